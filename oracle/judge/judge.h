@@ -1,0 +1,71 @@
+/* The one judge, for packs and for live threads. It allocates nothing and takes no lock.
+ *
+ * A walk and a truth are both accounts of one stack. The judge compares their Java frames with
+ * each other, and their physical frames with each other. */
+#ifndef SF_JUDGE_JUDGE_H
+#define SF_JUDGE_JUDGE_H
+
+#include "snapshot.h"
+
+/* Best first. */
+enum sf_verdict {
+    SF_VERDICT_EXACT,
+    SF_VERDICT_UNJUDGED,
+    SF_VERDICT_INCOMPLETE,
+    SF_VERDICT_WRONG,
+    SF_VERDICT_COUNT,
+};
+
+/* A pack stores these as the flags of an answer's frame, so the numbers are part of its format.
+ * An inlined frame is JAVA, a stub or C frame is PHYSICAL, and other Java frames are both. */
+enum sf_claim_flag {
+    SF_CLAIM_JAVA = 1 << 0,
+    SF_CLAIM_PHYSICAL = 1 << 1,
+    SF_CLAIM_HOLE = 1 << 2, /* not a frame: any number of JAVA or PHYSICAL frames, or none */
+};
+#define SF_CLAIM_BOTH (SF_CLAIM_JAVA | SF_CLAIM_PHYSICAL)
+
+/* What an account says about one frame. Whatever is 0 or SF_NO_BCI is unknown, and is not
+ * compared; but a walk that lacks a method or bci which the truth has is wrong. */
+struct sf_claim {
+    uint64_t method; /* any key that is equal for equal methods: a jmethodID, a name's hash */
+    uint64_t pc;
+    uint64_t sp;
+    int32_t bci;
+    int32_t line;
+    uint32_t flags; /* enum sf_claim_flag */
+};
+
+/* Runs from the innermost frame to the root. One that stops short ends in a hole. */
+struct sf_account {
+    const struct sf_claim *claims;
+    size_t count;
+    uint32_t lists;        /* the frames it is about: SF_CLAIM_JAVA, SF_CLAIM_PHYSICAL or both */
+    enum sf_source source; /* truths only */
+    const char *cause;     /* why it has holes or lists nothing; or NULL */
+};
+
+struct sf_judgement {
+    enum sf_verdict verdict;
+    const char *cause; /* empty if exact; static, or the `cause` of an account */
+    /* If wrong: the truth that says so, and the first claims that differ (`count` if none). */
+    const struct sf_account *truth;
+    size_t truth_index;
+    size_t walk_index;
+};
+
+/* Every truth binds: leave out, or put holes in, whatever a stronger source has refuted.
+ * Exact needs one truth that names every Java frame's method. */
+struct sf_judgement sf_judge(const struct sf_account *walk, const struct sf_account *truths,
+                             size_t truth_count);
+
+typedef uint64_t sf_method_key_fn(void *context, const struct sf_frame *frame);
+
+/* Restates a walk. `claims` needs room for trace->count + 1; claims[i] is about frames[i].
+ * Native methods get no bci, a method's entry (-1) counts as bci 0, and lines are left 0. */
+struct sf_account sf_account_of_trace(const struct sf_trace *trace, sf_method_key_fn *key,
+                                      void *context, struct sf_claim *claims);
+
+const char *sf_verdict_name(enum sf_verdict verdict);
+
+#endif

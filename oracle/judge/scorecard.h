@@ -1,0 +1,47 @@
+/* Counts of verdicts. A scorecard holds no pointer and starts as zeros, so it can live in memory
+ * shared with a process that may crash. Any thread or signal handler may add to it. */
+#ifndef SF_JUDGE_SCORECARD_H
+#define SF_JUDGE_SCORECARD_H
+
+#include <stdatomic.h>
+
+#include "judge/judge.h"
+
+enum sf_graded {
+    SF_GRADED_SUREFOOT,
+    SF_GRADED_AGCT,
+    SF_GRADED_GUEST, /* the one named by --walker */
+    SF_GRADED_COUNT,
+};
+
+#define SF_SCORECARD_CAUSES 4096
+#define SF_SCORECARD_PCS (1U << 21)
+
+struct sf_cause_count {
+    _Atomic uint64_t key; /* 0 while the slot is free */
+    _Atomic uint64_t count;
+    _Atomic uint64_t pcs; /* pcs whose first such verdict had this cause */
+    uint64_t first_pc;
+    uint8_t walker;  /* enum sf_graded */
+    uint8_t verdict; /* enum sf_verdict */
+    char code[64];
+    char cause[126];
+};
+
+struct sf_scorecard {
+    _Atomic uint64_t verdicts[SF_GRADED_COUNT][SF_VERDICT_COUNT];
+    _Atomic uint64_t unlisted; /* verdicts whose cause or pc found no room below */
+    struct sf_cause_count causes[SF_SCORECARD_CAUSES];
+    _Atomic uint64_t pcs[SF_SCORECARD_PCS]; /* a pc, and a bit for each verdict seen there */
+};
+
+/* `code` is the kind of code at `pc`, such as "nmethod" or "interpreter". Returns true the first
+ * time that this walker gets this verdict at this pc: the moment to keep a snapshot. */
+bool sf_scorecard_add(struct sf_scorecard *scorecard, enum sf_graded walker,
+                      const struct sf_judgement *judgement, const char *code, uint64_t pc);
+
+/* Counts each distinct pc once, under the worst verdict that the walker got there. */
+void sf_scorecard_count_pcs(const struct sf_scorecard *scorecard, enum sf_graded walker,
+                            uint64_t counts[SF_VERDICT_COUNT]);
+
+#endif

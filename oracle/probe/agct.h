@@ -1,0 +1,30 @@
+/* AsyncGetCallTrace, and other walkers with its signature. */
+#ifndef SF_PROBE_AGCT_H
+#define SF_PROBE_AGCT_H
+
+#include <jni.h>
+#include <ucontext.h>
+
+#include "judge/judge.h"
+#include "judge/scorecard.h"
+
+#define SF_PROBE_MAX_FRAMES 4096
+
+struct sf_agct_frame {
+    jint bci; /* negative where there is none */
+    jmethodID method;
+};
+
+/* Too large for a signal handler's stack. */
+struct sf_agct_buffer {
+    struct sf_agct_frame frames[SF_PROBE_MAX_FRAMES];
+    struct sf_claim claims[SF_PROBE_MAX_FRAMES + 1];
+    int32_t status; /* 0, or the walker's error code */
+};
+
+/* Asks SF_GRADED_AGCT or SF_GRADED_GUEST about the calling thread, from a signal handler. Methods
+ * are keyed by jmethodID. A failure is an account of one hole, with the error as its cause. */
+struct sf_account sf_agct_ask(enum sf_graded walker, JNIEnv *env, const ucontext_t *context,
+                              struct sf_agct_buffer *buffer);
+
+#endif
