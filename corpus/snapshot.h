@@ -35,6 +35,8 @@ struct sf_answer {
 
 struct sf_snapshot {
     struct sf_thread thread;
+    /* Just past the stack's highest byte, or 0. Give it where there is no JavaThread to tell. */
+    uint64_t stack_end;
     uint64_t tid;
     const char *thread_name; /* or NULL */
     const char *label;       /* why it was kept, such as the hard case that it shows; or NULL */
