@@ -1,0 +1,12 @@
+pkg_check_modules(json-c REQUIRED IMPORTED_TARGET json-c)
+
+add_library(sf_replay STATIC
+  output/text.c)
+target_include_directories(sf_replay PUBLIC .)
+target_link_libraries(sf_replay PUBLIC sf_core PkgConfig::json-c)
+
+add_executable(surefoot
+  commands/command.c
+  main.c)
+target_compile_definitions(surefoot PRIVATE SF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(surefoot PRIVATE sf_replay)

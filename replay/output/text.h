@@ -1,0 +1,16 @@
+/* Makes bytes from a target safe to show. */
+#ifndef SF_REPLAY_TEXT_H
+#define SF_REPLAY_TEXT_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+/* Copies UTF-8 or Java's modified UTF-8 to `out` as valid UTF-8. Stray bytes become \xNN. Control
+ * characters, and those that reorder or break a line, become \uNNNN. Cuts between characters if
+ * `out` is too small. Returns `out`. */
+char *sf_text_clean(const char *text, char *out, size_t size);
+
+/* Prints the whole text in the same way. */
+void sf_text_print(FILE *stream, const char *text);
+
+#endif

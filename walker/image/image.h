@@ -1,0 +1,53 @@
+/* One ELF executable or shared library, from a file or from a target's memory. */
+#ifndef SF_IMAGE_IMAGE_H
+#define SF_IMAGE_IMAGE_H
+
+#include "surefoot.h"
+
+struct sf_image;
+
+/* Addresses as the file gives them, before the loader adds a base. */
+struct sf_image_layout {
+    enum sf_arch arch;
+    uint64_t start, end; /* `start` is where the ELF header lies */
+    uint64_t code_start, code_end;
+    uint64_t data_start, data_end;
+};
+
+struct sf_bytes {
+    const unsigned char *data;
+    size_t size;
+};
+
+struct sf_image *sf_image_open(const char *path, struct sf_error *error);
+
+/* Copies the image whose ELF header is loaded at `address`: the vDSO, or a library whose file is
+ * gone. It has only exported symbols, and lacks whatever `memory` lacks. */
+struct sf_image *sf_image_read(const struct sf_memory *memory, uint64_t address,
+                               struct sf_error *error);
+
+void sf_image_destroy(struct sf_image *image);
+
+const struct sf_image_layout *sf_image_layout(const struct sf_image *image);
+
+/* Empty if the image has none. */
+struct sf_bytes sf_image_build_id(const struct sf_image *image);
+
+/* The bytes from a file address to the end of their segment. Empty if the file has none there. */
+struct sf_bytes sf_image_bytes_at(const struct sf_image *image, uint64_t address);
+
+enum sf_match {
+    SF_MATCH_SAME,
+    SF_MATCH_DIFFERENT,
+    SF_MATCH_UNKNOWN, /* the memory holds nothing to compare */
+};
+
+/* Is this the image that is loaded at `address`? Goes by build ID, or else by content. */
+enum sf_match sf_image_match(const struct sf_image *image, const struct sf_memory *memory,
+                             uint64_t address);
+
+/* Takes symbols from a separate debug file, if the image has no .symtab and one that belongs to it
+ * lies beside `path` or under `root`/usr/lib/debug. `path` is the image's own, within `root`. */
+void sf_image_find_debug_file(struct sf_image *image, const char *root, const char *path);
+
+#endif

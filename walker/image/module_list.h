@@ -1,0 +1,45 @@
+/* Builds and owns the module tables that a walk reads.
+ *
+ * A new module has its ranges and variables at once. Its functions and unwind rules come with
+ * sf_module_list_cover_all() or, much faster for a few stacks, sf_module_list_cover().
+ * One thread at a time may change a list. */
+#ifndef SF_IMAGE_MODULE_LIST_H
+#define SF_IMAGE_MODULE_LIST_H
+
+#include "core/walk/modules.h"
+#include "image/image.h"
+#include "image/mappings.h"
+
+struct sf_module_list;
+
+/* NULL if memory ran out. */
+struct sf_module_list *sf_module_list_create(void);
+void sf_module_list_destroy(struct sf_module_list *list);
+
+/* For sf_target.modules. The pointer stays the same, and its contents follow every change. */
+const struct sf_modules *sf_module_list_modules(const struct sf_module_list *list);
+
+/* For walks that run while another thread changes the list: the latest state, which never changes
+ * and lasts as long as the list. Async-signal-safe. Copy it to your walker's own struct sf_modules
+ * before a walk. */
+const struct sf_modules *sf_module_list_published(const struct sf_module_list *list);
+
+/* Returns the image whose header is loaded at mapping->start, or NULL to leave it out. */
+typedef struct sf_image *sf_image_finder(void *context, const struct sf_mapping *mapping);
+
+/* Adds the modules that are new in `mappings`, and drops those that are gone. */
+bool sf_module_list_update(struct sf_module_list *list, const struct sf_mappings *mappings,
+                           sf_image_finder *find, void *context, struct sf_error *error);
+
+/* Converts every module that is not yet converted whole. */
+bool sf_module_list_cover_all(struct sf_module_list *list, struct sf_error *error);
+
+/* Converts only the functions that contain or end at one of `addresses`, which may be any words.
+ * They replace those of an earlier call. Sorts `addresses`. */
+bool sf_module_list_cover(struct sf_module_list *list, uint64_t *addresses, size_t count,
+                          struct sf_error *error);
+
+/* The image behind the module at `address`, or NULL. */
+const struct sf_image *sf_module_list_image(const struct sf_module_list *list, uint64_t address);
+
+#endif

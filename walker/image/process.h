@@ -1,0 +1,18 @@
+/* The modules of a running process, which may be this one. */
+#ifndef SF_IMAGE_PROCESS_H
+#define SF_IMAGE_PROCESS_H
+
+#include "image/module_list.h"
+
+/* Copies all `size` bytes, or returns false and sets errno. Never faults. */
+bool sf_process_read(pid_t pid, uint64_t address, void *out, size_t size);
+
+/* sf_module_list_update() from /proc/PID/maps, the vDSO included. Call it again after a dlopen.
+ * Works across mount namespaces, and for libraries whose file was deleted or replaced.
+ *
+ *     list = sf_module_list_create();
+ *     sf_module_list_refresh(list, getpid(), &error) && sf_module_list_cover_all(list, &error);
+ */
+bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_error *error);
+
+#endif
