@@ -17,6 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(SF_DATA_DIR ${PROJECT_BINARY_DIR}/share/surefoot)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
@@ -34,17 +35,32 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+# The JDK whose javac is on the PATH (or in JAVA_HOME) builds the workloads and lends its headers.
+find_package(Java REQUIRED COMPONENTS Development)
+file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac)
+cmake_path(SET jdk_include NORMALIZE ${javac}/../../include)
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+add_library(sf_jni INTERFACE IMPORTED)
+target_include_directories(sf_jni INTERFACE ${jdk_include} ${jdk_include}/${system})
+
 enable_testing()
 
-# sf_add_unit_test(NAME SOURCES file... LIBRARIES target...): a cmocka program run by CTest.
-function(sf_add_unit_test name)
+# sf_add_test_program(NAME SOURCES file... LIBRARIES target...): a cmocka program.
+function(sf_add_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} PkgConfig::cmocka)
+endfunction()
+
+# sf_add_unit_test(NAME SOURCES file... LIBRARIES target...): a cmocka program run by CTest.
+function(sf_add_unit_test name)
+  sf_add_test_program(${ARGV})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS unit)
 endfunction()
+
+include(ci/cmake/LiveTests.cmake)
 
 # Each part may link only those before it.
 add_subdirectory(walker)
