@@ -1,0 +1,16 @@
+pkg_check_modules(pack_libraries REQUIRED IMPORTED_TARGET json-c libzstd zlib)
+
+add_library(sf_corpus STATIC
+  pack/blocks.c
+  pack/codec.c
+  pack/description.c
+  pack/encoder.c
+  pack/id_set.c
+  pack/natives.c
+  pack/open.c
+  pack/pieces.c
+  pack/reader.c
+  pack/select.c
+  pack/writer.c)
+target_include_directories(sf_corpus PUBLIC .)
+target_link_libraries(sf_corpus PUBLIC sf_core PRIVATE PkgConfig::pack_libraries)

@@ -41,9 +41,9 @@ void sf_pack_add_lasting_memory(struct sf_pack_writer *writer, uint64_t address,
                                 size_t size);
 /* Lists a module as loaded, with its variables. */
 void sf_pack_add_module(struct sf_pack_writer *writer, const struct sf_module *module);
-/* Adds the module's unwind rows and function symbols that touch the addresses [start, end). */
-void sf_pack_add_module_part(struct sf_pack_writer *writer, const struct sf_module *module,
-                             uint64_t start, uint64_t end);
+/* Adds the symbol and unwind rows of the function at `address`, in a module already listed. */
+void sf_pack_add_function(struct sf_pack_writer *writer, const struct sf_module *module,
+                          uint64_t address);
 /* Writes the snapshot with all that was added since the last one. */
 bool sf_pack_add_snapshot(struct sf_pack_writer *writer, const struct sf_snapshot *snapshot,
                           struct sf_error *error);

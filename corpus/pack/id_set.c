@@ -1,0 +1,90 @@
+#include "pack/id_set.h"
+
+#include <string.h>
+
+bool sf_id_set_reserve(struct sf_id_set *set, size_t limit)
+{
+    size_t words = (limit + 63) / 64;
+    if (words <= set->count)
+        return true;
+    if (!sf_array_reserve(set, words - set->count))
+        return false;
+    memset(set->items + set->count, 0, (words - set->count) * sizeof *set->items);
+    set->count = words;
+    return true;
+}
+
+bool sf_id_set_add(struct sf_id_set *set, size_t id)
+{
+    if (!sf_id_set_reserve(set, id + 1))
+        return false;
+    set->items[id / 64] |= UINT64_C(1) << id % 64;
+    return true;
+}
+
+bool sf_id_set_copy(struct sf_id_set *to, const struct sf_id_set *from)
+{
+    to->count = 0;
+    if (!sf_id_set_reserve(to, from->count * 64))
+        return false;
+    if (from->count > 0)
+        memcpy(to->items, from->items, from->count * sizeof *to->items);
+    return true;
+}
+
+void sf_id_set_clear(struct sf_id_set *set)
+{
+    if (set->count > 0)
+        memset(set->items, 0, set->count * sizeof *set->items);
+}
+
+/* The first number from `id` on whose bit, after XOR with `flip`, is set; or the end of the bits.
+ */
+static size_t find_bit(const struct sf_id_set *set, size_t id, uint64_t flip)
+{
+    for (; id / 64 < set->count; id = (id | 63U) + 1) {
+        uint64_t bits = (set->items[id / 64] ^ flip) >> id % 64;
+        if (bits)
+            return id + (size_t)__builtin_ctzll(bits);
+    }
+    return id;
+}
+
+size_t sf_id_set_next(const struct sf_id_set *set, size_t id)
+{
+    id = find_bit(set, id, 0);
+    return id / 64 < set->count ? id : SIZE_MAX;
+}
+
+void sf_put_id_set(struct sf_buffer *buffer, const struct sf_id_set *set)
+{
+    size_t end = 0;
+    for (size_t start; (start = sf_id_set_next(set, end)) != SIZE_MAX;) {
+        size_t gap = start - end;
+        end = find_bit(set, start, UINT64_MAX);
+        sf_put_number(buffer, end - start);
+        sf_put_number(buffer, gap);
+    }
+    sf_put_number(buffer, 0);
+}
+
+static void add_run(struct sf_id_set *set, size_t start, size_t end)
+{
+    for (; start < end; start = (start | 63U) + 1) {
+        uint64_t bits = end - start < 64 ? (UINT64_C(1) << (end - start)) - 1 : UINT64_MAX;
+        set->items[start / 64] |= bits << start % 64;
+    }
+}
+
+void sf_get_id_set(struct sf_cursor *cursor, size_t limit, struct sf_id_set *set)
+{
+    if (set)
+        sf_id_set_clear(set);
+    size_t end = 0;
+    for (size_t length; (length = sf_get_at_most(cursor, limit - end)) > 0;) {
+        size_t start = end + sf_get_at_most(cursor, limit - end - length);
+        end = start + length;
+        if (set)
+            add_run(set, start, end);
+    }
+}

@@ -1,0 +1,121 @@
+#include "pack/pieces.h"
+
+#include "pack/format.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void sf_pieces_deinit(struct sf_pieces *pieces)
+{
+    free(pieces->all.items);
+    sf_map_deinit(&pieces->lines);
+    free(pieces->by_line);
+    free(pieces->visible.items);
+}
+
+bool sf_pieces_decode(struct sf_pieces *pieces, struct sf_cursor *body)
+{
+    size_t distance = sf_get_at_most(body, pieces->all.count);
+    uint64_t address;
+    if (distance > 0) {
+        const struct sf_piece *old = &pieces->all.items[pieces->all.count - distance];
+        address = old->address;
+        if (body->left != old->size)
+            sf_cursor_fail(body);
+        uint8_t *restrict patch = body->at;
+        for (size_t i = 0, size = body->left; i < size; i++)
+            patch[i] ^= old->bytes[i];
+    } else {
+        address = sf_get_delta(body, &pieces->end_of_last);
+        pieces->end_of_last += body->left;
+    }
+    if (body->left == 0 || body->left > SF_PACK_LINE - address % SF_PACK_LINE ||
+        pieces->all.count == SF_PACK_MAX_PIECES) {
+        sf_cursor_fail(body);
+        return true;
+    }
+    return sf_array_push(&pieces->all, (struct sf_piece){address, body->at, body->left});
+}
+
+bool sf_pieces_index(struct sf_pieces *pieces)
+{
+    const struct sf_piece *all = pieces->all.items;
+    pieces->by_line = calloc(pieces->all.count + 1, sizeof *pieces->by_line);
+    if (!pieces->by_line || !sf_id_set_reserve(&pieces->visible, pieces->all.count))
+        return false;
+
+    /* A counting sort, which keeps each line's pieces in the order of their numbers. */
+    for (size_t id = 0; id < pieces->all.count; id++) {
+        uint64_t *count = sf_map_find(&pieces->lines, all[id].address / SF_PACK_LINE);
+        if (count)
+            ++*count;
+        else if (!sf_map_put(&pieces->lines, all[id].address / SF_PACK_LINE, 1))
+            return false;
+    }
+    uint64_t start = 0;
+    for (size_t i = 0; i < pieces->lines.capacity; i++) {
+        struct sf_map_entry *line = &pieces->lines.entries[i];
+        uint64_t count = line->used ? line->value : 0;
+        line->value = start << 32 | start;
+        start += count;
+    }
+    for (size_t id = 0; id < pieces->all.count; id++) {
+        uint64_t *range = sf_map_find(&pieces->lines, all[id].address / SF_PACK_LINE);
+        pieces->by_line[(uint32_t)(*range)++] = (struct sf_line_piece){
+            (uint32_t)id, (uint16_t)(all[id].address % SF_PACK_LINE), (uint16_t)all[id].size};
+    }
+    return true;
+}
+
+void sf_pieces_show(struct sf_pieces *pieces, struct sf_cursor *cursor, size_t limit)
+{
+    sf_get_id_set(cursor, limit, &pieces->visible);
+    pieces->visible_limit = limit;
+    memset(pieces->recent, 0, sizeof pieces->recent);
+}
+
+/* A visible piece is nearly always the newest that its place had then, so search back from there.
+ */
+static const struct sf_piece *find_piece(const struct sf_pieces *pieces, uint64_t address)
+{
+    const uint64_t *range = sf_map_find(&pieces->lines, address / SF_PACK_LINE);
+    if (!range)
+        return NULL;
+    size_t first = *range >> 32;
+    size_t low = first;
+    for (size_t high = (uint32_t)*range; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (pieces->by_line[middle].id < pieces->visible_limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low-- > first) {
+        struct sf_line_piece piece = pieces->by_line[low];
+        if (address % SF_PACK_LINE - piece.offset < piece.size &&
+            sf_id_set_has(&pieces->visible, piece.id))
+            return &pieces->all.items[piece.id];
+    }
+    return NULL;
+}
+
+bool sf_pieces_read(void *context, uint64_t address, void *out, size_t size)
+{
+    struct sf_pieces *pieces = context;
+    for (uint8_t *to = out; size > 0;) {
+        struct sf_piece *piece = &pieces->recent[address / SF_PACK_LINE % SF_RECENT_PIECES];
+        if (address - piece->address >= piece->size) {
+            const struct sf_piece *found = find_piece(pieces, address);
+            if (!found)
+                return false;
+            *piece = *found;
+        }
+        size_t offset = address - piece->address;
+        size_t part = size < piece->size - offset ? size : piece->size - offset;
+        memcpy(to, piece->bytes + offset, part);
+        to += part;
+        address += part;
+        size -= part;
+    }
+    return true;
+}

@@ -1,0 +1,46 @@
+/* The memory of a pack that is being read: all its pieces, and which of them are visible now. */
+#ifndef SF_CORPUS_PACK_PIECES_H
+#define SF_CORPUS_PACK_PIECES_H
+
+#include "core/support/map.h"
+#include "pack/id_set.h"
+
+struct sf_piece {
+    uint64_t address;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+/* A piece as the index of its line lists it. */
+struct sf_line_piece {
+    uint32_t id;
+    uint16_t offset;
+    uint16_t size;
+};
+
+#define SF_RECENT_PIECES 64
+
+/* Zero-initialise one. */
+struct sf_pieces {
+    SF_ARRAY(struct sf_piece) all;
+    uint64_t end_of_last;
+    struct sf_map lines; /* from a line to its range in `by_line`: start << 32 | end */
+    struct sf_line_piece *by_line;
+    struct sf_id_set visible;
+    size_t visible_limit;
+    struct sf_piece recent[SF_RECENT_PIECES]; /* visible pieces, by line */
+};
+
+void sf_pieces_deinit(struct sf_pieces *pieces);
+
+/* Adds the piece of an entry, whose bytes stay where they are. False if memory ran out. */
+bool sf_pieces_decode(struct sf_pieces *pieces, struct sf_cursor *body);
+/* Call once, after the last piece. False if memory ran out. */
+bool sf_pieces_index(struct sf_pieces *pieces);
+
+/* Makes visible the set at the cursor, whose members are below `limit`. */
+void sf_pieces_show(struct sf_pieces *pieces, struct sf_cursor *cursor, size_t limit);
+/* The `read` of a struct sf_memory whose context is a struct sf_pieces. */
+bool sf_pieces_read(void *context, uint64_t address, void *out, size_t size);
+
+#endif
