@@ -1,9 +1,10 @@
 pkg_check_modules(json-c REQUIRED IMPORTED_TARGET json-c)
 
 add_library(sf_replay STATIC
-  output/text.c)
+  output/text.c
+  process/process_memory.c)
 target_include_directories(sf_replay PUBLIC .)
-target_link_libraries(sf_replay PUBLIC sf_core PkgConfig::json-c)
+target_link_libraries(sf_replay PUBLIC sf_image PkgConfig::json-c)
 
 add_executable(surefoot
   commands/command.c

@@ -10,6 +10,7 @@
 struct sf_mapping {
     uint64_t start, end;
     uint64_t offset; /* in the file */
+    uint64_t inode;  /* or 0 */
     bool readable, writable, executable;
     char *path; /* a file, a name such as "[vdso]", or "" */
 };
@@ -34,5 +35,8 @@ bool sf_mappings_read(struct sf_mappings *mappings, pid_t pid, struct sf_error *
 
 /* NULL if nothing is mapped there. */
 const struct sf_mapping *sf_mapping_at(const struct sf_mappings *mappings, uint64_t address);
+
+/* The length of a path without the " (deleted)" that the kernel may have appended. */
+size_t sf_mapping_path_length(const char *path);
 
 #endif

@@ -1,0 +1,16 @@
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf zlib)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+
+add_library(sf_image STATIC
+  cfi.c
+  debug_file.c
+  demangle.c
+  expression.c
+  image.c
+  mappings.c
+  match.c
+  module_list.c
+  process.c
+  symbols.c
+  tables.c)
+target_link_libraries(sf_image PUBLIC sf_core PRIVATE PkgConfig::elfutils ${IBERTY_LIBRARY})

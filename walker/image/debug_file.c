@@ -1,0 +1,66 @@
+/* Finds separate debug files where gdb does: by build ID, and by .gnu_debuglink. */
+#include "image/image_private.h"
+
+#include <elfutils/libdwelf.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <zlib.h>
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+#define MAX_BUILD_ID_SIZE 64
+
+static bool belongs_to(const struct sf_image *debug, const struct sf_image *image)
+{
+    struct sf_bytes wanted = sf_image_build_id(image);
+    if (wanted.size > 0) {
+        struct sf_bytes found = sf_image_build_id(debug);
+        return found.size == wanted.size && memcmp(found.data, wanted.data, found.size) == 0;
+    }
+    GElf_Word checksum = 0;
+    return dwelf_elf_gnu_debuglink(image->elf, &checksum) &&
+           crc32_z(0, debug->file.data, debug->file.size) == checksum;
+}
+
+__attribute__((format(printf, 2, 3))) static void try_path(struct sf_image *image,
+                                                           const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+    if (image->debug || length < 0 || (size_t)length >= sizeof path)
+        return;
+
+    struct sf_error ignored;
+    struct sf_image *debug = sf_image_open(path, &ignored);
+    if (debug && sf_image_section(debug, ".symtab") && belongs_to(debug, image))
+        image->debug = debug;
+    else
+        sf_image_destroy(debug);
+}
+
+void sf_image_find_debug_file(struct sf_image *image, const char *root, const char *path)
+{
+    if (sf_image_section(image, ".symtab"))
+        return;
+    struct sf_bytes id = sf_image_build_id(image);
+    if (id.size > 1 && id.size <= MAX_BUILD_ID_SIZE) {
+        char hex[2 * MAX_BUILD_ID_SIZE + 1];
+        for (size_t i = 0; i < id.size; i++)
+            (void)snprintf(hex + 2 * i, 3, "%02x", id.data[i]);
+        try_path(image, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex, hex + 2);
+    }
+
+    GElf_Word checksum = 0;
+    const char *link = dwelf_elf_gnu_debuglink(image->elf, &checksum);
+    const char *slash = strrchr(path, '/');
+    if (!link || !slash)
+        return;
+    int folder = (int)(slash - path);
+    try_path(image, "%s%.*s/%s", root, folder, path, link);
+    try_path(image, "%s%.*s/.debug/%s", root, folder, path, link);
+    try_path(image, "%s" DEBUG_FOLDER "%.*s/%s", root, folder, path, link);
+}

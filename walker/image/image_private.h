@@ -1,0 +1,42 @@
+/* What the files of this folder know about an image. */
+#ifndef SF_IMAGE_IMAGE_PRIVATE_H
+#define SF_IMAGE_IMAGE_PRIVATE_H
+
+#include "image/image.h"
+
+#include <libelf.h>
+
+#define SF_IMAGE_PAGE_SIZE 4096
+#define SF_MAX_SEGMENTS 64
+
+struct sf_image {
+    Elf *elf;
+    unsigned char *copy; /* what `elf` reads, for an image copied from memory */
+    uint64_t copy_base;  /* the loader adds this to some entries of the dynamic section */
+    struct sf_bytes file;
+    struct sf_image_layout layout;
+    Elf64_Phdr segments[SF_MAX_SEGMENTS];
+    size_t segment_count;
+    struct sf_image *debug; /* or NULL */
+};
+
+/* The first of its type, or NULL. */
+const Elf64_Phdr *sf_image_segment(const struct sf_image *image, uint32_t type);
+
+/* The first section with this name, or NULL. */
+Elf_Scn *sf_image_section(const struct sf_image *image, const char *name);
+
+/* Empty if the section is NULL or has no bytes. */
+struct sf_bytes sf_section_bytes(Elf_Scn *section);
+
+/* The value of a dynamic entry, or 0. */
+uint64_t sf_image_dynamic(const struct sf_image *image, int64_t tag);
+
+/* The bytes that a dynamic entry points to, cut to the size that `size_tag` gives unless that is
+ * DT_NULL. */
+struct sf_bytes sf_image_dynamic_table(const struct sf_image *image, int64_t tag, int64_t size_tag);
+
+/* Copies item `index` of a table that may be unaligned. False past its end. */
+bool sf_bytes_item(struct sf_bytes table, size_t index, void *item, size_t item_size);
+
+#endif

@@ -1,0 +1,62 @@
+#include "image/process.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/uio.h>
+
+bool sf_process_read(pid_t pid, uint64_t address, void *out, size_t size)
+{
+    struct iovec local = {out, size};
+    struct iovec remote = {(void *)(uintptr_t)address, size};
+    ssize_t copied = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    if (copied >= 0 && (size_t)copied < size)
+        errno = EFAULT;
+    return copied >= 0 && (size_t)copied == size;
+}
+
+static bool read_process(void *context, uint64_t address, void *out, size_t size)
+{
+    return sf_process_read(*(pid_t *)context, address, out, size);
+}
+
+static struct sf_image *open_if_loaded(const char *root, const struct sf_mapping *mapping,
+                                       const struct sf_memory *memory)
+{
+    char path[PATH_MAX];
+    struct sf_error ignored;
+    int length = snprintf(path, sizeof path, "%s%.*s", root,
+                          (int)sf_mapping_path_length(mapping->path), mapping->path);
+    if (mapping->path[0] != '/' || length < 0 || (size_t)length >= sizeof path)
+        return NULL;
+    struct sf_image *image = sf_image_open(path, &ignored);
+    if (!image || sf_image_match(image, memory, mapping->start) != SF_MATCH_SAME) {
+        sf_image_destroy(image);
+        return NULL;
+    }
+    sf_image_find_debug_file(image, root, mapping->path);
+    return image;
+}
+
+static struct sf_image *find_image(void *context, const struct sf_mapping *mapping)
+{
+    struct sf_memory memory = {read_process, context};
+    struct sf_error ignored;
+    char root[64];
+    (void)snprintf(root, sizeof root, "/proc/%d/root", (int)*(pid_t *)context);
+
+    /* The kernel gives paths within another mount namespace, but from outside a chroot. */
+    struct sf_image *image = open_if_loaded(root, mapping, &memory);
+    if (!image)
+        image = open_if_loaded("", mapping, &memory);
+    return image ? image : sf_image_read(&memory, mapping->start, &ignored);
+}
+
+bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_error *error)
+{
+    struct sf_mappings mappings = {0};
+    bool refreshed = sf_mappings_read(&mappings, pid, error) &&
+                     sf_module_list_update(list, &mappings, find_image, &pid, error);
+    sf_mappings_deinit(&mappings);
+    return refreshed;
+}

@@ -1,0 +1,238 @@
+/* Function and variable symbols, and names for PLT entries. */
+#include "core/support/map.h"
+#include "core/walk/memory.h"
+#include "image/image_private.h"
+#include "image/tables.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define VARIABLE_PREFIX "gHotSpotVM"
+
+struct elf_symbols {
+    struct sf_bytes entries;
+    struct sf_bytes names;
+};
+
+static struct elf_symbols make_symbols(struct sf_bytes entries, struct sf_bytes names)
+{
+    const unsigned char *last = names.size ? memrchr(names.data, '\0', names.size) : NULL;
+    names.size = last ? (size_t)(last - names.data) + 1 : 0;
+    return (struct elf_symbols){entries, names};
+}
+
+static const char *name_of(const struct elf_symbols *symbols, const Elf64_Sym *symbol)
+{
+    return symbol->st_name < symbols->names.size
+               ? (const char *)symbols->names.data + symbol->st_name
+               : "";
+}
+
+/* A GNU hash table gives no count, but its highest chain ends at the last symbol. */
+static size_t count_by_gnu_hash(struct sf_bytes hash)
+{
+    struct {
+        uint32_t bucket_count, first_hashed, bloom_words, bloom_shift;
+    } header;
+    if (!sf_bytes_item(hash, 0, &header, sizeof header))
+        return 0;
+    uint32_t word = 0;
+    size_t buckets = (sizeof header + header.bloom_words * sizeof(uint64_t)) / sizeof word;
+    size_t last = 0;
+    for (size_t i = 0;
+         i < header.bucket_count && sf_bytes_item(hash, buckets + i, &word, sizeof word); i++) {
+        if (word > last)
+            last = word;
+    }
+    if (last < header.first_hashed)
+        return header.first_hashed;
+    size_t chain = buckets + header.bucket_count + (last - header.first_hashed);
+    while (sf_bytes_item(hash, chain++, &word, sizeof word) && !(word & 1))
+        last++;
+    return last + 1;
+}
+
+/* Found through the dynamic section, since an image from memory has no section headers. */
+static struct elf_symbols exported_symbols(const struct sf_image *image)
+{
+    struct sf_bytes hash = sf_image_dynamic_table(image, DT_HASH, DT_NULL);
+    uint32_t chain_count = 0;
+    size_t count = sf_bytes_item(hash, 1, &chain_count, sizeof chain_count)
+                       ? chain_count
+                       : count_by_gnu_hash(sf_image_dynamic_table(image, DT_GNU_HASH, DT_NULL));
+    struct sf_bytes entries = sf_image_dynamic_table(image, DT_SYMTAB, DT_NULL);
+    if (count < entries.size / sizeof(Elf64_Sym))
+        entries.size = count * sizeof(Elf64_Sym);
+    return make_symbols(entries, sf_image_dynamic_table(image, DT_STRTAB, DT_STRSZ));
+}
+
+static struct elf_symbols fullest_symbols(const struct sf_image *image)
+{
+    const struct sf_image *holder = image->debug ? image->debug : image;
+    Elf_Scn *section = sf_image_section(holder, ".symtab");
+    struct sf_bytes entries = sf_section_bytes(section);
+    if (entries.size == 0)
+        return exported_symbols(image);
+    Elf_Scn *names = elf_getscn(holder->elf, elf64_getshdr(section)->sh_link);
+    return make_symbols(entries, sf_section_bytes(names));
+}
+
+static bool lies_within(const Elf64_Sym *symbol, uint64_t start, uint64_t end)
+{
+    return symbol->st_shndx != SHN_UNDEF && symbol->st_value >= start && symbol->st_value < end &&
+           symbol->st_size <= end - symbol->st_value;
+}
+
+static bool add(struct sf_symbol_table *table, uint64_t start, uint64_t size, const char *name)
+{
+    return sf_array_push(&table->symbols,
+                         (struct sf_symbol){(uint32_t)start, (uint32_t)size, name});
+}
+
+bool sf_image_variables(const struct sf_image *image, struct sf_symbol_table *table)
+{
+    struct elf_symbols symbols = exported_symbols(image);
+    Elf64_Sym symbol;
+    for (size_t i = 0; sf_bytes_item(symbols.entries, i, &symbol, sizeof symbol); i++) {
+        const char *name = name_of(&symbols, &symbol);
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT &&
+            lies_within(&symbol, image->layout.start, image->layout.end) &&
+            strncmp(name, VARIABLE_PREFIX, strlen(VARIABLE_PREFIX)) == 0 &&
+            !add(table, symbol.st_value, symbol.st_size, name))
+            return false;
+    }
+    return true;
+}
+
+/* Maps the address of each GOT slot to the index of the symbol that fills it. */
+static bool index_got(struct sf_bytes relocations, struct sf_map *slots)
+{
+    Elf64_Rela entry;
+    for (size_t i = 0; sf_bytes_item(relocations, i, &entry, sizeof entry); i++) {
+        uint64_t type = ELF64_R_TYPE(entry.r_info);
+        if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+            !sf_map_put(slots, entry.r_offset, ELF64_R_SYM(entry.r_info)))
+            return false;
+    }
+    return true;
+}
+
+/* The GOT slot that an x86-64 PLT entry jumps through: [endbr64] [bnd] jmp *slot(%rip). */
+static uint64_t got_slot_of(struct sf_bytes code, uint64_t address)
+{
+    int32_t distance = 0;
+    if (code.size < 8)
+        return 0;
+    size_t at = memcmp(code.data, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+    at += code.data[at] == 0xf2;
+    size_t end = at + 2 + sizeof distance;
+    if (end > code.size || memcmp(code.data + at, "\xff\x25", 2) != 0)
+        return 0;
+    memcpy(&distance, code.data + at + 2, sizeof distance);
+    return sf_offset(address + end, distance);
+}
+
+static bool add_plt_name(struct sf_symbol_table *table, uint64_t start, uint64_t size,
+                         const char *target)
+{
+    char *name = NULL;
+    if (!sf_array_reserve(&table->made_names, 1) || asprintf(&name, "%.4096s@plt", target) < 0)
+        return false;
+    table->made_names.items[table->made_names.count++] = name;
+    return add(table, start, size, name);
+}
+
+struct plt_naming {
+    const struct sf_image *image;
+    const struct sf_wanted *wanted;
+    struct elf_symbols symbols;
+    struct sf_map slots;
+};
+
+static bool name_plt_section(struct plt_naming *naming, const char *section_name,
+                             uint64_t usual_entry_size, struct sf_symbol_table *table)
+{
+    const struct sf_image *image = naming->image;
+    const Elf64_Shdr *header = elf64_getshdr(sf_image_section(image, section_name));
+    if (!header || header->sh_size > sf_image_bytes_at(image, header->sh_addr).size ||
+        !sf_wanted_includes(naming->wanted, header->sh_addr, header->sh_addr + header->sh_size))
+        return true;
+    if (naming->slots.count == 0 &&
+        (!index_got(sf_image_dynamic_table(image, DT_JMPREL, DT_PLTRELSZ), &naming->slots) ||
+         !index_got(sf_image_dynamic_table(image, DT_RELA, DT_RELASZ), &naming->slots)))
+        return false;
+
+    uint64_t size = header->sh_entsize >= 8 ? header->sh_entsize : usual_entry_size;
+    for (uint64_t i = 0; i < header->sh_size / size; i++) {
+        uint64_t start = header->sh_addr + i * size;
+        const uint64_t *index =
+            sf_map_find(&naming->slots, got_slot_of(sf_image_bytes_at(image, start), start));
+        Elf64_Sym symbol;
+        if (index && sf_wanted_includes(naming->wanted, start, start + size) &&
+            sf_bytes_item(naming->symbols.entries, *index, &symbol, sizeof symbol) &&
+            !add_plt_name(table, start, size, name_of(&naming->symbols, &symbol)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_plt_entries(const struct sf_image *image, const struct sf_wanted *wanted,
+                            struct sf_symbol_table *table)
+{
+    if (image->layout.arch != SF_ARCH_X86_64)
+        return true;
+    struct plt_naming naming = {image, wanted, exported_symbols(image), {0}};
+    bool named = name_plt_section(&naming, ".plt", 16, table) &&
+                 name_plt_section(&naming, ".plt.sec", 16, table) &&
+                 name_plt_section(&naming, ".plt.got", 8, table);
+    sf_map_deinit(&naming.slots);
+    return named;
+}
+
+/* Among aliases, the name that a caller would write comes first: "read" before "__libc_read". */
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct sf_symbol *a = left;
+    const struct sf_symbol *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    size_t a_underscores = strspn(a->name, "_");
+    size_t b_underscores = strspn(b->name, "_");
+    if (a_underscores != b_underscores)
+        return a_underscores < b_underscores ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+static void sort_and_drop_aliases(struct sf_symbol_table *table)
+{
+    struct sf_symbol *symbols = table->symbols.items;
+    if (table->symbols.count == 0)
+        return;
+    qsort(symbols, table->symbols.count, sizeof *symbols, compare_symbols);
+    size_t kept = 1;
+    for (size_t i = 1; i < table->symbols.count; i++) {
+        if (symbols[i].start != symbols[kept - 1].start)
+            symbols[kept++] = symbols[i];
+    }
+    table->symbols.count = kept;
+}
+
+bool sf_image_functions(const struct sf_image *image, const struct sf_wanted *wanted,
+                        struct sf_symbol_table *table)
+{
+    struct elf_symbols symbols = fullest_symbols(image);
+    Elf64_Sym symbol;
+    for (size_t i = 0; sf_bytes_item(symbols.entries, i, &symbol, sizeof symbol); i++) {
+        unsigned type = ELF64_ST_TYPE(symbol.st_info);
+        if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.st_size > 0 &&
+            lies_within(&symbol, image->layout.code_start, image->layout.code_end) &&
+            sf_wanted_includes(wanted, symbol.st_value, symbol.st_value + symbol.st_size) &&
+            !add(table, symbol.st_value, symbol.st_size, name_of(&symbols, &symbol)))
+            return false;
+    }
+    if (!add_plt_entries(image, wanted, table))
+        return false;
+    sort_and_drop_aliases(table);
+    return true;
+}

@@ -1,0 +1,42 @@
+/* Converts an image into the tables of a struct sf_module. Each function here returns false only
+ * if memory ran out: what a damaged image does not yield is left out. */
+#ifndef SF_IMAGE_TABLES_H
+#define SF_IMAGE_TABLES_H
+
+#include "core/support/array.h"
+#include "core/walk/modules.h"
+#include "image/image.h"
+
+/* Which functions to convert: those that contain or end at one of the sorted addresses. */
+struct sf_wanted {
+    bool everything;
+    uint64_t base;
+    const uint64_t *addresses;
+    size_t count;
+};
+
+/* `start` and `end` are addresses in the file. */
+bool sf_wanted_includes(const struct sf_wanted *wanted, uint64_t start, uint64_t end);
+
+/* Zero-initialise to start. Names point into the image or into `made_names`. */
+struct sf_symbol_table {
+    SF_ARRAY(struct sf_symbol) symbols;
+    SF_ARRAY(char *) made_names;
+};
+
+void sf_symbol_table_deinit(struct sf_symbol_table *table);
+bool sf_image_functions(const struct sf_image *image, const struct sf_wanted *wanted,
+                        struct sf_symbol_table *table);
+bool sf_image_variables(const struct sf_image *image, struct sf_symbol_table *table);
+
+/* Zero-initialise to start. */
+struct sf_unwind_table {
+    SF_ARRAY(struct sf_unwind_row) rows;
+    SF_ARRAY(struct sf_rule) rules;
+};
+
+void sf_unwind_table_deinit(struct sf_unwind_table *table);
+bool sf_image_unwind_rules(const struct sf_image *image, const struct sf_wanted *wanted,
+                           struct sf_unwind_table *table);
+
+#endif
