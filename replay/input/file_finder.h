@@ -1,0 +1,25 @@
+/* Finds on this machine the files that a core or a log names. */
+#ifndef SF_REPLAY_FILE_FINDER_H
+#define SF_REPLAY_FILE_FINDER_H
+
+#include "image/mappings.h"
+#include "input/input.h"
+
+#include <limits.h>
+
+struct sf_file_finder {
+    const struct sf_input_options *options;
+    const char *old_home; /* the JDK's folder in the target, not terminated; or NULL */
+    size_t old_home_length;
+};
+
+/* Both arguments must outlive the finder. */
+void sf_file_finder_init(struct sf_file_finder *finder, const struct sf_input_options *options,
+                         const struct sf_mappings *mappings);
+
+/* Writes the place to look for `path` at attempt 0, 1, …: under --java-home, under --sysroot, then
+ * where it was. False after the last. The caller must check that what it finds is the same file. */
+bool sf_file_candidate(const struct sf_file_finder *finder, const char *path, unsigned attempt,
+                       char out[PATH_MAX]);
+
+#endif
