@@ -1,4 +1,14 @@
 add_library(sf_core STATIC
+  hotspot/code_cache.c
+  hotspot/layout.c
+  hotspot/method.c
+  hotspot/nmethod.c
+  hotspot/stubs.c
+  hotspot/threads.c
+  hotspot/unexported.c
+  hotspot/unsigned5.c
+  hotspot/vm.c
+  hotspot/vmstructs.c
   support/array.c
   support/error.c
   support/map.c

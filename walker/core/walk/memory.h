@@ -6,6 +6,15 @@
 
 #define SF_WORD_SIZE 8
 
+struct sf_range {
+    uint64_t start, end;
+};
+
+static inline bool sf_range_holds(struct sf_range range, uint64_t address)
+{
+    return address >= range.start && address < range.end;
+}
+
 static inline bool sf_read(const struct sf_memory *memory, uint64_t address, void *out, size_t size)
 {
     return address <= UINT64_MAX - size && memory->read(memory->context, address, out, size);

@@ -1,0 +1,45 @@
+/* Finding the blob, and the interpreter's codelet, around an address. */
+#ifndef SF_CORE_CODE_CACHE_H
+#define SF_CORE_CODE_CACHE_H
+
+#include "core/hotspot/vm.h"
+
+/* Far above anything real. */
+#define SF_MAX_BLOB_SIZE (64U << 20)
+
+struct sf_blob {
+    enum sf_blob_kind kind;
+    struct sf_range whole; /* from the CodeBlob, which follows its heap block's header */
+    struct sf_range code;
+    uint64_t name;
+    int32_t frame_size;      /* in bytes, with the return address; 0 if it declares none */
+    uint64_t frame_complete; /* where the prologue ends, or 0 if it declares none */
+};
+
+struct sf_codelet {
+    struct sf_range code;
+    uint64_t description;
+    bool is_bytecode; /* a bytecode's template */
+    bool is_method_entry;
+};
+
+/* Fills in the heaps and the interpreter's bounds. */
+bool sf_code_cache_locate(struct sf_vm *vm);
+
+/* The heap whose reserved space holds the address, or NULL. */
+const struct sf_code_heap *sf_code_heap_at(const struct sf_vm *vm, uint64_t address);
+
+/* Fails if the address is in no live blob. */
+bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob);
+
+/* False once the blob that starts at this address has been freed. */
+bool sf_blob_is_live(const struct sf_vm *vm, uint64_t blob_start);
+
+static inline bool sf_in_interpreter(const struct sf_vm *vm, uint64_t address)
+{
+    return address >= vm->interpreter_start && address < vm->interpreter_end;
+}
+
+bool sf_codelet_at(const struct sf_vm *vm, uint64_t address, struct sf_codelet *codelet);
+
+#endif

@@ -1,0 +1,147 @@
+#include "core/hotspot/nmethod.h"
+
+#include "core/hotspot/unsigned5.h"
+
+enum {
+    ENTRY_BCI = -1,
+    MAX_TIER = 4,
+};
+
+/* Up to JDK 22 the blob ends with metadata, scopes, records and dependencies, in that order. */
+static bool read_inner_tables(const struct sf_vm *vm, struct sf_nmethod *nmethod)
+{
+    uint64_t blob = nmethod->blob.whole.start;
+    if (!sf_vm_read_address(vm, SF_NMETHOD_METADATA, blob, blob, &nmethod->metadata.start) ||
+        !sf_vm_read_address(vm, SF_NMETHOD_SCOPES, blob, blob, &nmethod->scopes.start) ||
+        !sf_vm_read_address(vm, SF_NMETHOD_RECORDS, blob, blob, &nmethod->records.start) ||
+        !sf_vm_read_address(vm, SF_NMETHOD_DEPENDENCIES, blob, blob, &nmethod->records.end))
+        return false;
+    nmethod->metadata.end = nmethod->scopes.start;
+    nmethod->scopes.end = nmethod->records.start;
+    return true;
+}
+
+/* Metadata follows the relocations in the mutable data or, without that, follows the code. */
+static bool read_outer_metadata(const struct sf_vm *vm, struct sf_nmethod *nmethod)
+{
+    uint64_t blob = nmethod->blob.whole.start;
+    struct sf_range *metadata = &nmethod->metadata;
+    if (!sf_vm_has(vm, SF_BLOB_MUTABLE_DATA)) {
+        metadata->end = nmethod->blob.whole.end;
+        return sf_vm_read_address(vm, SF_NMETHOD_METADATA, blob, nmethod->blob.code.end,
+                                  &metadata->start);
+    }
+    uint64_t data;
+    return sf_vm_read(vm, SF_BLOB_MUTABLE_DATA, blob, &data) &&
+           sf_vm_read_address(vm, SF_BLOB_RELOCATION_SIZE, blob, data, &metadata->start) &&
+           sf_vm_read_address(vm, SF_BLOB_MUTABLE_SIZE, blob, data, &metadata->end);
+}
+
+/* The immutable data ends with records, then scopes. */
+static bool read_outer_tables(const struct sf_vm *vm, struct sf_nmethod *nmethod)
+{
+    uint64_t blob = nmethod->blob.whole.start;
+    uint64_t data;
+    if (!sf_vm_read(vm, SF_NMETHOD_IMMUTABLE_DATA, blob, &data) ||
+        !sf_vm_read_address(vm, SF_NMETHOD_RECORDS, blob, data, &nmethod->records.start) ||
+        !sf_vm_read_address(vm, SF_NMETHOD_SCOPES, blob, data, &nmethod->scopes.start) ||
+        !sf_vm_read_address(vm, SF_NMETHOD_IMMUTABLE_SIZE, blob, data, &nmethod->scopes.end))
+        return false;
+    nmethod->records.end = nmethod->scopes.start;
+    return read_outer_metadata(vm, nmethod);
+}
+
+static bool is_sane(struct sf_range range)
+{
+    return range.end - range.start <= SF_MAX_BLOB_SIZE;
+}
+
+static bool read_entries(const struct sf_vm *vm, struct sf_nmethod *nmethod)
+{
+    uint64_t blob = nmethod->blob.whole.start;
+    enum sf_field entry = nmethod->is_osr ? SF_NMETHOD_OSR_ENTRY : SF_NMETHOD_VERIFIED_ENTRY;
+    if (!sf_vm_read_address(vm, entry, blob, nmethod->blob.code.start, &nmethod->verified_entry) ||
+        !sf_vm_read_address(vm, SF_NMETHOD_STUBS, blob, blob, &nmethod->stubs))
+        return false;
+    if (nmethod->blob.kind == SF_BLOB_NATIVE_WRAPPER)
+        return true;
+    return sf_vm_read_address(vm, SF_NMETHOD_EXCEPTION_HANDLER, blob, blob,
+                              &nmethod->exception_handler) &&
+           sf_vm_read_address(vm, SF_NMETHOD_DEOPT_HANDLER, blob, blob,
+                              &nmethod->deopt_handlers[0]) &&
+           (!sf_vm_has(vm, SF_NMETHOD_DEOPT_MH_HANDLER) ||
+            sf_vm_read_address(vm, SF_NMETHOD_DEOPT_MH_HANDLER, blob, blob,
+                               &nmethod->deopt_handlers[1]));
+}
+
+bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob, struct sf_nmethod *nmethod)
+{
+    *nmethod = (struct sf_nmethod){.blob = *blob};
+    uint64_t start = blob->whole.start;
+    uint64_t tier;
+    uint64_t entry_bci;
+    uint64_t original_pc;
+    if (!sf_vm_read(vm, SF_NMETHOD_METHOD, start, &nmethod->method) ||
+        !sf_vm_read(vm, SF_NMETHOD_COMPILE_ID, start, &nmethod->compile_id) ||
+        !sf_vm_read(vm, SF_NMETHOD_LEVEL, start, &tier) ||
+        !sf_vm_read(vm, SF_NMETHOD_ENTRY_BCI, start, &entry_bci) ||
+        !sf_vm_read(vm, SF_NMETHOD_ORIGINAL_PC, start, &original_pc) || tier > MAX_TIER)
+        return false;
+    nmethod->tier = (uint8_t)tier;
+    nmethod->is_osr = (int64_t)entry_bci != ENTRY_BCI;
+    nmethod->original_pc_slot = (int32_t)original_pc;
+
+    bool has_tables = sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_DATA) ? read_outer_tables(vm, nmethod)
+                                                               : read_inner_tables(vm, nmethod);
+    return has_tables && read_entries(vm, nmethod) && is_sane(nmethod->records) &&
+           is_sane(nmethod->scopes) && is_sane(nmethod->metadata);
+}
+
+bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
+                    struct sf_record *record)
+{
+    uint64_t size = sf_vm_offset(vm, SF_RECORD_SIZE);
+    if (size == 0)
+        return false;
+    uint64_t low = 0;
+    uint64_t high = (nmethod->records.end - nmethod->records.start) / size;
+    uint64_t found = 0;
+    *record = (struct sf_record){0};
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        uint64_t entry = nmethod->records.start + middle * size;
+        uint64_t offset;
+        if (!sf_vm_read(vm, SF_RECORD_PC_OFFSET, entry, &offset))
+            return false;
+        if (nmethod->blob.code.start + offset < pc) {
+            low = middle + 1;
+        } else {
+            high = middle;
+            found = entry;
+            record->pc = nmethod->blob.code.start + offset;
+        }
+    }
+    uint64_t scope = 0;
+    if (found && !sf_vm_read(vm, SF_RECORD_SCOPE, found, &scope))
+        return false;
+    record->scope = (uint32_t)scope;
+    return true;
+}
+
+bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset,
+                   struct sf_scope *scope)
+{
+    struct sf_stream stream = {&vm->memory, nmethod->scopes.start + offset, nmethod->scopes.end,
+                               vm->facts.excluded_bytes, false};
+    scope->caller = sf_stream_unsigned(&stream);
+    /* Metadata is numbered from 1. */
+    uint64_t index = (uint64_t)sf_stream_unsigned(&stream) - 1;
+    uint32_t biased_bci = sf_stream_unsigned(&stream);
+    if (stream.failed || biased_bci > UINT16_MAX ||
+        index >= (nmethod->metadata.end - nmethod->metadata.start) / SF_WORD_SIZE)
+        return false;
+    scope->bci = (int32_t)biased_bci + ENTRY_BCI;
+    return sf_read_word(&vm->memory, nmethod->metadata.start + index * SF_WORD_SIZE,
+                        &scope->method) &&
+           scope->method != 0;
+}

@@ -1,0 +1,47 @@
+/* Compiled methods, and the debug records that say which Java frames a pc stands for. */
+#ifndef SF_CORE_NMETHOD_H
+#define SF_CORE_NMETHOD_H
+
+#include "core/hotspot/code_cache.h"
+
+struct sf_nmethod {
+    struct sf_blob blob;
+    uint64_t method;
+    uint64_t compile_id;
+    uint8_t tier;
+    bool is_osr;
+    uint64_t verified_entry; /* the OSR entry, if it has one */
+    uint64_t stubs;          /* where the method's own instructions end */
+    uint64_t exception_handler;
+    uint64_t deopt_handlers[2]; /* the second serves method handle call sites */
+    int32_t original_pc_slot;   /* from sp: the return address that a deopt handler replaced */
+
+    /* Inside the blob or outside the code cache, depending on the release. */
+    struct sf_range records;
+    struct sf_range scopes;
+    struct sf_range metadata; /* an array of pointers: Methods, among others */
+};
+
+struct sf_record {
+    uint64_t pc;    /* the end of the code that it describes */
+    uint32_t scope; /* 0 if it describes nothing */
+};
+
+struct sf_scope {
+    uint64_t method;
+    int32_t bci;
+    uint32_t caller; /* the scope that this one is inlined into, or 0 */
+};
+
+bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
+                     struct sf_nmethod *nmethod);
+
+/* The first record at or after `pc`; past the last one, a record of nothing. Fails only if the
+ * table is unreadable. */
+bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
+                    struct sf_record *record);
+
+bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset,
+                   struct sf_scope *scope);
+
+#endif

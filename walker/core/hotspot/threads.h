@@ -1,0 +1,37 @@
+/* JavaThreads, and the anchors in which they note their last Java frame. */
+#ifndef SF_CORE_THREADS_H
+#define SF_CORE_THREADS_H
+
+#include "core/hotspot/vm.h"
+
+#define SF_MAX_THREADS (1U << 20)
+
+struct sf_java_thread {
+    uint64_t address;
+    uint64_t tid; /* 0 while it starts or ends */
+    int state;    /* HotSpot's JavaThreadState */
+    struct sf_range stack;
+};
+
+/* Zero-initialise one to start at the first thread. */
+struct sf_thread_cursor {
+    uint64_t index;
+    uint64_t previous;
+};
+
+struct sf_anchor {
+    uint64_t sp; /* 0 if the anchor is not set */
+    uint64_t pc; /* 0 if it is the word below sp */
+    uint64_t fp;
+};
+
+/* False after the last thread, or where the list is unreadable. */
+bool sf_java_thread_next(const struct sf_vm *vm, struct sf_thread_cursor *cursor,
+                         struct sf_java_thread *thread);
+
+bool sf_java_thread_read(const struct sf_vm *vm, uint64_t address, struct sf_java_thread *thread);
+
+/* Reads the JavaFrameAnchor at this address. */
+bool sf_anchor_read(const struct sf_vm *vm, uint64_t address, struct sf_anchor *anchor);
+
+#endif

@@ -1,0 +1,54 @@
+/* What Surefoot knows about HotSpot that VMStructs does not say. Nothing else may assume a
+ * release: unexported.c has each value with its source. */
+#ifndef SF_CORE_UNEXPORTED_H
+#define SF_CORE_UNEXPORTED_H
+
+#include "surefoot.h"
+
+/* How the interpreter keeps its state. Slots are in bytes from the frame pointer. */
+struct sf_interpreter_layout {
+    int32_t caller_sp_slot;
+    int32_t method_slot;
+    int32_t bytecode_slot;
+    uint8_t bytecode_register;
+    uint8_t method_register;    /* on entry to a method */
+    uint8_t caller_sp_register; /* on entry to a method */
+};
+
+struct sf_unexported {
+    struct sf_interpreter_layout interpreter;
+    uint8_t thread_register;
+    uint8_t exception_pc_register;
+    int32_t call_wrapper_slot;
+    uint64_t code_entry_alignment;
+    uint8_t excluded_bytes; /* byte values, from 0 up, that UNSIGNED5 never emits */
+    uint32_t has_line_table_flag;
+    struct {
+        uint8_t next, name, begin, end;
+    } stub_descriptor;
+    struct {
+        int32_t sp, pc;                              /* from its start */
+        int32_t fp_from_end, unextended_sp_from_end; /* from its end */
+    } frame_object;
+};
+
+void sf_unexported_init(struct sf_unexported *facts, int version);
+
+enum sf_blob_kind {
+    SF_BLOB_STUB,
+    SF_BLOB_NMETHOD,
+    SF_BLOB_NATIVE_WRAPPER,
+    SF_BLOB_ADAPTER,        /* i2c, then c2i */
+    SF_BLOB_METHOD_HANDLES, /* entered as an interpreted method is */
+    SF_BLOB_EXCEPTION,      /* entered with the throwing pc in a register */
+    SF_BLOB_DEOPTIMIZATION, /* replaces its caller's frame */
+    SF_BLOB_SAFEPOINT,      /* entered from a poll, with no call */
+};
+
+/* A blob's C++ class, which says how it is entered, shows only in its name. */
+enum sf_blob_kind sf_blob_kind_from_name(const char *name);
+
+/* Likewise, only its description says that a codelet is where interpreted methods start. */
+bool sf_codelet_is_method_entry(const char *description);
+
+#endif

@@ -1,0 +1,120 @@
+#include "core/hotspot/vm.h"
+
+#include "core/hotspot/code_cache.h"
+#include "core/hotspot/stubs.h"
+#include "core/support/error.h"
+
+#include <string.h>
+
+enum {
+    MAX_FLAGS = 8192,
+    MAX_FLAG_NAME = 64,
+};
+
+bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value)
+{
+    const struct sf_field_layout *layout = &vm->layout.fields[field];
+    uint64_t bits = 0;
+    if (layout->width == 0 || !sf_read(&vm->memory, object + layout->offset, &bits, layout->width))
+        return false;
+    uint64_t sign = layout->is_unsigned ? 0 : UINT64_C(1) << (layout->width * 8 - 1);
+    *value = (bits ^ sign) - sign;
+    return true;
+}
+
+bool sf_vm_read_address(const struct sf_vm *vm, enum sf_field field, uint64_t object,
+                        uint64_t origin, uint64_t *address)
+{
+    if (!sf_vm_read(vm, field, object, address))
+        return false;
+    if (vm->layout.fields[field].width < SF_WORD_SIZE)
+        *address += origin;
+    return true;
+}
+
+uint64_t sf_vm_flag_address(const struct sf_vm *vm, const char *name)
+{
+    uint64_t flag;
+    uint64_t count;
+    size_t size = strlen(name) + 1;
+    if (size > MAX_FLAG_NAME || !sf_vm_read(vm, SF_FLAG_TABLE, 0, &flag) ||
+        !sf_vm_read(vm, SF_FLAG_COUNT, 0, &count))
+        return 0;
+    for (uint64_t i = 0; i < count && i < MAX_FLAGS; i++, flag += sf_vm_offset(vm, SF_FLAG_SIZE)) {
+        char text[MAX_FLAG_NAME];
+        uint64_t address;
+        if (sf_vm_read(vm, SF_FLAG_NAME, flag, &address) &&
+            sf_read(&vm->memory, address, text, size) && memcmp(text, name, size) == 0)
+            return sf_vm_read(vm, SF_FLAG_ADDRESS, flag, &address) ? address : 0;
+    }
+    return 0;
+}
+
+bool sf_vm_flag_is_set(const struct sf_vm *vm, const char *name)
+{
+    uint64_t address = sf_vm_flag_address(vm, name);
+    uint8_t value;
+    return address && sf_read_u8(&vm->memory, address, &value) && value;
+}
+
+static bool read_version(struct sf_vm *vm)
+{
+    uint64_t major;
+    uint64_t release;
+    if (!sf_vm_read(vm, SF_VM_MAJOR_VERSION, 0, &major) ||
+        !sf_vm_read(vm, SF_VM_RELEASE, 0, &release))
+        return false;
+    /* JDK 8 calls itself HotSpot 25, in a scheme that has no security number. */
+    vm->version = sf_vm_has(vm, SF_VM_SECURITY_VERSION) ? (int)(major & INT16_MAX) : 8;
+    (void)sf_read_string(&vm->memory, release, vm->release, sizeof vm->release);
+    return true;
+}
+
+static void read_flags(struct sf_vm *vm)
+{
+    vm->top_tier_is_jvmci = sf_vm_flag_is_set(vm, "UseJVMCICompiler");
+    uint64_t address = sf_vm_flag_address(vm, "CodeEntryAlignment");
+    uint16_t alignment;
+    if (address && sf_read_u16(&vm->memory, address, &alignment) && alignment > 0)
+        vm->code_entry_alignment = alignment;
+    else
+        vm->code_entry_alignment = vm->facts.code_entry_alignment;
+}
+
+static bool read_fixed_addresses(struct sf_vm *vm, const struct sf_module *jvm,
+                                 struct sf_error *error)
+{
+    if (!read_version(vm))
+        return sf_fail(error, "cannot read the JVM's version");
+    sf_unexported_init(&vm->facts, vm->version);
+    read_flags(vm);
+    if (!sf_code_cache_locate(vm) || !sf_vm_read(vm, SF_CALL_STUB_RETURN, 0, &vm->call_stub_return))
+        return sf_fail(error, "cannot read the JVM's code cache");
+    vm->stub_list = sf_stub_list_locate(vm, jvm);
+    return true;
+}
+
+bool sf_vm_init(struct sf_vm *vm, const struct sf_target *target, struct sf_error *error)
+{
+    *vm = (struct sf_vm){
+        .arch = sf_arch_info(target->arch),
+        .memory = target->memory,
+        .modules = target->modules,
+    };
+    if (!vm->arch)
+        return sf_fail(error, "the target's architecture is not supported");
+    const struct sf_module *jvm = sf_module_of_jvm(target->modules);
+    if (!jvm)
+        return sf_fail(error, "not a HotSpot JVM: no library exports gHotSpotVMStructs");
+    if (!sf_vmstructs_init(&vm->tables, &vm->memory, jvm, error))
+        return false;
+    if (sf_layout_init(&vm->layout, &vm->tables, error) && read_fixed_addresses(vm, jvm, error))
+        return true;
+    sf_vm_deinit(vm);
+    return false;
+}
+
+void sf_vm_deinit(struct sf_vm *vm)
+{
+    sf_vmstructs_deinit(&vm->tables);
+}

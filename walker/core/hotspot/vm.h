@@ -1,0 +1,65 @@
+/* One HotSpot JVM: its memory, its layouts, and the addresses that stay fixed while it runs. */
+#ifndef SF_CORE_VM_H
+#define SF_CORE_VM_H
+
+#include "core/hotspot/layout.h"
+#include "core/hotspot/unexported.h"
+#include "core/walk/memory.h"
+
+#define SF_MAX_CODE_HEAPS 8
+
+struct sf_code_heap {
+    uint64_t start, end; /* as reserved */
+    uint64_t segment_map;
+    unsigned log2_segment;
+};
+
+struct sf_vm {
+    const struct sf_arch_info *arch;
+    struct sf_memory memory;
+    const struct sf_modules *modules;
+    struct sf_vmstructs tables;
+    struct sf_layout layout;
+    struct sf_unexported facts;
+
+    int version;      /* 8, 11, ... */
+    char release[96]; /* "17.0.18+8" */
+    bool top_tier_is_jvmci;
+    uint64_t code_entry_alignment;
+
+    struct sf_code_heap heaps[SF_MAX_CODE_HEAPS];
+    unsigned heap_count;
+    uint64_t interpreter_start, interpreter_end;
+    uint64_t call_stub_return;
+    uint64_t stub_list; /* address of StubCodeDesc::_list, or 0 if it was not found */
+};
+
+bool sf_vm_init(struct sf_vm *vm, const struct sf_target *target, struct sf_error *error);
+void sf_vm_deinit(struct sf_vm *vm);
+
+/* The JVM that a walker walks. */
+const struct sf_vm *sf_walker_vm(const struct sf_walker *walker);
+
+static inline bool sf_vm_has(const struct sf_vm *vm, enum sf_field field)
+{
+    return vm->layout.fields[field].width != 0;
+}
+
+/* A member's offset, a static's address, or a type's size. */
+static inline uint64_t sf_vm_offset(const struct sf_vm *vm, enum sf_field field)
+{
+    return vm->layout.fields[field].offset;
+}
+
+/* Reads a member of `object`, or a static if `object` is 0. Signed values are sign-extended. */
+bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value);
+
+/* Reads a member that is a pointer in some releases and an offset from `origin` in others. */
+bool sf_vm_read_address(const struct sf_vm *vm, enum sf_field field, uint64_t object,
+                        uint64_t origin, uint64_t *address);
+
+/* Where a -XX flag's value is stored, or 0 if the JVM has no such flag. */
+uint64_t sf_vm_flag_address(const struct sf_vm *vm, const char *name);
+bool sf_vm_flag_is_set(const struct sf_vm *vm, const char *name);
+
+#endif
