@@ -17,13 +17,28 @@ add_custom_command(
   COMMENT "Building workloads.jar"
   COMMAND_EXPAND_LISTS VERBATIM)
 
-add_library(sf_workloads_jni MODULE native/mixed.c)
-target_link_libraries(sf_workloads_jni PRIVATE sf_jni)
+# A stock JVM loads the library, and JNI fixes its functions' names and parameters.
+add_compile_options(-fno-sanitize=all -Wno-missing-prototypes -Wno-unused-parameter)
+add_link_options(-fno-sanitize=all)
+link_libraries(sf_jni)
+
+add_library(sf_workloads_jni MODULE native/jni.c native/mixed.c native/panama.c
+            native/redefinition.c native/signals.c native/threads.c)
 set_target_properties(sf_workloads_jni PROPERTIES
                       OUTPUT_NAME workloads LIBRARY_OUTPUT_DIRECTORY ${SF_DATA_DIR})
-# A stock JVM loads it, and JNI finds its functions by name.
-target_compile_options(sf_workloads_jni PRIVATE -fno-sanitize=all -Wno-missing-prototypes)
-target_link_options(sf_workloads_jni PRIVATE -fno-sanitize=all)
+
+function(add_code_without_unwind_tables method frame_option)
+  add_library(sf_workloads_${method} OBJECT native/no_unwind_tables.c)
+  target_compile_definitions(sf_workloads_${method} PRIVATE
+                             ENTRY=Java_surefoot_NoUnwindTables_${method})
+  target_compile_options(sf_workloads_${method} PRIVATE
+                         -O2 -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables ${frame_option})
+  target_link_libraries(sf_workloads_jni PRIVATE sf_workloads_${method})
+endfunction()
+add_code_without_unwind_tables(withFramePointer -fno-omit-frame-pointer)
+add_code_without_unwind_tables(withoutFramePointer -fomit-frame-pointer)
 
 add_custom_target(workloads ALL DEPENDS ${SF_DATA_DIR}/workloads.jar)
 add_dependencies(workloads sf_workloads_jni)
+
+sf_add_live_test(workloads COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/workloads_test.sh)
