@@ -5,7 +5,9 @@ java=$JAVA_HOME/bin/java
 failed=0
 
 while IFS=$'\t' read -r name _ min_jdk flags _; do
-    [[ $name != '#'* ]] && ((SUREFOOT_JDK >= min_jdk)) || continue
+    if [[ $name == '#'* ]] || ((SUREFOOT_JDK < min_jdk)); then
+        continue
+    fi
     read -ra options <<<"${flags%-}"
     if ! output=$("$java" "${options[@]}" -jar "$SUREFOOT_WORKLOADS" "$name" 0.05 2>&1) ||
         [[ $output ]]; then

@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# What the scripts of this folder share. Sourcing it moves to the top of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+say() {
+    echo "== $*" >&2
+}
+
+die() {
+    echo "${0##*/}: $*" >&2
+    exit 1
+}
+
+# install_packages GROUP...: installs what is missing of those groups in ci/packages.txt.
+install_packages() {
+    local missing=() group package as_root=()
+    while read -r group package _; do
+        if [[ " $* " == *" $group "* ]] &&
+            [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) != installed* ]]; then
+            missing+=("$package")
+        fi
+    done <ci/packages.txt
+    ((${#missing[@]})) || return 0
+
+    if ! command -v apt-get >/dev/null; then
+        say "This is not Debian: going on as if the packages of ci/packages.txt were installed"
+        return
+    fi
+    say "Installing Debian packages: ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    # One unreachable source fails the update, yet Debian's own may be all that is needed.
+    "${as_root[@]}" apt-get -qq update >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure FOLDER [CMAKE OPTION...]
+configure() {
+    local generator=(-G Ninja)
+    [[ ! -f $1/CMakeCache.txt ]] || generator=()
+    cmake -S . "${generator[@]}" --log-level=WARNING -B "$@" >/dev/null
+}
+
+# build FOLDER [TARGET...]: shows progress on a terminal, and elsewhere only what went wrong.
+build() {
+    local command=(cmake --build "$1" --parallel "$(nproc)") output
+    say "Building in $1"
+    (($# == 1)) || command+=(--target "${@:2}")
+    if [[ -t 2 ]]; then
+        "${command[@]}" >&2
+    elif ! output=$("${command[@]}" 2>&1); then
+        grep -v '^\[[0-9]' <<<"$output" >&2
+        return 1
+    fi
+}
