@@ -3,6 +3,7 @@
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} surefoot/*.java)
 set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
 configure_file(workloads.tsv ${SF_DATA_DIR}/workloads.tsv COPYONLY)
+configure_file(crash.flags ${SF_DATA_DIR}/crash.flags COPYONLY)
 
 # The jar holds its sources too: the javac workload compiles them on a JDK that has no src.zip.
 add_custom_command(
@@ -22,7 +23,7 @@ add_compile_options(-fno-sanitize=all -Wno-missing-prototypes -Wno-unused-parame
 add_link_options(-fno-sanitize=all)
 link_libraries(sf_jni)
 
-add_library(sf_workloads_jni MODULE native/jni.c native/mixed.c native/panama.c
+add_library(sf_workloads_jni MODULE native/crash.c native/jni.c native/mixed.c native/panama.c
             native/redefinition.c native/signals.c native/threads.c)
 set_target_properties(sf_workloads_jni PROPERTIES
                       OUTPUT_NAME workloads LIBRARY_OUTPUT_DIRECTORY ${SF_DATA_DIR})
