@@ -1,6 +1,14 @@
 pkg_check_modules(pack_libraries REQUIRED IMPORTED_TARGET json-c libzstd zlib)
 
 add_library(sf_corpus STATIC
+  capture/capture.c
+  capture/code.c
+  capture/jvm.c
+  capture/keep.c
+  capture/metadata.c
+  capture/pages.c
+  capture/scrub.c
+  capture/thread.c
   pack/blocks.c
   pack/codec.c
   pack/description.c

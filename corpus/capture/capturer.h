@@ -1,0 +1,100 @@
+/* What the parts of capture share. */
+#ifndef SF_CORPUS_CAPTURE_CAPTURER_H
+#define SF_CORPUS_CAPTURE_CAPTURER_H
+
+#include "capture/capture.h"
+#include "capture/pages.h"
+#include "capture/scrub.h"
+#include "core/hotspot/code_cache.h"
+
+struct sf_ranges {
+    struct sf_range *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Memory that may hold application data. Its words are followed, then scrubbed, then written. */
+struct sf_region {
+    uint64_t address;
+    size_t first_word; /* in sf_capturer.words */
+    size_t word_count;
+    bool has_int_fields;
+};
+
+struct sf_capturer {
+    struct sf_pack_writer *writer;
+    struct sf_pages pages;
+    struct sf_vm vm; /* reads through `pages` */
+    uint64_t class_size, class_pool_offset;
+    bool out_of_memory;
+    SF_ARRAY(uint8_t) scratch;
+
+    struct sf_ranges variables; /* the JVM's own, read again for each snapshot */
+    struct sf_range interpreter_blob;
+    uint64_t lasting_stubs; /* the stub descriptors from this one on are in the pack for good */
+
+    /* The snapshot in progress. */
+    struct sf_map visited;
+    struct sf_scrub scrub;
+    SF_ARRAY(struct sf_region) regions;
+    SF_ARRAY(uint64_t) words;
+    bool saw_deoptimization;
+};
+
+/* What is being done with an address, since one address can be several things. */
+enum sf_visit {
+    SF_VISIT_WORD,
+    SF_VISIT_BLOB,
+    SF_VISIT_METHOD,
+    SF_VISIT_CLASS,
+    SF_VISIT_SYMBOL,
+};
+
+/* Notes a failed allocation, and passes on whether there was none. */
+static inline bool sf_capture_check(struct sf_capturer *capturer, bool allocated)
+{
+    capturer->out_of_memory |= !allocated;
+    return allocated;
+}
+
+static inline struct sf_range sf_range_of(uint64_t start, uint64_t size)
+{
+    return (struct sf_range){start, start + size};
+}
+
+/* keep.c: copying the target's memory into the pack. */
+
+bool sf_first_visit(struct sf_capturer *capturer, enum sf_visit visit, uint64_t address);
+/* Reads as much as there is from the range's start into `scratch`. Returns how much. */
+size_t sf_capture_read(struct sf_capturer *capturer, struct sf_range range);
+void sf_keep(struct sf_capturer *capturer, struct sf_range range);
+void sf_keep_lasting(struct sf_capturer *capturer, struct sf_range range);
+/* Adds a region. Returns how many bytes of it could be read. */
+size_t sf_keep_scrubbed(struct sf_capturer *capturer, struct sf_range range, bool has_int_fields);
+/* Where a C string lies, with its terminator. Empty if it is unreadable. */
+struct sf_range sf_string_range(const struct sf_capturer *capturer, uint64_t address);
+/* The size of a type, or the offset of a member, by its VMStructs name; 0 if it is not exported. */
+uint64_t sf_type_size(const struct sf_capturer *capturer, const char *name);
+uint64_t sf_member_offset(const struct sf_capturer *capturer, const char *name);
+
+/* jvm.c: what every walk of this JVM needs. */
+
+void sf_keep_jvm_constants(struct sf_capturer *capturer);
+void sf_keep_jvm_variables(struct sf_capturer *capturer);
+
+/* code.c and metadata.c: what a word may refer to. */
+
+void sf_keep_heap_block(struct sf_capturer *capturer, const struct sf_blob *blob, uint64_t end,
+                        void (*keep)(struct sf_capturer *, struct sf_range));
+void sf_keep_generated_code(struct sf_capturer *capturer, uint64_t address);
+void sf_keep_native_code(struct sf_capturer *capturer, const struct sf_module *module,
+                         uint64_t address, bool is_running);
+void sf_keep_method(struct sf_capturer *capturer, uint64_t address);
+void sf_keep_symbol(struct sf_capturer *capturer, uint64_t symbol);
+
+/* thread.c: the stack, and the JVM's records of the thread. */
+
+void sf_keep_thread(struct sf_capturer *capturer, const struct sf_snapshot *snapshot);
+void sf_keep_last_deoptimization(struct sf_capturer *capturer, uint64_t java_thread);
+
+#endif

@@ -1,0 +1,106 @@
+/* The Method that a word may be, and what names it. */
+#include "capture/capturer.h"
+
+#include "core/hotspot/method.h"
+
+enum {
+    LOWEST_POINTER = 1 << 16,
+    POINTER_BITS = 52,
+    SHARED_VTABLES_SPAN = 64 << 10,
+    MAX_CONST_METHOD_WORDS = 1 << 18,
+};
+
+static bool may_be_pointer(uint64_t word)
+{
+    return word >= LOWEST_POINTER && word >> POINTER_BITS == 0 && word % SF_WORD_SIZE == 0;
+}
+
+static void keep_symbol(struct sf_capturer *capturer, uint64_t symbol, bool is_file_name)
+{
+    struct sf_range text;
+    if (!symbol || !sf_first_visit(capturer, SF_VISIT_SYMBOL, symbol) ||
+        !sf_symbol_text(&capturer->vm, symbol, &text))
+        return;
+    size_t size = sf_capture_read(capturer, (struct sf_range){symbol, text.end});
+    size_t header = text.start - symbol;
+    if (is_file_name && size > header && !sf_pack_writer_is_raw(capturer->writer))
+        sf_scrub_path(capturer->scratch.items + header, size - header);
+    sf_pack_add_memory(capturer->writer, symbol, capturer->scratch.items, size);
+}
+
+void sf_keep_symbol(struct sf_capturer *capturer, uint64_t symbol)
+{
+    keep_symbol(capturer, symbol, false);
+}
+
+static void keep_metadata(struct sf_capturer *capturer, uint64_t address, uint64_t size)
+{
+    sf_keep(capturer, sf_range_of(address, size));
+    sf_capture_check(capturer, sf_scrub_allow_metadata(&capturer->scrub, address) &&
+                                   sf_scrub_allow_metadata(&capturer->scrub, address + size));
+}
+
+/* Other memory can hold a pointer to a ConstMethod too. A Method's vtable is in libjvm or, in a
+ * class data archive, next to that of its constant pool. */
+static bool has_method_vtable(const struct sf_vm *vm, uint64_t vtable, uint64_t pool)
+{
+    uint64_t pool_vtable;
+    if (sf_module_at(vm->modules, vtable))
+        return true;
+    return sf_read_word(&vm->memory, pool, &pool_vtable) && pool_vtable != vtable &&
+           vtable - pool_vtable + SHARED_VTABLES_SPAN < 2 * (uint64_t)SHARED_VTABLES_SPAN;
+}
+
+static bool read_method(const struct sf_vm *vm, uint64_t address, struct sf_method *method,
+                        struct sf_method_symbols *symbols, uint64_t *words)
+{
+    uint64_t vtable;
+    uint64_t pointer;
+    return sf_read_word(&vm->memory, address, &vtable) && may_be_pointer(vtable) &&
+           sf_vm_read(vm, SF_METHOD_CONST, address, &pointer) && may_be_pointer(pointer) &&
+           sf_vm_read(vm, SF_CONST_METHOD_POOL, pointer, &pointer) && may_be_pointer(pointer) &&
+           has_method_vtable(vm, vtable, pointer) && sf_method_read(vm, address, method) &&
+           sf_vm_read(vm, SF_CONST_METHOD_WORDS, method->const_method, words) &&
+           *words <= MAX_CONST_METHOD_WORDS &&
+           method->bytecodes.end <= method->const_method + *words * SF_WORD_SIZE &&
+           sf_method_symbols(vm, method, symbols);
+}
+
+/* A class and its pool point at each other. Redefinition gives it a new pool, which does so. */
+static bool is_class_of_pool(const struct sf_capturer *capturer, uint64_t holder, uint64_t pool)
+{
+    const struct sf_memory *memory = &capturer->vm.memory;
+    uint64_t current;
+    uint64_t owner;
+    return sf_read_word(memory, holder + capturer->class_pool_offset, &current) &&
+           (current == pool ||
+            (sf_vm_read(&capturer->vm, SF_POOL_HOLDER, current, &owner) && owner == holder));
+}
+
+void sf_keep_method(struct sf_capturer *capturer, uint64_t address)
+{
+    const struct sf_vm *vm = &capturer->vm;
+    struct sf_method method;
+    struct sf_method_symbols symbols;
+    uint64_t words;
+    if (!may_be_pointer(address) || !sf_first_visit(capturer, SF_VISIT_METHOD, address) ||
+        !read_method(vm, address, &method, &symbols, &words) ||
+        !is_class_of_pool(capturer, symbols.holder, symbols.pool))
+        return;
+
+    if (sf_first_visit(capturer, SF_VISIT_CLASS, symbols.pool)) {
+        keep_metadata(capturer, symbols.holder, capturer->class_size);
+        keep_metadata(capturer, symbols.pool, sf_vm_offset(vm, SF_POOL_SIZE));
+        sf_keep_symbol(capturer, symbols.class_name);
+        if (symbols.file) {
+            sf_keep(capturer, sf_range_of(symbols.file_slot, SF_WORD_SIZE));
+            keep_symbol(capturer, symbols.file, true);
+        }
+    }
+    keep_metadata(capturer, method.const_method, words * SF_WORD_SIZE);
+    keep_metadata(capturer, address, sf_vm_offset(vm, SF_METHOD_SIZE));
+    sf_keep(capturer, sf_range_of(symbols.name_slot, SF_WORD_SIZE));
+    sf_keep(capturer, sf_range_of(symbols.signature_slot, SF_WORD_SIZE));
+    sf_keep_symbol(capturer, symbols.name);
+    sf_keep_symbol(capturer, symbols.signature);
+}

@@ -1,0 +1,84 @@
+#include "capture/scrub.h"
+
+#include "core/hotspot/code_cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SMALL_LIMIT = 1 << 16,
+    METADATA_SHIFT = 20,
+    ADDRESS_BITS = 48,
+};
+
+void sf_scrub_deinit(struct sf_scrub *scrub)
+{
+    free(scrub->ranges.items);
+    sf_map_deinit(&scrub->metadata);
+    sf_map_deinit(&scrub->values);
+}
+
+void sf_scrub_clear(struct sf_scrub *scrub)
+{
+    scrub->ranges.count = 0;
+    sf_map_clear(&scrub->metadata);
+    sf_map_clear(&scrub->values);
+}
+
+bool sf_scrub_allow_range(struct sf_scrub *scrub, struct sf_range range)
+{
+    return sf_array_push(&scrub->ranges, (struct sf_range){range.start, range.end + 1});
+}
+
+bool sf_scrub_allow_metadata(struct sf_scrub *scrub, uint64_t address)
+{
+    return sf_map_put(&scrub->metadata, address >> METADATA_SHIFT, 0);
+}
+
+bool sf_scrub_allow_value(struct sf_scrub *scrub, uint64_t value)
+{
+    return sf_map_put(&scrub->values, value, 0);
+}
+
+uint64_t sf_unsigned_pointer(const struct sf_vm *vm, uint64_t word)
+{
+    return vm->arch == sf_arch_info(SF_ARCH_AARCH64) ? word & ((UINT64_C(1) << ADDRESS_BITS) - 1)
+                                                     : word;
+}
+
+static bool is_allowed_pointer(const struct sf_scrub *scrub, const struct sf_vm *vm,
+                               uint64_t address)
+{
+    for (size_t i = 0; i < scrub->ranges.count; i++)
+        if (sf_range_holds(scrub->ranges.items[i], address))
+            return true;
+    return sf_code_heap_at(vm, address) || sf_module_at(vm->modules, address) ||
+           sf_map_find(&scrub->metadata, address >> METADATA_SHIFT);
+}
+
+static bool is_allowed_number(const struct sf_scrub *scrub, int64_t number)
+{
+    return (number > -SMALL_LIMIT && number < SMALL_LIMIT) ||
+           sf_map_find(&scrub->values, (uint64_t)number);
+}
+
+uint64_t sf_scrub_word(const struct sf_scrub *scrub, const struct sf_vm *vm, uint64_t word,
+                       bool has_int_fields)
+{
+    if (is_allowed_number(scrub, (int64_t)word) ||
+        is_allowed_pointer(scrub, vm, sf_unsigned_pointer(vm, word)))
+        return word;
+    uint64_t kept = 0;
+    for (unsigned shift = 0; has_int_fields && shift < 64; shift += 32)
+        if (is_allowed_number(scrub, (int32_t)(word >> shift)))
+            kept |= word & (uint64_t)UINT32_MAX << shift;
+    return kept;
+}
+
+void sf_scrub_path(uint8_t *text, size_t size)
+{
+    /* Script engines name sources by path or by URL. */
+    const uint8_t *last = memrchr(text, '/', size);
+    if (last && (text[0] == '/' || memmem(text, size, ":/", 2)))
+        memset(text, '_', (size_t)(last - text));
+}

@@ -1,0 +1,33 @@
+/* The one scrub: keeps small integers and pointers that a walk can use, and zeroes the rest. */
+#ifndef SF_CORPUS_CAPTURE_SCRUB_H
+#define SF_CORPUS_CAPTURE_SCRUB_H
+
+#include "core/hotspot/vm.h"
+
+/* What pointers may point at, besides the JVM's code and modules. Zero-initialise one. */
+struct sf_scrub {
+    SF_ARRAY(struct sf_range) ranges;
+    struct sf_map metadata; /* megabytes that hold some */
+    struct sf_map values;
+};
+
+void sf_scrub_deinit(struct sf_scrub *scrub);
+void sf_scrub_clear(struct sf_scrub *scrub);
+
+/* Each returns false if memory ran out. A pointer just past a range counts as pointing into it. */
+bool sf_scrub_allow_range(struct sf_scrub *scrub, struct sf_range range);
+bool sf_scrub_allow_metadata(struct sf_scrub *scrub, uint64_t address);
+bool sf_scrub_allow_value(struct sf_scrub *scrub, uint64_t value);
+
+/* With `has_int_fields`, each half of the word may stand for itself. Stacks don't get that, or
+ * text in 32-bit characters would pass. */
+uint64_t sf_scrub_word(const struct sf_scrub *scrub, const struct sf_vm *vm, uint64_t word,
+                       bool has_int_fields);
+
+/* The address in a word, without the signature that AArch64 may put above it. */
+uint64_t sf_unsigned_pointer(const struct sf_vm *vm, uint64_t word);
+
+/* Overwrites the directories of an absolute path, and leaves any other text alone. */
+void sf_scrub_path(uint8_t *text, size_t size);
+
+#endif
