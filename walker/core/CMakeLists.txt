@@ -1,4 +1,10 @@
 add_library(sf_core STATIC
+  analysis/ahead.c
+  analysis/behind.c
+  analysis/instruction.c
+  analysis/paths.c
+  analysis/state.c
+  analysis/x86_64.c
   hotspot/code_cache.c
   hotspot/layout.c
   hotspot/method.c

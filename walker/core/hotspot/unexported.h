@@ -40,7 +40,7 @@ enum sf_blob_kind {
     SF_BLOB_NATIVE_WRAPPER,
     SF_BLOB_ADAPTER,        /* i2c, then c2i */
     SF_BLOB_METHOD_HANDLES, /* entered as an interpreted method is */
-    SF_BLOB_EXCEPTION,      /* entered with the throwing pc in a register */
+    SF_BLOB_DISPATCH,       /* frameless routines, with data between them */
     SF_BLOB_DEOPTIMIZATION, /* replaces its caller's frame */
     SF_BLOB_SAFEPOINT,      /* entered from a poll, with no call */
 };

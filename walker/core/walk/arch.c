@@ -21,6 +21,7 @@ static const struct sf_arch_info x86_64 = {
     .fp = SF_RBP,
     .preserved_count = 6,
     .preserved = {SF_RBP, SF_RBX, SF_R12, SF_R13, SF_R14, SF_R15},
+    .call_push = 8,
     .red_zone = 128,
     .signal_pc_offset = GREG(16),
     .signal_register_offsets = x86_64_signal_offsets,

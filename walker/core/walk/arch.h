@@ -36,6 +36,8 @@ struct sf_arch_info {
     /* Registers that a C function leaves as it found them, the frame pointer first. */
     unsigned preserved_count;
     uint8_t preserved[SF_MAX_PRESERVED];
+    /* Bytes that a call pushes: its return address. */
+    int32_t call_push;
     /* Bytes below sp that a signal leaves alone. */
     int32_t red_zone;
     /* Offsets from a signal trampoline's sp to the interrupted registers. */

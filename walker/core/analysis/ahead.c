@@ -1,0 +1,192 @@
+/* Looking ahead: from the pc to a return, a tail call, or a point with the declared frame. */
+#include "core/analysis/paths.h"
+
+struct search {
+    struct sf_flow *flow;
+    struct sf_flow_result *result;
+    enum sf_certainty certainty;
+};
+
+struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t frame_size)
+{
+    return (struct sf_rule){
+        .kind = SF_RULE_CALLER,
+        .caller_sp = sf_in_register(arch->sp, frame_size),
+        .return_address = sf_in_slot(arch->sp, frame_size - SF_WORD_SIZE),
+        .preserved[SF_PRESERVED_FP] = sf_in_slot(arch->sp, frame_size - 2 * SF_WORD_SIZE),
+    };
+}
+
+/* Code may step its return address past a poll, or swap it for a handler's. Until it does, the
+ * caller is where the present one says. */
+static struct sf_location return_address_now(struct sf_links links)
+{
+    struct sf_value value = links.return_address;
+    if (value.root >= SF_REGISTER_COUNT && !links.sp.is_loaded)
+        value = (struct sf_value){links.sp.root, true,
+                                  sf_value_plus(links.sp, -SF_WORD_SIZE).offset, 0};
+    value.offset = 0;
+    return sf_location_at_start(value);
+}
+
+static struct sf_location preserved_location(struct sf_value value, unsigned reg)
+{
+    if (sf_values_equal(value, sf_initial_value(reg)))
+        return (struct sf_location){.kind = SF_LOCATION_SAME};
+    return sf_location_at_start(value);
+}
+
+static enum sf_place place_of(const struct sf_flow *flow, const struct sf_path *path,
+                              struct sf_links links, bool is_exit)
+{
+    const struct sf_arch_info *arch = flow->arch;
+    struct sf_value first_sp = sf_initial_value(arch->sp);
+    int64_t declared = flow->routine->frame_size;
+    bool has_callers_fp = sf_values_equal(links.fp, sf_initial_value(arch->fp));
+    bool is_shallow = sf_values_related(links.sp, first_sp) && links.sp.offset < declared;
+    if ((has_callers_fp && path->has_saved_fp) || (is_shallow && path->has_grown))
+        return SF_PLACE_PROLOGUE;
+    if (!is_exit)
+        return SF_PLACE_BODY;
+
+    int64_t next_depth = (int64_t)links.sp.offset - path->sp_after_first.offset;
+    if (!sf_values_related(links.sp, path->sp_after_first))
+        return SF_PLACE_BODY;
+    if (is_shallow && has_callers_fp && path->has_polled && flow->routine->is_compiled_java)
+        return SF_PLACE_RETURN_POLL;
+    bool is_releasing = !has_callers_fp && next_depth <= 2 * (int64_t)SF_WORD_SIZE;
+    bool is_last = !path->has_started && flow->routine->frame_size == 0;
+    return next_depth < declared || (declared == 0 && is_releasing) || is_last ? SF_PLACE_EPILOGUE
+                                                                               : SF_PLACE_BODY;
+}
+
+/* Keeps the rule that this point implies, if it is usable and the best so far. */
+static enum sf_visit offer(struct search *search, const struct sf_path *path, struct sf_links links,
+                           bool is_exit, enum sf_certainty certainty)
+{
+    const struct sf_arch_info *arch = search->flow->arch;
+    struct sf_rule rule = {
+        .kind = SF_RULE_CALLER,
+        .caller_sp = sf_location_at_start(links.sp),
+        .return_address = return_address_now(links),
+        .preserved[SF_PRESERVED_FP] = preserved_location(links.fp, arch->fp),
+    };
+    if (certainty <= search->certainty || rule.caller_sp.kind == SF_LOCATION_UNKNOWN ||
+        rule.return_address.kind == SF_LOCATION_UNKNOWN ||
+        rule.preserved[SF_PRESERVED_FP].kind == SF_LOCATION_UNKNOWN)
+        return SF_VISIT_END_PATH;
+
+    /* Java code preserves nothing else for its callers. */
+    if (is_exit && !search->flow->routine->is_compiled_java)
+        for (unsigned i = SF_PRESERVED_FP + 1; i < arch->preserved_count; i++)
+            rule.preserved[i] =
+                preserved_location(path->state.registers[arch->preserved[i]], arch->preserved[i]);
+    *search->result = (struct sf_flow_result){
+        .rule = rule, .place = place_of(search->flow, path, links, is_exit)};
+    search->certainty = certainty;
+    return certainty == SF_FLOW_CERTAIN ? SF_VISIT_DONE : SF_VISIT_END_PATH;
+}
+
+static enum sf_visit offer_declared(struct search *search, const struct sf_path *path,
+                                    struct sf_value sp)
+{
+    return offer(search, path, sf_declared_links(search->flow, path, sp), false, SF_FLOW_CERTAIN);
+}
+
+static enum sf_visit offer_exit(struct search *search, const struct sf_path *path, bool is_certain)
+{
+    return offer(search, path, sf_entry_links(search->flow, path), true,
+                 is_certain ? SF_FLOW_CERTAIN : SF_FLOW_IF_TAIL_CALL);
+}
+
+static bool has_record(const struct sf_routine *routine, uint64_t pc)
+{
+    return routine->has_record && routine->has_record(routine->context, pc);
+}
+
+static enum sf_visit visit_indirect_jump(struct search *search, const struct sf_path *path,
+                                         uint8_t target)
+{
+    const struct sf_value *registers = path->state.registers;
+    if (!search->flow->routine->is_compiled_java)
+        return offer_exit(search, path, false);
+    /* A far jump takes two instructions, so a pc at the second cannot tell it from a switch. */
+    if (target != SF_NO_REGISTER && registers[target].root == SF_ROOT_CONSTANT)
+        return offer_exit(search, path, true);
+    if (target != SF_NO_REGISTER && !path->has_started)
+        return SF_VISIT_END_PATH;
+    return offer_declared(search, path, registers[search->flow->arch->sp]);
+}
+
+static enum sf_visit visit(void *context, struct sf_path *path,
+                           const struct sf_instruction *instruction)
+{
+    struct search *search = context;
+    const struct sf_routine *routine = search->flow->routine;
+    struct sf_value sp = path->state.registers[search->flow->arch->sp];
+    switch (instruction->control) {
+    case SF_CONTROL_RETURN:
+        return offer_exit(search, path, true);
+    case SF_CONTROL_CALL:
+        if (path->anchor.root != SF_ROOT_UNKNOWN && path->anchor.root != SF_ROOT_CONSTANT)
+            return offer_declared(search, path, path->anchor);
+        if (has_record(routine, path->pc + instruction->length))
+            return offer_declared(search, path, sp);
+        return SF_VISIT_CONTINUE;
+    case SF_CONTROL_JUMP:
+        if (sf_range_holds(routine->code, instruction->target))
+            return SF_VISIT_CONTINUE;
+        return offer_exit(search, path, routine->is_compiled_java);
+    case SF_CONTROL_JUMP_INDIRECT:
+        return visit_indirect_jump(search, path, instruction->target_register);
+    default:
+        if (instruction->is_poll && has_record(routine, path->pc))
+            return offer_declared(search, path, sp);
+        return SF_VISIT_CONTINUE;
+    }
+}
+
+enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                                struct sf_flow_result *result)
+{
+    struct search search = {flow, result, SF_FLOW_NONE};
+    struct sf_path path;
+    sf_paths_begin(flow, routine, pc);
+    sf_path_init(flow, &path, pc);
+    (void)sf_paths_explore(flow, &path, visit, &search);
+    return search.certainty;
+}
+
+struct reload_search {
+    const struct sf_flow *flow;
+    bool reloads;
+};
+
+static enum sf_visit visit_bytecode_use(void *context, struct sf_path *path,
+                                        const struct sf_instruction *instruction)
+{
+    (void)path;
+    struct reload_search *search = context;
+    const struct sf_interpreter_layout *interpreter = search->flow->routine->interpreter;
+    for (unsigned i = 0; i < instruction->effect_count; i++) {
+        struct sf_effect effect = instruction->effects[i];
+        if (effect.reg != interpreter->bytecode_register)
+            continue;
+        search->reloads = effect.kind == SF_EFFECT_LOAD && effect.base == search->flow->arch->fp &&
+                          effect.offset == interpreter->bytecode_slot;
+        return SF_VISIT_DONE;
+    }
+    bool is_written = instruction->clobbered >> interpreter->bytecode_register & 1;
+    return is_written || instruction->control == SF_CONTROL_JUMP_INDIRECT ? SF_VISIT_DONE
+                                                                          : SF_VISIT_CONTINUE;
+}
+
+bool sf_flow_reloads_bytecode(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
+{
+    struct reload_search search = {flow, false};
+    struct sf_path path;
+    sf_paths_begin(flow, routine, pc);
+    sf_path_init(flow, &path, pc);
+    (void)sf_paths_explore(flow, &path, visit_bytecode_use, &search);
+    return search.reloads;
+}

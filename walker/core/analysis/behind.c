@@ -1,0 +1,155 @@
+/* Looking behind: from an entry, where the caller's values are known, to the pc. */
+#include "core/analysis/paths.h"
+
+static bool is_found(struct sf_location location)
+{
+    return location.kind != SF_LOCATION_UNKNOWN;
+}
+
+static struct sf_value frame_slot(const struct sf_path *path, int32_t offset)
+{
+    const struct sf_state *state = &path->state;
+    return sf_state_load(state, sf_value_plus(state->registers[state->arch->fp], offset));
+}
+
+static struct sf_links links_at_entry(const struct sf_flow *flow, const struct sf_path *path,
+                                      enum sf_entry_kind kind)
+{
+    const struct sf_interpreter_layout *interpreter = flow->routine->interpreter;
+    struct sf_links links = sf_entry_links(flow, path);
+    switch (kind) {
+    case SF_ENTRY_CALL:
+        break;
+    case SF_ENTRY_DECLARED_FRAME:
+        links = sf_declared_links(flow, path, sf_initial_value(flow->arch->sp));
+        break;
+    case SF_ENTRY_INTERPRETED_CALL:
+        links.sp = sf_initial_value(interpreter->caller_sp_register);
+        links.method = sf_initial_value(interpreter->method_register);
+        break;
+    case SF_ENTRY_INTERPRETER_FRAME:
+        links.sp = frame_slot(path, interpreter->caller_sp_slot);
+        links.return_address = frame_slot(path, SF_WORD_SIZE);
+        links.fp = frame_slot(path, 0);
+        links.method = frame_slot(path, interpreter->method_slot);
+        break;
+    }
+    return links;
+}
+
+/* The frame comes first, because the VM patches what is saved there. */
+static struct sf_location find(const struct sf_state *state, struct sf_value value)
+{
+    struct sf_location location = sf_state_find_in_frame(state, value);
+    if (!is_found(location))
+        location = sf_state_find_in_register(state, value);
+    if (!is_found(location))
+        location = sf_state_find_outside_frame(state, value);
+    return location;
+}
+
+static struct sf_location find_preserved(const struct sf_state *state, unsigned reg,
+                                         struct sf_value value)
+{
+    if (sf_values_equal(state->registers[reg], value))
+        return (struct sf_location){.kind = SF_LOCATION_SAME};
+    return find(state, value);
+}
+
+static struct sf_location find_return_address(const struct sf_path *path)
+{
+    struct sf_location location = find(&path->state, path->links.return_address);
+    if (is_found(location))
+        return location;
+    /* It has been replaced, by a handler's address for one. */
+    return sf_state_slot_at(&path->state, sf_value_plus(path->links.sp, -SF_WORD_SIZE));
+}
+
+static enum sf_place place_of(const struct sf_flow *flow, const struct sf_path *path,
+                              enum sf_entry_kind kind)
+{
+    const struct sf_state *state = &path->state;
+    bool has_callers_fp = sf_values_equal(state->registers[flow->arch->fp], path->links.fp);
+    bool has_method = path->links.method.root != SF_ROOT_UNKNOWN;
+    if (kind == SF_ENTRY_INTERPRETED_CALL && has_method)
+        return is_found(sf_state_find_in_frame(state, path->links.method)) ? SF_PLACE_BODY
+                                                                           : SF_PLACE_PROLOGUE;
+    bool had_frame = path->has_saved_fp || kind == SF_ENTRY_INTERPRETER_FRAME;
+    bool is_released = !is_found(sf_state_find_in_frame(state, path->links.fp));
+    return had_frame && has_callers_fp && is_released ? SF_PLACE_EPILOGUE : SF_PLACE_BODY;
+}
+
+static bool make_result(const struct sf_flow *flow, const struct sf_path *path,
+                        enum sf_entry_kind kind, struct sf_flow_result *result)
+{
+    const struct sf_arch_info *arch = flow->arch;
+    const struct sf_state *state = &path->state;
+    struct sf_rule rule = {
+        .kind = SF_RULE_CALLER,
+        .caller_sp = sf_state_find_in_register(state, path->links.sp),
+        .return_address = find_return_address(path),
+        .preserved[SF_PRESERVED_FP] = find_preserved(state, arch->fp, path->links.fp),
+    };
+    /* A copy in a register is no use in a caller, so the interpreter's own slot is preferred. */
+    struct sf_location saved_sp = sf_state_find_in_frame(state, path->links.sp);
+    if (is_found(saved_sp) && (kind != SF_ENTRY_CALL || !is_found(rule.caller_sp)))
+        rule.caller_sp = saved_sp;
+    if (!is_found(rule.caller_sp) || !is_found(rule.return_address))
+        return false;
+    if (kind == SF_ENTRY_CALL && !flow->routine->is_compiled_java)
+        for (unsigned i = SF_PRESERVED_FP + 1; i < arch->preserved_count; i++)
+            rule.preserved[i] =
+                find_preserved(state, arch->preserved[i], sf_initial_value(arch->preserved[i]));
+    *result =
+        (struct sf_flow_result){rule, find(state, path->links.method), place_of(flow, path, kind)};
+    return true;
+}
+
+static enum sf_visit stop_at_pc(void *context, struct sf_path *path,
+                                const struct sf_instruction *instruction)
+{
+    (void)instruction;
+    return path->pc == *(const uint64_t *)context ? SF_VISIT_DONE : SF_VISIT_CONTINUE;
+}
+
+static bool reach(struct sf_flow *flow, enum sf_entry_kind kind, uint64_t entry, uint64_t pc,
+                  struct sf_path *path)
+{
+    sf_path_init(flow, path, entry);
+    path->links = links_at_entry(flow, path, kind);
+    return sf_paths_explore(flow, path, stop_at_pc, &pc);
+}
+
+bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum sf_entry_kind kind,
+                    uint64_t entry, uint64_t pc, struct sf_flow_result *result)
+{
+    struct sf_path path;
+    sf_paths_begin(flow, routine, pc);
+    flow->enters_local_calls = true;
+    if (entry)
+        return reach(flow, kind, entry, pc, &path) && make_result(flow, &path, kind, result);
+
+    for (entry = flow->span.start; entry <= pc && entry < flow->span.end && flow->budget; entry++)
+        if (!sf_paths_visited(flow, entry) && reach(flow, kind, entry, pc, &path))
+            return make_result(flow, &path, kind, result);
+    return false;
+}
+
+static enum sf_visit stop_at_frame(void *context, struct sf_path *path,
+                                   const struct sf_instruction *instruction)
+{
+    (void)context;
+    (void)instruction;
+    const struct sf_state *state = &path->state;
+    return sf_values_related(state->registers[state->arch->fp], state->registers[state->arch->sp])
+               ? SF_VISIT_DONE
+               : SF_VISIT_CONTINUE;
+}
+
+bool sf_flow_builds_frame(struct sf_flow *flow, const struct sf_routine *routine)
+{
+    struct sf_path path;
+    sf_paths_begin(flow, routine, routine->code.start);
+    sf_path_init(flow, &path, routine->code.start);
+    return sf_paths_explore(flow, &path, stop_at_frame, NULL);
+}

@@ -1,0 +1,80 @@
+/* Flow analysis: the rule for any pc, found by following the stack pointer through the code.
+ *
+ * It looks in one of two directions. Ahead, it runs from the pc to a point where the frame's shape
+ * is known, and says where the caller's values must be now to arrive there. Behind, it runs from an
+ * entry to the pc, and says where the caller's values have gone. It needs only memory. */
+#ifndef SF_CORE_FLOW_H
+#define SF_CORE_FLOW_H
+
+#include "core/analysis/instruction.h"
+#include "core/hotspot/unexported.h"
+#include "core/walk/memory.h"
+#include "core/walk/rule.h"
+
+/* Zero is a safe value for everything but `code`. */
+struct sf_routine {
+    struct sf_range code;
+    /* The declared size in bytes, with the return address and, below it, the caller's fp. */
+    int32_t frame_size;
+    /* Compiled Java leaves by a direct jump only without its frame, and its indirect jumps are
+     * switches. Other code may jump anywhere in any state. */
+    bool is_compiled_java;
+    /* Whether the declared size is known to hold at this return address or poll. */
+    bool (*has_record)(const void *context, uint64_t pc);
+    const void *context;
+    /* Code that stores sp at this offset in the thread vouches for its declared size. */
+    int32_t anchor_offset;
+    uint8_t thread_register;
+    const struct sf_interpreter_layout *interpreter;
+};
+
+struct sf_flow_result {
+    struct sf_rule rule;
+    struct sf_location method; /* while an interpreted frame exists */
+    enum sf_place place;
+};
+
+enum sf_certainty {
+    SF_FLOW_NONE,
+    SF_FLOW_IF_TAIL_CALL, /* right if the jump that ends the path is a tail call */
+    SF_FLOW_CERTAIN,
+};
+
+enum sf_entry_kind {
+    SF_ENTRY_CALL,
+    SF_ENTRY_DECLARED_FRAME,    /* a handler, entered with the frame in place */
+    SF_ENTRY_INTERPRETED_CALL,  /* method and caller's sp in registers */
+    SF_ENTRY_INTERPRETER_FRAME, /* fp points at a whole interpreter frame */
+};
+
+/* A decoder and room to work in. Only creation allocates. */
+struct sf_flow;
+
+struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,
+                               struct sf_error *error);
+void sf_flow_destroy(struct sf_flow *flow);
+
+enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                                struct sf_flow_result *result);
+
+/* With an `entry` of 0, every instruction that earlier ones do not lead to is an entry. */
+bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum sf_entry_kind kind,
+                    uint64_t entry, uint64_t pc, struct sf_flow_result *result);
+
+/* Whether some path from the routine's start points fp at the stack. */
+bool sf_flow_builds_frame(struct sf_flow *flow, const struct sf_routine *routine);
+
+/* Whether the interpreter is about to reload its bytecode register, which is then stale. */
+bool sf_flow_reloads_bytecode(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc);
+
+/* Whether some call instruction ends at this address. */
+bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address);
+
+/* Decodes one instruction, and disassembles it into `text` unless that is NULL. */
+bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
+                    char *text, size_t text_size);
+
+/* The rule wherever a frame has its declared size. */
+struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t frame_size);
+
+#endif

@@ -1,0 +1,53 @@
+#include "core/analysis/instruction.h"
+
+#include "core/support/error.h"
+
+#include <stdio.h>
+
+bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error)
+{
+    *decoder = (struct sf_decoder){0};
+    cs_err status =
+        arch == SF_ARCH_X86_64 ? cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->handle) : CS_ERR_ARCH;
+    if (status != CS_ERR_OK)
+        return sf_fail(error, "cannot start Capstone: %s", cs_strerror(status));
+    cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+    decoder->decoded = cs_malloc(decoder->handle);
+    if (!decoder->decoded) {
+        sf_decoder_deinit(decoder);
+        return sf_fail_no_memory(error);
+    }
+    /* Capstone allocates its tables at their first use, which must not be inside a walk. */
+    static const uint8_t warm_up[] = {0x48, 0x01, 0x04, 0x24, 0x48, 0x05, 0, 0, 0, 0};
+    struct sf_instruction ignored;
+    (void)sf_decode(decoder, warm_up, sizeof warm_up, 0, &ignored);
+    (void)sf_decode(decoder, warm_up + 4, sizeof warm_up - 4, 0, &ignored);
+    return true;
+}
+
+void sf_decoder_deinit(struct sf_decoder *decoder)
+{
+    if (decoder->decoded)
+        cs_free(decoder->decoded, 1);
+    if (decoder->handle)
+        cs_close(&decoder->handle);
+    *decoder = (struct sf_decoder){0};
+}
+
+bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
+               struct sf_instruction *instruction)
+{
+    *instruction = (struct sf_instruction){.target_register = SF_NO_REGISTER};
+    decoder->decoded->size = 0;
+    return size > 0 && sf_decode_x86_64(decoder, bytes, size, pc, instruction);
+}
+
+void sf_decoder_text(const struct sf_decoder *decoder, char *text, size_t size)
+{
+    const cs_insn *decoded = decoder->decoded;
+    if (decoded->size == 0)
+        (void)snprintf(text, size, "(vector instruction)");
+    else
+        (void)snprintf(text, size, "%s%s%s", decoded->mnemonic, decoded->op_str[0] ? " " : "",
+                       decoded->op_str);
+}

@@ -1,0 +1,69 @@
+/* The small vocabulary to which each architecture reduces its instructions. */
+#ifndef SF_CORE_INSTRUCTION_H
+#define SF_CORE_INSTRUCTION_H
+
+#include "core/walk/arch.h"
+
+#include <capstone/capstone.h>
+
+#define SF_MAX_INSTRUCTION_LENGTH 15
+#define SF_MAX_EFFECTS 3
+#define SF_NO_REGISTER UINT8_MAX
+
+enum sf_control {
+    SF_CONTROL_NEXT,
+    SF_CONTROL_BRANCH,        /* to `target`, or on */
+    SF_CONTROL_JUMP,          /* to `target` */
+    SF_CONTROL_JUMP_INDIRECT, /* through `target_register`, or through memory */
+    SF_CONTROL_CALL,          /* to `target`, which is 0 if the call is indirect */
+    SF_CONTROL_RETURN,
+    SF_CONTROL_TRAP,
+};
+
+enum sf_effect_kind {
+    SF_EFFECT_SET,      /* reg = base + offset */
+    SF_EFFECT_LOAD,     /* reg = *(base + offset) */
+    SF_EFFECT_STORE,    /* *(base + offset) = reg, which may be SF_NO_REGISTER */
+    SF_EFFECT_CONSTANT, /* reg = some constant */
+    SF_EFFECT_ALIGN,    /* reg is rounded down */
+};
+
+struct sf_effect {
+    uint8_t kind; /* enum sf_effect_kind */
+    uint8_t reg;
+    uint8_t base;
+    int32_t offset;
+};
+
+struct sf_instruction {
+    uint64_t target;
+    uint32_t clobbered; /* a bit for each register that gets a value not worth following */
+    uint8_t length;
+    uint8_t control; /* enum sf_control */
+    uint8_t target_register;
+    bool is_poll; /* has the form of a safepoint poll */
+    uint8_t effect_count;
+    struct sf_effect effects[SF_MAX_EFFECTS]; /* in order, after the clobbering */
+};
+
+/* A Capstone handle, which must not be shared between threads. */
+struct sf_decoder {
+    csh handle;
+    cs_insn *decoded;
+};
+
+bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error);
+void sf_decoder_deinit(struct sf_decoder *decoder);
+
+/* Allocates nothing. Fails if the bytes are cut short, or if their effects cannot be known. */
+bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
+               struct sf_instruction *instruction);
+
+/* Disassembles what the last successful sf_decode() decoded. */
+void sf_decoder_text(const struct sf_decoder *decoder, char *text, size_t size);
+
+/* One for each architecture. */
+bool sf_decode_x86_64(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
+                      struct sf_instruction *instruction);
+
+#endif

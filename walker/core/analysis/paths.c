@@ -1,0 +1,264 @@
+#include "core/analysis/paths.h"
+
+#include "core/support/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,
+                               struct sf_error *error)
+{
+    struct sf_flow *flow = calloc(1, sizeof *flow);
+    if (!flow) {
+        sf_fail_no_memory(error);
+        return NULL;
+    }
+    flow->arch = sf_arch_info(arch);
+    flow->memory = *memory;
+    if (!sf_decoder_init(&flow->decoder, arch, error)) {
+        free(flow);
+        return NULL;
+    }
+    return flow;
+}
+
+void sf_flow_destroy(struct sf_flow *flow)
+{
+    if (flow)
+        sf_decoder_deinit(&flow->decoder);
+    free(flow);
+}
+
+bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
+                    char *text, size_t text_size)
+{
+    uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
+    size_t size = sf_read_some(&flow->memory, pc, bytes, sizeof bytes);
+    if (!sf_decode(&flow->decoder, bytes, size, pc, instruction))
+        return false;
+    if (text)
+        sf_decoder_text(&flow->decoder, text, text_size);
+    return true;
+}
+
+bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)
+{
+    /* The direct call first, then every length that an indirect one can have. */
+    static const uint8_t lengths[] = {5, 3, 2, 6, 4, 7, 8};
+    for (size_t i = 0; i < sizeof lengths; i++) {
+        uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
+        struct sf_instruction instruction;
+        uint64_t pc = address - lengths[i];
+        if (sf_read(&flow->memory, pc, bytes, lengths[i]) &&
+            sf_decode(&flow->decoder, bytes, lengths[i], pc, &instruction) &&
+            instruction.control == SF_CONTROL_CALL && instruction.length == lengths[i])
+            return true;
+    }
+    return false;
+}
+
+void sf_paths_begin(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
+{
+    struct sf_range span = routine->code;
+    if (!sf_range_holds(span, pc))
+        span.end = span.start;
+    else if (pc - span.start > SF_MAX_FLOW_SPAN / 2)
+        span.start = pc - SF_MAX_FLOW_SPAN / 2;
+    if (span.end - span.start > SF_MAX_FLOW_SPAN)
+        span.end = span.start + SF_MAX_FLOW_SPAN;
+    memset(flow->visited, 0, (span.end - span.start + 7) / 8);
+    flow->routine = routine;
+    flow->span = span;
+    flow->budget = SF_MAX_FLOW_INSTRUCTIONS;
+    flow->enters_local_calls = false;
+    flow->buffered = (struct sf_range){0};
+}
+
+void sf_path_init(const struct sf_flow *flow, struct sf_path *path, uint64_t pc)
+{
+    const struct sf_routine *routine = flow->routine;
+    memset(path, 0, offsetof(struct sf_path, state));
+    path->pc = pc;
+    path->anchor = sf_unknown_value();
+    path->sp_after_first = sf_initial_value(flow->arch->sp);
+    sf_state_init(&path->state, flow->arch,
+                  routine->anchor_offset ? routine->thread_register : SF_NO_REGISTER);
+}
+
+struct sf_links sf_declared_links(const struct sf_flow *flow, const struct sf_path *path,
+                                  struct sf_value sp)
+{
+    struct sf_value caller_sp = sf_value_plus(sp, flow->routine->frame_size);
+    return (struct sf_links){
+        .sp = caller_sp,
+        .return_address = sf_state_load(&path->state, sf_value_plus(caller_sp, -SF_WORD_SIZE)),
+        .fp = sf_state_load(&path->state, sf_value_plus(caller_sp, -2 * SF_WORD_SIZE)),
+        .method = sf_unknown_value(),
+    };
+}
+
+struct sf_links sf_entry_links(const struct sf_flow *flow, const struct sf_path *path)
+{
+    struct sf_value sp = path->state.registers[flow->arch->sp];
+    return (struct sf_links){
+        .sp = sf_value_plus(sp, flow->arch->call_push),
+        .return_address = sf_state_load(&path->state, sp),
+        .fp = path->state.registers[flow->arch->fp],
+        .method = sf_unknown_value(),
+    };
+}
+
+bool sf_paths_visited(const struct sf_flow *flow, uint64_t pc)
+{
+    uint64_t offset = pc - flow->span.start;
+    return !sf_range_holds(flow->span, pc) || (flow->visited[offset / 8] >> (offset % 8) & 1);
+}
+
+static void mark_visited(struct sf_flow *flow, uint64_t pc, unsigned length)
+{
+    uint64_t first = pc - flow->span.start;
+    for (uint64_t offset = first; offset < first + length; offset++)
+        flow->visited[offset / 8] |= (uint8_t)(1U << offset % 8);
+}
+
+/* Never decodes past the end of the span. */
+static bool fetch(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction)
+{
+    struct sf_range *buffered = &flow->buffered;
+    if (!sf_range_holds(*buffered, pc) ||
+        (buffered->end - pc < SF_MAX_INSTRUCTION_LENGTH && buffered->end < flow->span.end)) {
+        uint64_t left = flow->span.end - pc;
+        size_t wanted = left < sizeof flow->buffer ? left : sizeof flow->buffer;
+        *buffered =
+            (struct sf_range){pc, pc + sf_read_some(&flow->memory, pc, flow->buffer, wanted)};
+    }
+    return sf_decode(&flow->decoder, flow->buffer + (pc - buffered->start), buffered->end - pc, pc,
+                     instruction);
+}
+
+static void note_store(const struct sf_flow *flow, struct sf_path *path, struct sf_effect store)
+{
+    const struct sf_routine *routine = flow->routine;
+    struct sf_value value =
+        store.reg == SF_NO_REGISTER ? sf_unknown_value() : path->state.registers[store.reg];
+    if (sf_values_equal(value, sf_initial_value(flow->arch->fp)))
+        path->has_saved_fp = true;
+    if (store.base != path->state.thread_register)
+        return;
+    path->has_polled = true;
+    if (store.offset != routine->anchor_offset || routine->frame_size == 0)
+        return;
+    path->anchor = value;
+    if (sf_values_related(value, path->state.registers[flow->arch->sp]))
+        path->links = sf_declared_links(flow, path, value);
+}
+
+static void apply_effect(const struct sf_flow *flow, struct sf_path *path, struct sf_effect effect)
+{
+    struct sf_value *registers = path->state.registers;
+    /* A frame that the thread is anchored to is aligned already. */
+    if (effect.kind == SF_EFFECT_ALIGN && sf_values_equal(registers[effect.reg], path->anchor))
+        return;
+    if (effect.kind == SF_EFFECT_STORE)
+        note_store(flow, path, effect);
+    sf_state_apply(&path->state, effect);
+    /* An interpreted frame ends when the caller's fp comes back. */
+    if (effect.kind == SF_EFFECT_LOAD && effect.reg == flow->arch->fp &&
+        sf_values_equal(registers[effect.reg], path->links.fp))
+        path->links.method = sf_unknown_value();
+}
+
+static void apply(const struct sf_flow *flow, struct sf_path *path,
+                  const struct sf_instruction *instruction)
+{
+    sf_state_clobber(&path->state, instruction->clobbered);
+    for (unsigned i = 0; i < instruction->effect_count; i++)
+        apply_effect(flow, path, instruction->effects[i]);
+
+    struct sf_value sp = path->state.registers[flow->arch->sp];
+    if (!path->has_started)
+        path->sp_after_first = sp;
+    path->has_started = true;
+    path->has_grown |= sf_values_related(sp, sf_initial_value(flow->arch->sp)) && sp.offset < 0;
+    path->has_polled |= instruction->is_poll || instruction->control == SF_CONTROL_BRANCH;
+}
+
+/* When there is no room, the path is dropped: another usually reaches the same code. */
+static struct sf_path *defer(struct sf_flow *flow, const struct sf_path *path, uint64_t pc)
+{
+    if (sf_paths_visited(flow, pc) || flow->pending_count == SF_MAX_PENDING_PATHS)
+        return NULL;
+    struct sf_path *copy = &flow->pending[flow->pending_count++];
+    memcpy(copy, path,
+           offsetof(struct sf_path, state.stores) +
+               path->state.store_count * sizeof(struct sf_store));
+    copy->pc = pc;
+    return copy;
+}
+
+static void call(struct sf_flow *flow, struct sf_path *path, uint64_t target)
+{
+    if (!flow->enters_local_calls || sf_paths_visited(flow, target)) {
+        sf_state_after_call(&path->state);
+        return;
+    }
+    struct sf_path *after = defer(flow, path, path->pc);
+    if (after)
+        sf_state_after_call(&after->state);
+    uint8_t sp = flow->arch->sp;
+    int32_t pushed = -flow->arch->call_push;
+    sf_state_apply(&path->state, (struct sf_effect){SF_EFFECT_STORE, SF_NO_REGISTER, sp, pushed});
+    sf_state_apply(&path->state, (struct sf_effect){SF_EFFECT_SET, sp, sp, pushed});
+    path->pc = target;
+}
+
+/* False where the path ends. */
+static bool advance(struct sf_flow *flow, struct sf_path *path,
+                    const struct sf_instruction *instruction)
+{
+    apply(flow, path, instruction);
+    path->pc += instruction->length;
+    switch (instruction->control) {
+    case SF_CONTROL_NEXT:
+        return true;
+    case SF_CONTROL_BRANCH:
+        (void)defer(flow, path, instruction->target);
+        return true;
+    case SF_CONTROL_JUMP:
+        path->pc = instruction->target;
+        return true;
+    case SF_CONTROL_CALL:
+        call(flow, path, instruction->target);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool follow(struct sf_flow *flow, struct sf_path *path, sf_visitor visit, void *context)
+{
+    while (flow->budget > 0 && !sf_paths_visited(flow, path->pc)) {
+        flow->budget--;
+        struct sf_instruction instruction;
+        if (!fetch(flow, path->pc, &instruction))
+            instruction = (struct sf_instruction){.length = 1, .control = SF_CONTROL_TRAP};
+        mark_visited(flow, path->pc, instruction.length);
+        enum sf_visit next = visit(context, path, &instruction);
+        if (next == SF_VISIT_DONE)
+            return true;
+        if (next == SF_VISIT_END_PATH || !advance(flow, path, &instruction))
+            break;
+    }
+    return false;
+}
+
+bool sf_paths_explore(struct sf_flow *flow, struct sf_path *path, sf_visitor visit, void *context)
+{
+    flow->pending_count = 0;
+    while (!follow(flow, path, visit, context)) {
+        if (flow->pending_count == 0)
+            return false;
+        *path = flow->pending[--flow->pending_count];
+    }
+    return true;
+}

@@ -1,0 +1,73 @@
+/* The search that both directions of flow analysis share: every path from a pc, depth first, with
+ * each instruction visited once. */
+#ifndef SF_CORE_PATHS_H
+#define SF_CORE_PATHS_H
+
+#include "core/analysis/flow.h"
+#include "core/analysis/state.h"
+
+/* Limits of one analysis. Unrolled cryptography stubs come nearest to them. */
+#define SF_MAX_FLOW_INSTRUCTIONS 32768
+#define SF_MAX_FLOW_SPAN (1U << 20)
+#define SF_MAX_PENDING_PATHS 128
+
+/* What a frame keeps for its caller. */
+struct sf_links {
+    struct sf_value sp, return_address, fp, method;
+};
+
+struct sf_path {
+    uint64_t pc;
+    struct sf_value anchor; /* the sp that the code stored in the thread, or unknown */
+    struct sf_links links;  /* followed only when looking behind */
+    struct sf_value sp_after_first;
+    bool has_grown;    /* sp has been lower than at the start */
+    bool has_saved_fp; /* the first fp has been stored */
+    bool has_polled;   /* passed a poll, a branch, or a store into the thread */
+    bool has_started;
+    struct sf_state state;
+};
+
+struct sf_flow {
+    const struct sf_arch_info *arch;
+    struct sf_memory memory;
+    struct sf_decoder decoder;
+
+    const struct sf_routine *routine;
+    struct sf_range span; /* the part of the routine that `visited` covers */
+    unsigned budget;
+    bool enters_local_calls;
+
+    struct sf_range buffered;
+    uint8_t buffer[256];
+    unsigned pending_count;
+    struct sf_path pending[SF_MAX_PENDING_PATHS];
+    uint8_t visited[SF_MAX_FLOW_SPAN / 8]; /* a bit for each byte of code */
+};
+
+enum sf_visit {
+    SF_VISIT_CONTINUE,
+    SF_VISIT_END_PATH,
+    SF_VISIT_DONE,
+};
+
+/* Called before each instruction takes effect. */
+typedef enum sf_visit (*sf_visitor)(void *context, struct sf_path *path,
+                                    const struct sf_instruction *instruction);
+
+/* Starts an analysis of the routine around `pc`, with nothing visited. */
+void sf_paths_begin(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc);
+
+void sf_path_init(const struct sf_flow *flow, struct sf_path *path, uint64_t pc);
+
+/* True if the visitor said that it is done. */
+bool sf_paths_explore(struct sf_flow *flow, struct sf_path *path, sf_visitor visit, void *context);
+
+bool sf_paths_visited(const struct sf_flow *flow, uint64_t pc);
+
+/* The links of a frame of the declared size at this sp, and of one that has just been called. */
+struct sf_links sf_declared_links(const struct sf_flow *flow, const struct sf_path *path,
+                                  struct sf_value sp);
+struct sf_links sf_entry_links(const struct sf_flow *flow, const struct sf_path *path);
+
+#endif

@@ -1,0 +1,226 @@
+#include "core/analysis/state.h"
+
+static const struct sf_location nowhere = {.kind = SF_LOCATION_UNKNOWN};
+
+static bool is_known(struct sf_value value)
+{
+    return value.root != SF_ROOT_UNKNOWN && value.root != SF_ROOT_CONSTANT;
+}
+
+struct sf_value sf_value_plus(struct sf_value value, int32_t offset)
+{
+    return __builtin_add_overflow(value.offset, offset, &value.offset) ? sf_unknown_value() : value;
+}
+
+bool sf_values_related(struct sf_value a, struct sf_value b)
+{
+    return is_known(a) && a.root == b.root && a.is_loaded == b.is_loaded && a.slot == b.slot;
+}
+
+bool sf_values_equal(struct sf_value a, struct sf_value b)
+{
+    return sf_values_related(a, b) && a.offset == b.offset;
+}
+
+void sf_state_init(struct sf_state *state, const struct sf_arch_info *arch, uint8_t thread_register)
+{
+    state->arch = arch;
+    state->thread_register = thread_register;
+    state->next_opaque = SF_ROOT_FIRST_OPAQUE;
+    state->store_count = 0;
+    for (unsigned reg = 0; reg < SF_REGISTER_COUNT; reg++)
+        state->registers[reg] = sf_initial_value(reg);
+}
+
+static struct sf_value stack_pointer(const struct sf_state *state)
+{
+    return state->registers[state->arch->sp];
+}
+
+static bool is_below_stack(const struct sf_state *state, struct sf_value address)
+{
+    struct sf_value sp = stack_pointer(state);
+    return sf_values_related(address, sp) && address.offset < sp.offset;
+}
+
+static bool is_thread_field(const struct sf_state *state, struct sf_value address)
+{
+    return address.root == state->thread_register && !address.is_loaded;
+}
+
+static unsigned store_index(const struct sf_state *state, struct sf_value address)
+{
+    unsigned index = 0;
+    while (index < state->store_count && !sf_values_equal(state->stores[index].address, address))
+        index++;
+    return index;
+}
+
+/* What a slot held at the start, if that can be said. */
+static struct sf_value initial_content(const struct sf_state *state, struct sf_value address)
+{
+    if (address.root >= SF_REGISTER_COUNT || address.is_loaded ||
+        (address.root == state->arch->sp && address.offset < -state->arch->red_zone))
+        return sf_unknown_value();
+    return (struct sf_value){.root = address.root, .is_loaded = true, .slot = address.offset};
+}
+
+struct sf_value sf_state_load(const struct sf_state *state, struct sf_value address)
+{
+    unsigned index = store_index(state, address);
+    return index < state->store_count ? state->stores[index].value
+                                      : initial_content(state, address);
+}
+
+/* Only the stack and the thread are followed: nothing else holds a frame's links. */
+static void store(struct sf_state *state, struct sf_value address, struct sf_value value)
+{
+    unsigned index = store_index(state, address);
+    if (index == state->store_count) {
+        bool is_followed = sf_values_related(address, stack_pointer(state)) ||
+                           sf_values_related(address, state->registers[state->arch->fp]) ||
+                           is_thread_field(state, address);
+        bool changes_nothing = !is_known(value) && !is_known(initial_content(state, address));
+        if (!is_followed || changes_nothing || index == SF_MAX_STORES)
+            return;
+        state->store_count++;
+    }
+    state->stores[index] = (struct sf_store){address, value};
+}
+
+static void set_register(struct sf_state *state, unsigned reg, struct sf_value value)
+{
+    /* Pushes and pops still pair up on a stack pointer of unknown value. */
+    if (reg == state->arch->sp && !is_known(value) && state->next_opaque < SF_NO_REGISTER)
+        value = (struct sf_value){.root = state->next_opaque++};
+    state->registers[reg] = value;
+}
+
+void sf_state_clobber(struct sf_state *state, uint32_t registers)
+{
+    for (; registers; registers &= registers - 1)
+        set_register(state, (unsigned)__builtin_ctz(registers), sf_unknown_value());
+}
+
+void sf_state_apply(struct sf_state *state, struct sf_effect effect)
+{
+    struct sf_value operand = sf_value_plus(state->registers[effect.base], effect.offset);
+    switch (effect.kind) {
+    case SF_EFFECT_SET:
+        set_register(state, effect.reg, operand);
+        break;
+    case SF_EFFECT_LOAD:
+        set_register(state, effect.reg, sf_state_load(state, operand));
+        break;
+    case SF_EFFECT_STORE:
+        store(state, operand,
+              effect.reg == SF_NO_REGISTER ? sf_unknown_value() : state->registers[effect.reg]);
+        break;
+    case SF_EFFECT_CONSTANT:
+        set_register(state, effect.reg, (struct sf_value){.root = SF_ROOT_CONSTANT});
+        break;
+    default:
+        set_register(state, effect.reg, sf_unknown_value());
+        break;
+    }
+}
+
+void sf_state_after_call(struct sf_state *state)
+{
+    const struct sf_arch_info *arch = state->arch;
+    uint32_t kept = 1U << arch->sp;
+    for (unsigned i = 0; i < arch->preserved_count; i++)
+        kept |= 1U << arch->preserved[i];
+    sf_state_clobber(state, ~kept);
+    for (unsigned i = 0; i < state->store_count; i++)
+        if (is_below_stack(state, state->stores[i].address))
+            state->stores[i].value = sf_unknown_value();
+}
+
+struct sf_location sf_location_at_start(struct sf_value value)
+{
+    if (value.root >= SF_REGISTER_COUNT)
+        return nowhere;
+    if (!value.is_loaded)
+        return sf_in_register(value.root, value.offset);
+    if (value.offset < INT16_MIN || value.offset > INT16_MAX)
+        return nowhere;
+    return (struct sf_location){SF_LOCATION_SLOT, value.root, (int16_t)value.offset, value.slot};
+}
+
+static bool relative_to(const struct sf_state *state, unsigned reg, struct sf_value value,
+                        struct sf_location *location)
+{
+    int32_t offset;
+    if (!sf_values_related(state->registers[reg], value) ||
+        __builtin_sub_overflow(value.offset, state->registers[reg].offset, &offset))
+        return false;
+    *location = sf_in_register(reg, offset);
+    return true;
+}
+
+/* The frame pointer comes first, because a loop that pushes moves sp by more than one path shows.
+ * Preserved registers come before the rest, because they can be recovered in a caller. */
+struct sf_location sf_state_find_in_register(const struct sf_state *state, struct sf_value value)
+{
+    const struct sf_arch_info *arch = state->arch;
+    struct sf_location location = nowhere;
+    if (relative_to(state, arch->fp, value, &location) ||
+        relative_to(state, arch->sp, value, &location))
+        return location;
+    for (unsigned i = 0; i < arch->preserved_count; i++)
+        if (relative_to(state, arch->preserved[i], value, &location))
+            return location;
+    for (unsigned reg = 0; reg < arch->register_count; reg++)
+        if (relative_to(state, reg, value, &location))
+            return location;
+    return nowhere;
+}
+
+struct sf_location sf_state_slot_at(const struct sf_state *state, struct sf_value address)
+{
+    struct sf_location location = sf_state_find_in_register(state, address);
+    if (location.kind == SF_LOCATION_REGISTER)
+        location.kind = SF_LOCATION_SLOT;
+    return location;
+}
+
+static bool is_in_frame(const struct sf_state *state, struct sf_value address)
+{
+    return !is_below_stack(state, address) && !is_thread_field(state, address);
+}
+
+static bool is_outside_frame(const struct sf_state *state, struct sf_value address)
+{
+    int64_t depth = (int64_t)stack_pointer(state).offset - address.offset;
+    return is_thread_field(state, address) ||
+           (is_below_stack(state, address) && depth <= state->arch->red_zone);
+}
+
+/* Tries the slots that the value was stored in, latest first, then the one that it came from. */
+static struct sf_location find_in_slot(const struct sf_state *state, struct sf_value value,
+                                       bool (*suits)(const struct sf_state *, struct sf_value))
+{
+    for (unsigned i = state->store_count; i-- > 0;) {
+        const struct sf_store *entry = &state->stores[i];
+        if (!sf_values_equal(entry->value, value) || !suits(state, entry->address))
+            continue;
+        struct sf_location location = sf_state_slot_at(state, entry->address);
+        if (location.kind != SF_LOCATION_UNKNOWN)
+            return location;
+    }
+    struct sf_value home = {.root = value.root, .offset = value.slot};
+    if (value.is_loaded && suits(state, home) && sf_values_equal(sf_state_load(state, home), value))
+        return sf_state_slot_at(state, home);
+    return nowhere;
+}
+
+struct sf_location sf_state_find_in_frame(const struct sf_state *state, struct sf_value value)
+{
+    return find_in_slot(state, value, is_in_frame);
+}
+
+struct sf_location sf_state_find_outside_frame(const struct sf_state *state, struct sf_value value)
+{
+    return find_in_slot(state, value, is_outside_frame);
+}
