@@ -26,3 +26,14 @@ target_link_libraries(sf_corpus PUBLIC sf_core PRIVATE PkgConfig::pack_libraries
 sf_add_unit_test(pack_test SOURCES tests/pack_test.c LIBRARIES sf_corpus)
 sf_add_unit_test(pack_damage_test SOURCES tests/damage_test.c
                  LIBRARIES sf_corpus PkgConfig::pack_libraries)
+
+set(secrets_classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
+add_custom_command(
+  OUTPUT ${secrets_classes}/Secrets.class
+  COMMAND ${Java_JAVAC_EXECUTABLE} --release 8 -Xlint:-options -d ${secrets_classes}
+          ${CMAKE_CURRENT_SOURCE_DIR}/tests/Secrets.java
+  DEPENDS tests/Secrets.java VERBATIM)
+sf_add_live_test(secrets_test
+                 SOURCES tests/secrets_test.c tests/jvm.c ${secrets_classes}/Secrets.class
+                 LIBRARIES sf_corpus sf_image)
+target_compile_definitions(secrets_test PRIVATE SECRETS_CLASSES="${secrets_classes}")
