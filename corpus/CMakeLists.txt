@@ -24,6 +24,7 @@ target_include_directories(sf_corpus PUBLIC .)
 target_link_libraries(sf_corpus PUBLIC sf_core PRIVATE PkgConfig::pack_libraries)
 
 sf_add_unit_test(pack_test SOURCES tests/pack_test.c LIBRARIES sf_corpus)
+sf_add_unit_test(scrub_test SOURCES tests/scrub_test.c LIBRARIES sf_corpus)
 sf_add_unit_test(pack_damage_test SOURCES tests/damage_test.c
                  LIBRARIES sf_corpus PkgConfig::pack_libraries)
 

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 #define ZSTD_STATIC_LINKING_ONLY /* for ZSTD_d_stableOutBuffer */
@@ -17,6 +18,7 @@ enum {
     FAST_WINDOW_LOG = 23,
     COMPACT_LEVEL = 19,
     COMPACT_WINDOW_LOG = 25,
+    HUGE_PAGE_SIZE = 2 << 20,
 };
 
 struct file_header {
@@ -182,9 +184,18 @@ static bool check_blocks(const uint8_t *file, size_t size, size_t *end, size_t *
     return true;
 }
 
+/* With small pages, touching the output for the first time takes as long as decompressing it. */
+static void prefer_huge_pages(const struct sf_buffer *buffer)
+{
+    size_t skipped = (0 - (uintptr_t)buffer->items) % HUGE_PAGE_SIZE;
+    if (buffer->capacity > skipped + HUGE_PAGE_SIZE)
+        madvise(buffer->items + skipped, buffer->capacity - skipped, MADV_HUGEPAGE);
+}
+
 static bool decompress_blocks(ZSTD_DCtx *zstd, const uint8_t *file, size_t end,
                               struct sf_buffer *plain, struct sf_error *error)
 {
+    prefer_huge_pages(plain);
     /* The output doubles as zstd's window, which saves a copy of everything. */
     ZSTD_DCtx_setParameter(zstd, ZSTD_d_stableOutBuffer, 1);
     ZSTD_outBuffer out = {plain->items, plain->capacity, 0};
