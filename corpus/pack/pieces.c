@@ -13,6 +13,17 @@ void sf_pieces_deinit(struct sf_pieces *pieces)
     free(pieces->visible.items);
 }
 
+static void xor_into(uint8_t *restrict to, const uint8_t *restrict from, size_t size)
+{
+    size_t done = 0;
+    /* A fixed count lets the compiler use vectors. */
+    for (; done + 32 <= size; done += 32)
+        for (size_t i = 0; i < 32; i++)
+            to[done + i] ^= from[done + i];
+    for (; done < size; done++)
+        to[done] ^= from[done];
+}
+
 bool sf_pieces_decode(struct sf_pieces *pieces, struct sf_cursor *body)
 {
     size_t distance = sf_get_at_most(body, pieces->all.count);
@@ -22,9 +33,7 @@ bool sf_pieces_decode(struct sf_pieces *pieces, struct sf_cursor *body)
         address = old->address;
         if (body->left != old->size)
             sf_cursor_fail(body);
-        uint8_t *restrict patch = body->at;
-        for (size_t i = 0, size = body->left; i < size; i++)
-            patch[i] ^= old->bytes[i];
+        xor_into(body->at, old->bytes, body->left);
     } else {
         address = sf_get_delta(body, &pieces->end_of_last);
         pieces->end_of_last += body->left;
