@@ -19,9 +19,17 @@ add_library(sf_core STATIC
   support/error.c
   support/map.c
   walk/arch.c
+  walk/cursor.c
+  walk/deoptimization.c
+  walk/describe.c
+  walk/inspect.c
   walk/memory.c
   walk/modules.c
   walk/names.c
-  walk/rule.c)
+  walk/rule.c
+  walk/site.c
+  walk/site_nmethod.c
+  walk/walk.c
+  walk/walker.c)
 target_include_directories(sf_core PUBLIC ../include ..)
 target_link_libraries(sf_core PUBLIC PkgConfig::capstone)

@@ -102,7 +102,7 @@ struct sf_frame {
     uint64_t pc;
     uint64_t sp;
     uint64_t method;    /**< Java frames: HotSpot's Method; otherwise 0 */
-    uint64_t stub_name; /**< stubs: address of the name in the target; otherwise 0 */
+    uint64_t stub_name; /**< stubs: the same for every frame of one stub; otherwise 0 */
     int32_t bci;        /**< -1 at a compiled method's entry; SF_NO_BCI where there is none */
     uint8_t kind;       /**< enum sf_frame_kind */
     uint8_t found_by;   /**< enum sf_found_by */

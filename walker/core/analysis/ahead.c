@@ -71,7 +71,10 @@ static enum sf_visit offer(struct search *search, const struct sf_path *path, st
         .return_address = return_address_now(links),
         .preserved[SF_PRESERVED_FP] = preserved_location(links.fp, arch->fp),
     };
-    if (certainty <= search->certainty || rule.caller_sp.kind == SF_LOCATION_UNKNOWN ||
+    /* Code that is about to take its sp from the thread is leaving for another stack. */
+    bool switches_stack = links.sp.root == path->state.thread_register;
+    if (certainty <= search->certainty || switches_stack ||
+        rule.caller_sp.kind == SF_LOCATION_UNKNOWN ||
         rule.return_address.kind == SF_LOCATION_UNKNOWN ||
         rule.preserved[SF_PRESERVED_FP].kind == SF_LOCATION_UNKNOWN)
         return SF_VISIT_END_PATH;

@@ -24,12 +24,14 @@ void sf_unexported_init(struct sf_unexported *facts, int version)
         .code_entry_alignment = 32,
         /* unsigned5.hpp: JDK 20 changed the encoding and no exported field with it. */
         .excluded_bytes = version >= 20 ? 1 : 0,
+        /* frame::gc_prologue(), which JDK 9 removed. */
+        .collector_stores_bci = version < 9,
         /* constMethodFlags.hpp: the first flag in every release, under changing names. */
         .has_line_table_flag = 1,
         /* StubCodeDesc in stubCodeGenerator.hpp: JDK 9 dropped a serial number after the name. */
         .stub_descriptor = {0, 16, version >= 9 ? 24 : 32, version >= 9 ? 32 : 40},
-        /* class frame: frame.hpp starts it with these two, and frame_x86.hpp ends it. */
-        .frame_object = {0, 8, -16, -8},
+        /* class frame: frame.hpp starts it with sp and pc, and frame_x86.hpp ends it. */
+        .frame_object = {8, -16, -8},
     };
 }
 

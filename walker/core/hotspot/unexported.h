@@ -21,13 +21,14 @@ struct sf_unexported {
     uint8_t exception_pc_register;
     int32_t call_wrapper_slot;
     uint64_t code_entry_alignment;
-    uint8_t excluded_bytes; /* byte values, from 0 up, that UNSIGNED5 never emits */
+    uint8_t excluded_bytes;    /* byte values, from 0 up, that UNSIGNED5 never emits */
+    bool collector_stores_bci; /* in place of the bytecode pointer, during a full collection */
     uint32_t has_line_table_flag;
     struct {
         uint8_t next, name, begin, end;
     } stub_descriptor;
     struct {
-        int32_t sp, pc;                              /* from its start */
+        int32_t pc;                                  /* from its start */
         int32_t fp_from_end, unextended_sp_from_end; /* from its end */
     } frame_object;
 };

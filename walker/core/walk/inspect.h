@@ -1,4 +1,4 @@
-/* The walker's reasoning about one instruction, for tools that show or count it. */
+/* What Surefoot's own tools need of the walker beyond the public interface. */
 #ifndef SF_CORE_INSPECT_H
 #define SF_CORE_INSPECT_H
 
@@ -15,6 +15,12 @@ struct sf_inspection {
     uint32_t length; /* of the instruction; 0 if its bytes are missing or undecodable */
     char text[192];  /* its disassembly */
 };
+
+/* A walker of native frames alone, for a process whose JVM cannot be read. */
+struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct sf_error *error);
+
+/* Empties the walker's cache. */
+void sf_walker_forget(struct sf_walker *walker);
 
 /* Treats `pc` as the next instruction to run. */
 void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *inspection);

@@ -37,10 +37,10 @@ static bool evaluate(const struct sf_memory *memory, const struct sf_registers *
 }
 
 bool sf_location_value(const struct sf_memory *memory, const struct sf_registers *registers,
-                       struct sf_location location, uint64_t *value)
+                       const uint64_t *caller_sp, struct sf_location location, uint64_t *value)
 {
     struct sf_fault ignored;
-    return evaluate(memory, registers, NULL, location, value, &ignored);
+    return evaluate(memory, registers, caller_sp, location, value, &ignored);
 }
 
 static bool restore_signal_context(const struct sf_arch_info *arch, const struct sf_memory *memory,

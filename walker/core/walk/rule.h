@@ -53,9 +53,9 @@ struct sf_fault {
     uint64_t address;
 };
 
-/* Evaluates a location that does not use SF_BASE_CALLER_SP. */
+/* `caller_sp` may be NULL if the location does not use it. */
 bool sf_location_value(const struct sf_memory *memory, const struct sf_registers *registers,
-                       struct sf_location location, uint64_t *value);
+                       const uint64_t *caller_sp, struct sf_location location, uint64_t *value);
 
 /* Applies a CALLER or SIGNAL rule. A preserved register that cannot be read becomes unknown. */
 bool sf_rule_apply(const struct sf_arch_info *arch, const struct sf_memory *memory,

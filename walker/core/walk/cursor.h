@@ -1,0 +1,48 @@
+/* One walk in progress, and the ways in which it adds frames to its trace. */
+#ifndef SF_CORE_CURSOR_H
+#define SF_CORE_CURSOR_H
+
+#include "core/hotspot/threads.h"
+#include "core/walk/walker.h"
+
+struct sf_cursor {
+    struct sf_walker *walker;
+    const struct sf_vm *vm;
+    struct sf_trace *trace;
+    uint64_t java_thread;
+
+    /* The next frame, and how the walk got to it. */
+    struct sf_registers *registers;
+    bool interrupted;
+    enum sf_found_by found_by;
+    uint8_t next_flags;
+
+    struct sf_registers storage[2];
+    struct sf_anchor anchor; /* the nearest one that the walk has not passed */
+    bool has_passed_deoptimization;
+    struct sf_fault fault;
+};
+
+static inline uint64_t sf_cursor_sp(const struct sf_cursor *cursor)
+{
+    return cursor->registers->value[cursor->vm->arch->sp];
+}
+
+/* Notes why the walk cannot go on. Returns false. */
+static inline bool sf_cursor_fail(struct sf_cursor *cursor, enum sf_end end, uint64_t address)
+{
+    cursor->fault = (struct sf_fault){end, address};
+    return false;
+}
+
+/* Moves to a frame that the VM has recorded, and of which nothing else is known. */
+void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame, enum sf_found_by found_by);
+
+/* Adds the frames that the site stands for. `caller_sp` may be NULL. A site that a handler has
+ * redirected needs a second look-up, so the site is not valid afterwards. */
+bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
+                          const uint64_t *caller_sp);
+
+bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause);
+
+#endif

@@ -1,0 +1,42 @@
+#include "core/walk/deoptimization.h"
+
+uint64_t sf_deoptimization_under_way(const struct sf_cursor *cursor)
+{
+    /* The array exists only after the last Java code has run, so it is the innermost blob's. */
+    uint64_t array;
+    if (cursor->has_passed_deoptimization || !cursor->java_thread ||
+        !sf_vm_read(cursor->vm, SF_THREAD_DEOPT_ARRAY, cursor->java_thread, &array))
+        return 0;
+    return array;
+}
+
+static bool move_to_frame_object(struct sf_cursor *cursor, uint64_t start)
+{
+    const struct sf_vm *vm = cursor->vm;
+    /* The two frames are neighbours, so their distance is the size of one. */
+    uint64_t end =
+        start + sf_vm_offset(vm, SF_DEOPT_ARRAY_CALLER) - sf_vm_offset(vm, SF_DEOPT_ARRAY_ORIGINAL);
+    struct sf_anchor frame;
+    if (!sf_read_word(&vm->memory, sf_offset(start, vm->facts.frame_object.pc), &frame.pc) ||
+        !sf_read_word(&vm->memory, sf_offset(end, vm->facts.frame_object.fp_from_end), &frame.fp) ||
+        !sf_read_word(&vm->memory, sf_offset(end, vm->facts.frame_object.unextended_sp_from_end),
+                      &frame.sp))
+        return sf_cursor_fail(cursor, SF_END_BAD_METADATA, start);
+    sf_cursor_move(cursor, frame, SF_FOUND_BY_DEOPTIMIZATION);
+    return true;
+}
+
+bool sf_cross_deoptimization(struct sf_cursor *cursor, uint64_t array)
+{
+    const struct sf_vm *vm = cursor->vm;
+    cursor->has_passed_deoptimization = true;
+    if (!move_to_frame_object(cursor, array + sf_vm_offset(vm, SF_DEOPT_ARRAY_ORIGINAL)))
+        return false;
+    enum sf_end failure;
+    const struct sf_site *site =
+        sf_walker_site(cursor->walker, cursor->registers->pc, false, &failure);
+    if (!site || site->kind != SF_FRAME_COMPILED)
+        return sf_cursor_fail(cursor, SF_END_BAD_METADATA, array);
+    return sf_cursor_add_frames(cursor, site, NULL) &&
+           move_to_frame_object(cursor, array + sf_vm_offset(vm, SF_DEOPT_ARRAY_CALLER));
+}

@@ -1,0 +1,208 @@
+#include "core/hotspot/stubs.h"
+#include "core/walk/site_parts.h"
+
+struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range code,
+                                       int32_t frame_size)
+{
+    uint64_t anchor = sf_vm_offset(vm, SF_THREAD_ANCHOR) + sf_vm_offset(vm, SF_ANCHOR_SP);
+    return (struct sf_routine){
+        .code = code,
+        .frame_size = frame_size,
+        .anchor_offset = (int32_t)(anchor & INT32_MAX),
+        .thread_register = vm->facts.thread_register,
+        .interpreter = &vm->facts.interpreter,
+    };
+}
+
+void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result)
+{
+    site->rule = result->rule;
+    site->place = (uint8_t)result->place;
+    site->finds_caller_by = SF_FOUND_BY_FLOW;
+}
+
+void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                       struct sf_site *site)
+{
+    struct sf_flow_result result;
+    enum sf_certainty ahead = sf_flow_ahead(flow, routine, site->pc, &result);
+    if (ahead == SF_FLOW_CERTAIN ||
+        (entry && sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, site->pc, &result)) ||
+        ahead == SF_FLOW_IF_TAIL_CALL)
+        sf_site_take_rule(site, &result);
+}
+
+static bool in_interpreter(const struct sf_site_source *source, struct sf_site *site,
+                           struct sf_range *bounds)
+{
+    struct sf_codelet codelet;
+    if (!sf_codelet_at(source->vm, site->pc, &codelet))
+        return false;
+    *bounds = codelet.code;
+    site->subject = codelet.description;
+
+    struct sf_routine routine = sf_generated_routine(source->vm, codelet.code, 0);
+    enum sf_entry_kind entry =
+        codelet.is_method_entry ? SF_ENTRY_INTERPRETED_CALL : SF_ENTRY_INTERPRETER_FRAME;
+    struct sf_flow_result result;
+    if (!sf_flow_behind(source->flow, &routine, entry, 0, site->pc, &result))
+        return true;
+    sf_site_take_rule(site, &result);
+    if (result.method.kind == SF_LOCATION_UNKNOWN ||
+        (codelet.is_method_entry && !sf_flow_builds_frame(source->flow, &routine)))
+        return true;
+
+    site->kind = SF_FRAME_INTERPRETED;
+    site->method = result.method;
+    site->traits = SF_SITE_INTERPRETER;
+    if (result.place == SF_PLACE_BODY)
+        site->finds_caller_by = SF_FOUND_BY_INTERPRETER_LINK;
+    if (codelet.is_method_entry)
+        site->traits |= SF_SITE_METHOD_ENTRY;
+    else if (!sf_flow_reloads_bytecode(source->flow, &routine, site->pc))
+        site->traits |= SF_SITE_LIVE_BYTECODE;
+    return true;
+}
+
+/* Adapters end in a jump that leaves the stack as only their entry can explain. */
+static void in_adapter(const struct sf_site_source *source, const struct sf_routine *routine,
+                       enum sf_entry_kind kind, struct sf_site *site)
+{
+    struct sf_flow_result result;
+    if (sf_flow_behind(source->flow, routine, kind, 0, site->pc, &result))
+        sf_site_take_rule(site, &result);
+}
+
+static void in_stub(const struct sf_site_source *source, const struct sf_blob *blob,
+                    struct sf_site *site, struct sf_range *bounds)
+{
+    const struct sf_vm *vm = source->vm;
+    struct sf_stub stub = {.code = blob->code, .name = blob->name};
+    (void)sf_stub_at(vm, site->pc, &stub);
+    *bounds = stub.code;
+    site->subject = stub.name;
+    if (site->pc == vm->call_stub_return)
+        site->traits |= SF_SITE_JAVA_CALL;
+    if (blob->kind == SF_BLOB_DEOPTIMIZATION)
+        site->traits |= SF_SITE_DEOPTIMIZING;
+    if (blob->kind == SF_BLOB_SAFEPOINT)
+        site->traits |= SF_SITE_POLL_HANDLER;
+
+    /* Routines of one blob jump into each other, so the search may cross all of it. */
+    struct sf_routine routine = sf_generated_routine(vm, blob->code, blob->frame_size);
+    if (blob->kind == SF_BLOB_ADAPTER) {
+        in_adapter(source, &routine, SF_ENTRY_CALL, site);
+    } else if (blob->kind == SF_BLOB_METHOD_HANDLES) {
+        routine.code = stub.code;
+        in_adapter(source, &routine, SF_ENTRY_INTERPRETED_CALL, site);
+    } else {
+        uint64_t entry = blob->kind == SF_BLOB_DISPATCH ? 0 : stub.code.start;
+        sf_site_find_rule(source->flow, &routine, entry, site);
+    }
+}
+
+/* Only what the code certainly does will serve: a jump may be a switch, in any frame. */
+static void in_native_without_cfi(const struct sf_site_source *source,
+                                  const struct sf_module *module, const struct sf_symbol *function,
+                                  struct sf_range bounds, struct sf_site *site)
+{
+    struct sf_routine routine = {.code = bounds};
+    struct sf_flow_result result;
+    enum sf_certainty ahead = sf_flow_ahead(source->flow, &routine, site->pc, &result);
+    if (ahead != SF_FLOW_CERTAIN && !function)
+        return;
+    if (ahead == SF_FLOW_CERTAIN ||
+        sf_flow_behind(source->flow, &routine, SF_ENTRY_CALL, module->base + function->start,
+                       site->pc, &result))
+        sf_site_take_rule(site, &result);
+}
+
+static bool in_native(const struct sf_site_source *source, struct sf_site *site,
+                      struct sf_range *bounds)
+{
+    /* A call may be the last instruction of its function. */
+    uint64_t inside = site->interrupted ? site->pc : site->pc - 1;
+    const struct sf_module *module = sf_module_at(source->vm->modules, inside);
+    if (!module || inside < module->code_start || inside >= module->code_end)
+        return false;
+    const struct sf_symbol *function = sf_module_function(module, inside);
+    *bounds = (struct sf_range){module->code_start, module->code_end};
+    if (function) {
+        bounds->start = module->base + function->start;
+        bounds->end = bounds->start + function->size;
+    }
+
+    site->kind = SF_FRAME_NATIVE;
+    const struct sf_rule *rule = sf_module_rule(module, inside);
+    if (!rule) {
+        in_native_without_cfi(source, module, function, *bounds, site);
+        return true;
+    }
+    site->rule = *rule;
+    site->finds_caller_by =
+        rule->kind == SF_RULE_SIGNAL ? SF_FOUND_BY_SIGNAL_CONTEXT : SF_FOUND_BY_CFI;
+    return true;
+}
+
+static bool is_nmethod(enum sf_blob_kind kind)
+{
+    return kind == SF_BLOB_NMETHOD || kind == SF_BLOB_NATIVE_WRAPPER;
+}
+
+/* A stub has no compile id, so its code stands in. Patching then costs only a new analysis. */
+static bool read_identity(const struct sf_vm *vm, const struct sf_site *site, uint64_t *identity)
+{
+    if (site->kind == SF_FRAME_COMPILED || site->kind == SF_FRAME_JNI)
+        return sf_vm_read(vm, SF_NMETHOD_COMPILE_ID, site->blob, identity);
+    uint64_t size;
+    uint64_t name;
+    if (!sf_read_word(&vm->memory, site->pc & ~(uint64_t)(SF_WORD_SIZE - 1), identity) ||
+        !sf_vm_read(vm, SF_BLOB_SIZE, site->blob, &size) ||
+        !sf_vm_read(vm, SF_BLOB_NAME, site->blob, &name))
+        return false;
+    *identity ^= sf_hash_word(name + size);
+    return true;
+}
+
+bool sf_site_is_current(const struct sf_vm *vm, const struct sf_site *site)
+{
+    uint64_t identity;
+    return !site->blob || (sf_blob_is_live(vm, site->blob) && read_identity(vm, site, &identity) &&
+                           identity == site->identity);
+}
+
+static bool in_code_cache(const struct sf_site_source *source, struct sf_site *site,
+                          struct sf_range *bounds, enum sf_end *failure)
+{
+    struct sf_blob blob;
+    if (!sf_blob_at(source->vm, site->pc, &blob) || site->pc < blob.code.start ||
+        site->pc > blob.code.end)
+        return false;
+    site->blob = blob.whole.start;
+    site->frame_size = blob.frame_size;
+    *bounds = blob.code;
+    *failure = SF_END_BAD_METADATA;
+    if (!is_nmethod(blob.kind))
+        in_stub(source, &blob, site, bounds);
+    else if (!sf_site_in_nmethod(source, &blob, site))
+        return false;
+
+    bool is_known_point =
+        site->finds_caller_by == SF_FOUND_BY_FRAME_SIZE || (site->traits & SF_SITE_REDIRECTED);
+    if (!site->interrupted && !is_known_point && !sf_flow_follows_call(source->flow, site->pc))
+        site->traits |= SF_SITE_NOT_AFTER_CALL;
+    *failure = SF_END_UNREADABLE_CODE;
+    return read_identity(source->vm, site, &site->identity);
+}
+
+bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool interrupted,
+                     struct sf_site *site, struct sf_range *routine, enum sf_end *failure)
+{
+    *site = (struct sf_site){.pc = pc, .interrupted = interrupted, .kind = SF_FRAME_STUB};
+    *failure = interrupted ? SF_END_UNKNOWN_CODE : SF_END_BAD_RETURN_ADDRESS;
+    if (sf_in_interpreter(source->vm, pc))
+        return in_interpreter(source, site, routine);
+    if (sf_code_heap_at(source->vm, pc))
+        return in_code_cache(source, site, routine, failure);
+    return in_native(source, site, routine);
+}

@@ -1,0 +1,67 @@
+/* A site is everything that the code alone says about a pc: which frames it stands for, and the
+ * rule that leads to their caller. It does not depend on any stack, so it can be cached. */
+#ifndef SF_CORE_SITE_H
+#define SF_CORE_SITE_H
+
+#include "core/analysis/flow.h"
+#include "core/hotspot/nmethod.h"
+
+#define SF_MAX_INLINE_DEPTH 1024
+
+/* Stands for the one stub that HotSpot does not name: a call's own, inside the caller's blob. */
+#define SF_STATIC_CALL_STUB_NAME 1
+
+enum sf_site_trait {
+    SF_SITE_INTERPRETER = 1 << 0,    /* `method` locates the frame's Method */
+    SF_SITE_METHOD_ENTRY = 1 << 1,   /* no bytecode has run yet */
+    SF_SITE_LIVE_BYTECODE = 1 << 2,  /* the bytecode register may be ahead of its slot */
+    SF_SITE_JAVA_CALL = 1 << 3,      /* where Java code returns into the call stub */
+    SF_SITE_NOT_AFTER_CALL = 1 << 4, /* a return address only if a stub has put it there */
+    SF_SITE_REDIRECTED = 1 << 5,     /* a handler: `stands_for` locates the real pc */
+    SF_SITE_DEOPTIMIZING = 1 << 6,
+    SF_SITE_POLL_HANDLER = 1 << 7,
+};
+
+struct sf_inlined {
+    uint64_t method;
+    int32_t bci;
+};
+
+struct sf_site {
+    uint64_t pc;
+    uint64_t blob;     /* 0 if the code is never freed */
+    uint64_t identity; /* tells this code from any that later takes its place */
+    uint64_t subject;  /* a stub's name, or a compiled frame's Method */
+    uint32_t generation;
+    uint32_t first_scope; /* compiled frames: the inline chain, innermost first */
+    uint16_t scope_count;
+    uint16_t traits;
+    int32_t frame_size;
+    bool interrupted;
+    uint8_t kind; /* the rest as in struct sf_frame */
+    uint8_t compiler;
+    uint8_t tier;
+    uint8_t place;
+    uint8_t flags;
+    uint8_t finds_caller_by;
+
+    struct sf_rule rule;
+    struct sf_location method;
+    struct sf_location stands_for;
+};
+
+struct sf_site_source {
+    const struct sf_vm *vm;
+    struct sf_flow *flow;
+    struct sf_inlined *chain; /* room for SF_MAX_INLINE_DEPTH */
+};
+
+/* Works out the site, or why there is none. `routine` gets the bounds of the code around it.
+ * A site whose frames are known but whose caller is not has a rule of kind SF_RULE_NONE. */
+bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool interrupted,
+                     struct sf_site *site, struct sf_range *routine, enum sf_end *failure);
+
+/* Whether the code that the site describes is still there. */
+bool sf_site_is_current(const struct sf_vm *vm, const struct sf_site *site);
+
+#endif

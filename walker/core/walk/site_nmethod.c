@@ -1,0 +1,146 @@
+/* Sites in compiled methods and in the wrappers of native methods. */
+#include "core/walk/site_parts.h"
+
+enum {
+    TOP_TIER = 4,
+    /* A handler is a few instructions that lead to a shared stub. */
+    HANDLER_REACH = 32,
+};
+
+struct method_code {
+    const struct sf_site_source *source;
+    struct sf_nmethod nmethod;
+    struct sf_routine routine;
+};
+
+static bool has_record(const void *context, uint64_t pc)
+{
+    const struct method_code *code = context;
+    struct sf_record record;
+    return sf_record_from(code->source->vm, &code->nmethod, pc, &record) && record.pc == pc &&
+           record.scope != 0;
+}
+
+static bool read_chain(const struct method_code *code, uint32_t offset, struct sf_site *site)
+{
+    struct sf_scope scope = {.method = code->nmethod.method, .bci = SF_NO_BCI};
+    do {
+        if (site->scope_count == SF_MAX_INLINE_DEPTH ||
+            (offset && !sf_scope_read(code->source->vm, &code->nmethod, offset, &scope)))
+            return false;
+        code->source->chain[site->scope_count++] = (struct sf_inlined){scope.method, scope.bci};
+        offset = scope.caller;
+    } while (offset);
+    return scope.method == code->nmethod.method;
+}
+
+/* A record describes the code that ends at its pc: the call before a return address, or the
+ * instruction about to run. */
+static bool find_chain(const struct method_code *code, struct sf_site *site)
+{
+    struct sf_record record;
+    if (!sf_record_from(code->source->vm, &code->nmethod, site->pc + site->interrupted, &record))
+        return false;
+    if (record.pc != site->pc || record.scope == 0)
+        site->flags |= SF_FRAME_APPROXIMATE;
+    return read_chain(code, record.scope, site);
+}
+
+static bool is_in_handler(const struct method_code *code, uint64_t handler, struct sf_site *site)
+{
+    struct sf_routine near = code->routine;
+    near.code = (struct sf_range){handler - HANDLER_REACH, handler + HANDLER_REACH};
+    struct sf_flow_result result;
+    if (!sf_range_holds(code->nmethod.blob.code, handler) ||
+        !sf_flow_behind(code->source->flow, &near, SF_ENTRY_DECLARED_FRAME, handler, site->pc,
+                        &result))
+        return false;
+    sf_site_take_rule(site, &result);
+    return true;
+}
+
+/* The VM sends a frame to a handler in place of the pc at which it stopped. */
+static bool find_handler(const struct method_code *code, struct sf_site *site)
+{
+    const struct sf_nmethod *nmethod = &code->nmethod;
+    for (size_t i = 0; i < SF_COUNT_OF(nmethod->deopt_handlers); i++) {
+        int32_t slot;
+        if (!is_in_handler(code, nmethod->deopt_handlers[i], site) ||
+            __builtin_sub_overflow(nmethod->original_pc_slot, site->frame_size, &slot))
+            continue;
+        site->traits |= SF_SITE_REDIRECTED;
+        site->stands_for = sf_in_slot(SF_BASE_CALLER_SP, slot);
+        return true;
+    }
+    if (!is_in_handler(code, nmethod->exception_handler, site))
+        return false;
+    site->traits |= SF_SITE_REDIRECTED;
+    site->stands_for = sf_in_register(code->source->vm->facts.exception_pc_register, 0);
+    return true;
+}
+
+static void become_static_call_stub(const struct method_code *code, struct sf_site *site)
+{
+    *site = (struct sf_site){.pc = site->pc,
+                             .blob = site->blob,
+                             .interrupted = site->interrupted,
+                             .kind = SF_FRAME_STUB,
+                             .subject = SF_STATIC_CALL_STUB_NAME};
+    struct sf_routine stubs = {.code = {code->nmethod.stubs, code->nmethod.blob.code.end}};
+    sf_site_find_rule(code->source->flow, &stubs, 0, site);
+}
+
+static enum sf_compiler compiler_of(const struct sf_vm *vm, unsigned tier)
+{
+    if (tier < TOP_TIER)
+        return SF_COMPILER_C1;
+    return vm->top_tier_is_jvmci ? SF_COMPILER_JVMCI : SF_COMPILER_C2;
+}
+
+static bool in_compiled_method(struct method_code *code, struct sf_site *site)
+{
+    const struct sf_vm *vm = code->source->vm;
+    site->kind = SF_FRAME_COMPILED;
+    site->tier = code->nmethod.tier;
+    site->compiler = (uint8_t)compiler_of(vm, site->tier);
+    site->flags = code->nmethod.is_osr ? SF_FRAME_OSR : 0;
+    code->routine.is_compiled_java = true;
+    code->routine.has_record = has_record;
+    code->routine.context = code;
+
+    if (!site->interrupted && has_record(code, site->pc)) {
+        site->rule = sf_declared_frame_rule(vm->arch, site->frame_size);
+        site->finds_caller_by = SF_FOUND_BY_FRAME_SIZE;
+    } else if (find_handler(code, site)) {
+        site->flags |= SF_FRAME_APPROXIMATE;
+        return read_chain(code, 0, site);
+    } else if (site->pc >= code->nmethod.stubs && site->interrupted) {
+        become_static_call_stub(code, site);
+        return true;
+    } else {
+        sf_site_find_rule(code->source->flow, &code->routine, code->nmethod.verified_entry, site);
+    }
+    return find_chain(code, site);
+}
+
+bool sf_site_in_nmethod(const struct sf_site_source *source, const struct sf_blob *blob,
+                        struct sf_site *site)
+{
+    struct method_code code = {
+        .source = source,
+        .routine = sf_generated_routine(source->vm, blob->code, blob->frame_size),
+    };
+    if (!sf_nmethod_read(source->vm, blob, &code.nmethod) || !code.nmethod.method)
+        return false;
+    site->subject = code.nmethod.method;
+    if (blob->kind == SF_BLOB_NMETHOD)
+        return in_compiled_method(&code, site);
+
+    if (site->pc >= code.nmethod.stubs && site->interrupted) {
+        become_static_call_stub(&code, site);
+        return true;
+    }
+    site->kind = SF_FRAME_JNI;
+    sf_site_find_rule(source->flow, &code.routine, code.nmethod.verified_entry, site);
+    return true;
+}

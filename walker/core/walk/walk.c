@@ -1,0 +1,169 @@
+/* The walk loop: find the site, add its frames, apply its rule, and check that it made progress. */
+#include "core/walk/cursor.h"
+#include "core/walk/deoptimization.h"
+
+/* A poll is one short instruction. */
+#define MAX_POLL_LENGTH 8
+
+static struct sf_registers *spare_registers(struct sf_cursor *cursor)
+{
+    return cursor->registers == cursor->storage ? cursor->storage + 1 : cursor->storage;
+}
+
+static void take_anchor(struct sf_cursor *cursor, uint64_t address)
+{
+    if (!sf_anchor_read(cursor->vm, address, &cursor->anchor))
+        cursor->anchor.sp = 0;
+}
+
+/* The call stub's frame points at a wrapper, which holds the anchor of the Java frames below. */
+static void take_wrapper_anchor(struct sf_cursor *cursor)
+{
+    const struct sf_vm *vm = cursor->vm;
+    uint64_t wrapper;
+    if (sf_location_value(&vm->memory, cursor->registers, NULL,
+                          sf_in_slot(vm->arch->fp, vm->facts.call_wrapper_slot), &wrapper))
+        take_anchor(cursor, wrapper + sf_vm_offset(vm, SF_CALL_WRAPPER_ANCHOR));
+}
+
+/* On its way out, the handler steps its return address over the poll. The frame is still there. */
+static void return_to_poll(const struct sf_cursor *cursor, struct sf_registers *caller)
+{
+    uint64_t poll;
+    if (cursor->java_thread &&
+        sf_vm_read(cursor->vm, SF_THREAD_POLL_PC, cursor->java_thread, &poll) &&
+        caller->pc - poll <= MAX_POLL_LENGTH)
+        caller->pc = poll;
+}
+
+/* Stubs may jump, rather than return, to the address that they keep. */
+static bool can_be_next(const struct sf_cursor *cursor, const struct sf_site *site)
+{
+    const struct sf_trace *trace = cursor->trace;
+    return !(site->traits & SF_SITE_NOT_AFTER_CALL) || cursor->found_by == SF_FOUND_BY_ANCHOR ||
+           (trace->count > 0 && trace->frames[trace->count - 1].kind == SF_FRAME_STUB);
+}
+
+static bool find_caller(struct sf_cursor *cursor, const struct sf_site *site,
+                        struct sf_registers *caller, enum sf_found_by *found_by)
+{
+    const struct sf_vm *vm = cursor->vm;
+    const struct sf_rule *rule = &site->rule;
+    *found_by = site->finds_caller_by;
+    /* An anchor's pc is anywhere near the call, and vouches only for the declared frame. */
+    struct sf_rule declared;
+    if (cursor->found_by == SF_FOUND_BY_ANCHOR && site->frame_size > 0) {
+        declared = sf_declared_frame_rule(vm->arch, site->frame_size);
+        rule = &declared;
+        *found_by = SF_FOUND_BY_FRAME_SIZE;
+    }
+    if (!sf_rule_apply(vm->arch, &vm->memory, rule, cursor->registers, caller, &cursor->fault))
+        return false;
+    if (rule->kind == SF_RULE_SIGNAL)
+        return true;
+
+    /* An interrupted frame may have popped its return address, and arguments too. */
+    uint64_t sp = caller->value[vm->arch->sp];
+    bool has_advanced = cursor->interrupted || sp > sf_cursor_sp(cursor);
+    bool skips_java_frames = site->kind == SF_FRAME_NATIVE &&
+                             cursor->anchor.sp > sf_cursor_sp(cursor) && sp > cursor->anchor.sp &&
+                             !sf_code_heap_at(vm, caller->pc);
+    if (!has_advanced || skips_java_frames || sp % SF_WORD_SIZE != 0)
+        return sf_cursor_fail(cursor, SF_END_BAD_STACK_POINTER, sp);
+    if (site->traits & SF_SITE_POLL_HANDLER)
+        return_to_poll(cursor, caller);
+    return true;
+}
+
+static bool end_at_root(struct sf_cursor *cursor, const struct sf_site *site)
+{
+    /* Java frames that the walk has not met would lie further down. */
+    if (cursor->anchor.sp > sf_cursor_sp(cursor))
+        return sf_cursor_fail(cursor, SF_END_BAD_RETURN_ADDRESS, site->pc);
+    return sf_cursor_add_frames(cursor, site, NULL) && sf_cursor_fail(cursor, SF_END_ROOT, 0);
+}
+
+static bool cross(struct sf_cursor *cursor, const struct sf_site *site)
+{
+    struct sf_registers *caller = spare_registers(cursor);
+    enum sf_found_by found_by;
+    bool has_caller = find_caller(cursor, site, caller, &found_by);
+    bool is_signal = site->rule.kind == SF_RULE_SIGNAL;
+    if (site->traits & SF_SITE_JAVA_CALL)
+        take_wrapper_anchor(cursor);
+    const uint64_t *caller_sp = has_caller ? &caller->value[cursor->vm->arch->sp] : NULL;
+    if (!sf_cursor_add_frames(cursor, site, caller_sp) || !has_caller)
+        return false;
+    cursor->registers = caller;
+    cursor->interrupted = is_signal;
+    cursor->found_by = found_by;
+    return true;
+}
+
+/* False at the root, or where the next frame cannot be found. */
+static bool step(struct sf_cursor *cursor)
+{
+    uint64_t pc = cursor->registers->pc;
+    enum sf_end failure;
+    const struct sf_site *site = sf_walker_site(cursor->walker, pc, cursor->interrupted, &failure);
+    if (!site)
+        return sf_cursor_fail(cursor, failure, pc);
+    if (!can_be_next(cursor, site))
+        return sf_cursor_fail(cursor, SF_END_BAD_RETURN_ADDRESS, pc);
+    if (site->rule.kind == SF_RULE_ROOT)
+        return end_at_root(cursor, site);
+
+    unsigned thread_register = cursor->vm->facts.thread_register;
+    if (site->kind == SF_FRAME_STUB && cursor->java_thread &&
+        !sf_register_known(cursor->registers, thread_register))
+        sf_register_set(cursor->registers, thread_register, cursor->java_thread);
+    uint64_t array = site->traits & SF_SITE_DEOPTIMIZING ? sf_deoptimization_under_way(cursor) : 0;
+    if (array)
+        return sf_cursor_add_frames(cursor, site, NULL) && sf_cross_deoptimization(cursor, array);
+    return cross(cursor, site);
+}
+
+/* The sp of the last frame that was found. The registers may be past it, and wrong. */
+static uint64_t last_sp(const struct sf_trace *trace)
+{
+    return trace->count > 0 ? trace->frames[trace->count - 1].sp : 0;
+}
+
+/* Goes on from the next anchor, if the walk has not yet reached it. */
+static bool bridge(struct sf_cursor *cursor)
+{
+    struct sf_anchor anchor = cursor->anchor;
+    enum sf_end cause = cursor->fault.end;
+    cursor->anchor.sp = 0;
+    if (cause == SF_END_ROOT || cause == SF_END_TOO_DEEP || anchor.sp <= last_sp(cursor->trace) ||
+        (!anchor.pc && !sf_read_word(&cursor->vm->memory, anchor.sp - SF_WORD_SIZE, &anchor.pc)))
+        return false;
+    sf_cursor_move(cursor, anchor, SF_FOUND_BY_ANCHOR);
+    return sf_cursor_add_gap(cursor, cause);
+}
+
+void sf_walk(struct sf_walker *walker, const struct sf_thread *thread, struct sf_trace *trace)
+{
+    struct sf_cursor cursor = {
+        .walker = walker,
+        .vm = &walker->vm,
+        .trace = trace,
+        .java_thread = thread->java_thread,
+        .interrupted = true,
+        .found_by = SF_FOUND_BY_REGISTERS,
+        .storage[0] = thread->registers,
+    };
+    cursor.registers = cursor.storage;
+    trace->count = 0;
+    trace->gaps = 0;
+    if (thread->java_thread)
+        take_anchor(&cursor, thread->java_thread + sf_vm_offset(cursor.vm, SF_THREAD_ANCHOR));
+
+    /* Every turn adds a frame, so the trace's capacity bounds the loop. */
+    bool goes_on = sf_register_known(cursor.registers, cursor.vm->arch->sp) ||
+                   sf_cursor_fail(&cursor, SF_END_UNKNOWN_REGISTER, 0) || bridge(&cursor);
+    while (goes_on)
+        goes_on = step(&cursor) || bridge(&cursor);
+    trace->end = cursor.fault.end;
+    trace->end_address = cursor.fault.address;
+}
