@@ -2,7 +2,8 @@
 #ifndef SF_JUDGE_ANSWERS_H
 #define SF_JUDGE_ANSWERS_H
 
-#include "judge/judge.h"
+#include "core/support/array.h"
+#include "judge/scorecard.h"
 
 /* The flags of a struct sf_answer; the numbers are part of the pack format. The low bits are the
  * account's `lists`, and a frame's flags are an enum sf_claim_flag. */
@@ -13,5 +14,37 @@ enum sf_answer_flag {
     SF_ANSWER_GUEST = 1 << 5,   /* with GRADED: from the walker named by --walker, not AGCT */
     SF_ANSWER_REFUTED = 1 << 6, /* with GRADED: evidence shows it false; the note says which */
 };
+
+struct sf_grade {
+    struct sf_judgement judgement; /* its `truth` is not to be used */
+    const struct sf_answer *truth; /* if wrong: the answer that says so, or NULL if refuted */
+};
+
+/* Names a Java frame, as sf_describe() does. */
+typedef void sf_frame_namer(void *context, const struct sf_frame *frame,
+                            struct sf_description *names);
+
+/* Room for the claims of one snapshot. Zero-initialise one to start. */
+struct sf_grader {
+    SF_ARRAY(struct sf_claim) claims;
+    SF_ARRAY(struct sf_account) truths;
+};
+
+void sf_grader_deinit(struct sf_grader *grader);
+
+/* Judges a walk against the snapshot's answers, on the frames that `lists` names. False if memory
+ * ran out. */
+bool sf_grade_trace(struct sf_grader *grader, const struct sf_snapshot *snapshot,
+                    const struct sf_trace *trace, uint32_t lists, sf_frame_namer *namer,
+                    void *context, struct sf_grade *grade);
+
+/* The snapshot's answer from SF_GRADED_AGCT or SF_GRADED_GUEST, or NULL. */
+const struct sf_answer *sf_graded_answer(const struct sf_snapshot *snapshot, enum sf_graded walker);
+
+/* Judges such an answer against the others. False if memory ran out. */
+bool sf_grade_answer(struct sf_grader *grader, const struct sf_snapshot *snapshot,
+                     const struct sf_answer *answer, struct sf_grade *grade);
+
+const char *sf_source_name(enum sf_source source);
 
 #endif

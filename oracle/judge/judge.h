@@ -36,6 +36,8 @@ struct sf_claim {
     uint32_t flags; /* enum sf_claim_flag */
 };
 
+#define SF_HOLE(kinds) ((struct sf_claim){.bci = SF_NO_BCI, .flags = SF_CLAIM_HOLE | (kinds)})
+
 /* Runs from the innermost frame to the root. One that stops short ends in a hole. */
 struct sf_account {
     const struct sf_claim *claims;

@@ -5,10 +5,7 @@
 #include <jni.h>
 #include <ucontext.h>
 
-#include "judge/judge.h"
-#include "judge/scorecard.h"
-
-#define SF_PROBE_MAX_FRAMES 4096
+#include "probe/shared.h"
 
 struct sf_agct_frame {
     jint bci; /* negative where there is none */
@@ -21,6 +18,9 @@ struct sf_agct_buffer {
     struct sf_claim claims[SF_PROBE_MAX_FRAMES + 1];
     int32_t status; /* 0, or the walker's error code */
 };
+
+/* Finds AGCT, and loads the guest if the options name one. */
+bool sf_agct_init(struct sf_error *error);
 
 /* Asks SF_GRADED_AGCT or SF_GRADED_GUEST about the calling thread, from a signal handler. Methods
  * are keyed by jmethodID. A failure is an account of one hole, with the error as its cause. */

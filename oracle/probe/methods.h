@@ -3,9 +3,13 @@
 #ifndef SF_PROBE_METHODS_H
 #define SF_PROBE_METHODS_H
 
+#include "probe/calls.h"
+
 #include <jvmti.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#define SF_MODIFIER_NATIVE 0x100
 
 struct sf_probe_method {
     jmethodID id;
@@ -13,6 +17,8 @@ struct sf_probe_method {
     const uint8_t *bytecodes; /* as in the class file; NULL for native and abstract methods */
     uint32_t bytecode_size;
     uint32_t modifiers;
+    uint64_t selector;                 /* sf_selector() of its name and signature */
+    const struct sf_call_table *calls; /* of its class */
 };
 
 void sf_methods_add_class(jvmtiEnv *jvmti, jclass type);

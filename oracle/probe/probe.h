@@ -21,8 +21,9 @@ struct sf_probe {
 const struct sf_probe *sf_probe(void);
 
 struct sf_probe_thread {
-    JNIEnv *env;          /* NULL in a thread that JVMTI has not announced, or that has ended */
+    JNIEnv *env;          /* NULL unless it is a Java thread that has not ended */
     uint64_t java_thread; /* HotSpot's JavaThread, or 0 */
+    bool is_probes_own;
     char name[64];
 };
 

@@ -1,0 +1,168 @@
+#include "judge/answers.h"
+
+#include "judge/names.h"
+
+#include <stdlib.h>
+
+struct naming {
+    sf_frame_namer *namer;
+    void *context;
+    enum sf_name_detail detail;
+    const struct sf_frame *frames;
+    struct sf_claim *claims;
+};
+
+void sf_grader_deinit(struct sf_grader *grader)
+{
+    free(grader->claims.items);
+    free(grader->truths.items);
+}
+
+/* Empties the grader, and makes room for all the answers and `extra` more claims. */
+static bool prepare(struct sf_grader *grader, const struct sf_snapshot *snapshot, size_t extra)
+{
+    for (size_t i = 0; i < snapshot->answer_count; i++)
+        extra += snapshot->answers[i].frame_count;
+    grader->claims.count = 0;
+    grader->truths.count = 0;
+    return sf_array_reserve(&grader->claims, extra + 1) &&
+           sf_array_reserve(&grader->truths, snapshot->answer_count + 1);
+}
+
+static struct sf_account account_of_answer(struct sf_grader *grader, const struct sf_answer *answer,
+                                           enum sf_name_detail detail)
+{
+    struct sf_claim *claims = grader->claims.items + grader->claims.count;
+    grader->claims.count += answer->frame_count;
+    for (size_t i = 0; i < answer->frame_count; i++) {
+        const struct sf_answer_frame *frame = &answer->frames[i];
+        claims[i] = (struct sf_claim){frame->name ? sf_key_of_name(frame->name, detail) : 0,
+                                      frame->pc,
+                                      frame->sp,
+                                      frame->bci,
+                                      frame->line,
+                                      frame->flags};
+    }
+    return (struct sf_account){claims, answer->frame_count, answer->flags & SF_CLAIM_BOTH,
+                               answer->source, answer->note};
+}
+
+static enum sf_name_detail detail_of(const struct sf_answer *answer)
+{
+    return answer->source == SF_SOURCE_JSTACK ? SF_NAME_SHORT : SF_NAME_FULL;
+}
+
+static bool is_truth(const struct sf_answer *answer, enum sf_name_detail detail)
+{
+    return !(answer->flags & SF_ANSWER_GRADED) && detail_of(answer) == detail;
+}
+
+/* truths[i] is answers[i], and lists nothing where that is not a truth of this detail. */
+static struct sf_grade judge(struct sf_grader *grader, const struct sf_snapshot *snapshot,
+                             const struct sf_account *walk, enum sf_name_detail detail)
+{
+    struct sf_account *truths = grader->truths.items;
+    for (size_t i = 0; i < snapshot->answer_count; i++) {
+        const struct sf_answer *answer = &snapshot->answers[i];
+        truths[i] = is_truth(answer, detail) ? account_of_answer(grader, answer, detail)
+                                             : (struct sf_account){0};
+    }
+    struct sf_grade grade = {sf_judge(walk, truths, snapshot->answer_count), NULL};
+    if (grade.judgement.truth)
+        grade.truth = &snapshot->answers[grade.judgement.truth - truths];
+    return grade;
+}
+
+static uint64_t key_of_frame(void *context, const struct sf_frame *frame)
+{
+    const struct naming *naming = context;
+    struct sf_description names;
+    naming->namer(naming->context, frame, &names);
+    return sf_key_of_description(&names, naming->detail);
+}
+
+static void add_lines(const struct naming *naming, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!naming->claims[i].method)
+            continue;
+        struct sf_description names;
+        naming->namer(naming->context, &naming->frames[i], &names);
+        /* The judge would take 0 for a line that needs no checking. */
+        naming->claims[i].line = names.line ? names.line : -1;
+    }
+}
+
+static struct sf_grade judge_trace(struct sf_grader *grader, const struct sf_snapshot *snapshot,
+                                   const struct sf_trace *trace, uint32_t lists,
+                                   struct naming naming)
+{
+    naming.claims = grader->claims.items;
+    grader->claims.count = trace->count + 1;
+    struct sf_account walk = sf_account_of_trace(trace, key_of_frame, &naming, naming.claims);
+    walk.lists = lists;
+    if (naming.detail == SF_NAME_SHORT)
+        add_lines(&naming, trace->count);
+    return judge(grader, snapshot, &walk, naming.detail);
+}
+
+static bool has_jstack_answer(const struct sf_snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->answer_count; i++)
+        if (is_truth(&snapshot->answers[i], SF_NAME_SHORT))
+            return true;
+    return false;
+}
+
+bool sf_grade_trace(struct sf_grader *grader, const struct sf_snapshot *snapshot,
+                    const struct sf_trace *trace, uint32_t lists, sf_frame_namer *namer,
+                    void *context, struct sf_grade *grade)
+{
+    if (!prepare(grader, snapshot, trace->count + 1))
+        return false;
+    struct naming naming = {namer, context, SF_NAME_FULL, trace->frames, NULL};
+    *grade = judge_trace(grader, snapshot, trace, lists, naming);
+    if (grade->judgement.verdict == SF_VERDICT_WRONG || !has_jstack_answer(snapshot))
+        return true;
+
+    /* jstack spells names differently, so it is heard apart. */
+    naming.detail = SF_NAME_SHORT;
+    struct sf_grade by_jstack = judge_trace(grader, snapshot, trace, lists, naming);
+    if (by_jstack.judgement.verdict == SF_VERDICT_WRONG ||
+        by_jstack.judgement.verdict < grade->judgement.verdict)
+        *grade = by_jstack;
+    return true;
+}
+
+const struct sf_answer *sf_graded_answer(const struct sf_snapshot *snapshot, enum sf_graded walker)
+{
+    uint32_t wanted = SF_ANSWER_GRADED | (walker == SF_GRADED_GUEST ? SF_ANSWER_GUEST : 0);
+    for (size_t i = 0; i < snapshot->answer_count; i++)
+        if ((snapshot->answers[i].flags & (SF_ANSWER_GRADED | SF_ANSWER_GUEST)) == wanted)
+            return &snapshot->answers[i];
+    return NULL;
+}
+
+bool sf_grade_answer(struct sf_grader *grader, const struct sf_snapshot *snapshot,
+                     const struct sf_answer *answer, struct sf_grade *grade)
+{
+    if (answer->flags & SF_ANSWER_REFUTED) {
+        *grade = (struct sf_grade){.judgement = {.verdict = SF_VERDICT_WRONG,
+                                                 .cause = answer->note ? answer->note : "refuted"}};
+        return true;
+    }
+    if (!prepare(grader, snapshot, 0))
+        return false;
+    struct sf_account walk = account_of_answer(grader, answer, SF_NAME_FULL);
+    *grade = judge(grader, snapshot, &walk, SF_NAME_FULL);
+    return true;
+}
+
+const char *sf_source_name(enum sf_source source)
+{
+    static const char *const names[] = {
+        [SF_SOURCE_STEPPING] = "stepping", [SF_SOURCE_JVMTI] = "JVMTI",
+        [SF_SOURCE_JSTACK] = "jstack",     [SF_SOURCE_CODE_EVENTS] = "JVMTI's code events",
+        [SF_SOURCE_AGCT] = "AGCT",         [SF_SOURCE_LIBUNWIND] = "libunwind"};
+    return (size_t)source < SF_COUNT_OF(names) && names[source] ? names[source] : "unknown source";
+}

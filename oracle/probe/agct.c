@@ -1,0 +1,88 @@
+#include "probe/agct.h"
+
+#include "core/support/array.h"
+#include "core/support/error.h"
+#include "probe/recorder_link.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define NATIVE_METHOD_BCI (-3)
+
+struct call_trace {
+    JNIEnv *env;
+    jint frame_count; /* or an error code */
+    struct sf_agct_frame *frames;
+};
+
+typedef void call_trace_fn(struct call_trace *trace, jint depth, void *context);
+
+static call_trace_fn *walkers[SF_GRADED_COUNT];
+
+static bool find_walker(enum sf_graded walker, void *library, const char *name)
+{
+    void *symbol = dlsym(library, name);
+    memcpy(&walkers[walker], &symbol, sizeof symbol);
+    return symbol;
+}
+
+bool sf_agct_init(struct sf_error *error)
+{
+    const struct sf_probe_options *options = &sf_link_shared()->options;
+    if (!find_walker(SF_GRADED_AGCT, RTLD_DEFAULT, "AsyncGetCallTrace"))
+        return sf_fail(error, "this JVM has no AsyncGetCallTrace");
+    if (!options->guest_library[0])
+        return true;
+    void *library = dlopen(options->guest_library, RTLD_NOW);
+    if (!library || !find_walker(SF_GRADED_GUEST, library, options->guest_symbol))
+        return sf_fail(error, "cannot load the walker: %s", dlerror());
+    return true;
+}
+
+static const char *error_text(jint status)
+{
+    static const char *const texts[] = {
+        "AGCT error -1: class events are off",
+        "AGCT error -2: GC is active",
+        "AGCT error -3: unknown frame, not in Java",
+        "AGCT error -4: not walkable, not in Java",
+        "AGCT error -5: unknown frame in Java",
+        "AGCT error -6: not walkable in Java",
+        "AGCT error -7: unknown thread state",
+        "AGCT error -8: no Java thread",
+        "AGCT error -9: deoptimising",
+        "AGCT error -10: at a safepoint",
+    };
+    size_t index = (size_t)(-1 - status);
+    return index < SF_COUNT_OF(texts) ? texts[index] : "an error that AGCT does not define";
+}
+
+static struct sf_claim claim_of(const struct sf_agct_frame *frame)
+{
+    struct sf_claim claim = {.method = (uint64_t)frame->method, .flags = SF_CLAIM_JAVA};
+    if (frame->bci == NATIVE_METHOD_BCI)
+        claim.bci = SF_NO_BCI;
+    else if (frame->bci > 0)
+        claim.bci = frame->bci;
+    return claim;
+}
+
+struct sf_account sf_agct_ask(enum sf_graded walker, JNIEnv *env, const ucontext_t *context,
+                              struct sf_agct_buffer *buffer)
+{
+    struct call_trace trace = {env, 0, buffer->frames};
+    sf_link_shared()->asking[walker]++;
+    walkers[walker](&trace, SF_PROBE_MAX_FRAMES, (void *)context);
+    sf_link_shared()->asking[walker]--;
+
+    struct sf_account account = {
+        .claims = buffer->claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_AGCT};
+    buffer->status = trace.frame_count < 0 ? trace.frame_count : 0;
+    for (jint i = 0; i < trace.frame_count && i < SF_PROBE_MAX_FRAMES; i++)
+        buffer->claims[account.count++] = claim_of(&buffer->frames[i]);
+    if (buffer->status || account.count == SF_PROBE_MAX_FRAMES) {
+        buffer->claims[account.count++] = SF_HOLE(SF_CLAIM_JAVA);
+        account.cause = buffer->status ? error_text(buffer->status) : "too many frames";
+    }
+    return account;
+}

@@ -1,0 +1,139 @@
+/* The probe's entry point and JVMTI events. */
+#include "core/support/array.h"
+#include "core/support/error.h"
+#include "live/sampler/sampler.h"
+#include "probe/agct.h"
+#include "probe/codelets.h"
+#include "probe/methods.h"
+#include "probe/recorder_link.h"
+#include "probe/sampling.h"
+#include "probe/stopped.h"
+#include "probe/threads.h"
+#include "step/code_events.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static struct sf_probe probe;
+
+const struct sf_probe *sf_probe(void)
+{
+    return &probe;
+}
+
+static void copy_property(const char *name, char *out, size_t size)
+{
+    char *value = NULL;
+    if ((*probe.jvmti)->GetSystemProperty(probe.jvmti, name, &value) == JVMTI_ERROR_NONE)
+        snprintf(out, size, "%s", value);
+    (*probe.jvmti)->Deallocate(probe.jvmti, (unsigned char *)value);
+}
+
+static void describe_vm(struct sf_vm_facts *vm)
+{
+    vm->pid = getpid();
+    copy_property("java.vm.name", vm->name, sizeof vm->name);
+    copy_property("java.vm.version", vm->version, sizeof vm->version);
+    copy_property("java.home", vm->home, sizeof vm->home);
+}
+
+static void add_loaded_classes(jvmtiEnv *jvmti)
+{
+    jint count = 0;
+    jclass *classes = NULL;
+    (*jvmti)->GetLoadedClasses(jvmti, &count, &classes);
+    for (jint i = 0; i < count; i++)
+        sf_methods_add_class(jvmti, classes[i]);
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
+}
+
+static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    struct sf_error *error = &sf_link_shared()->failure;
+    add_loaded_classes(jvmti);
+    sf_codelets_init();
+    describe_vm(&sf_link_shared()->vm);
+    if (sf_threads_init(env, thread, error) && sf_link_request(SF_REQUEST_STARTED) &&
+        !probe.options->step && sf_sampling_start(error))
+        sf_stopped_start(env, error);
+}
+
+static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *env)
+{
+    (void)jvmti;
+    (void)env;
+    sf_stopped_end();
+    sf_sampler_stop();
+    sf_link_shared()->vm_ended = true;
+}
+
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    (void)jvmti;
+    sf_threads_on_start(env, thread);
+    sf_sampler_add_this_thread();
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    (void)jvmti;
+    (void)env;
+    (void)thread;
+    sf_threads_on_end();
+}
+
+/* AGCT answers only while this event is on. */
+static void JNICALL on_class_load(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jclass type)
+{
+    (void)jvmti;
+    (void)env;
+    (void)thread;
+    (void)type;
+    sf_threads_note_root();
+}
+
+static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jclass type)
+{
+    (void)env;
+    (void)thread;
+    sf_methods_add_class(jvmti, type);
+}
+
+/* None of these capabilities changes the code that the JVM generates. */
+static bool subscribe(JavaVM *vm, struct sf_error *error)
+{
+    static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT,      JVMTI_EVENT_VM_DEATH,
+                                        JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
+                                        JVMTI_EVENT_CLASS_LOAD,   JVMTI_EVENT_CLASS_PREPARE};
+    jvmtiCapabilities capabilities = {
+        .can_get_bytecodes = 1, .can_get_constant_pool = 1, .can_suspend = !probe.options->step};
+    jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
+                                     .VMDeath = on_vm_death,
+                                     .ThreadStart = on_thread_start,
+                                     .ThreadEnd = on_thread_end,
+                                     .ClassLoad = on_class_load,
+                                     .ClassPrepare = on_class_prepare};
+    if ((*vm)->GetEnv(vm, (void **)&probe.jvmti, JVMTI_VERSION_1_1) != JNI_OK)
+        return sf_fail(error, "this JVM has no JVMTI");
+    jvmtiEnv *jvmti = probe.jvmti;
+    jvmtiError result = (*jvmti)->AddCapabilities(jvmti, &capabilities);
+    if (!result)
+        result = (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
+    for (size_t i = 0; !result && i < SF_COUNT_OF(events); i++)
+        result = (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL);
+    return !result || sf_fail(error, "JVMTI refuses the probe, with error %d", (int)result);
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
+{
+    (void)reserved;
+    if (!options || !sf_link_open(options)) {
+        fputs("surefoot: the probe works only under `surefoot record` or `verify`\n", stderr);
+        return JNI_ERR;
+    }
+    struct sf_shared *shared = sf_link_shared();
+    probe = (struct sf_probe){vm, NULL, &shared->options, &shared->scorecard};
+    struct sf_error *error = &shared->failure;
+    bool started = subscribe(vm, error) && sf_agct_init(error) && sf_code_events_start(vm, error);
+    return started ? JNI_OK : JNI_ERR;
+}

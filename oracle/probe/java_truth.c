@@ -1,0 +1,288 @@
+#include "probe/java_truth.h"
+
+#include "probe/codelets.h"
+#include "probe/methods.h"
+#include "probe/threads.h"
+#include "step/code_events.h"
+#include "step/own_blobs.h"
+#include "step/own_jvm.h"
+
+#define WORD 8
+/* In an x86-64 interpreter frame, from its fp. */
+#define LAST_SP_SLOT (-2L * WORD)
+
+static int64_t bcp_slot;
+static int64_t frame_size_offset;
+
+/* The youngest frame of generated code. */
+struct top {
+    uint64_t pc; /* within the instruction that it is at */
+    uint64_t sp;
+    uint64_t fp;
+    uint64_t bytecode_pointer;
+};
+
+void sf_java_truth_init(void)
+{
+    jvmtiEnv *jvmti = sf_probe()->jvmti;
+    jint version = 0;
+    (*jvmti)->GetVersionNumber(jvmti, &version);
+    /* JDK 9 added a slot above the bytecode pointer's. */
+    bool is_jdk8 = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR == 1;
+    bcp_slot = (is_jdk8 ? -7L : -8L) * WORD;
+    frame_size_offset = sf_jvm_offset("CodeBlob", "_frame_size");
+}
+
+static void discard(struct sf_java_truth *truth, const char *why)
+{
+    truth->claims[0] = SF_HOLE(SF_CLAIM_JAVA);
+    truth->account.count = 1;
+    truth->account.cause = why;
+}
+
+static void refute(struct sf_java_truth *truth, const char *evidence)
+{
+    truth->account.cause = evidence;
+    if (!truth->refutation)
+        truth->refutation = evidence;
+}
+
+static void refute_all(struct sf_java_truth *truth, const char *evidence)
+{
+    refute(truth, evidence);
+    discard(truth, evidence);
+}
+
+/* Makes room for `added` claims in place of the first `removed`. */
+static void replace_top(struct sf_java_truth *truth, size_t removed, size_t added)
+{
+    size_t kept = truth->account.count - removed;
+    memmove(truth->claims + added, truth->claims + removed, kept * sizeof *truth->claims);
+    truth->account.count = added + kept;
+}
+
+static void adopt(struct sf_java_truth *truth, const struct sf_account *answer)
+{
+    memcpy(truth->claims, answer->claims, answer->count * sizeof *answer->claims);
+    truth->account.count = answer->count;
+    truth->account.cause = answer->cause;
+}
+
+static bool has_frames(const struct sf_account *account)
+{
+    return account->count && !(account->claims[0].flags & SF_CLAIM_HOLE);
+}
+
+static struct sf_claim claim_of_scope(const struct sf_code_scope *scope)
+{
+    return (struct sf_claim){.method = (uint64_t)scope->method,
+                             .bci = scope->bci < 0 ? 0 : scope->bci,
+                             .flags = SF_CLAIM_JAVA};
+}
+
+struct sf_account sf_inline_truth(uint64_t pc, struct sf_claim *claims)
+{
+    struct sf_account account = {
+        .claims = claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_CODE_EVENTS};
+    const struct sf_code_event *code = sf_code_event_at(pc);
+    const struct sf_code_record *record = code ? sf_code_record_after(code, pc) : NULL;
+    while (record && account.count < record->depth && account.count < SF_MAX_INLINE_DEPTH) {
+        claims[account.count] = claim_of_scope(&record->scopes[account.count]);
+        account.count++;
+    }
+    claims[account.count++] = SF_HOLE(SF_CLAIM_JAVA);
+    return account;
+}
+
+/* Whether the account starts with the record's chain or, for NULL, with what AGCT says of a
+ * method that has no record left. */
+static bool starts_with(const struct sf_account *account, const struct sf_code_event *code,
+                        const struct sf_code_record *record)
+{
+    if (!record)
+        return account->claims[0].method == (uint64_t)code->method;
+    for (size_t i = 0; i < record->depth; i++) {
+        struct sf_claim claim = claim_of_scope(&record->scopes[i]);
+        if (i == account->count || account->claims[i].method != claim.method ||
+            account->claims[i].bci != claim.bci)
+            return false;
+    }
+    return true;
+}
+
+/* Where AGCT takes the return address of a stub from: the end of its blob's declared frame. */
+static uint64_t return_address_of_stub(const struct sf_own_blob *stub, uint64_t sp)
+{
+    int32_t words = sf_own_int(stub->start, frame_size_offset);
+    return words > 0 ? sf_own_word(sp, (int64_t)(words - 1) * WORD) : 0;
+}
+
+/* Below a stub, AGCT treats a compiled caller's return address as an interrupted pc, and so takes
+ * the record after the call's. */
+static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub, uint64_t sp)
+{
+    uint64_t return_address = return_address_of_stub(stub, sp);
+    struct sf_codelet codelet;
+    if (sf_codelet_at(return_address, &codelet))
+        return;
+    const struct sf_code_event *code = sf_code_event_at(return_address);
+    if (!code || !code->method) {
+        discard(truth, return_address ? "JVMTI has no event for the stub's caller"
+                                      : "AGCT looks for the stub's caller below sp");
+        return;
+    }
+    const struct sf_code_record *taken = sf_code_record_after(code, return_address);
+    const struct sf_code_record *right = sf_code_record_after(code, return_address - 1);
+    if (!right || right->depth > SF_MAX_INLINE_DEPTH ||
+        !starts_with(&truth->account, code, taken)) {
+        discard(truth, "JVMTI has no record for the stub's caller");
+    } else if (taken != right) {
+        replace_top(truth, taken ? taken->depth : 1, right->depth);
+        for (size_t i = 0; i < right->depth; i++)
+            truth->claims[i] = claim_of_scope(&right->scopes[i]);
+        truth->account.cause = "AGCT takes the debug record after the call's";
+    }
+}
+
+static void vet_compiled(struct sf_java_truth *truth, const struct top *top)
+{
+    const struct sf_code_event *code = sf_code_event_at(top->pc);
+    const struct sf_code_record *record = code ? sf_code_record_after(code, top->pc) : NULL;
+    if (!code || !code->method)
+        return;
+    if (!starts_with(&truth->account, code, record))
+        refute_all(truth, "by JVMTI's events, the pc is not in AGCT's first frame");
+    else if (!record)
+        truth->claims[0].bci = SF_NO_BCI; /* AGCT's 0 stands for "no record" */
+}
+
+/* The interpreter saves its bytecode pointer only when it calls. */
+static void vet_bytecode_index(struct sf_java_truth *truth, const struct top *top,
+                               const struct sf_codelet *codelet)
+{
+    struct sf_claim *frame = &truth->claims[0];
+    const struct sf_probe_method *method = sf_methods_find((jmethodID)frame->method);
+    uint64_t saved = sf_own_word(top->fp, bcp_slot);
+    uint64_t live_bci = top->bytecode_pointer - (saved - (uint64_t)frame->bci);
+    if (!method || live_bci >= method->bytecode_size || top->bytecode_pointer == saved)
+        return;
+    refute(truth, "AGCT's bci is stale");
+    bool template_agrees = sf_own_byte(top->bytecode_pointer, 0) == codelet->bytecode;
+    frame->bci = template_agrees ? (int32_t)live_bci : SF_NO_BCI;
+}
+
+/* AGCT takes the frame at rbp for the running one, which it is not while that is being built or
+ * after it has been left. */
+static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
+                            const struct sf_codelet *codelet)
+{
+    bool is_entry = strstr(codelet->description, "method entry");
+    bool is_return = strstr(codelet->description, "return") && codelet->bytecode >= 0;
+    bool has_fixed_part = top->sp < top->fp + (uint64_t)bcp_slot;
+    bool is_in_a_call = has_fixed_part && sf_own_word(top->fp, LAST_SP_SLOT);
+    if (!has_fixed_part) {
+        refute_all(truth, "AGCT reads slots of an interpreter frame that are not written yet");
+    } else if (is_in_a_call && is_entry) {
+        refute(truth, "AGCT drops the method that is being entered");
+        replace_top(truth, 0, 1);
+        truth->claims[0] = SF_HOLE(SF_CLAIM_JAVA);
+    } else if (is_in_a_call && is_return) {
+        struct sf_codelet caller;
+        if (!sf_codelet_at(top->bytecode_pointer, &caller))
+            discard(truth, "the interpreter has left its frame, and rbp may be stale");
+    } else {
+        vet_bytecode_index(truth, top, codelet);
+    }
+}
+
+static void vet_top(struct sf_java_truth *truth, const struct top *top)
+{
+    struct sf_codelet codelet;
+    struct sf_own_blob blob;
+    if (sf_codelet_at(top->pc, &codelet))
+        vet_interpreted(truth, top, &codelet);
+    else if (sf_own_blob_at(top->pc, &blob) && !blob.is_nmethod)
+        vet_stub(truth, &blob, top->sp);
+    else
+        vet_compiled(truth, top);
+}
+
+static void vet_anchored(struct sf_java_truth *truth, struct sf_thread_anchor anchor)
+{
+    struct sf_codelet codelet;
+    struct sf_own_blob blob;
+    if (!sf_codelet_at(anchor.pc, &codelet) && sf_own_blob_at(anchor.pc, &blob) && !blob.is_nmethod)
+        vet_stub(truth, &blob, anchor.sp);
+}
+
+/* AGCT follows rbp through C code, and takes the neighbouring record for its caller. */
+static void ask_again(struct sf_java_truth *truth, const struct sf_native_truth *native)
+{
+    ucontext_t caller = native->generated;
+    caller.uc_mcontext.gregs[REG_RIP]--;
+    struct sf_account second =
+        sf_agct_ask(SF_GRADED_AGCT, sf_probe_thread()->env, &caller, &truth->second_answer);
+    adopt(truth, &second);
+    if (!second.cause)
+        truth->account.cause = "AGCT answers otherwise when given the C code's caller";
+}
+
+static void vet_calls(struct sf_java_truth *truth)
+{
+    for (size_t i = 1; i < truth->account.count; i++) {
+        const struct sf_claim *frames = truth->claims;
+        const struct sf_probe_method *callee = sf_methods_find((jmethodID)frames[i - 1].method);
+        const struct sf_probe_method *caller = sf_methods_find((jmethodID)frames[i].method);
+        if (callee && caller && !sf_can_call(caller, frames[i].bci, callee)) {
+            refute_all(truth, "AGCT names a caller whose bytecode cannot make the call");
+            return;
+        }
+    }
+}
+
+/* AGCT ends without a word at a frame that it finds unsafe, and at a continuation's entry. */
+static void vet_root(struct sf_java_truth *truth)
+{
+    const struct sf_claim *root = &truth->claims[truth->account.count - 1];
+    if (!(root->flags & SF_CLAIM_HOLE) && !sf_thread_may_start_in((jmethodID)root->method))
+        discard(truth, "AGCT ends at a method that the thread did not start in");
+}
+
+static struct top top_of(const ucontext_t *context, bool is_caller)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return (struct top){(uint64_t)registers[REG_RIP] - is_caller, (uint64_t)registers[REG_RSP],
+                        (uint64_t)registers[REG_RBP], (uint64_t)registers[REG_R13]};
+}
+
+void sf_java_truth(const ucontext_t *context, const struct sf_account *agct,
+                   const struct sf_native_truth *native, struct sf_java_truth *truth)
+{
+    truth->account = (struct sf_account){
+        .claims = truth->claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_AGCT};
+    truth->refutation = NULL;
+    adopt(truth, agct);
+
+    struct sf_thread_anchor anchor = sf_thread_anchor();
+    bool is_anchored = anchor.sp && anchor.pc;
+    bool in_c_code =
+        native->generated.uc_mcontext.gregs[REG_RIP] != context->uc_mcontext.gregs[REG_RIP];
+    if (!is_anchored && !native->reached_generated_code) {
+        discard(truth, has_frames(agct) || !agct->cause ? native->account.cause : agct->cause);
+        return;
+    }
+    if (!is_anchored && in_c_code)
+        ask_again(truth, native);
+    if (!truth->account.count)
+        discard(truth, "AGCT sees no Java frame in a thread that runs generated code");
+
+    struct top top = top_of(&native->generated, in_c_code);
+    if (has_frames(&truth->account) && is_anchored)
+        vet_anchored(truth, anchor);
+    else if (has_frames(&truth->account))
+        vet_top(truth, &top);
+    vet_calls(truth);
+    vet_root(truth);
+    if (!truth->refutation && sf_judge(agct, &truth->account, 1).verdict == SF_VERDICT_WRONG)
+        truth->refutation = truth->account.cause;
+}

@@ -1,0 +1,104 @@
+#include "probe/sampling.h"
+
+#include "judge/answers.h"
+#include "live/sampler/sampler.h"
+#include "probe/java_truth.h"
+#include "probe/probe.h"
+#include "probe/recorder_link.h"
+
+/* Threads that run no Java code are easy to judge, and would otherwise be half of all samples. */
+#define KEEP_ONE_NATIVE_SAMPLE_IN 16
+
+static atomic_flag is_busy = ATOMIC_FLAG_INIT;
+
+/* Belongs to the thread that has set is_busy. */
+static struct {
+    struct sf_native_truth native;
+    struct sf_java_truth java;
+    struct sf_agct_buffer agct;
+    struct sf_agct_buffer guest;
+    struct sf_claim inline_chain[SF_MAX_INLINE_DEPTH + 1];
+    struct sf_probe_answer answers[SF_MAILBOX_ANSWERS];
+    size_t answer_count;
+    uint64_t native_samples;
+    greg_t last_pc, last_sp;
+} sample;
+
+static void add_answer(struct sf_account account, int32_t status, uint32_t flags)
+{
+    sample.answers[sample.answer_count++] = (struct sf_probe_answer){account, status, flags};
+}
+
+static void add_java_answers(const ucontext_t *context, const struct sf_account *stopped)
+{
+    JNIEnv *env = sf_probe_thread()->env;
+    struct sf_account agct = sf_agct_ask(SF_GRADED_AGCT, env, context, &sample.agct);
+    uint32_t flags = SF_ANSWER_GRADED;
+    if (stopped) {
+        add_answer(*stopped, 0, 0);
+    } else if (sample.native.account.cause) {
+        sf_java_truth(context, &agct, &sample.native, &sample.java);
+        add_answer(sample.java.account, 0, 0);
+        if (sample.java.refutation && !sample.agct.status) {
+            agct.cause = sample.java.refutation;
+            flags |= SF_ANSWER_REFUTED;
+        }
+        struct sf_account chain =
+            sf_inline_truth((uint64_t)context->uc_mcontext.gregs[REG_RIP], sample.inline_chain);
+        if (chain.count > 1)
+            add_answer(chain, 0, 0);
+    }
+    if (!env)
+        return;
+    add_answer(agct, sample.agct.status, flags);
+    if (sf_probe()->options->guest_library[0]) {
+        struct sf_account guest = sf_agct_ask(SF_GRADED_GUEST, env, context, &sample.guest);
+        add_answer(guest, sample.guest.status, SF_ANSWER_GRADED | SF_ANSWER_GUEST);
+    }
+}
+
+/* A timer that expires inside the handler interrupts the same instruction again. */
+static bool repeats_last_sample(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    bool repeats = registers[REG_RIP] == sample.last_pc && registers[REG_RSP] == sample.last_sp;
+    sample.last_pc = registers[REG_RIP];
+    sample.last_sp = registers[REG_RSP];
+    return repeats;
+}
+
+static void take_sample(const ucontext_t *context, const struct sf_account *stopped)
+{
+    sf_native_truth(context, &sample.native);
+    bool runs_no_java = !sample.native.account.cause;
+    if (!stopped && (repeats_last_sample(context) ||
+                     (runs_no_java && sample.native_samples++ % KEEP_ONE_NATIVE_SAMPLE_IN)))
+        return;
+    sample.answer_count = 0;
+    add_java_answers(context, stopped);
+    add_answer(sample.native.account, 0, 0);
+    sf_probe_submit(context, sample.answers, sample.answer_count, NULL);
+}
+
+bool sf_sample(const ucontext_t *context, const struct sf_account *stopped)
+{
+    if (atomic_flag_test_and_set(&is_busy))
+        return false;
+    if (sf_link_is_up())
+        take_sample(context, stopped);
+    atomic_flag_clear(&is_busy);
+    return true;
+}
+
+static void on_timer(const ucontext_t *context, uint32_t intervals)
+{
+    (void)intervals;
+    if (!sf_probe_thread()->is_probes_own)
+        sf_sample(context, NULL);
+}
+
+bool sf_sampling_start(struct sf_error *error)
+{
+    sf_java_truth_init();
+    return sf_sampler_start(sf_probe()->options->interval_us * UINT64_C(1000), on_timer, error);
+}

@@ -1,0 +1,16 @@
+/* Takes samples, and sends each to the recorder with every oracle's answer. */
+#ifndef SF_PROBE_SAMPLING_H
+#define SF_PROBE_SAMPLING_H
+
+#include "judge/judge.h"
+
+#include <ucontext.h>
+
+bool sf_sampling_start(struct sf_error *error);
+
+/* Samples the calling thread, from its signal handler. `stopped` is JVMTI's account of it, or
+ * NULL. False if another thread is being sampled: waiting for it could deadlock, since libunwind
+ * needs a lock that this thread may hold. */
+bool sf_sample(const ucontext_t *context, const struct sf_account *stopped);
+
+#endif

@@ -1,0 +1,187 @@
+#include "probe/stopped.h"
+
+#include "core/support/error.h"
+#include "core/support/map.h"
+#include "live/sampler/sampler.h"
+#include "probe/methods.h"
+#include "probe/recorder_link.h"
+#include "probe/sampling.h"
+#include "probe/threads.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STOP_SIGNAL SIGVTALRM
+#define ROUND_PERIOD_US 100000
+/* jstack starts a JVM of its own, so it runs in few rounds. */
+#define FIRST_JSTACK_ROUND 4
+#define ROUNDS_PER_JSTACK 100
+#define MAX_THREADS_PER_ROUND 64
+#define ATTEMPTS 20
+
+static pthread_mutex_t round_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool has_ended;
+static struct sf_map stacks_seen;
+
+/* The thread that is being asked to sample itself. */
+static struct {
+    _Atomic pid_t tid; /* until its handler has begun */
+    jvmtiFrameInfo frames[SF_PROBE_MAX_FRAMES];
+    struct sf_claim claims[SF_PROBE_MAX_FRAMES + 2];
+    struct sf_account account;
+    bool was_sampled;
+    sem_t done;
+} target;
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    (void)info;
+    int saved_errno = errno;
+    pid_t self = gettid();
+    if (atomic_compare_exchange_strong(&target.tid, &self, 0)) {
+        target.was_sampled = sf_sample(context, &target.account);
+        sem_post(&target.done);
+    }
+    errno = saved_errno;
+}
+
+/* False if the thread does not take the signal, as when it has ended or blocks it. */
+static bool interrupt(pid_t tid)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    target.tid = tid;
+    if (!tgkill(getpid(), tid, STOP_SIGNAL) &&
+        !TEMP_FAILURE_RETRY(sem_timedwait(&target.done, &deadline)))
+        return true;
+    return !atomic_exchange(&target.tid, 0) && !TEMP_FAILURE_RETRY(sem_wait(&target.done));
+}
+
+/* JVMTI shows a carrier without the virtual thread that is mounted on it. */
+static bool may_carry_virtual_thread(jmethodID top)
+{
+    const struct sf_probe_method *method = sf_methods_find(top);
+    return method && (strstr(method->name, "jdk/internal/vm/Continuation.") ||
+                      strstr(method->name, "java/lang/VirtualThread."));
+}
+
+/* Returns a hash of the stack, or 0 if the thread has no Java frames. */
+static uint64_t read_stack(jvmtiEnv *jvmti, jthread thread)
+{
+    jint count = 0;
+    if ((*jvmti)->GetStackTrace(jvmti, thread, 0, SF_PROBE_MAX_FRAMES, target.frames, &count) !=
+            JVMTI_ERROR_NONE ||
+        !count)
+        return 0;
+    struct sf_account *account = &target.account;
+    *account = (struct sf_account){
+        .claims = target.claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_JVMTI};
+    if (may_carry_virtual_thread(target.frames[0].method)) {
+        target.claims[account->count++] = SF_HOLE(SF_CLAIM_JAVA);
+        account->cause = "JVMTI hides a mounted virtual thread";
+    }
+    uint64_t hash = 0;
+    for (jint i = 0; i < count; i++) {
+        const jvmtiFrameInfo *frame = &target.frames[i];
+        target.claims[account->count++] =
+            (struct sf_claim){.method = (uint64_t)frame->method,
+                              .bci = frame->location < 0 ? SF_NO_BCI : (int32_t)frame->location,
+                              .flags = SF_CLAIM_JAVA};
+        hash =
+            sf_hash_word(sf_hash_word(hash ^ (uint64_t)frame->method) ^ (uint64_t)frame->location);
+    }
+    if (count == SF_PROBE_MAX_FRAMES) {
+        target.claims[account->count++] = SF_HOLE(SF_CLAIM_JAVA);
+        account->cause = "too many frames";
+    }
+    return hash | 1;
+}
+
+/* An idle thread would give the same snapshot in every round, so stacks seen before are skipped. */
+static void sample_suspended(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, bool even_if_seen)
+{
+    uint64_t hash = read_stack(jvmti, thread);
+    pid_t tid = sf_thread_id_of(env, thread);
+    if (!hash || !tid || (sf_map_find(&stacks_seen, hash) && !even_if_seen))
+        return;
+    sf_map_put(&stacks_seen, hash, 0);
+    for (int i = 0; i < ATTEMPTS && interrupt(tid) && !target.was_sampled; i++)
+        usleep(1000);
+}
+
+/* Threads without Java frames run on: jstack needs the signal dispatcher and attach listener. */
+static size_t suspend_threads(jvmtiEnv *jvmti, jthread *threads, jint count)
+{
+    size_t suspended = 0;
+    for (jint i = 0; i < count && suspended < MAX_THREADS_PER_ROUND; i++) {
+        jint depth = 0;
+        if ((*jvmti)->GetFrameCount(jvmti, threads[i], &depth) == JVMTI_ERROR_NONE && depth > 0 &&
+            (*jvmti)->SuspendThread(jvmti, threads[i]) == JVMTI_ERROR_NONE)
+            threads[suspended++] = threads[i];
+    }
+    return suspended;
+}
+
+static void run_round(jvmtiEnv *jvmti, JNIEnv *env, bool with_jstack)
+{
+    jint count = 0;
+    jthread *threads = NULL;
+    if ((*env)->PushLocalFrame(env, MAX_THREADS_PER_ROUND) != JNI_OK)
+        return;
+    (*jvmti)->GetAllThreads(jvmti, &count, &threads);
+    size_t suspended = suspend_threads(jvmti, threads, count);
+    if (with_jstack)
+        sf_link_request(SF_REQUEST_JSTACK);
+    for (size_t i = 0; i < suspended; i++)
+        sample_suspended(jvmti, env, threads[i], with_jstack);
+    if (with_jstack)
+        sf_link_request(SF_REQUEST_RESUME);
+    for (size_t i = 0; i < suspended; i++)
+        (*jvmti)->ResumeThread(jvmti, threads[i]);
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)threads);
+    (*env)->PopLocalFrame(env, NULL);
+}
+
+static void JNICALL run_rounds(jvmtiEnv *jvmti, JNIEnv *env, void *unused)
+{
+    (void)unused;
+    sf_threads_mark_own();
+    for (unsigned round = 0; sf_link_is_up(); round++) {
+        usleep(ROUND_PERIOD_US);
+        pthread_mutex_lock(&round_lock);
+        if (!has_ended)
+            run_round(jvmti, env, round % ROUNDS_PER_JSTACK == FIRST_JSTACK_ROUND);
+        pthread_mutex_unlock(&round_lock);
+    }
+    sf_sampler_stop();
+}
+
+bool sf_stopped_start(JNIEnv *env, struct sf_error *error)
+{
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sem_init(&target.done, 0, 0);
+    sigaction(STOP_SIGNAL, &action, NULL);
+
+    jvmtiEnv *jvmti = sf_probe()->jvmti;
+    jclass type = (*env)->FindClass(env, "java/lang/Thread");
+    jmethodID constructor = (*env)->GetMethodID(env, type, "<init>", "(Ljava/lang/String;)V");
+    jthread thread =
+        (*env)->NewObject(env, type, constructor, (*env)->NewStringUTF(env, "surefoot"));
+    if (!thread || (*jvmti)->RunAgentThread(jvmti, thread, run_rounds, NULL,
+                                            JVMTI_THREAD_NORM_PRIORITY) != JVMTI_ERROR_NONE)
+        return sf_fail(error, "cannot start the probe's thread");
+    return true;
+}
+
+void sf_stopped_end(void)
+{
+    pthread_mutex_lock(&round_lock);
+    has_ended = true;
+    pthread_mutex_unlock(&round_lock);
+}

@@ -1,0 +1,35 @@
+/* What the probe knows of HotSpot's threads. */
+#ifndef SF_PROBE_THREADS_H
+#define SF_PROBE_THREADS_H
+
+#include "probe/probe.h"
+
+#include <sys/types.h>
+
+/* Call at VMInit, on the thread that it is sent to. */
+bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error);
+
+/* JVMTI's events, each on the thread itself. */
+void sf_threads_on_start(JNIEnv *env, jthread current);
+void sf_threads_on_end(void);
+
+/* Keeps the calling thread out of the samples: it holds the recorder's link at times. */
+void sf_threads_mark_own(void);
+
+/* Asks JVMTI for the calling thread's oldest Java frame, and remembers it. */
+void sf_threads_note_root(void);
+
+/* Whether the calling thread's Java frames can begin with this method. Safe in a signal handler. */
+bool sf_thread_may_start_in(jmethodID method);
+
+/* The calling thread's record of its last Java frame. Safe in a signal handler. */
+struct sf_thread_anchor {
+    uint64_t sp; /* 0 while the thread runs Java code, or has none */
+    uint64_t pc; /* 0 until the VM has needed it */
+};
+struct sf_thread_anchor sf_thread_anchor(void);
+
+/* The kernel's id of a thread that is suspended, or 0. */
+pid_t sf_thread_id_of(JNIEnv *env, jthread thread);
+
+#endif

@@ -1,0 +1,76 @@
+#include "session/launch.h"
+
+#include "core/support/array.h"
+#include "core/support/error.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool sf_find_library(const char *name, char path[PATH_MAX], struct sf_error *error)
+{
+    char program[PATH_MAX] = "", guess[2 * PATH_MAX];
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        return sf_fail(error, "cannot find this program's folder: %s", strerror(errno));
+    snprintf(guess, sizeof guess, "%s/../lib/%s", dirname(program), name);
+    if (!realpath(guess, path))
+        return sf_fail(error, "cannot find %s: %s", guess, strerror(errno));
+    if (strchr(path, '='))
+        return sf_fail(error, "a JVM cannot load an agent whose path holds '=': %s", path);
+    return true;
+}
+
+/* The JDK's other launchers, such as javac, pass on the options that start with -J. */
+static const char *option_prefix(const char *launcher)
+{
+    static const char *const tools[] = {"jar", "javac", "javadoc", "javap", "jdeps", "jshell"};
+    const char *slash = strrchr(launcher, '/');
+    for (size_t i = 0; i < SF_COUNT_OF(tools); i++)
+        if (strcmp(slash ? slash + 1 : launcher, tools[i]) == 0)
+            return "-J";
+    return "";
+}
+
+/* Returns 0, or an errno value. */
+static int spawn(char **arguments, bool output_to_stderr, pid_t *child)
+{
+    posix_spawn_file_actions_t actions;
+    int failure = posix_spawn_file_actions_init(&actions);
+    if (failure)
+        return failure;
+    if (output_to_stderr)
+        failure = posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    if (!failure)
+        failure = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+bool sf_launch_with_agent(char *const *command, const char *library, const char *options,
+                          bool output_to_stderr, pid_t *child, struct sf_error *error)
+{
+    char path[PATH_MAX];
+    if (!sf_find_library(library, path, error))
+        return false;
+    size_t count = 0;
+    while (command[count])
+        count++;
+    char **arguments = calloc(count + 2, sizeof *arguments);
+    char *agent = NULL;
+    if (!arguments ||
+        asprintf(&agent, "%s-agentpath:%s=%s", option_prefix(command[0]), path, options) < 0) {
+        free(arguments);
+        return sf_fail_no_memory(error);
+    }
+    memcpy(arguments + 1, command, count * sizeof *arguments);
+    arguments[0] = command[0];
+    arguments[1] = agent;
+    int failure = spawn(arguments, output_to_stderr, child);
+    free(agent);
+    free(arguments);
+    return !failure || sf_fail(error, "cannot run %s: %s", command[0], strerror(failure));
+}

@@ -1,0 +1,17 @@
+/* Starts a JVM with one of Surefoot's agents. */
+#ifndef SF_SESSION_LAUNCH_H
+#define SF_SESSION_LAUNCH_H
+
+#include "surefoot.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+/* Looks in the lib folder beside this program's bin folder. */
+bool sf_find_library(const char *name, char path[PATH_MAX], struct sf_error *error);
+
+/* `command` is a launcher and its arguments, ending in NULL. */
+bool sf_launch_with_agent(char *const *command, const char *library, const char *options,
+                          bool output_to_stderr, pid_t *child, struct sf_error *error);
+
+#endif

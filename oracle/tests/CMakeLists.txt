@@ -1,0 +1,3 @@
+sf_add_unit_test(judge_test SOURCES judge_test.c LIBRARIES sf_judge)
+sf_add_unit_test(jstack_test SOURCES jstack_test.c LIBRARIES sf_session)
+sf_add_unit_test(calls_test SOURCES calls_test.c ../probe/calls.c LIBRARIES sf_judge sf_jni)

@@ -1,0 +1,194 @@
+/* Accounts are written innermost first, a word to a frame:
+ *   "f@3"  Java frame f at bci 3, in a physical frame of its own ("f" alone has no bci)
+ *   "+g@1" g inlined into the next frame     "#7" a native frame at pc and sp 7     "..." a hole */
+#include "judge/judge.h"
+#include "judge/names.h"
+#include "judge/scorecard.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define MAX_CLAIMS 16
+
+static struct sf_claim parse_claim(const char *word)
+{
+    if (word[0] == '.')
+        return SF_HOLE(SF_CLAIM_BOTH);
+    if (word[0] == '#') {
+        uint64_t place = strtoull(word + 1, NULL, 10);
+        return (struct sf_claim){.pc = place, .sp = place, SF_NO_BCI, .flags = SF_CLAIM_PHYSICAL};
+    }
+    bool is_inlined = word[0] == '+';
+    word += is_inlined;
+    return (struct sf_claim){.method = word[0] == '?' ? 0 : (uint64_t)word[0],
+                             .bci = word[1] == '@' ? (int32_t)strtol(word + 2, NULL, 10) : SF_NO_BCI,
+                             .flags = is_inlined ? SF_CLAIM_JAVA : SF_CLAIM_BOTH};
+}
+
+static struct sf_account parse(const char *text, uint32_t lists, struct sf_claim *claims)
+{
+    struct sf_account account = {.claims = claims, .lists = lists};
+    for (; *text; text += strspn(text, " ")) {
+        claims[account.count++] = parse_claim(text);
+        text += strcspn(text, " ");
+    }
+    return account;
+}
+
+static struct sf_judgement judge(const char *walk, const char *truth, uint32_t lists)
+{
+    struct sf_claim walked[MAX_CLAIMS], known[MAX_CLAIMS];
+    struct sf_account walk_account = parse(walk, SF_CLAIM_BOTH, walked);
+    struct sf_account truth_account = parse(truth, lists, known);
+    return sf_judge(&walk_account, &truth_account, 1);
+}
+
+#define assert_java(walk, truth, expected)                                                         \
+    assert_string_equal(sf_verdict_name(judge(walk, truth, SF_CLAIM_JAVA).verdict), expected)
+#define assert_both(walk, truth, expected)                                                         \
+    assert_string_equal(sf_verdict_name(judge(walk, truth, SF_CLAIM_BOTH).verdict), expected)
+
+static void a_true_walk_is_exact(void **state)
+{
+    (void)state;
+    assert_java("#1 +a@1 b@2 #2 c@3 #3", "a@1 b@2 c@3", "exact");
+    assert_java("a@1 b@2", "a b@2", "exact");
+    assert_both("#1 #2", "#1 #2", "exact");
+}
+
+static void a_dropped_frame_is_wrong(void **state)
+{
+    (void)state;
+    assert_java("b@2 c@3", "a@1 b@2 c@3", "wrong");
+    assert_java("a@1 c@3", "a@1 b@2 c@3", "wrong");
+    assert_java("a@1 a@1", "a@1 a@1 a@1", "wrong");
+    assert_both("a@1 b@2", "a@1 #5 b@2", "wrong");
+    assert_java("a@1 d@4", "... b@2 ... d@4", "wrong");
+}
+
+static void an_extra_frame_is_wrong(void **state)
+{
+    (void)state;
+    assert_java("+x@0 a@1 b@2", "a@1 b@2", "wrong");
+    assert_string_equal(judge("a@1 b@2 x@0", "a@1 b@2", SF_CLAIM_JAVA).cause, "extra frame");
+    assert_java("a@1 ... x@0 ... c@3", "a@1 b@2 c@3", "wrong");
+    assert_java("a@1 b@2 ... b@2 c@3", "a@1 b@2 c@3", "wrong");
+    assert_both("#1 a@1 #2", "#1 #2", "wrong");
+}
+
+static void a_wrong_or_missing_bci_is_wrong(void **state)
+{
+    (void)state;
+    struct sf_judgement judgement = judge("#1 a@1 b@9 c@3", "a@1 b@2 c@3", SF_CLAIM_JAVA);
+    assert_string_equal(judgement.cause, "wrong bci");
+    assert_int_equal(judgement.walk_index, 2);
+    assert_int_equal(judgement.truth_index, 1);
+    assert_java("a b@2", "a@1 b@2", "wrong");
+    assert_java("?@1 b@2", "a@1 b@2", "wrong");
+    assert_java("x@1 b@9", "... b@2", "wrong");
+}
+
+static void a_false_root_is_wrong(void **state)
+{
+    (void)state;
+    assert_string_equal(judge("a@1 b@2", "a@1 b@2 c@3", SF_CLAIM_JAVA).cause, "missing frame");
+    assert_both("#1", "#1 #2 ...", "wrong");
+    assert_java("", "... a@1", "wrong");
+}
+
+static void an_honest_stop_or_gap_is_incomplete(void **state)
+{
+    (void)state;
+    assert_java("a@1 ...", "a@1 b@2 c@3", "incomplete");
+    assert_java("#1 ... c@3", "a@1 b@2 c@3", "incomplete");
+    assert_java("... b@2 c@3 ...", "b@2 b@2 c@3 d@4", "incomplete");
+    assert_java("a@1 b@2 ...", "a@1 b@2", "incomplete");
+    assert_java("a@1 ...", "... b@2", "incomplete");
+    assert_java("a@1 x@0 ...", "a@1 b@2 c@3", "wrong");
+}
+
+static void partial_truth_leaves_a_walk_unjudged(void **state)
+{
+    (void)state;
+    assert_java("a@1 b@2", "...", "unjudged");
+    assert_java("a@1 b@2", "... b@2", "unjudged");
+    assert_java("a@1 b@2", "? b@2", "unjudged");
+    assert_int_equal(judge("#1 #2", "#1 #2", SF_CLAIM_PHYSICAL).verdict, SF_VERDICT_UNJUDGED);
+}
+
+static void runs_between_holes_meet_at_a_shared_frame(void **state)
+{
+    (void)state;
+    assert_both("#1 #2 #3 ...", "... #2 #3 ...", "incomplete");
+    assert_both("#1 #2 #9 ...", "... #2 #3 ...", "wrong");
+}
+
+static void every_truth_binds(void **state)
+{
+    (void)state;
+    struct sf_claim claims[3][MAX_CLAIMS];
+    struct sf_account walk = parse("#1 #9 a@1", SF_CLAIM_BOTH, claims[0]);
+    struct sf_account truths[] = {parse("a@1", SF_CLAIM_JAVA, claims[1]),
+                                  parse("#1 #2 ...", SF_CLAIM_PHYSICAL, claims[2])};
+    assert_ptr_equal(sf_judge(&walk, truths, 2).truth, &truths[1]);
+}
+
+static void each_spelling_of_a_method_has_one_key(void **state)
+{
+    (void)state;
+    struct sf_description hidden = {"a/B$$Lambda+0x00007f10", "run", "()V", "", 0, "", 0, 0};
+    struct sf_description anonymous = {"a/B$$Lambda$1", "run", "()V", "", 0, "", 0, 0};
+    uint64_t key = sf_key_of_description(&hidden, SF_NAME_FULL);
+    assert_int_equal(key, sf_key_of_name("a/B$$Lambda.0x00007f10.run()V", SF_NAME_FULL));
+    assert_int_not_equal(key, sf_key_of_name("a/B$$Lambda.0x00007f20.run()V", SF_NAME_FULL));
+    assert_int_not_equal(key, sf_key_of_name("a/B$$Lambda.0x00007f10.run(I)V", SF_NAME_FULL));
+    assert_int_equal(sf_key_of_description(&hidden, SF_NAME_SHORT),
+                     sf_key_of_name("a/B$$Lambda/0x00007f10.run", SF_NAME_SHORT));
+    assert_int_equal(sf_key_of_description(&anonymous, SF_NAME_FULL),
+                     sf_key_of_name("a/B$$Lambda$1/918221580.run()V", SF_NAME_FULL));
+    assert_int_not_equal(sf_key_of_name("a/Face.run()V", SF_NAME_FULL),
+                         sf_key_of_name("a/Cafe.run()V", SF_NAME_FULL));
+}
+
+static void a_pc_counts_once_under_its_worst_verdict(void **state)
+{
+    (void)state;
+    struct sf_scorecard *scorecard = calloc(1, sizeof *scorecard);
+    struct sf_judgement exact = {.verdict = SF_VERDICT_EXACT, .cause = ""};
+    struct sf_judgement wrong = {.verdict = SF_VERDICT_WRONG, .cause = "wrong bci"};
+    assert_true(sf_scorecard_add(scorecard, SF_GRADED_AGCT, &exact, "C2", 0x1000));
+    assert_true(sf_scorecard_add(scorecard, SF_GRADED_AGCT, &wrong, "C2", 0x1000));
+    assert_false(sf_scorecard_add(scorecard, SF_GRADED_AGCT, &wrong, "C2", 0x1000));
+    assert_true(sf_scorecard_add(scorecard, SF_GRADED_SUREFOOT, &exact, "C2", 0x1000));
+    assert_int_equal(scorecard->verdicts[SF_GRADED_AGCT][SF_VERDICT_WRONG], 2);
+
+    uint64_t pcs[SF_VERDICT_COUNT];
+    sf_scorecard_count_pcs(scorecard, SF_GRADED_AGCT, pcs);
+    assert_int_equal(pcs[SF_VERDICT_WRONG], 1);
+    assert_int_equal(pcs[SF_VERDICT_EXACT], 0);
+    sf_scorecard_count_pcs(scorecard, SF_GRADED_SUREFOOT, pcs);
+    assert_int_equal(pcs[SF_VERDICT_EXACT], 1);
+    free(scorecard);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_true_walk_is_exact),
+        cmocka_unit_test(a_dropped_frame_is_wrong),
+        cmocka_unit_test(an_extra_frame_is_wrong),
+        cmocka_unit_test(a_wrong_or_missing_bci_is_wrong),
+        cmocka_unit_test(a_false_root_is_wrong),
+        cmocka_unit_test(an_honest_stop_or_gap_is_incomplete),
+        cmocka_unit_test(partial_truth_leaves_a_walk_unjudged),
+        cmocka_unit_test(runs_between_holes_meet_at_a_shared_frame),
+        cmocka_unit_test(every_truth_binds),
+        cmocka_unit_test(each_spelling_of_a_method_has_one_key),
+        cmocka_unit_test(a_pc_counts_once_under_its_worst_verdict),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
