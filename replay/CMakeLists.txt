@@ -15,3 +15,19 @@ add_executable(surefoot
   main.c)
 target_compile_definitions(surefoot PRIVATE SF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(surefoot PRIVATE sf_replay)
+
+target_sources(surefoot PRIVATE
+  commands/check.c
+  commands/record.c
+  commands/verify.c
+  judging/baseline.c
+  judging/guest.c
+  judging/guest_check.c
+  judging/live_options.c
+  judging/live_run.c
+  judging/pack_check.c
+  judging/score_report.c
+  judging/side_by_side.c
+  judging/tally.c)
+target_link_libraries(surefoot PRIVATE sf_session)
+add_dependencies(surefoot surefoot-probe)

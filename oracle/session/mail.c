@@ -19,7 +19,7 @@ void sf_mail_read(struct sf_mail *mail, struct sf_mailbox *mailbox, const struct
     mailbox->text[sizeof mailbox->text - 1] = '\0';
     *snapshot = (struct sf_snapshot){.thread = mailbox->thread,
                                      .stack_end = mailbox->stack_end,
-.tid = mailbox->tid,
+                                     .tid = mailbox->tid,
                                      .thread_name = text_at(mailbox, mailbox->thread_name),
                                      .label = text_at(mailbox, mailbox->label),
                                      .answers = mail->answers};

@@ -28,15 +28,18 @@ static const uint8_t bytecodes[] = {
 static struct sf_probe_method callee(const char *full_name, const char *name, const char *signature)
 {
     return (struct sf_probe_method){
-        .name = full_name, .selector = sf_selector(name, strlen(name), signature, strlen(signature))};
+        .name = full_name,
+        .selector = sf_selector(name, strlen(name), signature, strlen(signature))};
 }
 
 static void only_a_matching_invoke_or_the_vm_can_call(void **state)
 {
     (void)state;
     struct sf_call_table *calls = sf_call_table_create(pool, sizeof pool, POOL_ENTRIES);
-    struct sf_probe_method caller = {
-        .name = "A.g()V", .bytecodes = bytecodes, .bytecode_size = sizeof bytecodes, .calls = calls};
+    struct sf_probe_method caller = {.name = "A.g()V",
+                                     .bytecodes = bytecodes,
+                                     .bytecode_size = sizeof bytecodes,
+                                     .calls = calls};
     struct sf_probe_method override = callee("B.f()V", "f", "()V");
     struct sf_probe_method overload = callee("A.f(I)V", "f", "(I)V");
     struct sf_probe_method initializer = callee("A.<clinit>()V", "<clinit>", "()V");

@@ -25,7 +25,8 @@ static struct sf_claim parse_claim(const char *word)
     bool is_inlined = word[0] == '+';
     word += is_inlined;
     return (struct sf_claim){.method = word[0] == '?' ? 0 : (uint64_t)word[0],
-                             .bci = word[1] == '@' ? (int32_t)strtol(word + 2, NULL, 10) : SF_NO_BCI,
+                             .bci =
+                                 word[1] == '@' ? (int32_t)strtol(word + 2, NULL, 10) : SF_NO_BCI,
                              .flags = is_inlined ? SF_CLAIM_JAVA : SF_CLAIM_BOTH};
 }
 

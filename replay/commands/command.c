@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format,
                                                                 va_list arguments, const char *end)
@@ -69,5 +70,23 @@ bool sf_option_number(const char *option, const char *text, uint64_t least, uint
         return true;
     sf_usage_error("%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'", option, least,
                    most, text);
+    return false;
+}
+
+bool sf_option_interval(const char *text, uint32_t *microseconds)
+{
+    char *unit = NULL;
+    double value = strtod(text, &unit);
+    if (strcmp(unit, "s") == 0)
+        value *= 1e6;
+    else if (strcmp(unit, "ms") == 0)
+        value *= 1e3;
+    else if (strcmp(unit, "us") != 0)
+        value = 0;
+    if (value >= 50 && value <= 60e6) {
+        *microseconds = (uint32_t)value;
+        return true;
+    }
+    sf_usage_error("--interval takes a time from 50us to 60s, such as 10ms, not '%s'", text);
     return false;
 }

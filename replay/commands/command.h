@@ -22,6 +22,9 @@ struct sf_command {
 };
 
 /* Each command is defined in its own file, and listed in main.c. */
+extern const struct sf_command sf_check_command;
+extern const struct sf_command sf_record_command;
+extern const struct sf_command sf_verify_command;
 
 /* getopt_long(), but it words the complaint about a bad option itself, and then returns '?'.
  * Give options with no short form a value above 255. */
@@ -30,6 +33,9 @@ int sf_next_option(int argc, char **argv, const char *short_options, const struc
 /* Parses the value of `option` as a whole number from `least` to `most`, or complains. */
 bool sf_option_number(const char *option, const char *text, uint64_t least, uint64_t most,
                       uint64_t *value);
+
+/* Parses the value of --interval, such as "10ms" or "500us", or complains. */
+bool sf_option_interval(const char *text, uint32_t *microseconds);
 
 /* Prints "surefoot: message" as one line on standard error, with control characters escaped. */
 void sf_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

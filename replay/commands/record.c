@@ -1,0 +1,53 @@
+#include "commands/command.h"
+#include "judging/live_run.h"
+#include "judging/score_report.h"
+
+static int report(const struct sf_live_options *options, const struct sf_live_result *result)
+{
+    if (result->trouble.message[0])
+        sf_message("%s", result->trouble.message);
+    sf_message("recorded %zu snapshots in %s", result->kept, options->pack_path);
+    if (options->json) {
+        struct json_object *summary = json_object_new_object();
+        json_object_object_add(summary, "schema", json_object_new_int(1));
+        json_object_object_add(summary, "snapshots", json_object_new_uint64(result->kept));
+        sf_score_print_json(summary);
+    }
+    return result->trouble.message[0] || !result->kept ? SF_EXIT_PARTIAL : SF_EXIT_OK;
+}
+
+static int run(int argc, char **argv)
+{
+    struct sf_live_options options = {.session.probe.recording = true};
+    if (!sf_live_options_parse(argc, argv, &options))
+        return SF_EXIT_USAGE;
+    if (!options.pack_path)
+        return sf_usage_error("record needs -o PACK");
+
+    struct sf_live_result result;
+    struct sf_error error;
+    int status =
+        sf_live_run(&options, &result, &error) ? report(&options, &result) : sf_unusable(&error);
+    sf_session_destroy(result.session);
+    return status;
+}
+
+const struct sf_command sf_record_command = {
+    "record",
+    "take snapshots of a Java program, with the truth for each",
+    "Usage: surefoot record -o PACK [OPTION]... -- java ARGUMENT...\n"
+    "Runs a Java program, and stores samples of its threads with the JVM's own answers.\n"
+    "The pack replays without a JDK. It holds no paths and no application data.\n\n"
+    "  -o, --output PACK     the file to write\n"
+    "  --count N             end the program after N snapshots (default: let it finish)\n"
+    "  --interval TIME       CPU time between samples of a thread (default: 1ms)\n"
+    "  --step                single-step in bursts, with a shadow stack as the truth\n"
+    "  --seed N              vary where --step starts its bursts\n"
+    "  --walker LIB:SYMBOL   also store the answers of a walker with AGCT's signature\n"
+    "  --raw                 keep stacks and registers unscrubbed, secrets and all\n"
+    "  --json                print a summary as JSON; the program's output goes to stderr\n\n"
+    "Examples:\n"
+    "  surefoot record -o app.pack -- java -jar app.jar\n"
+    "  surefoot record -o app.pack --count 5000 --interval 500us -- java -jar server.jar\n",
+    run,
+};

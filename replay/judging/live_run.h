@@ -1,0 +1,29 @@
+/* What `record` and `verify` share: their options, and a run of the program under the probe. */
+#ifndef SF_REPLAY_LIVE_RUN_H
+#define SF_REPLAY_LIVE_RUN_H
+
+#include "session/session.h"
+
+struct sf_live_options {
+    struct sf_session_options session;
+    const char *pack_path; /* or NULL */
+    bool raw;
+    bool json;
+};
+
+/* False after a message. Set options->session.probe.recording first. */
+bool sf_live_options_parse(int argc, char **argv, struct sf_live_options *options);
+
+struct sf_live_result {
+    struct sf_session *session; /* finished; the caller destroys it */
+    size_t kept;                /* snapshots in the pack */
+    /* How the program failed, or which graded walker crashed it; empty if it ended well. */
+    struct sf_error trouble;
+};
+
+/* Under `verify` it judges each sample, and keeps only new failures. Fails if the run could not be
+ * started or the pack could not be written. */
+bool sf_live_run(const struct sf_live_options *options, struct sf_live_result *result,
+                 struct sf_error *error);
+
+#endif

@@ -1,0 +1,136 @@
+#include "judging/pack_check.h"
+
+#include "commands/command.h"
+#include "core/support/error.h"
+#include "judging/baseline.h"
+#include "judging/score_report.h"
+#include "judging/side_by_side.h"
+#include "output/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Later failures get a line each. */
+#define FAILURES_SHOWN 10
+
+struct checked_pack {
+    const char *path;
+    struct sf_pack *pack;
+    struct sf_walker *walker;
+    enum sf_verdict *verdicts; /* the baseline's, replaced one by one with those found */
+};
+
+static void print_verdict(const struct checked_pack *checked, size_t index,
+                          const struct sf_grades *grades)
+{
+    const struct sf_judgement *judgement = &grades->of[SF_GRADED_SUREFOOT].judgement;
+    sf_text_print(stdout, checked->path);
+    printf(", snapshot %zu: %s in ", index, sf_verdict_name(judgement->verdict));
+    sf_text_print(stdout, grades->code);
+    fputs(*judgement->cause ? ": " : "", stdout);
+    sf_text_print(stdout, judgement->cause);
+    if (judgement->verdict > checked->verdicts[index])
+        printf(" (%s in the baseline)", sf_verdict_name(checked->verdicts[index]));
+    if (grades->is_graded[SF_GRADED_AGCT])
+        printf("; agct is %s", sf_verdict_name(grades->of[SF_GRADED_AGCT].judgement.verdict));
+    putchar('\n');
+}
+
+static struct json_object *failure_json(const struct checked_pack *checked, size_t index,
+                                        const struct sf_grades *grades)
+{
+    const struct sf_judgement *judgement = &grades->of[SF_GRADED_SUREFOOT].judgement;
+    struct json_object *failure = json_object_new_object();
+    sf_score_add_text(failure, "pack", checked->path);
+    json_object_object_add(failure, "snapshot", json_object_new_uint64(index));
+    sf_score_add_text(failure, "verdict", sf_verdict_name(judgement->verdict));
+    sf_score_add_text(failure, "code", grades->code);
+    sf_score_add_text(failure, "cause", judgement->cause);
+    return failure;
+}
+
+static void show_walk(const struct sf_check *check, const struct checked_pack *checked,
+                      const struct sf_snapshot *snapshot, const struct sf_grades *grades,
+                      enum sf_graded walker)
+{
+    struct sf_shown_walk walk = {sf_graded_name(walker), checked->walker, &check->tally.trace,
+                                 NULL};
+    if (walker != SF_GRADED_SUREFOOT)
+        walk.answer = sf_graded_answer(snapshot, walker);
+    if (grades->is_graded[walker])
+        sf_print_side_by_side(&walk, snapshot, &grades->of[walker]);
+}
+
+static bool check_snapshot(struct sf_check *check, struct checked_pack *checked, size_t index)
+{
+    const struct sf_snapshot *snapshot = sf_pack_switch(checked->pack, index);
+    struct sf_grades grades;
+    if (!sf_tally_grade(&check->tally, checked->walker, snapshot, &grades))
+        return false;
+    grades.is_graded[SF_GRADED_GUEST] &= !check->guest;
+    sf_tally_count(&check->tally, snapshot, &grades);
+
+    enum sf_verdict verdict = grades.of[SF_GRADED_SUREFOOT].judgement.verdict;
+    bool fails = verdict == SF_VERDICT_WRONG || verdict > checked->verdicts[index];
+    bool is_chosen = index == check->snapshot;
+    check->failure_count += fails;
+    if (check->failures && fails)
+        json_object_array_add(check->failures, failure_json(checked, index, &grades));
+    if (!check->failures && (fails || is_chosen || check->list))
+        print_verdict(checked, index, &grades);
+    if (!check->failures && (is_chosen || (fails && check->failure_count <= FAILURES_SHOWN)))
+        show_walk(check, checked, snapshot, &grades, SF_GRADED_SUREFOOT);
+    if (!check->failures && is_chosen)
+        show_walk(check, checked, snapshot, &grades, SF_GRADED_AGCT);
+    checked->verdicts[index] = verdict;
+    return true;
+}
+
+static bool check_snapshots(struct sf_check *check, struct checked_pack *checked,
+                            struct sf_error *error)
+{
+    size_t count = sf_pack_count(checked->pack);
+    if (check->snapshot != SF_ALL_SNAPSHOTS && check->snapshot >= count)
+        return sf_fail(error, "%s has no snapshot %" PRIu64 ": it has %zu, numbered from 0",
+                       checked->path, check->snapshot, count);
+    for (size_t i = 0; check->update_baseline && i < count; i++)
+        checked->verdicts[i] = SF_VERDICT_WRONG;
+    if (!check->update_baseline &&
+        !sf_baseline_read(checked->path, checked->verdicts, count, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if ((check->snapshot == SF_ALL_SNAPSHOTS || check->snapshot == i) &&
+            !check_snapshot(check, checked, i))
+            return sf_fail_no_memory(error);
+    if (check->update_baseline &&
+        !sf_baseline_write(checked->path, checked->verdicts, count, error))
+        return false;
+    return !check->guest ||
+           sf_check_guest(check, checked->path, checked->pack, checked->walker, error);
+}
+
+bool sf_check_pack(struct sf_check *check, const char *path, struct sf_error *error)
+{
+    struct sf_error cause;
+    struct checked_pack checked = {.path = path, .pack = sf_pack_open(path, &cause)};
+    if (!checked.pack)
+        return sf_fail(error, "%s: %s", path, cause.message);
+    size_t count = sf_pack_count(checked.pack);
+    check->pack_count++;
+    if (count) {
+        checked.walker = sf_walker_create(sf_pack_target(checked.pack), &cause);
+        checked.verdicts = calloc(count, sizeof *checked.verdicts);
+    }
+    bool usable = true;
+    if (count && !checked.walker)
+        usable = sf_fail(error, "%s: %s", path, cause.message);
+    else if (count)
+        usable =
+            checked.verdicts ? check_snapshots(check, &checked, error) : sf_fail_no_memory(error);
+    if (usable && sf_pack_is_cut_off(checked.pack))
+        usable = sf_fail(error, "%s: the file is cut off after %zu whole snapshots", path, count);
+    free(checked.verdicts);
+    sf_walker_destroy(checked.walker);
+    sf_pack_close(checked.pack);
+    return usable;
+}
