@@ -1,14 +1,43 @@
 pkg_check_modules(json-c REQUIRED IMPORTED_TARGET json-c)
+pkg_check_modules(replay_libraries REQUIRED IMPORTED_TARGET libelf libzstd zlib)
 
 add_library(sf_replay STATIC
+  core_file/archives.c
+  core_file/core_input.c
+  core_file/debuginfod.c
+  core_file/elf_core.c
+  core_file/libraries.c
   input/file_finder.c
   input/input.c
+  input/open.c
+  input/page_cache.c
+  input/spool.c
+  input/thread_walk.c
+  output/explain.c
   output/frame_text.c
+  output/json.c
+  output/rule_text.c
+  output/stack_json.c
+  output/stack_text.c
+  output/summary_json.c
   output/text.c
+  packs/extract.c
+  packs/pack_input.c
+  packs/stored_stack.c
+  process/process_input.c
   process/process_memory.c
-  stack/stack.c)
+  process/tracer.c
+  stack/listing.c
+  stack/merge.c
+  stack/native_walk.c
+  stack/stack.c
+  stopped/crash.c
+  stopped/identities.c
+  stopped/kernel_registers.c
+  stopped/stopped_jvm.c)
 target_include_directories(sf_replay PUBLIC .)
-target_link_libraries(sf_replay PUBLIC sf_image PkgConfig::json-c)
+target_link_libraries(sf_replay PUBLIC sf_image sf_corpus PkgConfig::json-c
+                      PRIVATE PkgConfig::replay_libraries ${CMAKE_DL_LIBS})
 
 add_executable(surefoot
   commands/command.c

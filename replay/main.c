@@ -14,20 +14,20 @@ static const struct sf_command *const commands[] = {
 
 static void print_help(FILE *stream)
 {
-    (void)fputs("Usage: surefoot COMMAND [OPTION]...\n"
-                "Walks the stacks of a HotSpot JVM: Java, stub and native frames together.\n\n"
-                "Commands:\n",
-                stream);
+    fputs("Usage: surefoot COMMAND [OPTION]...\n"
+          "Walks the stacks of a HotSpot JVM: Java, stub and native frames together.\n\n"
+          "Commands:\n",
+          stream);
     for (const struct sf_command *const *command = commands; *command; command++)
-        (void)fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->summary);
-    (void)fputs("\nExamples:\n"
-                "  surefoot walk core.4711\n"
-                "  surefoot walk --pid 4711\n"
-                "  surefoot record -o app.pack -- java -jar app.jar\n"
-                "  surefoot check app.pack\n\n"
-                "Exit status: 0 complete or passed, 1 partial or failed, 2 unusable input,\n"
-                "64 wrong usage. 'surefoot COMMAND --help' lists a command's options.\n",
-                stream);
+        fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->summary);
+    fputs("\nExamples:\n"
+          "  surefoot walk core.4711\n"
+          "  surefoot walk --pid 4711\n"
+          "  surefoot record -o app.pack -- java -jar app.jar\n"
+          "  surefoot check app.pack\n\n"
+          "Exit status: 0 complete or passed, 1 partial or failed, 2 unusable input,\n"
+          "64 wrong usage. 'surefoot COMMAND --help' lists a command's options.\n",
+          stream);
 }
 
 static bool is_help(const char *argument)
@@ -39,7 +39,7 @@ static int run_command(const struct sf_command *command, int argc, char **argv)
 {
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
         if (is_help(argv[i])) {
-            (void)fputs(command->help, stdout);
+            fputs(command->help, stdout);
             return SF_EXIT_OK;
         }
     }
@@ -57,7 +57,7 @@ static int run(int argc, char **argv)
         return SF_EXIT_OK;
     }
     if (strcmp(argv[1], "--version") == 0) {
-        (void)puts("surefoot " SF_VERSION);
+        puts("surefoot " SF_VERSION);
         return SF_EXIT_OK;
     }
     for (const struct sf_command *const *command = commands; *command; command++) {

@@ -14,9 +14,9 @@ __attribute__((format(printf, 1, 0))) static void print_message(const char *form
 {
     char message[2048];
     char clean[sizeof message];
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    (void)fflush(stdout);
-    (void)fprintf(stderr, "surefoot: %s%s\n", sf_text_clean(message, clean, sizeof clean), end);
+    vsnprintf(message, sizeof message, format, arguments);
+    fflush(stdout);
+    fprintf(stderr, "surefoot: %s%s\n", sf_text_clean(message, clean, sizeof clean), end);
 }
 
 void sf_message(const char *format, ...)
@@ -47,7 +47,7 @@ int sf_next_option(int argc, char **argv, const char *short_options, const struc
     /* A colon in front, but after any '+', tells a missing value from an unknown option. */
     char format[64];
     bool in_order = short_options[0] == '+';
-    (void)snprintf(format, sizeof format, "%s:%s", in_order ? "+" : "", short_options + in_order);
+    snprintf(format, sizeof format, "%s:%s", in_order ? "+" : "", short_options + in_order);
 
     int option = getopt_long(argc, argv, format, options, NULL);
     if (option == ':')

@@ -39,6 +39,17 @@ void sf_file_finder_init(struct sf_file_finder *finder, const struct sf_input_op
     }
 }
 
+static bool is_in_home(const struct sf_file_finder *finder, const char *path)
+{
+    return finder->old_home && strncmp(path, finder->old_home, finder->old_home_length) == 0 &&
+           path[finder->old_home_length] == '/';
+}
+
+const char *sf_file_option(const struct sf_file_finder *finder, const char *path)
+{
+    return is_in_home(finder, path) ? "--java-home" : "--sysroot";
+}
+
 struct place {
     const char *folder;
     const char *middle;
@@ -51,8 +62,7 @@ bool sf_file_candidate(const struct sf_file_finder *finder, const char *path, un
     struct place places[4];
     unsigned count = 0;
     const char *home = finder->options->java_home;
-    if (home && finder->old_home && strncmp(path, finder->old_home, finder->old_home_length) == 0 &&
-        path[finder->old_home_length] == '/') {
+    if (home && is_in_home(finder, path)) {
         /* Either side may be a JDK 8 or only its JRE. */
         const char *rest = path + finder->old_home_length;
         bool in_jre = strncmp(rest, "/jre/", strlen("/jre/")) == 0;

@@ -42,7 +42,8 @@ struct sf_crash {
 
 struct sf_input_thread {
     struct sf_thread thread;
-    uint64_t tid; /* or 0 */
+    uint64_t stack_end; /* or 0 */
+    uint64_t tid;       /* or 0 */
     const char *name;
     const char *state;    /* java.lang.Thread.State: "RUNNABLE" */
     const char *vm_state; /* HotSpot's, without "_thread_": "in_native" */
@@ -71,6 +72,8 @@ struct sf_input_ops {
 
 struct sf_input {
     const struct sf_input_ops *ops;
+    bool numbered;                  /* its threads are snapshots, known by their index */
+    bool cut_off;                   /* the file ends early; a note says so */
     const char *kind;               /* "pack", "core", "hs_err" or "process" */
     const struct sf_target *target; /* may be NULL if there is an ops->walk */
     struct sf_walker *walker;       /* for `target`; NULL if there is an ops->walk */

@@ -56,7 +56,8 @@ char *sf_frame_name(const struct sf_frame *frame, const struct sf_description *n
     struct line line;
     line.length = 0;
     append_name(&line, frame, names);
-    return sf_text_clean(line.text, out, size);
+    snprintf(out, size, "%s", line.text);
+    return out;
 }
 
 static void append_java_place(struct line *line, const struct sf_frame *frame,

@@ -1,4 +1,4 @@
-/* One frame as text. The results are safe to print (output/text.h), and cut if they do not fit. */
+/* One frame as text, which is cut if it does not fit. */
 #ifndef SF_REPLAY_FRAME_TEXT_H
 #define SF_REPLAY_FRAME_TEXT_H
 
@@ -7,11 +7,13 @@
 /* Enough for any name of a real program. */
 #define SF_FRAME_TEXT_SIZE 4096
 
-/* "java.lang.String.compareTo", "JavaThread::run()" or a stub's name; "" if unknown. */
+/* "java.lang.String.compareTo", "JavaThread::run()" or a stub's name; "" if unknown.
+ * Not yet cleaned (output/text.h). */
 char *sf_frame_name(const struct sf_frame *frame, const struct sf_description *names, char *out,
                     size_t size);
 
-/* "java.lang.String.compareTo(String.java:1163) @4", or "JavaThread::run()+0x2a (libjvm.so+0x…)" */
+/* "java.lang.String.compareTo(String.java:1163) @4", or "JavaThread::run()+0x2a (libjvm.so+0x…)".
+ * Safe to print. */
 char *sf_frame_text(const struct sf_frame *frame, const struct sf_description *names, char *out,
                     size_t size);
 

@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define REPLACEMENT "\xef\xbf\xbd"
+
 enum {
     LONGEST_PIECE = sizeof "\\u0000",
     HIGH_SURROGATE = 0xd800,
@@ -36,8 +38,7 @@ static bool must_escape(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || /* C0 and C1 controls */
            (code >= 0x2028 && code <= 0x202e) ||           /* line breaks, direction overrides */
-           (code >= 0x2066 && code <= 0x2069) ||           /* direction isolates */
-           (code >= HIGH_SURROGATE && code < SURROGATES_END);
+           (code >= 0x2066 && code <= 0x2069);             /* direction isolates */
 }
 
 static bool join_surrogates(uint32_t high, const unsigned char *rest, char *piece)
@@ -60,14 +61,14 @@ static size_t clean_one(const char *text, char piece[LONGEST_PIECE])
     const unsigned char *bytes = (const unsigned char *)text;
     uint32_t code = 0;
     size_t length = decode(bytes, &code);
-    if (length == 0) {
-        (void)snprintf(piece, LONGEST_PIECE, "\\x%02x", bytes[0]);
-        return 1;
-    }
-    if (join_surrogates(code, bytes + length, piece))
+    if (length > 0 && join_surrogates(code, bytes + length, piece))
         return 2 * length;
+    if (length == 0 || (code >= HIGH_SURROGATE && code < SURROGATES_END)) {
+        memcpy(piece, REPLACEMENT, sizeof REPLACEMENT);
+        return length ? length : 1;
+    }
     if (must_escape(code)) {
-        (void)snprintf(piece, LONGEST_PIECE, "\\u%04x", code & 0xffff);
+        snprintf(piece, LONGEST_PIECE, "\\u%04x", code & 0xffff);
     } else {
         memcpy(piece, text, length);
         piece[length] = '\0';
@@ -91,11 +92,23 @@ char *sf_text_clean(const char *text, char *out, size_t size)
     return out;
 }
 
+size_t sf_text_plain_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
 void sf_text_print(FILE *stream, const char *text)
 {
-    while (*text) {
+    for (;;) {
+        size_t length = sf_text_plain_length(text);
+        fwrite(text, 1, length, stream);
+        if (text[length] == '\0')
+            return;
         char piece[LONGEST_PIECE];
-        text += clean_one(text, piece);
-        (void)fputs(piece, stream);
+        text += length + clean_one(text + length, piece);
+        fputs(piece, stream);
     }
 }

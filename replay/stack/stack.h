@@ -5,6 +5,9 @@
 #include "core/support/array.h"
 #include "surefoot.h"
 
+/* A thread with more frames ends as "too_deep". */
+#define SF_MAX_FRAMES (1 << 22)
+
 /* Who says that a frame is there. A frame that both found has both bits. */
 enum sf_origin {
     SF_ORIGIN_WALKED = 1 << 0,

@@ -23,6 +23,23 @@ static bool belongs_to(const struct sf_image *debug, const struct sf_image *imag
            crc32_z(0, debug->file.data, debug->file.size) == checksum;
 }
 
+bool sf_image_has_all_symbols(const struct sf_image *image)
+{
+    return image->debug || sf_image_section(image, ".symtab");
+}
+
+void sf_image_use_debug_file(struct sf_image *image, const char *path)
+{
+    if (sf_image_has_all_symbols(image))
+        return;
+    struct sf_error ignored;
+    struct sf_image *debug = sf_image_open(path, &ignored);
+    if (debug && sf_image_has_all_symbols(debug) && belongs_to(debug, image))
+        image->debug = debug;
+    else
+        sf_image_destroy(debug);
+}
+
 __attribute__((format(printf, 2, 3))) static void try_path(struct sf_image *image,
                                                            const char *format, ...)
 {
@@ -31,26 +48,17 @@ __attribute__((format(printf, 2, 3))) static void try_path(struct sf_image *imag
     va_start(arguments, format);
     int length = vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
-    if (image->debug || length < 0 || (size_t)length >= sizeof path)
-        return;
-
-    struct sf_error ignored;
-    struct sf_image *debug = sf_image_open(path, &ignored);
-    if (debug && sf_image_section(debug, ".symtab") && belongs_to(debug, image))
-        image->debug = debug;
-    else
-        sf_image_destroy(debug);
+    if (length >= 0 && (size_t)length < sizeof path)
+        sf_image_use_debug_file(image, path);
 }
 
 void sf_image_find_debug_file(struct sf_image *image, const char *root, const char *path)
 {
-    if (sf_image_section(image, ".symtab"))
-        return;
     struct sf_bytes id = sf_image_build_id(image);
     if (id.size > 1 && id.size <= MAX_BUILD_ID_SIZE) {
         char hex[2 * MAX_BUILD_ID_SIZE + 1];
         for (size_t i = 0; i < id.size; i++)
-            (void)snprintf(hex + 2 * i, 3, "%02x", id.data[i]);
+            snprintf(hex + 2 * i, 3, "%02x", id.data[i]);
         try_path(image, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex, hex + 2);
     }
 

@@ -186,6 +186,16 @@ const struct sf_image_layout *sf_image_layout(const struct sf_image *image)
     return &image->layout;
 }
 
+bool sf_image_is_copy(const struct sf_image *image)
+{
+    return image->copy != NULL;
+}
+
+struct sf_bytes sf_image_file(const struct sf_image *image)
+{
+    return image->file;
+}
+
 struct sf_bytes sf_image_build_id(const struct sf_image *image)
 {
     const void *id = NULL;

@@ -30,6 +30,12 @@ void sf_image_destroy(struct sf_image *image);
 
 const struct sf_image_layout *sf_image_layout(const struct sf_image *image);
 
+/* Whether it came from sf_image_read(). */
+bool sf_image_is_copy(const struct sf_image *image);
+
+/* All its bytes, by their offset in the file. */
+struct sf_bytes sf_image_file(const struct sf_image *image);
+
 /* Empty if the image has none. */
 struct sf_bytes sf_image_build_id(const struct sf_image *image);
 
@@ -45,6 +51,12 @@ enum sf_match {
 /* Is this the image that is loaded at `address`? Goes by build ID, or else by content. */
 enum sf_match sf_image_match(const struct sf_image *image, const struct sf_memory *memory,
                              uint64_t address);
+
+/* Takes symbols from this separate debug file, unless it belongs to another image. */
+void sf_image_use_debug_file(struct sf_image *image, const char *path);
+
+/* Whether it names more than its exported functions. */
+bool sf_image_has_all_symbols(const struct sf_image *image);
 
 /* Takes symbols from a separate debug file, if the image has no .symtab and one that belongs to it
  * lies beside `path` or under `root`/usr/lib/debug. `path` is the image's own, within `root`. */

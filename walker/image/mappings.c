@@ -79,13 +79,13 @@ bool sf_mappings_read(struct sf_mappings *mappings, pid_t pid, struct sf_error *
 {
     sf_mappings_deinit(mappings);
     char path[64];
-    (void)snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
+    snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
     FILE *file = fopen(path, "re");
     bool read = file && read_lines(file, mappings);
     if (!read)
         sf_fail(error, "cannot read %s: %s", path, strerror(errno));
     if (file)
-        (void)fclose(file);
+        fclose(file);
     return read;
 }
 

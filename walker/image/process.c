@@ -20,6 +20,11 @@ static bool read_process(void *context, uint64_t address, void *out, size_t size
     return sf_process_read(*(pid_t *)context, address, out, size);
 }
 
+struct sf_memory sf_process_view(pid_t *pid)
+{
+    return (struct sf_memory){read_process, pid};
+}
+
 static struct sf_image *open_if_loaded(const char *root, const struct sf_mapping *mapping,
                                        const struct sf_memory *memory)
 {
@@ -40,10 +45,10 @@ static struct sf_image *open_if_loaded(const char *root, const struct sf_mapping
 
 static struct sf_image *find_image(void *context, const struct sf_mapping *mapping)
 {
-    struct sf_memory memory = {read_process, context};
+    struct sf_memory memory = sf_process_view(context);
     struct sf_error ignored;
     char root[64];
-    (void)snprintf(root, sizeof root, "/proc/%d/root", (int)*(pid_t *)context);
+    snprintf(root, sizeof root, "/proc/%d/root", (int)*(pid_t *)context);
 
     /* The kernel gives paths within another mount namespace, but from outside a chroot. */
     struct sf_image *image = open_if_loaded(root, mapping, &memory);

@@ -7,6 +7,9 @@
 /* Copies all `size` bytes, or returns false and sets errno. Never faults. */
 bool sf_process_read(pid_t pid, uint64_t address, void *out, size_t size);
 
+/* The same as a view, with no cache. `pid` must outlive it. */
+struct sf_memory sf_process_view(pid_t *pid);
+
 /* sf_module_list_update() from /proc/PID/maps, the vDSO included. Call it again after a dlopen.
  * Works across mount namespaces, and for libraries whose file was deleted or replaced.
  *

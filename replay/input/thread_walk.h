@@ -1,0 +1,11 @@
+#ifndef SF_REPLAY_THREAD_WALK_H
+#define SF_REPLAY_THREAD_WALK_H
+
+#include "input/input.h"
+
+/* Walks the current thread into an empty stack, and merges in what the JVM reported.
+ * False if memory ran out. */
+bool sf_input_walk(struct sf_input *input, const struct sf_input_thread *thread,
+                   struct sf_stack *stack);
+
+#endif
