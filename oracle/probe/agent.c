@@ -10,6 +10,7 @@
 #include "probe/stopped.h"
 #include "probe/threads.h"
 #include "step/code_events.h"
+#include "step/controller.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -134,6 +135,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
     struct sf_shared *shared = sf_link_shared();
     probe = (struct sf_probe){vm, NULL, &shared->options, &shared->scorecard};
     struct sf_error *error = &shared->failure;
-    bool started = subscribe(vm, error) && sf_agct_init(error) && sf_code_events_start(vm, error);
+    bool started = subscribe(vm, error) && sf_agct_init(error) && sf_code_events_start(vm, error) &&
+                   (!probe.options->step || sf_step_start(error));
     return started ? JNI_OK : JNI_ERR;
 }

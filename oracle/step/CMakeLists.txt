@@ -1,4 +1,25 @@
 target_sources(surefoot-probe PRIVATE
+  adopt.c
+  backlog.c
+  blame.c
+  burst.c
   code_events.c
+  controller.c
+  follow.c
+  grading.c
+  interpreted.c
+  keeper.c
+  moment.c
   own_blobs.c
-  own_jvm.c)
+  own_jvm.c
+  shadow.c
+  signals.c
+  site.c
+  skip.c
+  suspension.c
+  thread.c
+  triggers.c
+  walkers.c)
+target_link_libraries(surefoot-probe PRIVATE sf_image sf_live)
+
+add_subdirectory(tests)

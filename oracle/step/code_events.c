@@ -19,6 +19,7 @@ struct entry {
 };
 
 static _Atomic(const struct entry *) buckets[BUCKET_COUNT];
+static _Atomic(const struct sf_code_event *) newest_stub;
 
 static _Atomic(const struct entry *) *bucket_of(const struct sf_own_blob *blob)
 {
@@ -110,7 +111,15 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *code,
     if (!entry)
         return;
     entry->event.name = memcpy(entry + 1, name, name_size);
+    entry->event.older_stub = newest_stub;
+    while (!atomic_compare_exchange_weak(&newest_stub, &entry->event.older_stub, &entry->event)) {
+    }
     publish(entry);
+}
+
+const struct sf_code_event *sf_code_newest_stub(void)
+{
+    return newest_stub;
 }
 
 /* Some code is generated before the JVM posts events. */

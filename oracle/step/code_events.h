@@ -28,6 +28,7 @@ struct sf_code_event {
     jmethodID method;    /* methods; NULL for a stub */
     const struct sf_code_record *records; /* sorted by pc; none for a native method */
     size_t record_count;
+    const struct sf_code_event *older_stub;
 };
 
 /* Call in Agent_OnLoad. It takes a JVMTI environment of its own. */
@@ -36,6 +37,9 @@ bool sf_code_events_start(JavaVM *vm, struct sf_error *error);
 /* The method whose blob holds `pc`, or the smallest stub around it. NULL outside the code cache,
  * and while the event for the code that is there now has not come. */
 const struct sf_code_event *sf_code_event_at(uint64_t pc);
+
+/* The head of the list that `older_stub` links. Its stubs may since have been freed. */
+const struct sf_code_event *sf_code_newest_stub(void);
 
 /* The first record whose pc is greater than `pc`, or NULL: the one that covers the instruction at
  * `pc`. For a caller's frame, pass the return address minus one. */

@@ -13,6 +13,7 @@ static struct {
     int64_t space_low, space_high;
     int64_t block_used, block_size;
     int64_t blob_name, blob_size;
+    int64_t blob_frame_size;
     int64_t compile_id;
 } layout;
 
@@ -33,12 +34,13 @@ bool sf_own_blobs_init(struct sf_error *error)
     layout.block_size = sf_jvm_size("HeapBlock");
     layout.blob_name = sf_jvm_offset("CodeBlob", "_name");
     layout.blob_size = sf_jvm_offset("CodeBlob", "_size");
+    layout.blob_frame_size = sf_jvm_offset("CodeBlob", "_frame_size");
     layout.compile_id = sf_jvm_offset("nmethod", "_compile_id");
 
     int64_t all = layout.array_length | layout.array_data | layout.heap_memory |
                   layout.heap_segment_map | layout.heap_segment_shift | layout.space_low |
                   layout.space_high | layout.block_used | layout.block_size | layout.blob_name |
-                  layout.blob_size | layout.compile_id;
+                  layout.blob_size | layout.blob_frame_size | layout.compile_id;
     if (all < 0 || !(layout.only_heap || layout.heaps))
         return sf_fail(error, "this JVM does not export the layout of its code cache");
     return true;
@@ -90,6 +92,7 @@ bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
         return false;
     blob->is_nmethod =
         strcmp(blob->name, "nmethod") == 0 || strcmp(blob->name, "native nmethod") == 0;
+    blob->has_frame = sf_own_int(start, layout.blob_frame_size) > 0;
     blob->compile_id = blob->is_nmethod ? sf_own_int(start, layout.compile_id) : 0;
     return true;
 }

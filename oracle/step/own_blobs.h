@@ -9,6 +9,7 @@ struct sf_own_blob {
     uint64_t end;
     const char *name;
     bool is_nmethod;    /* a compiled method, a native wrapper or a method-handle linker */
+    bool has_frame;     /* it declares a frame size, as buffers of many stubs do not */
     int32_t compile_id; /* nmethods: never used twice */
 };
 

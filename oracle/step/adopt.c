@@ -1,0 +1,97 @@
+#include "step/adopt.h"
+
+#include "core/walk/memory.h"
+#include "step/interpreted.h"
+
+/* A safepoint's handler returns to its poll, or just past it. */
+#define LONGEST_POLL 7
+
+static bool tops_the_stack(struct sf_shadow *shadow, const struct sf_code_scope *scopes,
+                           size_t count)
+{
+    for (size_t level = 0; level < count; level++) {
+        const struct sf_shadow_frame *frame = sf_shadow_below_top(shadow, level);
+        if (!frame || frame->kind != SF_SHADOW_LOGICAL ||
+            !sf_same_scope(&frame->scope, &scopes[level]))
+            return false;
+    }
+    return true;
+}
+
+/* The record of the call or poll that ends at or just before `pc`, or NULL. */
+static const struct sf_code_record *record_before(const struct sf_code_event *event, uint64_t pc)
+{
+    const struct sf_code_record *next = sf_code_record_after(event, pc);
+    size_t index = next ? (size_t)(next - event->records) : event->record_count;
+    if (!index || pc - event->records[index - 1].pc > LONGEST_POLL)
+        return NULL;
+    return &event->records[index - 1];
+}
+
+/* A frame that is entered at a handler does not show where it had called. Any record that agrees
+ * with the logical frames will do, unless recursion lets two agree on different numbers of them. */
+static const struct sf_code_record *agreeing_record(struct sf_shadow *shadow,
+                                                    const struct sf_site *site)
+{
+    const struct sf_code_record *found = record_before(site->event, site->pc);
+    if (found && tops_the_stack(shadow, found->scopes, found->depth))
+        return found;
+    found = NULL;
+    for (size_t i = 0; i < site->event->record_count; i++) {
+        const struct sf_code_record *record = &site->event->records[i];
+        if (!tops_the_stack(shadow, record->scopes, record->depth))
+            continue;
+        if (found && found->depth != record->depth)
+            return NULL;
+        found = record;
+    }
+    return found;
+}
+
+static bool describe_compiled(struct sf_shadow *shadow, const struct sf_site *site,
+                              struct sf_shadow_frame *frame)
+{
+    frame->kind = SF_SHADOW_COMPILED;
+    frame->event = site->event;
+    frame->at_record = site->role == SF_ROLE_DEOPT_HANDLER;
+    if (!site->event->record_count)
+        return true;
+    if (sf_shadow_below_top(shadow, 0)->kind == SF_SHADOW_LOGICAL) {
+        frame->record = agreeing_record(shadow, site);
+    } else {
+        const struct sf_code_record *record = record_before(site->event, site->pc);
+        frame->record = record && record->pc == site->pc ? record : NULL;
+    }
+    return frame->record;
+}
+
+static bool learn(struct sf_scopes *learned, const struct sf_code_scope *scopes, size_t count)
+{
+    if (count > SF_SHADOW_MAX_FRAMES - learned->count)
+        return false;
+    for (size_t level = 0; level < count; level++)
+        learned->items[learned->count++] = scopes[level];
+    return true;
+}
+
+const char *sf_adopt(struct sf_shadow *shadow, const struct sf_moment *now)
+{
+    struct sf_shadow_frame frame = {
+        .routine = now->site.routine, .slot = now->sp + SF_WORD_SIZE, .adopted = true};
+    if (now->site.kind == SF_SITE_NMETHOD ? !describe_compiled(shadow, &now->site, &frame)
+                                          : !sf_interpreted_adopt(&frame, now->fp))
+        return "cannot tell where an older frame had called";
+
+    struct sf_code_scope alone;
+    const struct sf_code_scope *scopes;
+    size_t count = sf_shadow_scopes(&frame, frame.record, &alone, &scopes);
+    if (sf_shadow_below_top(shadow, 0)->kind == SF_SHADOW_UNKNOWN) {
+        if (!learn(&shadow->learned, scopes, count))
+            return "stack too deep";
+    } else if (tops_the_stack(shadow, scopes, count)) {
+        shadow->count -= count;
+    } else {
+        return "returned to a frame that JVMTI did not list";
+    }
+    return sf_shadow_push(shadow, &frame) ? NULL : "stack too deep";
+}

@@ -1,0 +1,255 @@
+#include "step/burst.h"
+
+#include "core/support/map.h"
+#include "core/walk/memory.h"
+#include "probe/probe.h"
+#include "step/controller.h"
+#include "step/follow.h"
+#include "step/grading.h"
+#include "step/own_jvm.h"
+#include "step/skip.h"
+#include "step/triggers.h"
+
+#include <signal.h>
+#include <sys/syscall.h>
+
+#define TRAP_FLAG 0x100
+#define SYSCALL_SIZE 2
+
+#define MAX_STEPS 20000
+#define MIN_PATIENCE 128 /* steps without a new pc; each burst draws a multiple of it */
+#define PATIENCE_DOUBLINGS 6
+#define NATIVE_PATIENCE 48   /* after which native functions are skipped */
+#define FRAMES_FOR_A_STEP 64 /* deep stacks use up patience faster, as they take longer */
+#define MAX_PAUSES 2000      /* for the controller, in one burst */
+#define MAX_WAITS 2500       /* for a code event or a library's tables */
+#define NEW_PCS_FOR_A_TURN 32
+
+void sf_burst_set_trap_flag(ucontext_t *context, bool on)
+{
+    greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
+    *flags = on ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
+}
+
+static void pause_briefly(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+}
+
+static void end(struct sf_stepped_thread *thread, ucontext_t *context, const char *cause)
+{
+    const struct sf_burst *burst = &thread->burst;
+    sf_give_up_backlog(&thread->backlog, cause);
+    if (burst->new_pcs >= NEW_PCS_FOR_A_TURN)
+        sf_trigger_reward(burst->trigger);
+    sf_burst_set_trap_flag(context, false);
+    thread->trace_state = SF_TRACE_NONE;
+    thread->state = SF_THREAD_IDLE;
+    sf_controller_note_burst(burst->new_pcs);
+}
+
+static void lose(struct sf_stepped_thread *thread, ucontext_t *context, const char *cause)
+{
+    if (thread->burst.is_judged)
+        sf_grade_lost_step(context, cause);
+    end(thread, context, cause);
+}
+
+/* A new thread would inherit the trap flag, and a blocked SIGTRAP kills the process. */
+static bool is_unsafe_syscall(const struct sf_moment *now, const ucontext_t *context)
+{
+    if (now->effect != SF_EFFECT_SYSCALL)
+        return false;
+    switch (context->uc_mcontext.gregs[REG_RAX]) {
+    case SYS_clone:
+    case SYS_clone3:
+    case SYS_fork:
+    case SYS_vfork:
+    case SYS_execve:
+    case SYS_execveat:
+    case SYS_rt_sigprocmask:
+    case SYS_rt_sigreturn:
+    case SYS_sigaltstack:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Events are posted by another thread, and libraries are taken in by the controller. */
+static struct sf_moment moment_when_known(const ucontext_t *context)
+{
+    struct sf_moment now = sf_moment_of(context);
+    for (int i = 0; i < MAX_WAITS; i++) {
+        if (now.site.kind == SF_SITE_NATIVE && !sf_module_at(sf_walkers_modules(), now.site.pc))
+            sf_controller_wake();
+        else if (now.site.kind != SF_SITE_NMETHOD || now.site.event)
+            break;
+        pause_briefly();
+        now = sf_moment_of(context);
+    }
+    return now;
+}
+
+/* The thread has been suspended since the trace was taken, so its Java frames are the same. */
+static void take_trace(struct sf_stepped_thread *thread)
+{
+    if (thread->trace_state != SF_TRACE_READY)
+        return;
+    thread->trace_state = SF_TRACE_NONE;
+    if (sf_shadow_resolve(&thread->shadow, &thread->trace))
+        sf_grade_backlog(&thread->backlog, &thread->shadow.learned);
+}
+
+/* In Java code it gives the controller time, so that the thread is stopped at the next poll. */
+static void ask_for_trace(struct sf_stepped_thread *thread, const struct sf_moment *now)
+{
+    if (thread->trace_state == SF_TRACE_NONE) {
+        thread->trace_state = SF_TRACE_WANTED;
+        sf_controller_wake();
+    }
+    if (now->site.kind != SF_SITE_NATIVE && thread->burst.pauses++ < MAX_PAUSES)
+        pause_briefly();
+}
+
+/* Only known Java frames can show that a trace was not taken in a call from the skipped code. */
+static bool may_skip(const struct sf_stepped_thread *thread)
+{
+    const struct sf_burst *burst = &thread->burst;
+    if (burst->is_judged && burst->boredom <= NATIVE_PATIENCE)
+        return false;
+    return !thread->shadow.has_unknown || sf_shadow_known_depth(&thread->shadow) > 0;
+}
+
+static bool is_over(const struct sf_stepped_thread *thread)
+{
+    const struct sf_burst *burst = &thread->burst;
+    if (thread->has_ended)
+        return true;
+    return !thread->shadow.has_unknown &&
+           (burst->steps > MAX_STEPS || burst->boredom > burst->patience ||
+            sf_controller_has_enough());
+}
+
+static void go_on(struct sf_stepped_thread *thread, ucontext_t *context,
+                  const struct sf_moment *now)
+{
+    thread->burst.last = *now;
+    if (thread->shadow.has_unknown)
+        ask_for_trace(thread, now);
+    if (is_over(thread)) {
+        end(thread, context, "thread ended before JVMTI had listed the stack");
+    } else if (may_skip(thread) && sf_skip_begin(thread)) {
+        sf_burst_set_trap_flag(context, false);
+        thread->state = SF_THREAD_SKIPPING;
+    } else if (is_unsafe_syscall(now, context)) {
+        end(thread, context, "system call before JVMTI had listed the stack");
+    } else {
+        sf_burst_set_trap_flag(context, true);
+    }
+}
+
+/* Until then, the VM could move the top Java frame without the shadow stack seeing it. */
+static bool starts_judging(const struct sf_site *site)
+{
+    return site->kind == SF_SITE_NMETHOD || site->kind == SF_SITE_INTERPRETER ||
+           site->role == SF_ROLE_DEOPTIMIZER;
+}
+
+static void visit(struct sf_stepped_thread *thread, ucontext_t *context,
+                  const struct sf_moment *now)
+{
+    struct sf_burst *burst = &thread->burst;
+    burst->steps++;
+    burst->is_judged |= starts_judging(&now->site);
+    if (burst->is_judged) {
+        struct sf_grade grade = sf_grade_step(context, now, &thread->shadow, &thread->backlog);
+        if (grade.lost) {
+            end(thread, context, grade.lost);
+            return;
+        }
+        burst->new_pcs += grade.is_new_pc;
+        burst->boredom += 1 + (uint32_t)(thread->shadow.count / FRAMES_FOR_A_STEP);
+        if (grade.is_new_pc)
+            burst->boredom = 0;
+    }
+    go_on(thread, context, now);
+}
+
+void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum sf_effect effect)
+{
+    struct sf_moment *last = &thread->burst.last;
+    struct sf_moment now = moment_when_known(context);
+    last->effect = effect;
+    /* No trap comes between a system call and the next instruction. */
+    if (effect == SF_EFFECT_SYSCALL && now.site.pc != last->site.pc + SYSCALL_SIZE)
+        last->effect = sf_effect_at(last->site.pc + SYSCALL_SIZE);
+    take_trace(thread);
+    const char *lost = sf_follow(&thread->shadow, last, &now);
+    if (lost)
+        lose(thread, context, lost);
+    else
+        visit(thread, context, &now);
+}
+
+static void begin(struct sf_stepped_thread *thread, uint64_t trigger)
+{
+    static _Atomic uint64_t bursts;
+    uint64_t draw = sf_hash_word(sf_probe()->options->seed + ++bursts);
+    /* A burst that the controller cut short while it skipped may have left steps behind. */
+    sf_give_up_backlog(&thread->backlog, "burst cut short before JVMTI had listed the stack");
+    thread->trace_state = SF_TRACE_NONE;
+    thread->burst = (struct sf_burst){.is_judged = trigger,
+                                      .trigger = trigger,
+                                      .patience = MIN_PATIENCE << draw % PATIENCE_DOUBLINGS};
+    thread->state = SF_THREAD_STEPPING;
+}
+
+void sf_burst_begin_seeded(struct sf_stepped_thread *thread, ucontext_t *context)
+{
+    begin(thread, 0);
+    sf_shadow_seed(&thread->shadow, &thread->trace);
+    struct sf_moment now = sf_moment_of(context);
+    /* In Java code it cannot be suspended, so the trace may be out of date. */
+    bool in_java = now.site.kind == SF_SITE_NMETHOD || now.site.kind == SF_SITE_INTERPRETER;
+    if (in_java || sigismember(&context->uc_sigmask, SIGTRAP) ||
+        sf_follow_from(&thread->shadow, &now))
+        end(thread, context, NULL);
+    else
+        go_on(thread, context, &now);
+}
+
+/* The moment before the direct call from compiled code that has led to `now`, if one has. */
+static bool find_caller(const struct sf_moment *now, struct sf_moment *caller)
+{
+    static const int64_t call_size = 5;
+    uint64_t return_address = sf_own_word(now->sp, 0);
+    *caller = *now;
+    caller->site = sf_site_at(return_address);
+    caller->sp += SF_WORD_SIZE;
+    caller->effect = SF_EFFECT_CALL;
+    return caller->site.kind == SF_SITE_NMETHOD && caller->site.event &&
+           sf_own_byte(return_address, -call_size) == 0xe8 &&
+           sf_offset(return_address, sf_own_int(return_address, -4)) == now->site.pc;
+}
+
+static bool follow_to_trigger(struct sf_shadow *shadow, const struct sf_moment *now)
+{
+    struct sf_moment caller;
+    if (find_caller(now, &caller))
+        return !sf_follow_from(shadow, &caller) && !sf_follow(shadow, &caller, now);
+    /* A deopt handler gets here by a jump, and its Java frames stay as they are from then on. */
+    return now->site.role == SF_ROLE_DEOPTIMIZER && !sf_follow_from(shadow, now);
+}
+
+void sf_burst_begin_triggered(struct sf_stepped_thread *thread, ucontext_t *context)
+{
+    struct sf_moment now = sf_moment_of(context);
+    begin(thread, now.site.pc);
+    sf_shadow_clear(&thread->shadow);
+    sf_shadow_push_unknown(&thread->shadow);
+    if (follow_to_trigger(&thread->shadow, &now))
+        visit(thread, context, &now);
+    else
+        end(thread, context, NULL);
+}

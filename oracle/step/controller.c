@@ -1,0 +1,254 @@
+#include "step/controller.h"
+
+#include "core/support/array.h"
+#include "core/support/error.h"
+#include "probe/probe.h"
+#include "step/grading.h"
+#include "step/interpreted.h"
+#include "step/signals.h"
+#include "step/suspension.h"
+
+#include <semaphore.h>
+#include <time.h>
+
+#define NANOSECONDS 1000000000U
+#define MAX_SLOWDOWN 16
+#define FEW_NEW_PCS 16
+/* The CPU time after which a skip is taken to have gone into Java code for good. */
+#define LONGEST_SKIP_NS 5000000U
+
+static jvmtiEnv *jvmti;
+static struct sf_error *failure;
+static sem_t wakeups;
+static _Atomic bool vm_is_ending;
+static _Atomic uint32_t slowdown = 1;
+
+/* Guards the list, and keeps a thread from ending while the controller works on it. */
+static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct sf_stepped_thread *threads;
+
+void sf_controller_wake(void)
+{
+    sem_post(&wakeups);
+}
+
+/* While bursts find little that is new, the program gets longer to reach other code. */
+void sf_controller_note_burst(uint32_t new_pcs)
+{
+    uint32_t now = slowdown;
+    if (new_pcs >= FEW_NEW_PCS)
+        slowdown = now / 2 + 1;
+    else if (now < MAX_SLOWDOWN)
+        slowdown = now + 1;
+}
+
+bool sf_controller_has_enough(void)
+{
+    const struct sf_probe_options *options = sf_probe()->options;
+    bool counts_steps = options->limit && !options->recording;
+    return vm_is_ending || (counts_steps && sf_graded_steps() >= options->limit);
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t cpu_time_of(const struct sf_stepped_thread *thread)
+{
+    clockid_t clock;
+    return pthread_getcpuclockid(thread->pthread, &clock) == 0 ? read_clock(clock) : 0;
+}
+
+static void seed(JNIEnv *env, struct sf_stepped_thread *thread)
+{
+    jthread suspended = sf_suspend_and_trace(env, thread->object, &thread->trace);
+    thread->state = suspended ? SF_THREAD_SEEDED : SF_THREAD_IDLE;
+    if (suspended) {
+        sf_signal_begin(thread);
+        (*jvmti)->ResumeThread(jvmti, suspended);
+    }
+}
+
+static void serve_trace(JNIEnv *env, struct sf_stepped_thread *thread)
+{
+    jthread suspended = sf_suspend_and_trace(env, thread->object, &thread->trace);
+    enum sf_trace_state wanted = SF_TRACE_WANTED;
+    atomic_compare_exchange_strong(&thread->trace_state, &wanted,
+                                   suspended ? SF_TRACE_READY : SF_TRACE_NONE);
+    if (suspended)
+        (*jvmti)->ResumeThread(jvmti, suspended);
+}
+
+/* Only a thread that has been running since it was last looked at. */
+static bool claim(struct sf_stepped_thread *thread)
+{
+    enum sf_thread_state state = thread->state;
+    uint64_t cpu_time = cpu_time_of(thread);
+    if (state == SF_THREAD_SKIPPING && cpu_time - thread->cpu_time < LONGEST_SKIP_NS)
+        return false;
+    bool has_run = cpu_time != thread->cpu_time;
+    thread->cpu_time = cpu_time;
+    return has_run && (state == SF_THREAD_IDLE || state == SF_THREAD_SKIPPING) &&
+           atomic_compare_exchange_strong(&thread->state, &state, SF_THREAD_CLAIMED);
+}
+
+static void unlink_thread(const struct sf_stepped_thread *thread)
+{
+    struct sf_stepped_thread **link = &threads;
+    while (*link && *link != thread)
+        link = &(*link)->next;
+    if (*link)
+        *link = thread->next;
+}
+
+static void append_thread(struct sf_stepped_thread *thread)
+{
+    struct sf_stepped_thread **link = &threads;
+    while (*link)
+        link = &(*link)->next;
+    thread->next = NULL;
+    *link = thread;
+}
+
+static void seed_next_thread(JNIEnv *env)
+{
+    struct sf_stepped_thread *thread = threads;
+    while (thread && !claim(thread))
+        thread = thread->next;
+    if (thread) {
+        unlink_thread(thread);
+        append_thread(thread);
+        seed(env, thread);
+    }
+}
+
+static void serve_traces(JNIEnv *env)
+{
+    for (struct sf_stepped_thread *thread = threads; thread; thread = thread->next) {
+        if (thread->trace_state == SF_TRACE_WANTED)
+            serve_trace(env, thread);
+    }
+}
+
+static void with_threads(JNIEnv *env, void (*work)(JNIEnv *))
+{
+    pthread_mutex_lock(&threads_lock);
+    sf_walkers_refresh();
+    if (!vm_is_ending && (*env)->PushLocalFrame(env, 16) == JNI_OK) {
+        work(env);
+        (*env)->PopLocalFrame(env, NULL);
+    }
+    pthread_mutex_unlock(&threads_lock);
+}
+
+/* Serves the bursts under way for one interval. True if none of them took a step. */
+static bool pass_interval(JNIEnv *env)
+{
+    uint64_t steps = sf_graded_steps();
+    uint64_t end =
+        read_clock(CLOCK_MONOTONIC) + (uint64_t)sf_probe()->options->interval_us * 1000 * slowdown;
+    struct timespec deadline = {(time_t)(end / NANOSECONDS), (long)(end % NANOSECONDS)};
+    while (sem_clockwait(&wakeups, CLOCK_MONOTONIC, &deadline) == 0)
+        with_threads(env, serve_traces);
+    return sf_graded_steps() == steps;
+}
+
+static void JNICALL control(jvmtiEnv *environment, JNIEnv *env, void *argument)
+{
+    (void)environment, (void)argument;
+    for (uint64_t turn = 0; !vm_is_ending;) {
+        if (!pass_interval(env) || sf_controller_has_enough())
+            continue;
+        if (turn++ % 2) {
+            sf_walkers_refresh();
+            sf_grading_arm_triggers();
+        } else {
+            with_threads(env, seed_next_thread);
+        }
+    }
+}
+
+static jthread controller;
+
+static void JNICALL on_thread_start(jvmtiEnv *environment, JNIEnv *env, jthread object)
+{
+    (void)environment;
+    if (!controller || (*env)->IsSameObject(env, object, controller))
+        return;
+    struct sf_stepped_thread *thread = sf_stepped_thread_open();
+    if (!thread || thread->object)
+        return;
+    thread->object = (*env)->NewGlobalRef(env, object);
+    pthread_mutex_lock(&threads_lock);
+    append_thread(thread);
+    pthread_mutex_unlock(&threads_lock);
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *environment, JNIEnv *env, jthread object)
+{
+    (void)environment, (void)object;
+    struct sf_stepped_thread *thread = sf_stepped_thread();
+    if (!thread || !thread->object)
+        return;
+    thread->has_ended = true;
+    pthread_mutex_lock(&threads_lock);
+    unlink_thread(thread);
+    pthread_mutex_unlock(&threads_lock);
+    (*env)->DeleteGlobalRef(env, thread->object);
+    thread->object = NULL;
+}
+
+static bool start_controller(JNIEnv *env)
+{
+    jclass type = (*env)->FindClass(env, "java/lang/Thread");
+    jmethodID create = type ? (*env)->GetMethodID(env, type, "<init>", "(Ljava/lang/String;)V") : 0;
+    jstring name = create ? (*env)->NewStringUTF(env, "Surefoot stepper") : NULL;
+    jthread thread = name ? (*env)->NewObject(env, type, create, name) : NULL;
+    controller = thread ? (*env)->NewGlobalRef(env, thread) : NULL;
+    if (!controller || (*jvmti)->RunAgentThread(jvmti, controller, control, NULL,
+                                                JVMTI_THREAD_MAX_PRIORITY) != JVMTI_ERROR_NONE)
+        return sf_fail(failure, "cannot start the thread that controls stepping");
+    return true;
+}
+
+static void JNICALL on_vm_init(jvmtiEnv *environment, JNIEnv *env, jthread object)
+{
+    sf_sites_init();
+    if (!failure->message[0] && sf_grading_init(failure) &&
+        sf_interpreted_init(sf_walkers_memory(), sf_walkers_method_id, failure) &&
+        sf_signals_install(failure) && start_controller(env))
+        on_thread_start(environment, env, object);
+}
+
+/* Returns once no thread is suspended, and none will be. */
+static void JNICALL on_vm_death(jvmtiEnv *environment, JNIEnv *env)
+{
+    (void)environment, (void)env;
+    vm_is_ending = true;
+    pthread_mutex_lock(&threads_lock);
+    pthread_mutex_unlock(&threads_lock);
+}
+
+bool sf_step_start(struct sf_error *error)
+{
+    static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH,
+                                        JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END};
+    const jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
+                                           .VMDeath = on_vm_death,
+                                           .ThreadStart = on_thread_start,
+                                           .ThreadEnd = on_thread_end};
+    JavaVM *vm = sf_probe()->vm;
+    failure = error;
+    sem_init(&wakeups, 0, 0);
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK)
+        return sf_fail(error, "this JVM has no JVMTI");
+    if (!sf_suspension_init(jvmti, error))
+        return false;
+    jvmtiError result = (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
+    for (size_t i = 0; !result && i < SF_COUNT_OF(events); i++)
+        result = (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL);
+    return !result || sf_fail(error, "JVMTI refuses stepping, with error %d", (int)result);
+}

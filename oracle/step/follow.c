@@ -1,0 +1,333 @@
+#include "step/follow.h"
+
+#include "core/walk/memory.h"
+#include "probe/methods.h"
+#include "step/adopt.h"
+#include "step/interpreted.h"
+#include "step/own_jvm.h"
+
+static const char too_deep[] = "stack too deep";
+
+static struct sf_shadow_frame *top_of(struct sf_shadow *shadow)
+{
+    return sf_shadow_below_top(shadow, 0);
+}
+
+static bool is_kind(const struct sf_shadow_frame *frame, enum sf_shadow_kind kind)
+{
+    return frame && frame->kind == kind;
+}
+
+static bool is_unseen(const struct sf_shadow_frame *frame)
+{
+    return is_kind(frame, SF_SHADOW_LOGICAL) || is_kind(frame, SF_SHADOW_UNKNOWN);
+}
+
+static bool is_entry(const struct sf_site *site)
+{
+    return site->role == SF_ROLE_ENTRY || site->role == SF_ROLE_FRAMELESS_ENTRY;
+}
+
+/* The compiled frame on top is to be replaced, and only its Java frames will stay the same. */
+static const char *dissolve(struct sf_shadow *shadow)
+{
+    const struct sf_shadow_frame *top = top_of(shadow);
+    if (is_unseen(top))
+        return NULL;
+    if (!is_kind(top, SF_SHADOW_COMPILED) || !top->record)
+        return "deoptimisation of a frame with no record";
+    const struct sf_code_record *record = top->record;
+    shadow->count--;
+    return sf_shadow_push_logical(shadow, record->scopes, record->depth) ? NULL : too_deep;
+}
+
+/* What the start of a stub does to the frames beneath it. */
+static const char *prepare_for_stub(struct sf_shadow *shadow, const struct sf_site *site)
+{
+    if (site->role == SF_ROLE_DEOPTIMIZER)
+        return dissolve(shadow);
+    if (site->role != SF_ROLE_THAW)
+        return NULL;
+    if (shadow->has_unknown)
+        return "thaw before JVMTI had listed the stack";
+    /* The stub drops its return address, and the thawed frames return to another. */
+    if (shadow->count)
+        top_of(shadow)->pc = 0;
+    return sf_shadow_push_unknown(shadow) ? NULL : too_deep;
+}
+
+/* Pushes the frame that begins at `to`. */
+static const char *begin_frame(struct sf_shadow *shadow, const struct sf_moment *to, uint64_t slot)
+{
+    struct sf_shadow_frame frame = {
+        .kind = SF_SHADOW_STUB, .routine = to->site.routine, .slot = slot};
+    if (to->site.kind == SF_SITE_NATIVE) {
+        frame.kind = SF_SHADOW_NATIVE;
+    } else if (to->site.kind == SF_SITE_STUB) {
+        const char *lost = prepare_for_stub(shadow, &to->site);
+        if (lost)
+            return lost;
+    } else if (to->site.role == SF_ROLE_ENTRY && to->site.kind == SF_SITE_NMETHOD) {
+        frame.kind = SF_SHADOW_COMPILED;
+        frame.event = to->site.event;
+        frame.slot = to->sp; /* an adapter may have moved the return address */
+    } else if (to->site.role == SF_ROLE_ENTRY && !sf_interpreted_enter(&frame, to->method)) {
+        return "interpreter entered without a method";
+    }
+    return sf_shadow_push(shadow, &frame) ? NULL : too_deep;
+}
+
+static const char *adopt_native_or_stub(struct sf_shadow *shadow, const struct sf_moment *to)
+{
+    const char *lost = begin_frame(shadow, to, to->sp);
+    if (!lost)
+        top_of(shadow)->adopted = true;
+    return lost;
+}
+
+static const char *resume_java(struct sf_shadow *shadow, const struct sf_moment *to)
+{
+    struct sf_shadow_frame *top = top_of(shadow);
+    if (is_unseen(top))
+        return sf_adopt(shadow, to);
+    if (to->site.kind == SF_SITE_INTERPRETER) {
+        bool same = is_kind(top, SF_SHADOW_INTERPRETED) && (!top->fp || top->fp == to->fp);
+        return same ? NULL : "resumed an unexpected interpreted frame";
+    }
+    if (!is_kind(top, SF_SHADOW_COMPILED) || top->routine != to->site.routine)
+        return "resumed an unexpected compiled frame";
+    top->at_record = to->site.role == SF_ROLE_DEOPT_HANDLER;
+    return NULL;
+}
+
+/* The top frame has just been removed, and control is at `to`. */
+static const char *resume(struct sf_shadow *shadow, const struct sf_moment *to)
+{
+    const struct sf_shadow_frame *top = top_of(shadow);
+    if (is_kind(top, SF_SHADOW_STUB) && top->pc == to->site.pc)
+        return NULL;
+    switch (to->site.kind) {
+    case SF_SITE_NATIVE:
+        if (!top || is_unseen(top))
+            return adopt_native_or_stub(shadow, to);
+        return top->pc == to->site.pc ? NULL : "returned to an unexpected native frame";
+    case SF_SITE_STUB:
+        if (is_kind(top, SF_SHADOW_STUB) && top->routine == to->site.routine)
+            return NULL;
+        /* Either it is older than the burst, or it was put in a return address's place. */
+        return adopt_native_or_stub(shadow, to);
+    default:
+        return resume_java(shadow, to);
+    }
+}
+
+const char *sf_follow_from(struct sf_shadow *shadow, const struct sf_moment *now)
+{
+    return resume(shadow, now);
+}
+
+/* `return_address` is 0 where the frame was left by a jump or a fault. */
+static void become_caller(struct sf_shadow_frame *frame, uint64_t return_address,
+                          const struct sf_moment *to)
+{
+    frame->pc = return_address;
+    frame->sp = return_address ? to->sp + SF_WORD_SIZE : to->sp;
+    if (frame->kind == SF_SHADOW_COMPILED && return_address) {
+        frame->record = sf_code_record_after(frame->event, return_address - 1);
+    } else if (frame->kind == SF_SHADOW_INTERPRETED) {
+        frame->saved_bcp = sf_interpreted_saved_bcp(frame);
+        frame->sp = 0;
+    } else if (frame->kind == SF_SHADOW_STUB && to->site.kind != SF_SITE_NATIVE) {
+        frame->sp = 0; /* an adapter may realign the stack, and keeps no note of the old sp */
+    }
+}
+
+static const char *follow_call(struct sf_shadow *shadow, const struct sf_moment *to)
+{
+    become_caller(top_of(shadow), sf_own_word(to->sp, 0), to);
+    return begin_frame(shadow, to, to->sp);
+}
+
+/* The top frame has nothing left on the stack but, at most, its return address. */
+static const char *follow_tail_jump(struct sf_shadow *shadow, const struct sf_moment *to)
+{
+    struct sf_shadow_frame old = *top_of(shadow);
+    shadow->count--;
+    bool to_java = to->site.kind == SF_SITE_NMETHOD || to->site.kind == SF_SITE_INTERPRETER;
+    if (to_java && !is_entry(&to->site))
+        return resume_java(shadow, to);
+    if (old.kind == SF_SHADOW_COMPILED || old.kind == SF_SHADOW_INTERPRETED)
+        return begin_frame(shadow, to, to->sp);
+    /* With the return address consumed, a stub can only be going on in its caller's frame. */
+    if (to->site.kind == SF_SITE_STUB && to->sp > old.slot &&
+        is_kind(top_of(shadow), SF_SHADOW_STUB))
+        return NULL;
+    const char *lost = begin_frame(shadow, to, old.slot);
+    if (!lost)
+        top_of(shadow)->adopted = old.adopted;
+    return lost;
+}
+
+static const char *jump_from_compiled(struct sf_shadow *shadow, const struct sf_moment *from,
+                                      const struct sf_moment *to)
+{
+    struct sf_shadow_frame *top = top_of(shadow);
+    if (to->site.routine == top->routine)
+        return NULL;
+    if (to->sp >= top->slot)
+        return follow_tail_jump(shadow, to);
+    become_caller(top, 0, to);
+    if (from->effect == SF_EFFECT_FAULT)
+        top->record = sf_code_record_after(top->event, from->site.pc - 1);
+    return begin_frame(shadow, to, to->sp - SF_WORD_SIZE);
+}
+
+static const char *follow_jump(struct sf_shadow *shadow, const struct sf_moment *from,
+                               const struct sf_moment *to)
+{
+    const struct sf_shadow_frame *top = top_of(shadow);
+    bool to_interpreter = to->site.kind == SF_SITE_INTERPRETER;
+    if (top->kind == SF_SHADOW_COMPILED)
+        return jump_from_compiled(shadow, from, to);
+    if (top->kind == SF_SHADOW_INTERPRETED && top->fp) {
+        bool invokes = from->site.role == SF_ROLE_BYTECODE && is_entry(&to->site);
+        /* The interpreter calls by pushing a return address and jumping. */
+        return to_interpreter && !invokes ? NULL : follow_call(shadow, to);
+    }
+    /* The code that unwinds an interpreted frame shares a codelet with where it jumps to. */
+    if (to->site.routine == from->site.routine && !to_interpreter)
+        return NULL;
+    return follow_tail_jump(shadow, to);
+}
+
+static const char *follow_transfer(struct sf_shadow *shadow, const struct sf_moment *from,
+                                   const struct sf_moment *to)
+{
+    bool in_interpreter =
+        from->site.kind == SF_SITE_INTERPRETER && to->site.kind == SF_SITE_INTERPRETER;
+    switch (from->effect) {
+    case SF_EFFECT_CALL:
+        if (to->sp != from->sp - SF_WORD_SIZE)
+            return "instruction patched as it ran";
+        /* A call to the next instruction only pushes its address. */
+        return in_interpreter || sf_own_word(to->sp, 0) == to->site.pc ? NULL
+                                                                       : follow_call(shadow, to);
+    case SF_EFFECT_RETURN:
+        if (in_interpreter)
+            return NULL;
+        shadow->count--;
+        return resume(shadow, to);
+    case SF_EFFECT_INDIRECT_JUMP:
+    case SF_EFFECT_FAULT:
+        return follow_jump(shadow, from, to);
+    default:
+        return to->site.routine == from->site.routine ? NULL : follow_jump(shadow, from, to);
+    }
+}
+
+static void follow_interpreter(struct sf_shadow_frame *top, const struct sf_moment *from,
+                               const struct sf_moment *to)
+{
+    if (from->effect == SF_EFFECT_SET_FP && !top->fp)
+        top->fp = to->fp;
+    else if (from->effect == SF_EFFECT_LEAVE && from->fp == top->fp)
+        *top = (struct sf_shadow_frame){
+            .kind = SF_SHADOW_STUB, .routine = to->site.routine, .slot = to->sp};
+    else if (to->bcp != from->bcp)
+        sf_interpreted_move(top, to->bcp);
+}
+
+/* A stub or the VM may move the innermost Java frame, to an exception's handler for one. */
+static void follow_redirection(struct sf_shadow *shadow, const struct sf_moment *to)
+{
+    size_t index = shadow->count - 1;
+    while (index > 0 && (shadow->frames[index].kind == SF_SHADOW_NATIVE ||
+                         shadow->frames[index].kind == SF_SHADOW_STUB))
+        index--;
+    struct sf_shadow_frame *frame = &shadow->frames[index];
+    if (index == shadow->count - 1)
+        return;
+
+    if (frame->kind == SF_SHADOW_INTERPRETED) {
+        uint64_t bcp = sf_interpreted_saved_bcp(frame);
+        if (bcp != frame->saved_bcp)
+            sf_interpreted_move(frame, bcp);
+        frame->saved_bcp = bcp;
+    } else if (frame->kind == SF_SHADOW_COMPILED && frame->pc && to->sp < frame->sp) {
+        uint64_t address = sf_own_word(frame->sp, -SF_WORD_SIZE);
+        if (address == frame->pc)
+            return;
+        struct sf_site site = sf_site_at(address);
+        if (site.routine == frame->routine && site.role != SF_ROLE_DEOPT_HANDLER) {
+            frame->pc = address;
+            frame->record = sf_code_record_after(frame->event, address - 1);
+        }
+    }
+}
+
+static bool is_continuation_entry(const struct sf_shadow_frame *frame)
+{
+    static const char name[] = "jdk/internal/vm/Continuation.enterSpecial(";
+    jmethodID id = frame->kind == SF_SHADOW_COMPILED ? frame->event->method : frame->scope.method;
+    const struct sf_probe_method *method = id ? sf_methods_find(id) : NULL;
+    return method && strncmp(method->name, name, strlen(name)) == 0;
+}
+
+/* The top frame has taken the place of the continuation's entry frame. */
+static const char *unmount(struct sf_shadow *shadow)
+{
+    struct sf_shadow_frame top = *top_of(shadow);
+    for (size_t index = shadow->count - 1; index-- > 0;) {
+        if (shadow->frames[index].kind == SF_SHADOW_UNKNOWN)
+            return "unmounted before JVMTI had listed the stack";
+        if (is_continuation_entry(&shadow->frames[index])) {
+            top.slot = UINT64_MAX; /* it leaves by a return */
+            shadow->frames[index] = top;
+            shadow->count = index + 1;
+            return NULL;
+        }
+    }
+    return "unmounted a continuation that was not entered";
+}
+
+/* mov rsp, [r15 + offset] */
+static bool loads_sp_from_thread(uint64_t pc)
+{
+    const uint8_t *code = sf_own_pointer(pc);
+    return code[0] == 0x49 && code[1] == 0x8b && (code[2] == 0xa7 || code[2] == 0x67);
+}
+
+/* Frames that are dropped by moving the stack pointer. */
+static const char *follow_stack_pointer(struct sf_shadow *shadow, const struct sf_moment *from,
+                                        const struct sf_moment *to)
+{
+    if (from->site.role == SF_ROLE_UNMOUNT && loads_sp_from_thread(from->site.pc))
+        return unmount(shadow);
+
+    struct sf_shadow_frame *top = top_of(shadow);
+    struct sf_shadow_frame *caller = sf_shadow_below_top(shadow, 1);
+    if (top->kind == SF_SHADOW_STUB && is_kind(caller, SF_SHADOW_COMPILED) &&
+        to->sp >= caller->slot) { /* an entry barrier has turned the call away */
+        *caller = *top;
+        caller->slot = to->sp;
+        shadow->count--;
+    }
+    if (top->kind == SF_SHADOW_NATIVE && !top->adopted && to->sp > top->slot + SF_WORD_SIZE)
+        return "non-local exit from native code";
+    return NULL;
+}
+
+const char *sf_follow(struct sf_shadow *shadow, const struct sf_moment *from,
+                      const struct sf_moment *to)
+{
+    if (to->site.kind == SF_SITE_NMETHOD && !to->site.event)
+        return "no code event for a compiled method";
+    if (top_of(shadow)->kind == SF_SHADOW_INTERPRETED)
+        follow_interpreter(top_of(shadow), from, to);
+    const char *lost = follow_transfer(shadow, from, to);
+    if (!lost)
+        lost = follow_stack_pointer(shadow, from, to);
+    if (!lost)
+        follow_redirection(shadow, to);
+    return lost;
+}

@@ -1,0 +1,135 @@
+#include "step/grading.h"
+
+#include "core/support/array.h"
+#include "core/support/map.h"
+#include "probe/probe.h"
+#include "step/blame.h"
+#include "step/keeper.h"
+#include "step/triggers.h"
+
+#include <pthread.h>
+
+/* A stepped thread never holds it outside its signal handler. It guards the walkers, the keeper
+ * and what follows. */
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+static struct sf_claim truth_claims[3 * SF_SHADOW_MAX_FRAMES];
+static uint8_t seen_pcs[1U << 23]; /* a bit for each hash of a pc */
+static _Atomic uint64_t steps;
+
+bool sf_grading_init(struct sf_error *error)
+{
+    return sf_walkers_init(error) && sf_keeper_init(error);
+}
+
+uint64_t sf_graded_steps(void)
+{
+    return steps;
+}
+
+void sf_grading_arm_triggers(void)
+{
+    pthread_mutex_lock(&turn);
+    sf_triggers_arm();
+    pthread_mutex_unlock(&turn);
+}
+
+static bool mark_seen(uint64_t pc)
+{
+    uint64_t hash = sf_hash_word(pc);
+    uint8_t *byte = &seen_pcs[hash / 8 % sizeof seen_pcs];
+    uint8_t bit = (uint8_t)(1U << hash % 8);
+    bool is_new = !(*byte & bit);
+    *byte |= bit;
+    return is_new;
+}
+
+static void ask(const ucontext_t *context, struct sf_attempts *attempts)
+{
+    sf_triggers_disarm();
+    sf_walkers_ask(context, attempts);
+    steps++;
+}
+
+/* Returns Surefoot's verdict. Its failures are filed under the routine to blame; the others name
+ * no pcs, so theirs are filed under the kind of code on top. */
+static struct sf_judgement score(uint64_t pc, const struct sf_account *truth,
+                                 const struct sf_attempts *attempts)
+{
+    struct sf_judgement judgement = {0};
+    for (enum sf_graded walker = (enum sf_graded)attempts->count; walker-- > 0;) {
+        const struct sf_account *walk = &attempts->accounts[walker];
+        judgement = sf_judge(walk, truth, 1);
+        const char *code = judgement.verdict == SF_VERDICT_EXACT ? "" : sf_kind_of_code(pc);
+        struct sf_code_name name;
+        if (walker == SF_GRADED_SUREFOOT && judgement.verdict >= SF_VERDICT_INCOMPLETE) {
+            name = sf_name_code(sf_blame(walk, &judgement, pc));
+            code = name.text;
+        }
+        sf_scorecard_add(sf_probe()->scorecard, walker, &judgement, code, pc);
+    }
+    return judgement;
+}
+
+static void score_without_truth(uint64_t pc, const struct sf_attempts *attempts, const char *cause)
+{
+    score(pc, &(struct sf_account){.source = SF_SOURCE_STEPPING, .cause = cause}, attempts);
+}
+
+struct sf_grade sf_grade_step(const ucontext_t *context, const struct sf_moment *now,
+                              const struct sf_shadow *shadow, struct sf_backlog *backlog)
+{
+    pthread_mutex_lock(&turn);
+    struct sf_grade grade = {.is_new_pc = mark_seen(now->site.pc)};
+    struct sf_waiting_step step = {.learned = shadow->learned.count};
+    ask(context, &step.attempts);
+    if (!sf_shadow_account(shadow, now, truth_claims, (size_t)2 * SF_SHADOW_MAX_FRAMES,
+                           &step.truth))
+        grade.lost = "stack too deep";
+    else if (shadow->has_unknown && !sf_backlog_add(backlog, &step))
+        grade.lost = "JVMTI did not list the stack in time";
+
+    if (grade.lost) {
+        score_without_truth(now->site.pc, &step.attempts, grade.lost);
+    } else {
+        struct sf_judgement judgement =
+            shadow->has_unknown
+                ? sf_judge(&step.attempts.accounts[SF_GRADED_SUREFOOT], &step.truth, 1)
+                : score(now->site.pc, &step.truth, &step.attempts);
+        sf_keeper_offer(context, &step.truth, &step.attempts, &judgement);
+    }
+    pthread_mutex_unlock(&turn);
+    return grade;
+}
+
+void sf_grade_lost_step(const ucontext_t *context, const char *cause)
+{
+    pthread_mutex_lock(&turn);
+    struct sf_attempts attempts;
+    ask(context, &attempts);
+    score_without_truth((uint64_t)context->uc_mcontext.gregs[REG_RIP], &attempts, cause);
+    pthread_mutex_unlock(&turn);
+}
+
+void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknown)
+{
+    pthread_mutex_lock(&turn);
+    for (size_t i = 0; i < backlog->step_count; i++) {
+        const struct sf_waiting_step *step = &backlog->steps[i];
+        uint64_t pc = step->truth.claims[0].pc;
+        struct sf_account truth = sf_backlog_truth(step, unknown, truth_claims);
+        struct sf_judgement judgement = score(pc, &truth, &step->attempts);
+        sf_keeper_note_late(pc, &step->attempts.accounts[SF_GRADED_SUREFOOT], &judgement);
+    }
+    pthread_mutex_unlock(&turn);
+    sf_backlog_clear(backlog);
+}
+
+void sf_give_up_backlog(struct sf_backlog *backlog, const char *cause)
+{
+    for (size_t i = 0; i < backlog->step_count; i++) {
+        struct sf_waiting_step *step = &backlog->steps[i];
+        step->truth.cause = cause; /* what is known can still show a walk to be wrong */
+        score(step->truth.claims[0].pc, &step->truth, &step->attempts);
+    }
+    sf_backlog_clear(backlog);
+}

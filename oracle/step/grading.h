@@ -1,0 +1,32 @@
+/* Asks the walkers at a step, and puts their verdicts on the scorecard. Safe in signal handlers,
+ * which take turns. */
+#ifndef SF_STEP_GRADING_H
+#define SF_STEP_GRADING_H
+
+#include "step/backlog.h"
+
+struct sf_grade {
+    const char *lost; /* why the burst cannot go on, or NULL */
+    bool is_new_pc;
+};
+
+bool sf_grading_init(struct sf_error *error);
+
+/* While the shadow stack has an unknown frame, the step goes to the backlog. */
+struct sf_grade sf_grade_step(const ucontext_t *context, const struct sf_moment *now,
+                              const struct sf_shadow *shadow, struct sf_backlog *backlog);
+
+/* A step at which the truth was lost. It counts like any other, with nothing to agree with. */
+void sf_grade_lost_step(const ucontext_t *context, const char *cause);
+
+/* Each empties the backlog: once the unknown frames are known, or once they never will be. */
+void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknown);
+void sf_give_up_backlog(struct sf_backlog *backlog, const char *cause);
+
+/* How many steps the walkers have been asked about. */
+uint64_t sf_graded_steps(void);
+
+/* Plants the triggers, which the next graded step takes out again before any walker sees them. */
+void sf_grading_arm_triggers(void);
+
+#endif

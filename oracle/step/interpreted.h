@@ -1,0 +1,25 @@
+/* The method and bci of an interpreted frame on the shadow stack. */
+#ifndef SF_STEP_INTERPRETED_H
+#define SF_STEP_INTERPRETED_H
+
+#include "step/shadow.h"
+
+typedef jmethodID sf_method_id_fn(uint64_t method);
+
+/* `memory` must survive bad addresses, and last for ever. */
+bool sf_interpreted_init(const struct sf_memory *memory, sf_method_id_fn *method_id,
+                         struct sf_error *error);
+
+/* A frame at the first instruction of a method's entry. False if `method` is unreadable. */
+bool sf_interpreted_enter(struct sf_shadow_frame *frame, uint64_t method);
+
+/* A frame that was built before the burst, as it describes itself when control returns to it. */
+bool sf_interpreted_adopt(struct sf_shadow_frame *frame, uint64_t fp);
+
+/* Moves the frame's bci to `bcp`, if that points into its bytecodes. */
+void sf_interpreted_move(struct sf_shadow_frame *frame, uint64_t bcp);
+
+/* The bytecode pointer that is stored in the frame, or 0. */
+uint64_t sf_interpreted_saved_bcp(const struct sf_shadow_frame *frame);
+
+#endif

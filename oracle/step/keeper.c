@@ -1,0 +1,146 @@
+#include "step/keeper.h"
+
+#include "core/support/array.h"
+#include "core/support/error.h"
+#include "core/support/map.h"
+#include "judge/answers.h"
+#include "judge/hash.h"
+#include "probe/probe.h"
+#include "step/blame.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_TALLIES 65536
+#define FAILURES_OF_A_KIND 4
+#define LABEL_SIZE 768
+
+static struct sf_map tallies;
+
+static struct late_failure {
+    uint64_t pc;
+    char label[LABEL_SIZE];
+} late_failures[32];
+
+bool sf_keeper_init(struct sf_error *error)
+{
+    return sf_map_reserve(&tallies, MAX_TALLIES) || sf_fail_no_memory(error);
+}
+
+/* How often `key` has been tallied, this time included; UINT64_MAX if there is no room for it. */
+static uint64_t tally(uint64_t key)
+{
+    uint64_t *count = sf_map_find(&tallies, key);
+    if (count)
+        return ++*count;
+    return tallies.count < MAX_TALLIES && sf_map_put(&tallies, key, 1) ? 1 : UINT64_MAX;
+}
+
+static uint64_t mix_text(uint64_t seed, const char *text)
+{
+    return sf_hash_text(seed, text, strlen(text));
+}
+
+static void submit(const ucontext_t *context, const struct sf_account *truth,
+                   const struct sf_attempts *attempts, const char *label)
+{
+    struct sf_probe_answer answers[SF_GRADED_COUNT] = {{.account = *truth}};
+    for (size_t other = SF_GRADED_AGCT; other < attempts->count; other++) {
+        answers[other] = (struct sf_probe_answer){
+            attempts->accounts[other], attempts->statuses[other],
+            SF_ANSWER_GRADED | (other == SF_GRADED_GUEST ? SF_ANSWER_GUEST : 0)};
+    }
+    sf_probe_submit(context, answers, attempts->count, label);
+}
+
+/* Failures are distinct if their cause or the instruction to blame differs. A fault in the walker
+ * may show at thousands of instructions, so only the first few of each kind count. */
+static bool is_new_failure(uint64_t pc, const struct sf_account *walk,
+                           const struct sf_judgement *judgement)
+{
+    if (judgement->verdict < SF_VERDICT_INCOMPLETE)
+        return false;
+    uint64_t blamed = sf_blame(walk, judgement, pc);
+    uint64_t kind = mix_text(mix_text(0, judgement->cause), sf_name_code(blamed).text);
+    const uint64_t *kept = sf_map_find(&tallies, kind);
+    return (!kept || *kept < FAILURES_OF_A_KIND) && tally(kind ^ sf_hash_word(blamed)) == 1 &&
+           tally(kind) <= FAILURES_OF_A_KIND;
+}
+
+void sf_keeper_note_late(uint64_t pc, const struct sf_account *walk,
+                         const struct sf_judgement *judgement)
+{
+    const struct sf_probe_options *options = sf_probe()->options;
+    struct late_failure *late = &late_failures[sf_hash_word(pc) % SF_COUNT_OF(late_failures)];
+    if (options->keep && !options->recording && !late->pc && is_new_failure(pc, walk, judgement)) {
+        late->pc = pc;
+        int length = snprintf(late->label, sizeof late->label, "at an earlier visit, ");
+        sf_describe_failure(walk, judgement, pc, late->label + length,
+                            sizeof late->label - (size_t)length);
+    }
+}
+
+static void keep_failure(const ucontext_t *context, const struct sf_account *truth,
+                         const struct sf_attempts *attempts, const struct sf_judgement *judgement)
+{
+    const struct sf_account *walk = &attempts->accounts[SF_GRADED_SUREFOOT];
+    uint64_t pc = truth->claims[0].pc;
+    struct late_failure *late = &late_failures[sf_hash_word(pc) % SF_COUNT_OF(late_failures)];
+    if (late->pc == pc) {
+        late->pc = 0;
+        submit(context, truth, attempts, late->label);
+    } else if (is_new_failure(pc, walk, judgement)) {
+        char label[LABEL_SIZE];
+        sf_describe_failure(walk, judgement, pc, label, sizeof label);
+        submit(context, truth, attempts, label);
+    }
+}
+
+/* The innermost pc in generated code, or 0. */
+static uint64_t generated_pc(const struct sf_account *truth)
+{
+    for (size_t i = 0; i < truth->count && !(truth->claims[i].flags & SF_CLAIM_HOLE); i++) {
+        uint64_t pc = truth->claims[i].pc;
+        if (pc && strcmp(sf_kind_of_code(pc), "native") != 0)
+            return pc;
+    }
+    return 0;
+}
+
+/* Keeps the 1st, 4th, 16th... new pc in each part of each kind of routine. All native code that
+ * one routine calls counts as a part of it. */
+static void keep_variety(const ucontext_t *context, const struct sf_account *truth,
+                         const struct sf_attempts *attempts)
+{
+    uint64_t pc = truth->claims[0].pc;
+    uint64_t generated = generated_pc(truth);
+    struct sf_code_name name = sf_name_code(generated);
+    const char *part = generated == pc ? sf_place_name(attempts->place) : "callee";
+    uint64_t kind = mix_text(mix_text(0, name.text), part);
+    if (!generated || tally(kind ^ sf_hash_word(pc)) != 1)
+        return;
+    uint64_t count = tally(kind);
+    if ((count & (count - 1)) || !(count & UINT64_C(0x5555)))
+        return;
+    char label[LABEL_SIZE];
+    snprintf(label, sizeof label, "%s+0x%" PRIx64 ", %s", name.text, name.offset, part);
+    submit(context, truth, attempts, label);
+}
+
+static bool lists_every_java_frame(const struct sf_account *truth)
+{
+    return sf_judge(&(struct sf_account){0}, truth, 1).verdict == SF_VERDICT_EXACT;
+}
+
+void sf_keeper_offer(const ucontext_t *context, const struct sf_account *truth,
+                     const struct sf_attempts *attempts, const struct sf_judgement *judgement)
+{
+    const struct sf_probe_options *options = sf_probe()->options;
+    if (!options->keep)
+        return;
+    if (!options->recording)
+        keep_failure(context, truth, attempts, judgement);
+    else if (lists_every_java_frame(truth))
+        keep_variety(context, truth, attempts);
+}

@@ -1,0 +1,225 @@
+#include "step/shadow.h"
+
+#include <string.h>
+
+void sf_shadow_clear(struct sf_shadow *shadow)
+{
+    shadow->count = 0;
+    shadow->has_unknown = false;
+}
+
+void sf_shadow_seed(struct sf_shadow *shadow, const struct sf_scopes *seed)
+{
+    sf_shadow_clear(shadow);
+    sf_shadow_push_logical(shadow, seed->items, seed->count);
+}
+
+struct sf_shadow_frame *sf_shadow_below_top(struct sf_shadow *shadow, size_t depth)
+{
+    return depth < shadow->count ? &shadow->frames[shadow->count - 1 - depth] : NULL;
+}
+
+bool sf_shadow_push(struct sf_shadow *shadow, const struct sf_shadow_frame *frame)
+{
+    if (shadow->count == SF_SHADOW_MAX_FRAMES)
+        return false;
+    shadow->frames[shadow->count++] = *frame;
+    return true;
+}
+
+bool sf_shadow_push_unknown(struct sf_shadow *shadow)
+{
+    if (!sf_shadow_push(shadow, &(struct sf_shadow_frame){.kind = SF_SHADOW_UNKNOWN}))
+        return false;
+    shadow->has_unknown = true;
+    shadow->learned.count = 0;
+    return true;
+}
+
+static void write_logical(struct sf_shadow_frame *frames, const struct sf_code_scope *scopes,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        frames[count - 1 - i] =
+            (struct sf_shadow_frame){.kind = SF_SHADOW_LOGICAL, .scope = scopes[i]};
+}
+
+bool sf_shadow_push_logical(struct sf_shadow *shadow, const struct sf_code_scope *scopes,
+                            size_t count)
+{
+    if (count > SF_SHADOW_MAX_FRAMES - shadow->count)
+        return false;
+    write_logical(&shadow->frames[shadow->count], scopes, count);
+    shadow->count += count;
+    return true;
+}
+
+size_t sf_shadow_scopes(const struct sf_shadow_frame *frame, const struct sf_code_record *record,
+                        struct sf_code_scope *alone, const struct sf_code_scope **scopes)
+{
+    *scopes = alone;
+    switch (frame->kind) {
+    case SF_SHADOW_COMPILED:
+        if (record) {
+            *scopes = record->scopes;
+            return record->depth;
+        }
+        *alone = (struct sf_code_scope){frame->event->method, SF_NO_BCI};
+        return 1;
+    case SF_SHADOW_INTERPRETED:
+    case SF_SHADOW_LOGICAL:
+        *alone = frame->scope;
+        return 1;
+    default:
+        return 0;
+    }
+}
+
+/* A record at a method's entry has bci -1. */
+static int32_t plain_bci(int32_t bci)
+{
+    return bci == -1 ? 0 : bci;
+}
+
+bool sf_same_scope(const struct sf_code_scope *a, const struct sf_code_scope *b)
+{
+    return a->method == b->method &&
+           (a->bci == SF_NO_BCI || b->bci == SF_NO_BCI || plain_bci(a->bci) == plain_bci(b->bci));
+}
+
+static size_t index_of_unknown(const struct sf_shadow *shadow)
+{
+    size_t index = shadow->count - 1;
+    while (shadow->frames[index].kind != SF_SHADOW_UNKNOWN)
+        index--;
+    return index;
+}
+
+static size_t java_depth(const struct sf_shadow *shadow, size_t from, size_t to)
+{
+    size_t depth = 0;
+    for (size_t i = from; i < to; i++) {
+        struct sf_code_scope alone;
+        const struct sf_code_scope *scopes;
+        depth += sf_shadow_scopes(&shadow->frames[i], shadow->frames[i].record, &alone, &scopes);
+    }
+    return depth;
+}
+
+size_t sf_shadow_known_depth(const struct sf_shadow *shadow)
+{
+    return java_depth(shadow, index_of_unknown(shadow), shadow->count);
+}
+
+/* Whether the Java frames of frames[from..to) are those at the start of `trace`. */
+static bool agrees(const struct sf_shadow *shadow, size_t from, size_t to,
+                   const struct sf_code_scope *trace)
+{
+    for (size_t i = to; i-- > from;) {
+        struct sf_code_scope alone;
+        const struct sf_code_scope *scopes;
+        size_t count =
+            sf_shadow_scopes(&shadow->frames[i], shadow->frames[i].record, &alone, &scopes);
+        for (size_t level = 0; level < count; level++) {
+            if (!sf_same_scope(&scopes[level], trace++))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace)
+{
+    size_t index = index_of_unknown(shadow);
+    size_t above = java_depth(shadow, index, shadow->count);
+    size_t below = java_depth(shadow, 0, index);
+    if (above + below > trace->count || !agrees(shadow, index, shadow->count, trace->items) ||
+        !agrees(shadow, 0, index, &trace->items[trace->count - below]))
+        return false;
+
+    size_t count = trace->count - above - below;
+    struct sf_scopes *learned = &shadow->learned;
+    if (shadow->count + learned->count + count > SF_SHADOW_MAX_FRAMES)
+        return false;
+    memcpy(&learned->items[learned->count], &trace->items[above], count * sizeof trace->items[0]);
+    learned->count += count;
+
+    struct sf_shadow_frame *place = &shadow->frames[index];
+    memmove(place + count, place + 1, (shadow->count - index - 1) * sizeof *place);
+    write_logical(place, &trace->items[above], count);
+    shadow->count = shadow->count - 1 + count;
+    shadow->has_unknown = false;
+    return true;
+}
+
+struct sf_claim sf_claim_of_scope(const struct sf_code_scope *scope)
+{
+    return (struct sf_claim){
+        .method = (uintptr_t)scope->method, .bci = plain_bci(scope->bci), .flags = SF_CLAIM_JAVA};
+}
+
+struct claims {
+    struct sf_claim *items;
+    size_t count, capacity;
+};
+
+static void add(struct claims *claims, struct sf_claim claim)
+{
+    if (claims->count < claims->capacity)
+        claims->items[claims->count] = claim;
+    claims->count++;
+}
+
+static void add_physical(struct claims *claims, const struct sf_shadow_frame *frame,
+                         const struct sf_code_record *record, uint64_t pc, uint64_t sp)
+{
+    struct sf_code_scope alone;
+    const struct sf_code_scope *scopes;
+    size_t count = sf_shadow_scopes(frame, record, &alone, &scopes);
+    for (size_t level = 0; level + 1 < count; level++)
+        add(claims, sf_claim_of_scope(&scopes[level]));
+
+    struct sf_claim claim = {.bci = SF_NO_BCI};
+    if (count)
+        claim = sf_claim_of_scope(&scopes[count - 1]);
+    claim.pc = pc;
+    claim.sp = sp;
+    claim.flags |= SF_CLAIM_PHYSICAL;
+    add(claims, claim);
+}
+
+bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_moment *now,
+                       struct sf_claim *claims, size_t capacity, struct sf_account *account)
+{
+    struct claims list = {.items = claims, .capacity = capacity};
+    const struct sf_shadow_frame *top = &shadow->frames[shadow->count - 1];
+    const struct sf_code_record *record = top->record;
+    if (top->kind == SF_SHADOW_COMPILED && !top->at_record)
+        record = sf_code_record_after(top->event, now->site.pc);
+    add_physical(&list, top, record, now->site.pc, now->sp);
+
+    bool in_hole = false;
+    for (size_t i = shadow->count - 1; i-- > 0;) {
+        const struct sf_shadow_frame *frame = &shadow->frames[i];
+        if (frame->kind == SF_SHADOW_UNKNOWN) {
+            add(&list, SF_HOLE(SF_CLAIM_BOTH));
+        } else if (frame->kind == SF_SHADOW_LOGICAL) {
+            if (!in_hole)
+                add(&list, SF_HOLE(SF_CLAIM_PHYSICAL));
+            add(&list, sf_claim_of_scope(&frame->scope));
+        } else {
+            add_physical(&list, frame, frame->record, frame->pc, frame->sp);
+        }
+        in_hole = frame->kind == SF_SHADOW_UNKNOWN || frame->kind == SF_SHADOW_LOGICAL;
+    }
+    if (!in_hole) /* the thread's first frames are native, and were never seen */
+        add(&list, SF_HOLE(SF_CLAIM_PHYSICAL));
+
+    *account = (struct sf_account){.claims = claims,
+                                   .count = list.count,
+                                   .lists = SF_CLAIM_BOTH,
+                                   .source = SF_SOURCE_STEPPING,
+
+                                   .cause = "method without a jmethodID"};
+    return list.count <= capacity;
+}

@@ -1,0 +1,90 @@
+/* The shadow stack: the frames that a thread was seen to enter, above those that JVMTI listed. */
+#ifndef SF_STEP_SHADOW_H
+#define SF_STEP_SHADOW_H
+
+#include "judge/judge.h"
+#include "step/moment.h"
+
+#define SF_SHADOW_MAX_FRAMES 32768
+
+enum sf_shadow_kind {
+    SF_SHADOW_NATIVE,
+    SF_SHADOW_STUB,
+    SF_SHADOW_COMPILED,
+    SF_SHADOW_INTERPRETED,
+    SF_SHADOW_LOGICAL, /* a method and bci whose physical frame has not been seen */
+    SF_SHADOW_UNKNOWN, /* any number of frames, until JVMTI has listed them */
+};
+
+struct sf_shadow_frame {
+    enum sf_shadow_kind kind;
+    uint64_t routine;
+    /* Where its return address was at entry. In a frame that was not seen to begin, a lower bound
+     * and `adopted` is set. */
+    uint64_t slot;
+    bool adopted;
+    uint64_t pc, sp; /* of a caller, as its call left them; or 0 */
+
+    /* Compiled frames */
+    const struct sf_code_event *event;
+    const struct sf_code_record *record; /* of its last call or fault; NULL if there is none */
+    bool at_record;                      /* even as the top frame: it is in its deopt handler */
+
+    /* Interpreted and logical frames */
+    struct sf_code_scope scope;
+
+    /* Interpreted frames */
+    uint64_t fp; /* 0 until the frame has been linked */
+    uint64_t bytecodes, bytecodes_end;
+    uint64_t saved_bcp; /* as it was when the frame last called */
+};
+
+/* A list of Java frames, innermost first. */
+struct sf_scopes {
+    struct sf_code_scope items[SF_SHADOW_MAX_FRAMES];
+    size_t count;
+};
+
+struct sf_shadow {
+    struct sf_shadow_frame frames[SF_SHADOW_MAX_FRAMES]; /* outermost first */
+    size_t count;
+    bool has_unknown;         /* there is at most one unknown frame */
+    struct sf_scopes learned; /* the frames that have come out of it so far */
+};
+
+/* Each starts the stack anew. */
+void sf_shadow_seed(struct sf_shadow *shadow, const struct sf_scopes *seed);
+void sf_shadow_clear(struct sf_shadow *shadow);
+
+/* NULL if the stack has fewer frames. */
+struct sf_shadow_frame *sf_shadow_below_top(struct sf_shadow *shadow, size_t depth);
+
+/* These three return false, and change nothing, if the stack would be too deep. */
+bool sf_shadow_push(struct sf_shadow *shadow, const struct sf_shadow_frame *frame);
+bool sf_shadow_push_unknown(struct sf_shadow *shadow);
+bool sf_shadow_push_logical(struct sf_shadow *shadow, const struct sf_code_scope *scopes,
+                            size_t count);
+
+/* The Java frames that one frame stands for while it is at `record`, innermost first. `alone` is
+ * room for the answer when no record has it. */
+size_t sf_shadow_scopes(const struct sf_shadow_frame *frame, const struct sf_code_record *record,
+                        struct sf_code_scope *alone, const struct sf_code_scope **scopes);
+
+/* Replaces the unknown frame with what `trace`, of the whole stack as it is now, shows in its
+ * place, and appends that to `learned`. False if the trace contradicts the known frames. */
+bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace);
+
+/* How many Java frames are known above the unknown one. */
+size_t sf_shadow_known_depth(const struct sf_shadow *shadow);
+
+/* The truth at `now`. The unknown frame is a hole in both lists, and the only one in the Java
+ * list. False if it needs more than `capacity` claims. */
+bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_moment *now,
+                       struct sf_claim *claims, size_t capacity, struct sf_account *account);
+
+struct sf_claim sf_claim_of_scope(const struct sf_code_scope *scope);
+
+/* Whether both name the same method and, where both have one, the same bci. */
+bool sf_same_scope(const struct sf_code_scope *a, const struct sf_code_scope *b);
+
+#endif

@@ -1,0 +1,124 @@
+#include "step/signals.h"
+
+#include "core/support/array.h"
+#include "core/support/error.h"
+#include "step/burst.h"
+#include "step/controller.h"
+#include "step/skip.h"
+#include "step/triggers.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+/* Not SIGTRAP, which would be merged with a trap that was already pending. */
+#define NUDGE (SIGRTMIN + 7)
+
+/* HotSpot turns these into null checks, polls, stack overflows and divisions by zero. */
+static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+static struct sigaction jvm_actions[NSIG];
+
+static bool change_state(struct sf_stepped_thread *thread, enum sf_thread_state from,
+                         enum sf_thread_state to)
+{
+    return thread && atomic_compare_exchange_strong(&thread->state, &from, to);
+}
+
+static void on_step(struct sf_stepped_thread *thread, ucontext_t *context)
+{
+    if (thread && thread->state == SF_THREAD_STEPPING)
+        sf_burst_step(thread, context, thread->burst.last.effect);
+    else /* popf has brought back the flag of a burst that is over */
+        sf_burst_set_trap_flag(context, false);
+}
+
+static void on_breakpoint(struct sf_stepped_thread *thread, ucontext_t *context)
+{
+    uint64_t pc = (uint64_t)--context->uc_mcontext.gregs[REG_RIP];
+    if (sf_is_skip_breakpoint(pc)) {
+        sf_skip_end(thread, context);
+        if (change_state(thread, SF_THREAD_SKIPPING, SF_THREAD_STEPPING))
+            sf_burst_step(thread, context, SF_EFFECT_RETURN);
+    } else if (!sf_trigger_fire(pc)) {
+        signal(SIGTRAP, SIG_DFL); /* the program's own: it runs again, and has its usual effect */
+    } else if (thread && !thread->has_ended && !sf_controller_has_enough() &&
+               change_state(thread, SF_THREAD_IDLE, SF_THREAD_STEPPING)) {
+        sf_burst_begin_triggered(thread, context);
+    } else {
+        sf_trigger_reward(pc);
+    }
+}
+
+static void on_nudge(struct sf_stepped_thread *thread, ucontext_t *context)
+{
+    if (thread->has_faulted) {
+        thread->has_faulted = false;
+        sf_burst_step(thread, context, SF_EFFECT_FAULT);
+    } else if (thread->state == SF_THREAD_SEEDED) {
+        sf_skip_end(thread, context);
+        sf_burst_begin_seeded(thread, context);
+    }
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    struct sf_stepped_thread *thread = sf_stepped_thread();
+    if (thread)
+        thread->in_handler = true;
+    if (number == SIGTRAP && info->si_code == SI_KERNEL)
+        on_breakpoint(thread, context);
+    else if (number == SIGTRAP)
+        on_step(thread, context);
+    else if (thread)
+        on_nudge(thread, context);
+    if (thread)
+        thread->in_handler = false;
+    errno = saved_errno;
+}
+
+/* The instruction at the pc that the JVM chooses would run before the next trap. A nudge, which is
+ * blocked until this handler returns, stops the thread there. */
+static void on_fault(int number, siginfo_t *info, void *context)
+{
+    jvm_actions[number].sa_sigaction(number, info, context);
+    struct sf_stepped_thread *thread = sf_stepped_thread();
+    if (thread && thread->state == SF_THREAD_STEPPING && !thread->in_handler) {
+        sigset_t nudge;
+        sigemptyset(&nudge);
+        sigaddset(&nudge, NUDGE);
+        pthread_sigmask(SIG_BLOCK, &nudge, NULL);
+        thread->has_faulted = true;
+        pthread_kill(thread->pthread, NUDGE);
+    }
+}
+
+static bool wrap_fault_handler(int number)
+{
+    if (sigaction(number, NULL, &jvm_actions[number]) != 0)
+        return false;
+    struct sigaction action = jvm_actions[number];
+    action.sa_sigaction = on_fault;
+    return !(action.sa_flags & SA_SIGINFO) || sigaction(number, &action, NULL) == 0;
+}
+
+bool sf_signals_install(struct sf_error *error)
+{
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    sigfillset(&action.sa_mask);
+    bool installed = true;
+    for (size_t i = 0; i < SF_COUNT_OF(faults); i++) {
+        sigdelset(&action.sa_mask, faults[i]);
+        installed &= wrap_fault_handler(faults[i]);
+    }
+    if (!installed || sigaction(SIGTRAP, &action, NULL) != 0 ||
+        sigaction(NUDGE, &action, NULL) != 0)
+        return sf_fail(error, "cannot handle signals: %s", strerror(errno));
+    return true;
+}
+
+void sf_signal_begin(const struct sf_stepped_thread *thread)
+{
+    pthread_kill(thread->pthread, NUDGE);
+}

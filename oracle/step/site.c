@@ -1,0 +1,120 @@
+#include "step/site.h"
+
+#include "core/support/array.h"
+#include "probe/codelets.h"
+#include "probe/methods.h"
+#include "step/own_blobs.h"
+#include "step/own_jvm.h"
+
+/* The forms in which releases record an address in an nmethod. */
+enum form {
+    ADDRESS,
+    FROM_BLOB, /* an int */
+    FROM_CODE, /* a u2 */
+};
+
+static struct landmark {
+    const char *type, *field;
+    enum form form;
+    enum sf_site_role role;
+    int64_t offset;
+} landmarks[] = {
+    {"nmethod", "_entry_point", ADDRESS, SF_ROLE_ENTRY, -1},
+    {"nmethod", "_verified_entry_point", ADDRESS, SF_ROLE_ENTRY, -1},
+    {"nmethod", "_osr_entry_point", ADDRESS, SF_ROLE_ENTRY, -1},
+    {"nmethod", "_entry_offset", FROM_CODE, SF_ROLE_ENTRY, -1},
+    {"nmethod", "_verified_entry_offset", FROM_CODE, SF_ROLE_ENTRY, -1},
+    {"nmethod", "_deoptimize_offset", FROM_BLOB, SF_ROLE_DEOPT_HANDLER, -1},
+    {"nmethod", "_deoptimize_mh_offset", FROM_BLOB, SF_ROLE_DEOPT_HANDLER, -1},
+    {"CompiledMethod", "_deopt_handler_begin", ADDRESS, SF_ROLE_DEOPT_HANDLER, -1},
+    {"CompiledMethod", "_deopt_mh_handler_begin", ADDRESS, SF_ROLE_DEOPT_HANDLER, -1},
+    {"nmethod", "_deopt_handler_offset", FROM_BLOB, SF_ROLE_DEOPT_HANDLER, -1},
+    {"nmethod", "_deopt_mh_handler_offset", FROM_BLOB, SF_ROLE_DEOPT_HANDLER, -1},
+    {"nmethod", "_deopt_handler_entry_offset", FROM_BLOB, SF_ROLE_DEOPT_HANDLER, -1},
+};
+
+static int64_t code_offset_field;
+
+void sf_sites_init(void)
+{
+    for (size_t i = 0; i < SF_COUNT_OF(landmarks); i++)
+        landmarks[i].offset = sf_jvm_offset(landmarks[i].type, landmarks[i].field);
+    code_offset_field = sf_jvm_offset("CodeBlob", "_code_offset");
+}
+
+static enum sf_site_role role_of_codelet(const struct sf_codelet *codelet)
+{
+    static const uint8_t enter[] = {0x55, 0x48, 0x8b, 0xec}; /* push rbp; mov rbp, rsp */
+    if (codelet->bytecode >= 0)
+        return SF_ROLE_BYTECODE;
+    if (!strstr(codelet->description, "method entry point"))
+        return SF_ROLE_NONE;
+    size_t size = codelet->end - codelet->start;
+    return memmem(sf_own_pointer(codelet->start), size, enter, sizeof enter)
+               ? SF_ROLE_ENTRY
+               : SF_ROLE_FRAMELESS_ENTRY;
+}
+
+static uint64_t address_of(const struct landmark *landmark, uint64_t nmethod)
+{
+    if (landmark->form == ADDRESS)
+        return sf_own_word(nmethod, landmark->offset);
+    uint32_t value = (uint32_t)sf_own_int(nmethod, landmark->offset);
+    if (landmark->form == FROM_BLOB)
+        return nmethod + value;
+    return nmethod + (uint32_t)sf_own_int(nmethod, code_offset_field) + (uint16_t)value;
+}
+
+static enum sf_site_role role_in_nmethod(const struct sf_site *site)
+{
+    for (size_t i = 0; i < SF_COUNT_OF(landmarks); i++) {
+        if (landmarks[i].offset >= 0 && address_of(&landmarks[i], site->routine) == site->pc)
+            return landmarks[i].role;
+    }
+    const struct sf_probe_method *method =
+        site->event && !site->event->record_count ? sf_methods_find(site->event->method) : NULL;
+    if (method && strcmp(method->name, "jdk/internal/vm/Continuation.doYield()I") == 0)
+        return SF_ROLE_UNMOUNT;
+    return SF_ROLE_NONE;
+}
+
+static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
+{
+    if (strcmp(blob_name, "DeoptimizationBlob") == 0 || strcmp(blob_name, "UncommonTrapBlob") == 0)
+        return SF_ROLE_DEOPTIMIZER;
+    if (strcmp(name, "Cont thaw") == 0 || strncmp(name, "cont_thaw", strlen("cont_thaw")) == 0)
+        return SF_ROLE_THAW;
+    if (strstr(name, "Continuation preempt") || strstr(name, "cont_preempt"))
+        return SF_ROLE_UNMOUNT;
+    return SF_ROLE_NONE;
+}
+
+struct sf_site sf_site_at(uint64_t pc)
+{
+    struct sf_codelet codelet;
+    if (sf_codelet_at(pc, &codelet))
+        return (struct sf_site){.pc = pc,
+                                .kind = SF_SITE_INTERPRETER,
+                                .role = role_of_codelet(&codelet),
+                                .routine = codelet.start,
+                                .name = codelet.description};
+    struct sf_own_blob blob;
+    if (!sf_own_blob_at(pc, &blob))
+        return (struct sf_site){.pc = pc, .kind = SF_SITE_NATIVE, .name = "native"};
+
+    const struct sf_code_event *event = sf_code_event_at(pc);
+    struct sf_site site = {.pc = pc, .routine = blob.start, .name = blob.name};
+    if (blob.is_nmethod) {
+        site.kind = SF_SITE_NMETHOD;
+        site.event = event;
+        site.role = role_in_nmethod(&site);
+        return site;
+    }
+    site.kind = SF_SITE_STUB;
+    if (event) {
+        site.routine = event->start;
+        site.name = event->name;
+    }
+    site.role = role_of_stub(blob.name, site.name);
+    return site;
+}

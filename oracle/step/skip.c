@@ -1,0 +1,41 @@
+#include "step/skip.h"
+
+#include "step/own_jvm.h"
+
+/* The second byte keeps the address after the breakpoint from being the start of other code. */
+__asm__(".pushsection .text\n"
+        "sf_skip_breakpoint: int3; int3\n"
+        ".popsection");
+extern const char sf_skip_breakpoint[] __attribute__((visibility("hidden")));
+
+bool sf_is_skip_breakpoint(uint64_t pc)
+{
+    return pc == (uintptr_t)sf_skip_breakpoint;
+}
+
+/* The JVM reads the return addresses of calls from generated code, and other libraries may throw
+ * C++ exceptions through theirs. */
+bool sf_skip_begin(struct sf_stepped_thread *thread)
+{
+    const struct sf_shadow_frame *top = sf_shadow_below_top(&thread->shadow, 0);
+    const struct sf_shadow_frame *caller = sf_shadow_below_top(&thread->shadow, 1);
+    if (top->kind != SF_SHADOW_NATIVE || top->adopted || !caller ||
+        caller->kind != SF_SHADOW_NATIVE || sf_own_word(top->slot, 0) != caller->pc)
+        return false;
+    const struct sf_module *jvm = sf_module_of_jvm(sf_walkers_modules());
+    if (caller->pc < jvm->code_start || caller->pc >= jvm->code_end)
+        return false;
+    thread->skip = (struct sf_skip){(uint64_t *)top->slot, caller->pc};
+    *thread->skip.slot = (uintptr_t)sf_skip_breakpoint;
+    return true;
+}
+
+void sf_skip_end(struct sf_stepped_thread *thread, ucontext_t *context)
+{
+    greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
+    if (sf_is_skip_breakpoint((uint64_t)*pc))
+        *pc = (greg_t)thread->skip.return_address;
+    else if (thread->skip.slot)
+        *thread->skip.slot = thread->skip.return_address;
+    thread->skip.slot = NULL;
+}

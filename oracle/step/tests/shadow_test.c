@@ -1,0 +1,171 @@
+#include "step/backlog.h"
+
+#include "core/support/array.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+/* A method's id is its letter. */
+#define AT(letter, bci)                                                                            \
+    {                                                                                              \
+        (jmethodID)(uintptr_t)(letter), (bci)                                                      \
+    }
+
+static struct sf_shadow shadow;
+static struct sf_scopes trace;
+static struct sf_claim claims[64];
+
+static const struct sf_code_scope at_call[] = {AT('i', 2), AT('c', 7)};
+static const struct sf_code_scope at_end[] = {AT('c', 9)};
+static const struct sf_code_record records[] = {{0x110, at_call, 2}, {0x120, at_end, 1}};
+static const struct sf_code_event method_c = {
+    .method = (jmethodID)(uintptr_t)'c', .records = records, .record_count = 2};
+
+static void set_trace(const struct sf_code_scope *scopes, size_t count)
+{
+    memcpy(trace.items, scopes, count * sizeof *scopes);
+    trace.count = count;
+}
+
+#define SET_TRACE(...)                                                                             \
+    set_trace((struct sf_code_scope[]){__VA_ARGS__},                                               \
+              SF_COUNT_OF(((struct sf_code_scope[]){__VA_ARGS__})))
+
+/* "c7@110" is method c at bci 7 and pc 0x110. "~" hides physical frames, and "?" any frames. */
+static const char *diagram(const struct sf_account *account)
+{
+    static char text[512];
+    FILE *out = fmemopen(text, sizeof text, "w");
+    for (size_t i = 0; i < account->count; i++) {
+        const struct sf_claim *claim = &account->claims[i];
+        fputs(i ? " " : "", out);
+        if (claim->flags & SF_CLAIM_HOLE)
+            fputc(claim->flags & SF_CLAIM_JAVA ? '?' : '~', out);
+        if (claim->method)
+            fputc((int)claim->method, out);
+        if (claim->bci != SF_NO_BCI)
+            fprintf(out, "%d", claim->bci);
+        if (claim->pc)
+            fprintf(out, "@%x", (unsigned)claim->pc);
+    }
+    fclose(out);
+    return text;
+}
+
+static struct sf_account truth_at(uint64_t pc)
+{
+    struct sf_account account;
+    assert_true(sf_shadow_account(&shadow, &(struct sf_moment){.site.pc = pc}, claims,
+                                  SF_COUNT_OF(claims), &account));
+    return account;
+}
+
+static const char *stack_at(uint64_t pc)
+{
+    struct sf_account account = truth_at(pc);
+    return diagram(&account);
+}
+
+static void push_c_calling(void)
+{
+    sf_shadow_push(&shadow, &(struct sf_shadow_frame){.kind = SF_SHADOW_COMPILED,
+                                                      .event = &method_c,
+                                                      .record = &records[0],
+                                                      .pc = 0x110});
+}
+
+static void push_stub(void)
+{
+    sf_shadow_push(&shadow, &(struct sf_shadow_frame){.kind = SF_SHADOW_STUB});
+}
+
+static void the_top_frame_takes_the_next_record(void **state)
+{
+    (void)state;
+    SET_TRACE(AT('b', 1), AT('a', -1));
+    sf_shadow_seed(&shadow, &trace);
+    push_c_calling();
+    assert_string_equal(stack_at(0x10f), "i2 c7@10f ~ b1 a0");
+    assert_string_equal(stack_at(0x110), "c9@110 ~ b1 a0");
+    assert_string_equal(stack_at(0x120), "c@120 ~ b1 a0");
+
+    sf_shadow_below_top(&shadow, 0)->at_record = true;
+    assert_string_equal(stack_at(0x130), "i2 c7@130 ~ b1 a0");
+}
+
+static void a_caller_keeps_the_record_of_its_call(void **state)
+{
+    (void)state;
+    sf_shadow_clear(&shadow);
+    push_c_calling();
+    push_stub();
+    assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ~");
+}
+
+/* A carrier's frame r, a thawed continuation, and c calling a stub. */
+static void thaw(void)
+{
+    SET_TRACE(AT('r', 3));
+    sf_shadow_seed(&shadow, &trace);
+    sf_shadow_push_unknown(&shadow);
+    push_c_calling();
+    push_stub();
+}
+
+static void a_trace_fills_in_the_unknown_frames(void **state)
+{
+    (void)state;
+    thaw();
+    assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ? r3");
+    SET_TRACE(AT('i', 2), AT('c', 7), AT('x', 4), AT('y', 5), AT('r', 3));
+    assert_true(sf_shadow_resolve(&shadow, &trace));
+    assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ~ x4 y5 r3");
+}
+
+static void a_trace_of_another_moment_is_refused(void **state)
+{
+    (void)state;
+    thaw();
+    SET_TRACE(AT('c', 7), AT('x', 4), AT('y', 5), AT('r', 3));
+    assert_false(sf_shadow_resolve(&shadow, &trace));
+    SET_TRACE(AT('i', 2), AT('c', 7), AT('x', 4), AT('r', 8));
+    assert_false(sf_shadow_resolve(&shadow, &trace));
+    SET_TRACE(AT('i', 2), AT('c', 7));
+    assert_false(sf_shadow_resolve(&shadow, &trace));
+    assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ? r3");
+}
+
+static void a_waiting_step_gets_the_frames_that_returned_after_it(void **state)
+{
+    (void)state;
+    static struct sf_backlog backlog;
+    thaw();
+    assert_true(sf_backlog_add(&backlog,
+                               &(struct sf_waiting_step){.truth = truth_at(0x900), .learned = 0}));
+    assert_true(sf_backlog_add(&backlog,
+                               &(struct sf_waiting_step){.truth = truth_at(0x901), .learned = 1}));
+    shadow.learned.items[shadow.learned.count++] = (struct sf_code_scope)AT('w', 6);
+    SET_TRACE(AT('i', 2), AT('c', 7), AT('x', 4), AT('r', 3));
+    assert_true(sf_shadow_resolve(&shadow, &trace));
+
+    struct sf_account first = sf_backlog_truth(&backlog.steps[0], &shadow.learned, claims);
+    assert_string_equal(diagram(&first), "@900 i2 c7@110 ~ w6 x4 r3");
+    struct sf_account second = sf_backlog_truth(&backlog.steps[1], &shadow.learned, claims);
+    assert_string_equal(diagram(&second), "@901 i2 c7@110 ~ x4 r3");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_top_frame_takes_the_next_record),
+        cmocka_unit_test(a_caller_keeps_the_record_of_its_call),
+        cmocka_unit_test(a_trace_fills_in_the_unknown_frames),
+        cmocka_unit_test(a_trace_of_another_moment_is_refused),
+        cmocka_unit_test(a_waiting_step_gets_the_frames_that_returned_after_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

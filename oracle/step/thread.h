@@ -1,0 +1,71 @@
+/* A Java thread that may be stepped. The controller and the thread's own signal handlers share it.
+ */
+#ifndef SF_STEP_THREAD_H
+#define SF_STEP_THREAD_H
+
+#include <pthread.h>
+
+#include "step/backlog.h"
+
+enum sf_thread_state {
+    SF_THREAD_IDLE,
+    SF_THREAD_CLAIMED, /* the controller is taking its stack trace */
+    SF_THREAD_SEEDED,  /* the signal that starts its burst is on its way */
+    SF_THREAD_STEPPING,
+    SF_THREAD_SKIPPING, /* in a burst, but running freely until a native function returns */
+};
+
+enum sf_trace_state {
+    SF_TRACE_NONE,
+    SF_TRACE_WANTED,
+    SF_TRACE_READY,
+};
+
+struct sf_burst {
+    struct sf_moment last;
+    bool is_judged;   /* false until it has left the VM's code for waking a suspended thread */
+    uint64_t trigger; /* where it began, or 0 */
+    uint32_t steps;
+    uint32_t new_pcs;
+    uint32_t boredom; /* steps since the last new pc */
+    uint32_t patience;
+    uint32_t pauses;
+};
+
+/* A return address that has been replaced, to regain control after a native function. */
+struct sf_skip {
+    uint64_t *slot; /* NULL if there is none */
+    uint64_t return_address;
+};
+
+/* Tens of megabytes, of which a thread touches a few pages. */
+struct sf_stepped_thread {
+    _Atomic(enum sf_thread_state) state;
+    _Atomic(enum sf_trace_state) trace_state;
+    _Atomic bool has_ended;
+
+    /* The controller's */
+    struct sf_stepped_thread *next;
+    pthread_t pthread;
+    jthread object;
+    uint64_t cpu_time; /* when it was last looked at */
+
+    /* The thread's own */
+    struct sf_burst burst;
+    struct sf_skip skip;
+    bool in_handler;
+    bool has_faulted;
+
+    struct sf_scopes trace; /* from JVMTI; the states say whose turn it is */
+    struct sf_shadow shadow;
+    struct sf_backlog backlog;
+    _Alignas(64) uint8_t signal_stack[256 * 1024];
+};
+
+/* The calling thread, or NULL. Safe in a signal handler. */
+struct sf_stepped_thread *sf_stepped_thread(void);
+
+/* Makes the calling thread's record, or revives it. It lasts until the thread exits. */
+struct sf_stepped_thread *sf_stepped_thread_open(void);
+
+#endif

@@ -1,0 +1,20 @@
+/* Breakpoints at the entries of the JVM's runtime stubs, so that a burst can begin at one that
+ * runs too seldom to be met by chance. */
+#ifndef SF_STEP_TRIGGERS_H
+#define SF_STEP_TRIGGERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The caller must keep these two apart. Both are safe in a signal handler. */
+void sf_triggers_arm(void);
+void sf_triggers_disarm(void);
+
+/* If `pc` is a trigger, takes it out so that the instruction there can run, and uses up one of its
+ * turns. Safe in a signal handler. */
+bool sf_trigger_fire(uint64_t pc);
+
+/* Gives the trigger at `pc` its turn back. */
+void sf_trigger_reward(uint64_t pc);
+
+#endif

@@ -1,0 +1,100 @@
+#include "step/walkers.h"
+
+#include "core/hotspot/method.h"
+#include "core/support/error.h"
+#include "image/process.h"
+#include "live/own_memory.h"
+#include "probe/agct.h"
+#include "probe/probe.h"
+#include "step/shadow.h"
+
+#include <link.h>
+#include <unistd.h>
+
+#define MAX_WALK_FRAMES (SF_SHADOW_MAX_FRAMES + 1024)
+
+static struct sf_module_list *module_list;
+static struct sf_modules modules; /* the walker's own copy */
+static struct sf_memory memory;
+static struct sf_walker *walker;
+
+static struct sf_frame frames[MAX_WALK_FRAMES];
+static struct sf_claim claims[MAX_WALK_FRAMES + 1];
+static struct sf_agct_buffer buffers[SF_GRADED_COUNT];
+
+static int count_library_changes(struct dl_phdr_info *info, size_t size, void *changes)
+{
+    (void)size;
+    *(uint64_t *)changes = info->dlpi_adds + info->dlpi_subs;
+    return 1;
+}
+
+static bool refresh(struct sf_error *error)
+{
+    static uint64_t known_changes;
+    uint64_t changes = 0;
+    dl_iterate_phdr(count_library_changes, &changes);
+    if (changes == known_changes)
+        return true;
+    known_changes = changes;
+    return sf_module_list_refresh(module_list, getpid(), error) &&
+           sf_module_list_cover_all(module_list, error);
+}
+
+void sf_walkers_refresh(void)
+{
+    struct sf_error error;
+    refresh(&error); /* what stays unknown shows as incomplete walks */
+}
+
+bool sf_walkers_init(struct sf_error *error)
+{
+    module_list = sf_module_list_create();
+    if (!module_list)
+        return sf_fail_no_memory(error);
+    if (!refresh(error) || !sf_own_memory_open(&memory, error))
+        return false;
+    modules = *sf_walkers_modules();
+    walker = sf_walker_create(&(struct sf_target){SF_ARCH_X86_64, memory, &modules}, error);
+    return walker;
+}
+
+const struct sf_modules *sf_walkers_modules(void)
+{
+    return sf_module_list_published(module_list);
+}
+
+const struct sf_memory *sf_walkers_memory(void)
+{
+    return &memory;
+}
+
+jmethodID sf_walkers_method_id(uint64_t method)
+{
+    return (jmethodID)sf_method_id(sf_walker_vm(walker), method);
+}
+
+static uint64_t method_key(void *context, const struct sf_frame *frame)
+{
+    (void)context;
+    return (uintptr_t)sf_walkers_method_id(frame->method);
+}
+
+void sf_walkers_ask(const ucontext_t *context, struct sf_attempts *attempts)
+{
+    struct sf_thread thread;
+    struct sf_trace trace = {.frames = frames, .capacity = MAX_WALK_FRAMES};
+    sf_probe_thread_state(context, &thread);
+    modules = *sf_walkers_modules();
+    sf_walk(walker, &thread, &trace);
+    *attempts = (struct sf_attempts){
+        .count = sf_probe()->options->guest_library[0] ? SF_GRADED_COUNT : SF_GRADED_GUEST,
+        .place = trace.count ? frames[0].place : SF_PLACE_BODY};
+    attempts->accounts[SF_GRADED_SUREFOOT] = sf_account_of_trace(&trace, method_key, NULL, claims);
+
+    for (enum sf_graded other = SF_GRADED_AGCT; other < attempts->count; other++) {
+        attempts->accounts[other] =
+            sf_agct_ask(other, sf_probe_thread()->env, context, &buffers[other]);
+        attempts->statuses[other] = buffers[other].status;
+    }
+}

@@ -1,0 +1,31 @@
+/* The walkers under test, asked about a thread that is being stepped. One thread at a time may
+ * ask, from a signal handler. */
+#ifndef SF_STEP_WALKERS_H
+#define SF_STEP_WALKERS_H
+
+#include <jvmti.h>
+#include <ucontext.h>
+
+#include "core/walk/modules.h"
+#include "judge/scorecard.h"
+
+struct sf_attempts {
+    struct sf_account accounts[SF_GRADED_COUNT]; /* good until the next question */
+    int32_t statuses[SF_GRADED_COUNT];
+    size_t count;        /* the guest is last, and optional */
+    enum sf_place place; /* of the top frame, as Surefoot sees it */
+};
+
+bool sf_walkers_init(struct sf_error *error);
+
+/* Takes in the libraries that were loaded since the last call. Not for signal handlers. */
+void sf_walkers_refresh(void);
+
+/* The rest is safe in a signal handler. */
+const struct sf_modules *sf_walkers_modules(void);
+const struct sf_memory *sf_walkers_memory(void);
+jmethodID sf_walkers_method_id(uint64_t method);
+
+void sf_walkers_ask(const ucontext_t *context, struct sf_attempts *attempts);
+
+#endif
