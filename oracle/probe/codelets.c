@@ -21,7 +21,7 @@ void sf_codelets_init(void)
         interpreter.start + (uint64_t)sf_own_int(queue, sf_jvm_offset("StubQueue", "_queue_end"));
 }
 
-bool sf_codelet_at(uint64_t pc, struct sf_codelet *codelet)
+bool sf_own_codelet_at(uint64_t pc, struct sf_own_codelet *codelet)
 {
     if (pc < interpreter.start || pc >= interpreter.end)
         return false;

@@ -4,7 +4,7 @@
 
 #include "surefoot.h"
 
-struct sf_codelet {
+struct sf_own_codelet {
     uint64_t start, end; /* its header included */
     const char *description;
     int32_t bytecode; /* the one that it is the template for, or -1 */
@@ -14,6 +14,6 @@ struct sf_codelet {
 void sf_codelets_init(void);
 
 /* Safe in a signal handler. False outside the interpreter. */
-bool sf_codelet_at(uint64_t pc, struct sf_codelet *codelet);
+bool sf_own_codelet_at(uint64_t pc, struct sf_own_codelet *codelet);
 
 #endif

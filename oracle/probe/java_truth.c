@@ -122,8 +122,8 @@ static uint64_t return_address_of_stub(const struct sf_own_blob *stub, uint64_t 
 static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub, uint64_t sp)
 {
     uint64_t return_address = return_address_of_stub(stub, sp);
-    struct sf_codelet codelet;
-    if (sf_codelet_at(return_address, &codelet))
+    struct sf_own_codelet codelet;
+    if (sf_own_codelet_at(return_address, &codelet))
         return;
     const struct sf_code_event *code = sf_code_event_at(return_address);
     if (!code || !code->method) {
@@ -158,7 +158,7 @@ static void vet_compiled(struct sf_java_truth *truth, const struct top *top)
 
 /* The interpreter saves its bytecode pointer only when it calls. */
 static void vet_bytecode_index(struct sf_java_truth *truth, const struct top *top,
-                               const struct sf_codelet *codelet)
+                               const struct sf_own_codelet *codelet)
 {
     struct sf_claim *frame = &truth->claims[0];
     const struct sf_probe_method *method = sf_methods_find((jmethodID)frame->method);
@@ -174,7 +174,7 @@ static void vet_bytecode_index(struct sf_java_truth *truth, const struct top *to
 /* AGCT takes the frame at rbp for the running one, which it is not while that is being built or
  * after it has been left. */
 static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
-                            const struct sf_codelet *codelet)
+                            const struct sf_own_codelet *codelet)
 {
     bool is_entry = strstr(codelet->description, "method entry");
     bool is_return = strstr(codelet->description, "return") && codelet->bytecode >= 0;
@@ -187,8 +187,8 @@ static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
         replace_top(truth, 0, 1);
         truth->claims[0] = SF_HOLE(SF_CLAIM_JAVA);
     } else if (is_in_a_call && is_return) {
-        struct sf_codelet caller;
-        if (!sf_codelet_at(top->bytecode_pointer, &caller))
+        struct sf_own_codelet caller;
+        if (!sf_own_codelet_at(top->bytecode_pointer, &caller))
             discard(truth, "the interpreter has left its frame, and rbp may be stale");
     } else {
         vet_bytecode_index(truth, top, codelet);
@@ -197,9 +197,9 @@ static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
 
 static void vet_top(struct sf_java_truth *truth, const struct top *top)
 {
-    struct sf_codelet codelet;
+    struct sf_own_codelet codelet;
     struct sf_own_blob blob;
-    if (sf_codelet_at(top->pc, &codelet))
+    if (sf_own_codelet_at(top->pc, &codelet))
         vet_interpreted(truth, top, &codelet);
     else if (sf_own_blob_at(top->pc, &blob) && !blob.is_nmethod)
         vet_stub(truth, &blob, top->sp);
@@ -209,9 +209,10 @@ static void vet_top(struct sf_java_truth *truth, const struct top *top)
 
 static void vet_anchored(struct sf_java_truth *truth, struct sf_thread_anchor anchor)
 {
-    struct sf_codelet codelet;
+    struct sf_own_codelet codelet;
     struct sf_own_blob blob;
-    if (!sf_codelet_at(anchor.pc, &codelet) && sf_own_blob_at(anchor.pc, &blob) && !blob.is_nmethod)
+    if (!sf_own_codelet_at(anchor.pc, &codelet) && sf_own_blob_at(anchor.pc, &blob) &&
+        !blob.is_nmethod)
         vet_stub(truth, &blob, anchor.sp);
 }
 

@@ -42,7 +42,7 @@ void sf_sites_init(void)
     code_offset_field = sf_jvm_offset("CodeBlob", "_code_offset");
 }
 
-static enum sf_site_role role_of_codelet(const struct sf_codelet *codelet)
+static enum sf_site_role role_of_codelet(const struct sf_own_codelet *codelet)
 {
     static const uint8_t enter[] = {0x55, 0x48, 0x8b, 0xec}; /* push rbp; mov rbp, rsp */
     if (codelet->bytecode >= 0)
@@ -91,8 +91,8 @@ static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
 
 struct sf_site sf_site_at(uint64_t pc)
 {
-    struct sf_codelet codelet;
-    if (sf_codelet_at(pc, &codelet))
+    struct sf_own_codelet codelet;
+    if (sf_own_codelet_at(pc, &codelet))
         return (struct sf_site){.pc = pc,
                                 .kind = SF_SITE_INTERPRETER,
                                 .role = role_of_codelet(&codelet),
