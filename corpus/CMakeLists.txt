@@ -38,3 +38,4 @@ sf_add_live_test(secrets_test
                  SOURCES tests/secrets_test.c tests/jvm.c ${secrets_classes}/Secrets.class
                  LIBRARIES sf_corpus sf_image)
 target_compile_definitions(secrets_test PRIVATE SECRETS_CLASSES="${secrets_classes}")
+sf_add_live_test(capture_test SOURCES tests/capture_test.c tests/jvm.c LIBRARIES sf_corpus sf_image)

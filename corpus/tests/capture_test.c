@@ -1,0 +1,115 @@
+/* Capture and the scrub lose nothing: a snapshot walks exactly as the stopped JVM did. */
+#include "capture/capture.h"
+#include "tests/jvm.h"
+#include "tests/scratch.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    STOPS = 25,
+    MAX_THREADS = 16,
+    MAX_FRAMES = 2048,
+};
+
+/* The caller frees the result. */
+static char *walk_as_text(struct sf_walker *walker, const struct sf_thread *thread)
+{
+    static struct sf_frame frames[MAX_FRAMES];
+    struct sf_trace trace = {.frames = frames, .capacity = MAX_FRAMES};
+    sf_walk(walker, thread, &trace);
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    for (const struct sf_frame *frame = frames; frame < frames + trace.count; frame++) {
+        struct sf_description names;
+        sf_describe(walker, frame, &names);
+        fprintf(out, "%" PRIx64 " %" PRIx64 " %s %s.%s%s@%d %s:%d %s\n", frame->pc, frame->sp,
+                sf_frame_kind_name(frame->kind), names.class_name, names.name, names.signature,
+                frame->bci, names.file, names.line, names.module);
+    }
+    fprintf(out, "%s\n", sf_end_name(trace.end));
+    fclose(out);
+    return text;
+}
+
+/* Each snapshot's label is its live walk. */
+static void record(const char *const *arguments, const struct scratch *file)
+{
+    struct test_jvm jvm;
+    struct sf_error error;
+    jvm_start(&jvm, arguments);
+    struct sf_pack_writer *writer = scratch_writer(file, (struct sf_pack_options){0});
+    struct sf_capturer *capturer = sf_capturer_create(&jvm.target, writer, &error);
+    struct sf_walker *walker = sf_walker_create(&jvm.target, &error);
+    assert_true(capturer && walker);
+    for (unsigned stop = 0; stop < STOPS; stop++) {
+        struct sf_snapshot snapshots[MAX_THREADS];
+        jvm_advance(&jvm, 30);
+        size_t count = jvm_threads(&jvm, snapshots, MAX_THREADS);
+        for (size_t i = 0; i < count; i++) {
+            char *live = walk_as_text(walker, &snapshots[i].thread);
+            snapshots[i].label = live;
+            assert_true(sf_capture(capturer, &snapshots[i], &error));
+            free(live);
+        }
+    }
+    sf_walker_destroy(walker);
+    sf_capturer_destroy(capturer);
+    finish_writer(writer);
+    jvm_end(&jvm);
+}
+
+static void assert_replays(const char *workload, const char *flag, const char *expected_class)
+{
+    struct scratch file = scratch_file();
+    record((const char *[]){flag, "-jar", getenv("SUREFOOT_WORKLOADS"), workload, "60", NULL},
+           &file);
+
+    struct sf_error error;
+    struct sf_pack *pack = scratch_open(&file);
+    struct sf_walker *walker = sf_walker_create(sf_pack_target(pack), &error);
+    assert_non_null(walker);
+    bool saw_workload = false;
+    for (size_t i = sf_pack_count(pack); i-- > 0;) {
+        const struct sf_snapshot *snapshot = sf_pack_switch(pack, i);
+        char *replayed = walk_as_text(walker, &snapshot->thread);
+        if (strcmp(replayed, snapshot->label) != 0) {
+            fprintf(stderr, "live:\n%s\nfrom the pack:\n%s\n", snapshot->label, replayed);
+            fail();
+        }
+        saw_workload |= strstr(replayed, expected_class) != NULL;
+        free(replayed);
+    }
+    assert_true(saw_workload);
+    sf_walker_destroy(walker);
+    sf_pack_close(pack);
+}
+
+static void javac_replays(void **state)
+{
+    (void)state;
+    assert_replays("javac", "-Xmixed", "surefoot/Javac");
+}
+
+static void deoptimization_replays(void **state)
+{
+    (void)state;
+    assert_replays("deoptimization", "-Xbatch", "surefoot/Deoptimization");
+}
+
+static void code_without_cfi_replays(void **state)
+{
+    (void)state;
+    assert_replays("no-unwind-tables", "-Xmixed", "surefoot/NoUnwindTables");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(javac_replays),
+        cmocka_unit_test(deoptimization_replays),
+        cmocka_unit_test(code_without_cfi_replays),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
