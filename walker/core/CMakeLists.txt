@@ -5,7 +5,9 @@ add_library(sf_core STATIC
   analysis/paths.c
   analysis/state.c
   analysis/x86_64.c
+  hotspot/chunks.c
   hotspot/code_cache.c
+  hotspot/heap.c
   hotspot/layout.c
   hotspot/method.c
   hotspot/nmethod.c
@@ -19,6 +21,7 @@ add_library(sf_core STATIC
   support/error.c
   support/map.c
   walk/arch.c
+  walk/continuation.c
   walk/cursor.c
   walk/deoptimization.c
   walk/describe.c

@@ -153,3 +153,60 @@ bool sf_flow_builds_frame(struct sf_flow *flow, const struct sf_routine *routine
     sf_path_init(flow, &path, routine->code.start);
     return sf_paths_explore(flow, &path, stop_at_frame, NULL);
 }
+
+struct thaw_search {
+    const struct sf_flow *flow;
+    uint64_t pc;
+    struct sf_flow_result *result;
+    uint64_t return_address; /* of the call that thaws, once it has been seen */
+    bool has_switched;
+    enum sf_thaw_phase phase;
+};
+
+static void take_thawed_sp(struct sf_path *path)
+{
+    struct sf_state *state = &path->state;
+    struct sf_value sp = {.root = state->next_opaque++};
+    state->registers[state->arch->result] = sp;
+    path->links = (struct sf_links){
+        .sp = sp,
+        .return_address = sf_state_load(state, sf_value_plus(sp, -SF_WORD_SIZE)),
+        .fp = sf_state_load(state, sf_value_plus(sp, -2 * SF_WORD_SIZE)),
+        .method = sf_unknown_value(),
+    };
+}
+
+static enum sf_visit follow_thaw(void *context, struct sf_path *path,
+                                 const struct sf_instruction *instruction)
+{
+    struct thaw_search *search = context;
+    struct sf_value sp = path->state.registers[search->flow->arch->sp];
+    if (path->pc == search->return_address)
+        take_thawed_sp(path);
+    bool has_thawed = path->links.sp.root >= SF_ROOT_FIRST_OPAQUE;
+    if (path->pc == search->pc && !has_thawed)
+        search->phase = SF_THAW_BEFORE;
+    if (path->pc == search->pc && has_thawed &&
+        make_result(search->flow, path, SF_ENTRY_DECLARED_FRAME, search->result))
+        search->phase = SF_THAW_AFTER;
+    if (instruction->control == SF_CONTROL_CALL && !has_thawed && sp.root >= SF_ROOT_FIRST_OPAQUE)
+        search->return_address = path->pc + instruction->length;
+    search->has_switched |= has_thawed && sf_values_related(sp, path->links.sp);
+    return SF_VISIT_CONTINUE;
+}
+
+enum sf_thaw_phase sf_flow_thaw_phase(struct sf_flow *flow, const struct sf_routine *routine,
+                                      uint64_t pc, struct sf_flow_result *result)
+{
+    enum {
+        LONGEST_THAW_STUB = 512
+    };
+    if (routine->code.end - routine->code.start > LONGEST_THAW_STUB)
+        return SF_THAW_NONE;
+    struct thaw_search search = {.flow = flow, .pc = pc, .result = result};
+    struct sf_path path;
+    sf_paths_begin(flow, routine, pc);
+    sf_path_init(flow, &path, routine->code.start);
+    (void)sf_paths_explore(flow, &path, follow_thaw, &search);
+    return search.has_switched ? search.phase : SF_THAW_NONE;
+}

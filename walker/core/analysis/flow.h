@@ -61,6 +61,17 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
 bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum sf_entry_kind kind,
                     uint64_t entry, uint64_t pc, struct sf_flow_result *result);
 
+/* A thaw stub makes room on the stack, calls the VM to fill it with frames, and goes on from the
+ * sp that the call returns. */
+enum sf_thaw_phase {
+    SF_THAW_NONE, /* the routine is not such a stub */
+    SF_THAW_BEFORE,
+    SF_THAW_AFTER, /* `result` has the rule that leads into the new frames */
+};
+
+enum sf_thaw_phase sf_flow_thaw_phase(struct sf_flow *flow, const struct sf_routine *routine,
+                                      uint64_t pc, struct sf_flow_result *result);
+
 /* Whether some path from the routine's start points fp at the stack. */
 bool sf_flow_builds_frame(struct sf_flow *flow, const struct sf_routine *routine);
 

@@ -59,7 +59,7 @@ static unsigned store_index(const struct sf_state *state, struct sf_value addres
 /* What a slot held at the start, if that can be said. */
 static struct sf_value initial_content(const struct sf_state *state, struct sf_value address)
 {
-    if (address.root >= SF_REGISTER_COUNT || address.is_loaded ||
+    if (!is_known(address) || address.is_loaded ||
         (address.root == state->arch->sp && address.offset < -state->arch->red_zone))
         return sf_unknown_value();
     return (struct sf_value){.root = address.root, .is_loaded = true, .slot = address.offset};

@@ -2,7 +2,10 @@
 
 #include "core/hotspot/unsigned5.h"
 
+#include <string.h>
+
 enum {
+    MAX_COMPARED_NAME = 128,
     ACC_NATIVE = 0x100,
     LONG_LINE_ENTRY = 0xff,
     LINE_DELTA_BITS = 3,
@@ -152,4 +155,22 @@ bool sf_symbol_read(const struct sf_vm *vm, uint64_t symbol, char *out, size_t s
                 sf_read(&vm->memory, text.start, out, text.end - text.start);
     out[read ? text.end - text.start : 0] = '\0';
     return read;
+}
+
+bool sf_symbol_equals(const struct sf_vm *vm, uint64_t symbol, const char *text)
+{
+    char actual[MAX_COMPARED_NAME];
+    struct sf_range range;
+    return sf_symbol_text(vm, symbol, &range) && range.end - range.start == strlen(text) &&
+           sf_symbol_read(vm, symbol, actual, sizeof actual) && strcmp(actual, text) == 0;
+}
+
+bool sf_method_is(const struct sf_vm *vm, uint64_t address, const char *class_name,
+                  const char *name)
+{
+    struct sf_method method;
+    struct sf_method_symbols symbols;
+    return sf_method_read(vm, address, &method) && sf_method_symbols(vm, &method, &symbols) &&
+           sf_symbol_equals(vm, symbols.name, name) &&
+           sf_symbol_equals(vm, symbols.class_name, class_name);
 }

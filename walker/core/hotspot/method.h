@@ -34,6 +34,12 @@ uint64_t sf_method_id(const struct sf_vm *vm, uint64_t address);
 /* Where a Symbol's text is. */
 bool sf_symbol_text(const struct sf_vm *vm, uint64_t symbol, struct sf_range *text);
 
+bool sf_symbol_equals(const struct sf_vm *vm, uint64_t symbol, const char *text);
+
+/* Whether the Method at this address has this class and name. */
+bool sf_method_is(const struct sf_vm *vm, uint64_t address, const char *class_name,
+                  const char *name);
+
 /* Copies a Symbol's text. Fails, leaving `out` empty, if it is unreadable or does not fit. */
 bool sf_symbol_read(const struct sf_vm *vm, uint64_t symbol, char *out, size_t size);
 

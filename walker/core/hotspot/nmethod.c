@@ -61,13 +61,13 @@ static bool read_entries(const struct sf_vm *vm, struct sf_nmethod *nmethod)
     uint64_t blob = nmethod->blob.whole.start;
     enum sf_field entry = nmethod->is_osr ? SF_NMETHOD_OSR_ENTRY : SF_NMETHOD_VERIFIED_ENTRY;
     if (!sf_vm_read_address(vm, entry, blob, nmethod->blob.code.start, &nmethod->verified_entry) ||
-        !sf_vm_read_address(vm, SF_NMETHOD_STUBS, blob, blob, &nmethod->stubs))
+        !sf_vm_read_address(vm, SF_NMETHOD_STUBS, blob, blob, &nmethod->stubs) ||
+        !sf_vm_read_address(vm, SF_NMETHOD_EXCEPTION_HANDLER, blob, blob,
+                            &nmethod->exception_handler))
         return false;
     if (nmethod->blob.kind == SF_BLOB_NATIVE_WRAPPER)
         return true;
-    return sf_vm_read_address(vm, SF_NMETHOD_EXCEPTION_HANDLER, blob, blob,
-                              &nmethod->exception_handler) &&
-           sf_vm_read_address(vm, SF_NMETHOD_DEOPT_HANDLER, blob, blob,
+    return sf_vm_read_address(vm, SF_NMETHOD_DEOPT_HANDLER, blob, blob,
                               &nmethod->deopt_handlers[0]) &&
            (!sf_vm_has(vm, SF_NMETHOD_DEOPT_MH_HANDLER) ||
             sf_vm_read_address(vm, SF_NMETHOD_DEOPT_MH_HANDLER, blob, blob,

@@ -12,6 +12,7 @@ void sf_unexported_init(struct sf_unexported *facts, int version)
         /* frame_x86.hpp. JDK 9 put the class mirror between the method and the later slots. */
         .interpreter.caller_sp_slot = -1 * SF_WORD_SIZE,
         .interpreter.method_slot = -3 * SF_WORD_SIZE,
+        .interpreter.locals_slot = (version >= 9 ? -7 : -6) * SF_WORD_SIZE,
         .interpreter.bytecode_slot = (version >= 9 ? -8 : -7) * SF_WORD_SIZE,
         .call_wrapper_slot = -6 * SF_WORD_SIZE,
         /* templateInterpreterGenerator_x86.cpp, runtime_x86_64.cpp. */
@@ -32,6 +33,11 @@ void sf_unexported_init(struct sf_unexported *facts, int version)
         .stub_descriptor = {0, 16, version >= 9 ? 24 : 32, version >= 9 ? 32 : 40},
         /* class frame: frame.hpp starts it with sp and pc, and frame_x86.hpp ends it. */
         .frame_object = {8, -16, -8},
+        /* continuationEntry.hpp. */
+        .continuation_entry = {0, 8},
+        /* markWord.hpp, zAddress.hpp. */
+        .compact_class_shift = 42,
+        .first_remap_bit = 12,
     };
 }
 

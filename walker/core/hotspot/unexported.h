@@ -9,6 +9,7 @@
 struct sf_interpreter_layout {
     int32_t caller_sp_slot;
     int32_t method_slot;
+    int32_t locals_slot;
     int32_t bytecode_slot;
     uint8_t bytecode_register;
     uint8_t method_register;    /* on entry to a method */
@@ -31,6 +32,11 @@ struct sf_unexported {
         int32_t pc;                                  /* from its start */
         int32_t fp_from_end, unextended_sp_from_end; /* from its end */
     } frame_object;
+    struct {
+        uint8_t parent, continuation;
+    } continuation_entry;
+    uint8_t compact_class_shift; /* of the class pointer in a mark word */
+    uint8_t first_remap_bit;     /* of ZGC's four, the set one is followed by the address */
 };
 
 void sf_unexported_init(struct sf_unexported *facts, int version);
@@ -45,6 +51,11 @@ enum sf_blob_kind {
     SF_BLOB_DEOPTIMIZATION, /* replaces its caller's frame */
     SF_BLOB_SAFEPOINT,      /* entered from a poll, with no call */
 };
+
+/* The two native methods of jdk.internal.vm.Continuation whose wrappers switch stacks. */
+#define SF_CONTINUATION_CLASS "jdk/internal/vm/Continuation"
+#define SF_CONTINUATION_ENTER "enterSpecial"
+#define SF_CONTINUATION_YIELD "doYield"
 
 /* A blob's C++ class, which says how it is entered, shows only in its name. */
 enum sf_blob_kind sf_blob_kind_from_name(const char *name);

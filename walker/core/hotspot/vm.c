@@ -57,6 +57,11 @@ bool sf_vm_flag_is_set(const struct sf_vm *vm, const char *name)
     return address && sf_read_u8(&vm->memory, address, &value) && value;
 }
 
+static bool is_set_or_gone(const struct sf_vm *vm, const char *name)
+{
+    return !sf_vm_flag_address(vm, name) || sf_vm_flag_is_set(vm, name);
+}
+
 static bool read_version(struct sf_vm *vm)
 {
     uint64_t major;
@@ -73,6 +78,16 @@ static bool read_version(struct sf_vm *vm)
 static void read_flags(struct sf_vm *vm)
 {
     vm->top_tier_is_jvmci = sf_vm_flag_is_set(vm, "UseJVMCICompiler");
+    /* Where a choice has been removed, its flag has gone and the newer way remains. */
+    vm->heap = (struct sf_heap_format){
+        .has_narrow_oops = sf_vm_flag_is_set(vm, "UseCompressedOops"),
+        .has_narrow_classes = is_set_or_gone(vm, "UseCompressedClassPointers"),
+        .has_compact_headers = sf_vm_flag_is_set(vm, "UseCompactObjectHeaders"),
+        .has_low_colour_bits = sf_vm_has(vm, SF_Z_LOAD_BAD_MASK) &&
+                               sf_vm_flag_is_set(vm, "UseZGC") &&
+                               is_set_or_gone(vm, "ZGenerational"),
+        .has_forwarding_marks = sf_vm_flag_is_set(vm, "UseShenandoahGC"),
+    };
     uint64_t address = sf_vm_flag_address(vm, "CodeEntryAlignment");
     uint16_t alignment;
     if (address && sf_read_u16(&vm->memory, address, &alignment) && alignment > 0)

@@ -14,6 +14,15 @@ struct sf_code_heap {
     unsigned log2_segment;
 };
 
+/* How objects refer to each other and to their classes. */
+struct sf_heap_format {
+    bool has_narrow_oops;
+    bool has_narrow_classes;
+    bool has_compact_headers;
+    bool has_low_colour_bits;  /* generational ZGC */
+    bool has_forwarding_marks; /* Shenandoah */
+};
+
 struct sf_vm {
     const struct sf_arch_info *arch;
     struct sf_memory memory;
@@ -26,6 +35,7 @@ struct sf_vm {
     char release[96]; /* "17.0.18+8" */
     bool top_tier_is_jvmci;
     uint64_t code_entry_alignment;
+    struct sf_heap_format heap;
 
     struct sf_code_heap heaps[SF_MAX_CODE_HEAPS];
     unsigned heap_count;

@@ -19,6 +19,7 @@ static const struct sf_arch_info x86_64 = {
     .register_names = x86_64_names,
     .sp = SF_RSP,
     .fp = SF_RBP,
+    .result = SF_RAX,
     .preserved_count = 6,
     .preserved = {SF_RBP, SF_RBX, SF_R12, SF_R13, SF_R14, SF_R15},
     .call_push = 8,

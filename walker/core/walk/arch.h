@@ -33,6 +33,7 @@ struct sf_arch_info {
     const char *const *register_names;
     uint8_t sp;
     uint8_t fp;
+    uint8_t result; /* of a C function */
     /* Registers that a C function leaves as it found them, the frame pointer first. */
     unsigned preserved_count;
     uint8_t preserved[SF_MAX_PRESERVED];

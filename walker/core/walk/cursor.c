@@ -35,9 +35,9 @@ static struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site
         .compiler = site->compiler,
         .tier = site->tier,
         .place = site->place,
-        .flags = site->flags | cursor->next_flags | (site->interrupted ? SF_FRAME_INTERRUPTED : 0),
+        .flags = site->flags | (cursor->is_in_chunk ? SF_FRAME_FROZEN : 0) |
+                 (site->interrupted ? SF_FRAME_INTERRUPTED : 0),
     };
-    cursor->next_flags &= (uint8_t)~SF_FRAME_CARRIER;
     return frame;
 }
 

@@ -15,11 +15,12 @@ struct sf_cursor {
     struct sf_registers *registers;
     bool interrupted;
     enum sf_found_by found_by;
-    uint8_t next_flags;
+    bool is_in_chunk;
 
     struct sf_registers storage[2];
     struct sf_anchor anchor; /* the nearest one that the walk has not passed */
     bool has_passed_deoptimization;
+    size_t yield_caller; /* index of the frame below a yield that the walk has passed, or 0 */
     struct sf_fault fault;
 };
 

@@ -73,6 +73,26 @@ static void in_adapter(const struct sf_site_source *source, const struct sf_rout
         sf_site_take_rule(site, &result);
 }
 
+static bool in_thaw_stub(const struct sf_site_source *source, struct sf_range code,
+                         struct sf_site *site)
+{
+    if (!sf_vm_has(source->vm, SF_THREAD_VIRTUAL_THREAD))
+        return false;
+    struct sf_routine routine = sf_generated_routine(source->vm, code, 0);
+    struct sf_flow_result result;
+    enum sf_thaw_phase phase = sf_flow_thaw_phase(source->flow, &routine, site->pc, &result);
+    if (phase == SF_THAW_AFTER) {
+        site->traits |= SF_SITE_AFTER_THAW;
+        sf_site_take_rule(site, &result);
+    } else if (phase == SF_THAW_BEFORE) {
+        site->traits |= SF_SITE_BEFORE_THAW;
+        site->finds_caller_by = SF_FOUND_BY_CONTINUATION;
+        if (site->pc == code.start && !site->interrupted)
+            site->traits |= SF_SITE_RETURN_BARRIER;
+    }
+    return phase != SF_THAW_NONE;
+}
+
 static void in_stub(const struct sf_site_source *source, const struct sf_blob *blob,
                     struct sf_site *site, struct sf_range *bounds)
 {
@@ -95,7 +115,7 @@ static void in_stub(const struct sf_site_source *source, const struct sf_blob *b
     } else if (blob->kind == SF_BLOB_METHOD_HANDLES) {
         routine.code = stub.code;
         in_adapter(source, &routine, SF_ENTRY_INTERPRETED_CALL, site);
-    } else {
+    } else if (!in_thaw_stub(source, stub.code, site)) {
         uint64_t entry = blob->kind == SF_BLOB_DISPATCH ? 0 : stub.code.start;
         sf_site_find_rule(source->flow, &routine, entry, site);
     }
@@ -187,8 +207,8 @@ static bool in_code_cache(const struct sf_site_source *source, struct sf_site *s
     else if (!sf_site_in_nmethod(source, &blob, site))
         return false;
 
-    bool is_known_point =
-        site->finds_caller_by == SF_FOUND_BY_FRAME_SIZE || (site->traits & SF_SITE_REDIRECTED);
+    bool is_known_point = site->finds_caller_by == SF_FOUND_BY_FRAME_SIZE ||
+                          (site->traits & (SF_SITE_REDIRECTED | SF_SITE_RETURN_BARRIER));
     if (!site->interrupted && !is_known_point && !sf_flow_follows_call(source->flow, site->pc))
         site->traits |= SF_SITE_NOT_AFTER_CALL;
     *failure = SF_END_UNREADABLE_CODE;

@@ -1,4 +1,5 @@
 /* Sites in compiled methods and in the wrappers of native methods. */
+#include "core/hotspot/method.h"
 #include "core/walk/site_parts.h"
 
 enum {
@@ -123,6 +124,30 @@ static bool in_compiled_method(struct method_code *code, struct sf_site *site)
     return find_chain(code, site);
 }
 
+static void in_native_wrapper(const struct method_code *code, struct sf_site *site)
+{
+    const struct sf_vm *vm = code->source->vm;
+    struct sf_flow *flow = code->source->flow;
+    site->kind = SF_FRAME_JNI;
+    if (sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_YIELD))
+        site->traits |= SF_SITE_YIELD;
+    if (!sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_ENTER)) {
+        sf_site_find_rule(flow, &code->routine, code->nmethod.verified_entry, site);
+        return;
+    }
+
+    /* This wrapper starts with an entry for the interpreter, and ends with an exception handler
+     * that is entered with the frame in place. */
+    site->flags |= SF_FRAME_CARRIER;
+    struct sf_flow_result result;
+    if (sf_flow_ahead(flow, &code->routine, site->pc, &result) == SF_FLOW_CERTAIN ||
+        sf_flow_behind(flow, &code->routine, SF_ENTRY_INTERPRETED_CALL, code->routine.code.start,
+                       site->pc, &result) ||
+        sf_flow_behind(flow, &code->routine, SF_ENTRY_DECLARED_FRAME,
+                       code->nmethod.exception_handler, site->pc, &result))
+        sf_site_take_rule(site, &result);
+}
+
 bool sf_site_in_nmethod(const struct sf_site_source *source, const struct sf_blob *blob,
                         struct sf_site *site)
 {
@@ -140,7 +165,6 @@ bool sf_site_in_nmethod(const struct sf_site_source *source, const struct sf_blo
         become_static_call_stub(&code, site);
         return true;
     }
-    site->kind = SF_FRAME_JNI;
-    sf_site_find_rule(source->flow, &code.routine, code.nmethod.verified_entry, site);
+    in_native_wrapper(&code, site);
     return true;
 }

@@ -1,5 +1,5 @@
 /* The walk loop: find the site, add its frames, apply its rule, and check that it made progress. */
-#include "core/walk/cursor.h"
+#include "core/walk/continuation.h"
 #include "core/walk/deoptimization.h"
 
 /* A poll is one short instruction. */
@@ -120,6 +120,15 @@ static bool step(struct sf_cursor *cursor)
     uint64_t array = site->traits & SF_SITE_DEOPTIMIZING ? sf_deoptimization_under_way(cursor) : 0;
     if (array)
         return sf_cursor_add_frames(cursor, site, NULL) && sf_cross_deoptimization(cursor, array);
+    /* The VM's result, from which the rule goes on, is not yet there for a caller. */
+    bool is_thawing = (site->traits & SF_SITE_AFTER_THAW) && !cursor->interrupted &&
+                      site->rule.caller_sp.base == cursor->vm->arch->result;
+    if ((site->traits & SF_SITE_BEFORE_THAW) || is_thawing)
+        return ((site->traits & SF_SITE_RETURN_BARRIER) ||
+                sf_cursor_add_frames(cursor, site, NULL)) &&
+               sf_cross_continuation(cursor, is_thawing);
+    if (site->traits & SF_SITE_YIELD)
+        cursor->yield_caller = cursor->trace->count + 1;
     return cross(cursor, site);
 }
 

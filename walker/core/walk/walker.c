@@ -47,17 +47,26 @@ const struct sf_vm *sf_walker_vm(const struct sf_walker *walker)
     return &walker->vm;
 }
 
-void sf_walker_forget(struct sf_walker *walker)
+static void forget_sites(struct sf_walker *walker)
 {
     walker->generation++;
     walker->scopes_used = 0;
+}
+
+void sf_walker_forget(struct sf_walker *walker)
+{
+    forget_sites(walker);
+    walker->chunk_layout = (struct sf_chunk_layout){0};
+    walker->continuation_entry_offset = 0;
+    walker->continuation_return_pc = 0;
 }
 
 /* Modules come and go, and their own tables are quick to search. A failure may be down to bytes
  * that are missing only now. */
 static bool is_worth_caching(const struct sf_site *site)
 {
-    return site->kind != SF_FRAME_NATIVE && site->rule.kind != SF_RULE_NONE;
+    return site->kind != SF_FRAME_NATIVE &&
+           (site->rule.kind != SF_RULE_NONE || (site->traits & SF_SITE_BEFORE_THAW));
 }
 
 const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool interrupted,
@@ -69,7 +78,7 @@ const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool
         return cached;
 
     if (walker->scopes_used > SF_CACHED_SCOPES - SF_MAX_INLINE_DEPTH)
-        sf_walker_forget(walker);
+        forget_sites(walker);
     struct sf_site_source source = {&walker->vm, walker->flow,
                                     walker->scopes + walker->scopes_used};
     struct sf_site *site = &walker->uncached;

@@ -2,6 +2,7 @@
 #ifndef SF_CORE_WALKER_H
 #define SF_CORE_WALKER_H
 
+#include "core/hotspot/chunks.h"
 #include "core/hotspot/method.h"
 #include "core/walk/site.h"
 
@@ -11,6 +12,11 @@
 struct sf_walker {
     struct sf_vm vm;
     struct sf_flow *flow;
+
+    /* Found when the first frozen frame is met, and fixed from then on. */
+    struct sf_chunk_layout chunk_layout;
+    int32_t continuation_entry_offset; /* in the thread */
+    uint64_t continuation_return_pc;
 
     /* Raising the generation empties the cache. Scopes are handed out until none are left. */
     uint32_t generation;

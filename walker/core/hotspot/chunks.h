@@ -1,0 +1,35 @@
+/* Continuations, and the stack chunks in the Java heap that hold their frozen frames. */
+#ifndef SF_CORE_CHUNKS_H
+#define SF_CORE_CHUNKS_H
+
+#include "core/hotspot/vm.h"
+
+#define SF_MAX_CHUNKS 65536
+
+/* Field offsets, looked up from the first objects met. Zero-initialise it. */
+struct sf_chunk_layout {
+    uint64_t continuation_class;
+    uint32_t tail;
+    uint64_t chunk_class;
+    uint32_t parent, size, sp, bottom, argument_size, pc;
+    uint64_t stack;
+};
+
+struct sf_chunk {
+    uint64_t parent;        /* the chunk with the next older frames, or 0 */
+    struct sf_range whole;  /* the object */
+    struct sf_range frames; /* from the top frame's sp; two words of links lie just below */
+    uint64_t pc;            /* the top frame's, or 0 where the field cannot be found */
+};
+
+/* The youngest chunk, or 0. Fails if the object is not a jdk.internal.vm.Continuation. */
+bool sf_continuation_tail(const struct sf_vm *vm, struct sf_chunk_layout *layout,
+                          uint64_t continuation, uint64_t *chunk);
+
+bool sf_chunk_read(const struct sf_vm *vm, struct sf_chunk_layout *layout, uint64_t address,
+                   struct sf_chunk *chunk);
+
+/* The nmethod that enters continuations, or 0. The layout must have met a continuation. */
+uint64_t sf_continuation_enter_code(const struct sf_vm *vm, const struct sf_chunk_layout *layout);
+
+#endif
