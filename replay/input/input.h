@@ -21,7 +21,7 @@ struct sf_vm_summary {
     uint64_t pid;        /* or 0 */
 };
 
-struct sf_instruction {
+struct sf_crash_line {
     uint64_t address;
     char text[96];
 };
@@ -33,10 +33,10 @@ struct sf_crash {
     const char *code;    /* "SEGV_MAPERR" */
     const char *message; /* what the JVM said, as for a failed check or lack of memory */
     bool has_address;
-    uint64_t address;                                /* the one that could not be accessed */
-    uint64_t pc;                                     /* or 0 */
-    const char *place;                               /* sf_place_name() of the pc */
-    struct sf_instruction context[SF_CRASH_CONTEXT]; /* the code around pc, in order */
+    uint64_t address;                               /* the one that could not be accessed */
+    uint64_t pc;                                    /* or 0 */
+    const char *place;                              /* sf_place_name() of the pc */
+    struct sf_crash_line context[SF_CRASH_CONTEXT]; /* the code around pc, in order */
     size_t context_count;
 };
 

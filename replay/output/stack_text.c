@@ -30,7 +30,7 @@ static void print_crash(FILE *stream, const struct sf_crash *crash)
     fputc('\n', stream);
     print_between(stream, "  ", crash->message, "\n");
     for (size_t i = 0; i < crash->context_count; i++) {
-        const struct sf_instruction *instruction = &crash->context[i];
+        const struct sf_crash_line *instruction = &crash->context[i];
         fprintf(stream, "  %s 0x%016" PRIx64, instruction->address == crash->pc ? "=>" : "  ",
                 instruction->address);
         print_between(stream, "  ", instruction->text, "\n");

@@ -57,7 +57,7 @@ void sf_crash_from_json(json_object *object, struct sf_crash *crash)
     for (size_t i = 0; i < json_object_array_length(instructions) && i < SF_CRASH_CONTEXT; i++) {
         json_object *item = json_object_array_get_idx(instructions, i);
         const char *text = sf_json_get_text(item, "text");
-        struct sf_instruction *instruction = &crash->context[crash->context_count++];
+        struct sf_crash_line *instruction = &crash->context[crash->context_count++];
         instruction->address = sf_json_get_address(item, "address");
         snprintf(instruction->text, sizeof instruction->text, "%s", text ? text : "");
     }

@@ -76,7 +76,7 @@ static void describe_place(struct sf_stopped_jvm *jvm, const struct sf_frame *fr
         sf_inspect(jvm->input.walker, listing.addresses[i], &inspection);
         if (inspection.length == 0)
             continue;
-        struct sf_instruction *instruction = &crash->context[crash->context_count++];
+        struct sf_crash_line *instruction = &crash->context[crash->context_count++];
         instruction->address = listing.addresses[i];
         snprintf(instruction->text, sizeof instruction->text, "%.*s",
                  (int)sizeof instruction->text - 1, inspection.text);

@@ -14,3 +14,8 @@ add_library(sf_image STATIC
   symbols.c
   tables.c)
 target_link_libraries(sf_image PUBLIC sf_core PRIVATE PkgConfig::elfutils ${IBERTY_LIBRARY})
+
+# The fixtures are x86-64 code, and are loaded into the test.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_subdirectory(tests)
+endif()
