@@ -154,6 +154,8 @@ static void vet_compiled(struct sf_java_truth *truth, const struct top *top)
         refute_all(truth, "by JVMTI's events, the pc is not in AGCT's first frame");
     else if (!record)
         truth->claims[0].bci = SF_NO_BCI; /* AGCT's 0 stands for "no record" */
+    else
+        truth->confirmed = record->depth;
 }
 
 /* The interpreter saves its bytecode pointer only when it calls. */
@@ -228,9 +230,10 @@ static void ask_again(struct sf_java_truth *truth, const struct sf_native_truth 
         truth->account.cause = "AGCT answers otherwise when given the C code's caller";
 }
 
+/* Between safepoints C2's own records can name an impossible call, but they are the definition. */
 static void vet_calls(struct sf_java_truth *truth)
 {
-    for (size_t i = 1; i < truth->account.count; i++) {
+    for (size_t i = truth->confirmed ? truth->confirmed : 1; i < truth->account.count; i++) {
         const struct sf_claim *frames = truth->claims;
         const struct sf_probe_method *callee = sf_methods_find((jmethodID)frames[i - 1].method);
         const struct sf_probe_method *caller = sf_methods_find((jmethodID)frames[i].method);
@@ -241,12 +244,17 @@ static void vet_calls(struct sf_java_truth *truth)
     }
 }
 
-/* AGCT ends without a word at a frame that it finds unsafe, and at a continuation's entry. */
-static void vet_root(struct sf_java_truth *truth)
+/* AGCT ends without a word at a frame that it finds unsafe. Unless it began at the anchor, that
+ * may be because it had already gone astray. */
+static void vet_root(struct sf_java_truth *truth, bool is_anchored)
 {
     const struct sf_claim *root = &truth->claims[truth->account.count - 1];
-    if (!(root->flags & SF_CLAIM_HOLE) && !sf_thread_may_start_in((jmethodID)root->method))
-        discard(truth, "AGCT ends at a method that the thread did not start in");
+    if (root->flags & SF_CLAIM_HOLE || sf_thread_may_start_in((jmethodID)root->method))
+        return;
+    if (!is_anchored)
+        truth->account.count = 0;
+    truth->claims[truth->account.count++] = SF_HOLE(SF_CLAIM_JAVA);
+    truth->account.cause = "AGCT ends at a method that the thread did not start in";
 }
 
 static struct top top_of(const ucontext_t *context, bool is_caller)
@@ -262,6 +270,7 @@ void sf_java_truth(const ucontext_t *context, const struct sf_account *agct,
     truth->account = (struct sf_account){
         .claims = truth->claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_AGCT};
     truth->refutation = NULL;
+    truth->confirmed = 0;
     adopt(truth, agct);
 
     struct sf_thread_anchor anchor = sf_thread_anchor();
@@ -283,7 +292,7 @@ void sf_java_truth(const ucontext_t *context, const struct sf_account *agct,
     else if (has_frames(&truth->account))
         vet_top(truth, &top);
     vet_calls(truth);
-    vet_root(truth);
+    vet_root(truth, is_anchored);
     if (!truth->refutation && sf_judge(agct, &truth->account, 1).verdict == SF_VERDICT_WRONG)
         truth->refutation = truth->account.cause;
 }

@@ -6,6 +6,8 @@
 #include "probe/probe.h"
 #include "probe/recorder_link.h"
 
+#include <unistd.h>
+
 /* Threads that run no Java code are easy to judge, and would otherwise be half of all samples. */
 #define KEEP_ONE_NATIVE_SAMPLE_IN 16
 
@@ -88,6 +90,17 @@ bool sf_sample(const ucontext_t *context, const struct sf_account *stopped)
         take_sample(context, stopped);
     atomic_flag_clear(&is_busy);
     return true;
+}
+
+void sf_sampling_pause(void)
+{
+    while (atomic_flag_test_and_set(&is_busy))
+        usleep(100);
+}
+
+void sf_sampling_resume(void)
+{
+    atomic_flag_clear(&is_busy);
 }
 
 static void on_timer(const ucontext_t *context, uint32_t intervals)

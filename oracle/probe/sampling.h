@@ -13,4 +13,8 @@ bool sf_sampling_start(struct sf_error *error);
  * needs a lock that this thread may hold. */
 bool sf_sample(const ucontext_t *context, const struct sf_account *stopped);
 
+/* Waits for the sample that is being taken, and drops all others until the resumption. */
+void sf_sampling_pause(void);
+void sf_sampling_resume(void);
+
 #endif

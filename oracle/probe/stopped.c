@@ -128,6 +128,14 @@ static size_t suspend_threads(jvmtiEnv *jvmti, jthread *threads, jint count)
     return suspended;
 }
 
+/* A thread that was parked meanwhile might be one that jstack has to wait for. */
+static void request_jstack(void)
+{
+    sf_sampling_pause();
+    sf_link_request(SF_REQUEST_JSTACK);
+    sf_sampling_resume();
+}
+
 static void run_round(jvmtiEnv *jvmti, JNIEnv *env, bool with_jstack)
 {
     jint count = 0;
@@ -137,7 +145,7 @@ static void run_round(jvmtiEnv *jvmti, JNIEnv *env, bool with_jstack)
     (*jvmti)->GetAllThreads(jvmti, &count, &threads);
     size_t suspended = suspend_threads(jvmti, threads, count);
     if (with_jstack)
-        sf_link_request(SF_REQUEST_JSTACK);
+        request_jstack();
     for (size_t i = 0; i < suspended; i++)
         sample_suspended(jvmti, env, threads[i], with_jstack);
     if (with_jstack)

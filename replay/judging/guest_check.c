@@ -68,7 +68,7 @@ static bool grade_guest(struct sf_check *check, const char *path, struct sf_pack
             continue;
         sf_text_print(stdout, path);
         printf(", snapshot %zu: guest is wrong: %s\n", i, grade->judgement.cause);
-        sf_print_side_by_side(&(struct sf_shown_walk){"guest", walker, &tally->trace, NULL},
+        sf_print_side_by_side(&(struct sf_shown_walk){"guest", walker, &tally->trace, NULL, false},
                               snapshot, grade);
         fflush(stdout);
     }

@@ -96,7 +96,8 @@ static void show_failure(struct run *run, const struct sf_snapshot *snapshot,
     if (run->writer)
         printf(", in snapshot %zu", sf_pack_writer_count(run->writer));
     printf(": %s\n", grades->of[walker].judgement.cause);
-    struct sf_shown_walk walk = {sf_graded_name(walker), run->walker, &run->tally.trace, NULL};
+    struct sf_shown_walk walk = {sf_graded_name(walker), run->walker, &run->tally.trace, NULL,
+                                 false};
     if (walker != SF_GRADED_SUREFOOT)
         walk.answer = sf_graded_answer(snapshot, walker);
     sf_print_side_by_side(&walk, snapshot, &grades->of[walker]);

@@ -53,8 +53,8 @@ static void show_walk(const struct sf_check *check, const struct checked_pack *c
                       const struct sf_snapshot *snapshot, const struct sf_grades *grades,
                       enum sf_graded walker)
 {
-    struct sf_shown_walk walk = {sf_graded_name(walker), checked->walker, &check->tally.trace,
-                                 NULL};
+    struct sf_shown_walk walk = {sf_graded_name(walker), checked->walker, &check->tally.trace, NULL,
+                                 check->snapshot != SF_ALL_SNAPSHOTS};
     if (walker != SF_GRADED_SUREFOOT)
         walk.answer = sf_graded_answer(snapshot, walker);
     if (grades->is_graded[walker])

@@ -110,7 +110,8 @@ void sf_print_side_by_side(const struct sf_shown_walk *walk, const struct sf_sna
     if (answer->note)
         printf(" (%s)", sf_text_clean(answer->note, text, sizeof text));
     putchar('\n');
-    for (long row = -CONTEXT_ROWS; row <= CONTEXT_ROWS; row++) {
+    long rows = walk->in_full ? (long)(left.count + right.count) : CONTEXT_ROWS;
+    for (long row = -rows; row <= rows; row++) {
         bool has_left = cell_text(&left, row, with_address && row == 0, text);
         if (!cell_text(&right, row, false, other) && !has_left)
             continue;

@@ -10,6 +10,7 @@ struct sf_shown_walk {
     struct sf_walker *walker;
     const struct sf_trace *trace;
     const struct sf_answer *answer;
+    bool in_full; /* not just the frames around the first difference */
 };
 
 /* Prints to standard output. Where no answer shows the walk wrong, the first truth is shown. */
