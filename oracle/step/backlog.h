@@ -9,6 +9,7 @@
 #define SF_BACKLOG_CLAIMS (1U << 20)
 
 struct sf_waiting_step {
+    uint64_t pc;
     struct sf_account truth; /* with a hole for the unknown frames */
     size_t learned;          /* how many of those had come to light by then */
     struct sf_attempts attempts;

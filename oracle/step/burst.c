@@ -3,6 +3,7 @@
 #include "core/support/map.h"
 #include "core/walk/memory.h"
 #include "probe/probe.h"
+#include "step/blame.h"
 #include "step/controller.h"
 #include "step/follow.h"
 #include "step/grading.h"
@@ -16,7 +17,7 @@
 #define TRAP_FLAG 0x100
 #define SYSCALL_SIZE 2
 
-#define MAX_STEPS 20000
+#define MAX_STEPS 6000
 #define MIN_PATIENCE 128 /* steps without a new pc; each burst draws a multiple of it */
 #define PATIENCE_DOUBLINGS 6
 #define NATIVE_PATIENCE 48   /* after which native functions are skipped */
@@ -45,7 +46,7 @@ static void end(struct sf_stepped_thread *thread, ucontext_t *context, const cha
     sf_burst_set_trap_flag(context, false);
     thread->trace_state = SF_TRACE_NONE;
     thread->state = SF_THREAD_IDLE;
-    sf_controller_note_burst(burst->new_pcs);
+    sf_controller_note_burst(burst->steps, burst->new_pcs);
 }
 
 static void lose(struct sf_stepped_thread *thread, ucontext_t *context, const char *cause)
@@ -131,22 +132,38 @@ static bool is_over(const struct sf_stepped_thread *thread)
             sf_controller_has_enough());
 }
 
+static bool skip(struct sf_stepped_thread *thread, ucontext_t *context, const struct sf_moment *now)
+{
+    if (!sf_skip_begin(thread))
+        return false;
+    thread->burst.last = *now;
+    sf_burst_set_trap_flag(context, false);
+    thread->state = SF_THREAD_SKIPPING;
+    return true;
+}
+
 static void go_on(struct sf_stepped_thread *thread, ucontext_t *context,
                   const struct sf_moment *now)
 {
     thread->burst.last = *now;
     if (thread->shadow.has_unknown)
         ask_for_trace(thread, now);
-    if (is_over(thread)) {
+    if (is_over(thread))
         end(thread, context, "thread ended before JVMTI had listed the stack");
-    } else if (may_skip(thread) && sf_skip_begin(thread)) {
-        sf_burst_set_trap_flag(context, false);
-        thread->state = SF_THREAD_SKIPPING;
-    } else if (is_unsafe_syscall(now, context)) {
+    else if (may_skip(thread) && skip(thread, context, now))
+        return;
+    else if (is_unsafe_syscall(now, context))
         end(thread, context, "system call before JVMTI had listed the stack");
-    } else {
+    else
         sf_burst_set_trap_flag(context, true);
-    }
+}
+
+/* Its JVMTI callbacks are no part of the program. */
+static bool is_in_probe(const struct sf_moment *now)
+{
+    const struct sf_modules *modules = sf_walkers_modules();
+    return now->site.kind == SF_SITE_NATIVE &&
+           sf_module_at(modules, now->site.pc) == sf_module_at(modules, (uintptr_t)is_in_probe);
 }
 
 /* Until then, the VM could move the top Java frame without the shadow stack seeing it. */
@@ -156,12 +173,21 @@ static bool starts_judging(const struct sf_site *site)
            site->role == SF_ROLE_DEOPTIMIZER;
 }
 
+/* Its unwind table rightly names the frame that it will jump to, before that is a caller. */
+static bool is_longjmp(const struct sf_stepped_thread *thread, const struct sf_moment *now)
+{
+    return now->site.kind == SF_SITE_NATIVE && thread->burst.last.effect == SF_EFFECT_CALL &&
+           strstr(sf_name_code(now->site.pc).text, "longjmp");
+}
+
 static void visit(struct sf_stepped_thread *thread, ucontext_t *context,
                   const struct sf_moment *now)
 {
     struct sf_burst *burst = &thread->burst;
     burst->steps++;
     burst->is_judged |= starts_judging(&now->site);
+    if (is_in_probe(now) && skip(thread, context, now))
+        return;
     if (burst->is_judged) {
         struct sf_grade grade = sf_grade_step(context, now, &thread->shadow, &thread->backlog);
         if (grade.lost) {
@@ -185,7 +211,8 @@ void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum s
     if (effect == SF_EFFECT_SYSCALL && now.site.pc != last->site.pc + SYSCALL_SIZE)
         last->effect = sf_effect_at(last->site.pc + SYSCALL_SIZE);
     take_trace(thread);
-    const char *lost = sf_follow(&thread->shadow, last, &now);
+    const char *lost =
+        is_longjmp(thread, &now) ? "longjmp" : sf_follow(&thread->shadow, last, &now);
     if (lost)
         lose(thread, context, lost);
     else
@@ -196,9 +223,7 @@ static void begin(struct sf_stepped_thread *thread, uint64_t trigger)
 {
     static _Atomic uint64_t bursts;
     uint64_t draw = sf_hash_word(sf_probe()->options->seed + ++bursts);
-    /* A burst that the controller cut short while it skipped may have left steps behind. */
-    sf_give_up_backlog(&thread->backlog, "burst cut short before JVMTI had listed the stack");
-    thread->trace_state = SF_TRACE_NONE;
+
     thread->burst = (struct sf_burst){.is_judged = trigger,
                                       .trigger = trigger,
                                       .patience = MIN_PATIENCE << draw % PATIENCE_DOUBLINGS};

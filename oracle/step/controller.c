@@ -14,6 +14,7 @@
 #define NANOSECONDS 1000000000U
 #define MAX_SLOWDOWN 16
 #define FEW_NEW_PCS 16
+#define REST_FOR_A_STEP_US 3
 /* The CPU time after which a skip is taken to have gone into Java code for good. */
 #define LONGEST_SKIP_NS 5000000U
 
@@ -22,6 +23,7 @@ static struct sf_error *failure;
 static sem_t wakeups;
 static _Atomic bool vm_is_ending;
 static _Atomic uint32_t slowdown = 1;
+static _Atomic uint64_t rest_us; /* owed to the program, for the time that it was stepped */
 
 /* Guards the list, and keeps a thread from ending while the controller works on it. */
 static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -33,8 +35,9 @@ void sf_controller_wake(void)
 }
 
 /* While bursts find little that is new, the program gets longer to reach other code. */
-void sf_controller_note_burst(uint32_t new_pcs)
+void sf_controller_note_burst(uint32_t steps, uint32_t new_pcs)
 {
+    rest_us += (uint64_t)steps * REST_FOR_A_STEP_US;
     uint32_t now = slowdown;
     if (new_pcs >= FEW_NEW_PCS)
         slowdown = now / 2 + 1;
@@ -87,11 +90,16 @@ static bool claim(struct sf_stepped_thread *thread)
 {
     enum sf_thread_state state = thread->state;
     uint64_t cpu_time = cpu_time_of(thread);
-    if (state == SF_THREAD_SKIPPING && cpu_time - thread->cpu_time < LONGEST_SKIP_NS)
+    bool same_skip = thread->skips == thread->skips_then;
+    if (state == SF_THREAD_SKIPPING && same_skip && cpu_time - thread->cpu_time < LONGEST_SKIP_NS)
         return false;
     bool has_run = cpu_time != thread->cpu_time;
     thread->cpu_time = cpu_time;
-    return has_run && (state == SF_THREAD_IDLE || state == SF_THREAD_SKIPPING) &&
+    thread->skips_then = thread->skips;
+    /* A burst with steps that wait for their verdicts must run to its end. */
+    bool may_cut_short =
+        state == SF_THREAD_SKIPPING && same_skip && thread->trace_state == SF_TRACE_NONE;
+    return has_run && (state == SF_THREAD_IDLE || may_cut_short) &&
            atomic_compare_exchange_strong(&thread->state, &state, SF_THREAD_CLAIMED);
 }
 
@@ -148,8 +156,9 @@ static void with_threads(JNIEnv *env, void (*work)(JNIEnv *))
 static bool pass_interval(JNIEnv *env)
 {
     uint64_t steps = sf_graded_steps();
-    uint64_t end =
-        read_clock(CLOCK_MONOTONIC) + (uint64_t)sf_probe()->options->interval_us * 1000 * slowdown;
+    uint64_t length_us =
+        (uint64_t)sf_probe()->options->interval_us * slowdown + atomic_exchange(&rest_us, 0);
+    uint64_t end = read_clock(CLOCK_MONOTONIC) + length_us * 1000;
     struct timespec deadline = {(time_t)(end / NANOSECONDS), (long)(end % NANOSECONDS)};
     while (sem_clockwait(&wakeups, CLOCK_MONOTONIC, &deadline) == 0)
         with_threads(env, serve_traces);

@@ -10,7 +10,7 @@ bool sf_step_start(struct sf_error *error);
 
 /* The rest is safe in a signal handler. */
 void sf_controller_wake(void);
-void sf_controller_note_burst(uint32_t new_pcs);
+void sf_controller_note_burst(uint32_t steps, uint32_t new_pcs);
 
 /* Whether the limit on steps has been reached, or the JVM is ending. */
 bool sf_controller_has_enough(void);

@@ -312,7 +312,9 @@ static const char *follow_stack_pointer(struct sf_shadow *shadow, const struct s
         caller->slot = to->sp;
         shadow->count--;
     }
-    if (top->kind == SF_SHADOW_NATIVE && !top->adopted && to->sp > top->slot + SF_WORD_SIZE)
+    /* The unwinder of C++ exceptions plants the handler's address, and returns to it. */
+    if (top->kind == SF_SHADOW_NATIVE && is_kind(caller, SF_SHADOW_NATIVE) &&
+        (to->sp > top->slot + SF_WORD_SIZE || sf_own_word(top->slot, 0) != caller->pc))
         return "non-local exit from native code";
     return NULL;
 }

@@ -80,7 +80,7 @@ struct sf_grade sf_grade_step(const ucontext_t *context, const struct sf_moment 
 {
     pthread_mutex_lock(&turn);
     struct sf_grade grade = {.is_new_pc = mark_seen(now->site.pc)};
-    struct sf_waiting_step step = {.learned = shadow->learned.count};
+    struct sf_waiting_step step = {.pc = now->site.pc, .learned = shadow->learned.count};
     ask(context, &step.attempts);
     if (!sf_shadow_account(shadow, now, truth_claims, (size_t)2 * SF_SHADOW_MAX_FRAMES,
                            &step.truth))
@@ -115,10 +115,10 @@ void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknow
     pthread_mutex_lock(&turn);
     for (size_t i = 0; i < backlog->step_count; i++) {
         const struct sf_waiting_step *step = &backlog->steps[i];
-        uint64_t pc = step->truth.claims[0].pc;
+
         struct sf_account truth = sf_backlog_truth(step, unknown, truth_claims);
-        struct sf_judgement judgement = score(pc, &truth, &step->attempts);
-        sf_keeper_note_late(pc, &step->attempts.accounts[SF_GRADED_SUREFOOT], &judgement);
+        struct sf_judgement judgement = score(step->pc, &truth, &step->attempts);
+        sf_keeper_note_late(step->pc, &step->attempts.accounts[SF_GRADED_SUREFOOT], &judgement);
     }
     pthread_mutex_unlock(&turn);
     sf_backlog_clear(backlog);
@@ -129,7 +129,7 @@ void sf_give_up_backlog(struct sf_backlog *backlog, const char *cause)
     for (size_t i = 0; i < backlog->step_count; i++) {
         struct sf_waiting_step *step = &backlog->steps[i];
         step->truth.cause = cause; /* what is known can still show a walk to be wrong */
-        score(step->truth.claims[0].pc, &step->truth, &step->attempts);
+        score(step->pc, &step->truth, &step->attempts);
     }
     sf_backlog_clear(backlog);
 }

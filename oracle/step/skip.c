@@ -25,6 +25,7 @@ bool sf_skip_begin(struct sf_stepped_thread *thread)
     const struct sf_module *jvm = sf_module_of_jvm(sf_walkers_modules());
     if (caller->pc < jvm->code_start || caller->pc >= jvm->code_end)
         return false;
+    thread->skips++;
     thread->skip = (struct sf_skip){(uint64_t *)top->slot, caller->pc};
     *thread->skip.slot = (uintptr_t)sf_skip_breakpoint;
     return true;

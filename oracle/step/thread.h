@@ -43,12 +43,14 @@ struct sf_stepped_thread {
     _Atomic(enum sf_thread_state) state;
     _Atomic(enum sf_trace_state) trace_state;
     _Atomic bool has_ended;
+    _Atomic uint64_t skips;
 
     /* The controller's */
     struct sf_stepped_thread *next;
     pthread_t pthread;
     jthread object;
     uint64_t cpu_time; /* when it was last looked at */
+    uint64_t skips_then;
 
     /* The thread's own */
     struct sf_burst burst;
