@@ -17,14 +17,24 @@ struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t f
     };
 }
 
+/* A stub may fill in its return address through fp. A path that starts after fp was set does not
+ * see that this is the slot which it finds through sp. */
+static struct sf_value return_address_of(const struct sf_flow *flow, const struct sf_path *path,
+                                         struct sf_links links)
+{
+    struct sf_value slot = sf_value_plus(sf_initial_value(flow->arch->fp), SF_WORD_SIZE);
+    bool is_stub = !flow->routine->is_compiled_java && flow->routine->frame_size > 0;
+    return is_stub && sf_state_has_stored(&path->state, slot) ? sf_state_load(&path->state, slot)
+                                                              : links.return_address;
+}
+
 /* Code may step its return address past a poll, or swap it for a handler's. Until it does, the
  * caller is where the present one says. */
-static struct sf_location return_address_now(struct sf_links links)
+static struct sf_location return_address_now(struct sf_value value, struct sf_value caller_sp)
 {
-    struct sf_value value = links.return_address;
-    if (value.root >= SF_REGISTER_COUNT && !links.sp.is_loaded)
-        value = (struct sf_value){links.sp.root, true,
-                                  sf_value_plus(links.sp, -SF_WORD_SIZE).offset, 0};
+    if (value.root >= SF_REGISTER_COUNT && !caller_sp.is_loaded)
+        value = (struct sf_value){caller_sp.root, true,
+                                  sf_value_plus(caller_sp, -SF_WORD_SIZE).offset, 0};
     value.offset = 0;
     return sf_location_at_start(value);
 }
@@ -68,7 +78,8 @@ static enum sf_visit offer(struct search *search, const struct sf_path *path, st
     struct sf_rule rule = {
         .kind = SF_RULE_CALLER,
         .caller_sp = sf_location_at_start(links.sp),
-        .return_address = return_address_now(links),
+        .return_address =
+            return_address_now(return_address_of(search->flow, path, links), links.sp),
         .preserved[SF_PRESERVED_FP] = preserved_location(links.fp, arch->fp),
     };
     /* Code that is about to take its sp from the thread is leaving for another stack. */

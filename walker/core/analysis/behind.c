@@ -19,6 +19,7 @@ static struct sf_links links_at_entry(const struct sf_flow *flow, const struct s
     struct sf_links links = sf_entry_links(flow, path);
     switch (kind) {
     case SF_ENTRY_CALL:
+    case SF_ENTRY_ADAPTER:
         break;
     case SF_ENTRY_DECLARED_FRAME:
         links = sf_declared_links(flow, path, sf_initial_value(flow->arch->sp));
@@ -92,11 +93,16 @@ static bool make_result(const struct sf_flow *flow, const struct sf_path *path,
     };
     /* A copy in a register is no use in a caller, so the interpreter's own slot is preferred. */
     struct sf_location saved_sp = sf_state_find_in_frame(state, path->links.sp);
-    if (is_found(saved_sp) && (kind != SF_ENTRY_CALL || !is_found(rule.caller_sp)))
+    bool is_called = kind == SF_ENTRY_CALL || kind == SF_ENTRY_ADAPTER;
+    if (is_found(saved_sp) && (!is_called || !is_found(rule.caller_sp)))
         rule.caller_sp = saved_sp;
+    /* The i2c adapter stretches its caller's frame, which is found by fp, and forgets by how much.
+     */
+    if (kind == SF_ENTRY_ADAPTER && !is_found(rule.caller_sp))
+        rule.caller_sp = sf_in_register(arch->sp, arch->call_push);
     if (!is_found(rule.caller_sp) || !is_found(rule.return_address))
         return false;
-    if (kind == SF_ENTRY_CALL && !flow->routine->is_compiled_java)
+    if (is_called && !flow->routine->is_compiled_java)
         for (unsigned i = SF_PRESERVED_FP + 1; i < arch->preserved_count; i++)
             rule.preserved[i] =
                 find_preserved(state, arch->preserved[i], sf_initial_value(arch->preserved[i]));

@@ -42,6 +42,7 @@ enum sf_certainty {
 
 enum sf_entry_kind {
     SF_ENTRY_CALL,
+    SF_ENTRY_ADAPTER,           /* a call, after which the caller's sp need not be kept */
     SF_ENTRY_DECLARED_FRAME,    /* a handler, entered with the frame in place */
     SF_ENTRY_INTERPRETED_CALL,  /* method and caller's sp in registers */
     SF_ENTRY_INTERPRETER_FRAME, /* fp points at a whole interpreter frame */

@@ -72,6 +72,11 @@ struct sf_value sf_state_load(const struct sf_state *state, struct sf_value addr
                                       : initial_content(state, address);
 }
 
+bool sf_state_has_stored(const struct sf_state *state, struct sf_value address)
+{
+    return store_index(state, address) < state->store_count;
+}
+
 /* Only the stack and the thread are followed: nothing else holds a frame's links. */
 static void store(struct sf_state *state, struct sf_value address, struct sf_value value)
 {
@@ -132,9 +137,17 @@ void sf_state_after_call(struct sf_state *state)
     for (unsigned i = 0; i < arch->preserved_count; i++)
         kept |= 1U << arch->preserved[i];
     sf_state_clobber(state, ~kept);
-    for (unsigned i = 0; i < state->store_count; i++)
-        if (is_below_stack(state, state->stores[i].address))
-            state->stores[i].value = sf_unknown_value();
+    unsigned live = 0;
+    for (unsigned i = 0; i < state->store_count; i++) {
+        struct sf_store entry = state->stores[i];
+        if (is_below_stack(state, entry.address))
+            entry.value = sf_unknown_value();
+        /* Below the first sp there was nothing that an entry would have to hide. */
+        if (is_known(entry.value) || !is_below_stack(state, entry.address) ||
+            entry.address.offset >= 0)
+            state->stores[live++] = entry;
+    }
+    state->store_count = (uint8_t)live;
 }
 
 struct sf_location sf_location_at_start(struct sf_value value)
@@ -197,22 +210,20 @@ static bool is_outside_frame(const struct sf_state *state, struct sf_value addre
            (is_below_stack(state, address) && depth <= state->arch->red_zone);
 }
 
-/* Tries the slots that the value was stored in, latest first, then the one that it came from. */
+/* The oldest copy is the frame's own. Later ones are temporaries, which other paths may lack. */
 static struct sf_location find_in_slot(const struct sf_state *state, struct sf_value value,
                                        bool (*suits)(const struct sf_state *, struct sf_value))
 {
-    for (unsigned i = state->store_count; i-- > 0;) {
-        const struct sf_store *entry = &state->stores[i];
-        if (!sf_values_equal(entry->value, value) || !suits(state, entry->address))
-            continue;
-        struct sf_location location = sf_state_slot_at(state, entry->address);
-        if (location.kind != SF_LOCATION_UNKNOWN)
-            return location;
-    }
+    struct sf_location location = nowhere;
     struct sf_value home = {.root = value.root, .offset = value.slot};
     if (value.is_loaded && suits(state, home) && sf_values_equal(sf_state_load(state, home), value))
-        return sf_state_slot_at(state, home);
-    return nowhere;
+        location = sf_state_slot_at(state, home);
+    for (unsigned i = 0; i < state->store_count && location.kind == SF_LOCATION_UNKNOWN; i++) {
+        const struct sf_store *entry = &state->stores[i];
+        if (sf_values_equal(entry->value, value) && suits(state, entry->address))
+            location = sf_state_slot_at(state, entry->address);
+    }
+    return location;
 }
 
 struct sf_location sf_state_find_in_frame(const struct sf_state *state, struct sf_value value)

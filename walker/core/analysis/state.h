@@ -56,6 +56,7 @@ void sf_state_init(struct sf_state *state, const struct sf_arch_info *arch,
                    uint8_t thread_register);
 
 struct sf_value sf_state_load(const struct sf_state *state, struct sf_value address);
+bool sf_state_has_stored(const struct sf_state *state, struct sf_value address);
 void sf_state_clobber(struct sf_state *state, uint32_t registers);
 void sf_state_apply(struct sf_state *state, struct sf_effect effect);
 

@@ -67,6 +67,5 @@ enum sf_blob_kind sf_blob_kind_from_name(const char *name)
 bool sf_codelet_is_method_entry(const char *description)
 {
     /* TemplateInterpreterGenerator::generate_all(). */
-    static const char prefix[] = "method entry point";
-    return strncmp(description, prefix, strlen(prefix)) == 0;
+    return strstr(description, "method entry point") != NULL;
 }

@@ -33,7 +33,7 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
 }
 
 static bool in_interpreter(const struct sf_site_source *source, struct sf_site *site,
-                           struct sf_range *bounds)
+                           struct sf_range *bounds, enum sf_end *failure)
 {
     struct sf_codelet codelet;
     if (!sf_codelet_at(source->vm, site->pc, &codelet))
@@ -45,8 +45,9 @@ static bool in_interpreter(const struct sf_site_source *source, struct sf_site *
     enum sf_entry_kind entry =
         codelet.is_method_entry ? SF_ENTRY_INTERPRETED_CALL : SF_ENTRY_INTERPRETER_FRAME;
     struct sf_flow_result result;
+    *failure = SF_END_NO_UNWIND_RULE;
     if (!sf_flow_behind(source->flow, &routine, entry, 0, site->pc, &result))
-        return true;
+        return false;
     sf_site_take_rule(site, &result);
     if (result.method.kind == SF_LOCATION_UNKNOWN ||
         (codelet.is_method_entry && !sf_flow_builds_frame(source->flow, &routine)))
@@ -111,7 +112,7 @@ static void in_stub(const struct sf_site_source *source, const struct sf_blob *b
     /* Routines of one blob jump into each other, so the search may cross all of it. */
     struct sf_routine routine = sf_generated_routine(vm, blob->code, blob->frame_size);
     if (blob->kind == SF_BLOB_ADAPTER) {
-        in_adapter(source, &routine, SF_ENTRY_CALL, site);
+        in_adapter(source, &routine, SF_ENTRY_ADAPTER, site);
     } else if (blob->kind == SF_BLOB_METHOD_HANDLES) {
         routine.code = stub.code;
         in_adapter(source, &routine, SF_ENTRY_INTERPRETED_CALL, site);
@@ -221,7 +222,7 @@ bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool inte
     *site = (struct sf_site){.pc = pc, .interrupted = interrupted, .kind = SF_FRAME_STUB};
     *failure = interrupted ? SF_END_UNKNOWN_CODE : SF_END_BAD_RETURN_ADDRESS;
     if (sf_in_interpreter(source->vm, pc))
-        return in_interpreter(source, site, routine);
+        return in_interpreter(source, site, routine, failure);
     if (sf_code_heap_at(source->vm, pc))
         return in_code_cache(source, site, routine, failure);
     return in_native(source, site, routine);
