@@ -29,18 +29,22 @@ add_library(sf_replay STATIC
   process/tracer.c
   stack/listing.c
   stack/merge.c
-  stack/native_walk.c
   stack/stack.c
   stopped/crash.c
   stopped/identities.c
   stopped/kernel_registers.c
-  stopped/stopped_jvm.c)
+  stopped/stopped_jvm.c
+  stopped/thread_objects.c
+  stopped/virtual_threads.c)
 target_include_directories(sf_replay PUBLIC .)
 target_link_libraries(sf_replay PUBLIC sf_image sf_corpus PkgConfig::json-c
                       PRIVATE PkgConfig::replay_libraries ${CMAKE_DL_LIBS})
 
 add_executable(surefoot
   commands/command.c
+  commands/extract.c
+  commands/request.c
+  commands/walk.c
   main.c)
 target_compile_definitions(surefoot PRIVATE SF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(surefoot PRIVATE sf_replay)
@@ -60,3 +64,5 @@ target_sources(surefoot PRIVATE
   judging/tally.c)
 target_link_libraries(surefoot PRIVATE sf_session)
 add_dependencies(surefoot surefoot-probe)
+
+add_subdirectory(tests)

@@ -6,6 +6,9 @@
 #include <string.h>
 
 static const struct sf_command *const commands[] = {
+    &sf_walk_command,
+    &sf_explain_command,
+    &sf_extract_command,
     &sf_record_command,
     &sf_check_command,
     &sf_verify_command,

@@ -23,8 +23,11 @@ struct sf_command {
 
 /* Each command is defined in its own file, and listed in main.c. */
 extern const struct sf_command sf_check_command;
+extern const struct sf_command sf_explain_command;
+extern const struct sf_command sf_extract_command;
 extern const struct sf_command sf_record_command;
 extern const struct sf_command sf_verify_command;
+extern const struct sf_command sf_walk_command;
 
 /* getopt_long(), but it words the complaint about a bad option itself, and then returns '?'.
  * Give options with no short form a value above 255. */

@@ -6,7 +6,9 @@
 #include "core_file/libraries.h"
 #include "input/page_cache.h"
 #include "stopped/identities.h"
+#include "stopped/virtual_threads.h"
 
+#include <elf.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,14 +144,32 @@ static bool cover_stacks(struct core_input *self, struct sf_error *error)
 
 static bool find_crash(struct core_input *self)
 {
+    const struct sf_core_thread *first = &self->core.threads.items[0];
     struct sf_signal_info last = self->core.signal;
-    if (last.number != self->core.threads.items[0].signal)
-        last = (struct sf_signal_info){.number = self->core.threads.items[0].signal};
-    bool killed = sf_signal_is_fatal(last.number);
+    if (last.number != first->signal)
+        last = (struct sf_signal_info){.number = first->signal};
+    uint64_t killed = sf_signal_is_fatal(last.number) ? first->tid : 0;
+    uint64_t crashed = self->jvm.failing_thread ? self->jvm.failing_thread : killed;
     size_t index = 0;
-    if (sf_stopped_jvm_find(&self->jvm, self->jvm.failing_thread, &index) || killed)
-        return sf_stopped_jvm_blame(&self->jvm, index, killed && index == 0 ? &last : NULL);
-    return true;
+    return !sf_stopped_jvm_find(&self->jvm, crashed, &index) ||
+           sf_stopped_jvm_blame(&self->jvm, index, crashed == killed ? &last : NULL);
+}
+
+static bool add_virtual_threads(struct core_input *self)
+{
+    struct sf_mappings areas = {0};
+    struct sf_memory dumped = sf_elf_core_view(&self->core);
+    char no_path[] = "";
+    bool added = true;
+    for (size_t i = 0; added && i < self->core.segments.count; i++) {
+        const struct sf_core_segment *segment = &self->core.segments.items[i];
+        struct sf_mapping area = {segment->start, segment->end, .writable = segment->flags & PF_W,
+                                  .path = no_path};
+        added = sf_mappings_add(&areas, &area);
+    }
+    added = added && sf_add_virtual_threads(&self->jvm, &areas, &dumped);
+    sf_mappings_deinit(&areas);
+    return added;
 }
 
 static bool had_libjvm(const struct sf_mappings *mappings)
@@ -186,7 +206,9 @@ static bool load(struct core_input *self, const char *path, const struct sf_inpu
         sf_input_note(&jvm->input, "the core is truncated: it has %" PRIu64 " of %" PRIu64 " bytes",
                       core->file_size, core->whole_size);
     loaded = loaded && sf_stopped_jvm_attach(jvm) && add_threads(self) &&
-             sf_identify_threads(jvm) && cover_stacks(self, error) && find_crash(self);
+             sf_identify_threads(jvm) && cover_stacks(self, error) &&
+             sf_name_remaining_threads(jvm) && find_crash(self) &&
+             (!options->virtual_threads || add_virtual_threads(self));
     jvm->input.thread_count = jvm->threads.count;
     return loaded || sf_fail_no_memory(error);
 }
@@ -202,6 +224,8 @@ static void close_core(struct sf_input *input)
     free(self);
 }
 
+static const struct sf_input_ops ops = {sf_stopped_jvm_thread, NULL, close_core};
+
 struct sf_input *sf_core_input_open(const char *path, const struct sf_input_options *options,
                                     struct sf_error *error)
 {
@@ -211,8 +235,7 @@ struct sf_input *sf_core_input_open(const char *path, const struct sf_input_opti
         return NULL;
     }
     self->core.fd = -1;
-    if (sf_stopped_jvm_init(&self->jvm, "core", close_core, error) &&
-        load(self, path, options, error))
+    if (sf_stopped_jvm_init(&self->jvm, "core", &ops, error) && load(self, path, options, error))
         return &self->jvm.input;
     sf_input_close(&self->jvm.input);
     return NULL;

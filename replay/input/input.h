@@ -16,7 +16,7 @@ struct sf_input_options {
 
 struct sf_vm_summary {
     const char *version; /* "21.0.10+7" */
-    const char *arch;    /* "x86_64", "aarch64", or what else a log names */
+    const char *arch;    /* "x86-64", "aarch64", or what else a log names */
     const char *os;      /* "linux", "macos", "windows" */
     uint64_t pid;        /* or 0 */
 };
@@ -45,11 +45,13 @@ struct sf_input_thread {
     uint64_t stack_end; /* or 0 */
     uint64_t tid;       /* or 0 */
     const char *name;
-    const char *state;    /* java.lang.Thread.State: "RUNNABLE" */
-    const char *vm_state; /* HotSpot's, without "_thread_": "in_native" */
-    const char *label;    /* why a pack holds it */
+    const char *state;     /* java.lang.Thread.State: "RUNNABLE" */
+    const char *vm_state;  /* HotSpot's, without "_thread_": "in_native" */
+    const char *label;     /* why a pack holds it, or which virtual thread it is or carries */
+    uint64_t continuation; /* of an unmounted thread */
     bool crashed;
     bool unmounted;                  /* a virtual thread whose frames are all in the heap */
+    const struct sf_stack *stored;   /* a walk that cannot be made again; or NULL */
     const struct sf_stack *reported; /* the frames that the JVM printed, and their end; or NULL */
 };
 
@@ -73,6 +75,7 @@ struct sf_input_ops {
 struct sf_input {
     const struct sf_input_ops *ops;
     bool numbered;                  /* its threads are snapshots, known by their index */
+    bool native_only;               /* the walker lacks the JVM's structures */
     bool cut_off;                   /* the file ends early; a note says so */
     const char *kind;               /* "pack", "core", "hs_err" or "process" */
     const struct sf_target *target; /* may be NULL if there is an ops->walk */

@@ -8,4 +8,8 @@
 bool sf_input_walk(struct sf_input *input, const struct sf_input_thread *thread,
                    struct sf_stack *stack);
 
+/* The same with no merge. */
+bool sf_input_walk_alone(struct sf_input *input, const struct sf_input_thread *thread,
+                         struct sf_stack *stack);
+
 #endif

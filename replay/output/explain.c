@@ -84,7 +84,7 @@ static bool explain_thread(const struct sf_output *output, const struct sf_walke
     bool printed = true;
     for (size_t i = 0; printed && i < stack->frames.count; i++) {
         sf_print_frame(output->stream, stack, i);
-        if (output->input->walker)
+        if (output->input->walker && !walked->thread->stored)
             printed = explain_frame(output, &stack->frames.items[i].frame, i, &explained);
     }
     sf_map_deinit(&explained);

@@ -2,6 +2,7 @@
 
 #include "capture/capture.h"
 #include "core/support/error.h"
+#include "input/thread_walk.h"
 #include "output/summary_json.h"
 #include "packs/stored_stack.h"
 
@@ -13,12 +14,17 @@ struct sf_extraction {
     struct sf_capturer *capturer; /* NULL where the input lacks the JVM's structures */
 };
 
+static bool can_capture(const struct sf_input *input)
+{
+    return input->walker && !input->native_only && !input->ops->walk;
+}
+
 static struct sf_json describe(const struct sf_input *input, bool raw)
 {
     struct sf_json json = sf_json_object();
     sf_json_add_text(&json, "extracted_from", input->kind);
     sf_json_add(&json, "vm", sf_vm_to_json(&input->vm));
-    if (!input->walker)
+    if (!can_capture(input))
         sf_json_add_flag(&json, "stored_frames", true);
     if (input->crash) {
         /* The JVM's message may quote paths and application data. */
@@ -46,7 +52,7 @@ static bool start(struct sf_extraction *extraction, const char *path, bool raw,
     else
         sf_fail_no_memory(error);
     json_object_put(description.value);
-    if (!extraction->writer || !input->walker)
+    if (!extraction->writer || !can_capture(input))
         return extraction->writer != NULL;
     extraction->capturer = sf_capturer_create(input->target, extraction->writer, error);
     return extraction->capturer != NULL;
@@ -83,9 +89,9 @@ static struct sf_json details_of(struct sf_input *input, const struct sf_input_t
     sf_thread_state_to_json(thread, &json);
     if (thread->reported)
         sf_json_add(&json, "reported", sf_stack_to_json(thread->reported));
-    if (input->ops->walk) {
+    if (!can_capture(input) || thread->stored || thread->unmounted) {
         struct sf_stack stack = {0};
-        json.failed |= !input->ops->walk(input, thread, &stack);
+        json.failed |= !sf_input_walk_alone(input, thread, &stack);
         sf_json_add(&json, "walked", sf_stack_to_json(&stack));
         sf_stack_deinit(&stack);
     }

@@ -17,8 +17,17 @@ struct pack_input {
     /* Of the current snapshot. */
     json_object *details;
     struct sf_input_thread thread;
+    struct sf_stack stored;
     struct sf_stack reported;
 };
+
+static const struct sf_stack *recall(json_object *object, struct sf_stack *stack)
+{
+    sf_stack_deinit(stack);
+    if (!sf_stack_from_json(object, stack))
+        stack->end = "out_of_memory";
+    return stack;
+}
 
 static const struct sf_input_thread *switch_to(struct sf_input *input, size_t index)
 {
@@ -26,6 +35,7 @@ static const struct sf_input_thread *switch_to(struct sf_input *input, size_t in
     const struct sf_snapshot *snapshot = sf_pack_switch(self->pack, index);
     self->thread = (struct sf_input_thread){
         .thread = snapshot->thread,
+        .stack_end = snapshot->stack_end,
         .tid = snapshot->tid,
         .name = snapshot->thread_name,
         .label = snapshot->label,
@@ -34,24 +44,19 @@ static const struct sf_input_thread *switch_to(struct sf_input *input, size_t in
     self->details = snapshot->details ? json_tokener_parse(snapshot->details) : NULL;
     sf_thread_state_from_json(self->details, &self->thread);
 
-    sf_stack_deinit(&self->reported);
+    json_object *stored = json_object_object_get(self->details, "walked");
     json_object *reported = json_object_object_get(self->details, "reported");
-    if (reported && sf_stack_from_json(reported, &self->reported))
-        self->thread.reported = &self->reported;
+    if (stored || !input->walker)
+        self->thread.stored = recall(stored, &self->stored);
+    if (reported)
+        self->thread.reported = recall(reported, &self->reported);
     return &self->thread;
-}
-
-static bool recall_walk(struct sf_input *input, const struct sf_input_thread *thread,
-                        struct sf_stack *stack)
-{
-    (void)thread;
-    json_object *details = ((struct pack_input *)input)->details;
-    return sf_stack_from_json(json_object_object_get(details, "walked"), stack);
 }
 
 static void close_pack(struct sf_input *input)
 {
     struct pack_input *self = (struct pack_input *)input;
+    sf_stack_deinit(&self->stored);
     sf_stack_deinit(&self->reported);
     json_object_put(self->details);
     json_object_put(self->description);
@@ -60,16 +65,13 @@ static void close_pack(struct sf_input *input)
     free(self);
 }
 
-static const struct sf_input_ops walking_ops = {switch_to, NULL, close_pack};
-static const struct sf_input_ops recalling_ops = {switch_to, recall_walk, close_pack};
+static const struct sf_input_ops ops = {switch_to, NULL, close_pack};
 
 static bool prepare_walks(struct pack_input *self, struct sf_error *error)
 {
     struct sf_input *input = &self->input;
-    if (json_object_get_boolean(json_object_object_get(self->description, "stored_frames"))) {
-        input->ops = &recalling_ops;
+    if (json_object_get_boolean(json_object_object_get(self->description, "stored_frames")))
         return true;
-    }
     input->target = sf_pack_target(self->pack);
     input->walker = sf_walker_create(input->target, error);
     if (!input->walker)
@@ -115,7 +117,7 @@ struct sf_input *sf_pack_input_open(const char *path, const struct sf_input_opti
         sf_fail_no_memory(error);
         return NULL;
     }
-    self->input = (struct sf_input){.ops = &walking_ops, .kind = "pack", .numbered = true};
+    self->input = (struct sf_input){.ops = &ops, .kind = "pack", .numbered = true};
     if (load(self, path, error))
         return &self->input;
     sf_input_close(&self->input);

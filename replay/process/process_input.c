@@ -6,6 +6,7 @@
 #include "process/tracer.h"
 #include "stopped/crash.h"
 #include "stopped/identities.h"
+#include "stopped/virtual_threads.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -42,12 +43,9 @@ static bool add_threads(struct process_input *self)
         const struct sf_tracee *tracee = &self->tracer.tracees.items[i];
         if (tracee->hold == SF_HOLD_GONE)
             continue;
-        char name[32];
-        sf_tracee_name(&self->tracer, tracee, name, sizeof name);
         struct sf_input_thread thread = {
             .thread.registers = sf_tracee_registers(&self->tracer, tracee),
             .tid = (uint64_t)tracee->tid,
-            .name = sf_stopped_jvm_keep(&self->jvm, name),
         };
         if (!sf_array_push(&self->jvm.threads, thread) ||
             (tracee->hold == SF_HOLD_ASKED &&
@@ -57,6 +55,19 @@ static bool add_threads(struct process_input *self)
             return false;
     }
     return true;
+}
+
+static bool add_kernel_names(struct process_input *self)
+{
+    for (size_t i = 0; i < self->jvm.threads.count; i++) {
+        struct sf_input_thread *thread = &self->jvm.threads.items[i];
+        char name[32];
+        if (thread->name)
+            continue;
+        sf_tracee_name(&self->tracer, (pid_t)thread->tid, name, sizeof name);
+        thread->name = sf_stopped_jvm_keep(&self->jvm, name);
+    }
+    return !self->jvm.out_of_memory;
 }
 
 /* Modules are converted before the JVM is held, which keeps its pause short. */
@@ -78,11 +89,23 @@ static bool load(struct process_input *self, pid_t pid, struct sf_error *error)
         return false;
     sf_process_memory_forget(self->memory);
     size_t failing = 0;
-    bool loaded = add_threads(self) && sf_identify_threads(jvm) &&
+    bool loaded = add_threads(self) && sf_identify_threads(jvm) && sf_name_remaining_threads(jvm) &&
+                  add_kernel_names(self) &&
                   (!sf_stopped_jvm_find(jvm, jvm->failing_thread, &failing) ||
                    sf_stopped_jvm_blame(jvm, failing, NULL));
     jvm->input.thread_count = jvm->threads.count;
     return loaded || sf_fail_no_memory(error);
+}
+
+static bool add_virtual_threads(struct sf_stopped_jvm *jvm, pid_t pid, struct sf_error *error)
+{
+    struct sf_mappings areas = {0};
+    struct sf_memory uncached = sf_process_view(&pid);
+    bool added = sf_mappings_read(&areas, pid, error) &&
+                 (sf_add_virtual_threads(jvm, &areas, &uncached) || sf_fail_no_memory(error));
+    sf_mappings_deinit(&areas);
+    jvm->input.thread_count = jvm->threads.count;
+    return added;
 }
 
 static void close_process(struct sf_input *input)
@@ -94,18 +117,19 @@ static void close_process(struct sf_input *input)
     free(self);
 }
 
+static const struct sf_input_ops ops = {sf_stopped_jvm_thread, NULL, close_process};
+
 struct sf_input *sf_process_input_open(pid_t pid, const struct sf_input_options *options,
                                        struct sf_error *error)
 {
-    (void)options;
     struct process_input *self = calloc(1, sizeof *self);
     if (!self) {
         sf_fail_no_memory(error);
         return NULL;
     }
     struct sf_error cause;
-    if (sf_stopped_jvm_init(&self->jvm, "process", close_process, &cause) &&
-        load(self, pid, &cause))
+    if (sf_stopped_jvm_init(&self->jvm, "process", &ops, &cause) && load(self, pid, &cause) &&
+        (!options->virtual_threads || add_virtual_threads(&self->jvm, pid, &cause)))
         return &self->jvm.input;
     sf_input_close(&self->jvm.input);
     sf_fail(error, "process %d: %s", (int)pid, cause.message);

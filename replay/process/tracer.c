@@ -168,8 +168,7 @@ struct sf_registers sf_tracee_registers(const struct sf_tracer *tracer,
     return registers_of_sleeper(tracer->pid, tracee->tid);
 }
 
-void sf_tracee_name(const struct sf_tracer *tracer, const struct sf_tracee *tracee, char *name,
-                    size_t size)
+void sf_tracee_name(const struct sf_tracer *tracer, pid_t tid, char *name, size_t size)
 {
-    read_task_file(tracer->pid, tracee->tid, "comm", name, size);
+    read_task_file(tracer->pid, tid, "comm", name, size);
 }

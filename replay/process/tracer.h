@@ -48,7 +48,6 @@ struct sf_registers sf_tracee_registers(const struct sf_tracer *tracer,
                                         const struct sf_tracee *tracee);
 
 /* The kernel's name for the thread, or "". */
-void sf_tracee_name(const struct sf_tracer *tracer, const struct sf_tracee *tracee, char *name,
-                    size_t size);
+void sf_tracee_name(const struct sf_tracer *tracer, pid_t tid, char *name, size_t size);
 
 #endif

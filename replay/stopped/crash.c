@@ -65,12 +65,11 @@ static void describe_signal(struct sf_stopped_jvm *jvm, const struct sf_signal_i
 static void describe_place(struct sf_stopped_jvm *jvm, const struct sf_frame *frame)
 {
     struct sf_crash *crash = &jvm->crash;
-    struct sf_listing listing = {0};
+    struct sf_listing listing;
     crash->pc = frame->pc;
     if (frame->kind != SF_FRAME_NATIVE && frame->kind != SF_FRAME_GAP)
         crash->place = sf_place_name(frame->place);
-    if (jvm->input.walker)
-        sf_list_code(jvm->input.walker, frame->pc, &listing);
+    sf_list_code(jvm->input.walker, frame->pc, &listing);
     for (size_t i = 0; i < listing.count && crash->context_count < SF_CRASH_CONTEXT; i++) {
         struct sf_inspection inspection;
         sf_inspect(jvm->input.walker, listing.addresses[i], &inspection);

@@ -1,12 +1,15 @@
 #include "stopped/identities.h"
 
 #include "core/hotspot/threads.h"
+#include "input/thread_walk.h"
 #include "output/text.h"
+#include "stopped/thread_objects.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_NAME_SIZE 4096
 /* How much of a stack is searched for the thread's own Thread. */
 #define SEARCHED_WORDS 2048
 
@@ -15,6 +18,7 @@ struct identification {
     const struct sf_vm *vm;
     SF_ARRAY(struct sf_java_thread) by_stack;
     struct sf_map by_tid; /* to an index of by_stack */
+    struct sf_thread_objects objects;
     uint64_t failing_thread;
 };
 
@@ -84,6 +88,22 @@ static void describe_java_thread(struct identification *work, const struct sf_ja
     thread->thread.java_thread = java->address;
     thread->stack_end = java->stack.end;
     thread->vm_state = vm_state_name(work->vm, java->state);
+
+    char name[SF_THREAD_NAME_SIZE];
+    uint64_t object = sf_member_object(work->vm, java->address, "JavaThread::_threadObj");
+    sf_thread_object_name(&work->objects, object, name);
+    if (name[0])
+        thread->name = sf_stopped_jvm_keep(work->jvm, name);
+    thread->state = sf_thread_object_state(&work->objects, object);
+
+    uint64_t mounted = sf_member_object(work->vm, java->address, "JavaThread::_vthread");
+    if (object && mounted && mounted != object) {
+        char label[sizeof name + 64];
+        sf_thread_object_name(&work->objects, mounted, name);
+        snprintf(label, sizeof label, "carrying virtual thread #%" PRIu64 "%s%s",
+                 sf_thread_object_id(&work->objects, mounted), name[0] ? " " : "", name);
+        thread->label = sf_stopped_jvm_keep(work->jvm, label);
+    }
 }
 
 /* Returns false if `candidate` is not the Thread that runs on `sp`. */
@@ -139,11 +159,21 @@ static void identify(struct identification *work, struct sf_input_thread *thread
         work->jvm->failing_thread = thread->tid;
 }
 
+static int compare_tids(const void *left, const void *right)
+{
+    uint64_t a = ((const struct sf_input_thread *)left)->tid;
+    uint64_t b = ((const struct sf_input_thread *)right)->tid;
+    return (a > b) - (a < b);
+}
+
 bool sf_identify_threads(struct sf_stopped_jvm *jvm)
 {
-    if (!jvm->input.walker)
+    if (jvm->threads.count > 0)
+        qsort(jvm->threads.items, jvm->threads.count, sizeof *jvm->threads.items, compare_tids);
+    if (jvm->input.native_only)
         return true;
-    struct identification work = {jvm, sf_walker_vm(jvm->input.walker), .failing_thread = 0};
+    struct identification work = {.jvm = jvm, .vm = sf_walker_vm(jvm->input.walker)};
+    work.objects.vm = work.vm;
     const struct sf_vm_entry *failing =
         sf_vm_table_find(&work.vm->tables.fields, "VMError::_thread");
     if (failing && !sf_read_word(&work.vm->memory, failing->value, &work.failing_thread))
@@ -155,4 +185,34 @@ bool sf_identify_threads(struct sf_stopped_jvm *jvm)
     free(work.by_stack.items);
     sf_map_deinit(&work.by_tid);
     return listed && !jvm->out_of_memory;
+}
+
+static const char *name_by_function(const char *symbol)
+{
+    static const char *const names[][2] = {
+        {"_ZN13WatcherThread3runEv", "VM Periodic Task Thread"},
+        {"_ZN14AsyncLogWriter3runEv", "AsyncLog Thread"},
+        {"_ZN16JfrThreadSampler3runEv", "JFR Thread Sampler"},
+        {"_ZN16JfrSamplerThread3runEv", "JFR Sampler Thread"},
+    };
+    for (size_t i = 0; i < SF_COUNT_OF(names); i++) {
+        if (strcmp(symbol, names[i][0]) == 0)
+            return names[i][1];
+    }
+    return NULL;
+}
+
+bool sf_name_remaining_threads(struct sf_stopped_jvm *jvm)
+{
+    bool walked = true;
+    for (size_t i = 0; walked && i < jvm->threads.count; i++) {
+        struct sf_input_thread *thread = &jvm->threads.items[i];
+        struct sf_stack stack = {0};
+        walked = thread->name || thread->thread.java_thread ||
+                 sf_input_walk(&jvm->input, thread, &stack);
+        for (size_t at = 0; at < stack.frames.count && !thread->name; at++)
+            thread->name = name_by_function(stack.frames.items[at].names.name);
+        sf_stack_deinit(&stack);
+    }
+    return walked;
 }

@@ -2,21 +2,15 @@
 
 #include "core/hotspot/vm.h"
 #include "core/support/error.h"
-#include "stack/native_walk.h"
+#include "core/walk/inspect.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const struct sf_input_thread *thread_at(struct sf_input *input, size_t index)
-{
-    return &((struct sf_stopped_jvm *)input)->threads.items[index];
-}
-
 bool sf_stopped_jvm_init(struct sf_stopped_jvm *jvm, const char *kind,
-                         void (*close)(struct sf_input *input), struct sf_error *error)
+                         const struct sf_input_ops *ops, struct sf_error *error)
 {
-    jvm->ops = (struct sf_input_ops){thread_at, NULL, close};
-    jvm->input = (struct sf_input){.ops = &jvm->ops, .kind = kind, .target = &jvm->target};
+    jvm->input = (struct sf_input){.ops = ops, .kind = kind, .target = &jvm->target};
     jvm->input.vm.os = "linux";
     jvm->modules = sf_module_list_create();
     if (!jvm->modules)
@@ -46,12 +40,6 @@ const char *sf_stopped_jvm_keep(struct sf_stopped_jvm *jvm, const char *text)
     return NULL;
 }
 
-static bool walk_native_frames(struct sf_input *input, const struct sf_input_thread *thread,
-                               struct sf_stack *stack)
-{
-    return sf_stack_add_native_frames(stack, input->target, &thread->thread.registers);
-}
-
 bool sf_stopped_jvm_attach(struct sf_stopped_jvm *jvm)
 {
     struct sf_input *input = &jvm->input;
@@ -59,12 +47,15 @@ bool sf_stopped_jvm_attach(struct sf_stopped_jvm *jvm)
     input->vm.arch = sf_arch_info(jvm->target.arch)->name;
     input->walker = sf_walker_create(&jvm->target, &error);
     if (!input->walker) {
-        jvm->ops.walk = walk_native_frames;
-        return sf_input_note(
-            input, "only native frames are shown: %s",
-            sf_module_of_jvm(jvm->target.modules)
-                ? error.message
-                : "libjvm.so, which describes the JVM's structures, is not at hand");
+        struct sf_error no_memory;
+        input->native_only = true;
+        input->walker = sf_walker_create_native(&jvm->target, &no_memory);
+        return input->walker &&
+               sf_input_note(
+                   input, "only native frames are shown: %s",
+                   sf_module_of_jvm(jvm->target.modules)
+                       ? error.message
+                       : "libjvm.so, which describes the JVM's structures, is not at hand");
     }
     const struct sf_vm *vm = sf_walker_vm(input->walker);
     input->vm.version = vm->release[0] ? vm->release : NULL;
@@ -80,4 +71,9 @@ bool sf_stopped_jvm_find(const struct sf_stopped_jvm *jvm, uint64_t tid, size_t 
         }
     }
     return false;
+}
+
+const struct sf_input_thread *sf_stopped_jvm_thread(struct sf_input *input, size_t index)
+{
+    return &((struct sf_stopped_jvm *)input)->threads.items[index];
 }

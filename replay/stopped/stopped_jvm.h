@@ -8,7 +8,6 @@
 /* A reader puts one first in its own struct, zeroed, and sets target.arch and target.memory. */
 struct sf_stopped_jvm {
     struct sf_input input;
-    struct sf_input_ops ops;
     struct sf_target target;
     struct sf_module_list *modules;
     SF_ARRAY(struct sf_input_thread) threads;
@@ -20,7 +19,7 @@ struct sf_stopped_jvm {
 
 /* Call sf_stopped_jvm_deinit() even after a failure. */
 bool sf_stopped_jvm_init(struct sf_stopped_jvm *jvm, const char *kind,
-                         void (*close)(struct sf_input *input), struct sf_error *error);
+                         const struct sf_input_ops *ops, struct sf_error *error);
 void sf_stopped_jvm_deinit(struct sf_stopped_jvm *jvm);
 
 /* A copy that lasts as long as the input. NULL for "", and if memory ran out. */
@@ -31,6 +30,9 @@ const char *sf_stopped_jvm_keep(struct sf_stopped_jvm *jvm, const char *text);
 bool sf_stopped_jvm_attach(struct sf_stopped_jvm *jvm);
 
 bool sf_stopped_jvm_find(const struct sf_stopped_jvm *jvm, uint64_t tid, size_t *index);
+
+/* For sf_input_ops.thread. */
+const struct sf_input_thread *sf_stopped_jvm_thread(struct sf_input *input, size_t index);
 
 static inline uint64_t sf_thread_sp(const struct sf_target *target, const struct sf_thread *thread)
 {

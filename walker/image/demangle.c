@@ -28,7 +28,7 @@ static void append(const char *text, size_t length, void *context)
 
 const char *sf_demangle(const char *symbol, char *buffer, size_t size)
 {
-    /* What follows an @ is "plt" or a symbol version. */
+    /* What follows an @ is "plt", or a symbol version, which is dropped. */
     size_t length = strcspn(symbol, "@");
     char mangled[MAX_SYMBOL_LENGTH];
     if (length >= sizeof mangled)
@@ -38,8 +38,11 @@ const char *sf_demangle(const char *symbol, char *buffer, size_t size)
 
     struct output output = {.size = size};
     output.buffer = buffer;
-    if (!cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI, append, &output))
-        return symbol;
-    append(symbol + length, strlen(symbol + length), &output);
+    if (!cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI, append, &output)) {
+        output.used = 0;
+        append(mangled, length, &output);
+    }
+    if (strcmp(symbol + length, "@plt") == 0)
+        append(symbol + length, strlen(symbol + length), &output);
     return output.overflowed ? symbol : buffer;
 }

@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 /* The symbol as a programmer writes it, such as "JavaThread::run()". Returns `buffer`, or `symbol`
- * itself if that is not mangled or the result does not fit. Allocates nothing. */
+ * itself if the result does not fit. Allocates nothing. */
 const char *sf_demangle(const char *symbol, char *buffer, size_t size);
 
 #endif

@@ -190,7 +190,8 @@ static bool add_plt_entries(const struct sf_image *image, const struct sf_wanted
     return named;
 }
 
-/* Among aliases, the name that a caller would write comes first: "read" before "__libc_read". */
+/* Among aliases, the name that a caller would write comes first: "read" before "__libc_read", and
+ * "raise" before "gsignal". */
 static int compare_symbols(const void *left, const void *right)
 {
     const struct sf_symbol *a = left;
@@ -201,6 +202,10 @@ static int compare_symbols(const void *left, const void *right)
     size_t b_underscores = strspn(b->name, "_");
     if (a_underscores != b_underscores)
         return a_underscores < b_underscores ? -1 : 1;
+    size_t a_length = strcspn(a->name, "@");
+    size_t b_length = strcspn(b->name, "@");
+    if (a_length != b_length)
+        return a_length < b_length ? -1 : 1;
     return strcmp(a->name, b->name);
 }
 

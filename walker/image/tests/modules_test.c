@@ -230,6 +230,7 @@ static void demangles(void **state)
                         "JavaThread::run()");
     assert_string_equal(sf_demangle("_Znwm@plt", buffer, sizeof buffer),
                         "operator new(unsigned long)@plt");
+    assert_string_equal(sf_demangle("read@@GLIBC_2.2.5", buffer, sizeof buffer), "read");
     assert_string_equal(sf_demangle("f", buffer, sizeof buffer), "f");
     assert_string_equal(sf_demangle("_ZN10JavaThread3runEv", buffer, 8), "_ZN10JavaThread3runEv");
 }

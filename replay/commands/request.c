@@ -1,0 +1,181 @@
+#include "commands/request.h"
+
+#include "core/support/error.h"
+#include "input/open.h"
+#include "process/process_input.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    OPTION_PID = 256,
+    OPTION_THREAD,
+    OPTION_CRASHED,
+    OPTION_SNAPSHOT,
+    OPTION_VIRTUAL_THREADS,
+    OPTION_JAVA_HOME,
+    OPTION_SYSROOT,
+    OPTION_DEBUGINFOD,
+    OPTION_JSON,
+    OPTION_RAW,
+};
+
+static const struct option options[] = {
+    {"pid", required_argument, NULL, OPTION_PID},
+    {"thread", required_argument, NULL, OPTION_THREAD},
+    {"crashed", no_argument, NULL, OPTION_CRASHED},
+    {"snapshot", required_argument, NULL, OPTION_SNAPSHOT},
+    {"virtual-threads", no_argument, NULL, OPTION_VIRTUAL_THREADS},
+    {"java-home", required_argument, NULL, OPTION_JAVA_HOME},
+    {"sysroot", required_argument, NULL, OPTION_SYSROOT},
+    {"debuginfod", no_argument, NULL, OPTION_DEBUGINFOD},
+    {"json", no_argument, NULL, OPTION_JSON},
+    {"raw", no_argument, NULL, OPTION_RAW},
+    {"output", required_argument, NULL, 'o'},
+    {0},
+};
+
+static bool take_folder(const char *option, const char **folder)
+{
+    struct stat status;
+    *folder = optarg;
+    if (stat(optarg, &status) == 0 && S_ISDIR(status.st_mode))
+        return true;
+    sf_usage_error("%s: %s is not a folder", option, optarg);
+    return false;
+}
+
+static bool take_option(struct sf_request *request, int option)
+{
+    switch (option) {
+    case OPTION_PID:
+        return sf_option_number("--pid", optarg, 1, INT32_MAX, &request->pid);
+    case OPTION_SNAPSHOT:
+        request->has_snapshot = true;
+        return sf_option_number("--snapshot", optarg, 0, UINT32_MAX, &request->snapshot);
+    case OPTION_JAVA_HOME:
+        return take_folder("--java-home", &request->options.java_home);
+    case OPTION_SYSROOT:
+        return take_folder("--sysroot", &request->options.sysroot);
+    case OPTION_THREAD:
+        request->thread = optarg;
+        return true;
+    case 'o':
+        request->output = optarg;
+        return true;
+    default:
+        request->crashed_only |= option == OPTION_CRASHED;
+        request->options.virtual_threads |= option == OPTION_VIRTUAL_THREADS;
+        request->options.debuginfod |= option == OPTION_DEBUGINFOD;
+        request->json |= option == OPTION_JSON;
+        request->raw |= option == OPTION_RAW;
+        return option != '?';
+    }
+}
+
+static const char *find_misuse(const struct sf_request *request, unsigned extras)
+{
+    if (request->json && !(extras & SF_TAKES_JSON))
+        return "has no option --json";
+    if ((request->raw || request->output) && !(extras & SF_TAKES_OUTPUT))
+        return request->raw ? "has no option --raw" : "has no option -o";
+    if (request->pid && request->path_count > 0)
+        return "takes a file or --pid, not both";
+    if (request->pid &&
+        (request->options.java_home || request->options.sysroot || request->options.debuginfod))
+        return "--pid reads the process's own files, and takes no option to find others";
+    if (!request->pid && request->path_count == 0)
+        return "needs a pack, a core file, an hs_err log or --pid";
+    if (request->path_count > 2)
+        return "takes one file, or a core file and its log";
+    return !request->output && extras & SF_TAKES_OUTPUT ? "needs -o PACK" : NULL;
+}
+
+bool sf_request_parse(struct sf_request *request, int argc, char **argv, unsigned extras)
+{
+    *request = (struct sf_request){0};
+    for (int option; (option = sf_next_option(argc, argv, "o:", options)) != -1;) {
+        if (!take_option(request, option))
+            return false;
+    }
+    request->paths = argv + optind;
+    request->path_count = (size_t)(argc - optind);
+    const char *misuse = find_misuse(request, extras);
+    if (misuse)
+        sf_usage_error("%s %s", argv[0], misuse);
+    return !misuse;
+}
+
+static bool is_wanted(const struct sf_request *request, const struct sf_input_thread *thread)
+{
+    if (request->crashed_only && !thread->crashed)
+        return false;
+    if (!request->thread || (thread->name && strcmp(thread->name, request->thread) == 0))
+        return true;
+    char *end = NULL;
+    return thread->tid && strtoull(request->thread, &end, 0) == thread->tid && *end == '\0';
+}
+
+const struct sf_input_thread *sf_request_next(const struct sf_request *request,
+                                              struct sf_input *input, size_t *index)
+{
+    if (request->has_snapshot && *index < request->snapshot)
+        *index = request->snapshot;
+    for (; *index < input->thread_count; ++*index) {
+        if (request->has_snapshot && *index > request->snapshot)
+            break;
+        const struct sf_input_thread *thread = input->ops->thread(input, *index);
+        if (is_wanted(request, thread))
+            return thread;
+    }
+    return NULL;
+}
+
+static bool check_selection(const struct sf_request *request, struct sf_input *input,
+                            struct sf_error *error)
+{
+    size_t index = 0;
+    if (request->has_snapshot && !input->numbered)
+        return sf_fail(error, "only a pack has snapshots: --thread picks a thread");
+    if (request->has_snapshot && request->snapshot >= input->thread_count)
+        return sf_fail(error, "there is no snapshot %" PRIu64 ": the last is %zu",
+                       request->snapshot, input->thread_count - 1);
+    if ((!request->thread && !request->crashed_only) || sf_request_next(request, input, &index))
+        return true;
+    return request->thread ? sf_fail(error, "no thread has the name or id '%s'", request->thread)
+                           : sf_fail(error, "no thread has crashed");
+}
+
+struct sf_input *sf_request_open(const struct sf_request *request)
+{
+    struct sf_error error;
+    struct sf_input *input =
+        request->pid
+            ? sf_process_input_open((pid_t)request->pid, &request->options, &error)
+            : sf_input_open(request->paths, request->path_count, &request->options, &error);
+    if (input && check_selection(request, input, &error))
+        return input;
+    sf_request_close(input, SF_EXIT_UNUSABLE);
+    sf_unusable(&error);
+    return NULL;
+}
+
+int sf_request_close(struct sf_input *input, int status)
+{
+    if (!input)
+        return status;
+    struct sf_input notes_holder = {.notes = input->notes};
+    if (input->cut_off)
+        status = SF_EXIT_UNUSABLE;
+    memset(&input->notes, 0, sizeof input->notes);
+    sf_input_close(input);
+    for (size_t i = 0; i < notes_holder.notes.count; i++) {
+        sf_message("%s", notes_holder.notes.items[i]);
+        free(notes_holder.notes.items[i]);
+    }
+    free((void *)notes_holder.notes.items);
+    return status;
+}

@@ -1,0 +1,52 @@
+/* The command line of walk, explain and extract: an input, and which of its threads. */
+#ifndef SF_REPLAY_REQUEST_H
+#define SF_REPLAY_REQUEST_H
+
+#include "commands/command.h"
+#include "input/input.h"
+
+/* Options that only some of the commands take. */
+enum sf_request_extra {
+    SF_TAKES_JSON = 1 << 0,
+    SF_TAKES_OUTPUT = 1 << 1, /* -o and --raw */
+};
+
+struct sf_request {
+    char *const *paths;
+    size_t path_count;
+    uint64_t pid; /* or 0 */
+    struct sf_input_options options;
+    bool has_snapshot;
+    uint64_t snapshot;
+    const char *thread; /* a name or a tid; or NULL */
+    bool crashed_only;
+    bool json;
+    bool raw;
+    const char *output;
+};
+
+#define SF_REQUEST_HELP                                                                            \
+    "  --pid N            a running JVM, which is held still while it is read\n"                   \
+    "  --thread NAME|TID  only the threads with this name or id\n"                                 \
+    "  --crashed          only the thread that crashed\n"                                          \
+    "  --snapshot N       only this snapshot of a pack; the first is 0\n"                          \
+    "  --virtual-threads  unmounted virtual threads too; reads the whole Java heap\n"              \
+    "  --java-home DIR    the JDK of a core or log from another machine or container\n"            \
+    "  --sysroot DIR      a copy of that machine's or container's files\n"                         \
+    "  --debuginfod       fetch missing files from the servers in DEBUGINFOD_URLS\n"
+
+/* Complains and returns false if the usage is wrong. */
+bool sf_request_parse(struct sf_request *request, int argc, char **argv, unsigned extras);
+
+/* Opens the input and checks that it has a wanted thread. Complains and returns NULL otherwise.
+ * The request must outlive the input. */
+struct sf_input *sf_request_open(const struct sf_request *request);
+
+/* Makes the first wanted thread from *index on current, and moves *index to it. NULL at the end. */
+const struct sf_input_thread *sf_request_next(const struct sf_request *request,
+                                              struct sf_input *input, size_t *index);
+
+/* Lets go of the input, then prints its notes. Returns `status`, or a worse one that they imply. */
+int sf_request_close(struct sf_input *input, int status);
+
+#endif
