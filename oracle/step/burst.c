@@ -113,13 +113,9 @@ static void ask_for_trace(struct sf_stepped_thread *thread, const struct sf_mome
         pause_briefly();
 }
 
-/* Only known Java frames can show that a trace was not taken in a call from the skipped code. */
-static bool may_skip(const struct sf_stepped_thread *thread)
+static bool may_skip(const struct sf_burst *burst)
 {
-    const struct sf_burst *burst = &thread->burst;
-    if (burst->is_judged && burst->boredom <= NATIVE_PATIENCE)
-        return false;
-    return !thread->shadow.has_unknown || sf_shadow_known_depth(&thread->shadow) > 0;
+    return !burst->is_judged || burst->boredom > NATIVE_PATIENCE || burst->steps > MAX_STEPS;
 }
 
 static bool is_over(const struct sf_stepped_thread *thread)
@@ -146,11 +142,12 @@ static void go_on(struct sf_stepped_thread *thread, ucontext_t *context,
                   const struct sf_moment *now)
 {
     thread->burst.last = *now;
-    if (thread->shadow.has_unknown)
+    /* Only Java frames that are known can show that a trace is of the right moment. */
+    if (thread->shadow.has_unknown && sf_shadow_known_depth(&thread->shadow) > 0)
         ask_for_trace(thread, now);
     if (is_over(thread))
         end(thread, context, "thread ended before JVMTI had listed the stack");
-    else if (may_skip(thread) && skip(thread, context, now))
+    else if (may_skip(&thread->burst) && skip(thread, context, now))
         return;
     else if (is_unsafe_syscall(now, context))
         end(thread, context, "system call before JVMTI had listed the stack");

@@ -133,7 +133,8 @@ bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace)
     size_t index = index_of_unknown(shadow);
     size_t above = java_depth(shadow, index, shadow->count);
     size_t below = java_depth(shadow, 0, index);
-    if (above + below > trace->count || !agrees(shadow, index, shadow->count, trace->items) ||
+    if (!above || above + below > trace->count ||
+        !agrees(shadow, index, shadow->count, trace->items) ||
         !agrees(shadow, 0, index, &trace->items[trace->count - below]))
         return false;
 

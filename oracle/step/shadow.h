@@ -71,7 +71,8 @@ size_t sf_shadow_scopes(const struct sf_shadow_frame *frame, const struct sf_cod
                         struct sf_code_scope *alone, const struct sf_code_scope **scopes);
 
 /* Replaces the unknown frame with what `trace`, of the whole stack as it is now, shows in its
- * place, and appends that to `learned`. False if the trace contradicts the known frames. */
+ * place, and appends that to `learned`. False unless the known frames, of which one at least must
+ * be above it, bear the trace out. */
 bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace);
 
 /* How many Java frames are known above the unknown one. */
