@@ -66,3 +66,4 @@ target_link_libraries(surefoot PRIVATE sf_session)
 add_dependencies(surefoot surefoot-probe)
 
 add_subdirectory(tests)
+add_subdirectory(hserr)

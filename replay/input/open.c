@@ -2,6 +2,7 @@
 
 #include "core/support/error.h"
 #include "core_file/core_input.h"
+#include "hserr/hserr.h"
 #include "input/spool.h"
 #include "pack/reader.h"
 #include "packs/pack_input.h"
@@ -26,8 +27,7 @@ static struct sf_input *open_spooled(int fd, const struct sf_input_options *opti
         return sf_pack_input_open(path, options, error);
     if (memcmp(magic, ELFMAG, SELFMAG) == 0)
         return sf_core_input_open(path, options, error);
-    sf_fail(error, "not a pack or a core file");
-    return NULL;
+    return sf_hserr_open(path, options, error);
 }
 
 static struct sf_input *open_file(const char *path, const struct sf_input_options *options,

@@ -1,0 +1,26 @@
+target_sources(sf_replay PRIVATE
+  binaries.c
+  bytes.c
+  code_map.c
+  context.c
+  frame_line.c
+  hserr.c
+  libraries.c
+  lines.c
+  log.c
+  reported.c
+  scan.c
+  summary.c
+  walk.c)
+
+add_library(sf_hserr_testing STATIC tests/reading.c)
+target_link_libraries(sf_hserr_testing PUBLIC sf_replay PkgConfig::cmocka)
+
+sf_add_unit_test(hserr_test SOURCES tests/hserr_test.c LIBRARIES sf_hserr_testing)
+sf_add_live_test(hserr_crash_test SOURCES tests/crash_test.c LIBRARIES sf_hserr_testing)
+
+set(SUREFOOT_SAMPLE_LOGS ${PROJECT_SOURCE_DIR}/../shared/hs_err CACHE PATH
+    "A folder of other people's hs_err logs to test on")
+sf_add_unit_test(hserr_samples_test SOURCES tests/samples_test.c LIBRARIES sf_hserr_testing)
+set_tests_properties(hserr_samples_test PROPERTIES
+                     ENVIRONMENT SUREFOOT_SAMPLE_LOGS=${SUREFOOT_SAMPLE_LOGS} SKIP_RETURN_CODE 77)

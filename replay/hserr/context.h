@@ -1,0 +1,11 @@
+/* Disassembles the code around a crash's pc into its context, as far as there are bytes. */
+#ifndef SF_HSERR_CONTEXT_H
+#define SF_HSERR_CONTEXT_H
+
+#include "core/analysis/flow.h"
+#include "input/input.h"
+
+void sf_log_disassemble_x86_64(struct sf_flow *flow, struct sf_crash *crash);
+void sf_log_disassemble_aarch64(const struct sf_memory *memory, struct sf_crash *crash);
+
+#endif
