@@ -1,4 +1,4 @@
-pkg_check_modules(pack_libraries REQUIRED IMPORTED_TARGET json-c libzstd zlib)
+pkg_check_modules(pack_libraries REQUIRED IMPORTED_TARGET GLOBAL json-c libzstd zlib)
 
 add_library(sf_corpus STATIC
   capture/capture.c

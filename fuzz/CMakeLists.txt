@@ -1,0 +1,61 @@
+# With LIB_FUZZING_ENGINE in the environment, as OSS-Fuzz and ci/fuzz set it, the targets link that
+# engine, and CFLAGS instrument everything. Otherwise they link engine/driver.c and serve as tests.
+set(SUREFOOT_FUZZING_ENGINE "$ENV{LIB_FUZZING_ENGINE}" CACHE STRING "Linker arguments of an engine")
+separate_arguments(engine UNIX_COMMAND "${SUREFOOT_FUZZING_ENGINE}")
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/empty)
+include_directories(.)
+
+add_library(sf_damage STATIC walk/exercise.c walk/recipe.c walk/subject.c)
+target_link_libraries(sf_damage PUBLIC sf_corpus)
+target_compile_definitions(sf_damage PRIVATE SF_CORPUS_PACKS="${PROJECT_SOURCE_DIR}/corpus/packs")
+
+add_library(sf_show STATIC targets/show.c)
+target_link_libraries(sf_show PUBLIC sf_replay)
+target_compile_definitions(sf_show PRIVATE SF_EMPTY_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/empty")
+
+add_custom_target(fuzzers)
+
+# add_fuzzer(NAME RUNS count SOURCES file... LIBRARIES target...): the program fuzz_NAME. Its test
+# replays findings/NAME and the seeds, then runs so many mutations.
+function(add_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RUNS" "SOURCES;LIBRARIES")
+  add_executable(fuzz_${name} ${arg_SOURCES})
+  target_link_libraries(fuzz_${name} PRIVATE ${arg_LIBRARIES} ${engine})
+  add_dependencies(fuzzers fuzz_${name})
+  if(engine)
+    return()
+  endif()
+  target_sources(fuzz_${name} PRIVATE engine/driver.c)
+  file(GLOB findings CONFIGURE_DEPENDS findings/${name}/*)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} -runs=${arg_RUNS} ${findings} ${seeds}/${name})
+  set_tests_properties(fuzz_${name} PROPERTIES LABELS corpus FIXTURES_REQUIRED seeds)
+endfunction()
+
+add_fuzzer(walk RUNS 10000 SOURCES targets/walk.c walk/mutator.c LIBRARIES sf_damage)
+add_fuzzer(code RUNS 10000 SOURCES targets/code.c LIBRARIES sf_core)
+add_fuzzer(pack RUNS 1000 SOURCES targets/pack.c LIBRARIES sf_show PkgConfig::pack_libraries)
+add_fuzzer(elf RUNS 2000 SOURCES targets/elf.c LIBRARIES sf_show)
+add_fuzzer(names RUNS 10000 SOURCES targets/names.c LIBRARIES sf_image)
+add_fuzzer(jstack RUNS 10000 SOURCES targets/jstack.c LIBRARIES sf_session)
+
+if(engine)
+  return()
+endif()
+
+add_library(afl_mutator MODULE engine/afl_mutator.c walk/mutator.c)
+target_link_libraries(afl_mutator PRIVATE sf_damage)
+
+add_executable(make_seeds tools/seeds.c)
+target_link_libraries(make_seeds PRIVATE sf_damage PkgConfig::pack_libraries)
+
+add_executable(recovery tools/recovery.c)
+target_link_libraries(recovery PRIVATE sf_damage)
+add_test(NAME recovery COMMAND recovery 5)
+set_tests_properties(recovery PROPERTIES LABELS corpus)
+
+add_test(NAME fuzz_seeds COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/gather-seeds ${PROJECT_BINARY_DIR})
+set_tests_properties(fuzz_seeds PROPERTIES LABELS corpus FIXTURES_SETUP seeds)

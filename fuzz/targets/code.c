@@ -1,0 +1,119 @@
+/* Decodes and analyses any bytes as machine code, for each architecture. */
+#include "targets/code.h"
+
+#include "core/analysis/flow.h"
+#include "engine/target.h"
+
+#include <string.h>
+
+enum {
+    COMPILED_JAVA = 1 << 2, /* the two bits below are the kind of entry */
+    HAS_RECORDS = 1 << 3,
+    HAS_ENTRY = 1 << 4,
+    AT_THE_TOP = 1 << 5,
+    LONGER_THAN_READABLE = 1 << 6,
+    ANCHOR_OFFSET = 0x290,
+};
+
+static struct sf_range readable;
+static const uint8_t *code;
+
+static bool read_code(void *context, uint64_t address, void *out, size_t size)
+{
+    (void)context;
+    if (!sf_range_holds(readable, address) || size > readable.end - address)
+        return false;
+    memcpy(out, code + (address - readable.start), size);
+    return true;
+}
+
+static bool has_record(const void *context, uint64_t pc)
+{
+    const struct sf_code_question *question = context;
+    return question->record > 0 && (pc - readable.start) % question->record == 0;
+}
+
+static struct sf_flow *flow_for(enum sf_arch arch)
+{
+    static const struct sf_memory memory = {read_code, NULL};
+    static struct sf_flow *flows[SF_ARCH_AARCH64 + 1];
+    struct sf_error error;
+    if (!flows[arch])
+        flows[arch] = sf_flow_create(arch, &memory, &error);
+    sf_require(flows[arch], error.message);
+    return flows[arch];
+}
+
+static void check_location(struct sf_location location)
+{
+    sf_require(location.kind <= SF_LOCATION_SLOT &&
+                   (location.kind < SF_LOCATION_REGISTER || location.base <= SF_BASE_CALLER_SP),
+               "a rule refers only to registers that exist");
+}
+
+/* Both directions. A direction that has no answer gives a rule of zeros. */
+static void analyse(struct sf_flow *flow, const struct sf_routine *routine,
+                    const struct sf_code_question *question, struct sf_rule rules[2])
+{
+    struct sf_flow_result results[2];
+    uint64_t pc = readable.start + question->pc;
+    uint64_t entry = question->traits & HAS_ENTRY ? readable.start + question->entry : 0;
+    const bool found[] = {
+        sf_flow_ahead(flow, routine, pc, &results[0]) != SF_FLOW_NONE,
+        sf_flow_behind(flow, routine, question->traits % 4, entry, pc, &results[1]),
+    };
+    for (size_t i = 0; i < 2; i++) {
+        rules[i] = found[i] ? results[i].rule : (struct sf_rule){0};
+        check_location(rules[i].caller_sp);
+        check_location(rules[i].return_address);
+        for (size_t r = 0; r < SF_MAX_PRESERVED; r++)
+            check_location(rules[i].preserved[r]);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct sf_code_question question;
+    if (size <= sizeof question)
+        return -1;
+    memcpy(&question, data, sizeof question);
+    code = data + sizeof question;
+    size -= sizeof question;
+    question.pc = (uint16_t)(question.pc % (size + 1));
+    question.entry = (uint16_t)(question.entry % size);
+    readable.start = question.traits & AT_THE_TOP ? UINT64_MAX - size : UINT64_C(0x7f0000000000);
+    readable.end = readable.start + size;
+    enum sf_arch arch = (enum sf_arch)(question.arch % (SF_ARCH_AARCH64 + 1));
+    struct sf_flow *flow = flow_for(sf_arch_info(arch) ? arch : SF_ARCH_X86_64);
+
+    struct sf_unexported facts;
+    sf_unexported_init(&facts, 17);
+    struct sf_routine routine = {
+        .code = {readable.start, question.traits & LONGER_THAN_READABLE ? UINT64_MAX : readable.end},
+        .frame_size = question.frame_size & 0x7ffff8,
+        .is_compiled_java = question.traits & COMPILED_JAVA,
+        .has_record = question.traits & HAS_RECORDS ? has_record : NULL,
+        .context = &question,
+        .anchor_offset = ANCHOR_OFFSET,
+        .thread_register = facts.thread_register,
+        .interpreter = &facts.interpreter,
+    };
+    struct sf_rule first[2];
+    struct sf_rule again[2];
+    analyse(flow, &routine, &question, first);
+
+    uint64_t pc = readable.start + question.pc;
+    struct sf_instruction instruction;
+    char text[32];
+    if (sf_flow_decode(flow, pc, &instruction, text, sizeof text))
+        sf_require(instruction.length > 0 && instruction.length <= readable.end - pc &&
+                       instruction.effect_count <= SF_MAX_EFFECTS,
+                   "an instruction lies within its bytes");
+    sf_flow_builds_frame(flow, &routine);
+    sf_flow_reloads_bytecode(flow, &routine, pc);
+    sf_flow_follows_call(flow, pc);
+
+    analyse(flow, &routine, &question, again);
+    sf_require(memcmp(first, again, sizeof first) == 0, "an analysis forgets the ones before it");
+    return 0;
+}

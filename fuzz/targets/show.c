@@ -1,0 +1,78 @@
+#include "targets/show.h"
+
+#include "engine/target.h"
+#include "input/open.h"
+#include "input/thread_walk.h"
+#include "output/format.h"
+
+#include <json.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    SHOWN_THREADS = 3
+};
+
+char *sf_file_of(const uint8_t *data, size_t size)
+{
+    static int file = -1;
+    static char path[32];
+    if (file < 0) {
+        file = memfd_create("input", MFD_CLOEXEC);
+        snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    }
+    sf_require(ftruncate(file, 0) == 0 && pwrite(file, data, size, 0) == (ssize_t)size,
+               "the fuzzer can store its input");
+    return path;
+}
+
+static void check_text(const char *text, size_t size, const struct sf_format *format)
+{
+    for (size_t i = 0; i < size; i++)
+        sf_require((unsigned char)text[i] >= ' ' || text[i] == '\n' || text[i] == '\t',
+                   "no control character reaches the terminal");
+    if (format != &sf_json_format)
+        return;
+    json_tokener *tokener = json_tokener_new();
+    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+    json_object *object = json_tokener_parse_ex(tokener, text, (int)size);
+    sf_require(object, "--json prints JSON");
+    json_object_put(object);
+    json_tokener_free(tokener);
+}
+
+static void show(struct sf_input *input, const struct sf_format *format)
+{
+    char *text = NULL;
+    size_t size = 0;
+    struct sf_output output = {open_memstream(&text, &size), input, 0};
+    bool shown = output.stream && format->begin(&output);
+    for (; shown && output.shown < input->thread_count && output.shown < SHOWN_THREADS;
+         output.shown++) {
+        struct sf_walked_thread walked = {.index = output.shown,
+                                          .thread = input->ops->thread(input, output.shown)};
+        shown =
+            sf_input_walk(input, walked.thread, &walked.stack) && format->thread(&output, &walked);
+        sf_stack_deinit(&walked.stack);
+    }
+    shown = shown && (!format->end || format->end(&output));
+    if (output.stream && fclose(output.stream) == 0 && shown)
+        check_text(text, size, format);
+    free(text);
+}
+
+void sf_show_file(char *path)
+{
+    struct sf_error error = {""};
+    const struct sf_input_options options = {.sysroot = SF_EMPTY_FOLDER};
+    struct sf_input *input = sf_input_open(&path, 1, &options, &error);
+    if (!input) {
+        sf_require(error.message[0], "a refusal names its cause");
+        return;
+    }
+    show(input, &sf_text_format);
+    show(input, &sf_json_format);
+    show(input, &sf_explain_format);
+    sf_input_close(input);
+}

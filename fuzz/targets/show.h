@@ -1,0 +1,14 @@
+/* Does to a file what `surefoot walk` and `explain` do, and checks what they print. */
+#ifndef SF_FUZZ_SHOW_H
+#define SF_FUZZ_SHOW_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A file in memory, which lasts until the next call. */
+char *sf_file_of(const uint8_t *data, size_t size);
+
+/* Files that the input names are looked for in an empty folder only. */
+void sf_show_file(char *path);
+
+#endif

@@ -1,0 +1,154 @@
+/* Usage: recovery [TRIALS]. Corrupts one stack word that a walk read, in each snapshot that walks to
+ * its root, TRIALS times for each kind of value. Prints how much of the stack is still found, and
+ * how often a walk claims its root with a false method. Fails if that is above its goal. */
+#include "engine/random.h"
+#include "engine/target.h"
+#include "walk/subject.h"
+
+#include <string.h>
+
+enum corruption {
+    RANDOM,
+    FLIPPED_BIT,
+    VALID_POINTER,
+    CORRUPTION_COUNT,
+};
+
+static const struct {
+    const char *name;
+    double goal; /* for false roots, in percent */
+} corruptions[] = {{"random value", 0.1}, {"flipped bit", 1}, {"valid pointer", 100}};
+
+struct tally {
+    double walks;
+    double recovered;  /* the sum of each walk's share */
+    double false_root; /* at the root, with a method that was not there */
+    double lost;       /* at the root with no gap and no false method, yet a method is missing */
+};
+
+struct trial {
+    struct sf_subject *subject;
+    const struct sf_trace *clean;
+    struct sf_range stack;
+    SF_ARRAY(uint64_t) words; /* where the clean walk read the stack */
+    uint64_t random;
+};
+
+/* Java frames are known by their method, since a gap may change nothing else about them. */
+static bool is_same(const struct sf_frame *a, const struct sf_frame *b)
+{
+    return a->method || b->method ? a->method == b->method : a->pc == b->pc;
+}
+
+static void score(const struct sf_trace *trace, const struct sf_trace *clean, struct tally *tally)
+{
+    size_t next = 0;
+    size_t found = 0;
+    bool has_false_method = false;
+    long missing_methods = 0;
+    for (size_t i = 0; i < clean->count; i++)
+        missing_methods += clean->frames[i].method != 0;
+    for (const struct sf_frame *frame = trace->frames; frame < trace->frames + trace->count;
+         frame++) {
+        size_t match = next;
+        while (match < clean->count && !is_same(frame, &clean->frames[match]))
+            match++;
+        if (match < clean->count) {
+            next = match + 1;
+            found++;
+            missing_methods -= frame->method != 0;
+        } else if (frame->method) {
+            has_false_method = true;
+        }
+    }
+    bool at_root = trace->end == SF_END_ROOT;
+    tally->walks++;
+    tally->recovered += (double)found / (double)clean->count;
+    tally->false_root += at_root && has_false_method;
+    tally->lost += at_root && !has_false_method && trace->gaps == 0 && missing_methods > 0;
+}
+
+static uint64_t some_word(struct trial *trial, uint64_t *address)
+{
+    uint64_t word = 0;
+    *address = trial->words.items[sf_random_below(&trial->random, trial->words.count)];
+    sf_read_word(&sf_pack_target(trial->subject->pack)->memory, *address, &word);
+    return word;
+}
+
+static struct sf_edit corrupt(struct trial *trial, enum corruption corruption)
+{
+    struct sf_edit edit = {.kind = SF_EDIT_WRITE, .size = SF_WORD_SIZE};
+    uint64_t old = some_word(trial, &edit.address);
+    edit.value = corruption == FLIPPED_BIT
+                     ? old ^ UINT64_C(1) << sf_random_below(&trial->random, 64)
+                     : sf_random(&trial->random);
+    /* Another return address, frame pointer or method of the same stack. */
+    for (unsigned i = 0; corruption == VALID_POINTER && i < 64; i++) {
+        uint64_t address;
+        edit.value = some_word(trial, &address);
+        if (edit.value != old && edit.value > UINT16_MAX)
+            break;
+    }
+    return edit;
+}
+
+static void find_words(struct trial *trial)
+{
+    static struct sf_walked walked;
+    struct sf_subject *subject = trial->subject;
+    sf_subject_walk(subject, subject->walker, &walked);
+    trial->stack = sf_subject_stack(subject);
+    trial->words.count = 0;
+    for (size_t i = 0; i < sf_subject_logged(subject); i++) {
+        struct sf_logged_read read = subject->log[i];
+        for (size_t at = 0; sf_range_holds(trial->stack, read.address) && at < read.size;
+             at += SF_WORD_SIZE)
+            sf_require(sf_array_push(&trial->words, read.address + at), "there is memory");
+    }
+}
+
+static void measure(struct trial *trial, struct sf_recipe recipe, unsigned long trials,
+                    struct tally *tallies)
+{
+    static struct sf_walked walked;
+    trial->subject = sf_subject_prepare(&recipe);
+    if (!trial->subject)
+        return;
+    trial->clean = sf_subject_clean_walk(trial->subject);
+    if (trial->clean->end != SF_END_ROOT || trial->clean->gaps > 0)
+        return;
+    find_words(trial);
+    trial->subject->recipe.count = 1;
+    for (unsigned long i = 0; trial->words.count > 0 && i < trials * CORRUPTION_COUNT; i++) {
+        trial->subject->recipe.edits[0] = corrupt(trial, i % CORRUPTION_COUNT);
+        sf_subject_walk(trial->subject, trial->subject->walker, &walked);
+        score(&walked.trace, trial->clean, &tallies[i % CORRUPTION_COUNT]);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    unsigned long trials = argc > 1 ? strtoul(argv[1], NULL, 10) : 100;
+    struct tally tallies[CORRUPTION_COUNT] = {0};
+    struct trial trial = {.random = 1};
+    for (size_t p = 0; p < sf_subject_count(); p++) {
+        struct sf_recipe recipe = {0};
+        memcpy(recipe.pack, sf_subject_at(p)->name, sizeof recipe.pack);
+        for (; recipe.snapshot < sf_pack_count(sf_subject_at(p)->pack); recipe.snapshot++)
+            measure(&trial, recipe, trials, tallies);
+    }
+    free(trial.words.items);
+
+    bool passed = true;
+    printf("%-14s %9s %17s %19s %21s\n", "corruption", "walks", "frames recovered",
+           "root, false method", "complete, lost method");
+    for (size_t i = 0; i < CORRUPTION_COUNT; i++) {
+        const struct tally *tally = &tallies[i];
+        double percent = 100 / tally->walks;
+        printf("%-14s %9.0f %16.1f%% %18.3f%% %20.3f%%\n", corruptions[i].name, tally->walks,
+               tally->recovered * percent, tally->false_root * percent, tally->lost * percent);
+        passed &= tally->false_root * percent < corruptions[i].goal;
+    }
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}

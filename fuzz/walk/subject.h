@@ -1,0 +1,58 @@
+/* The corpus's packs, each behind a view that applies a recipe's damage and logs what is read. */
+#ifndef SF_FUZZ_SUBJECT_H
+#define SF_FUZZ_SUBJECT_H
+
+#include "core/hotspot/vm.h"
+#include "pack/reader.h"
+#include "walk/recipe.h"
+
+#define SF_FUZZ_FRAMES 512
+#define SF_LOGGED_READS (1U << 15)
+
+struct sf_logged_read {
+    uint64_t address;
+    size_t size;
+};
+
+struct sf_walked {
+    struct sf_trace trace;
+    struct sf_frame frames[SF_FUZZ_FRAMES];
+};
+
+struct sf_subject {
+    char name[SF_MAX_PACK_NAME];
+    struct sf_pack *pack;
+    struct sf_target target;  /* damaged */
+    struct sf_walker *walker; /* created before any damage; NULL if the pack has no JVM */
+    struct sf_trace *clean;   /* for each snapshot, once it is asked for */
+
+    const struct sf_snapshot *snapshot;
+    struct sf_recipe recipe;
+    struct sf_thread thread; /* damaged */
+    size_t capacity;
+    unsigned touches[SF_MAX_EDITS]; /* how many reads each edit has met */
+    uint64_t read_count;
+    struct sf_logged_read *log; /* the first SF_LOGGED_READS; shared by all subjects */
+};
+
+/* The packs lie in $SUREFOOT_FUZZ_PACKS, or in packs/ beside the program, or in the source tree. */
+size_t sf_subject_count(void);
+struct sf_subject *sf_subject_at(size_t index);
+
+/* Makes the recipe's snapshot current, with its damage and an empty log. NULL if it names none. */
+struct sf_subject *sf_subject_prepare(const struct sf_recipe *recipe);
+
+void sf_subject_walk(struct sf_subject *subject, struct sf_walker *walker, struct sf_walked *walked);
+
+/* The current snapshot's walk without damage. Empties the walker's cache and the log. */
+const struct sf_trace *sf_subject_clean_walk(struct sf_subject *subject);
+
+static inline size_t sf_subject_logged(const struct sf_subject *subject)
+{
+    return subject->read_count < SF_LOGGED_READS ? subject->read_count : SF_LOGGED_READS;
+}
+
+/* From the red zone to the end of what the snapshot holds. */
+struct sf_range sf_subject_stack(const struct sf_subject *subject);
+
+#endif
