@@ -3,6 +3,7 @@ pkg_check_modules(pack_libraries REQUIRED IMPORTED_TARGET GLOBAL json-c libzstd 
 add_library(sf_corpus STATIC
   capture/capture.c
   capture/code.c
+  capture/continuation.c
   capture/jvm.c
   capture/keep.c
   capture/metadata.c

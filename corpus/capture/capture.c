@@ -37,6 +37,7 @@ void sf_capturer_destroy(struct sf_capturer *capturer)
     sf_scrub_deinit(&capturer->scrub);
     free(capturer->regions.items);
     free(capturer->words.items);
+    free(capturer->noted.items);
     free(capturer);
 }
 
@@ -56,7 +57,7 @@ static void follow(struct sf_capturer *capturer, uint64_t word, bool is_running)
 {
     const struct sf_vm *vm = &capturer->vm;
     uint64_t address = sf_unsigned_pointer(vm, word);
-    if (!address || !sf_first_visit(capturer, SF_VISIT_WORD, address))
+    if (!address || !sf_first_visit(capturer, SF_VISITED_WORD, address))
         return;
     const struct sf_module *module = sf_module_at(vm->modules, address);
     if (sf_code_heap_at(vm, address))

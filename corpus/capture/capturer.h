@@ -38,16 +38,18 @@ struct sf_capturer {
     struct sf_scrub scrub;
     SF_ARRAY(struct sf_region) regions;
     SF_ARRAY(uint64_t) words;
+    struct sf_ranges noted; /* what the search for frozen frames has read */
     bool saw_deoptimization;
 };
 
 /* What is being done with an address, since one address can be several things. */
-enum sf_visit {
-    SF_VISIT_WORD,
-    SF_VISIT_BLOB,
-    SF_VISIT_METHOD,
-    SF_VISIT_CLASS,
-    SF_VISIT_SYMBOL,
+enum sf_visited {
+    SF_VISITED_WORD,
+    SF_VISITED_BLOB,
+    SF_VISITED_METHOD,
+    SF_VISITED_CLASS,
+    SF_VISITED_SYMBOL,
+    SF_VISITED_OBJECT,
 };
 
 /* Notes a failed allocation, and passes on whether there was none. */
@@ -62,9 +64,17 @@ static inline struct sf_range sf_range_of(uint64_t start, uint64_t size)
     return (struct sf_range){start, start + size};
 }
 
+/* To an aligned object in user space. */
+static inline bool sf_may_be_pointer(uint64_t word)
+{
+    return word > UINT16_MAX && word >> 52 == 0 && word % SF_WORD_SIZE == 0;
+}
+
 /* keep.c: copying the target's memory into the pack. */
 
-bool sf_first_visit(struct sf_capturer *capturer, enum sf_visit visit, uint64_t address);
+/* Sorts the ranges, and joins those that touch. */
+void sf_merge_ranges(struct sf_ranges *ranges);
+bool sf_first_visit(struct sf_capturer *capturer, enum sf_visited visit, uint64_t address);
 /* Reads as much as there is from the range's start into `scratch`. Returns how much. */
 size_t sf_capture_read(struct sf_capturer *capturer, struct sf_range range);
 void sf_keep(struct sf_capturer *capturer, struct sf_range range);
@@ -92,9 +102,11 @@ void sf_keep_native_code(struct sf_capturer *capturer, const struct sf_module *m
 void sf_keep_method(struct sf_capturer *capturer, uint64_t address);
 void sf_keep_symbol(struct sf_capturer *capturer, uint64_t symbol);
 
-/* thread.c: the stack, and the JVM's records of the thread. */
+/* thread.c and continuation.c: the stack, and the JVM's records of the thread. */
 
 void sf_keep_thread(struct sf_capturer *capturer, const struct sf_snapshot *snapshot);
 void sf_keep_last_deoptimization(struct sf_capturer *capturer, uint64_t java_thread);
+void sf_keep_continuations(struct sf_capturer *capturer, uint64_t java_thread,
+                           struct sf_range stack);
 
 #endif

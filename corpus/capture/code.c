@@ -123,7 +123,7 @@ void sf_keep_generated_code(struct sf_capturer *capturer, uint64_t address)
     if (sf_range_holds(capturer->interpreter_blob, address) ||
         !(sf_blob_at(&capturer->vm, address, &blob) ||
           sf_blob_at(&capturer->vm, address - 1, &blob)) ||
-        !sf_first_visit(capturer, SF_VISIT_BLOB, blob.whole.start))
+        !sf_first_visit(capturer, SF_VISITED_BLOB, blob.whole.start))
         return;
     sf_keep_heap_block(capturer, &blob,
                        is_compiler_buffer(capturer, &blob) ? blob.code.start : blob.whole.end,

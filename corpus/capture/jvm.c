@@ -21,29 +21,6 @@ static void add_range(struct sf_capturer *capturer, struct sf_ranges *ranges, st
         sf_capture_check(capturer, sf_array_push(ranges, range));
 }
 
-static int compare_ranges(const void *left, const void *right)
-{
-    uint64_t a = ((const struct sf_range *)left)->start;
-    uint64_t b = ((const struct sf_range *)right)->start;
-    return (a > b) - (a < b);
-}
-
-/* Sorts the ranges, and joins those that touch. */
-static void merge_ranges(struct sf_ranges *ranges)
-{
-    if (ranges->count == 0)
-        return;
-    qsort(ranges->items, ranges->count, sizeof *ranges->items, compare_ranges);
-    struct sf_range *last = ranges->items;
-    for (size_t i = 1; i < ranges->count; i++) {
-        if (ranges->items[i].start > last->end)
-            *++last = ranges->items[i];
-        else if (ranges->items[i].end > last->end)
-            last->end = ranges->items[i].end;
-    }
-    ranges->count = (size_t)(last - ranges->items) + 1;
-}
-
 /* A variable of unknown size: the aligned word that it starts in. */
 static void add_variable(struct sf_capturer *capturer, uint64_t address)
 {
@@ -199,8 +176,8 @@ void sf_keep_jvm_constants(struct sf_capturer *capturer)
     add_flags(capturer, &constants);
     add_code_heaps(capturer);
     add_interpreter(capturer, &constants);
-    merge_ranges(&capturer->variables);
-    merge_ranges(&constants);
+    sf_merge_ranges(&capturer->variables);
+    sf_merge_ranges(&constants);
     for (size_t i = 0; i < constants.count; i++)
         sf_keep_lasting(capturer, constants.items[i]);
     free(constants.items);

@@ -1,14 +1,37 @@
 #include "capture/capturer.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     MAX_STRING = 1024,
-    MAX_REGION = 256 << 20,
+    MAX_SCRUBBED_WORDS = 32 << 20,
     REGION_STEP = 64 << 10,
 };
 
-bool sf_first_visit(struct sf_capturer *capturer, enum sf_visit visit, uint64_t address)
+static int compare_ranges(const void *left, const void *right)
+{
+    uint64_t a = ((const struct sf_range *)left)->start;
+    uint64_t b = ((const struct sf_range *)right)->start;
+    return (a > b) - (a < b);
+}
+
+void sf_merge_ranges(struct sf_ranges *ranges)
+{
+    if (ranges->count == 0)
+        return;
+    qsort(ranges->items, ranges->count, sizeof *ranges->items, compare_ranges);
+    struct sf_range *last = ranges->items;
+    for (size_t i = 1; i < ranges->count; i++) {
+        if (ranges->items[i].start > last->end)
+            *++last = ranges->items[i];
+        else if (ranges->items[i].end > last->end)
+            last->end = ranges->items[i].end;
+    }
+    ranges->count = (size_t)(last - ranges->items) + 1;
+}
+
+bool sf_first_visit(struct sf_capturer *capturer, enum sf_visited visit, uint64_t address)
 {
     const uint64_t bit = UINT64_C(1) << visit;
     uint64_t *visits = sf_map_find(&capturer->visited, address);
@@ -46,7 +69,7 @@ size_t sf_keep_scrubbed(struct sf_capturer *capturer, struct sf_range range, boo
                                0, has_int_fields};
     uint64_t wanted = range.end > region.address ? range.end - region.address : 0;
     size_t size = 0;
-    while (size < wanted && size < MAX_REGION) {
+    while (size < wanted && capturer->words.count < MAX_SCRUBBED_WORDS) {
         size_t words = (wanted - size < REGION_STEP ? wanted - size + 7 : REGION_STEP) / 8;
         if (!sf_capture_check(capturer, sf_array_reserve(&capturer->words, words)))
             break;

@@ -4,21 +4,14 @@
 #include "core/hotspot/method.h"
 
 enum {
-    LOWEST_POINTER = 1 << 16,
-    POINTER_BITS = 52,
     SHARED_VTABLES_SPAN = 64 << 10,
     MAX_CONST_METHOD_WORDS = 1 << 18,
 };
 
-static bool may_be_pointer(uint64_t word)
-{
-    return word >= LOWEST_POINTER && word >> POINTER_BITS == 0 && word % SF_WORD_SIZE == 0;
-}
-
 static void keep_symbol(struct sf_capturer *capturer, uint64_t symbol, bool is_file_name)
 {
     struct sf_range text;
-    if (!symbol || !sf_first_visit(capturer, SF_VISIT_SYMBOL, symbol) ||
+    if (!symbol || !sf_first_visit(capturer, SF_VISITED_SYMBOL, symbol) ||
         !sf_symbol_text(&capturer->vm, symbol, &text))
         return;
     size_t size = sf_capture_read(capturer, (struct sf_range){symbol, text.end});
@@ -56,9 +49,9 @@ static bool read_method(const struct sf_vm *vm, uint64_t address, struct sf_meth
 {
     uint64_t vtable;
     uint64_t pointer;
-    return sf_read_word(&vm->memory, address, &vtable) && may_be_pointer(vtable) &&
-           sf_vm_read(vm, SF_METHOD_CONST, address, &pointer) && may_be_pointer(pointer) &&
-           sf_vm_read(vm, SF_CONST_METHOD_POOL, pointer, &pointer) && may_be_pointer(pointer) &&
+    return sf_read_word(&vm->memory, address, &vtable) && sf_may_be_pointer(vtable) &&
+           sf_vm_read(vm, SF_METHOD_CONST, address, &pointer) && sf_may_be_pointer(pointer) &&
+           sf_vm_read(vm, SF_CONST_METHOD_POOL, pointer, &pointer) && sf_may_be_pointer(pointer) &&
            has_method_vtable(vm, vtable, pointer) && sf_method_read(vm, address, method) &&
            sf_vm_read(vm, SF_CONST_METHOD_WORDS, method->const_method, words) &&
            *words <= MAX_CONST_METHOD_WORDS &&
@@ -83,12 +76,12 @@ void sf_keep_method(struct sf_capturer *capturer, uint64_t address)
     struct sf_method method;
     struct sf_method_symbols symbols;
     uint64_t words;
-    if (!may_be_pointer(address) || !sf_first_visit(capturer, SF_VISIT_METHOD, address) ||
+    if (!sf_may_be_pointer(address) || !sf_first_visit(capturer, SF_VISITED_METHOD, address) ||
         !read_method(vm, address, &method, &symbols, &words) ||
         !is_class_of_pool(capturer, symbols.holder, symbols.pool))
         return;
 
-    if (sf_first_visit(capturer, SF_VISIT_CLASS, symbols.pool)) {
+    if (sf_first_visit(capturer, SF_VISITED_CLASS, symbols.pool)) {
         keep_metadata(capturer, symbols.holder, capturer->class_size);
         keep_metadata(capturer, symbols.pool, sf_vm_offset(vm, SF_POOL_SIZE));
         sf_keep_symbol(capturer, symbols.class_name);

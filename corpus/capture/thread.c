@@ -120,4 +120,5 @@ void sf_keep_thread(struct sf_capturer *capturer, const struct sf_snapshot *snap
         keep_structure(capturer, pointer, sf_type_size(capturer, "OSThread"));
     if (sf_vm_read(vm, SF_THREAD_DEOPT_ARRAY, address, &pointer))
         keep_deoptimization(capturer, pointer);
+    sf_keep_continuations(capturer, address, thread.stack);
 }

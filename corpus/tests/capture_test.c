@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    STOPS = 25,
+    STOPS = 20,
+    MAX_STOPS = 500,
     MAX_THREADS = 16,
     MAX_FRAMES = 2048,
 };
@@ -25,7 +26,7 @@ static char *walk_as_text(struct sf_walker *walker, const struct sf_thread *thre
         struct sf_description names;
         sf_describe(walker, frame, &names);
         fprintf(out, "%" PRIx64 " %" PRIx64 " %s %s.%s%s@%d %s:%d %s\n", frame->pc, frame->sp,
-                sf_frame_kind_name(frame->kind), names.class_name, names.name, names.signature,
+                sf_found_by_name(frame->found_by), names.class_name, names.name, names.signature,
                 frame->bci, names.file, names.line, names.module);
     }
     fprintf(out, "%s\n", sf_end_name(trace.end));
@@ -33,8 +34,8 @@ static char *walk_as_text(struct sf_walker *walker, const struct sf_thread *thre
     return text;
 }
 
-/* Each snapshot's label is its live walk. */
-static void record(const char *const *arguments, const struct scratch *file)
+/* Each snapshot's label is its live walk. Goes on until one of those has the expected text. */
+static void record(const char *const *arguments, const char *expected, const struct scratch *file)
 {
     struct test_jvm jvm;
     struct sf_error error;
@@ -43,13 +44,16 @@ static void record(const char *const *arguments, const struct scratch *file)
     struct sf_capturer *capturer = sf_capturer_create(&jvm.target, writer, &error);
     struct sf_walker *walker = sf_walker_create(&jvm.target, &error);
     assert_true(capturer && walker);
-    for (unsigned stop = 0; stop < STOPS; stop++) {
+    bool seen = false;
+    for (unsigned stop = 0; stop < STOPS || !seen; stop++) {
+        assert_true(stop < MAX_STOPS);
         struct sf_snapshot snapshots[MAX_THREADS];
-        jvm_advance(&jvm, 30);
+        jvm_advance(&jvm, 25);
         size_t count = jvm_threads(&jvm, snapshots, MAX_THREADS);
         for (size_t i = 0; i < count; i++) {
             char *live = walk_as_text(walker, &snapshots[i].thread);
             snapshots[i].label = live;
+            seen |= strstr(live, expected) != NULL;
             assert_true(sf_capture(capturer, &snapshots[i], &error));
             free(live);
         }
@@ -60,17 +64,16 @@ static void record(const char *const *arguments, const struct scratch *file)
     jvm_end(&jvm);
 }
 
-static void assert_replays(const char *workload, const char *flag, const char *expected_class)
+static void assert_replays(const char *workload, const char *flag, const char *expected)
 {
     struct scratch file = scratch_file();
     record((const char *[]){flag, "-jar", getenv("SUREFOOT_WORKLOADS"), workload, "60", NULL},
-           &file);
+           expected, &file);
 
     struct sf_error error;
     struct sf_pack *pack = scratch_open(&file);
     struct sf_walker *walker = sf_walker_create(sf_pack_target(pack), &error);
     assert_non_null(walker);
-    bool saw_workload = false;
     for (size_t i = sf_pack_count(pack); i-- > 0;) {
         const struct sf_snapshot *snapshot = sf_pack_switch(pack, i);
         char *replayed = walk_as_text(walker, &snapshot->thread);
@@ -78,10 +81,8 @@ static void assert_replays(const char *workload, const char *flag, const char *e
             fprintf(stderr, "live:\n%s\nfrom the pack:\n%s\n", snapshot->label, replayed);
             fail();
         }
-        saw_workload |= strstr(replayed, expected_class) != NULL;
         free(replayed);
     }
-    assert_true(saw_workload);
     sf_walker_destroy(walker);
     sf_pack_close(pack);
 }
@@ -104,12 +105,23 @@ static void code_without_cfi_replays(void **state)
     assert_replays("no-unwind-tables", "-Xmixed", "surefoot/NoUnwindTables");
 }
 
+static void virtual_threads_replay(void **state)
+{
+    (void)state;
+    if (strtol(getenv("SUREFOOT_JDK"), NULL, 10) < 21)
+        skip();
+    assert_replays("virtual-threads", "-Xint", "continuation surefoot/VirtualThreads.descend");
+    assert_replays("virtual-threads", "-XX:+UseZGC",
+                   "continuation surefoot/VirtualThreads.descend");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(javac_replays),
         cmocka_unit_test(deoptimization_replays),
         cmocka_unit_test(code_without_cfi_replays),
+        cmocka_unit_test(virtual_threads_replay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -113,10 +113,10 @@ static void run_mutations(uint64_t runs, uint64_t random)
         sf_require(data, "the driver has memory");
         memcpy(data, input.data, input.size);
         for (unsigned i = 0; i < MUTATIONS_IN_A_ROW && done < runs; i++, done++) {
-            input.size = LLVMFuzzerCustomMutator
-                             ? LLVMFuzzerCustomMutator(data, input.size, room,
-                                                       (unsigned)sf_random(&random))
-                             : mutate_bytes(data, input.size, &random);
+            input.size =
+                LLVMFuzzerCustomMutator
+                    ? LLVMFuzzerCustomMutator(data, input.size, room, (unsigned)sf_random(&random))
+                    : mutate_bytes(data, input.size, &random);
             run(data, input.size);
         }
         free(data);

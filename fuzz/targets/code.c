@@ -89,7 +89,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct sf_unexported facts;
     sf_unexported_init(&facts, 17);
     struct sf_routine routine = {
-        .code = {readable.start, question.traits & LONGER_THAN_READABLE ? UINT64_MAX : readable.end},
+        .code = {readable.start,
+                 question.traits & LONGER_THAN_READABLE ? UINT64_MAX : readable.end},
         .frame_size = question.frame_size & 0x7ffff8,
         .is_compiled_java = question.traits & COMPILED_JAVA,
         .has_record = question.traits & HAS_RECORDS ? has_record : NULL,

@@ -34,11 +34,13 @@ static char *wrap(const uint8_t *data, size_t size)
         memcpy(payload, data, size);
         size = ZSTD_getFrameContentSize(data, size) % MAX_STREAM_OUTPUT;
     } else {
-        payload_size = ZSTD_compress(payload, ZSTD_compressBound(size), data, size, ZSTD_minCLevel());
+        payload_size =
+            ZSTD_compress(payload, ZSTD_compressBound(size), data, size, ZSTD_minCLevel());
     }
     put_header(file, SF_PACK_MAGIC "\1\0\0\0");
-    put_header(file + SF_PACK_HEADER_SIZE, (uint32_t[]){(uint32_t)payload_size, (uint32_t)size,
-                                                        (uint32_t)crc32_z(0, payload, payload_size)});
+    put_header(file + SF_PACK_HEADER_SIZE,
+               (uint32_t[]){(uint32_t)payload_size, (uint32_t)size,
+                            (uint32_t)crc32_z(0, payload, payload_size)});
     char *path = sf_file_of(file, headers + payload_size);
     free(file);
     return path;

@@ -42,7 +42,8 @@ struct sf_subject *sf_subject_at(size_t index);
 /* Makes the recipe's snapshot current, with its damage and an empty log. NULL if it names none. */
 struct sf_subject *sf_subject_prepare(const struct sf_recipe *recipe);
 
-void sf_subject_walk(struct sf_subject *subject, struct sf_walker *walker, struct sf_walked *walked);
+void sf_subject_walk(struct sf_subject *subject, struct sf_walker *walker,
+                     struct sf_walked *walked);
 
 /* The current snapshot's walk without damage. Empties the walker's cache and the log. */
 const struct sf_trace *sf_subject_clean_walk(struct sf_subject *subject);
