@@ -9,6 +9,7 @@ target_sources(surefoot-probe PRIVATE
   grading.c
   interpreted.c
   keeper.c
+  method_ids.c
   moment.c
   own_blobs.c
   own_jvm.c

@@ -227,8 +227,8 @@ static void JNICALL on_vm_init(jvmtiEnv *environment, JNIEnv *env, jthread objec
 {
     sf_sites_init();
     if (!failure->message[0] && sf_grading_init(failure) &&
-        sf_interpreted_init(sf_walkers_memory(), sf_walkers_method_id, failure) &&
-        sf_signals_install(failure) && start_controller(env))
+        sf_interpreted_init(sf_walkers_memory(), failure) && sf_signals_install(failure) &&
+        start_controller(env))
         on_thread_start(environment, env, object);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/support/error.h"
 #include "core/walk/memory.h"
+#include "step/method_ids.h"
 #include "step/own_jvm.h"
 
 /* In words from fp. A slot for the class's mirror moved the bytecode pointer in JDK 9. */
@@ -11,15 +12,14 @@
 
 static struct {
     const struct sf_memory *memory;
-    sf_method_id_fn *method_id;
+
     int64_t const_method, code_size, header_size;
 } jvm;
 
-bool sf_interpreted_init(const struct sf_memory *memory, sf_method_id_fn *method_id,
-                         struct sf_error *error)
+bool sf_interpreted_init(const struct sf_memory *memory, struct sf_error *error)
 {
     jvm.memory = memory;
-    jvm.method_id = method_id;
+
     jvm.const_method = sf_jvm_offset("Method", "_constMethod");
     jvm.code_size = sf_jvm_offset("ConstMethod", "_code_size");
     jvm.header_size = sf_jvm_size("ConstMethod");
@@ -38,7 +38,7 @@ bool sf_interpreted_enter(struct sf_shadow_frame *frame, uint64_t method)
     frame->kind = SF_SHADOW_INTERPRETED;
     frame->bytecodes = sf_offset(constant, jvm.header_size);
     frame->bytecodes_end = frame->bytecodes + size;
-    frame->scope = (struct sf_code_scope){jvm.method_id(method), size ? 0 : SF_NO_BCI};
+    frame->scope = (struct sf_code_scope){sf_id_of_method(method), size ? 0 : SF_NO_BCI};
     return true;
 }
 

@@ -4,11 +4,8 @@
 
 #include "step/shadow.h"
 
-typedef jmethodID sf_method_id_fn(uint64_t method);
-
 /* `memory` must survive bad addresses, and last for ever. */
-bool sf_interpreted_init(const struct sf_memory *memory, sf_method_id_fn *method_id,
-                         struct sf_error *error);
+bool sf_interpreted_init(const struct sf_memory *memory, struct sf_error *error);
 
 /* A frame at the first instruction of a method's entry. False if `method` is unreadable. */
 bool sf_interpreted_enter(struct sf_shadow_frame *frame, uint64_t method);

@@ -162,6 +162,7 @@ struct sf_claim sf_claim_of_scope(const struct sf_code_scope *scope)
 struct claims {
     struct sf_claim *items;
     size_t count, capacity;
+    const char *cause;
 };
 
 static void add(struct claims *claims, struct sf_claim claim)
@@ -169,6 +170,9 @@ static void add(struct claims *claims, struct sf_claim claim)
     if (claims->count < claims->capacity)
         claims->items[claims->count] = claim;
     claims->count++;
+    if (claim.flags & SF_CLAIM_JAVA && !claim.method)
+        claims->cause = claim.flags & SF_CLAIM_HOLE ? "frames not yet listed by JVMTI"
+                                                    : "method without a jmethodID";
 }
 
 static void add_physical(struct claims *claims, const struct sf_shadow_frame *frame,
@@ -220,7 +224,6 @@ bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_moment *n
                                    .count = list.count,
                                    .lists = SF_CLAIM_BOTH,
                                    .source = SF_SOURCE_STEPPING,
-
-                                   .cause = "method without a jmethodID"};
+                                   .cause = list.cause};
     return list.count <= capacity;
 }

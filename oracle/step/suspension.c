@@ -2,6 +2,7 @@
 
 #include "core/support/error.h"
 #include "probe/methods.h"
+#include "step/method_ids.h"
 
 #include <classfile_constants.h>
 #include <string.h>
@@ -66,7 +67,7 @@ static bool append_frames_of(struct sf_scopes *trace, jthread thread)
         return false;
     bool fits = true;
     for (jint i = 0; i < count; i++)
-        fits &= append(trace, frames[i].method, frames[i].location);
+        fits &= append(trace, sf_lasting_id(jvmti, frames[i].method), frames[i].location);
     return fits;
 }
 

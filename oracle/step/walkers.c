@@ -1,11 +1,11 @@
 #include "step/walkers.h"
 
-#include "core/hotspot/method.h"
 #include "core/support/error.h"
 #include "image/process.h"
 #include "live/own_memory.h"
 #include "probe/agct.h"
 #include "probe/probe.h"
+#include "step/method_ids.h"
 #include "step/shadow.h"
 
 #include <link.h>
@@ -56,6 +56,8 @@ bool sf_walkers_init(struct sf_error *error)
         return false;
     modules = *sf_walkers_modules();
     walker = sf_walker_create(&(struct sf_target){SF_ARCH_X86_64, memory, &modules}, error);
+    if (walker)
+        sf_method_ids_init(sf_walker_vm(walker));
     return walker;
 }
 
@@ -69,15 +71,10 @@ const struct sf_memory *sf_walkers_memory(void)
     return &memory;
 }
 
-jmethodID sf_walkers_method_id(uint64_t method)
-{
-    return (jmethodID)sf_method_id(sf_walker_vm(walker), method);
-}
-
 static uint64_t method_key(void *context, const struct sf_frame *frame)
 {
     (void)context;
-    return (uintptr_t)sf_walkers_method_id(frame->method);
+    return (uintptr_t)sf_id_of_method(frame->method);
 }
 
 void sf_walkers_ask(const ucontext_t *context, struct sf_attempts *attempts)
