@@ -64,10 +64,12 @@ static void record(const char *const *arguments, const char *expected, const str
     jvm_end(&jvm);
 }
 
-static void assert_replays(const char *workload, const char *flag, const char *expected)
+static void assert_replays(const char *workload, const char *mode, const char *collector,
+                           const char *expected)
 {
     struct scratch file = scratch_file();
-    record((const char *[]){flag, "-jar", getenv("SUREFOOT_WORKLOADS"), workload, "60", NULL},
+    record((const char *[]){mode, collector, "-jar", getenv("SUREFOOT_WORKLOADS"), workload, "60",
+                            NULL},
            expected, &file);
 
     struct sf_error error;
@@ -90,19 +92,19 @@ static void assert_replays(const char *workload, const char *flag, const char *e
 static void javac_replays(void **state)
 {
     (void)state;
-    assert_replays("javac", "-Xmixed", "surefoot/Javac");
+    assert_replays("javac", "-Xmixed", "-XX:+UseG1GC", "surefoot/Javac");
 }
 
 static void deoptimization_replays(void **state)
 {
     (void)state;
-    assert_replays("deoptimization", "-Xbatch", "surefoot/Deoptimization");
+    assert_replays("deoptimization", "-Xbatch", "-XX:+UseSerialGC", "surefoot/Deoptimization");
 }
 
 static void code_without_cfi_replays(void **state)
 {
     (void)state;
-    assert_replays("no-unwind-tables", "-Xmixed", "surefoot/NoUnwindTables");
+    assert_replays("no-unwind-tables", "-Xmixed", "-XX:+UseG1GC", "surefoot/NoUnwindTables");
 }
 
 static void virtual_threads_replay(void **state)
@@ -110,8 +112,9 @@ static void virtual_threads_replay(void **state)
     (void)state;
     if (strtol(getenv("SUREFOOT_JDK"), NULL, 10) < 21)
         skip();
-    assert_replays("virtual-threads", "-Xint", "continuation surefoot/VirtualThreads.descend");
-    assert_replays("virtual-threads", "-XX:+UseZGC",
+    assert_replays("virtual-threads", "-Xint", "-XX:+UseG1GC",
+                   "continuation surefoot/VirtualThreads.descend");
+    assert_replays("virtual-threads", "-Xint", "-XX:+UseZGC",
                    "continuation surefoot/VirtualThreads.descend");
 }
 
