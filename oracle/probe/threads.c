@@ -21,7 +21,7 @@ static _Thread_local struct thread this_thread __attribute__((tls_model("initial
 static struct {
     jfieldID java_thread; /* java.lang.Thread.eetop */
     _Atomic uint64_t env; /* JNIEnv in JavaThread; 0 before VMInit */
-    int64_t anchor, last_sp, last_pc, os_thread, thread_id;
+    int64_t anchor, last_sp, last_pc, last_fp, os_thread, thread_id;
 } offsets;
 
 bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
@@ -29,6 +29,7 @@ bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
     jclass type = (*env)->FindClass(env, "java/lang/Thread");
     offsets.java_thread = type ? (*env)->GetFieldID(env, type, "eetop", "J") : NULL;
     offsets.anchor = sf_jvm_offset("JavaThread", "_anchor");
+    offsets.last_fp = sf_jvm_offset("JavaFrameAnchor", "_last_Java_fp"); /* Zero has none */
     offsets.last_sp = sf_jvm_offset("JavaFrameAnchor", "_last_Java_sp");
     offsets.last_pc = sf_jvm_offset("JavaFrameAnchor", "_last_Java_pc");
     offsets.os_thread = sf_jvm_offset("JavaThread", "_osthread");
@@ -116,8 +117,10 @@ struct sf_thread_anchor sf_thread_anchor(void)
     uint64_t thread = sf_probe_thread()->java_thread;
     if (!thread)
         return (struct sf_thread_anchor){0};
-    return (struct sf_thread_anchor){sf_own_word(thread, offsets.anchor + offsets.last_sp),
-                                     sf_own_word(thread, offsets.anchor + offsets.last_pc)};
+    return (struct sf_thread_anchor){
+        sf_own_word(thread, offsets.anchor + offsets.last_sp),
+        sf_own_word(thread, offsets.anchor + offsets.last_pc),
+        offsets.last_fp < 0 ? 0 : sf_own_word(thread, offsets.anchor + offsets.last_fp)};
 }
 
 pid_t sf_thread_id_of(JNIEnv *env, jthread thread)

@@ -26,6 +26,7 @@ bool sf_thread_may_start_in(jmethodID method);
 struct sf_thread_anchor {
     uint64_t sp; /* 0 while the thread runs Java code, or has none */
     uint64_t pc; /* 0 until the VM has needed it */
+    uint64_t fp; /* 0 unless the frame needs it */
 };
 struct sf_thread_anchor sf_thread_anchor(void);
 

@@ -53,7 +53,7 @@ static bool describe_compiled(struct sf_shadow *shadow, const struct sf_site *si
 {
     frame->kind = SF_SHADOW_COMPILED;
     frame->event = site->event;
-    frame->at_record = site->role == SF_ROLE_DEOPT_HANDLER;
+    frame->at_record = site->role == SF_ROLE_HANDLER;
     if (!site->event->record_count)
         return true;
     if (sf_shadow_below_top(shadow, 0)->kind == SF_SHADOW_LOGICAL) {

@@ -96,7 +96,7 @@ static const char *resume_java(struct sf_shadow *shadow, const struct sf_moment 
     }
     if (!is_kind(top, SF_SHADOW_COMPILED) || top->routine != to->site.routine)
         return "resumed an unexpected compiled frame";
-    top->at_record = to->site.role == SF_ROLE_DEOPT_HANDLER;
+    top->at_record = to->site.role == SF_ROLE_HANDLER;
     return NULL;
 }
 
@@ -130,10 +130,12 @@ const char *sf_follow_from(struct sf_shadow *shadow, const struct sf_moment *now
 static void become_caller(struct sf_shadow_frame *frame, uint64_t return_address,
                           const struct sf_moment *to)
 {
-    frame->pc = return_address;
     frame->sp = return_address ? to->sp + SF_WORD_SIZE : to->sp;
+    if (frame->at_record)
+        return;
+    frame->pc = to->site.role == SF_ROLE_CATCHER ? to->exception_pc : return_address;
     if (frame->kind == SF_SHADOW_COMPILED && return_address) {
-        frame->record = sf_code_record_after(frame->event, return_address - 1);
+        frame->record = sf_code_record_after(frame->event, frame->pc - 1);
     } else if (frame->kind == SF_SHADOW_INTERPRETED) {
         frame->saved_bcp = sf_interpreted_saved_bcp(frame);
         frame->sp = 0;
@@ -237,32 +239,16 @@ static void follow_interpreter(struct sf_shadow_frame *top, const struct sf_mome
         sf_interpreted_move(top, to->bcp);
 }
 
-/* A stub or the VM may move the innermost Java frame, to an exception's handler for one. */
-static void follow_redirection(struct sf_shadow *shadow, const struct sf_moment *to)
+/* The VM may move the innermost Java frame, to an exception's handler for one. */
+static void follow_saved_bcp(struct sf_shadow *shadow)
 {
-    size_t index = shadow->count - 1;
-    while (index > 0 && (shadow->frames[index].kind == SF_SHADOW_NATIVE ||
-                         shadow->frames[index].kind == SF_SHADOW_STUB))
-        index--;
-    struct sf_shadow_frame *frame = &shadow->frames[index];
-    if (index == shadow->count - 1)
-        return;
-
-    if (frame->kind == SF_SHADOW_INTERPRETED) {
-        uint64_t bcp = sf_interpreted_saved_bcp(frame);
-        if (bcp != frame->saved_bcp)
-            sf_interpreted_move(frame, bcp);
-        frame->saved_bcp = bcp;
-    } else if (frame->kind == SF_SHADOW_COMPILED && frame->pc && to->sp < frame->sp) {
-        uint64_t address = sf_own_word(frame->sp, -SF_WORD_SIZE);
-        if (address == frame->pc)
-            return;
-        struct sf_site site = sf_site_at(address);
-        if (site.routine == frame->routine && site.role != SF_ROLE_DEOPT_HANDLER) {
-            frame->pc = address;
-            frame->record = sf_code_record_after(frame->event, address - 1);
-        }
-    }
+    size_t depth = 0;
+    while (is_kind(sf_shadow_below_top(shadow, depth), SF_SHADOW_NATIVE) ||
+           is_kind(sf_shadow_below_top(shadow, depth), SF_SHADOW_STUB))
+        depth++;
+    struct sf_shadow_frame *frame = sf_shadow_below_top(shadow, depth);
+    if (depth && (is_kind(frame, SF_SHADOW_INTERPRETED) || is_kind(frame, SF_SHADOW_LOGICAL)))
+        sf_interpreted_watch(frame);
 }
 
 static bool is_continuation_entry(const struct sf_shadow_frame *frame)
@@ -330,6 +316,6 @@ const char *sf_follow(struct sf_shadow *shadow, const struct sf_moment *from,
     if (!lost)
         lost = follow_stack_pointer(shadow, from, to);
     if (!lost)
-        follow_redirection(shadow, to);
+        follow_saved_bcp(shadow);
     return lost;
 }

@@ -2,6 +2,7 @@
 
 #include "core/support/error.h"
 #include "core/walk/memory.h"
+#include "probe/threads.h"
 #include "step/method_ids.h"
 #include "step/own_jvm.h"
 
@@ -45,7 +46,8 @@ bool sf_interpreted_enter(struct sf_shadow_frame *frame, uint64_t method)
 bool sf_interpreted_adopt(struct sf_shadow_frame *frame, uint64_t fp)
 {
     uint64_t method;
-    if (!sf_read_word(jvm.memory, sf_offset(fp, (int64_t)METHOD_SLOT * SF_WORD_SIZE), &method) ||
+    if (!fp ||
+        !sf_read_word(jvm.memory, sf_offset(fp, (int64_t)METHOD_SLOT * SF_WORD_SIZE), &method) ||
         !sf_interpreted_enter(frame, method))
         return false;
     frame->fp = fp;
@@ -74,4 +76,18 @@ uint64_t sf_interpreted_saved_bcp(const struct sf_shadow_frame *frame)
             return word;
     }
     return 0;
+}
+
+void sf_interpreted_watch(struct sf_shadow_frame *frame)
+{
+    struct sf_shadow_frame now = *frame;
+    if (frame->kind == SF_SHADOW_INTERPRETED)
+        now.saved_bcp = sf_interpreted_saved_bcp(frame);
+    else if (!sf_interpreted_adopt(&now, sf_thread_anchor().fp) ||
+             now.scope.method != frame->scope.method)
+        return;
+    sf_interpreted_move(&now, now.saved_bcp);
+    if (frame->saved_bcp && frame->saved_bcp != now.saved_bcp)
+        frame->scope.bci = now.scope.bci;
+    frame->saved_bcp = now.saved_bcp;
 }

@@ -16,6 +16,10 @@ bool sf_interpreted_adopt(struct sf_shadow_frame *frame, uint64_t fp);
 /* Moves the frame's bci to `bcp`, if that points into its bytecodes. */
 void sf_interpreted_move(struct sf_shadow_frame *frame, uint64_t bcp);
 
+/* Moves the innermost Java frame, interpreted or logical, if its stored bytecode pointer has
+ * changed since it was last seen. */
+void sf_interpreted_watch(struct sf_shadow_frame *frame);
+
 /* The bytecode pointer that is stored in the frame, or 0. */
 uint64_t sf_interpreted_saved_bcp(const struct sf_shadow_frame *frame);
 

@@ -49,5 +49,6 @@ struct sf_moment sf_moment_of(const ucontext_t *context)
                               .sp = (uint64_t)registers[REG_RSP],
                               .fp = (uint64_t)registers[REG_RBP],
                               .method = (uint64_t)registers[REG_RBX],
+                              .exception_pc = (uint64_t)registers[REG_RDX],
                               .bcp = (uint64_t)registers[REG_R13]};
 }

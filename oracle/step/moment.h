@@ -22,8 +22,9 @@ struct sf_moment {
     enum sf_effect effect;
     uint64_t sp;
     uint64_t fp;
-    uint64_t method; /* rbx: the Method, at an entry of the interpreter */
-    uint64_t bcp;    /* r13: the interpreter's bytecode pointer */
+    uint64_t method;       /* rbx: the Method, at an entry of the interpreter */
+    uint64_t exception_pc; /* rdx: where an exception was raised, at a stub that catches it */
+    uint64_t bcp;          /* r13: the interpreter's bytecode pointer */
 };
 
 struct sf_moment sf_moment_of(const ucontext_t *context);

@@ -28,7 +28,7 @@ struct sf_shadow_frame {
     /* Compiled frames */
     const struct sf_code_event *event;
     const struct sf_code_record *record; /* of its last call or fault; NULL if there is none */
-    bool at_record;                      /* even as the top frame: it is in its deopt handler */
+    bool at_record;                      /* even as the top frame: it is in one of its handlers */
 
     /* Interpreted and logical frames */
     struct sf_code_scope scope;

@@ -24,13 +24,14 @@ static struct landmark {
     {"nmethod", "_osr_entry_point", ADDRESS, SF_ROLE_ENTRY, -1},
     {"nmethod", "_entry_offset", FROM_CODE, SF_ROLE_ENTRY, -1},
     {"nmethod", "_verified_entry_offset", FROM_CODE, SF_ROLE_ENTRY, -1},
-    {"nmethod", "_deoptimize_offset", FROM_BLOB, SF_ROLE_DEOPT_HANDLER, -1},
-    {"nmethod", "_deoptimize_mh_offset", FROM_BLOB, SF_ROLE_DEOPT_HANDLER, -1},
-    {"CompiledMethod", "_deopt_handler_begin", ADDRESS, SF_ROLE_DEOPT_HANDLER, -1},
-    {"CompiledMethod", "_deopt_mh_handler_begin", ADDRESS, SF_ROLE_DEOPT_HANDLER, -1},
-    {"nmethod", "_deopt_handler_offset", FROM_BLOB, SF_ROLE_DEOPT_HANDLER, -1},
-    {"nmethod", "_deopt_mh_handler_offset", FROM_BLOB, SF_ROLE_DEOPT_HANDLER, -1},
-    {"nmethod", "_deopt_handler_entry_offset", FROM_BLOB, SF_ROLE_DEOPT_HANDLER, -1},
+    {"nmethod", "_exception_offset", FROM_BLOB, SF_ROLE_HANDLER, -1},
+    {"nmethod", "_deoptimize_offset", FROM_BLOB, SF_ROLE_HANDLER, -1},
+    {"nmethod", "_deoptimize_mh_offset", FROM_BLOB, SF_ROLE_HANDLER, -1},
+    {"CompiledMethod", "_deopt_handler_begin", ADDRESS, SF_ROLE_HANDLER, -1},
+    {"CompiledMethod", "_deopt_mh_handler_begin", ADDRESS, SF_ROLE_HANDLER, -1},
+    {"nmethod", "_deopt_handler_offset", FROM_BLOB, SF_ROLE_HANDLER, -1},
+    {"nmethod", "_deopt_mh_handler_offset", FROM_BLOB, SF_ROLE_HANDLER, -1},
+    {"nmethod", "_deopt_handler_entry_offset", FROM_BLOB, SF_ROLE_HANDLER, -1},
 };
 
 static int64_t code_offset_field;
@@ -82,6 +83,8 @@ static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
 {
     if (strcmp(blob_name, "DeoptimizationBlob") == 0 || strcmp(blob_name, "UncommonTrapBlob") == 0)
         return SF_ROLE_DEOPTIMIZER;
+    if (strstr(name, "handle_exception"))
+        return SF_ROLE_CATCHER;
     if (strcmp(name, "Cont thaw") == 0 || strncmp(name, "cont_thaw", strlen("cont_thaw")) == 0)
         return SF_ROLE_THAW;
     if (strstr(name, "Continuation preempt") || strstr(name, "cont_preempt"))
