@@ -3,6 +3,10 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/surefoot
+# shellcheck disable=SC2034 # for the scripts that source this
+aarch64_root=$cache/aarch64-root
+
 say() {
     echo "== $*" >&2
 }
@@ -12,9 +16,23 @@ die() {
     exit 1
 }
 
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    else
+        command -v sudo >/dev/null || die "there is no sudo, so run this as root: $*"
+        sudo "$@"
+    fi
+}
+
+# One unreachable source fails the update, yet Debian's own may be all that is needed.
+update_package_lists() {
+    as_root apt-get -qq update >&2 || true
+}
+
 # install_packages GROUP...: installs what is missing of those groups in ci/packages.txt.
 install_packages() {
-    local missing=() group package as_root=()
+    local missing=() group package
     while read -r group package _; do
         if [[ " $* " == *" $group "* ]] &&
             [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) != installed* ]]; then
@@ -28,13 +46,8 @@ install_packages() {
         return
     fi
     say "Installing Debian packages: ${missing[*]}"
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
-        as_root=(sudo)
-    fi
-    # One unreachable source fails the update, yet Debian's own may be all that is needed.
-    "${as_root[@]}" apt-get -qq update >&2 || true
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
 }
 

@@ -32,19 +32,40 @@ foreach(home IN LISTS sf_test_jdks)
 endforeach()
 message(STATUS "Live tests run on: ${sf_test_jdk_names}")
 
+set(SUREFOOT_ZERO_JDK "" CACHE PATH "Home of a JDK whose default VM is Zero, for its live tests")
+
+# A script that stands for the command where that needs an emulator.
+set(sf_test_command ${PROJECT_BINARY_DIR}/bin/surefoot)
+if(CMAKE_CROSSCOMPILING)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  file(GENERATE OUTPUT ${sf_test_command}-emulated
+       CONTENT "#!/bin/sh\nexec '${emulator}' '${sf_test_command}' \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  string(APPEND sf_test_command -emulated)
+endif()
+
 # sf_add_live_test(NAME COMMAND word... | SOURCES file... LIBRARIES target...
-#                  [MIN_JDK release] [TIMEOUT seconds])
+#                  [MIN_JDK release] [TIMEOUT seconds] [EMULATED] [ZERO])
 #
 # Adds the test NAME.jdkN, labelled "live", for each JDK. It is a command or a cmocka program, runs
 # in an empty folder of its own, is skipped if it exits with 77, and finds in its environment:
 #   JAVA_HOME, SUREFOOT_JDK   the JDK and its feature release
 #   SUREFOOT                  the surefoot command
 #   SUREFOOT_WORKLOADS        workloads.jar
+# A cross build has only the tests marked EMULATED. One marked ZERO runs on the Zero VM alone.
 function(sf_add_live_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MIN_JDK;TIMEOUT" "COMMAND;SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EMULATED;ZERO" "MIN_JDK;TIMEOUT"
+                        "COMMAND;SOURCES;LIBRARIES")
   if(arg_SOURCES)
     sf_add_test_program(${name} SOURCES ${arg_SOURCES} LIBRARIES ${arg_LIBRARIES})
-    set(arg_COMMAND $<TARGET_FILE:${name}>)
+    set(arg_COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${name}>)
+  endif()
+  if((CMAKE_CROSSCOMPILING AND NOT arg_EMULATED) OR (arg_ZERO AND NOT SUREFOOT_ZERO_JDK))
+    return()
+  elseif(arg_ZERO)
+    set(sf_test_jdks ${SUREFOOT_ZERO_JDK})
+    sf_jdk_release(${SUREFOOT_ZERO_JDK} sf_test_jdk_releases)
+    set(sf_test_jdk_names zero${sf_test_jdk_releases})
   endif()
   if(NOT arg_TIMEOUT)
     set(arg_TIMEOUT 180)
@@ -57,7 +78,7 @@ function(sf_add_live_test name)
              COMMAND ${PROJECT_SOURCE_DIR}/ci/cmake/in-empty-folder
                      ${PROJECT_BINARY_DIR}/live/${name}.${jdk} ${arg_COMMAND})
     set(environment JAVA_HOME=${home} SUREFOOT_JDK=${release}
-                    SUREFOOT=${PROJECT_BINARY_DIR}/bin/surefoot
+                    SUREFOOT=${sf_test_command}
                     SUREFOOT_WORKLOADS=${SF_DATA_DIR}/workloads.jar)
     set_tests_properties(${name}.${jdk} PROPERTIES
                          LABELS live ENVIRONMENT "${environment}" TIMEOUT ${arg_TIMEOUT}
