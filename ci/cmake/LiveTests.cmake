@@ -5,7 +5,7 @@ set(SUREFOOT_TEST_JDKS "" CACHE STRING
 set(sf_test_jdks ${SUREFOOT_TEST_JDKS})
 if(NOT sf_test_jdks)
   execute_process(COMMAND ${PROJECT_SOURCE_DIR}/ci/jdks homes OUTPUT_VARIABLE sf_test_jdks
-                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+                  ERROR_QUIET OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   string(REPLACE "\n" ";" sf_test_jdks "${sf_test_jdks}")
 endif()
 
