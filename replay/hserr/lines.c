@@ -72,8 +72,14 @@ static bool decode_utf16(char **text, size_t *size, struct sf_error *error)
     return result || sf_fail_no_memory(error);
 }
 
-/* Tabs, web pages' no-break spaces and a crash's NUL bytes become spaces. A byte order mark goes.
- */
+static size_t colour_length(const char *at)
+{
+    size_t length = strncmp(at, "\x1b[", 2) == 0 ? 2 + strspn(at + 2, "0123456789;") : 0;
+    return length > 0 && at[length] == 'm' ? length + 1 : 0;
+}
+
+/* Tabs, web pages' no-break spaces and a crash's NUL bytes become spaces. A byte order mark and a
+ * terminal's colours go. */
 static void clean(char *text, size_t size)
 {
     char *out = text;
@@ -81,6 +87,8 @@ static void clean(char *text, size_t size)
     for (const char *in = text; in < text + size; in++) {
         if (strncmp(in, "\xef\xbb\xbf", 3) == 0) {
             in += 2;
+        } else if (colour_length(in) > 0) {
+            in += colour_length(in) - 1;
         } else if (strncmp(in, "\xc2\xa0", 2) == 0) {
             in++;
             *out++ = ' ';

@@ -18,8 +18,7 @@ enum section {
     FRAMES,
     COMPILE_TASK,
     REGISTERS,
-    HEX_DUMP,
-    DESCRIPTIONS, /* of what registers and stack slots point at, and of code */
+    DESCRIPTIONS, /* of memory, of what registers and stack slots point at, and of code */
     PROCESS,
     THREAD_LIST,
     COMPILATIONS,
@@ -54,7 +53,7 @@ static void begin_frames(struct reader *reader, struct sf_frame_list *frames)
 
 static void begin_dump(struct reader *reader, char *at, uint64_t *address)
 {
-    reader->section = HEX_DUMP;
+    reader->section = DESCRIPTIONS;
     reader->log->bytes.unit = 0;
     sf_scan_hex(&at, address);
 }
@@ -149,9 +148,10 @@ static bool read_dump(struct sf_log *log, char *line)
     char *at = line;
     uint64_t address = 0;
     sf_scan(&at, "=>");
-    if (log->code.in_machine_code || !sf_scan_hex(&at, &address) || !sf_scan(&at, ":"))
-        return read_description(log, line);
-    return sf_log_bytes_add_dump(&log->bytes, address, at);
+    if (!log->code.in_machine_code && sf_scan_hex(&at, &address) && sf_scan(&at, ":"))
+        return sf_log_bytes_add_dump(&log->bytes, address, at);
+    log->bytes.unit = 0;
+    return read_description(log, line);
 }
 
 static void read_listed_thread(struct sf_log *log, char *line)
@@ -198,10 +198,8 @@ static bool read_line(struct reader *reader, char *line)
     case REGISTERS:
         sf_log_read_registers(log, line);
         return true;
-    case HEX_DUMP:
-        return read_dump(log, line);
     case DESCRIPTIONS:
-        return read_description(log, line);
+        return read_dump(log, line);
     case THREAD_LIST:
         read_listed_thread(log, line);
         return true;

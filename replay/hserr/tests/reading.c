@@ -134,7 +134,7 @@ void assert_forms_agree(const char *text)
         {"", "2026-01-02T03:04:05.", "Z stdout F ", "\n"},
         {"", "INFO   | jvm 1    | 2026/01/02 03:04:", " | ", "\r\n"},
         {"Started.\n", "Jan  2 03:04:05 h\xc3\xb4te java[", "]: ", "\n"},
-        {"", "\x1b[36mapp-", "  |\x1b[0m ", "\n"},
+        {"", "\x1b[36mapp-", "  |\x1b[1;31m ", "\x1b[0m\n"},
     };
     char *expected = strdup(show_log(text));
     for (size_t i = 0; i < SF_COUNT_OF(forms); i++) {
