@@ -33,8 +33,8 @@ void sf_unexported_init(struct sf_unexported *facts, int version)
         .stub_descriptor = {0, 16, version >= 9 ? 24 : 32, version >= 9 ? 32 : 40},
         /* class frame: frame.hpp starts it with sp and pc, and frame_x86.hpp ends it. */
         .frame_object = {8, -16, -8},
-        /* continuationEntry.hpp. */
-        .continuation_entry = {0, 8},
+        /* continuationEntry.hpp: an empty member comes first, and takes up a word. */
+        .continuation_entry = {8, 16},
         /* markWord.hpp, zAddress.hpp. */
         .compact_class_shift = 42,
         .first_remap_bit = 12,
