@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #define MAX_STACK_WORDS 128
+#define MAX_FILES 64
 #define CODE_SAMPLE 32
 #define MAX_PAGE_SIZE 0x10000
 
@@ -261,9 +262,10 @@ bool sf_log_binaries_find(struct sf_log_binaries *binaries, struct sf_log *log,
                         &(struct sf_mappings){.items = &jvm_mapping, .count = jvm != NULL});
 
     bool is_elf = !log->vm.os || strcmp(log->vm.os, "linux") == 0;
-    for (size_t i = 0; ok && is_elf && i < log->libraries.list.count; i++) {
+    for (size_t i = 0, files = 0; ok && is_elf && i < log->libraries.list.count; i++) {
         search.library = &log->libraries.list.items[i];
-        ok = !is_needed(&search) || find_library(&search, binaries, &finder, input);
+        if (is_needed(&search) && files++ < MAX_FILES)
+            ok = find_library(&search, binaries, &finder, input);
     }
     free(search.addresses.items);
     return ok;

@@ -9,6 +9,8 @@
 /* A log describes a few dozen pieces, and JDK 8 adds up to 250 events. */
 #define MAX_PIECES 4096
 #define MAX_INLINE_DEPTH 256
+/* Beyond this, a stack gets no more inlined frames. A real log has a few hundred at most. */
+#define MAX_STACK_FRAMES 8192
 /* Without a disassembler HotSpot takes every instruction to be this long. */
 #define COMMENT_STEP 4
 
@@ -309,7 +311,8 @@ bool sf_code_map_add_frames(const struct sf_code_map *map, struct sf_stack_frame
         frame.frame.tier = piece->frame.frame.tier;
 
     const struct sf_log_scope *record = NULL;
-    size_t depth = find_record(map, piece, &frame.frame, &record);
+    size_t depth =
+        stack->frames.count < MAX_STACK_FRAMES ? find_record(map, piece, &frame.frame, &record) : 0;
     if (depth > 0 && frame.frame.flags & SF_FRAME_INTERRUPTED)
         frame.frame.flags |= SF_FRAME_APPROXIMATE;
     for (size_t i = 0; i < depth; i++) {

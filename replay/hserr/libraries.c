@@ -12,26 +12,24 @@
 void sf_log_libraries_deinit(struct sf_log_libraries *libraries)
 {
     free(libraries->list.items);
+    sf_map_deinit(&libraries->index_by_base);
     free(libraries->symbols.items);
     sf_mappings_deinit(&libraries->mappings);
 }
 
 static bool add_library(struct sf_log_libraries *libraries, char *path, uint64_t base, uint64_t end)
 {
-    if (libraries->list.count == MAX_LIBRARIES)
+    const uint64_t *index = sf_map_find(&libraries->index_by_base, base);
+    if (index && end > libraries->list.items[*index].end)
+        libraries->list.items[*index].end = end;
+    if (index || libraries->list.count == MAX_LIBRARIES)
         return true;
-    for (size_t i = 0; i < libraries->list.count; i++) {
-        struct sf_log_library *known = &libraries->list.items[i];
-        if (known->base == base) {
-            known->end = end > known->end ? end : known->end;
-            return true;
-        }
-    }
     path[sf_mapping_path_length(path)] = '\0';
     const char *name = path + strlen(path);
     while (name > path && name[-1] != '/' && name[-1] != '\\')
         name--;
-    return sf_array_push(&libraries->list, (struct sf_log_library){path, name, base, end});
+    return sf_array_push(&libraries->list, (struct sf_log_library){path, name, base, end}) &&
+           sf_map_put(&libraries->index_by_base, base, libraries->list.count - 1);
 }
 
 /* The start of the file whose last mapping this is. Its parts lie next to each other. */

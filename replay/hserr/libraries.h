@@ -2,6 +2,7 @@
 #ifndef SF_HSERR_LIBRARIES_H
 #define SF_HSERR_LIBRARIES_H
 
+#include "core/support/map.h"
 #include "hserr/frame_line.h"
 #include "image/mappings.h"
 
@@ -21,6 +22,7 @@ struct sf_log_symbol {
 
 struct sf_log_libraries {
     SF_ARRAY(struct sf_log_library) list;
+    struct sf_map index_by_base;
     SF_ARRAY(struct sf_log_symbol) symbols;
     struct sf_mappings mappings; /* Linux only */
 };

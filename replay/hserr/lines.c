@@ -12,6 +12,8 @@
 #include <string.h>
 
 #define MAX_MIB 64
+/* HotSpot prints names through a buffer of 2000 bytes. Only the command line is longer. */
+#define MAX_LINE 4096
 #define MAX_PREFIX 512
 #define CHUNK 65536
 
@@ -223,7 +225,7 @@ bool sf_lines_read(struct sf_lines *lines, const char *path, struct sf_error *er
     size_t kept = 0;
     for (size_t i = start; i < lines->list.count; i++) {
         char *line = skip_prefix(lines->list.items[i], prefix);
-        line = sf_scan_cut(line, strchr(line, '\0'));
+        line = sf_scan_cut(line, line + strnlen(line, MAX_LINE));
         if (*line)
             lines->list.items[kept++] = line;
     }
