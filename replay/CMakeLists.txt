@@ -34,6 +34,7 @@ add_library(sf_replay STATIC
   stopped/identities.c
   stopped/kernel_registers.c
   stopped/stopped_jvm.c
+  stopped/thread_containers.c
   stopped/thread_objects.c
   stopped/virtual_threads.c)
 target_include_directories(sf_replay PUBLIC .)

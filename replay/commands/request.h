@@ -30,7 +30,7 @@ struct sf_request {
     "  --thread NAME|TID  only the threads with this name or id\n"                                 \
     "  --crashed          only the thread that crashed\n"                                          \
     "  --snapshot N       only this snapshot of a pack; the first is 0\n"                          \
-    "  --virtual-threads  unmounted virtual threads too; reads the whole Java heap\n"              \
+    "  --virtual-threads  unmounted virtual threads too\n"                                         \
     "  --java-home DIR    the JDK of a core or log from another machine or container\n"            \
     "  --sysroot DIR      a copy of that machine's or container's files\n"                         \
     "  --debuginfod       fetch missing files from the servers in DEBUGINFOD_URLS\n"

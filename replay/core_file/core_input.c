@@ -8,7 +8,6 @@
 #include "stopped/identities.h"
 #include "stopped/virtual_threads.h"
 
-#include <elf.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -155,23 +154,6 @@ static bool find_crash(struct core_input *self)
            sf_stopped_jvm_blame(&self->jvm, index, crashed == killed ? &last : NULL);
 }
 
-static bool add_virtual_threads(struct core_input *self)
-{
-    struct sf_mappings areas = {0};
-    struct sf_memory dumped = sf_elf_core_view(&self->core);
-    char no_path[] = "";
-    bool added = true;
-    for (size_t i = 0; added && i < self->core.segments.count; i++) {
-        const struct sf_core_segment *segment = &self->core.segments.items[i];
-        struct sf_mapping area = {segment->start, segment->end, .writable = segment->flags & PF_W,
-                                  .path = no_path};
-        added = sf_mappings_add(&areas, &area);
-    }
-    added = added && sf_add_virtual_threads(&self->jvm, &areas, &dumped);
-    sf_mappings_deinit(&areas);
-    return added;
-}
-
 static bool had_libjvm(const struct sf_mappings *mappings)
 {
     for (size_t i = 0; i < mappings->count; i++) {
@@ -208,7 +190,7 @@ static bool load(struct core_input *self, const char *path, const struct sf_inpu
     loaded = loaded && sf_stopped_jvm_attach(jvm) && add_threads(self) &&
              sf_identify_threads(jvm) && cover_stacks(self, error) &&
              sf_name_remaining_threads(jvm) && find_crash(self) &&
-             (!options->virtual_threads || add_virtual_threads(self));
+             (!options->virtual_threads || sf_add_virtual_threads(jvm));
     jvm->input.thread_count = jvm->threads.count;
     return loaded || sf_fail_no_memory(error);
 }

@@ -1,6 +1,7 @@
 #include "core_file/elf_core.h"
 
 #include "core/support/error.h"
+#include "image/sort.h"
 #include "stopped/kernel_registers.h"
 
 #include <errno.h>
@@ -129,14 +130,6 @@ static bool read_notes(struct sf_elf_core *core, Elf *elf, const GElf_Phdr *head
     return true;
 }
 
-/* Segments and mappings both begin with their address. */
-static int compare_starts(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static bool add_segment(struct sf_elf_core *core, const GElf_Phdr *header)
 {
     if (header->p_offset > INT64_MAX || header->p_filesz > INT64_MAX - header->p_offset)
@@ -164,7 +157,7 @@ static bool read_segments(struct sf_elf_core *core, Elf *elf, struct sf_error *e
     }
     if (core->segments.count > 0)
         qsort(core->segments.items, core->segments.count, sizeof *core->segments.items,
-              compare_starts);
+              sf_compare_first_words);
     return notes.p_filesz == 0 || read_notes(core, elf, &notes, error);
 }
 
@@ -192,7 +185,7 @@ static bool read_elf(struct sf_elf_core *core, Elf *elf, struct sf_error *error)
         return sf_fail_no_memory(error);
     if (core->mappings.count > 0)
         qsort(core->mappings.items, core->mappings.count, sizeof *core->mappings.items,
-              compare_starts);
+              sf_compare_first_words);
     return true;
 }
 

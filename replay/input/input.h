@@ -11,7 +11,7 @@ struct sf_input_options {
     const char *sysroot;   /* where the target's / is on this machine; or NULL */
     const char *java_home; /* where the target's JDK is on this machine; or NULL */
     bool debuginfod;       /* missing files may be fetched from $DEBUGINFOD_URLS */
-    bool virtual_threads;  /* search the Java heap for unmounted virtual threads */
+    bool virtual_threads;  /* list unmounted virtual threads too */
 };
 
 struct sf_vm_summary {

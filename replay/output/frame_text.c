@@ -24,13 +24,13 @@ __attribute__((format(printf, 2, 3))) static void append(struct line *line, cons
 }
 
 /* As Class.getName() gives it. A hidden class is "Main$$Lambda+0x…" in the VM, and has a slash
- * there in Java; the lambdas of JDK 8 to 14 have their slash already. */
+ * there in Java. */
 static void append_class(struct line *line, const char *class_name)
 {
     char *name = line->text + line->length;
     append(line, "%s", class_name);
     for (char *at = name; *at; at++) {
-        if (at[0] == '/' && !(at[1] >= '0' && at[1] <= '9'))
+        if (at[0] == '/' && !(at[1] >= '0' && at[1] <= '9') /* a log has that slash already */)
             *at = '.';
         else if (strncmp(at, "+0x", 3) == 0)
             *at = '/';
@@ -94,7 +94,9 @@ char *sf_frame_text(const struct sf_frame *frame, const struct sf_description *n
         return sf_text_clean(line.text, out, size);
     }
     append_name(&line, frame, names);
-    if (line.length == 0)
+    if (line.length == 0 && !names->module[0] && frame->pc)
+        append(&line, "0x%" PRIx64, frame->pc);
+    else if (line.length == 0)
         append(&line, "??");
     if (sf_frame_is_java(frame))
         append_java_place(&line, frame, names);

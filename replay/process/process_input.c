@@ -71,7 +71,8 @@ static bool add_kernel_names(struct process_input *self)
 }
 
 /* Modules are converted before the JVM is held, which keeps its pause short. */
-static bool load(struct process_input *self, pid_t pid, struct sf_error *error)
+static bool load(struct process_input *self, pid_t pid, const struct sf_input_options *options,
+                 struct sf_error *error)
 {
     struct sf_stopped_jvm *jvm = &self->jvm;
     if (!check_access(pid, error) || !load_modules(jvm, pid, error))
@@ -92,20 +93,10 @@ static bool load(struct process_input *self, pid_t pid, struct sf_error *error)
     bool loaded = add_threads(self) && sf_identify_threads(jvm) && sf_name_remaining_threads(jvm) &&
                   add_kernel_names(self) &&
                   (!sf_stopped_jvm_find(jvm, jvm->failing_thread, &failing) ||
-                   sf_stopped_jvm_blame(jvm, failing, NULL));
+                   sf_stopped_jvm_blame(jvm, failing, NULL)) &&
+                  (!options->virtual_threads || sf_add_virtual_threads(jvm));
     jvm->input.thread_count = jvm->threads.count;
     return loaded || sf_fail_no_memory(error);
-}
-
-static bool add_virtual_threads(struct sf_stopped_jvm *jvm, pid_t pid, struct sf_error *error)
-{
-    struct sf_mappings areas = {0};
-    struct sf_memory uncached = sf_process_view(&pid);
-    bool added = sf_mappings_read(&areas, pid, error) &&
-                 (sf_add_virtual_threads(jvm, &areas, &uncached) || sf_fail_no_memory(error));
-    sf_mappings_deinit(&areas);
-    jvm->input.thread_count = jvm->threads.count;
-    return added;
 }
 
 static void close_process(struct sf_input *input)
@@ -128,8 +119,8 @@ struct sf_input *sf_process_input_open(pid_t pid, const struct sf_input_options 
         return NULL;
     }
     struct sf_error cause;
-    if (sf_stopped_jvm_init(&self->jvm, "process", &ops, &cause) && load(self, pid, &cause) &&
-        (!options->virtual_threads || add_virtual_threads(&self->jvm, pid, &cause)))
+    if (sf_stopped_jvm_init(&self->jvm, "process", &ops, &cause) &&
+        load(self, pid, options, &cause))
         return &self->jvm.input;
     sf_input_close(&self->jvm.input);
     sf_fail(error, "process %d: %s", (int)pid, cause.message);

@@ -1,6 +1,7 @@
 #include "stopped/identities.h"
 
 #include "core/hotspot/threads.h"
+#include "image/sort.h"
 #include "input/thread_walk.h"
 #include "output/text.h"
 #include "stopped/thread_objects.h"
@@ -24,9 +25,8 @@ struct identification {
 
 static int compare_stacks(const void *left, const void *right)
 {
-    uint64_t a = ((const struct sf_java_thread *)left)->stack.end;
-    uint64_t b = ((const struct sf_java_thread *)right)->stack.end;
-    return (a > b) - (a < b);
+    return sf_compare_first_words(&((const struct sf_java_thread *)left)->stack.end,
+                                  &((const struct sf_java_thread *)right)->stack.end);
 }
 
 static int compare_to_stack(const void *key, const void *item)
@@ -161,9 +161,8 @@ static void identify(struct identification *work, struct sf_input_thread *thread
 
 static int compare_tids(const void *left, const void *right)
 {
-    uint64_t a = ((const struct sf_input_thread *)left)->tid;
-    uint64_t b = ((const struct sf_input_thread *)right)->tid;
-    return (a > b) - (a < b);
+    return sf_compare_first_words(&((const struct sf_input_thread *)left)->tid,
+                                  &((const struct sf_input_thread *)right)->tid);
 }
 
 bool sf_identify_threads(struct sf_stopped_jvm *jvm)

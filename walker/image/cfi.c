@@ -168,6 +168,49 @@ static uint64_t function_start(const struct function_index *index, size_t number
                : UINT64_MAX;
 }
 
+/* Older C libraries have no CFI for a program's _start. It ends with a call and a hlt. */
+static uint64_t bare_entry_size(const struct conversion *conversion)
+{
+    enum {
+        LONGEST = 64,
+        CALL_SIZE = 5,
+        CALL = 0xe8,
+        HLT = 0xf4,
+    };
+    const struct sf_image *image = conversion->image;
+    struct sf_bytes code = sf_image_bytes_at(image, image->entry);
+    if (image->layout.arch != SF_ARCH_X86_64 || !sf_image_segment(image, PT_INTERP))
+        return 0;
+    for (size_t at = CALL_SIZE; at < code.size && at < LONGEST; at++) {
+        if (code.data[at] == HLT && code.data[at - CALL_SIZE] == CALL)
+            return at + 1;
+    }
+    return 0;
+}
+
+static bool add_bare_entry(struct conversion *conversion)
+{
+    struct sf_unwind_table *table = conversion->table;
+    uint64_t start = conversion->image->entry;
+    uint64_t end = start + bare_entry_size(conversion);
+    if (end == start || !sf_wanted_includes(conversion->wanted, start, end))
+        return true;
+    size_t place = 0;
+    while (place < table->rows.count && table->rows.items[place].end <= start)
+        place++;
+    if (place < table->rows.count && table->rows.items[place].start < end)
+        return true;
+
+    struct sf_unwind_row row = {(uint32_t)start, (uint32_t)end, 0};
+    if (!intern(conversion, &(struct sf_rule){.kind = SF_RULE_ROOT}, &row.rule) ||
+        !sf_array_reserve(&table->rows, 1))
+        return false;
+    struct sf_unwind_row *rows = table->rows.items;
+    memmove(rows + place + 1, rows + place, (table->rows.count++ - place) * sizeof row);
+    rows[place] = row;
+    return true;
+}
+
 static bool convert_functions(struct conversion *conversion, const struct function_index *index)
 {
     const struct sf_image_layout *layout = &conversion->image->layout;
@@ -197,7 +240,7 @@ bool sf_image_unwind_rules(const struct sf_image *image, const struct sf_wanted 
     struct conversion conversion = {image, wanted, dwarf_getcfi_elf(image->elf), table, {0}};
     if (!conversion.cfi)
         return true;
-    bool converted = convert_functions(&conversion, &index);
+    bool converted = convert_functions(&conversion, &index) && add_bare_entry(&conversion);
     dwarf_cfi_end(conversion.cfi);
     sf_map_deinit(&conversion.rule_by_hash);
     return converted;

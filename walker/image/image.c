@@ -58,6 +58,7 @@ static bool read_headers(struct sf_image *image, const struct sf_memory *memory,
         !sf_read(memory, address + header->e_phoff, image->segments,
                  header->e_phnum * sizeof(Elf64_Phdr)))
         return sf_fail(error, "its program headers are damaged");
+    image->entry = header->e_entry;
     image->segment_count = header->e_phnum;
     image->layout.arch = header->e_machine == EM_X86_64 ? SF_ARCH_X86_64 : SF_ARCH_AARCH64;
     return measure(image, error);

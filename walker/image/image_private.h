@@ -15,6 +15,7 @@ struct sf_image {
     uint64_t copy_base;  /* the loader adds this to some entries of the dynamic section */
     struct sf_bytes file;
     struct sf_image_layout layout;
+    uint64_t entry;
     Elf64_Phdr segments[SF_MAX_SEGMENTS];
     size_t segment_count;
     struct sf_image *debug; /* or NULL */

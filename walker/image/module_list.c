@@ -1,6 +1,7 @@
 #include "image/module_list.h"
 
 #include "core/support/error.h"
+#include "image/sort.h"
 #include "image/tables.h"
 
 #include <stdatomic.h>
@@ -65,17 +66,10 @@ static struct sf_module describe(const struct entry *entry)
     return module;
 }
 
-static int compare_words(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static int compare_modules(const void *left, const void *right)
 {
-    return compare_words(&((const struct sf_module *)left)->start,
-                         &((const struct sf_module *)right)->start);
+    return sf_compare_first_words(&((const struct sf_module *)left)->start,
+                                  &((const struct sf_module *)right)->start);
 }
 
 static bool publish(struct sf_module_list *list)
@@ -295,7 +289,7 @@ bool sf_module_list_cover(struct sf_module_list *list, uint64_t *addresses, size
                           struct sf_error *error)
 {
     if (count > 0)
-        qsort(addresses, count, sizeof *addresses, compare_words);
+        qsort(addresses, count, sizeof *addresses, sf_compare_first_words);
     return cover(list, (struct sf_wanted){.addresses = addresses, .count = count}, error);
 }
 

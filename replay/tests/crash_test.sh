@@ -1,0 +1,117 @@
+#!/usr/bin/env bash
+# Crashes the JVM in four places. The crashed thread must be the stack that Crash.java builds.
+# shellcheck source=replay/tests/common.sh
+source "$(dirname "$0")/common.sh"
+source_file=$(dirname "$0")/../../oracle/workloads/surefoot/Crash.java
+need_core_dumps
+
+# frame KIND METHOD STATEMENT
+frame() {
+    echo "$1 surefoot.Crash.$2:$(grep -nF -- "$3" "$source_file" | cut -d: -f1)"
+}
+
+# known_stack PLACE INLINED-KIND COMPILED-KIND
+known_stack() {
+    local statement
+    case $1 in
+    java) statement='return BYTES[index]' ;;
+    stub) statement='System.arraycopy(' && echo 'stub jbyte_disjoint_arraycopy' ;;
+    vm) statement='Array.getByte(' && printf '%s\n' 'native Reflection::array_get' \
+        'native JVM_GetPrimitiveArrayElement' 'jni java.lang.reflect.Array.getByte' ;;
+    jni) statement='return read(BYTES' && printf '%s\n' 'native read_byte' \
+        'native read_indirectly' 'native Java_surefoot_Crash_read' 'jni surefoot.Crash.read' ;;
+    esac
+    frame "$2" inner "$statement"
+    frame "$3" leaf 'return inner('
+    frame "$2" middle 'return leaf('
+    frame "$3" outer 'return middle('
+    frame interpreted main 'outer(place, BYTES.length'
+    echo 'stub call_stub'
+}
+
+# From the crash to the entry into Java. Above it is the error handler, which may crash in its turn.
+found_stack() {
+    jq -r '.crash.pc as $pc | .threads[0].frames | .[map(.pc) | index($pc):][]
+        | "\(.kind) \(.name // "" | sub("\\(.*"; ""))"
+          + if .line then ":\(.line)" else "" end' "$1" |
+        sed '/Java_java_lang_reflect/d # most builds make a tail call here
+             /call_stub/q'
+}
+
+check_summary() {
+    same "the crash, against the JVM's log" \
+        "$(sed -n 's/^#  \(SIG[A-Z]*\) .* at pc=0x0*\([0-9a-f]*\),.*/\1 0x\2/p
+                   s/^siginfo:.*(\(SEGV_[A-Z]*\)), si_addr: 0x0*/\1 0x/p' "$1.log")" \
+        "$(jq -r '.crash | "\(.signal) \(.pc)\n\(.code) \(.address)"' "$1.json")"
+    same "the crashed thread" 'main true root' \
+        "$(jq -r '.threads[0] | "\(.name) \(.crashed) \(.end)"' "$1.json")"
+    jq -e '.crash | .pc as $pc | any(.instructions[]; .address == $pc)' "$1.json" >/dev/null ||
+        fail "the faulting instruction is not shown"
+}
+
+# eu-stack stops at the first frame of generated code.
+check_native_frames() {
+    local expected
+    expected=$({ eu-stack -q --core "$1.core" -e "$JAVA_HOME/bin/java" 2>/dev/null || true; } |
+        awk '/^TID/ { tid = $2 + 0 } /^#/ { sub(/0x0*/, "0x", $2); print tid, $1, $2 }' | sort)
+    jq -r '.threads[] | .tid as $tid | .frames | .[:map(.kind != "native") | index(true)]
+        | to_entries[] | "\($tid) #\(.key) \(.value.pc)"' "$1.json" | sort >native
+    (($(wc -l <native) > 50)) || fail "too few native frames"
+    same "native frames that eu-stack lacks" "" "$(comm -13 <(echo "$expected") native)"
+}
+
+check_with_log() {
+    expect 0 walk --json "$1.log" "$1.core"
+    same "frames with the log added" "$(found_stack "$1.json")" "$(found_stack out)"
+    same "Java frames that the JVM did not confirm, and disagreements" "" "$(jq -c '.threads[0].frames[]
+        | select(.disagreement or (.walked | not) or
+                 ((.kind == "compiled" or .kind == "interpreted") and .place == "body" and
+                  (.reported | not) and $confirmed))' --argjson confirmed "$2" out)"
+}
+
+check_extract() {
+    expect 0 walk --json "$@"
+    mv out direct.json
+    expect 0 extract "$@" -o crash.pack
+    (($(wc -c <crash.pack) < 500000)) || fail "the pack has $(wc -c <crash.pack) bytes"
+    expect 0 walk --json crash.pack
+    same "the pack's stacks" "$(stacks direct.json)" "$(stacks out)"
+    same "the pack's crash" "$(jq .crash,.vm direct.json)" "$(jq .crash,.vm out)"
+}
+
+for place in java stub vm jni; do
+    # Between two calls, a line is exact only if the compiler is told to record it.
+    crash $place -XX:+UnlockDiagnosticVMOptions "-XX:$([[ $place == java ]] && echo + || echo -)DebugNonSafepoints"
+    expect 0 walk --json $place.core
+    mv out $place.json
+    same "the stack of a crash in $place" "$(known_stack $place inlined compiled)" \
+        "$(found_stack $place.json)"
+    check_summary $place
+    check_native_frames $place
+    check_with_log $place "$([[ $place == jni ]] && echo true || echo false)"
+done
+check_extract stub.core
+check_extract jni.core jni.log
+
+expect 2 walk java.core jni.log
+said 'different crashes'
+expect 0 explain --crashed java.core
+grep -Eq '=> 0x[0-9a-f]+  movsx .* body +cfa=rsp\+[0-9]+ ra=' out || fail "explain: $(cat out)"
+
+expect 0 walk --json --snapshot 1 crash.pack
+same "one snapshot" 1 "$(jq '.threads[].snapshot' out)"
+expect 2 walk --snapshot 99 crash.pack
+said 'there is no snapshot 99'
+head -c -100 crash.pack >cut.pack
+expect 2 walk cut.pack
+said 'truncated'
+grep -q 'Snapshot 0: "main"' out || fail "a truncated pack does not give what it holds"
+
+crash java
+expect 0 walk --json java.core
+same "methods with the JVM's default records" "$(known_stack java inlined compiled | cut -d: -f1)" \
+    "$(found_stack out | cut -d: -f1)"
+
+crash jni -Xint
+expect 0 walk --json jni.core
+same "an interpreted stack" "$(known_stack jni interpreted interpreted)" "$(found_stack out)"
