@@ -87,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct sf_flow *flow = flow_for(sf_arch_info(arch) ? arch : SF_ARCH_X86_64);
 
     struct sf_unexported facts;
-    sf_unexported_init(&facts, 17);
+    sf_unexported_init(&facts, SF_ARCH_X86_64, 17);
     struct sf_routine routine = {
         .code = {readable.start,
                  question.traits & LONGER_THAN_READABLE ? UINT64_MAX : readable.end},

@@ -236,7 +236,8 @@ bool sf_log_walk(const struct sf_log_walker *walker, struct sf_stack *stack)
     const struct sf_log_thread *thread = &walker->log->threads[0];
     struct sf_registers registers = thread->facts.thread.registers;
     struct sf_unexported facts;
-    sf_unexported_init(&facts, 0); /* the slots used here are the same in every release */
+    sf_unexported_init(&facts, SF_ARCH_X86_64,
+                       0); /* the slots used here are the same in every release */
     enum sf_found_by found_by = SF_FOUND_BY_REGISTERS;
     struct sf_fault fault = {0};
     bool only_native = true;

@@ -7,15 +7,9 @@
 
 #include "core/support/array.h"
 #include "core/support/map.h"
-#include "surefoot.h"
+#include "core/walk/arch.h"
 
 #include <signal.h>
-
-#if defined(__x86_64__)
-#define SF_HOST_ARCH SF_ARCH_X86_64
-#else
-#define SF_HOST_ARCH SF_ARCH_AARCH64
-#endif
 
 #define SF_TRACING_ADVICE "that takes root, or the same user and kernel.yama.ptrace_scope = 0"
 

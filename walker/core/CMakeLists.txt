@@ -1,4 +1,5 @@
 add_library(sf_core STATIC
+  analysis/aarch64.c
   analysis/ahead.c
   analysis/behind.c
   analysis/instruction.c
@@ -36,3 +37,5 @@ add_library(sf_core STATIC
   walk/walker.c)
 target_include_directories(sf_core PUBLIC ../include ..)
 target_link_libraries(sf_core PUBLIC PkgConfig::capstone)
+
+add_subdirectory(tests)

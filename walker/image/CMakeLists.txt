@@ -11,6 +11,7 @@ add_library(sf_image STATIC
   match.c
   module_list.c
   process.c
+  process_target.c
   symbols.c
   tables.c)
 target_link_libraries(sf_image PUBLIC sf_core PRIVATE PkgConfig::elfutils ${IBERTY_LIBRARY})

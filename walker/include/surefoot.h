@@ -155,6 +155,22 @@ struct sf_error {
 
 struct sf_walker;
 
+/** A process on this machine, which may be the caller's own. */
+struct sf_process;
+
+/** Reads the unwind rules and symbols of its libraries. Returns NULL and fills `error` on failure.
+ * It is up to the caller to hold a thread still while its stack is walked. */
+struct sf_process *sf_process_open(int pid, struct sf_error *error);
+void sf_process_close(struct sf_process *process);
+
+/** Takes in the libraries that were loaded or unloaded since. No walk may be under way. */
+bool sf_process_refresh(struct sf_process *process, struct sf_error *error);
+
+const struct sf_target *sf_process_target(const struct sf_process *process);
+
+/** The JavaThread of the thread with this id in the process's own PID namespace, or 0. */
+uint64_t sf_find_java_thread(const struct sf_walker *walker, uint64_t tid);
+
 /** Reads the target's VMStructs tables. Returns NULL and fills `error` on failure. */
 struct sf_walker *sf_walker_create(const struct sf_target *target, struct sf_error *error);
 void sf_walker_destroy(struct sf_walker *walker);

@@ -59,15 +59,12 @@ static enum sf_place place_of(const struct sf_flow *flow, const struct sf_path *
     if (!is_exit)
         return SF_PLACE_BODY;
 
-    int64_t next_depth = (int64_t)links.sp.offset - path->sp_after_first.offset;
-    if (!sf_values_related(links.sp, path->sp_after_first))
-        return SF_PLACE_BODY;
     if (is_shallow && has_callers_fp && path->has_polled && flow->routine->is_compiled_java)
         return SF_PLACE_RETURN_POLL;
-    bool is_releasing = !has_callers_fp && next_depth <= 2 * (int64_t)SF_WORD_SIZE;
-    bool is_last = !path->has_started && flow->routine->frame_size == 0;
-    return next_depth < declared || (declared == 0 && is_releasing) || is_last ? SF_PLACE_EPILOGUE
-                                                                               : SF_PLACE_BODY;
+    bool restores_fp = !has_callers_fp && sf_values_equal(links.fp, path->fp_after_first);
+    bool leaves_less = sf_values_related(links.sp, path->sp_after_first) &&
+                       (int64_t)links.sp.offset - path->sp_after_first.offset < declared;
+    return restores_fp || leaves_less || !path->has_started ? SF_PLACE_EPILOGUE : SF_PLACE_BODY;
 }
 
 /* Keeps the rule that this point implies, if it is usable and the best so far. */
@@ -124,10 +121,10 @@ static enum sf_visit visit_indirect_jump(struct search *search, const struct sf_
     const struct sf_value *registers = path->state.registers;
     if (!search->flow->routine->is_compiled_java)
         return offer_exit(search, path, false);
-    /* A far jump takes two instructions, so a pc at the second cannot tell it from a switch. */
-    if (target != SF_NO_REGISTER && registers[target].root == SF_ROOT_CONSTANT)
+    if (target != SF_NO_REGISTER && sf_value_is_constant(registers[target]))
         return offer_exit(search, path, true);
-    if (target != SF_NO_REGISTER && !path->has_started)
+    /* A target that was worked out before the pc may be a far jump's or a switch's. */
+    if (target != SF_NO_REGISTER && registers[target].root != SF_ROOT_UNKNOWN)
         return SF_VISIT_END_PATH;
     return offer_declared(search, path, registers[search->flow->arch->sp]);
 }
@@ -142,7 +139,7 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     case SF_CONTROL_RETURN:
         return offer_exit(search, path, true);
     case SF_CONTROL_CALL:
-        if (path->anchor.root != SF_ROOT_UNKNOWN && path->anchor.root != SF_ROOT_CONSTANT)
+        if (path->anchor.root != SF_ROOT_UNKNOWN && !sf_value_is_constant(path->anchor))
             return offer_declared(search, path, path->anchor);
         if (has_record(routine, path->pc + instruction->length))
             return offer_declared(search, path, sp);
@@ -169,6 +166,15 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
     sf_path_init(flow, &path, pc);
     (void)sf_paths_explore(flow, &path, visit, &search);
     return search.certainty;
+}
+
+bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                  uint64_t pc, struct sf_flow_result *result)
+{
+    enum sf_certainty ahead = sf_flow_ahead(flow, routine, pc, result);
+    return ahead == SF_FLOW_CERTAIN ||
+           (entry && sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, result)) ||
+           ahead == SF_FLOW_IF_TAIL_CALL;
 }
 
 struct reload_search {

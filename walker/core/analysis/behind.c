@@ -52,7 +52,9 @@ static struct sf_location find(const struct sf_state *state, struct sf_value val
 static struct sf_location find_preserved(const struct sf_state *state, unsigned reg,
                                          struct sf_value value)
 {
-    if (sf_values_equal(state->registers[reg], value))
+    /* Once it is saved, another path may have changed the register. */
+    if (sf_values_equal(state->registers[reg], value) &&
+        !is_found(sf_state_find_in_frame(state, value)))
         return (struct sf_location){.kind = SF_LOCATION_SAME};
     return find(state, value);
 }
@@ -63,6 +65,9 @@ static struct sf_location find_return_address(const struct sf_path *path)
     if (is_found(location))
         return location;
     /* It has been replaced, by a handler's address for one. */
+    const struct sf_arch_info *arch = path->state.arch;
+    if (sf_values_equal(path->state.registers[arch->sp], path->links.sp) && !arch->call_push)
+        return sf_in_register(arch->link, 0);
     return sf_state_slot_at(&path->state, sf_value_plus(path->links.sp, -SF_WORD_SIZE));
 }
 

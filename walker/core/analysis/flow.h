@@ -62,6 +62,10 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
 bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum sf_entry_kind kind,
                     uint64_t entry, uint64_t pc, struct sf_flow_result *result);
 
+/* Looks ahead, then behind from `entry` unless that is 0, then trusts a tail call. */
+bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                  uint64_t pc, struct sf_flow_result *result);
+
 /* A thaw stub makes room on the stack, calls the VM to fill it with frames, and goes on from the
  * sp that the call returns. */
 enum sf_thaw_phase {
@@ -81,6 +85,9 @@ bool sf_flow_reloads_bytecode(struct sf_flow *flow, const struct sf_routine *rou
 
 /* Whether some call instruction ends at this address. */
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address);
+
+/* Whether the code at `pc` makes the system call that ends a signal handler. */
+bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc);
 
 /* Decodes one instruction, and disassembles it into `text` unless that is NULL. */
 bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,

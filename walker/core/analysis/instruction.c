@@ -6,9 +6,12 @@
 
 bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error)
 {
-    *decoder = (struct sf_decoder){0};
-    cs_err status =
-        arch == SF_ARCH_X86_64 ? cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->handle) : CS_ERR_ARCH;
+    *decoder = (struct sf_decoder){.arch = arch};
+    cs_err status = CS_ERR_ARCH;
+    if (arch == SF_ARCH_X86_64)
+        status = cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->handle);
+    else if (arch == SF_ARCH_AARCH64)
+        status = cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &decoder->handle);
     if (status != CS_ERR_OK)
         return sf_fail(error, "cannot start Capstone: %s", cs_strerror(status));
     cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
@@ -18,10 +21,9 @@ bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_er
         return sf_fail_no_memory(error);
     }
     /* Capstone allocates its tables at their first use, which must not be inside a walk. */
-    static const uint8_t warm_up[] = {0x48, 0x01, 0x04, 0x24, 0x48, 0x05, 0, 0, 0, 0};
+    static const uint8_t warm_up[] = {0x48, 0x01, 0x04, 0x91}; /* an addition on both */
     struct sf_instruction ignored;
     (void)sf_decode(decoder, warm_up, sizeof warm_up, 0, &ignored);
-    (void)sf_decode(decoder, warm_up + 4, sizeof warm_up - 4, 0, &ignored);
     return true;
 }
 
@@ -39,6 +41,8 @@ bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, ui
 {
     *instruction = (struct sf_instruction){.target_register = SF_NO_REGISTER};
     decoder->decoded->size = 0;
+    if (decoder->arch == SF_ARCH_AARCH64)
+        return sf_decode_aarch64(decoder, bytes, size, pc, instruction);
     return size > 0 && sf_decode_x86_64(decoder, bytes, size, pc, instruction);
 }
 
@@ -46,7 +50,7 @@ void sf_decoder_text(const struct sf_decoder *decoder, char *text, size_t size)
 {
     const cs_insn *decoded = decoder->decoded;
     if (decoded->size == 0)
-        (void)snprintf(text, size, "(vector instruction)");
+        (void)snprintf(text, size, "(an instruction that Capstone lacks)");
     else
         (void)snprintf(text, size, "%s%s%s", decoded->mnemonic, decoded->op_str[0] ? " " : "",
                        decoded->op_str);

@@ -24,8 +24,11 @@ enum sf_effect_kind {
     SF_EFFECT_SET,      /* reg = base + offset */
     SF_EFFECT_LOAD,     /* reg = *(base + offset) */
     SF_EFFECT_STORE,    /* *(base + offset) = reg, which may be SF_NO_REGISTER */
-    SF_EFFECT_CONSTANT, /* reg = some constant */
-    SF_EFFECT_ALIGN,    /* reg is rounded down */
+    SF_EFFECT_NUMBER,   /* reg = offset */
+    SF_EFFECT_ADDRESS,  /* reg = some wider constant */
+    SF_EFFECT_ADD,      /* reg = base + the register that `offset` names */
+    SF_EFFECT_SUBTRACT, /* reg = base - the register that `offset` names */
+    SF_EFFECT_ALIGN,    /* reg = base, rounded down */
 };
 
 struct sf_effect {
@@ -42,12 +45,14 @@ struct sf_instruction {
     uint8_t control; /* enum sf_control */
     uint8_t target_register;
     bool is_poll; /* has the form of a safepoint poll */
+    bool is_system_call;
     uint8_t effect_count;
     struct sf_effect effects[SF_MAX_EFFECTS]; /* in order, after the clobbering */
 };
 
 /* A Capstone handle, which must not be shared between threads. */
 struct sf_decoder {
+    enum sf_arch arch;
     csh handle;
     cs_insn *decoded;
 };
@@ -62,7 +67,29 @@ bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, ui
 /* Disassembles what the last successful sf_decode() decoded. */
 void sf_decoder_text(const struct sf_decoder *decoder, char *text, size_t size);
 
-/* One for each architecture. */
+/* For the architectures' files. */
+
+static inline void sf_add_effect(struct sf_instruction *out, enum sf_effect_kind kind, uint8_t reg,
+                                 uint8_t base, int64_t offset)
+{
+    out->effects[out->effect_count++] =
+        (struct sf_effect){(uint8_t)kind, reg, base, (int32_t)offset};
+}
+
+static inline void sf_add_constant(struct sf_instruction *out, uint8_t reg, int64_t value)
+{
+    bool fits = value >= INT32_MIN && value <= INT32_MAX;
+    sf_add_effect(out, fits ? SF_EFFECT_NUMBER : SF_EFFECT_ADDRESS, reg, 0, fits ? value : 0);
+}
+
+static inline void sf_add_clobber(struct sf_instruction *out, uint8_t reg)
+{
+    if (reg != SF_NO_REGISTER)
+        out->clobbered |= 1U << reg;
+}
+
+bool sf_decode_aarch64(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
+                       struct sf_instruction *instruction);
 bool sf_decode_x86_64(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
                       struct sf_instruction *instruction);
 

@@ -43,9 +43,8 @@ bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *in
 
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)
 {
-    /* The direct call first, then every length that an indirect one can have. */
-    static const uint8_t lengths[] = {5, 3, 2, 6, 4, 7, 8};
-    for (size_t i = 0; i < sizeof lengths; i++) {
+    const uint8_t *lengths = flow->arch->call_lengths;
+    for (size_t i = 0; lengths[i]; i++) {
         uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
         struct sf_instruction instruction;
         uint64_t pc = address - lengths[i];
@@ -55,6 +54,16 @@ bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)
             return true;
     }
     return false;
+}
+
+bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc)
+{
+    struct sf_instruction number;
+    struct sf_instruction call;
+    return sf_flow_decode(flow, pc, &number, NULL, 0) && number.effect_count == 1 &&
+           number.effects[0].kind == SF_EFFECT_NUMBER &&
+           number.effects[0].offset == flow->arch->sigreturn_number &&
+           sf_flow_decode(flow, pc + number.length, &call, NULL, 0) && call.is_system_call;
 }
 
 void sf_paths_begin(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
@@ -81,6 +90,7 @@ void sf_path_init(const struct sf_flow *flow, struct sf_path *path, uint64_t pc)
     path->pc = pc;
     path->anchor = sf_unknown_value();
     path->sp_after_first = sf_initial_value(flow->arch->sp);
+    path->fp_after_first = sf_initial_value(flow->arch->fp);
     sf_state_init(&path->state, flow->arch,
                   routine->anchor_offset ? routine->thread_register : SF_NO_REGISTER);
 }
@@ -102,7 +112,8 @@ struct sf_links sf_entry_links(const struct sf_flow *flow, const struct sf_path 
     struct sf_value sp = path->state.registers[flow->arch->sp];
     return (struct sf_links){
         .sp = sf_value_plus(sp, flow->arch->call_push),
-        .return_address = sf_state_load(&path->state, sp),
+        .return_address = flow->arch->call_push ? sf_state_load(&path->state, sp)
+                                                : path->state.registers[flow->arch->link],
         .fp = path->state.registers[flow->arch->fp],
         .method = sf_unknown_value(),
     };
@@ -157,8 +168,8 @@ static void apply_effect(const struct sf_flow *flow, struct sf_path *path, struc
 {
     struct sf_value *registers = path->state.registers;
     /* A frame that the thread is anchored to is aligned already. */
-    if (effect.kind == SF_EFFECT_ALIGN && sf_values_equal(registers[effect.reg], path->anchor))
-        return;
+    if (effect.kind == SF_EFFECT_ALIGN && sf_values_equal(registers[effect.base], path->anchor))
+        effect.kind = SF_EFFECT_SET;
     if (effect.kind == SF_EFFECT_STORE)
         note_store(flow, path, effect);
     sf_state_apply(&path->state, effect);
@@ -176,8 +187,10 @@ static void apply(const struct sf_flow *flow, struct sf_path *path,
         apply_effect(flow, path, instruction->effects[i]);
 
     struct sf_value sp = path->state.registers[flow->arch->sp];
-    if (!path->has_started)
+    if (!path->has_started) {
         path->sp_after_first = sp;
+        path->fp_after_first = path->state.registers[flow->arch->fp];
+    }
     path->has_started = true;
     path->has_grown |= sf_values_related(sp, sf_initial_value(flow->arch->sp)) && sp.offset < 0;
     path->has_polled |= instruction->is_poll || instruction->control == SF_CONTROL_BRANCH;
@@ -207,7 +220,11 @@ static void call(struct sf_flow *flow, struct sf_path *path, uint64_t target)
         sf_state_after_call(&after->state);
     uint8_t sp = flow->arch->sp;
     int32_t pushed = -flow->arch->call_push;
-    sf_state_apply(&path->state, (struct sf_effect){SF_EFFECT_STORE, SF_NO_REGISTER, sp, pushed});
+    if (pushed)
+        sf_state_apply(&path->state,
+                       (struct sf_effect){SF_EFFECT_STORE, SF_NO_REGISTER, sp, pushed});
+    else
+        sf_state_clobber(&path->state, 1U << flow->arch->link);
     sf_state_apply(&path->state, (struct sf_effect){SF_EFFECT_SET, sp, sp, pushed});
     path->pc = target;
 }
@@ -241,7 +258,8 @@ static bool follow(struct sf_flow *flow, struct sf_path *path, sf_visitor visit,
         flow->budget--;
         struct sf_instruction instruction;
         if (!fetch(flow, path->pc, &instruction))
-            instruction = (struct sf_instruction){.length = 1, .control = SF_CONTROL_TRAP};
+            instruction = (struct sf_instruction){.length = flow->arch->shortest_instruction,
+                                                  .control = SF_CONTROL_TRAP};
         mark_visited(flow, path->pc, instruction.length);
         enum sf_visit next = visit(context, path, &instruction);
         if (next == SF_VISIT_DONE)

@@ -20,7 +20,7 @@ struct sf_path {
     uint64_t pc;
     struct sf_value anchor; /* the sp that the code stored in the thread, or unknown */
     struct sf_links links;  /* followed only when looking behind */
-    struct sf_value sp_after_first;
+    struct sf_value sp_after_first, fp_after_first;
     bool has_grown;    /* sp has been lower than at the start */
     bool has_saved_fp; /* the first fp has been stored */
     bool has_polled;   /* passed a poll, a branch, or a store into the thread */

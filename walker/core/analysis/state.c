@@ -4,7 +4,7 @@ static const struct sf_location nowhere = {.kind = SF_LOCATION_UNKNOWN};
 
 static bool is_known(struct sf_value value)
 {
-    return value.root != SF_ROOT_UNKNOWN && value.root != SF_ROOT_CONSTANT;
+    return value.root != SF_ROOT_UNKNOWN && !sf_value_is_constant(value);
 }
 
 struct sf_value sf_value_plus(struct sf_value value, int32_t offset)
@@ -107,6 +107,15 @@ void sf_state_clobber(struct sf_state *state, uint32_t registers)
         set_register(state, (unsigned)__builtin_ctz(registers), sf_unknown_value());
 }
 
+static struct sf_value sum_of(const struct sf_state *state, struct sf_effect effect)
+{
+    struct sf_value number = state->registers[effect.offset];
+    if (number.root != SF_ROOT_NUMBER || number.offset == INT32_MIN)
+        return sf_unknown_value();
+    return sf_value_plus(state->registers[effect.base],
+                         effect.kind == SF_EFFECT_ADD ? number.offset : -number.offset);
+}
+
 void sf_state_apply(struct sf_state *state, struct sf_effect effect)
 {
     struct sf_value operand = sf_value_plus(state->registers[effect.base], effect.offset);
@@ -121,8 +130,15 @@ void sf_state_apply(struct sf_state *state, struct sf_effect effect)
         store(state, operand,
               effect.reg == SF_NO_REGISTER ? sf_unknown_value() : state->registers[effect.reg]);
         break;
-    case SF_EFFECT_CONSTANT:
-        set_register(state, effect.reg, (struct sf_value){.root = SF_ROOT_CONSTANT});
+    case SF_EFFECT_NUMBER:
+        set_register(state, effect.reg, (struct sf_value){SF_ROOT_NUMBER, .offset = effect.offset});
+        break;
+    case SF_EFFECT_ADDRESS:
+        set_register(state, effect.reg, (struct sf_value){.root = SF_ROOT_ADDRESS});
+        break;
+    case SF_EFFECT_ADD:
+    case SF_EFFECT_SUBTRACT:
+        set_register(state, effect.reg, sum_of(state, effect));
         break;
     default:
         set_register(state, effect.reg, sf_unknown_value());

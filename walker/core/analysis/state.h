@@ -10,7 +10,8 @@
 /* Roots below SF_REGISTER_COUNT are registers as they were at the start. */
 enum {
     SF_ROOT_UNKNOWN = SF_REGISTER_COUNT,
-    SF_ROOT_CONSTANT,
+    SF_ROOT_NUMBER, /* zero, so that the offset is the value */
+    SF_ROOT_ADDRESS,
     SF_ROOT_FIRST_OPAQUE, /* a stack pointer that was computed in a way we cannot follow */
 };
 
@@ -44,6 +45,11 @@ static inline struct sf_value sf_initial_value(unsigned reg)
 static inline struct sf_value sf_unknown_value(void)
 {
     return (struct sf_value){.root = SF_ROOT_UNKNOWN};
+}
+
+static inline bool sf_value_is_constant(struct sf_value value)
+{
+    return value.root == SF_ROOT_NUMBER || value.root == SF_ROOT_ADDRESS;
 }
 
 struct sf_value sf_value_plus(struct sf_value value, int32_t offset);

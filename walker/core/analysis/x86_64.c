@@ -61,46 +61,33 @@ static uint8_t plain_base(const cs_x86_op *operand)
                : SF_NO_REGISTER;
 }
 
-static void add_effect(struct sf_instruction *out, enum sf_effect_kind kind, uint8_t reg,
-                       uint8_t base, int64_t offset)
-{
-    out->effects[out->effect_count++] =
-        (struct sf_effect){(uint8_t)kind, reg, base, (int32_t)offset};
-}
-
-static void clobber(struct sf_instruction *out, uint8_t reg)
-{
-    if (reg != SF_NO_REGISTER)
-        out->clobbered |= 1U << reg;
-}
-
 static void push(struct sf_instruction *out, uint8_t reg)
 {
-    add_effect(out, SF_EFFECT_STORE, reg, SF_RSP, -SF_WORD_SIZE);
-    add_effect(out, SF_EFFECT_SET, SF_RSP, SF_RSP, -SF_WORD_SIZE);
+    sf_add_effect(out, SF_EFFECT_STORE, reg, SF_RSP, -SF_WORD_SIZE);
+    sf_add_effect(out, SF_EFFECT_SET, SF_RSP, SF_RSP, -SF_WORD_SIZE);
 }
 
 static void pop(struct sf_instruction *out, uint8_t reg)
 {
     if (reg != SF_NO_REGISTER)
-        add_effect(out, SF_EFFECT_LOAD, reg, SF_RSP, 0);
+        sf_add_effect(out, SF_EFFECT_LOAD, reg, SF_RSP, 0);
     if (reg != SF_RSP)
-        add_effect(out, SF_EFFECT_SET, SF_RSP, SF_RSP, SF_WORD_SIZE);
+        sf_add_effect(out, SF_EFFECT_SET, SF_RSP, SF_RSP, SF_WORD_SIZE);
 }
 
 static bool reduce_move(const cs_x86_op *to, const cs_x86_op *from, struct sf_instruction *out)
 {
     uint8_t target = whole_register(to);
     if (plain_base(to) != SF_NO_REGISTER)
-        add_effect(out, SF_EFFECT_STORE, whole_register(from), plain_base(to), to->mem.disp);
+        sf_add_effect(out, SF_EFFECT_STORE, whole_register(from), plain_base(to), to->mem.disp);
     else if (target == SF_NO_REGISTER)
         return false;
     else if (from->type == X86_OP_IMM)
-        add_effect(out, SF_EFFECT_CONSTANT, target, 0, 0);
+        sf_add_constant(out, target, from->imm);
     else if (whole_register(from) != SF_NO_REGISTER)
-        add_effect(out, SF_EFFECT_SET, target, whole_register(from), 0);
+        sf_add_effect(out, SF_EFFECT_SET, target, whole_register(from), 0);
     else if (plain_base(from) != SF_NO_REGISTER)
-        add_effect(out, SF_EFFECT_LOAD, target, plain_base(from), from->mem.disp);
+        sf_add_effect(out, SF_EFFECT_LOAD, target, plain_base(from), from->mem.disp);
     return out->effect_count > 0;
 }
 
@@ -110,13 +97,14 @@ static bool reduce_arithmetic(unsigned id, uint8_t target, const cs_x86_op *from
     if (target == SF_NO_REGISTER)
         return false;
     if (id == X86_INS_LEA && plain_base(from) != SF_NO_REGISTER)
-        add_effect(out, SF_EFFECT_SET, target, plain_base(from), from->mem.disp);
+        sf_add_effect(out, SF_EFFECT_SET, target, plain_base(from), from->mem.disp);
     else if (from->type != X86_OP_IMM || from->imm == INT32_MIN)
         return false;
     else if (id == X86_INS_AND)
-        add_effect(out, SF_EFFECT_ALIGN, target, 0, 0);
+        sf_add_effect(out, SF_EFFECT_ALIGN, target, target, 0);
     else
-        add_effect(out, SF_EFFECT_SET, target, target, id == X86_INS_ADD ? from->imm : -from->imm);
+        sf_add_effect(out, SF_EFFECT_SET, target, target,
+                      id == X86_INS_ADD ? from->imm : -from->imm);
     return true;
 }
 
@@ -138,7 +126,7 @@ static bool reduce_stack_effects(const cs_insn *decoded, struct sf_instruction *
         pop(out, SF_NO_REGISTER);
         return true;
     case X86_INS_LEAVE:
-        add_effect(out, SF_EFFECT_SET, SF_RSP, SF_RBP, 0);
+        sf_add_effect(out, SF_EFFECT_SET, SF_RSP, SF_RBP, 0);
         pop(out, SF_RBP);
         return true;
     case X86_INS_MOV:
@@ -208,9 +196,10 @@ static void reduce_clobbers(const cs_insn *decoded, struct sf_instruction *out)
         written = 2;
         break;
     case X86_INS_CMPXCHG:
-        clobber(out, SF_RAX);
+        sf_add_clobber(out, SF_RAX);
         break;
     case X86_INS_SYSCALL:
+        out->is_system_call = true;
         out->clobbered |= 1U << SF_RAX | 1U << SF_RCX | 1U << SF_R11;
         break;
     default:
@@ -218,9 +207,9 @@ static void reduce_clobbers(const cs_insn *decoded, struct sf_instruction *out)
     }
     for (unsigned i = 0; i < written && i < x86->op_count; i++)
         if (x86->operands[i].type == X86_OP_REG)
-            clobber(out, number_of(x86->operands[i].reg));
+            sf_add_clobber(out, number_of(x86->operands[i].reg));
     for (unsigned i = 0; i < decoded->detail->regs_write_count; i++)
-        clobber(out, number_of(decoded->detail->regs_write[i]));
+        sf_add_clobber(out, number_of(decoded->detail->regs_write[i]));
 }
 
 /* `test [page], eax` faults when a safepoint is due; `cmp rsp, [thread]` feeds a branch. */
@@ -290,12 +279,12 @@ static void clobber_vector_result(const struct vector_opcode *vector, uint8_t pr
     if (vector->map == MAP_0F &&
         (is_among(vector->opcode, extractions, sizeof extractions) ||
          (prefix > prefix_66 && is_among(vector->opcode, conversions, sizeof conversions))))
-        clobber(out, dwarf[vector->reg]);
+        sf_add_clobber(out, dwarf[vector->reg]);
     bool is_vmovq = vector->map == MAP_0F && vector->opcode == 0x7e && prefix == prefix_66;
     if (vector->rm_is_register &&
         (is_vmovq || (vector->map == MAP_0F3A &&
                       is_among(vector->opcode, element_stores, sizeof element_stores))))
-        clobber(out, dwarf[vector->rm]);
+        sf_add_clobber(out, dwarf[vector->rm]);
 }
 
 /* The length of a ModRM byte with its SIB and displacement. */

@@ -43,7 +43,10 @@ static bool remove_colour(const struct sf_vm *vm, uint64_t *object)
 {
     unsigned remap = (unsigned)(*object >> vm->facts.first_remap_bit) & ((1U << REMAP_BITS) - 1);
     uint64_t coloured = *object;
-    *object = remap ? coloured >> (vm->facts.first_remap_bit + 1 + __builtin_ctz(remap)) : 0;
+    if (vm->facts.colour_bits)
+        *object >>= vm->facts.colour_bits;
+    else
+        *object = remap ? coloured >> (vm->facts.first_remap_bit + 1 + __builtin_ctz(remap)) : 0;
     uint64_t globals;
     uint64_t mask_address;
     uint64_t bad_mask;

@@ -6,23 +6,43 @@
 
 #include <string.h>
 
-void sf_unexported_init(struct sf_unexported *facts, int version)
+/* frame_x86.hpp, templateInterpreterGenerator_x86.cpp, runtime_x86_64.cpp and globals_x86.hpp. */
+static void describe_x86_64(struct sf_unexported *facts, int version)
+{
+    /* JDK 9 put the class mirror between the method and the later slots. */
+    facts->interpreter.bytecode_slot = (version >= 9 ? -8 : -7) * SF_WORD_SIZE;
+    facts->interpreter.bytecode_register = SF_R13;
+    facts->interpreter.method_register = SF_RBX;
+    facts->interpreter.caller_sp_register = SF_R13;
+    facts->call_wrapper_slot = -6 * SF_WORD_SIZE;
+    facts->thread_register = SF_R15;
+    facts->exception_pc_register = SF_RDX;
+    facts->code_entry_alignment = 32;
+    /* zAddress_x86.hpp: the address starts right above whichever of the four remap bits is set. */
+    facts->first_remap_bit = 12;
+}
+
+/* The same files for aarch64, and assembler_aarch64.hpp. */
+static void describe_aarch64(struct sf_unexported *facts, int version)
+{
+    /* Here the mirror came with a second slot, for alignment. */
+    facts->interpreter.bytecode_slot = (version >= 9 ? -9 : -7) * SF_WORD_SIZE;
+    facts->interpreter.bytecode_register = SF_X22;
+    facts->interpreter.method_register = SF_X12;
+    facts->interpreter.caller_sp_register = version >= 20 ? SF_X19 : SF_X13;
+    facts->call_wrapper_slot = -8 * SF_WORD_SIZE;
+    facts->thread_register = SF_X28;
+    facts->exception_pc_register = SF_X3;
+    facts->code_entry_alignment = 64;
+    facts->colour_bits = 16;
+}
+
+void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int version)
 {
     *facts = (struct sf_unexported){
-        /* frame_x86.hpp. JDK 9 put the class mirror between the method and the later slots. */
+        /* The same in every frame_<arch>.hpp. */
         .interpreter.caller_sp_slot = -1 * SF_WORD_SIZE,
         .interpreter.method_slot = -3 * SF_WORD_SIZE,
-        .interpreter.locals_slot = (version >= 9 ? -7 : -6) * SF_WORD_SIZE,
-        .interpreter.bytecode_slot = (version >= 9 ? -8 : -7) * SF_WORD_SIZE,
-        .call_wrapper_slot = -6 * SF_WORD_SIZE,
-        /* templateInterpreterGenerator_x86.cpp, runtime_x86_64.cpp. */
-        .interpreter.bytecode_register = SF_R13,
-        .interpreter.method_register = SF_RBX,
-        .interpreter.caller_sp_register = SF_R13,
-        .thread_register = SF_R15,
-        .exception_pc_register = SF_RDX,
-        /* globals_x86.hpp, for releases in which the flag is a compile-time constant. */
-        .code_entry_alignment = 32,
         /* unsigned5.hpp: JDK 20 changed the encoding and no exported field with it. */
         .excluded_bytes = version >= 20 ? 1 : 0,
         /* frame::gc_prologue(), which JDK 9 removed. */
@@ -31,14 +51,18 @@ void sf_unexported_init(struct sf_unexported *facts, int version)
         .has_line_table_flag = 1,
         /* StubCodeDesc in stubCodeGenerator.hpp: JDK 9 dropped a serial number after the name. */
         .stub_descriptor = {0, 16, version >= 9 ? 24 : 32, version >= 9 ? 32 : 40},
-        /* class frame: frame.hpp starts it with sp and pc, and frame_x86.hpp ends it. */
-        .frame_object = {8, -16, -8},
+        /* class frame in frame.hpp: JDK 19 put an oop map before the platform's two members. */
+        .frame_object = {8, version >= 19 ? 40 : 32, version >= 19 ? 48 : 40},
         /* continuationEntry.hpp: an empty member comes first, and takes up a word. */
         .continuation_entry = {8, 16},
-        /* markWord.hpp, zAddress.hpp. */
+        /* markWord.hpp. */
         .compact_class_shift = 42,
-        .first_remap_bit = 12,
     };
+    if (arch == SF_ARCH_AARCH64)
+        describe_aarch64(facts, version);
+    else
+        describe_x86_64(facts, version);
+    facts->interpreter.locals_slot = facts->interpreter.bytecode_slot + SF_WORD_SIZE;
 }
 
 enum sf_blob_kind sf_blob_kind_from_name(const char *name)

@@ -21,25 +21,26 @@ struct sf_unexported {
     uint8_t thread_register;
     uint8_t exception_pc_register;
     int32_t call_wrapper_slot;
-    uint64_t code_entry_alignment;
-    uint8_t excluded_bytes;    /* byte values, from 0 up, that UNSIGNED5 never emits */
-    bool collector_stores_bci; /* in place of the bytecode pointer, during a full collection */
+    uint64_t code_entry_alignment; /* for releases in which the flag is a constant */
+    uint8_t excluded_bytes;        /* byte values, from 0 up, that UNSIGNED5 never emits */
+    bool collector_stores_bci;     /* in place of the bytecode pointer, during a full collection */
     uint32_t has_line_table_flag;
     struct {
         uint8_t next, name, begin, end;
     } stub_descriptor;
     struct {
-        int32_t pc;                                  /* from its start */
-        int32_t fp_from_end, unextended_sp_from_end; /* from its end */
+        uint8_t pc, fp, unextended_sp;
     } frame_object;
     struct {
         uint8_t parent, continuation;
     } continuation_entry;
     uint8_t compact_class_shift; /* of the class pointer in a mark word */
-    uint8_t first_remap_bit;     /* of ZGC's four, the set one is followed by the address */
+    /* ZGC's colour takes a fixed number of low bits, or else ends with the remap bit that is set.
+     */
+    uint8_t colour_bits, first_remap_bit;
 };
 
-void sf_unexported_init(struct sf_unexported *facts, int version);
+void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int version);
 
 enum sf_blob_kind {
     SF_BLOB_STUB,

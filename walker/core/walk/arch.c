@@ -14,6 +14,7 @@ static const int16_t x86_64_signal_offsets[] = {
 };
 
 static const struct sf_arch_info x86_64 = {
+    .id = SF_ARCH_X86_64,
     .name = "x86-64",
     .register_count = 16,
     .register_names = x86_64_names,
@@ -23,12 +24,52 @@ static const struct sf_arch_info x86_64 = {
     .preserved_count = 6,
     .preserved = {SF_RBP, SF_RBX, SF_R12, SF_R13, SF_R14, SF_R15},
     .call_push = 8,
+    .shortest_instruction = 1,
+    .call_lengths = (const uint8_t[]){5, 3, 2, 6, 4, 7, 8, 0},
+    .address_mask = UINT64_MAX,
+    .sigreturn_number = 15,
     .red_zone = 128,
     .signal_pc_offset = GREG(16),
     .signal_register_offsets = x86_64_signal_offsets,
 };
 
+static const char *const aarch64_names[] = {"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",
+                                            "x8",  "x9",  "x10", "x11", "x12", "x13", "x14", "x15",
+                                            "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23",
+                                            "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp"};
+
+/* Here sp points at a siginfo_t of 128 bytes and then a ucontext_t, in which x0 to x30, sp and pc
+ * start 184 bytes in. */
+#define XREG(index) (128 + 184 + 8 * (index))
+#define EIGHT_FROM(n)                                                                              \
+    XREG(n), XREG((n) + 1), XREG((n) + 2), XREG((n) + 3), XREG((n) + 4), XREG((n) + 5),            \
+        XREG((n) + 6), XREG((n) + 7)
+static const int16_t aarch64_signal_offsets[] = {EIGHT_FROM(0), EIGHT_FROM(8), EIGHT_FROM(16),
+                                                 EIGHT_FROM(24)};
+
+static const struct sf_arch_info aarch64 = {
+    .id = SF_ARCH_AARCH64,
+    .name = "aarch64",
+    .register_count = 32,
+    .register_names = aarch64_names,
+    .sp = SF_SP,
+    .fp = SF_X29,
+    .result = SF_X0,
+    .preserved_count = 11,
+    .preserved = {29, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28},
+    .link = SF_X30,
+    .shortest_instruction = 4,
+    .call_lengths = (const uint8_t[]){4, 0},
+    /* Linux maps nothing above 48 bits unless it is asked to. */
+    .address_mask = (UINT64_C(1) << 48) - 1,
+    .sigreturn_number = 139,
+    .signal_pc_offset = XREG(32),
+    .signal_register_offsets = aarch64_signal_offsets,
+};
+
 const struct sf_arch_info *sf_arch_info(enum sf_arch arch)
 {
+    if (arch == SF_ARCH_AARCH64)
+        return &aarch64;
     return arch == SF_ARCH_X86_64 ? &x86_64 : NULL;
 }

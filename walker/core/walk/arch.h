@@ -8,6 +8,12 @@
 /* Index of the frame pointer in sf_arch_info.preserved. */
 #define SF_PRESERVED_FP 0
 
+#ifdef __aarch64__
+#define SF_HOST_ARCH SF_ARCH_AARCH64
+#else
+#define SF_HOST_ARCH SF_ARCH_X86_64
+#endif
+
 enum sf_x86_64_register {
     SF_RAX,
     SF_RDX,
@@ -27,7 +33,21 @@ enum sf_x86_64_register {
     SF_R15,
 };
 
+enum sf_aarch64_register {
+    SF_X0 = 0,
+    SF_X3 = 3,
+    SF_X12 = 12,
+    SF_X13 = 13,
+    SF_X19 = 19,
+    SF_X22 = 22,
+    SF_X28 = 28,
+    SF_X29 = 29,
+    SF_X30 = 30,
+    SF_SP = 31,
+};
+
 struct sf_arch_info {
+    enum sf_arch id;
     const char *name;
     unsigned register_count;
     const char *const *register_names;
@@ -37,8 +57,13 @@ struct sf_arch_info {
     /* Registers that a C function leaves as it found them, the frame pointer first. */
     unsigned preserved_count;
     uint8_t preserved[SF_MAX_PRESERVED];
-    /* Bytes that a call pushes: its return address. */
+    /* A call pushes this many bytes, its return address, or else puts that in `link`. */
     int32_t call_push;
+    uint8_t link;
+    uint8_t shortest_instruction;
+    const uint8_t *call_lengths; /* the commonest first, ending in 0 */
+    uint64_t address_mask;       /* strips a return address's signature */
+    int32_t sigreturn_number;
     /* Bytes below sp that a signal leaves alone. */
     int32_t red_zone;
     /* Offsets from a signal trampoline's sp to the interrupted registers. */

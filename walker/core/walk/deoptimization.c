@@ -13,14 +13,10 @@ uint64_t sf_deoptimization_under_way(const struct sf_cursor *cursor)
 static bool move_to_frame_object(struct sf_cursor *cursor, uint64_t start)
 {
     const struct sf_vm *vm = cursor->vm;
-    /* The two frames are neighbours, so their distance is the size of one. */
-    uint64_t end =
-        start + sf_vm_offset(vm, SF_DEOPT_ARRAY_CALLER) - sf_vm_offset(vm, SF_DEOPT_ARRAY_ORIGINAL);
     struct sf_anchor frame;
-    if (!sf_read_word(&vm->memory, sf_offset(start, vm->facts.frame_object.pc), &frame.pc) ||
-        !sf_read_word(&vm->memory, sf_offset(end, vm->facts.frame_object.fp_from_end), &frame.fp) ||
-        !sf_read_word(&vm->memory, sf_offset(end, vm->facts.frame_object.unextended_sp_from_end),
-                      &frame.sp))
+    if (!sf_read_word(&vm->memory, start + vm->facts.frame_object.pc, &frame.pc) ||
+        !sf_read_word(&vm->memory, start + vm->facts.frame_object.fp, &frame.fp) ||
+        !sf_read_word(&vm->memory, start + vm->facts.frame_object.unextended_sp, &frame.sp))
         return sf_cursor_fail(cursor, SF_END_BAD_METADATA, start);
     sf_cursor_move(cursor, frame, SF_FOUND_BY_DEOPTIMIZATION);
     return true;

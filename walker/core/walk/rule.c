@@ -72,6 +72,7 @@ bool sf_rule_apply(const struct sf_arch_info *arch, const struct sf_memory *memo
     if (!evaluate(memory, callee, NULL, rule->caller_sp, &sp, fault) ||
         !evaluate(memory, callee, &sp, rule->return_address, &caller->pc, fault))
         return false;
+    caller->pc &= arch->address_mask;
     sf_register_set(caller, arch->sp, sp);
 
     for (unsigned i = 0; i < arch->preserved_count; i++) {

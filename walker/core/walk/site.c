@@ -25,10 +25,7 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
                        struct sf_site *site)
 {
     struct sf_flow_result result;
-    enum sf_certainty ahead = sf_flow_ahead(flow, routine, site->pc, &result);
-    if (ahead == SF_FLOW_CERTAIN ||
-        (entry && sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, site->pc, &result)) ||
-        ahead == SF_FLOW_IF_TAIL_CALL)
+    if (sf_flow_find(flow, routine, entry, site->pc, &result))
         sf_site_take_rule(site, &result);
 }
 
@@ -165,6 +162,23 @@ static bool in_native(const struct sf_site_source *source, struct sf_site *site,
     return true;
 }
 
+/* The kernel's trampoline may have no unwind table, or no file at all. */
+static bool in_signal_trampoline(const struct sf_site_source *source, struct sf_site *site,
+                                 struct sf_range *bounds)
+{
+    const struct sf_module *module = sf_module_at(source->vm->modules, site->pc);
+    uint64_t previous = site->pc - source->vm->arch->shortest_instruction;
+    if ((module && sf_module_rule(module, site->pc)) ||
+        !(sf_flow_returns_from_signal(source->flow, site->pc) ||
+          (site->interrupted && sf_flow_returns_from_signal(source->flow, previous))))
+        return false;
+    *bounds = (struct sf_range){site->pc, site->pc};
+    site->kind = SF_FRAME_NATIVE;
+    site->rule.kind = SF_RULE_SIGNAL;
+    site->finds_caller_by = SF_FOUND_BY_SIGNAL_CONTEXT;
+    return true;
+}
+
 static bool is_nmethod(enum sf_blob_kind kind)
 {
     return kind == SF_BLOB_NMETHOD || kind == SF_BLOB_NATIVE_WRAPPER;
@@ -225,5 +239,5 @@ bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool inte
         return in_interpreter(source, site, routine, failure);
     if (sf_code_heap_at(source->vm, pc))
         return in_code_cache(source, site, routine, failure);
-    return in_native(source, site, routine);
+    return in_signal_trampoline(source, site, routine) || in_native(source, site, routine);
 }

@@ -10,7 +10,6 @@ struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range c
 
 void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result);
 
-/* Looks ahead, then behind from the entry if there is one, then trusts a tail call. */
 void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                        struct sf_site *site);
 

@@ -62,9 +62,12 @@ static bool find_caller(struct sf_cursor *cursor, const struct sf_site *site,
     if (rule->kind == SF_RULE_SIGNAL)
         return true;
 
-    /* An interrupted frame may have popped its return address, and arguments too. */
+    /* An interrupted frame may have popped its return address, and arguments too. One that keeps
+     * its return address in a register may need no stack. */
     uint64_t sp = caller->value[vm->arch->sp];
-    bool has_advanced = cursor->interrupted || sp > sf_cursor_sp(cursor);
+    bool has_advanced =
+        cursor->interrupted || sp > sf_cursor_sp(cursor) ||
+        (sp == sf_cursor_sp(cursor) && rule->return_address.kind == SF_LOCATION_REGISTER);
     bool skips_java_frames = site->kind == SF_FRAME_NATIVE &&
                              cursor->anchor.sp > sf_cursor_sp(cursor) && sp > cursor->anchor.sp &&
                              !sf_code_heap_at(vm, caller->pc);

@@ -1,5 +1,6 @@
 #include "core/walk/walker.h"
 
+#include "core/hotspot/threads.h"
 #include "core/support/error.h"
 #include "core/walk/inspect.h"
 
@@ -47,6 +48,16 @@ const struct sf_vm *sf_walker_vm(const struct sf_walker *walker)
     return &walker->vm;
 }
 
+uint64_t sf_find_java_thread(const struct sf_walker *walker, uint64_t tid)
+{
+    struct sf_thread_cursor cursor = {0};
+    struct sf_java_thread thread;
+    while (sf_java_thread_next(&walker->vm, &cursor, &thread))
+        if (thread.tid == tid)
+            return thread.address;
+    return 0;
+}
+
 static void forget_sites(struct sf_walker *walker)
 {
     walker->generation++;
@@ -72,6 +83,7 @@ static bool is_worth_caching(const struct sf_site *site)
 const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool interrupted,
                                      enum sf_end *failure)
 {
+    pc &= walker->vm.arch->address_mask;
     struct sf_site *cached = &walker->sites[sf_hash_word(pc * 2 + interrupted) % SF_CACHED_SITES];
     if (cached->pc == pc && cached->interrupted == interrupted &&
         cached->generation == walker->generation && sf_site_is_current(&walker->vm, cached))

@@ -1,0 +1,182 @@
+/* The rule at every instruction boundary of code in the shapes that HotSpot emits. */
+#include "listing.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+/* The caller's sp is `size` bytes up. Its fp and return address are below that, or in registers. */
+#define SAVED(size) IS(SF_SP, size), AT(SF_SP, (size)-8), AT(SF_SP, (size)-16)
+#define UNSAVED(size) IS(SF_SP, size), IS(SF_X30, 0), SAME
+#define NO_FRAME UNSAVED(0)
+#define INTERPRETED AT(SF_X29, -8), AT(SF_X29, 8), AT(SF_X29, 0), AT(SF_X29, -24)
+#define RECORD .has_record = true
+
+static void check_method(int32_t frame_size, const struct sf_line *lines)
+{
+    sf_check_listing(SF_ARCH_AARCH64,
+                     (struct sf_routine){.frame_size = frame_size,
+                                         .is_compiled_java = true,
+                                         .anchor_offset = 0x2f0,
+                                         .thread_register = SF_X28},
+                     lines);
+}
+
+static void jdk8_polls_a_global_page(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"1f2003d5", "nop",                        PROLOGUE, NO_FRAME},
+        {"e95340d1", "sub x9, sp, #0x14, lsl #12", PROLOGUE, NO_FRAME},
+        {"3f0100f9", "str xzr, [x9]",              PROLOGUE, NO_FRAME},
+        {"ffc300d1", "sub sp, sp, #0x30",          PROLOGUE, NO_FRAME},
+        {"fd7b02a9", "stp x29, x30, [sp, #32]",    PROLOGUE, UNSAVED(0x30)},
+        {"fb3f0094", "bl elsewhere",               BODY, SAVED(0x30)},
+        {"fd7b42a9", "ldp x29, x30, [sp, #32]",    EPILOGUE, SAVED(0x30), RECORD},
+        {"ffc30091", "add sp, sp, #0x30",          EPILOGUE, UNSAVED(0x30)},
+        {"28000090", "adrp x8, #0x4000",           RETURN_POLL, NO_FRAME},
+        {"1f0140b9", "ldr wzr, [x8]",              RETURN_POLL, NO_FRAME},
+        {"c0035fd6", "ret",                        EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x30, lines);
+}
+
+static void jdk11_polls_through_the_thread(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"ffc300d1", "sub sp, sp, #0x30",       PROLOGUE, NO_FRAME},
+        {"fd7b02a9", "stp x29, x30, [sp, #32]", PROLOGUE, UNSAVED(0x30)},
+        {"3d00020b", "add w29, w1, w2",         BODY, SAVED(0x30)},
+        {"fd7b42a9", "ldp x29, x30, [sp, #32]", EPILOGUE, SAVED(0x30)},
+        {"ffc30091", "add sp, sp, #0x30",       EPILOGUE, UNSAVED(0x30)},
+        {"888740f9", "ldr x8, [x28, #264]",     RETURN_POLL, NO_FRAME},
+        {"1f0140b9", "ldr wzr, [x8]",           RETURN_POLL, NO_FRAME},
+        {"c0035fd6", "ret",                     EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x30, lines);
+}
+
+static void jdk17_to_25_compare_sp_and_may_sign_the_return_address(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"1f2303d5", "paciaz",                      PROLOGUE, NO_FRAME},
+        {"ffc300d1", "sub sp, sp, #0x30",           PROLOGUE, NO_FRAME},
+        {"fd7b02a9", "stp x29, x30, [sp, #32]",     PROLOGUE, UNSAVED(0x30)},
+        {"892340b9", "ldr w9, [x28, #32]",          BODY, SAVED(0x30)},
+        {"a9010035", "cbnz w9, barrier",            BODY, SAVED(0x30)},
+        {"fd7b42a9", "on: ldp x29, x30, [sp, #32]", EPILOGUE, SAVED(0x30)},
+        {"ffc30091", "add sp, sp, #0x30",           EPILOGUE, UNSAVED(0x30)},
+        {"9f2303d5", "autiaz",                      RETURN_POLL, NO_FRAME},
+        {"88a341f9", "ldr x8, [x28, #832]",         RETURN_POLL, NO_FRAME},
+        {"ff6328eb", "cmp sp, x8",                  RETURN_POLL, NO_FRAME},
+        {"48000054", "b.hi slow",                   RETURN_POLL, NO_FRAME},
+        {"c0035fd6", "ret",                         EPILOGUE, NO_FRAME},
+        {"28ffff10", "slow: adr x8, on",            RETURN_POLL, NO_FRAME},
+        {"88af01f9", "str x8, [x28, #856]",         RETURN_POLL, NO_FRAME},
+        {"28000090", "adrp x8, #0x4000",            EPILOGUE, NO_FRAME},
+        {"08010491", "add x8, x8, #0x100",          EPILOGUE, NO_FRAME},
+        {"00011fd6", "br x8",                       EPILOGUE, NO_FRAME},
+        {"00013fd6", "barrier: blr x8",             BODY, SAVED(0x30)},
+        {"f3ffff17", "b on",                        BODY, SAVED(0x30)},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x30, lines);
+}
+
+static void a_large_frame_takes_its_size_from_a_register(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"fd7bbfa9", "stp x29, x30, [sp, #-16]!", PROLOGUE, NO_FRAME},
+        {"080284d2", "mov x8, #0x2010",           PROLOGUE, SAVED(16)},
+        {"ff6328cb", "sub sp, sp, x8",            BODY, SAVED(16)},
+        {"fe0301aa", "mov x30, x1",               BODY, SAVED(0x2020)},
+        {"080284d2", "mov x8, #0x2010",           BODY, SAVED(0x2020)},
+        {"ff63288b", "add sp, sp, x8",            BODY, SAVED(0x2020)},
+        {"fd7bc1a8", "ldp x29, x30, [sp], #16",   EPILOGUE, SAVED(16)},
+        {"c0035fd6", "ret",                       EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x2020, lines);
+}
+
+static void leaf_calls_and_vector_spills_deepen_the_frame(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"ff8300d1", "sub sp, sp, #0x20",                           PROLOGUE, NO_FRAME},
+        {"fd7b01a9", "stp x29, x30, [sp, #16]",                     PROLOGUE, UNSAVED(0x20)},
+        {"ff27bfa9", "stp xzr, x9, [sp, #-16]!",                    BODY, SAVED(0x20)},
+        {"00013fd6", "blr x8",                                      BODY, SAVED(0x30)},
+        {"ff430091", "add sp, sp, #16",                             BODY, SAVED(0x30)},
+        {"ff0301d1", "sub sp, sp, #0x40",                           BODY, SAVED(0x20)},
+        {"f04380e5", "str z16, [sp]",                               BODY, SAVED(0x60)},
+        {"22fce8c8", "casal x8, x2, [x1]",                          BODY, SAVED(0x60)},
+        {"e02fdf4c", "ld1 {v0.2d, v1.2d, v2.2d, v3.2d}, [sp], #64", BODY, SAVED(0x60)},
+        {"f73f0094", "bl elsewhere",                                BODY, SAVED(0x20)},
+        {"200020d4", "brk #1",                                      UNCHECKED, RECORD},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x20, lines);
+}
+
+static void a_stub_may_keep_its_return_address_in_a_register(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"f3031eaa", "mov x19, x30", BODY, NO_FRAME},
+        {"ff3f0094", "bl elsewhere", BODY, IS(SF_SP, 0), IS(SF_X19, 0), SAME},
+        {"fe0313aa", "mov x30, x19", BODY, IS(SF_SP, 0), IS(SF_X19, 0), SAME},
+        {"00001fd6", "br x0",        BODY, IS(SF_SP, 0), IS(SF_X19, 0), SAME},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing(SF_ARCH_AARCH64, (struct sf_routine){0}, lines);
+}
+
+static void an_interpreted_frame_is_removed_through_registers(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"a9835ff8", "ldr x9, [x29, #-8]",      BODY, INTERPRETED},
+        {"bf030091", "mov sp, x29",             BODY, INTERPRETED},
+        {"fd7bc1a8", "ldp x29, x30, [sp], #16", BODY, IS(9, 0), AT(SF_X29, 8), AT(SF_X29, 0)},
+        {"f40309aa", "mov x20, x9",             EPILOGUE, IS(9, 0), IS(SF_X30, 0), SAME},
+        {"9fee7c92", "and sp, x20, #-16",       EPILOGUE, IS(20, 0), IS(SF_X30, 0), SAME},
+        {"c0035fd6", "ret",                     EPILOGUE, IS(20, 0), IS(SF_X30, 0), SAME},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing_behind(SF_ARCH_AARCH64, SF_ENTRY_INTERPRETER_FRAME, lines);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(jdk8_polls_a_global_page),
+        cmocka_unit_test(jdk11_polls_through_the_thread),
+        cmocka_unit_test(jdk17_to_25_compare_sp_and_may_sign_the_return_address),
+        cmocka_unit_test(a_large_frame_takes_its_size_from_a_register),
+        cmocka_unit_test(leaf_calls_and_vector_spills_deepen_the_frame),
+        cmocka_unit_test(a_stub_may_keep_its_return_address_in_a_register),
+        cmocka_unit_test(an_interpreted_frame_is_removed_through_registers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,113 @@
+#include "listing.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define MAX_LINES 64
+
+struct listing {
+    const struct sf_line *lines;
+    uint64_t pcs[MAX_LINES + 1];
+    size_t line_count;
+    uint8_t code[MAX_LINES * SF_MAX_INSTRUCTION_LENGTH];
+    size_t size;
+    struct sf_flow *flow;
+};
+
+static bool read_code(void *context, uint64_t address, void *out, size_t size)
+{
+    const struct listing *listing = context;
+    uint64_t offset = address - SF_LISTING_START;
+    if (offset > listing->size || size > listing->size - offset)
+        return false;
+    memcpy(out, listing->code + offset, size);
+    return true;
+}
+
+static bool has_record(const void *context, uint64_t pc)
+{
+    const struct listing *listing = context;
+    for (size_t i = 0; i < listing->line_count; i++)
+        if (listing->pcs[i] == pc)
+            return listing->lines[i].has_record;
+    return false;
+}
+
+static void load(struct listing *listing, enum sf_arch arch, const struct sf_line *lines,
+                 struct sf_routine *routine)
+{
+    *listing = (struct listing){.lines = lines, .pcs[0] = SF_LISTING_START};
+    for (; lines->bytes; lines++) {
+        assert_true(listing->line_count < MAX_LINES);
+        for (const char *hex = lines->bytes; *hex; hex += 2)
+            listing->code[listing->size++] =
+                (uint8_t)strtoul((char[]){hex[0], hex[1], 0}, NULL, 16);
+        listing->pcs[++listing->line_count] = SF_LISTING_START + listing->size;
+    }
+    struct sf_error error;
+    listing->flow = sf_flow_create(arch, &(struct sf_memory){read_code, listing}, &error);
+    assert_non_null(listing->flow);
+    routine->code = (struct sf_range){SF_LISTING_START, SF_LISTING_START + listing->size};
+    routine->has_record = has_record;
+    routine->context = listing;
+}
+
+static void check_location(const struct sf_line *line, const char *what, struct sf_location got,
+                           struct sf_location expected)
+{
+    if (memcmp(&got, &expected, sizeof got) != 0)
+        fail_msg("at `%s`, %s is {kind %d, base %d, offset %d}, not {%d, %d, %d}", line->text, what,
+                 got.kind, got.base, got.offset, expected.kind, expected.base, expected.offset);
+}
+
+static void check_line(const struct listing *listing, size_t index, bool found,
+                       const struct sf_flow_result *result)
+{
+    const struct sf_line *line = &listing->lines[index];
+    if (line->sp.kind == SF_LOCATION_UNKNOWN)
+        return;
+    struct sf_instruction instruction;
+    assert_true(sf_flow_decode(listing->flow, listing->pcs[index], &instruction, NULL, 0));
+    assert_int_equal(instruction.length, listing->pcs[index + 1] - listing->pcs[index]);
+    if (!found)
+        fail_msg("at `%s`, there is no rule", line->text);
+    check_location(line, "sp", result->rule.caller_sp, line->sp);
+    check_location(line, "the return address", result->rule.return_address, line->return_address);
+    check_location(line, "fp", result->rule.preserved[SF_PRESERVED_FP], line->fp);
+    check_location(line, "the method", result->method, line->method);
+    if (result->place != line->place)
+        fail_msg("`%s` is labelled %s", line->text, sf_place_name(result->place));
+}
+
+void sf_check_listing(enum sf_arch arch, struct sf_routine routine, const struct sf_line *lines)
+{
+    struct listing listing;
+    load(&listing, arch, lines, &routine);
+    for (size_t i = 0; i < listing.line_count; i++) {
+        struct sf_flow_result result = {0};
+        bool found =
+            sf_flow_find(listing.flow, &routine, SF_LISTING_START, listing.pcs[i], &result);
+        check_line(&listing, i, found, &result);
+    }
+    sf_flow_destroy(listing.flow);
+}
+
+void sf_check_listing_behind(enum sf_arch arch, enum sf_entry_kind entry,
+                             const struct sf_line *lines)
+{
+    struct sf_unexported facts;
+    sf_unexported_init(&facts, arch, 21);
+    struct sf_routine routine = {.interpreter = &facts.interpreter};
+    struct listing listing;
+    load(&listing, arch, lines, &routine);
+    for (size_t i = 0; i < listing.line_count; i++) {
+        struct sf_flow_result result = {0};
+        bool found = sf_flow_behind(listing.flow, &routine, entry, 0, listing.pcs[i], &result);
+        check_line(&listing, i, found, &result);
+    }
+    sf_flow_destroy(listing.flow);
+}

@@ -1,0 +1,356 @@
+/* The rule at every instruction boundary of code in the shapes that HotSpot emits. */
+#include "listing.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+/* The return address is `depth` bytes up, with the caller's fp below it or still in rbp. */
+#define SAVED(depth) IS(SF_RSP, (depth) + 8), AT(SF_RSP, depth), AT(SF_RSP, (depth)-8)
+#define UNSAVED(depth) IS(SF_RSP, (depth) + 8), AT(SF_RSP, depth), SAME
+#define NO_FRAME UNSAVED(0)
+#define FP_FRAME IS(SF_RBP, 16), AT(SF_RBP, 8), AT(SF_RBP, 0)
+#define INTERPRETED AT(SF_RBP, -8), AT(SF_RBP, 8), AT(SF_RBP, 0), AT(SF_RBP, -24)
+#define ENTERING(...) PROLOGUE, IS(SF_R13, 0), __VA_ARGS__, IS(SF_RBX, 0)
+#define RECORD .has_record = true
+
+#define ANCHOR 0x2f0
+
+static void check_method(int32_t frame_size, const struct sf_line *lines)
+{
+    sf_check_listing(SF_ARCH_X86_64,
+                     (struct sf_routine){.frame_size = frame_size,
+                                         .is_compiled_java = true,
+                                         .anchor_offset = ANCHOR,
+                                         .thread_register = SF_R15},
+                     lines);
+}
+
+static void check_stub(int32_t frame_size, const struct sf_line *lines)
+{
+    sf_check_listing(SF_ARCH_X86_64,
+                     (struct sf_routine){.frame_size = frame_size,
+                                         .anchor_offset = ANCHOR,
+                                         .thread_register = SF_R15},
+                     lines);
+}
+
+static void jdk8_polls_a_global_page(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"448b5608",       "mov r10d, [rsi+8]",      PROLOGUE, NO_FRAME},
+        {"4c39d0",         "cmp rax, r10",           PROLOGUE, NO_FRAME},
+        {"0f85f3ff0000",   "jne elsewhere",          PROLOGUE, NO_FRAME},
+        {"89842400c0feff", "mov [rsp-0x14000], eax", PROLOGUE, NO_FRAME},
+        {"55",             "push rbp",               PROLOGUE, NO_FRAME},
+        {"4883ec40",       "sub rsp, 0x40",          PROLOGUE, SAVED(8)},
+        {"4889f5",         "mov rbp, rsi",           BODY, SAVED(0x48)},
+        {"e8dfff0000",     "call elsewhere",         BODY, SAVED(0x48)},
+        {"ffc0",           "inc eax",                BODY, SAVED(0x48), RECORD},
+        {"4883c440",       "add rsp, 0x40",          EPILOGUE, SAVED(0x48)},
+        {"5d",             "pop rbp",                EPILOGUE, SAVED(8)},
+        {"850500100000",   "test [rip+0x1000], eax", RETURN_POLL, NO_FRAME},
+        {"c3",             "ret",                    EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x50, lines);
+}
+
+static void jdk11_polls_through_the_thread(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"89842400c0feff", "mov [rsp-0x14000], eax", PROLOGUE, NO_FRAME},
+        {"55",             "push rbp",               PROLOGUE, NO_FRAME},
+        {"4883ec40",       "sub rsp, 0x40",          PROLOGUE, SAVED(8)},
+        /* The operand holds the byte of a ret. */
+        {"b8c3000000",     "mov eax, 0xc3",          BODY, SAVED(0x48)},
+        {"4883c440",       "add rsp, 0x40",          EPILOGUE, SAVED(0x48)},
+        {"5d",             "pop rbp",                EPILOGUE, SAVED(8)},
+        {"4d8b9708010000", "mov r10, [r15+0x108]",   RETURN_POLL, NO_FRAME},
+        {"418502",         "test [r10], eax",        RETURN_POLL, NO_FRAME},
+        {"c3",             "ret",                    EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x50, lines);
+}
+
+static void jdk17_compares_sp_in_seven_bytes(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"89842400c0feff",       "mov [rsp-0x14000], eax",  PROLOGUE, NO_FRAME},
+        {"55",                   "push rbp",                PROLOGUE, NO_FRAME},
+        {"4883ec40",             "sub rsp, 0x40",           PROLOGUE, SAVED(8)},
+        {"8d4601",               "lea eax, [rsi+1]",        BODY, SAVED(0x48)},
+        {"4883c440",             "add rsp, 0x40",           EPILOGUE, SAVED(0x48)},
+        {"5d",                   "pop rbp",                 EPILOGUE, SAVED(8)},
+        {"493ba748030000",       "cmp rsp, [r15+0x348]",    RETURN_POLL, NO_FRAME},
+        {"0f8701000000",         "ja slow",                 RETURN_POLL, NO_FRAME},
+        {"c3",                   "ret",                     EPILOGUE, NO_FRAME},
+        {"49ba0001000000000000", "slow: movabs r10, 0x100", RETURN_POLL, NO_FRAME},
+        {"4d899758030000",       "mov [r15+0x358], r10",    RETURN_POLL, NO_FRAME},
+        {"e9c8ff0000",           "jmp elsewhere",           EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x50, lines);
+}
+
+static void jdk21_and_25_pass_an_entry_barrier_and_compare_sp_in_four_bytes(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"448b5608",             "mov r10d, [rsi+8]",          PROLOGUE, NO_FRAME},
+        {"443b5008",             "cmp r10d, [rax+8]",          PROLOGUE, NO_FRAME},
+        {"0f85f2ff0000",         "jne elsewhere",              PROLOGUE, NO_FRAME},
+        {"89842400c0feff",       "mov [rsp-0x14000], eax",     PROLOGUE, NO_FRAME},
+        {"55",                   "push rbp",                   PROLOGUE, NO_FRAME},
+        {"4883ec40",             "sub rsp, 0x40",              PROLOGUE, SAVED(8)},
+        {"41837f2001",           "cmp dword [r15+0x20], 1",    BODY, SAVED(0x48)},
+        {"752b",                 "jne barrier",                BODY, SAVED(0x48)},
+        {"4883c440",             "on: add rsp, 0x40",          EPILOGUE, SAVED(0x48)},
+        {"5d",                   "pop rbp",                    EPILOGUE, SAVED(8)},
+        {"493b6728",             "cmp rsp, [r15+0x28]",        RETURN_POLL, NO_FRAME},
+        {"0f8701000000",         "ja slow",                    RETURN_POLL, NO_FRAME},
+        {"c3",                   "ret",                        EPILOGUE, NO_FRAME},
+        {"4c8d15eeffffff",       "slow: lea r10, [rip-18]",    RETURN_POLL, NO_FRAME},
+        {"4d899738050000",       "mov [r15+0x538], r10",       RETURN_POLL, NO_FRAME},
+        {"49ba00100000007f0000", "movabs r10, 0x7f0000001000", EPILOGUE, NO_FRAME},
+        {"41ffe2",               "jmp r10",                    UNCHECKED},
+        {"e8afff0000",           "barrier: call elsewhere",    BODY, SAVED(0x48)},
+        {"ebce",                 "jmp on",                     BODY, SAVED(0x48)},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x50, lines);
+}
+
+static void a_small_c2_frame_stores_fp_without_a_push(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"4883ec18",   "sub rsp, 0x18",       PROLOGUE, NO_FRAME},
+        {"48896c2410", "mov [rsp+0x10], rbp", PROLOGUE, UNSAVED(0x18)},
+        {"8b460c",     "mov eax, [rsi+12]",   BODY, SAVED(0x18)},
+        {"4883c410",   "add rsp, 0x10",       EPILOGUE, SAVED(0x18)},
+        {"5d",         "pop rbp",             EPILOGUE, SAVED(8)},
+        {"c3",         "ret",                 EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x20, lines);
+}
+
+static void a_preserved_frame_pointer_changes_nothing(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"55",         "push rbp",       PROLOGUE, NO_FRAME},
+        {"4889e5",     "mov rbp, rsp",   PROLOGUE, SAVED(8)},
+        {"4883ec20",   "sub rsp, 0x20",  PROLOGUE, SAVED(8)},
+        {"e8f3ff0000", "call elsewhere", BODY, SAVED(0x28)},
+        {"4883c420",   "add rsp, 0x20",  EPILOGUE, SAVED(0x28), RECORD},
+        {"5d",         "pop rbp",        EPILOGUE, SAVED(8)},
+        {"e9e9ff0000", "jmp elsewhere",  EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x30, lines);
+}
+
+static void a_push_in_the_body_deepens_the_frame(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"55",             "push rbp",                             PROLOGUE, NO_FRAME},
+        {"4883ec20",       "sub rsp, 0x20",                        PROLOGUE, SAVED(8)},
+        {"51",             "push rcx",                             BODY, SAVED(0x28)},
+        {"62f17d48744f01", "again: vpcmpeqb k1, zmm0, [rdi+0x40]", BODY, SAVED(0x30)},
+        {"c4e1fb93e9",     "kmovq rbp, k1",                        BODY, SAVED(0x30)},
+        {"ffc9",           "dec ecx",                              BODY, SAVED(0x30)},
+        {"75f0",           "jne again",                            BODY, SAVED(0x30)},
+        {"59",             "pop rcx",                              BODY, SAVED(0x30)},
+        {"e8e4ff0000",     "call elsewhere",                       BODY, SAVED(0x28)},
+        {"f4",             "hlt",                                  UNCHECKED, RECORD},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x30, lines);
+}
+
+static void switches_endless_loops_and_dead_ends_have_rules(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"55",             "push rbp",                   PROLOGUE, NO_FRAME},
+        {"4883ec20",       "sub rsp, 0x20",              PROLOGUE, SAVED(8)},
+        {"7810",           "js dead",                    BODY, SAVED(0x28)},
+        {"41ff24f2",       "jmp [r10+rsi*8]",            BODY, SAVED(0x28)},
+        {"4d8b9708010000", "spin: mov r10, [r15+0x108]", BODY, SAVED(0x28)},
+        {"418502",         "test [r10], eax",            BODY, SAVED(0x28), RECORD},
+        {"ebf4",           "jmp spin",                   BODY, SAVED(0x28)},
+        {"50",             "dead: push rax",             BODY, SAVED(0x28)},
+        {"0f0b",           "ud2",                        BODY, SAVED(0x30)},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x30, lines);
+}
+
+static void a_stub_that_realigns_its_stack_is_found_through_fp(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"55",       "push rbp",     PROLOGUE, NO_FRAME},
+        {"4889e5",   "mov rbp, rsp", BODY, SAVED(8)},
+        {"4883e4c0", "and rsp, -64", BODY, FP_FRAME},
+        {"4829cc",   "sub rsp, rcx", BODY, FP_FRAME},
+        {"c9",       "leave",        EPILOGUE, FP_FRAME},
+        {"c3",       "ret",          EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_stub(0, lines);
+}
+
+static void an_exception_stub_pops_its_return_address_and_jumps(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"488b3424",   "mov rsi, [rsp]", BODY, NO_FRAME},
+        {"e8f7ff0000", "call elsewhere", BODY, NO_FRAME},
+        {"4889c3",     "mov rbx, rax",   BODY, NO_FRAME},
+        {"5a",         "pop rdx",        BODY, NO_FRAME},
+        {"ffe3",       "jmp rbx",        BODY, IS(SF_RSP, 0), IS(SF_RDX, 0), SAME},
+        {0},
+    };
+    /* clang-format on */
+    check_stub(0, lines);
+}
+
+static void a_poll_handler_takes_its_return_address_from_the_thread(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"53",             "push rbx",             PROLOGUE, IS(SF_RSP, 0), AT(SF_R15, 0x358), SAME},
+        {"55",             "push rbp",             PROLOGUE, IS(SF_RSP, 8), AT(SF_R15, 0x358), SAME},
+        {"4889e5",         "mov rbp, rsp",         PROLOGUE, IS(SF_RSP, 16), AT(SF_R15, 0x358), AT(SF_RSP, 0)},
+        {"4883ec10",       "sub rsp, 0x10",        PROLOGUE, IS(SF_RSP, 16), AT(SF_R15, 0x358), AT(SF_RSP, 0)},
+        {"4989a7f0020000", "mov [r15+0x2f0], rsp", BODY, IS(SF_RSP, 32), AT(SF_R15, 0x358), AT(SF_RSP, 16)},
+        {"498b9f58030000", "mov rbx, [r15+0x358]", BODY, IS(SF_RSP, 32), AT(SF_R15, 0x358), AT(SF_RSP, 16)},
+        {"48895d08",       "mov [rbp+8], rbx",     BODY, IS(SF_RSP, 32), IS(SF_RBX, 0), AT(SF_RSP, 16)},
+        {"e8e0ff0000",     "call elsewhere",       BODY, SAVED(0x18)},
+        {"4883c410",       "add rsp, 0x10",        EPILOGUE, SAVED(0x18)},
+        {"5d",             "pop rbp",              EPILOGUE, SAVED(8)},
+        {"c3",             "ret",                  EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_stub(0x20, lines);
+}
+
+static void an_interpreted_frame_is_built_from_registers(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"58",         "pop rax",               ENTERING(AT(SF_RSP, 0), SAME)},
+        {"6a00",       "local: push 0",         ENTERING(IS(SF_RAX, 0), SAME)},
+        {"ffca",       "dec edx",               ENTERING(IS(SF_RAX, 0), SAME)},
+        {"7ffa",       "jg local",              ENTERING(IS(SF_RAX, 0), SAME)},
+        {"50",         "push rax",              ENTERING(IS(SF_RAX, 0), SAME)},
+        {"55",         "push rbp",              ENTERING(AT(SF_RSP, 0), SAME)},
+        {"4889e5",     "mov rbp, rsp",          ENTERING(AT(SF_RSP, 8), AT(SF_RSP, 0))},
+        {"4155",       "push r13",              ENTERING(AT(SF_RBP, 8), AT(SF_RBP, 0))},
+        {"6a00",       "push 0",                PROLOGUE, AT(SF_RBP, -8), AT(SF_RBP, 8), AT(SF_RBP, 0), IS(SF_RBX, 0)},
+        {"53",         "push rbx",              PROLOGUE, AT(SF_RBP, -8), AT(SF_RBP, 8), AT(SF_RBP, 0), IS(SF_RBX, 0)},
+        {"410fb65d00", "movzx ebx, byte [r13]", BODY, INTERPRETED},
+        {"41ff24da",   "jmp [r10+rbx*8]",       BODY, INTERPRETED},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_INTERPRETED_CALL, lines);
+}
+
+static void an_interpreted_frame_ends_with_leave(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"e80d000000", "call inner",                 BODY, INTERPRETED},
+        {"488b5df8",   "mov rbx, [rbp-8]",           BODY, INTERPRETED},
+        {"c9",         "leave",                      BODY, INTERPRETED},
+        {"415d",       "pop r13",                    EPILOGUE, IS(SF_RBX, 0), AT(SF_RSP, 0), SAME},
+        {"4889dc",     "mov rsp, rbx",               EPILOGUE, IS(SF_RBX, 0), IS(SF_R13, 0), SAME},
+        {"41ffe5",     "jmp r13",                    EPILOGUE, IS(SF_RSP, 0), IS(SF_R13, 0), SAME},
+        /* A subroutine is part of the frame that calls it. */
+        {"ff75e8",     "inner: push qword [rbp-24]", BODY, INTERPRETED},
+        {"58",         "pop rax",                    BODY, INTERPRETED},
+        {"c3",         "ret",                        BODY, INTERPRETED},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_INTERPRETER_FRAME, lines);
+}
+
+static void adapters_move_the_return_address(void **state)
+{
+    (void)state;
+    /* i2c */
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"488b0424",   "mov rax, [rsp]",      BODY, NO_FRAME},
+        {"4989e3",     "mov r11, rsp",        BODY, NO_FRAME},
+        {"4883e4f0",   "and rsp, -16",        BODY, NO_FRAME},
+        {"50",         "push rax",            BODY, IS(SF_R11, 8), AT(SF_R11, 0), SAME},
+        {"4c8b5b40",   "mov r11, [rbx+0x40]", BODY, IS(SF_R11, 8), AT(SF_R11, 0), SAME},
+        {"41ffe3",     "jmp r11",             BODY, NO_FRAME},
+        /* c2i */
+        {"58",         "pop rax",             BODY, NO_FRAME},
+        {"4989e5",     "mov r13, rsp",        BODY, IS(SF_RSP, 0), IS(SF_RAX, 0), SAME},
+        {"4883ec20",   "sub rsp, 0x20",       BODY, IS(SF_RSP, 0), IS(SF_RAX, 0), SAME},
+        {"48890424",   "mov [rsp], rax",      BODY, UNSAVED(0x18)},
+        {"4889742418", "mov [rsp+0x18], rsi", BODY, UNSAVED(0x18)},
+        {"ffe1",       "jmp rcx",             BODY, IS(SF_RSP, 0x20), AT(SF_RSP, 0), SAME},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_ADAPTER, lines);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(jdk8_polls_a_global_page),
+        cmocka_unit_test(jdk11_polls_through_the_thread),
+        cmocka_unit_test(jdk17_compares_sp_in_seven_bytes),
+        cmocka_unit_test(jdk21_and_25_pass_an_entry_barrier_and_compare_sp_in_four_bytes),
+        cmocka_unit_test(a_small_c2_frame_stores_fp_without_a_push),
+        cmocka_unit_test(a_preserved_frame_pointer_changes_nothing),
+        cmocka_unit_test(a_push_in_the_body_deepens_the_frame),
+        cmocka_unit_test(switches_endless_loops_and_dead_ends_have_rules),
+        cmocka_unit_test(a_stub_that_realigns_its_stack_is_found_through_fp),
+        cmocka_unit_test(an_exception_stub_pops_its_return_address_and_jumps),
+        cmocka_unit_test(a_poll_handler_takes_its_return_address_from_the_thread),
+        cmocka_unit_test(an_interpreted_frame_is_built_from_registers),
+        cmocka_unit_test(an_interpreted_frame_ends_with_leave),
+        cmocka_unit_test(adapters_move_the_return_address),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
