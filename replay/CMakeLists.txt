@@ -55,7 +55,9 @@ target_sources(surefoot PRIVATE
   commands/record.c
   commands/verify.c
   judging/baseline.c
+  judging/coverage_report.c
   judging/guest.c
+  judging/coverage_report.c
   judging/guest_check.c
   judging/live_options.c
   judging/live_run.c

@@ -6,6 +6,7 @@
 
 #include "judge/scorecard.h"
 #include "probe/options.h"
+#include "step/coverage.h"
 
 #define SF_PROBE_MAX_FRAMES 4096
 #define SF_MAILBOX_ANSWERS 8
@@ -60,6 +61,7 @@ struct sf_shared {
     _Atomic uint32_t asking[SF_GRADED_COUNT]; /* threads inside each graded walker */
     struct sf_mailbox mailbox;
     struct sf_scorecard scorecard;
+    struct sf_coverage coverage;
 };
 
 #endif

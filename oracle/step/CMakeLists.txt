@@ -5,6 +5,7 @@ target_sources(surefoot-probe PRIVATE
   burst.c
   code_events.c
   controller.c
+  coverage.c
   follow.c
   grading.c
   interpreted.c

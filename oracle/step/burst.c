@@ -1,27 +1,30 @@
 #include "step/burst.h"
 
 #include "core/support/map.h"
-#include "core/walk/memory.h"
+
 #include "probe/probe.h"
+#include "probe/recorder_link.h"
 #include "step/blame.h"
 #include "step/controller.h"
 #include "step/follow.h"
 #include "step/grading.h"
-#include "step/own_jvm.h"
+
 #include "step/skip.h"
 #include "step/triggers.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #define TRAP_FLAG 0x100
 #define SYSCALL_SIZE 2
 
-#define MAX_STEPS 6000
-#define MIN_PATIENCE 128 /* steps without a new pc; each burst draws a multiple of it */
-#define PATIENCE_DOUBLINGS 6
-#define NATIVE_PATIENCE 48   /* after which native functions are skipped */
-#define FRAMES_FOR_A_STEP 64 /* deep stacks use up patience faster, as they take longer */
+#define MAX_STEPS 4000
+#define MAX_NATIVE_STEPS 2500 /* into a burst, after which native functions are skipped */
+#define MIN_PATIENCE 128      /* steps without a new pc */
+#define MAX_PATIENCE 4096
+#define NATIVE_PATIENCE 48
+#define FRAMES_FOR_A_STEP 512 /* deep stacks use up patience faster, as they take longer */
 #define MAX_PAUSES 2000      /* for the controller, in one burst */
 #define MAX_WAITS 2500       /* for a code event or a library's tables */
 #define NEW_PCS_FOR_A_TURN 32
@@ -115,7 +118,7 @@ static void ask_for_trace(struct sf_stepped_thread *thread, const struct sf_mome
 
 static bool may_skip(const struct sf_burst *burst)
 {
-    return !burst->is_judged || burst->boredom > NATIVE_PATIENCE || burst->steps > MAX_STEPS;
+    return !burst->is_judged || burst->boredom > NATIVE_PATIENCE || burst->steps > MAX_NATIVE_STEPS;
 }
 
 static bool is_over(const struct sf_stepped_thread *thread)
@@ -216,14 +219,22 @@ void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum s
         visit(thread, context, &now);
 }
 
+/* Half as many bursts get twice the patience, so that each length has the same share of steps. */
+static uint32_t draw_patience(uint64_t burst_number)
+{
+    uint64_t coins = sf_hash_word(sf_hash_word(sf_probe()->options->seed) + burst_number);
+    uint32_t patience = MIN_PATIENCE;
+    for (; coins & 1 && patience < MAX_PATIENCE; coins >>= 1)
+        patience *= 2;
+    return patience;
+}
+
 static void begin(struct sf_stepped_thread *thread, uint64_t trigger)
 {
-    static _Atomic uint64_t bursts;
-    uint64_t draw = sf_hash_word(sf_probe()->options->seed + ++bursts);
-
-    thread->burst = (struct sf_burst){.is_judged = trigger,
-                                      .trigger = trigger,
-                                      .patience = MIN_PATIENCE << draw % PATIENCE_DOUBLINGS};
+    thread->burst =
+        (struct sf_burst){.is_judged = trigger,
+                          .trigger = trigger,
+                          .patience = draw_patience(++sf_link_shared()->coverage.bursts)};
     thread->state = SF_THREAD_STEPPING;
 }
 
@@ -241,36 +252,11 @@ void sf_burst_begin_seeded(struct sf_stepped_thread *thread, ucontext_t *context
         go_on(thread, context, &now);
 }
 
-/* The moment before the direct call from compiled code that has led to `now`, if one has. */
-static bool find_caller(const struct sf_moment *now, struct sf_moment *caller)
-{
-    static const int64_t call_size = 5;
-    uint64_t return_address = sf_own_word(now->sp, 0);
-    *caller = *now;
-    caller->site = sf_site_at(return_address);
-    caller->sp += SF_WORD_SIZE;
-    caller->effect = SF_EFFECT_CALL;
-    return caller->site.kind == SF_SITE_NMETHOD && caller->site.event &&
-           sf_own_byte(return_address, -call_size) == 0xe8 &&
-           sf_offset(return_address, sf_own_int(return_address, -4)) == now->site.pc;
-}
-
-static bool follow_to_trigger(struct sf_shadow *shadow, const struct sf_moment *now)
-{
-    struct sf_moment caller;
-    if (find_caller(now, &caller))
-        return !sf_follow_from(shadow, &caller) && !sf_follow(shadow, &caller, now);
-    /* A deopt handler gets here by a jump, and its Java frames stay as they are from then on. */
-    return now->site.role == SF_ROLE_DEOPTIMIZER && !sf_follow_from(shadow, now);
-}
-
 void sf_burst_begin_triggered(struct sf_stepped_thread *thread, ucontext_t *context)
 {
     struct sf_moment now = sf_moment_of(context);
     begin(thread, now.site.pc);
-    sf_shadow_clear(&thread->shadow);
-    sf_shadow_push_unknown(&thread->shadow);
-    if (follow_to_trigger(&thread->shadow, &now))
+    if (sf_trigger_shadow(&thread->shadow, &now))
         visit(thread, context, &now);
     else
         end(thread, context, NULL);

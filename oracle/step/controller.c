@@ -12,7 +12,7 @@
 #include <time.h>
 
 #define NANOSECONDS 1000000000U
-#define MAX_SLOWDOWN 16
+#define MAX_SLOWDOWN 4
 #define FEW_NEW_PCS 16
 #define REST_FOR_A_STEP_US 3
 /* The CPU time after which a skip is taken to have gone into Java code for good. */

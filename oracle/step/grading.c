@@ -3,6 +3,7 @@
 #include "core/support/array.h"
 #include "core/support/map.h"
 #include "probe/probe.h"
+#include "probe/recorder_link.h"
 #include "step/blame.h"
 #include "step/keeper.h"
 #include "step/triggers.h"
@@ -43,6 +44,17 @@ static bool mark_seen(uint64_t pc)
     return is_new;
 }
 
+/* Native functions are too many to list. */
+static bool cover(const struct sf_site *site)
+{
+    bool is_new = mark_seen(site->pc);
+    struct sf_code_name name = {.text = "native"};
+    if (site->kind != SF_SITE_NATIVE)
+        name = sf_name_code(site->pc);
+    sf_coverage_add(&sf_link_shared()->coverage, name.text, is_new);
+    return is_new;
+}
+
 static void ask(const ucontext_t *context, struct sf_attempts *attempts)
 {
     sf_triggers_disarm();
@@ -79,7 +91,7 @@ struct sf_grade sf_grade_step(const ucontext_t *context, const struct sf_moment 
                               const struct sf_shadow *shadow, struct sf_backlog *backlog)
 {
     pthread_mutex_lock(&turn);
-    struct sf_grade grade = {.is_new_pc = mark_seen(now->site.pc)};
+    struct sf_grade grade = {.is_new_pc = cover(&now->site)};
     struct sf_waiting_step step = {.pc = now->site.pc, .learned = shadow->learned.count};
     ask(context, &step.attempts);
     if (!sf_shadow_account(shadow, now, truth_claims, (size_t)2 * SF_SHADOW_MAX_FRAMES,

@@ -3,6 +3,7 @@
 #include "step/own_jvm.h"
 
 #define REX2 0xd5
+#define PUSH_RBP 0x55
 
 static bool is_prefix(uint8_t byte)
 {
@@ -51,4 +52,9 @@ struct sf_moment sf_moment_of(const ucontext_t *context)
                               .method = (uint64_t)registers[REG_RBX],
                               .exception_pc = (uint64_t)registers[REG_RDX],
                               .bcp = (uint64_t)registers[REG_R13]};
+}
+
+bool sf_links_frame_at(uint64_t pc)
+{
+    return sf_own_byte(pc, 0) == PUSH_RBP && sf_effect_at(pc + 1) == SF_EFFECT_SET_FP;
 }

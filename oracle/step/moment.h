@@ -31,4 +31,7 @@ struct sf_moment sf_moment_of(const ucontext_t *context);
 
 enum sf_effect sf_effect_at(uint64_t pc);
 
+/* Whether the code begins by saving and setting the frame pointer. */
+bool sf_links_frame_at(uint64_t pc);
+
 #endif

@@ -1,8 +1,10 @@
 #include "step/triggers.h"
 
 #include "core/support/array.h"
-#include "step/code_events.h"
+#include "core/walk/memory.h"
+#include "step/follow.h"
 #include "step/own_blobs.h"
+#include "step/own_jvm.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -14,7 +16,7 @@ static struct trigger {
     volatile uint8_t *code;
     uint8_t original;
     _Atomic int turns;
-} triggers[512];
+} triggers[1024];
 
 static _Atomic size_t trigger_count;
 static bool armed;
@@ -28,12 +30,14 @@ static struct trigger *find(uint64_t pc)
     return NULL;
 }
 
-/* A blob with a frame is one routine. Other events may be for data, and the stubs of foreign calls
- * may be freed. */
+/* Other events may be for data. The stubs of foreign calls may be freed. */
 static bool is_runtime_stub(const struct sf_code_event *stub)
 {
     struct sf_own_blob blob;
-    return sf_own_blob_at(stub->start, &blob) && blob.has_frame && !strstr(blob.name, "invoker");
+    if (!sf_own_blob_at(stub->start, &blob) || strstr(blob.name, "invoker") ||
+        strcasestr(blob.name, "upcall"))
+        return false;
+    return blob.has_frame || (strcasestr(blob.name, "stub") && sf_links_frame_at(stub->start));
 }
 
 static void add_new_stubs(void)
@@ -82,4 +86,34 @@ void sf_trigger_reward(uint64_t pc)
     struct trigger *trigger = find(pc);
     if (trigger)
         trigger->turns++;
+}
+
+/* Handlers and signals lead to the others with something else on top of the stack. */
+static bool starts_at_return_address(const struct sf_site *stub)
+{
+    return stub->role != SF_ROLE_CATCHER && !strstr(stub->name, "ExceptionBlob") &&
+           !strstr(stub->name, "SafepointBlob") && !strstr(stub->name, "forward_exception");
+}
+
+bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_moment *now)
+{
+    sf_shadow_clear(shadow);
+    sf_shadow_push_unknown(shadow);
+    /* Its Java frames stay as they are until the interpreter has them. */
+    if (now->site.role == SF_ROLE_DEOPTIMIZER)
+        return !sf_follow_from(shadow, now);
+
+    struct sf_moment call = *now;
+    call.site = sf_site_at(sf_own_word(now->sp, 0));
+    call.sp += SF_WORD_SIZE;
+    call.effect = SF_EFFECT_CALL;
+    if (!starts_at_return_address(&now->site) || call.site.kind != SF_SITE_NMETHOD ||
+        !call.site.event || call.site.role != SF_ROLE_NONE)
+        return false;
+    sf_shadow_push(shadow, &(struct sf_shadow_frame){.kind = SF_SHADOW_COMPILED,
+                                                     .routine = call.site.routine,
+                                                     .slot = call.sp + SF_WORD_SIZE,
+                                                     .adopted = true,
+                                                     .event = call.site.event});
+    return !sf_follow(shadow, &call, now);
 }

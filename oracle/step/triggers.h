@@ -1,10 +1,9 @@
-/* Breakpoints at the entries of the JVM's runtime stubs, so that a burst can begin at one that
- * runs too seldom to be met by chance. */
+/* Breakpoints at the entries of the JVM's runtime and intrinsic stubs, so that a burst can begin at
+ * one that runs too seldom to be met by chance. */
 #ifndef SF_STEP_TRIGGERS_H
 #define SF_STEP_TRIGGERS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "step/shadow.h"
 
 /* The caller must keep these two apart. Both are safe in a signal handler. */
 void sf_triggers_arm(void);
@@ -16,5 +15,9 @@ bool sf_trigger_fire(uint64_t pc);
 
 /* Gives the trigger at `pc` its turn back. */
 void sf_trigger_reward(uint64_t pc);
+
+/* Starts a shadow stack at the entry of a stub, above unknown frames. False unless compiled code
+ * has called the stub, or it deoptimises. */
+bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_moment *now);
 
 #endif

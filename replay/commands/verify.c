@@ -1,4 +1,5 @@
 #include "commands/command.h"
+#include "judging/coverage_report.h"
 #include "judging/live_run.h"
 #include "judging/score_report.h"
 
@@ -24,9 +25,13 @@ static int report(const struct sf_live_options *options, const struct sf_live_re
         else
             json_object_object_add(json, "trouble", NULL);
         json_object_object_add(json, "passed", json_object_new_boolean(passed));
+        if (options->session.probe.step)
+            sf_coverage_add_json(&shared->coverage, json);
         sf_score_print_json(json);
     } else {
         sf_score_print(scorecard, unit);
+        if (options->session.probe.step)
+            sf_coverage_print(&shared->coverage);
         puts(passed ? "\nPassed." : "\nFailed.");
     }
     if (*trouble)
