@@ -26,6 +26,7 @@ add_library(sf_core STATIC
   walk/cursor.c
   walk/deoptimization.c
   walk/describe.c
+  walk/frozen.c
   walk/inspect.c
   walk/memory.c
   walk/modules.c

@@ -139,7 +139,7 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     case SF_CONTROL_RETURN:
         return offer_exit(search, path, true);
     case SF_CONTROL_CALL:
-        if (path->anchor.root != SF_ROOT_UNKNOWN && !sf_value_is_constant(path->anchor))
+        if (path->anchor.root != SF_ROOT_UNKNOWN)
             return offer_declared(search, path, path->anchor);
         if (has_record(routine, path->pc + instruction->length))
             return offer_declared(search, path, sp);

@@ -111,8 +111,9 @@ static bool make_result(const struct sf_flow *flow, const struct sf_path *path,
         for (unsigned i = SF_PRESERVED_FP + 1; i < arch->preserved_count; i++)
             rule.preserved[i] =
                 find_preserved(state, arch->preserved[i], sf_initial_value(arch->preserved[i]));
-    *result =
-        (struct sf_flow_result){rule, find(state, path->links.method), place_of(flow, path, kind)};
+    *result = (struct sf_flow_result){.rule = rule,
+                                      .method = find(state, path->links.method),
+                                      .place = place_of(flow, path, kind)};
     return true;
 }
 
@@ -198,8 +199,10 @@ static enum sf_visit follow_thaw(void *context, struct sf_path *path,
     if (path->pc == search->pc && !has_thawed)
         search->phase = SF_THAW_BEFORE;
     if (path->pc == search->pc && has_thawed &&
-        make_result(search->flow, path, SF_ENTRY_DECLARED_FRAME, search->result))
-        search->phase = SF_THAW_AFTER;
+        make_result(search->flow, path, SF_ENTRY_DECLARED_FRAME, search->result)) {
+        search->phase = path->pc == search->return_address ? SF_THAW_RETURNING : SF_THAW_AFTER;
+        search->result->pushed = -(sp.offset % INT16_MAX);
+    }
     if (instruction->control == SF_CONTROL_CALL && !has_thawed && sp.root >= SF_ROOT_FIRST_OPAQUE)
         search->return_address = path->pc + instruction->length;
     search->has_switched |= has_thawed && sf_values_related(sp, path->links.sp);

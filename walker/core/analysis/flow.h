@@ -32,6 +32,7 @@ struct sf_flow_result {
     struct sf_rule rule;
     struct sf_location method; /* while an interpreted frame exists */
     enum sf_place place;
+    int32_t pushed; /* in a thaw stub: bytes pushed since it made room */
 };
 
 enum sf_certainty {
@@ -71,7 +72,8 @@ bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64
 enum sf_thaw_phase {
     SF_THAW_NONE, /* the routine is not such a stub */
     SF_THAW_BEFORE,
-    SF_THAW_AFTER, /* `result` has the rule that leads into the new frames */
+    SF_THAW_RETURNING, /* at that call's return address, and otherwise as below */
+    SF_THAW_AFTER,     /* `result` has the rule that leads into the new frames */
 };
 
 enum sf_thaw_phase sf_flow_thaw_phase(struct sf_flow *flow, const struct sf_routine *routine,

@@ -159,8 +159,10 @@ static void note_store(const struct sf_flow *flow, struct sf_path *path, struct 
     path->has_polled = true;
     if (store.offset != routine->anchor_offset || routine->frame_size == 0)
         return;
-    path->anchor = value;
-    if (sf_values_related(value, path->state.registers[flow->arch->sp]))
+    /* Storing anything but the stack pointer clears the anchor. */
+    bool is_set = sf_values_related(value, path->state.registers[flow->arch->sp]);
+    path->anchor = is_set ? value : sf_unknown_value();
+    if (is_set)
         path->links = sf_declared_links(flow, path, value);
 }
 

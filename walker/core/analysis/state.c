@@ -226,20 +226,30 @@ static bool is_outside_frame(const struct sf_state *state, struct sf_value addre
            (is_below_stack(state, address) && depth <= state->arch->red_zone);
 }
 
-/* The oldest copy is the frame's own. Later ones are temporaries, which other paths may lack. */
+static bool is_by_sp_or_fp(const struct sf_state *state, struct sf_location location)
+{
+    return location.kind == SF_LOCATION_SLOT &&
+           (location.base == state->arch->sp || location.base == state->arch->fp);
+}
+
+/* The oldest copy is the frame's own: later ones are temporaries, which other paths may lack. But
+ * a slot that sp has lost track of may have been overwritten unseen, so it is the last resort. */
 static struct sf_location find_in_slot(const struct sf_state *state, struct sf_value value,
                                        bool (*suits)(const struct sf_state *, struct sf_value))
 {
-    struct sf_location location = nowhere;
+    struct sf_location best = nowhere;
     struct sf_value home = {.root = value.root, .offset = value.slot};
     if (value.is_loaded && suits(state, home) && sf_values_equal(sf_state_load(state, home), value))
-        location = sf_state_slot_at(state, home);
-    for (unsigned i = 0; i < state->store_count && location.kind == SF_LOCATION_UNKNOWN; i++) {
+        best = sf_state_slot_at(state, home);
+    for (unsigned i = 0; i < state->store_count && !is_by_sp_or_fp(state, best); i++) {
         const struct sf_store *entry = &state->stores[i];
-        if (sf_values_equal(entry->value, value) && suits(state, entry->address))
-            location = sf_state_slot_at(state, entry->address);
+        if (!sf_values_equal(entry->value, value) || !suits(state, entry->address))
+            continue;
+        struct sf_location location = sf_state_slot_at(state, entry->address);
+        if (best.kind == SF_LOCATION_UNKNOWN || is_by_sp_or_fp(state, location))
+            best = location;
     }
-    return location;
+    return best;
 }
 
 struct sf_location sf_state_find_in_frame(const struct sf_state *state, struct sf_value value)

@@ -89,6 +89,7 @@ bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob, struct 
         return false;
     nmethod->tier = (uint8_t)tier;
     nmethod->is_osr = (int64_t)entry_bci != ENTRY_BCI;
+    nmethod->osr_bci = (int32_t)entry_bci;
     nmethod->original_pc_slot = (int32_t)original_pc;
 
     bool has_tables = sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_DATA) ? read_outer_tables(vm, nmethod)

@@ -10,6 +10,7 @@ struct sf_nmethod {
     uint64_t compile_id;
     uint8_t tier;
     bool is_osr;
+    int32_t osr_bci;
     uint64_t verified_entry; /* the OSR entry, if it has one */
     uint64_t stubs;          /* where the method's own instructions end */
     uint64_t exception_handler;

@@ -42,6 +42,7 @@ void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int vers
     *facts = (struct sf_unexported){
         /* The same in every frame_<arch>.hpp. */
         .interpreter.caller_sp_slot = -1 * SF_WORD_SIZE,
+        .interpreter.last_sp_slot = -2 * SF_WORD_SIZE,
         .interpreter.method_slot = -3 * SF_WORD_SIZE,
         /* unsigned5.hpp: JDK 20 changed the encoding and no exported field with it. */
         .excluded_bytes = version >= 20 ? 1 : 0,
@@ -55,6 +56,8 @@ void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int vers
         .frame_object = {8, version >= 19 ? 40 : 32, version >= 19 ? 48 : 40},
         /* continuationEntry.hpp: an empty member comes first, and takes up a word. */
         .continuation_entry = {8, 16},
+        /* thaw_size() in continuationFreezeThaw.cpp. */
+        .thaw_margin_words = 4,
         /* markWord.hpp. */
         .compact_class_shift = 42,
     };

@@ -8,6 +8,7 @@
 /* How the interpreter keeps its state. Slots are in bytes from the frame pointer. */
 struct sf_interpreter_layout {
     int32_t caller_sp_slot;
+    int32_t last_sp_slot;
     int32_t method_slot;
     int32_t locals_slot;
     int32_t bytecode_slot;
@@ -34,6 +35,7 @@ struct sf_unexported {
     struct {
         uint8_t parent, continuation;
     } continuation_entry;
+    uint8_t thaw_margin_words;   /* what a thaw reserves beyond its chunk's frames */
     uint8_t compact_class_shift; /* of the class pointer in a mark word */
     /* ZGC's colour takes a fixed number of low bits, or else ends with the remap bit that is set.
      */

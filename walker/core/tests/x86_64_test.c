@@ -256,6 +256,9 @@ static void a_poll_handler_takes_its_return_address_from_the_thread(void **state
         {"498b9f58030000", "mov rbx, [r15+0x358]", BODY, IS(SF_RSP, 32), AT(SF_R15, 0x358), AT(SF_RSP, 16)},
         {"48895d08",       "mov [rbp+8], rbx",     BODY, IS(SF_RSP, 32), IS(SF_RBX, 0), AT(SF_RSP, 16)},
         {"e8e0ff0000",     "call elsewhere",       BODY, SAVED(0x18)},
+        {"4531d2",         "xor r10d, r10d",       BODY, SAVED(0x18)},
+        {"4d8997f0020000", "mov [r15+0x2f0], r10", BODY, SAVED(0x18)},
+        {"e8d1ff0000",     "call elsewhere",       BODY, SAVED(0x18)},
         {"4883c410",       "add rsp, 0x10",        EPILOGUE, SAVED(0x18)},
         {"5d",             "pop rbp",              EPILOGUE, SAVED(8)},
         {"c3",             "ret",                  EPILOGUE, NO_FRAME},
@@ -319,7 +322,7 @@ static void adapters_move_the_return_address(void **state)
         {"4989e3",     "mov r11, rsp",        BODY, NO_FRAME},
         {"4883e4f0",   "and rsp, -16",        BODY, NO_FRAME},
         {"50",         "push rax",            BODY, IS(SF_R11, 8), AT(SF_R11, 0), SAME},
-        {"4c8b5b40",   "mov r11, [rbx+0x40]", BODY, IS(SF_R11, 8), AT(SF_R11, 0), SAME},
+        {"4c8b5b40",   "mov r11, [rbx+0x40]", BODY, IS(SF_R11, 8), AT(SF_RSP, 0), SAME},
         {"41ffe3",     "jmp r11",             BODY, NO_FRAME},
         /* c2i */
         {"58",         "pop rax",             BODY, NO_FRAME},

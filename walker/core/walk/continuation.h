@@ -5,7 +5,7 @@
 
 #include "core/walk/cursor.h"
 
-/* Adds the frozen frames, with a gap for any that cannot be told, and moves to the carrier. */
-bool sf_cross_continuation(struct sf_cursor *cursor, bool is_thawing);
+/* From a thaw stub, adds the frozen frames, or a gap for them, and moves to the carrier. */
+bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub);
 
 #endif

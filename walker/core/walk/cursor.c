@@ -99,7 +99,19 @@ static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site 
     return add_chain(cursor, &site);
 }
 
-static bool find_bci(const struct sf_cursor *cursor, const struct sf_site *site,
+/* On its way into OSR code, JDK 8 saves that nmethod in place of the bytecode pointer. */
+static bool find_osr_bci(const struct sf_vm *vm, uint64_t address, uint64_t method, int32_t *bci)
+{
+    struct sf_blob blob;
+    struct sf_nmethod nmethod;
+    if (!sf_blob_at(vm, address, &blob) || blob.whole.start != address ||
+        blob.kind != SF_BLOB_NMETHOD || !sf_nmethod_read(vm, &blob, &nmethod))
+        return false;
+    *bci = nmethod.osr_bci;
+    return nmethod.is_osr && nmethod.method == method;
+}
+
+static bool find_bci(const struct sf_cursor *cursor, const struct sf_site *site, uint64_t method,
                      struct sf_range bytecodes, int32_t *bci)
 {
     const struct sf_vm *vm = cursor->vm;
@@ -117,7 +129,7 @@ static bool find_bci(const struct sf_cursor *cursor, const struct sf_site *site,
     if (vm->facts.collector_stores_bci && pointer < bytecodes.end - bytecodes.start)
         pointer += bytecodes.start;
     *bci = (int32_t)((pointer - bytecodes.start) & UINT16_MAX);
-    return sf_range_holds(bytecodes, pointer);
+    return sf_range_holds(bytecodes, pointer) || find_osr_bci(vm, pointer, method, bci);
 }
 
 static bool add_interpreted(struct sf_cursor *cursor, const struct sf_site *site)
@@ -132,7 +144,7 @@ static bool add_interpreted(struct sf_cursor *cursor, const struct sf_site *site
     bool is_native = method.bytecodes.start == method.bytecodes.end;
     int32_t bci = SF_NO_BCI;
     if (is_native ? !sf_method_is_native(vm, address)
-                  : !find_bci(cursor, site, method.bytecodes, &bci))
+                  : !find_bci(cursor, site, address, method.bytecodes, &bci))
         return sf_cursor_fail(cursor, SF_END_BAD_METADATA, address);
 
     struct sf_frame *frame = add_frame(cursor, site);

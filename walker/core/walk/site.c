@@ -79,16 +79,21 @@ static bool in_thaw_stub(const struct sf_site_source *source, struct sf_range co
     struct sf_routine routine = sf_generated_routine(source->vm, code, 0);
     struct sf_flow_result result;
     enum sf_thaw_phase phase = sf_flow_thaw_phase(source->flow, &routine, site->pc, &result);
-    if (phase == SF_THAW_AFTER) {
-        site->traits |= SF_SITE_AFTER_THAW;
+    if (phase == SF_THAW_NONE)
+        return false;
+    if (phase == SF_THAW_AFTER || (phase == SF_THAW_RETURNING && site->interrupted)) {
         sf_site_take_rule(site, &result);
-    } else if (phase == SF_THAW_BEFORE) {
-        site->traits |= SF_SITE_BEFORE_THAW;
-        site->finds_caller_by = SF_FOUND_BY_CONTINUATION;
-        if (site->pc == code.start && !site->interrupted)
-            site->traits |= SF_SITE_RETURN_BARRIER;
+        return true;
     }
-    return phase != SF_THAW_NONE;
+    site->traits |= SF_SITE_THAW;
+    site->finds_caller_by = SF_FOUND_BY_CONTINUATION;
+    if (phase == SF_THAW_RETURNING) {
+        site->traits |= SF_SITE_THAWING;
+        site->frame_size = result.pushed;
+    } else if (site->pc == code.start && !site->interrupted) {
+        site->traits |= SF_SITE_RETURN_BARRIER;
+    }
+    return true;
 }
 
 static void in_stub(const struct sf_site_source *source, const struct sf_blob *blob,

@@ -20,9 +20,9 @@ enum sf_site_trait {
     SF_SITE_REDIRECTED = 1 << 5,     /* a handler: `stands_for` locates the real pc */
     SF_SITE_DEOPTIMIZING = 1 << 6,
     SF_SITE_POLL_HANDLER = 1 << 7,
-    SF_SITE_BEFORE_THAW = 1 << 8,    /* the caller is frozen in a stack chunk */
+    SF_SITE_THAW = 1 << 8,           /* the caller is frozen in a stack chunk */
     SF_SITE_RETURN_BARRIER = 1 << 9, /* no frame: it stands in for a frozen caller's pc */
-    SF_SITE_AFTER_THAW = 1 << 10,
+    SF_SITE_THAWING = 1 << 10, /* the VM is filling the room that lies `frame_size` above sp */
     SF_SITE_YIELD = 1 << 11,
 };
 

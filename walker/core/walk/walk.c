@@ -36,12 +36,34 @@ static void return_to_poll(const struct sf_cursor *cursor, struct sf_registers *
         caller->pc = poll;
 }
 
+static bool has_called_stub(const struct sf_cursor *cursor)
+{
+    const struct sf_trace *trace = cursor->trace;
+    return trace->count > 0 && trace->frames[trace->count - 1].kind == SF_FRAME_STUB;
+}
+
 /* Stubs may jump, rather than return, to the address that they keep. */
 static bool can_be_next(const struct sf_cursor *cursor, const struct sf_site *site)
 {
-    const struct sf_trace *trace = cursor->trace;
     return !(site->traits & SF_SITE_NOT_AFTER_CALL) || cursor->found_by == SF_FOUND_BY_ANCHOR ||
-           (trace->count > 0 && trace->frames[trace->count - 1].kind == SF_FRAME_STUB);
+           has_called_stub(cursor);
+}
+
+/* C1's stubs return into the handler that they found. Until that has run and cleared the thread's
+ * record of it, the frame is still where it threw. */
+static const struct sf_site *find_site(struct sf_cursor *cursor, enum sf_end *failure)
+{
+    const struct sf_vm *vm = cursor->vm;
+    const struct sf_site *site =
+        sf_walker_site(cursor->walker, cursor->registers->pc, cursor->interrupted, failure);
+    uint64_t thrown_at;
+    struct sf_blob blob;
+    if (site && site->compiler == SF_COMPILER_C1 && has_called_stub(cursor) &&
+        cursor->java_thread &&
+        sf_vm_read(vm, SF_THREAD_EXCEPTION_PC, cursor->java_thread, &thrown_at) &&
+        sf_blob_at(vm, thrown_at, &blob) && blob.whole.start == site->blob)
+        return sf_walker_site(cursor->walker, thrown_at, false, failure);
+    return site;
 }
 
 static bool find_caller(struct sf_cursor *cursor, const struct sf_site *site,
@@ -86,12 +108,26 @@ static bool end_at_root(struct sf_cursor *cursor, const struct sf_site *site)
     return sf_cursor_add_frames(cursor, site, NULL) && sf_cursor_fail(cursor, SF_END_ROOT, 0);
 }
 
+/* Whether the walk has come to the anchor by itself. */
+static bool is_anchored_frame(const struct sf_cursor *cursor, const struct sf_site *site,
+                              const struct sf_registers *caller)
+{
+    const struct sf_arch_info *arch = cursor->vm->arch;
+    if (!cursor->anchor.sp || site->kind == SF_FRAME_NATIVE)
+        return false;
+    if (site->traits & SF_SITE_INTERPRETER)
+        return cursor->registers->value[arch->fp] >= cursor->anchor.sp;
+    return (caller ? caller->value[arch->sp] - 1 : sf_cursor_sp(cursor)) >= cursor->anchor.sp;
+}
+
 static bool cross(struct sf_cursor *cursor, const struct sf_site *site)
 {
     struct sf_registers *caller = spare_registers(cursor);
     enum sf_found_by found_by;
     bool has_caller = find_caller(cursor, site, caller, &found_by);
     bool is_signal = site->rule.kind == SF_RULE_SIGNAL;
+    if (is_anchored_frame(cursor, site, has_caller ? caller : NULL))
+        cursor->anchor.sp = 0;
     if (site->traits & SF_SITE_JAVA_CALL)
         take_wrapper_anchor(cursor);
     const uint64_t *caller_sp = has_caller ? &caller->value[cursor->vm->arch->sp] : NULL;
@@ -108,7 +144,7 @@ static bool step(struct sf_cursor *cursor)
 {
     uint64_t pc = cursor->registers->pc;
     enum sf_end failure;
-    const struct sf_site *site = sf_walker_site(cursor->walker, pc, cursor->interrupted, &failure);
+    const struct sf_site *site = find_site(cursor, &failure);
     if (!site)
         return sf_cursor_fail(cursor, failure, pc);
     if (!can_be_next(cursor, site))
@@ -123,22 +159,20 @@ static bool step(struct sf_cursor *cursor)
     uint64_t array = site->traits & SF_SITE_DEOPTIMIZING ? sf_deoptimization_under_way(cursor) : 0;
     if (array)
         return sf_cursor_add_frames(cursor, site, NULL) && sf_cross_deoptimization(cursor, array);
-    /* The VM's result, from which the rule goes on, is not yet there for a caller. */
-    bool is_thawing = (site->traits & SF_SITE_AFTER_THAW) && !cursor->interrupted &&
-                      site->rule.caller_sp.base == cursor->vm->arch->result;
-    if ((site->traits & SF_SITE_BEFORE_THAW) || is_thawing)
-        return ((site->traits & SF_SITE_RETURN_BARRIER) ||
-                sf_cursor_add_frames(cursor, site, NULL)) &&
-               sf_cross_continuation(cursor, is_thawing);
+    if (site->traits & SF_SITE_THAW)
+        return sf_cross_continuation(cursor, site);
     if (site->traits & SF_SITE_YIELD)
         cursor->yield_caller = cursor->trace->count + 1;
     return cross(cursor, site);
 }
 
-/* The sp of the last frame that was found. The registers may be past it, and wrong. */
+/* The sp of the last frame that was found on the stack. The registers may be past it, and wrong. */
 static uint64_t last_sp(const struct sf_trace *trace)
 {
-    return trace->count > 0 ? trace->frames[trace->count - 1].sp : 0;
+    for (size_t i = trace->count; i-- > 0;)
+        if (trace->frames[i].kind != SF_FRAME_GAP && !(trace->frames[i].flags & SF_FRAME_FROZEN))
+            return trace->frames[i].sp;
+    return 0;
 }
 
 /* Goes on from the next anchor, if the walk has not yet reached it. */

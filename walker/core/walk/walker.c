@@ -77,7 +77,7 @@ void sf_walker_forget(struct sf_walker *walker)
 static bool is_worth_caching(const struct sf_site *site)
 {
     return site->kind != SF_FRAME_NATIVE &&
-           (site->rule.kind != SF_RULE_NONE || (site->traits & SF_SITE_BEFORE_THAW));
+           (site->rule.kind != SF_RULE_NONE || (site->traits & SF_SITE_THAW));
 }
 
 const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool interrupted,

@@ -1,0 +1,165 @@
+#include "core/walk/frozen.h"
+
+enum {
+    LINK_SIZE = 2 * SF_WORD_SIZE, /* the saved fp and return address below a frame's sp */
+    /* How far, in words, a thaw can have moved a chunk's top, and how many frames to try there. */
+    MAX_THAWED_WORDS = 4096,
+    MAX_THAWED_FRAMES = 16384,
+};
+
+struct frozen_frame {
+    uint64_t links_end; /* where the younger frame ends */
+    uint64_t sp;        /* higher, if the younger frame stretched this one */
+    uint64_t fp;        /* 0 unless it is interpreted */
+    const struct sf_site *site;
+};
+
+/* Inside a chunk, pointers between frames are stored as distances in words. */
+static bool read_relative(const struct sf_vm *vm, uint64_t origin, int32_t slot, uint64_t *address)
+{
+    if (!sf_read_word(&vm->memory, sf_offset(origin, slot), address))
+        return false;
+    *address = origin + *address * SF_WORD_SIZE;
+    return true;
+}
+
+/* Fills in the site and fp from the links. */
+static bool identify(struct sf_cursor *cursor, const struct sf_chunk *chunk,
+                     struct frozen_frame *frame)
+{
+    const struct sf_vm *vm = cursor->vm;
+    uint64_t pc;
+    enum sf_end failure;
+    if (!sf_read_word(&vm->memory, frame->links_end - SF_WORD_SIZE, &pc) ||
+        !sf_code_heap_at(vm, pc & vm->arch->address_mask))
+        return false;
+    const struct sf_site *site = sf_walker_site(cursor->walker, pc, false, &failure);
+    /* A freeze first copies the barrier over the top frame's pc, and only then repairs it. */
+    if (site && (site->traits & SF_SITE_RETURN_BARRIER) && frame->links_end == chunk->frames.start)
+        site = sf_walker_site(cursor->walker, chunk->pc, false, &failure);
+    if (!site || (site->traits & SF_SITE_NOT_AFTER_CALL))
+        return false;
+    frame->site = site;
+    frame->fp = 0;
+    return !(site->traits & SF_SITE_INTERPRETER) ||
+           (read_relative(vm, frame->links_end - LINK_SIZE, 0, &frame->fp) &&
+            frame->fp > frame->links_end && frame->fp < chunk->frames.end);
+}
+
+/* After the last frame, the caller's `links_end` is the end of the chunk's frames. */
+static bool find_caller(const struct sf_vm *vm, const struct sf_chunk *chunk,
+                        const struct frozen_frame *frame, struct frozen_frame *caller)
+{
+    const struct sf_interpreter_layout *layout = &vm->facts.interpreter;
+    uint64_t end = chunk->frames.end;
+    *caller = (struct frozen_frame){.sp = sf_offset(frame->sp, frame->site->frame_size)};
+    if (!frame->fp) {
+        caller->links_end = caller->sp >= end - LINK_SIZE ? end : caller->sp;
+        return caller->links_end > frame->links_end && caller->sp <= chunk->whole.end;
+    }
+    uint64_t locals;
+    if (!read_relative(vm, frame->fp, layout->locals_slot, &locals))
+        return false;
+    caller->links_end = locals + SF_WORD_SIZE >= end ? end : frame->fp + LINK_SIZE;
+    return caller->links_end == end ||
+           read_relative(vm, frame->fp, layout->caller_sp_slot, &caller->sp);
+}
+
+static bool add_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk, uint64_t top)
+{
+    struct frozen_frame caller = {.links_end = top, .sp = top};
+    while (caller.links_end < chunk->frames.end) {
+        struct frozen_frame frame = caller;
+        if (!identify(cursor, chunk, &frame) || !find_caller(cursor->vm, chunk, &frame, &caller))
+            return false;
+        sf_cursor_move(cursor, (struct sf_anchor){frame.sp, frame.site->pc, frame.fp},
+                       SF_FOUND_BY_CONTINUATION);
+        if (!sf_cursor_add_frames(cursor, frame.site, &caller.sp))
+            return false;
+    }
+    return true;
+}
+
+/* HotSpot's own sum of the stack that a run of frames needs: their extent, and a word to align
+ * each one that is interpreted or has an interpreted caller. */
+struct measure {
+    uint64_t start;
+    uint64_t padding;
+    bool starts_interpreted;
+    bool ends_compiled;
+};
+
+static bool measure_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk,
+                           struct sf_range run, unsigned *budget, struct measure *measure)
+{
+    const struct sf_vm *vm = cursor->vm;
+    *measure = (struct measure){.start = run.start};
+    struct frozen_frame caller = {.links_end = run.start, .sp = run.start};
+    for (; caller.links_end<run.end && * budget> 0; --*budget) {
+        struct frozen_frame frame = caller;
+        if (!identify(cursor, chunk, &frame) || !find_caller(vm, chunk, &frame, &caller))
+            return false;
+        if (frame.fp && frame.links_end == run.start) {
+            measure->starts_interpreted = true;
+            if (!read_relative(vm, frame.fp, vm->facts.interpreter.last_sp_slot, &measure->start))
+                return false;
+        }
+        if (frame.fp)
+            measure->padding += measure->ends_compiled ? 2 * SF_WORD_SIZE : SF_WORD_SIZE;
+        measure->ends_compiled = !frame.fp;
+    }
+    return caller.links_end == run.end;
+}
+
+/* The room is rounded up to an even number of words. No frame is small enough to hide in that. */
+static bool fills(const struct sf_vm *vm, const struct sf_chunk *chunk, uint64_t start,
+                  uint64_t padding, uint64_t room)
+{
+    uint64_t margin = vm->facts.thaw_margin_words * (uint64_t)SF_WORD_SIZE;
+    return room - (chunk->whole.end - start + padding + margin) <= SF_WORD_SIZE;
+}
+
+/* A thaw raises the chunk's top long before the frames are on the stack, but leaves their bytes.
+ * The room was reserved for the chunk as it was, so the old top is the one that accounts for it. */
+static bool find_top_before_thaw(struct sf_cursor *cursor, const struct sf_chunk *chunk,
+                                 uint64_t room, uint64_t *top)
+{
+    unsigned budget = (unsigned)(cursor->trace->capacity & INT32_MAX);
+    struct measure left;
+    *top = chunk->frames.start;
+    if (!measure_frames(cursor, chunk, chunk->frames, &budget, &left))
+        return false;
+    if (*top < chunk->frames.end && fills(cursor->vm, chunk, left.start, left.padding, room))
+        return true;
+
+    budget = MAX_THAWED_FRAMES;
+    for (unsigned i = 0; i<MAX_THAWED_WORDS && * top> chunk->whole.start; i++) {
+        *top -= SF_WORD_SIZE;
+        struct measure gone;
+        if (!measure_frames(cursor, chunk, (struct sf_range){*top, chunk->frames.start}, &budget,
+                            &gone))
+            continue;
+        uint64_t joint = gone.ends_compiled && left.starts_interpreted ? SF_WORD_SIZE : 0;
+        if (fills(cursor->vm, chunk, gone.start, gone.padding + joint + left.padding, room))
+            return true;
+    }
+    return false;
+}
+
+bool sf_add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, uint64_t thaw_room)
+{
+    struct sf_chunk_layout *layout = &cursor->walker->chunk_layout;
+    struct sf_chunk chunk = {0};
+    bool is_whole = sf_continuation_tail(cursor->vm, layout, continuation, &chunk.parent) &&
+                    (chunk.parent || !thaw_room);
+    cursor->is_in_chunk = true;
+    for (unsigned i = 0; is_whole && chunk.parent; i++) {
+        is_whole = i < SF_MAX_CHUNKS && sf_chunk_read(cursor->vm, layout, chunk.parent, &chunk);
+        uint64_t top = chunk.frames.start;
+        is_whole = is_whole &&
+                   (i > 0 || !thaw_room || find_top_before_thaw(cursor, &chunk, thaw_room, &top)) &&
+                   add_frames(cursor, &chunk, top);
+    }
+    cursor->is_in_chunk = false;
+    return is_whole;
+}
