@@ -171,6 +171,7 @@ struct thaw_search {
     uint64_t pc;
     struct sf_flow_result *result;
     uint64_t return_address; /* of the call that thaws, once it has been seen */
+    int32_t pushed;          /* at that call if it returns to the pc, or else -1 */
     bool has_switched;
     enum sf_thaw_phase phase;
 };
@@ -199,12 +200,14 @@ static enum sf_visit follow_thaw(void *context, struct sf_path *path,
     if (path->pc == search->pc && !has_thawed)
         search->phase = SF_THAW_BEFORE;
     if (path->pc == search->pc && has_thawed &&
-        make_result(search->flow, path, SF_ENTRY_DECLARED_FRAME, search->result)) {
-        search->phase = path->pc == search->return_address ? SF_THAW_RETURNING : SF_THAW_AFTER;
-        search->result->pushed = -(sp.offset % INT16_MAX);
-    }
-    if (instruction->control == SF_CONTROL_CALL && !has_thawed && sp.root >= SF_ROOT_FIRST_OPAQUE)
+        make_result(search->flow, path, SF_ENTRY_DECLARED_FRAME, search->result))
+        search->phase = SF_THAW_AFTER;
+    /* The stub has two such calls, one for each alignment of sp. */
+    if (instruction->control == SF_CONTROL_CALL && !has_thawed && sp.root >= SF_ROOT_FIRST_OPAQUE) {
         search->return_address = path->pc + instruction->length;
+        if (search->return_address == search->pc)
+            search->pushed = -(sp.offset % INT16_MAX);
+    }
     search->has_switched |= has_thawed && sf_values_related(sp, path->links.sp);
     return SF_VISIT_CONTINUE;
 }
@@ -217,10 +220,13 @@ enum sf_thaw_phase sf_flow_thaw_phase(struct sf_flow *flow, const struct sf_rout
     };
     if (routine->code.end - routine->code.start > LONGEST_THAW_STUB)
         return SF_THAW_NONE;
-    struct thaw_search search = {.flow = flow, .pc = pc, .result = result};
+    struct thaw_search search = {.flow = flow, .pc = pc, .result = result, .pushed = -1};
     struct sf_path path;
     sf_paths_begin(flow, routine, pc);
     sf_path_init(flow, &path, routine->code.start);
     (void)sf_paths_explore(flow, &path, follow_thaw, &search);
-    return search.has_switched ? search.phase : SF_THAW_NONE;
+    if (!search.has_switched)
+        return SF_THAW_NONE;
+    result->pushed = search.pushed;
+    return search.phase == SF_THAW_AFTER && search.pushed >= 0 ? SF_THAW_RETURNING : search.phase;
 }
