@@ -251,7 +251,7 @@ bool sf_log_binaries_find(struct sf_log_binaries *binaries, struct sf_log *log,
     struct search search = {.log = log, .memory = sf_log_bytes_memory(&log->bytes)};
     enum sf_arch arch = SF_ARCH_X86_64;
     bool ok = add_frame_addresses(&search);
-    if (ok && sf_log_arch(log, &arch) && sf_arch_info(arch))
+    if (ok && sf_log_arch(log, &arch))
         ok = add_stack_addresses(&search, sf_arch_info(arch));
 
     /* The finder looks for libjvm among the paths, and the log may have no map. */

@@ -5,7 +5,6 @@
 #include "core/analysis/flow.h"
 #include "input/input.h"
 
-void sf_log_disassemble_x86_64(struct sf_flow *flow, struct sf_crash *crash);
-void sf_log_disassemble_aarch64(const struct sf_memory *memory, struct sf_crash *crash);
+void sf_log_disassemble(struct sf_flow *flow, struct sf_crash *crash);
 
 #endif

@@ -24,7 +24,7 @@ static bool walk_thread(struct sf_input *input, const struct sf_input_thread *th
                         struct sf_stack *stack)
 {
     const struct hserr_input *self = (struct hserr_input *)input;
-    if (thread->crashed && self->walker.flow && self->log.has_registers)
+    if (thread->crashed && self->walker.flow)
         return sf_log_walk(&self->walker, stack);
     stack->end = sf_end_name(SF_END_UNKNOWN_REGISTER);
     return true;
@@ -42,14 +42,14 @@ static void close_input(struct sf_input *input)
     free(self);
 }
 
-static bool prepare_walker(struct hserr_input *self)
+static bool prepare_walker(struct hserr_input *self, struct sf_error *error)
 {
     struct sf_log *log = &self->log;
     enum sf_arch arch = SF_ARCH_X86_64;
-    struct sf_error error;
     if (!sf_log_arch(log, &arch) || !log->has_registers)
         return sf_input_note(&self->input, "the log has no registers that Surefoot can use: it "
-                                           "gives only the frames that the JVM printed");
+                                           "gives only the frames that the JVM printed") ||
+               sf_fail_no_memory(error);
     self->walker = (struct sf_log_walker){
         .log = log,
         .binaries = &self->binaries,
@@ -57,15 +57,10 @@ static bool prepare_walker(struct hserr_input *self)
         .arch = sf_arch_info(arch),
         .memory = sf_log_bytes_memory(&log->bytes),
     };
-    self->walker.flow = sf_flow_create(arch, &self->walker.memory, &error);
-    if (arch == SF_ARCH_AARCH64)
-        sf_log_disassemble_aarch64(&self->walker.memory, &log->crash);
-    else if (self->walker.flow)
-        sf_log_disassemble_x86_64(self->walker.flow, &log->crash);
+    self->walker.flow = sf_flow_create(arch, &self->walker.memory, error);
     if (!self->walker.flow)
-        return sf_input_note(
-            &self->input, "cannot analyse %s code (%s): the frames are those that the JVM printed",
-            log->vm.arch, error.message);
+        return false;
+    sf_log_disassemble(self->walker.flow, &log->crash);
     log->crash.place = sf_log_crash_place(&self->walker);
     return true;
 }
@@ -87,7 +82,7 @@ static bool prepare(struct hserr_input *self, const struct sf_input_options *opt
     input->thread_count = log->thread_count;
     input->vm = log->vm;
     input->crash = &log->crash;
-    return prepare_walker(self);
+    return true;
 }
 
 struct sf_input *sf_hserr_open(const char *path, const struct sf_input_options *options,
@@ -102,7 +97,7 @@ struct sf_input *sf_hserr_open(const char *path, const struct sf_input_options *
     }
     self->input = (struct sf_input){.ops = &ops, .kind = "hs_err"};
     if (sf_log_read(&self->log, path, error) &&
-        (prepare(self, options) || sf_fail_no_memory(error)))
+        (prepare(self, options) || sf_fail_no_memory(error)) && prepare_walker(self, error))
         return &self->input;
     sf_input_close(&self->input);
     return NULL;

@@ -224,7 +224,7 @@ static bool finish(struct reader *reader)
         log->crash.pc = frames->items[0].frame.pc;
     log->threads[0].facts.crashed = true;
     registers->pc = log->crash.pc;
-    if (reader->sp && sf_log_arch(log, &arch) && sf_arch_info(arch))
+    if (reader->sp && sf_log_arch(log, &arch))
         sf_register_set(registers, sf_arch_info(arch)->sp, reader->sp);
     return true;
 }

@@ -11,12 +11,6 @@
 
 #define ALPHANUMERIC "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
-enum {
-    AARCH64_FP = 29,
-    AARCH64_LR,
-    AARCH64_SP
-};
-
 void sf_log_add_message(struct sf_log *log, const char *introduction, const char *text)
 {
     size_t length = strlen(log->message);
@@ -153,15 +147,15 @@ static bool find_register(enum sf_arch arch, const char *name, unsigned *number)
         return false;
     }
     static const char *const named[] = {"fp", "lr", "sp"};
-    for (*number = AARCH64_FP; *number <= AARCH64_SP; ++*number) {
-        if (strcasecmp(name, named[*number - AARCH64_FP]) == 0)
+    for (*number = SF_X29; *number <= SF_SP; ++*number) {
+        if (strcasecmp(name, named[*number - SF_X29]) == 0)
             return true;
     }
     /* Linux has R0 to R30, macOS x0 and Windows X0. */
     if (!name[0] || !strchr("RxX", name[0]) || !isdigit((unsigned char)name[1]))
         return false;
     *number = (unsigned)strtoul(name + 1, NULL, 10);
-    return *number < AARCH64_SP;
+    return *number < SF_SP;
 }
 
 void sf_log_read_registers(struct sf_log *log, char *at)

@@ -126,8 +126,8 @@ static struct sf_rule entry_rule(const struct sf_arch_info *arch)
 {
     struct sf_rule rule = {
         .kind = SF_RULE_CALLER,
-        .caller_sp = sf_in_register(arch->sp, SF_WORD_SIZE),
-        .return_address = sf_in_slot(arch->sp, 0),
+        .caller_sp = sf_in_register(arch->sp, arch->call_push),
+        .return_address = arch->call_push ? sf_in_slot(arch->sp, 0) : sf_in_register(arch->link, 0),
     };
     for (unsigned i = 0; i < arch->preserved_count; i++)
         rule.preserved[i].kind = SF_LOCATION_SAME;
@@ -158,7 +158,7 @@ static enum sf_found_by decide(const struct sf_log_walker *walker, struct sf_sta
     if (analyse(walker, frame, &result)) {
         *rule = result.rule;
         frame->frame.place = (uint8_t)(is_top ? result.place : SF_PLACE_BODY);
-    } else if (is_top && pc < NULL_PAGE_END && walker->arch == sf_arch_info(SF_ARCH_X86_64)) {
+    } else if (is_top && pc < NULL_PAGE_END) {
         *rule = entry_rule(walker->arch);
     }
     uint64_t inside = is_top ? pc : pc - 1;
@@ -236,8 +236,8 @@ bool sf_log_walk(const struct sf_log_walker *walker, struct sf_stack *stack)
     const struct sf_log_thread *thread = &walker->log->threads[0];
     struct sf_registers registers = thread->facts.thread.registers;
     struct sf_unexported facts;
-    sf_unexported_init(&facts, SF_ARCH_X86_64,
-                       0); /* the slots used here are the same in every release */
+    /* The slots that are used here are the same in every release. */
+    sf_unexported_init(&facts, walker->arch->id, 0);
     enum sf_found_by found_by = SF_FOUND_BY_REGISTERS;
     struct sf_fault fault = {0};
     bool only_native = true;
