@@ -35,13 +35,13 @@ message(STATUS "Live tests run on: ${sf_test_jdk_names}")
 set(SUREFOOT_ZERO_JDK "" CACHE PATH "Home of a JDK whose default VM is Zero, for its live tests")
 
 # A script that stands for the command where that needs an emulator.
-set(sf_test_command ${PROJECT_BINARY_DIR}/bin/surefoot)
+set(sf_command ${PROJECT_BINARY_DIR}/bin/surefoot)
 if(CMAKE_CROSSCOMPILING)
   list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
-  file(GENERATE OUTPUT ${sf_test_command}-emulated
-       CONTENT "#!/bin/sh\nexec '${emulator}' '${sf_test_command}' \"$@\"\n"
+  file(GENERATE OUTPUT ${sf_command}-emulated
+       CONTENT "#!/bin/sh\nexec '${emulator}' '${sf_command}' \"$@\"\n"
        FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
-  string(APPEND sf_test_command -emulated)
+  string(APPEND sf_command -emulated)
 endif()
 
 # sf_add_live_test(NAME COMMAND word... | SOURCES file... LIBRARIES target...
@@ -78,7 +78,7 @@ function(sf_add_live_test name)
              COMMAND ${PROJECT_SOURCE_DIR}/ci/cmake/in-empty-folder
                      ${PROJECT_BINARY_DIR}/live/${name}.${jdk} ${arg_COMMAND})
     set(environment JAVA_HOME=${home} SUREFOOT_JDK=${release}
-                    SUREFOOT=${sf_test_command}
+                    SUREFOOT=${sf_command}
                     SUREFOOT_WORKLOADS=${SF_DATA_DIR}/workloads.jar)
     set_tests_properties(${name}.${jdk} PROPERTIES
                          LABELS live ENVIRONMENT "${environment}" TIMEOUT ${arg_TIMEOUT}

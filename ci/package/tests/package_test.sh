@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# package_test.sh BUILD JAVA: uses the .deb and the tarball as an ordinary user, outside the checkout.
+set -euo pipefail
+build=$1 java=$2
+example=$(cd "$(dirname "$0")/example" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+as_user() {
+    if ((EUID == 0)); then setpriv --reuid=nobody --regid=nogroup --clear-groups "$@"; else "$@"; fi
+}
+
+# expect PATTERN COMMAND...: the command's output has a line that matches.
+expect() {
+    local output
+    output=$("${@:2}" 2>&1) || true
+    grep -qE -- "$1" <<<"$output" || {
+        printf '%s\nexpected "%s" from: %s\n' "$output" "$1" "${*:2}" >&2
+        exit 1
+    }
+}
+
+check_command() {
+    local surefoot=$1/bin/surefoot
+    as_user "$surefoot" record --count 100 -o runs/mixed.pack -- \
+        "$java" -jar "$1/share/surefoot/workloads.jar" mixed 20
+    expect 'surefoot\.Run\.main' as_user "$surefoot" walk runs/mixed.pack
+    as_user "$surefoot" check runs/mixed.pack
+    rm runs/mixed.pack
+}
+
+# An unknown workload makes the JVM exit from inside Run.refuse.
+check_example() {
+    expect '^surefoot/Run refuse$' as_user "$java" "-agentpath:$1" -jar "$tree/share/surefoot/workloads.jar" absent
+}
+
+check_libraries() {
+    local flags
+    export PKG_CONFIG_PATH=$tree/lib/pkgconfig
+    read -ra flags < <(pkg-config --cflags --libs surefoot)
+    cc -D_GNU_SOURCE -shared -fPIC -o shared.so example/exit_stack.c "${flags[@]}" "-Wl,-rpath,$tree/lib"
+    check_example "$work/shared.so"
+
+    read -ra flags < <(pkg-config --static --cflags --libs surefoot)
+    cc -D_GNU_SOURCE -shared -fPIC -Wl,-z,defs -o static.so example/exit_stack.c "${flags[@]/-lsurefoot/-l:libsurefoot.a}"
+    check_example "$work/static.so"
+
+    cmake -S example -B example/build -G Ninja "-DCMAKE_PREFIX_PATH=$tree"
+    cmake --build example/build
+    check_example "$work/example/build/libexit_stack.so"
+
+    expect 'libsurefoot\.so\.[0-9]+\]' readelf --dynamic "$tree/lib/libsurefoot.so"
+    diff <(nm -D --defined-only "$tree/lib/libsurefoot.so" | sed -n 's/.* T \([^@]*\).*/\1/p' | sort) \
+        <(cc -E "$tree/include/surefoot.h" | grep -oE '\bsf_[a-z_]+\(' | tr -d '(' | sort)
+}
+
+complete_words() {
+    COMP_WORDS=("$tree/bin/surefoot" "$@")
+    COMP_CWORD=$#
+    _surefoot "${COMP_WORDS[0]}" "${COMP_WORDS[-1]}"
+    echo "${COMPREPLY[*]}"
+}
+
+check_manual_and_completion() {
+    expect '^\.SH "SUREFOOT WALK"' cat "$tree/share/man/man1/surefoot.1"
+    # shellcheck source=ci/package/completion.bash
+    source "$tree/share/bash-completion/completions/surefoot"
+    expect '^walk$' complete_words wa
+    expect '^--java-home$' complete_words walk --ja
+    expect '^--output$' complete_words record --ou
+}
+
+cpack --config "$build/CPackConfig.cmake" -B packages
+cp -r "$example" example
+mkdir runs "moved tarball"
+chmod 755 .
+chmod 777 runs
+
+dpkg-deb --extract packages/*.deb deb
+expect 'libcapstone' dpkg-deb --field packages/*.deb Depends
+tree=$work/deb/usr
+check_command "$tree"
+check_libraries
+check_manual_and_completion
+
+tar -xzf packages/*.tar.gz --strip-components=1 -C "moved tarball"
+check_command "$work/moved tarball"
