@@ -2,51 +2,102 @@
 
 #include <string.h>
 
-/* Points `account` at a lasting copy of its claims. */
-static bool store(struct sf_backlog *backlog, struct sf_account *account)
+#define LONGEST_HEAD 48
+
+static struct sf_account *account_of(struct sf_step *step, size_t index)
 {
+    return index < SF_GRADED_COUNT ? &step->attempts.accounts[index] : &step->truth;
+}
+
+static bool same_claim(const struct sf_claim *a, const struct sf_claim *b)
+{
+    return a->method == b->method && a->pc == b->pc && a->sp == b->sp && a->bci == b->bci &&
+           a->line == b->line && a->flags == b->flags;
+}
+
+static struct sf_claim_run common_tail(const struct sf_account *account, struct sf_claim_run run)
+{
+    size_t count = 0;
+    while (count < account->count && count < run.count &&
+           same_claim(&account->claims[account->count - 1 - count],
+                      &run.claims[run.count - 1 - count]))
+        count++;
+    return (struct sf_claim_run){count ? &run.claims[run.count - count] : NULL, count};
+}
+
+static bool store(struct sf_backlog *backlog, struct sf_waiting_step *waiting, size_t index)
+{
+    struct sf_account *account = account_of(&waiting->step, index);
+    if (!account->count)
+        return true;
+    struct sf_claim_run tail = common_tail(account, backlog->whole[index]);
+    bool stores_whole = !backlog->whole[index].count || account->count - tail.count > LONGEST_HEAD;
+    if (!stores_whole) {
+        waiting->tails[index] = tail;
+        account->count -= tail.count;
+    }
     if (account->count > SF_BACKLOG_CLAIMS - backlog->claim_count)
         return false;
     account->claims = memcpy(&backlog->claims[backlog->claim_count], account->claims,
                              account->count * sizeof *account->claims);
     backlog->claim_count += account->count;
+    if (stores_whole)
+        backlog->whole[index] = (struct sf_claim_run){account->claims, account->count};
     return true;
 }
 
-bool sf_backlog_add(struct sf_backlog *backlog, const struct sf_waiting_step *step)
+bool sf_backlog_add(struct sf_backlog *backlog, const struct sf_step *step)
 {
     if (backlog->step_count == SF_BACKLOG_STEPS)
         return false;
-    struct sf_waiting_step *copy = &backlog->steps[backlog->step_count];
-    *copy = *step;
-    bool stored = store(backlog, &copy->truth);
-    for (size_t i = 0; stored && i < copy->attempts.count; i++)
-        stored = store(backlog, &copy->attempts.accounts[i]);
-    backlog->step_count += stored;
-    return stored;
+    struct sf_waiting_step *waiting = &backlog->steps[backlog->step_count];
+    *waiting = (struct sf_waiting_step){.step = *step};
+    for (size_t i = 0; i < SF_STEP_ACCOUNTS; i++) {
+        if (!store(backlog, waiting, i))
+            return false;
+    }
+    backlog->step_count++;
+    return true;
 }
 
 void sf_backlog_clear(struct sf_backlog *backlog)
 {
     backlog->step_count = 0;
     backlog->claim_count = 0;
+    memset(backlog->whole, 0, sizeof backlog->whole);
 }
 
-struct sf_account sf_backlog_truth(const struct sf_waiting_step *step,
-                                   const struct sf_scopes *unknown, struct sf_claim *claims)
+static void fill_hole(struct sf_account *truth, struct sf_claim *claims,
+                      const struct sf_code_scope *scopes, size_t count)
 {
-    struct sf_account truth = step->truth;
-    truth.claims = claims;
-    truth.count = 0;
-    for (size_t i = 0; i < step->truth.count; i++) {
-        const struct sf_claim *claim = &step->truth.claims[i];
-        if (claim->flags != (SF_CLAIM_HOLE | SF_CLAIM_BOTH)) {
-            claims[truth.count++] = *claim;
-            continue;
-        }
-        claims[truth.count++] = SF_HOLE(SF_CLAIM_PHYSICAL);
-        for (size_t level = step->learned; level < unknown->count; level++)
-            claims[truth.count++] = sf_claim_of_scope(&unknown->items[level]);
+    size_t hole = 0;
+    while (claims[hole].flags != (SF_CLAIM_HOLE | SF_CLAIM_BOTH))
+        hole++;
+    if (count > SF_MAX_CLAIMS - truth->count)
+        return;
+    struct sf_claim *place = &claims[hole + 1];
+    memmove(place + count, place, (truth->count - hole - 1) * sizeof *place);
+    claims[hole] = SF_HOLE(SF_CLAIM_PHYSICAL);
+    for (size_t i = 0; i < count; i++)
+        place[i] = sf_claim_of_scope(&scopes[i]);
+    truth->count += count;
+}
+
+struct sf_step sf_backlog_step(const struct sf_backlog *backlog, size_t index,
+                               const struct sf_scopes *unknown, struct sf_step_claims *room)
+{
+    const struct sf_waiting_step *waiting = &backlog->steps[index];
+    struct sf_step step = waiting->step;
+    for (size_t i = 0; i < SF_STEP_ACCOUNTS; i++) {
+        struct sf_account *account = account_of(&step, i);
+        for (size_t at = 0; at < account->count; at++)
+            room->of[i][at] = account->claims[at];
+        for (size_t at = 0; at < waiting->tails[i].count; at++)
+            room->of[i][account->count++] = waiting->tails[i].claims[at];
+        account->claims = room->of[i];
     }
-    return truth;
+    if (unknown)
+        fill_hole(&step.truth, room->of[SF_GRADED_COUNT], &unknown->items[step.learned],
+                  unknown->count - step.learned);
+    return step;
 }

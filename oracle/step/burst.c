@@ -25,8 +25,8 @@
 #define MAX_PATIENCE 4096
 #define NATIVE_PATIENCE 48
 #define FRAMES_FOR_A_STEP 512 /* deep stacks use up patience faster, as they take longer */
-#define MAX_PAUSES 2000      /* for the controller, in one burst */
-#define MAX_WAITS 2500       /* for a code event or a library's tables */
+#define MAX_PAUSES 2000       /* for the controller, in one burst */
+#define MAX_WAITS 2500        /* for a code event or a library's tables */
 #define NEW_PCS_FOR_A_TURN 32
 
 void sf_burst_set_trap_flag(ucontext_t *context, bool on)
@@ -43,7 +43,7 @@ static void pause_briefly(void)
 static void end(struct sf_stepped_thread *thread, ucontext_t *context, const char *cause)
 {
     const struct sf_burst *burst = &thread->burst;
-    sf_give_up_backlog(&thread->backlog, cause);
+    sf_grade_backlog(&thread->backlog, NULL, cause);
     if (burst->new_pcs >= NEW_PCS_FOR_A_TURN)
         sf_trigger_reward(burst->trigger);
     sf_burst_set_trap_flag(context, false);
@@ -102,7 +102,7 @@ static void take_trace(struct sf_stepped_thread *thread)
         return;
     thread->trace_state = SF_TRACE_NONE;
     if (sf_shadow_resolve(&thread->shadow, &thread->trace))
-        sf_grade_backlog(&thread->backlog, &thread->shadow.learned);
+        sf_grade_backlog(&thread->backlog, &thread->shadow.learned, NULL);
 }
 
 /* In Java code it gives the controller time, so that the thread is stopped at the next poll. */

@@ -13,7 +13,7 @@
 /* A stepped thread never holds it outside its signal handler. It guards the walkers, the keeper
  * and what follows. */
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-static struct sf_claim truth_claims[3 * SF_SHADOW_MAX_FRAMES];
+static struct sf_step_claims room;
 static uint8_t seen_pcs[1U << 23]; /* a bit for each hash of a pc */
 static _Atomic uint64_t steps;
 
@@ -92,10 +92,9 @@ struct sf_grade sf_grade_step(const ucontext_t *context, const struct sf_moment 
 {
     pthread_mutex_lock(&turn);
     struct sf_grade grade = {.is_new_pc = cover(&now->site)};
-    struct sf_waiting_step step = {.pc = now->site.pc, .learned = shadow->learned.count};
+    struct sf_step step = {.pc = now->site.pc, .learned = shadow->learned.count};
     ask(context, &step.attempts);
-    if (!sf_shadow_account(shadow, now, truth_claims, (size_t)2 * SF_SHADOW_MAX_FRAMES,
-                           &step.truth))
+    if (!sf_shadow_account(shadow, now, room.of[0], SF_MAX_CLAIMS, &step.truth))
         grade.lost = "stack too deep";
     else if (shadow->has_unknown && !sf_backlog_add(backlog, &step))
         grade.lost = "JVMTI did not list the stack in time";
@@ -122,26 +121,19 @@ void sf_grade_lost_step(const ucontext_t *context, const char *cause)
     pthread_mutex_unlock(&turn);
 }
 
-void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknown)
+void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknown,
+                      const char *cause)
 {
+    if (!backlog->step_count)
+        return;
     pthread_mutex_lock(&turn);
     for (size_t i = 0; i < backlog->step_count; i++) {
-        const struct sf_waiting_step *step = &backlog->steps[i];
-
-        struct sf_account truth = sf_backlog_truth(step, unknown, truth_claims);
-        struct sf_judgement judgement = score(step->pc, &truth, &step->attempts);
-        sf_keeper_note_late(step->pc, &step->attempts.accounts[SF_GRADED_SUREFOOT], &judgement);
+        struct sf_step step = sf_backlog_step(backlog, i, unknown, &room);
+        if (!unknown)
+            step.truth.cause = cause;
+        struct sf_judgement judgement = score(step.pc, &step.truth, &step.attempts);
+        sf_keeper_note_late(step.pc, &step.attempts.accounts[SF_GRADED_SUREFOOT], &judgement);
     }
     pthread_mutex_unlock(&turn);
-    sf_backlog_clear(backlog);
-}
-
-void sf_give_up_backlog(struct sf_backlog *backlog, const char *cause)
-{
-    for (size_t i = 0; i < backlog->step_count; i++) {
-        struct sf_waiting_step *step = &backlog->steps[i];
-        step->truth.cause = cause; /* what is known can still show a walk to be wrong */
-        score(step->pc, &step->truth, &step->attempts);
-    }
     sf_backlog_clear(backlog);
 }

@@ -19,9 +19,10 @@ struct sf_grade sf_grade_step(const ucontext_t *context, const struct sf_moment 
 /* A step at which the truth was lost. It counts like any other, with nothing to agree with. */
 void sf_grade_lost_step(const ucontext_t *context, const char *cause);
 
-/* Each empties the backlog: once the unknown frames are known, or once they never will be. */
-void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknown);
-void sf_give_up_backlog(struct sf_backlog *backlog, const char *cause);
+/* Empties the backlog. `unknown` is NULL if, for `cause`, those frames will never be known; the
+ * others can still show a walk to be wrong. */
+void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknown,
+                      const char *cause);
 
 /* How many steps the walkers have been asked about. */
 uint64_t sf_graded_steps(void);

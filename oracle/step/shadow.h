@@ -6,6 +6,7 @@
 #include "step/moment.h"
 
 #define SF_SHADOW_MAX_FRAMES 32768
+#define SF_MAX_CLAIMS 65536 /* in one account of a stack */
 
 enum sf_shadow_kind {
     SF_SHADOW_NATIVE,

@@ -11,7 +11,7 @@
 #include <link.h>
 #include <unistd.h>
 
-#define MAX_WALK_FRAMES (SF_SHADOW_MAX_FRAMES + 1024)
+#define MAX_WALK_FRAMES (SF_MAX_CLAIMS - 1)
 
 static struct sf_module_list *module_list;
 static struct sf_modules modules; /* the walker's own copy */

@@ -17,6 +17,7 @@
 
 static struct sf_shadow shadow;
 static struct sf_scopes trace;
+static struct sf_backlog backlog;
 static struct sf_claim claims[64];
 
 static const struct sf_code_scope at_call[] = {AT('i', 2), AT('c', 7)};
@@ -139,23 +140,33 @@ static void a_trace_of_another_moment_is_refused(void **state)
     assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ? r3");
 }
 
+static void wait_at(uint64_t pc, size_t learned)
+{
+    assert_true(
+        sf_backlog_add(&backlog, &(struct sf_step){.truth = truth_at(pc), .learned = learned}));
+}
+
+static const char *truth_of_step(size_t index, const struct sf_scopes *unknown)
+{
+    static struct sf_step_claims room;
+    struct sf_step step = sf_backlog_step(&backlog, index, unknown, &room);
+    return diagram(&step.truth);
+}
+
 static void a_waiting_step_gets_the_frames_that_returned_after_it(void **state)
 {
     (void)state;
-    static struct sf_backlog backlog;
     thaw();
-    assert_true(sf_backlog_add(&backlog,
-                               &(struct sf_waiting_step){.truth = truth_at(0x900), .learned = 0}));
-    assert_true(sf_backlog_add(&backlog,
-                               &(struct sf_waiting_step){.truth = truth_at(0x901), .learned = 1}));
+    wait_at(0x900, 0);
     shadow.learned.items[shadow.learned.count++] = (struct sf_code_scope)AT('w', 6);
+    wait_at(0x901, 1);
+    assert_int_equal(backlog.claim_count, 5 + 1);
+    assert_string_equal(truth_of_step(1, NULL), "@901 i2 c7@110 ? r3");
+
     SET_TRACE(AT('i', 2), AT('c', 7), AT('x', 4), AT('r', 3));
     assert_true(sf_shadow_resolve(&shadow, &trace));
-
-    struct sf_account first = sf_backlog_truth(&backlog.steps[0], &shadow.learned, claims);
-    assert_string_equal(diagram(&first), "@900 i2 c7@110 ~ w6 x4 r3");
-    struct sf_account second = sf_backlog_truth(&backlog.steps[1], &shadow.learned, claims);
-    assert_string_equal(diagram(&second), "@901 i2 c7@110 ~ x4 r3");
+    assert_string_equal(truth_of_step(0, &shadow.learned), "@900 i2 c7@110 ~ w6 x4 r3");
+    assert_string_equal(truth_of_step(1, &shadow.learned), "@901 i2 c7@110 ~ x4 r3");
 }
 
 int main(void)
