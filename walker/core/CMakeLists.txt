@@ -35,7 +35,8 @@ add_library(sf_core STATIC
   walk/site.c
   walk/site_nmethod.c
   walk/walk.c
-  walk/walker.c)
+  walk/walker.c
+  walk/zero.c)
 target_include_directories(sf_core PUBLIC ../include ..)
 target_link_libraries(sf_core PUBLIC PkgConfig::capstone)
 

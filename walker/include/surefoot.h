@@ -168,12 +168,15 @@ bool sf_process_refresh(struct sf_process *process, struct sf_error *error);
 
 const struct sf_target *sf_process_target(const struct sf_process *process);
 
-/** The JavaThread of the thread with this id in the process's own PID namespace, or 0. */
-uint64_t sf_find_java_thread(const struct sf_walker *walker, uint64_t tid);
-
 /** Reads the target's VMStructs tables. Returns NULL and fills `error` on failure. */
 struct sf_walker *sf_walker_create(const struct sf_target *target, struct sf_error *error);
 void sf_walker_destroy(struct sf_walker *walker);
+
+/** The JavaThread whose stack holds this address, or 0. Takes time linear in the threads. */
+uint64_t sf_find_java_thread(const struct sf_walker *walker, uint64_t stack_address);
+
+/** The registers in a ucontext_t of this machine, such as a signal handler is given. */
+void sf_registers_from_context(const void *ucontext, struct sf_registers *registers);
 
 void sf_walk(struct sf_walker *walker, const struct sf_thread *thread, struct sf_trace *trace);
 

@@ -101,6 +101,8 @@ static enum sf_visit offer(struct search *search, const struct sf_path *path, st
 static enum sf_visit offer_declared(struct search *search, const struct sf_path *path,
                                     struct sf_value sp)
 {
+    if (search->flow->routine->frame_size == 0)
+        return SF_VISIT_END_PATH;
     return offer(search, path, sf_declared_links(search->flow, path, sp), false, SF_FLOW_CERTAIN);
 }
 

@@ -8,7 +8,7 @@
 
 struct sf_java_thread {
     uint64_t address;
-    uint64_t tid; /* 0 while it starts or ends */
+    uint64_t tid; /* 0 while it starts or ends, and on Zero */
     int state;    /* HotSpot's JavaThreadState */
     struct sf_range stack;
 };

@@ -102,6 +102,8 @@ static bool read_fixed_addresses(struct sf_vm *vm, const struct sf_module *jvm,
     if (!read_version(vm))
         return sf_fail(error, "cannot read the JVM's version");
     sf_unexported_init(&vm->facts, vm->arch->id, vm->version);
+    /* Every port with machine frames exports its anchor's fp. */
+    vm->is_zero = !sf_vm_has(vm, SF_ANCHOR_FP);
     read_flags(vm);
     if (!sf_code_cache_locate(vm) || !sf_vm_read(vm, SF_CALL_STUB_RETURN, 0, &vm->call_stub_return))
         return sf_fail(error, "cannot read the JVM's code cache");

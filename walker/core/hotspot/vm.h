@@ -33,6 +33,7 @@ struct sf_vm {
 
     int version;      /* 8, 11, ... */
     char release[96]; /* "17.0.18+8" */
+    bool is_zero;
     bool top_tier_is_jvmci;
     uint64_t code_entry_alignment;
     struct sf_heap_format heap;

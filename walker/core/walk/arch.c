@@ -1,5 +1,7 @@
 #include "core/walk/arch.h"
 
+#include <string.h>
+
 static const char *const x86_64_names[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
                                            "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};
 
@@ -63,6 +65,7 @@ static const struct sf_arch_info aarch64 = {
     /* Linux maps nothing above 48 bits unless it is asked to. */
     .address_mask = (UINT64_C(1) << 48) - 1,
     .sigreturn_number = 139,
+    .signal_context_offset = 128,
     .signal_pc_offset = XREG(32),
     .signal_register_offsets = aarch64_signal_offsets,
 };
@@ -72,4 +75,17 @@ const struct sf_arch_info *sf_arch_info(enum sf_arch arch)
     if (arch == SF_ARCH_AARCH64)
         return &aarch64;
     return arch == SF_ARCH_X86_64 ? &x86_64 : NULL;
+}
+
+void sf_registers_from_context(const void *ucontext, struct sf_registers *registers)
+{
+    const struct sf_arch_info *arch = sf_arch_info(SF_HOST_ARCH);
+    const char *context = ucontext;
+    int32_t start = arch->signal_context_offset;
+    *registers =
+        (struct sf_registers){.known = UINT32_MAX >> (SF_REGISTER_COUNT - arch->register_count)};
+    memcpy(&registers->pc, context + (arch->signal_pc_offset - start), sizeof registers->pc);
+    for (unsigned i = 0; i < arch->register_count; i++)
+        memcpy(&registers->value[i], context + (arch->signal_register_offsets[i] - start),
+               sizeof registers->value[i]);
 }

@@ -1,6 +1,7 @@
 /* The walk loop: find the site, add its frames, apply its rule, and check that it made progress. */
 #include "core/walk/continuation.h"
 #include "core/walk/deoptimization.h"
+#include "core/walk/zero.h"
 
 /* A poll is one short instruction. */
 #define MAX_POLL_LENGTH 8
@@ -210,6 +211,8 @@ void sf_walk(struct sf_walker *walker, const struct sf_thread *thread, struct sf
                    sf_cursor_fail(&cursor, SF_END_UNKNOWN_REGISTER, 0) || bridge(&cursor);
     while (goes_on)
         goes_on = step(&cursor) || bridge(&cursor);
+    if (cursor.vm->is_zero)
+        sf_interleave_zero_frames(&cursor);
     trace->end = cursor.fault.end;
     trace->end_address = cursor.fault.address;
 }

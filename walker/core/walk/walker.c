@@ -48,12 +48,12 @@ const struct sf_vm *sf_walker_vm(const struct sf_walker *walker)
     return &walker->vm;
 }
 
-uint64_t sf_find_java_thread(const struct sf_walker *walker, uint64_t tid)
+uint64_t sf_find_java_thread(const struct sf_walker *walker, uint64_t stack_address)
 {
     struct sf_thread_cursor cursor = {0};
     struct sf_java_thread thread;
     while (sf_java_thread_next(&walker->vm, &cursor, &thread))
-        if (thread.tid == tid)
+        if (sf_range_holds(thread.stack, stack_address))
             return thread.address;
     return 0;
 }

@@ -12,19 +12,6 @@ int Agent_OnLoad(void)
     return 0;
 }
 
-/* The pc, and the frame and stack pointers by their DWARF numbers. */
-static struct sf_registers registers_of(const mcontext_t *machine)
-{
-#ifdef __aarch64__
-    return (struct sf_registers){
-        machine->regs[30], {[29] = machine->regs[29], [31] = machine->sp}, 1U << 29 | 1U << 31};
-#else
-    const unsigned long long *saved = (const unsigned long long *)machine->gregs;
-    return (struct sf_registers){
-        saved[REG_RIP], {[6] = saved[REG_RBP], [7] = saved[REG_RSP]}, 1U << 6 | 1U << 7};
-#endif
-}
-
 void Agent_OnUnload(void)
 {
     struct sf_error error;
@@ -37,8 +24,8 @@ void Agent_OnUnload(void)
     }
     ucontext_t context;
     getcontext(&context);
-    struct sf_thread thread = {registers_of(&context.uc_mcontext),
-                               sf_find_java_thread(walker, (uint64_t)gettid())};
+    struct sf_thread thread = {.java_thread = sf_find_java_thread(walker, (uintptr_t)&context)};
+    sf_registers_from_context(&context, &thread.registers);
     struct sf_frame frames[64];
     struct sf_trace trace = {.frames = frames, .capacity = 64};
     sf_walk(walker, &thread, &trace);
