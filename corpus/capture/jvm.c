@@ -176,6 +176,11 @@ void sf_keep_jvm_constants(struct sf_capturer *capturer)
     add_flags(capturer, &constants);
     add_code_heaps(capturer);
     add_interpreter(capturer, &constants);
+    if (capturer->vm.zgc.old) {
+        add_range(capturer, &constants, sf_range_of(capturer->vm.zgc.old, SF_ZGC_GENERATION_SIZE));
+        add_range(capturer, &constants,
+                  sf_range_of(capturer->vm.zgc.young, SF_ZGC_GENERATION_SIZE));
+    }
     sf_merge_ranges(&capturer->variables);
     sf_merge_ranges(&constants);
     for (size_t i = 0; i < constants.count; i++)

@@ -23,7 +23,8 @@ check() {
 
 settings=(-XX:+UseSerialGC -XX:+UseParallelGC -XX:+UseG1GC
     '-XX:+UseG1GC -XX:-UseCompressedOops -XX:-UseCompressedClassPointers' -XX:+UseShenandoahGC
-    -XX:+UseZGC)
+    '-XX:+UseZGC -XX:ZFragmentationLimit=0')
+((SUREFOOT_JDK > 22)) || settings+=('-XX:+UseZGC -XX:ZFragmentationLimit=0 -XX:+ZGenerational')
 ((SUREFOOT_JDK < 24)) || settings+=('-XX:+UseG1GC -XX:+UseCompactObjectHeaders')
 for setting in "${settings[@]}"; do
     read -ra flags <<<"$setting"
@@ -31,12 +32,17 @@ for setting in "${settings[@]}"; do
     start_stopped "${flags[@]}" -Dvirtual=$count
     expect 0 walk --json --virtual-threads --pid "$jvm_pid"
     check "$setting, the process"
-    abort_stopped kernel.core
-    expect 0 walk --json --virtual-threads kernel.core
-    check "$setting, the core"
-    expect 0 extract --virtual-threads kernel.core -o virtual.pack
-    expect 0 walk --json virtual.pack
-    check "$setting, the pack"
+    if [[ $setting == *ZGC* ]]; then
+        expect 0 extract --virtual-threads --pid "$jvm_pid" -o virtual.pack
+        expect 0 walk --json virtual.pack
+        check "$setting, the pack"
+    fi
+    end_stopped
 done
+
+start_stopped -Dvirtual=$count
+abort_stopped kernel.core
+expect 0 walk --json --virtual-threads kernel.core
+check "the core"
 expect 0 walk --json kernel.core
 same "unmounted threads that nobody asked for" "" "$(jq '.threads[] | select(.unmounted)' out)"

@@ -18,6 +18,7 @@ add_library(sf_core STATIC
   hotspot/unsigned5.c
   hotspot/vm.c
   hotspot/vmstructs.c
+  hotspot/zgc.c
   support/array.c
   support/error.c
   support/map.c

@@ -7,7 +7,6 @@ enum {
     MAX_SUPERCLASSES = 256,
     MAX_FIELDS = 1024,
     FORWARDED = 3, /* the low bits of a mark word */
-    REMAP_BITS = 4,
 };
 
 /* klass.hpp: an array's layout helper holds its header size and the log of its element size. */
@@ -39,23 +38,6 @@ static bool follow_forwarding(const struct sf_vm *vm, uint64_t *object)
     return true;
 }
 
-static bool remove_colour(const struct sf_vm *vm, uint64_t *object)
-{
-    unsigned remap = (unsigned)(*object >> vm->facts.first_remap_bit) & ((1U << REMAP_BITS) - 1);
-    uint64_t coloured = *object;
-    if (vm->facts.colour_bits)
-        *object >>= vm->facts.colour_bits;
-    else
-        *object = remap ? coloured >> (vm->facts.first_remap_bit + 1 + __builtin_ctz(remap)) : 0;
-    uint64_t globals;
-    uint64_t mask_address;
-    uint64_t bad_mask;
-    return !*object ||
-           (sf_vm_read(vm, SF_Z_GLOBALS, 0, &globals) &&
-            sf_vm_read(vm, SF_Z_LOAD_BAD_MASK, globals, &mask_address) &&
-            sf_read_word(&vm->memory, mask_address, &bad_mask) && !(coloured & bad_mask));
-}
-
 bool sf_heap_local(const struct sf_vm *vm, uint64_t address, uint64_t *object)
 {
     return sf_read_word(&vm->memory, address, object) && follow_forwarding(vm, object);
@@ -63,8 +45,7 @@ bool sf_heap_local(const struct sf_vm *vm, uint64_t address, uint64_t *object)
 
 bool sf_heap_root(const struct sf_vm *vm, uint64_t address, uint64_t *object)
 {
-    return sf_heap_local(vm, address, object) &&
-           (!vm->heap.has_low_colour_bits || remove_colour(vm, object));
+    return sf_heap_local(vm, address, object) && sf_zgc_resolve(vm, object);
 }
 
 static bool widen(const struct sf_vm *vm, uint64_t narrow, enum sf_field base_field,

@@ -83,11 +83,10 @@ static void read_flags(struct sf_vm *vm)
         .has_narrow_oops = sf_vm_flag_is_set(vm, "UseCompressedOops"),
         .has_narrow_classes = is_set_or_gone(vm, "UseCompressedClassPointers"),
         .has_compact_headers = sf_vm_flag_is_set(vm, "UseCompactObjectHeaders"),
-        .has_low_colour_bits = sf_vm_has(vm, SF_Z_LOAD_BAD_MASK) &&
-                               sf_vm_flag_is_set(vm, "UseZGC") &&
-                               is_set_or_gone(vm, "ZGenerational"),
         .has_forwarding_marks = sf_vm_flag_is_set(vm, "UseShenandoahGC"),
     };
+    if (sf_vm_flag_is_set(vm, "UseZGC"))
+        sf_zgc_locate(vm, sf_vm_has(vm, SF_Z_LOAD_BAD_MASK) && is_set_or_gone(vm, "ZGenerational"));
     uint64_t address = sf_vm_flag_address(vm, "CodeEntryAlignment");
     uint16_t alignment;
     if (address && sf_read_u16(&vm->memory, address, &alignment) && alignment > 0)

@@ -4,6 +4,7 @@
 
 #include "core/hotspot/layout.h"
 #include "core/hotspot/unexported.h"
+#include "core/hotspot/zgc.h"
 #include "core/walk/memory.h"
 
 #define SF_MAX_CODE_HEAPS 8
@@ -19,7 +20,6 @@ struct sf_heap_format {
     bool has_narrow_oops;
     bool has_narrow_classes;
     bool has_compact_headers;
-    bool has_low_colour_bits;  /* generational ZGC */
     bool has_forwarding_marks; /* Shenandoah */
 };
 
@@ -37,6 +37,7 @@ struct sf_vm {
     bool top_tier_is_jvmci;
     uint64_t code_entry_alignment;
     struct sf_heap_format heap;
+    struct sf_zgc zgc;
 
     struct sf_code_heap heaps[SF_MAX_CODE_HEAPS];
     unsigned heap_count;
