@@ -3,9 +3,12 @@
 #include "core/hotspot/threads.h"
 #include "tests/scratch.h"
 
+#include <elf.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 
@@ -14,6 +17,25 @@ enum {
     /* HotSpot has finished starting once it has this many Java threads. */
     STARTED_THREADS = 6,
 };
+
+#ifdef __aarch64__
+#define HOST_ARCH SF_ARCH_AARCH64
+static struct sf_registers convert(const struct user_regs_struct *r)
+{
+    struct sf_registers registers = {.pc = r->pc, .value[31] = r->sp, .known = UINT32_MAX};
+    memcpy(registers.value, r->regs, sizeof r->regs);
+    return registers;
+}
+#else
+#define HOST_ARCH SF_ARCH_X86_64
+static struct sf_registers convert(const struct user_regs_struct *r)
+{
+    return (struct sf_registers){r->rip,
+                                 {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp,
+                                  r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15},
+                                 0xffff};
+}
+#endif
 
 static bool read_jvm(void *context, uint64_t address, void *out, size_t size)
 {
@@ -62,7 +84,7 @@ void jvm_start(struct test_jvm *jvm, const char *const *arguments)
     }
     jvm->modules = sf_module_list_create();
     jvm->target =
-        (struct sf_target){SF_ARCH_X86_64, {read_jvm, jvm}, sf_module_list_modules(jvm->modules)};
+        (struct sf_target){HOST_ARCH, {read_jvm, jvm}, sf_module_list_modules(jvm->modules)};
     do
         jvm_advance(jvm, 200);
     while (!has_started(jvm));
@@ -78,16 +100,14 @@ void jvm_end(struct test_jvm *jvm)
 
 static bool read_registers(pid_t tid, struct sf_registers *registers)
 {
-    struct user_regs_struct r;
+    struct user_regs_struct kernel;
     if (ptrace(PTRACE_SEIZE, tid, 0, 0) != 0)
         return false;
     assert_int_equal(waitpid(tid, NULL, __WALL), tid);
-    assert_int_equal(ptrace(PTRACE_GETREGS, tid, 0, &r), 0);
+    assert_int_equal(
+        ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){&kernel, sizeof kernel}), 0);
     assert_int_equal(ptrace(PTRACE_DETACH, tid, 0, 0), 0);
-    *registers = (struct sf_registers){r.rip,
-                                       {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp,
-                                        r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15},
-                                       0xffff};
+    *registers = convert(&kernel);
     return true;
 }
 
