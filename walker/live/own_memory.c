@@ -13,6 +13,8 @@ __attribute__((visibility("hidden"))) bool sf_guarded_read(void *context, uint64
                                                            void *out, size_t size);
 __attribute__((visibility("hidden"))) extern const char sf_guarded_read_failed[];
 
+#if defined(__x86_64__)
+#define CONTEXT_PC(context) ((uint64_t *)&(context)->uc_mcontext.gregs[REG_RIP])
 __asm__(".text\n"
         ".type sf_guarded_read, @function\n"
         "sf_guarded_read:\n"
@@ -48,6 +50,39 @@ __asm__(".text\n"
         "    ret\n"
         "    .cfi_endproc\n"
         ".size sf_guarded_read, . - sf_guarded_read\n");
+#elif defined(__aarch64__)
+#define CONTEXT_PC(context) ((uint64_t *)&(context)->uc_mcontext.pc)
+__asm__(".text\n"
+        ".balign 4\n"
+        ".type sf_guarded_read, %function\n"
+        "sf_guarded_read:\n"
+        "    .cfi_startproc\n"
+        "    hint #34\n" /* bti c */
+        "1:  cmp x3, #8\n"
+        "    b.lo 2f\n"
+        "    ldr x0, [x1], #8\n"
+        "    str x0, [x2], #8\n"
+        "    sub x3, x3, #8\n"
+        "    b 1b\n"
+        "2:  tbz x3, #2, 3f\n"
+        "    ldr w0, [x1], #4\n"
+        "    str w0, [x2], #4\n"
+        "3:  tbz x3, #1, 4f\n"
+        "    ldrh w0, [x1], #2\n"
+        "    strh w0, [x2], #2\n"
+        "4:  tbz x3, #0, 5f\n"
+        "    ldrb w0, [x1]\n"
+        "    strb w0, [x2]\n"
+        "5:  mov w0, #1\n"
+        "    ret\n"
+        "sf_guarded_read_failed:\n"
+        "    mov w0, #0\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size sf_guarded_read, . - sf_guarded_read\n");
+#else
+#error "Surefoot runs on x86-64 and AArch64"
+#endif
 
 static struct sigaction next_segv;
 static struct sigaction next_bus;
@@ -64,9 +99,9 @@ static void pass_on(const struct sigaction *next, int signal, siginfo_t *info, v
 
 static void on_fault(int signal, siginfo_t *info, void *context)
 {
-    greg_t *pc = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-    greg_t failed = (greg_t)sf_guarded_read_failed;
-    if (*pc >= (greg_t)sf_guarded_read && *pc < failed)
+    uint64_t *pc = CONTEXT_PC((ucontext_t *)context);
+    uint64_t failed = (uint64_t)sf_guarded_read_failed;
+    if (*pc >= (uint64_t)sf_guarded_read && *pc < failed)
         *pc = failed;
     else
         pass_on(signal == SIGSEGV ? &next_segv : &next_bus, signal, info, context);
