@@ -55,14 +55,16 @@ static void submit(const ucontext_t *context, const struct sf_account *truth,
 }
 
 /* Failures are distinct if their cause or the instruction to blame differs. A fault in the walker
- * may show at thousands of instructions, so only the first few of each kind count. */
-static bool is_new_failure(uint64_t pc, const struct sf_account *walk,
+ * may show at thousands of instructions, so only the first few of each kind count. Those with the
+ * whole truth make better snapshots, and are counted apart. */
+static bool is_new_failure(uint64_t pc, bool has_whole_truth, const struct sf_account *walk,
                            const struct sf_judgement *judgement)
 {
     if (judgement->verdict < SF_VERDICT_INCOMPLETE)
         return false;
     uint64_t blamed = sf_blame(walk, judgement, pc);
-    uint64_t kind = mix_text(mix_text(0, judgement->cause), sf_name_code(blamed).text);
+    uint64_t kind =
+        mix_text(mix_text(has_whole_truth, judgement->cause), sf_name_code(blamed).text);
     const uint64_t *kept = sf_map_find(&tallies, kind);
     return (!kept || *kept < FAILURES_OF_A_KIND) && tally(kind ^ sf_hash_word(blamed)) == 1 &&
            tally(kind) <= FAILURES_OF_A_KIND;
@@ -73,7 +75,8 @@ void sf_keeper_note_late(uint64_t pc, const struct sf_account *walk,
 {
     const struct sf_probe_options *options = sf_probe()->options;
     struct late_failure *late = &late_failures[sf_hash_word(pc) % SF_COUNT_OF(late_failures)];
-    if (options->keep && !options->recording && !late->pc && is_new_failure(pc, walk, judgement)) {
+    if (options->keep && !options->recording && !late->pc &&
+        is_new_failure(pc, false, walk, judgement)) {
         late->pc = pc;
         int length = snprintf(late->label, sizeof late->label, "at an earlier visit, ");
         sf_describe_failure(walk, judgement, pc, late->label + length,
@@ -90,7 +93,7 @@ static void keep_failure(const ucontext_t *context, const struct sf_account *tru
     if (late->pc == pc) {
         late->pc = 0;
         submit(context, truth, attempts, late->label);
-    } else if (is_new_failure(pc, walk, judgement)) {
+    } else if (is_new_failure(pc, !truth->cause, walk, judgement)) {
         char label[LABEL_SIZE];
         sf_describe_failure(walk, judgement, pc, label, sizeof label);
         submit(context, truth, attempts, label);
@@ -128,11 +131,6 @@ static void keep_variety(const ucontext_t *context, const struct sf_account *tru
     submit(context, truth, attempts, label);
 }
 
-static bool lists_every_java_frame(const struct sf_account *truth)
-{
-    return sf_judge(&(struct sf_account){0}, truth, 1).verdict == SF_VERDICT_EXACT;
-}
-
 void sf_keeper_offer(const ucontext_t *context, const struct sf_account *truth,
                      const struct sf_attempts *attempts, const struct sf_judgement *judgement)
 {
@@ -141,6 +139,6 @@ void sf_keeper_offer(const ucontext_t *context, const struct sf_account *truth,
         return;
     if (!options->recording)
         keep_failure(context, truth, attempts, judgement);
-    else if (lists_every_java_frame(truth))
+    else if (!truth->cause)
         keep_variety(context, truth, attempts);
 }

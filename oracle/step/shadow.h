@@ -80,7 +80,8 @@ bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace);
 size_t sf_shadow_known_depth(const struct sf_shadow *shadow);
 
 /* The truth at `now`. The unknown frame is a hole in both lists, and the only one in the Java
- * list. False if it needs more than `capacity` claims. */
+ * list. The account has no cause if it names every Java frame. False if it needs more than
+ * `capacity` claims. */
 bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_moment *now,
                        struct sf_claim *claims, size_t capacity, struct sf_account *account);
 

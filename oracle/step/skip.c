@@ -13,22 +13,31 @@ bool sf_is_skip_breakpoint(uint64_t pc)
     return pc == (uintptr_t)sf_skip_breakpoint;
 }
 
-/* The JVM reads the return addresses of calls from generated code, and other libraries may throw
- * C++ exceptions through theirs. */
+static bool is_native(const struct sf_shadow_frame *frame)
+{
+    return frame && frame->kind == SF_SHADOW_NATIVE;
+}
+
+/* Only calls that the JVM's C++ code makes will do. It reads the return addresses of calls from
+ * generated code, and other libraries may throw C++ exceptions through theirs. */
 bool sf_skip_begin(struct sf_stepped_thread *thread)
 {
-    const struct sf_shadow_frame *top = sf_shadow_below_top(&thread->shadow, 0);
-    const struct sf_shadow_frame *caller = sf_shadow_below_top(&thread->shadow, 1);
-    if (top->kind != SF_SHADOW_NATIVE || top->adopted || !caller ||
-        caller->kind != SF_SHADOW_NATIVE || sf_own_word(top->slot, 0) != caller->pc)
-        return false;
-    const struct sf_module *jvm = sf_module_of_jvm(sf_walkers_modules());
-    if (caller->pc < jvm->code_start || caller->pc >= jvm->code_end)
-        return false;
-    thread->skips++;
-    thread->skip = (struct sf_skip){(uint64_t *)top->slot, caller->pc};
-    *thread->skip.slot = (uintptr_t)sf_skip_breakpoint;
-    return true;
+    struct sf_shadow *shadow = &thread->shadow;
+    const struct sf_module *jvm = NULL;
+    for (size_t depth = 0;; depth++) {
+        const struct sf_shadow_frame *callee = sf_shadow_below_top(shadow, depth);
+        const struct sf_shadow_frame *caller = sf_shadow_below_top(shadow, depth + 1);
+        if (!is_native(callee) || !is_native(caller))
+            return false;
+        jvm = jvm ? jvm : sf_module_of_jvm(sf_walkers_modules());
+        if (caller->pc >= jvm->code_start && caller->pc < jvm->code_end) {
+            thread->skips++;
+            thread->skip = (struct sf_skip){(uint64_t *)callee->slot, caller->pc};
+            *thread->skip.slot = (uintptr_t)sf_skip_breakpoint;
+            shadow->count -= depth;
+            return true;
+        }
+    }
 }
 
 void sf_skip_end(struct sf_stepped_thread *thread, ucontext_t *context)

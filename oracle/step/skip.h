@@ -5,7 +5,7 @@
 
 #include "step/thread.h"
 
-/* False, with nothing changed, unless the top frame is one that can be skipped. */
+/* Skips the innermost function that can be, and makes its frame the top one. False if none can. */
 bool sf_skip_begin(struct sf_stepped_thread *thread);
 
 bool sf_is_skip_breakpoint(uint64_t pc);

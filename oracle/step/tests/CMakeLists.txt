@@ -1,3 +1,29 @@
 sf_add_unit_test(shadow_test
   SOURCES shadow_test.c ../backlog.c ../code_events.c ../own_blobs.c ../own_jvm.c ../shadow.c
   LIBRARIES sf_judge sf_jni ${CMAKE_DL_LIBS})
+
+set(stepped ${CMAKE_CURRENT_SOURCE_DIR}/stepped-workload)
+sf_add_live_test(step_javac COMMAND ${stepped} javac 60000
+  ^nmethod ^interpreter ^native$ adapters resolve_)
+sf_add_live_test(step_deoptimization COMMAND ${stepped} deoptimization 100000
+  DeoptimizationBlob "deoptimization entry")
+sf_add_live_test(step_exceptions COMMAND ${stepped} exceptions-c1 60000
+  handle_exception unwind_exception)
+sf_add_live_test(step_virtual_threads MIN_JDK 21 COMMAND ${stepped} virtual-threads 100000
+  "cont.thaw$" "return.?barrier")
+
+# The probe once more, with faults planted in its walker.
+add_library(planted-probe MODULE planted_faults.c $<TARGET_OBJECTS:surefoot-probe>)
+set_target_properties(planted-probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(planted-probe PRIVATE $<TARGET_PROPERTY:surefoot-probe,LINK_LIBRARIES>)
+target_link_options(planted-probe PRIVATE $<TARGET_PROPERTY:surefoot-probe,LINK_OPTIONS>
+  LINKER:--wrap=sf_walk LINKER:--wrap=sf_rule_apply LINKER:--wrap=sf_record_from)
+
+function(add_planted_fault fault workload causes)
+  sf_add_live_test(planted_${fault} MIN_JDK 21 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/planted-fault
+    $<TARGET_FILE:planted-probe> ${fault} ${workload} ${causes})
+endfunction()
+add_planted_fault(epilogue calls "wrong sp")
+add_planted_fault(skipped-adapter adapters "wrong pc")
+add_planted_fault(neighbouring-record javac "wrong (bci|method)")
+add_planted_fault(dropped-old-frame javac "missing frame")

@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# What the live tests of the stepping oracle share.
+
+fail() {
+    echo "FAILED: $*" >&2
+    exit 1
+}
+
+# step WORKLOAD STEPS [OPTION...]: leaves the report in report.json, and returns verify's status.
+step() {
+    local flags
+    read -ra flags < <(awk -F '\t' -v name="$1" '$1 == name { print $4 == "-" ? "" : $4 }' \
+        "${SUREFOOT_WORKLOADS%.jar}.tsv")
+    "$SUREFOOT" verify --step --json --count "$2" "${@:3}" -- \
+        "$JAVA_HOME/bin/java" "${flags[@]}" -jar "$SUREFOOT_WORKLOADS" "$1" 100 >report.json
+}
+
+# expect WHAT FILTER: the jq filter must hold for the report.
+expect() {
+    jq -e "$2" report.json >/dev/null || {
+        jq '.trouble, .walkers.surefoot' report.json >&2
+        fail "expected $1"
+    }
+}
