@@ -34,6 +34,7 @@ add_library(sf_core STATIC
   walk/names.c
   walk/rule.c
   walk/site.c
+  walk/site_interpreter.c
   walk/site_nmethod.c
   walk/walk.c
   walk/walker.c

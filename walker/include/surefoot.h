@@ -102,6 +102,7 @@ struct sf_frame {
     uint64_t pc;
     uint64_t sp;
     uint64_t method;    /**< Java frames: HotSpot's Method; otherwise 0 */
+    uint64_t method_id; /**< Java frames of sf_walk_java(): the jmethodID, if it has one */
     uint64_t stub_name; /**< stubs: the same for every frame of one stub; otherwise 0 */
     int32_t bci;        /**< -1 at a compiled method's entry; SF_NO_BCI where there is none */
     uint8_t kind;       /**< enum sf_frame_kind */
@@ -179,6 +180,10 @@ uint64_t sf_find_java_thread(const struct sf_walker *walker, uint64_t stack_addr
 void sf_registers_from_context(const void *ucontext, struct sf_registers *registers);
 
 void sf_walk(struct sf_walker *walker, const struct sf_thread *thread, struct sf_trace *trace);
+
+/** The same Java frames, sooner and with their jmethodIDs. It passes over the native frames below
+ * each call into Java, and ends at SF_END_ROOT after the last Java frame. */
+void sf_walk_java(struct sf_walker *walker, const struct sf_thread *thread, struct sf_trace *trace);
 
 /** Names a frame. The memory that the frame was walked in must still be readable. */
 void sf_describe(struct sf_walker *walker, const struct sf_frame *frame,

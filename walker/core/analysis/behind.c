@@ -230,3 +230,29 @@ enum sf_thaw_phase sf_flow_thaw_phase(struct sf_flow *flow, const struct sf_rout
     result->pushed = search.pushed;
     return search.phase == SF_THAW_AFTER && search.pushed >= 0 ? SF_THAW_RETURNING : search.phase;
 }
+
+static enum sf_visit stop_at_fp_write(void *context, struct sf_path *path,
+                                      const struct sf_instruction *instruction)
+{
+    (void)context;
+    uint8_t fp = path->state.arch->fp;
+    bool writes = instruction->clobbered >> fp & 1;
+    for (unsigned i = 0; i < instruction->effect_count; i++)
+        writes |=
+            instruction->effects[i].reg == fp && instruction->effects[i].kind != SF_EFFECT_STORE;
+    return writes ? SF_VISIT_DONE : SF_VISIT_CONTINUE;
+}
+
+bool sf_flow_writes_fp(struct sf_flow *flow, const struct sf_routine *routine)
+{
+    struct sf_path path;
+    sf_paths_begin(flow, routine, routine->code.start);
+    for (uint64_t pc = flow->span.start; pc < flow->span.end; pc++) {
+        if (sf_paths_visited(flow, pc))
+            continue;
+        sf_path_init(flow, &path, pc);
+        if (flow->budget == 0 || sf_paths_explore(flow, &path, stop_at_fp_write, NULL))
+            return true;
+    }
+    return flow->span.end != routine->code.end;
+}

@@ -82,6 +82,9 @@ enum sf_thaw_phase sf_flow_thaw_phase(struct sf_flow *flow, const struct sf_rout
 /* Whether some path from the routine's start points fp at the stack. */
 bool sf_flow_builds_frame(struct sf_flow *flow, const struct sf_routine *routine);
 
+/* Whether any instruction of the routine writes fp. */
+bool sf_flow_writes_fp(struct sf_flow *flow, const struct sf_routine *routine);
+
 /* Whether the interpreter is about to reload its bytecode register, which is then stale. */
 bool sf_flow_reloads_bytecode(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc);
 

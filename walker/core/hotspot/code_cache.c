@@ -1,10 +1,11 @@
 #include "core/hotspot/code_cache.h"
 
+#include <stdlib.h>
+
 enum {
     FREE_SEGMENT = 0xff,
     /* Merging free blocks can leave a map of one-segment hops. */
     MAX_SEGMENT_HOPS = 1 << 16,
-    MAX_CODELETS = 2048,
     MAX_FRAME_WORDS = 1 << 20,
     NAME_PREFIX = 32,
 };
@@ -40,18 +41,6 @@ static bool locate_heaps(struct sf_vm *vm)
     for (uint64_t i = 0; i < count; i++)
         if (!sf_read_word(&vm->memory, items + i * SF_WORD_SIZE, &heap) || !add_heap(vm, heap))
             return false;
-    return true;
-}
-
-bool sf_code_cache_locate(struct sf_vm *vm)
-{
-    uint64_t queue;
-    uint64_t size;
-    if (!locate_heaps(vm) || !sf_vm_read(vm, SF_INTERPRETER_CODE, 0, &queue) ||
-        !sf_vm_read(vm, SF_STUB_QUEUE_BUFFER, queue, &vm->interpreter_start) ||
-        !sf_vm_read(vm, SF_STUB_QUEUE_END, queue, &size) || size > SF_MAX_BLOB_SIZE)
-        return false;
-    vm->interpreter_end = vm->interpreter_start + size;
     return true;
 }
 
@@ -144,21 +133,46 @@ static bool read_codelet(const struct sf_vm *vm, struct sf_range whole, struct s
     /* Other codelets hold Bytecodes::_illegal, which is -1. */
     codelet->is_bytecode = bytecode <= UINT8_MAX;
     codelet->is_method_entry = sf_codelet_is_method_entry(description);
-    return true;
+    return codelet->code.start < codelet->code.end;
 }
 
-bool sf_codelet_at(const struct sf_vm *vm, uint64_t address, struct sf_codelet *codelet)
+static void list_codelets(struct sf_vm *vm)
 {
     struct sf_range whole = {0, vm->interpreter_start};
-    for (unsigned i = 0; i < MAX_CODELETS && whole.end < vm->interpreter_end; i++) {
+    for (unsigned i = 0; i < SF_MAX_CODELETS && whole.end < vm->interpreter_end; i++) {
         uint64_t size;
         whole.start = whole.end;
         if (!sf_vm_read(vm, SF_CODELET_LENGTH, whole.start, &size) ||
             size > vm->interpreter_end - whole.start)
-            return false;
+            return;
         whole.end += size;
-        if (sf_range_holds(whole, address))
-            return read_codelet(vm, whole, codelet) && sf_range_holds(codelet->code, address);
+        if (read_codelet(vm, whole, &vm->codelets[vm->codelet_count]))
+            vm->codelet_count++;
     }
-    return false;
+}
+
+bool sf_code_cache_locate(struct sf_vm *vm)
+{
+    uint64_t queue;
+    uint64_t size;
+    if (!locate_heaps(vm) || !sf_vm_read(vm, SF_INTERPRETER_CODE, 0, &queue) ||
+        !sf_vm_read(vm, SF_STUB_QUEUE_BUFFER, queue, &vm->interpreter_start) ||
+        !sf_vm_read(vm, SF_STUB_QUEUE_END, queue, &size) || size > SF_MAX_BLOB_SIZE)
+        return false;
+    vm->interpreter_end = vm->interpreter_start + size;
+    list_codelets(vm);
+    return true;
+}
+
+static int compare_codelet(const void *key, const void *item)
+{
+    uint64_t address = *(const uint64_t *)key;
+    const struct sf_codelet *codelet = item;
+    return (address >= codelet->code.end) - (address < codelet->code.start);
+}
+
+const struct sf_codelet *sf_codelet_at(const struct sf_vm *vm, uint64_t address)
+{
+    return bsearch(&address, vm->codelets, vm->codelet_count, sizeof *vm->codelets,
+                   compare_codelet);
 }

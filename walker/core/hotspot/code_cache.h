@@ -16,14 +16,7 @@ struct sf_blob {
     uint64_t frame_complete; /* where the prologue ends, or 0 if it declares none */
 };
 
-struct sf_codelet {
-    struct sf_range code;
-    uint64_t description;
-    bool is_bytecode; /* a bytecode's template */
-    bool is_method_entry;
-};
-
-/* Fills in the heaps and the interpreter's bounds. */
+/* Fills in the heaps and the interpreter's codelets. */
 bool sf_code_cache_locate(struct sf_vm *vm);
 
 /* The heap whose reserved space holds the address, or NULL. */
@@ -40,6 +33,7 @@ static inline bool sf_in_interpreter(const struct sf_vm *vm, uint64_t address)
     return address >= vm->interpreter_start && address < vm->interpreter_end;
 }
 
-bool sf_codelet_at(const struct sf_vm *vm, uint64_t address, struct sf_codelet *codelet);
+/* NULL between codelets. */
+const struct sf_codelet *sf_codelet_at(const struct sf_vm *vm, uint64_t address);
 
 #endif

@@ -11,17 +11,6 @@ enum {
     MAX_FLAG_NAME = 64,
 };
 
-bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value)
-{
-    const struct sf_field_layout *layout = &vm->layout.fields[field];
-    uint64_t bits = 0;
-    if (layout->width == 0 || !sf_read(&vm->memory, object + layout->offset, &bits, layout->width))
-        return false;
-    uint64_t sign = layout->is_unsigned ? 0 : UINT64_C(1) << (layout->width * 8 - 1);
-    *value = (bits ^ sign) - sign;
-    return true;
-}
-
 bool sf_vm_read_address(const struct sf_vm *vm, enum sf_field field, uint64_t object,
                         uint64_t origin, uint64_t *address)
 {

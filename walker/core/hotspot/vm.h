@@ -9,6 +9,15 @@
 
 #define SF_MAX_CODE_HEAPS 8
 
+#define SF_MAX_CODELETS 512
+
+struct sf_codelet {
+    struct sf_range code;
+    uint64_t description;
+    bool is_bytecode; /* a bytecode's template */
+    bool is_method_entry;
+};
+
 struct sf_code_heap {
     uint64_t start, end; /* as reserved */
     uint64_t segment_map;
@@ -42,6 +51,8 @@ struct sf_vm {
     struct sf_code_heap heaps[SF_MAX_CODE_HEAPS];
     unsigned heap_count;
     uint64_t interpreter_start, interpreter_end;
+    struct sf_codelet codelets[SF_MAX_CODELETS]; /* in address order */
+    unsigned codelet_count;
     uint64_t call_stub_return;
     uint64_t stub_list; /* address of StubCodeDesc::_list, or 0 if it was not found */
 };
@@ -64,7 +75,29 @@ static inline uint64_t sf_vm_offset(const struct sf_vm *vm, enum sf_field field)
 }
 
 /* Reads a member of `object`, or a static if `object` is 0. Signed values are sign-extended. */
-bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value);
+static inline bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object,
+                              uint64_t *value)
+{
+    const struct sf_field_layout *layout = &vm->layout.fields[field];
+    /* Read back at the width that was written: a wider load would stall the processor. */
+    union {
+        uint8_t byte;
+        uint16_t half;
+        uint32_t word;
+        uint64_t whole;
+    } bits;
+    if (layout->width == 0 || !sf_read(&vm->memory, object + layout->offset, &bits, layout->width))
+        return false;
+    if (layout->width == sizeof bits.whole)
+        *value = bits.whole;
+    else if (layout->width == sizeof bits.word)
+        *value = layout->is_unsigned ? bits.word : (uint64_t)(int64_t)(int32_t)bits.word;
+    else if (layout->width == sizeof bits.half)
+        *value = layout->is_unsigned ? bits.half : (uint64_t)(int64_t)(int16_t)bits.half;
+    else
+        *value = layout->is_unsigned ? bits.byte : (uint64_t)(int64_t)(int8_t)bits.byte;
+    return true;
+}
 
 /* Reads a member that is a pointer in some releases and an offset from `origin` in others. */
 bool sf_vm_read_address(const struct sf_vm *vm, enum sf_field field, uint64_t object,

@@ -21,12 +21,9 @@ static struct sf_frame *new_frame(struct sf_cursor *cursor)
     return NULL;
 }
 
-static struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
+static inline struct sf_frame frame_of(const struct sf_cursor *cursor, const struct sf_site *site)
 {
-    struct sf_frame *frame = new_frame(cursor);
-    if (!frame)
-        return NULL;
-    *frame = (struct sf_frame){
+    return (struct sf_frame){
         .pc = site->pc,
         .sp = sf_cursor_sp(cursor),
         .bci = SF_NO_BCI,
@@ -38,7 +35,20 @@ static struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site
         .flags = site->flags | (cursor->is_in_chunk ? SF_FRAME_FROZEN : 0) |
                  (site->interrupted ? SF_FRAME_INTERRUPTED : 0),
     };
+}
+
+static struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
+{
+    struct sf_frame *frame = new_frame(cursor);
+    if (frame)
+        *frame = frame_of(cursor, site);
     return frame;
+}
+
+static void set_method(const struct sf_cursor *cursor, struct sf_frame *frame, uint64_t method)
+{
+    frame->method = method;
+    frame->method_id = cursor->is_java_only ? sf_method_id(cursor->vm, method) : 0;
 }
 
 bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause)
@@ -54,19 +64,41 @@ bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause)
     return true;
 }
 
+/* The chain's frames differ from `model` only in method, bci and kind. */
+static inline void write_chain(struct sf_cursor *cursor, const struct sf_site *site,
+                               struct sf_frame model, struct sf_frame *frames)
+{
+    struct sf_inlined *chain = cursor->walker->scopes + site->first_scope;
+    unsigned count = site->scope_count;
+    model.kind = SF_FRAME_INLINED;
+    for (unsigned i = 0; i < count; i++) {
+        if (cursor->is_java_only && !chain[i].method_id)
+            chain[i].method_id = sf_method_id(cursor->vm, chain[i].method);
+        frames[i] = model;
+        frames[i].method = chain[i].method;
+        frames[i].method_id = cursor->is_java_only ? chain[i].method_id : 0;
+        frames[i].bci = chain[i].bci;
+    }
+    frames[count - 1].kind = SF_FRAME_COMPILED;
+}
+
 static bool add_chain(struct sf_cursor *cursor, const struct sf_site *site)
 {
-    const struct sf_inlined *chain = cursor->walker->scopes + site->first_scope;
-    for (unsigned i = 0; i < site->scope_count; i++) {
-        struct sf_frame *frame = add_frame(cursor, site);
-        if (!frame)
-            return false;
-        frame->method = chain[i].method;
-        frame->bci = chain[i].bci;
-        if (i + 1 < site->scope_count)
-            frame->kind = SF_FRAME_INLINED;
+    struct sf_trace *trace = cursor->trace;
+    struct sf_site fitting;
+    size_t room = trace->capacity - trace->count;
+    bool fits = site->scope_count <= room;
+    if (!fits) {
+        fitting = *site;
+        fitting.scope_count = (uint16_t)room;
+        site = &fitting;
     }
-    return true;
+    if (room > 0)
+        write_chain(cursor, site, frame_of(cursor, site), trace->frames + trace->count);
+    trace->count += site->scope_count;
+    if (!fits && room > 0)
+        trace->frames[trace->count - 1].kind = SF_FRAME_INLINED;
+    return fits || sf_cursor_fail(cursor, SF_END_TOO_DEEP, site->pc);
 }
 
 /* A frame in a handler shows the chain of the pc at which it really stopped. */
@@ -151,7 +183,7 @@ static bool add_interpreted(struct sf_cursor *cursor, const struct sf_site *site
     if (!frame)
         return false;
     frame->kind = is_native ? SF_FRAME_JNI : SF_FRAME_INTERPRETED;
-    frame->method = address;
+    set_method(cursor, frame, address);
     frame->bci = bci;
     return true;
 }
@@ -168,8 +200,55 @@ bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
 
     struct sf_frame *frame = add_frame(cursor, site);
     if (frame && site->kind == SF_FRAME_JNI)
-        frame->method = site->subject;
+        set_method(cursor, frame, site->subject);
     else if (frame)
         frame->stub_name = site->subject;
     return frame != NULL;
+}
+
+/* The same as applying the site's rule, in one read. */
+static inline bool read_links(const struct sf_cursor *cursor, const struct sf_site *site,
+                              struct sf_anchor *caller)
+{
+    const struct sf_vm *vm = cursor->vm;
+    uint64_t words[3];
+    if (site->finds_caller_by == SF_FOUND_BY_FRAME_SIZE) {
+        words[0] = sf_offset(sf_cursor_sp(cursor), site->frame_size);
+        if (!sf_read(&vm->memory, words[0] - 2 * sizeof *words, words + 1, 2 * sizeof *words))
+            return false;
+    } else if (!(site->traits & SF_SITE_WHOLE_FRAME) ||
+               !sf_register_known(cursor->registers, vm->arch->fp) ||
+               !sf_read(&vm->memory, cursor->registers->value[vm->arch->fp] - sizeof *words, words,
+                        sizeof words)) {
+        return false;
+    }
+    *caller =
+        (struct sf_anchor){.sp = words[0], .fp = words[1], .pc = words[2] & vm->arch->address_mask};
+    return caller->sp > sf_cursor_sp(cursor) && caller->sp % SF_WORD_SIZE == 0;
+}
+
+void sf_cursor_run(struct sf_cursor *cursor)
+{
+    const struct sf_arch_info *arch = cursor->vm->arch;
+    struct sf_registers *registers = cursor->registers;
+    struct sf_trace *trace = cursor->trace;
+    for (;;) {
+        enum sf_end failure;
+        struct sf_anchor caller;
+        const struct sf_site *site = sf_walker_site(cursor->walker, registers->pc, false, &failure);
+        if (!site || trace->capacity - trace->count < site->scope_count ||
+            !read_links(cursor, site, &caller))
+            return;
+        if (site->kind == SF_FRAME_COMPILED) {
+            write_chain(cursor, site, frame_of(cursor, site), trace->frames + trace->count);
+            trace->count += site->scope_count;
+        } else if (!add_interpreted(cursor, site)) {
+            return;
+        }
+        cursor->found_by = site->finds_caller_by;
+        registers->pc = caller.pc;
+        registers->value[arch->sp] = caller.sp;
+        registers->value[arch->fp] = caller.fp;
+        registers->known = 1U << arch->sp | 1U << arch->fp;
+    }
 }

@@ -10,6 +10,7 @@ struct sf_cursor {
     const struct sf_vm *vm;
     struct sf_trace *trace;
     uint64_t java_thread;
+    bool is_java_only;
 
     /* The next frame, and how the walk got to it. */
     struct sf_registers *registers;
@@ -43,6 +44,10 @@ void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame, enum sf_fo
  * redirected needs a second look-up, so the site is not valid afterwards. */
 bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
                           const uint64_t *caller_sp);
+
+/* Goes on for as long as frames are compiled ones at call sites or whole interpreted ones, which
+ * is most of most stacks. Leaves anything else, failures included, to the general step. */
+void sf_cursor_run(struct sf_cursor *cursor);
 
 bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause);
 

@@ -26,7 +26,7 @@ void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *ins
         inspection->length = instruction.length;
 
     struct sf_inlined chain[SF_MAX_INLINE_DEPTH];
-    struct sf_site_source source = {&walker->vm, walker->flow, chain};
+    struct sf_site_source source = {&walker->vm, walker->flow, chain, walker->codelet_shapes};
     struct sf_site site;
     struct sf_range routine;
     enum sf_end failure;

@@ -29,39 +29,6 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
         sf_site_take_rule(site, &result);
 }
 
-static bool in_interpreter(const struct sf_site_source *source, struct sf_site *site,
-                           struct sf_range *bounds, enum sf_end *failure)
-{
-    struct sf_codelet codelet;
-    if (!sf_codelet_at(source->vm, site->pc, &codelet))
-        return false;
-    *bounds = codelet.code;
-    site->subject = codelet.description;
-
-    struct sf_routine routine = sf_generated_routine(source->vm, codelet.code, 0);
-    enum sf_entry_kind entry =
-        codelet.is_method_entry ? SF_ENTRY_INTERPRETED_CALL : SF_ENTRY_INTERPRETER_FRAME;
-    struct sf_flow_result result;
-    *failure = SF_END_NO_UNWIND_RULE;
-    if (!sf_flow_behind(source->flow, &routine, entry, 0, site->pc, &result))
-        return false;
-    sf_site_take_rule(site, &result);
-    if (result.method.kind == SF_LOCATION_UNKNOWN ||
-        (codelet.is_method_entry && !sf_flow_builds_frame(source->flow, &routine)))
-        return true;
-
-    site->kind = SF_FRAME_INTERPRETED;
-    site->method = result.method;
-    site->traits = SF_SITE_INTERPRETER;
-    if (result.place == SF_PLACE_BODY)
-        site->finds_caller_by = SF_FOUND_BY_INTERPRETER_LINK;
-    if (codelet.is_method_entry)
-        site->traits |= SF_SITE_METHOD_ENTRY;
-    else if (!sf_flow_reloads_bytecode(source->flow, &routine, site->pc))
-        site->traits |= SF_SITE_LIVE_BYTECODE;
-    return true;
-}
-
 /* Adapters end in a jump that leaves the stack as only their entry can explain. */
 static void in_adapter(const struct sf_site_source *source, const struct sf_routine *routine,
                        enum sf_entry_kind kind, struct sf_site *site)
@@ -101,7 +68,8 @@ static void in_stub(const struct sf_site_source *source, const struct sf_blob *b
 {
     const struct sf_vm *vm = source->vm;
     struct sf_stub stub = {.code = blob->code, .name = blob->name};
-    (void)sf_stub_at(vm, site->pc, &stub);
+    if (blob->frame_size == 0 && blob->kind != SF_BLOB_DISPATCH && blob->kind != SF_BLOB_ADAPTER)
+        (void)sf_stub_at(vm, site->pc, &stub);
     *bounds = stub.code;
     site->subject = stub.name;
     if (site->pc == vm->call_stub_return)
@@ -140,6 +108,13 @@ static void in_native_without_cfi(const struct sf_site_source *source,
         sf_site_take_rule(site, &result);
 }
 
+/* Changes when a module is replaced, or its tables are. */
+static uint64_t module_identity(const struct sf_module *module)
+{
+    return sf_hash_word(sf_hash_word(module->base + module->row_count) + (uintptr_t)module->rows) +
+           (uintptr_t)module->name;
+}
+
 static bool in_native(const struct sf_site_source *source, struct sf_site *site,
                       struct sf_range *bounds)
 {
@@ -156,6 +131,7 @@ static bool in_native(const struct sf_site_source *source, struct sf_site *site,
     }
 
     site->kind = SF_FRAME_NATIVE;
+    site->identity = module_identity(module);
     const struct sf_rule *rule = sf_module_rule(module, inside);
     if (!rule) {
         in_native_without_cfi(source, module, function, *bounds, site);
@@ -206,6 +182,10 @@ static bool read_identity(const struct sf_vm *vm, const struct sf_site *site, ui
 
 bool sf_site_is_current(const struct sf_vm *vm, const struct sf_site *site)
 {
+    if (site->kind == SF_FRAME_NATIVE) {
+        const struct sf_module *module = sf_module_at(vm->modules, site->pc);
+        return module && module_identity(module) == site->identity;
+    }
     uint64_t identity;
     return !site->blob || (sf_blob_is_live(vm, site->blob) && read_identity(vm, site, &identity) &&
                            identity == site->identity);
@@ -241,7 +221,7 @@ bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool inte
     *site = (struct sf_site){.pc = pc, .interrupted = interrupted, .kind = SF_FRAME_STUB};
     *failure = interrupted ? SF_END_UNKNOWN_CODE : SF_END_BAD_RETURN_ADDRESS;
     if (sf_in_interpreter(source->vm, pc))
-        return in_interpreter(source, site, routine, failure);
+        return sf_site_in_interpreter(source, site, routine, failure);
     if (sf_code_heap_at(source->vm, pc))
         return in_code_cache(source, site, routine, failure);
     return in_signal_trampoline(source, site, routine) || in_native(source, site, routine);

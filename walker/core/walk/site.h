@@ -24,15 +24,18 @@ enum sf_site_trait {
     SF_SITE_RETURN_BARRIER = 1 << 9, /* no frame: it stands in for a frozen caller's pc */
     SF_SITE_THAWING = 1 << 10, /* the VM is filling the room that lies `frame_size` above sp */
     SF_SITE_YIELD = 1 << 11,
+    SF_SITE_WHOLE_FRAME = 1 << 12, /* an interpreted frame with every slot in place */
 };
 
 struct sf_inlined {
     uint64_t method;
+    uint64_t method_id; /* 0 until it has been asked for and found */
     int32_t bci;
 };
 
+/* What a plain call site needs fits the first cache line. */
 struct sf_site {
-    uint64_t pc;
+    _Alignas(64) uint64_t pc;
     uint64_t blob;     /* 0 if the code is never freed */
     uint64_t identity; /* tells this code from any that later takes its place */
     uint64_t subject;  /* a stub's name, or a compiled frame's Method */
@@ -58,6 +61,7 @@ struct sf_site_source {
     const struct sf_vm *vm;
     struct sf_flow *flow;
     struct sf_inlined *chain; /* room for SF_MAX_INLINE_DEPTH */
+    uint8_t *codelet_shapes;  /* what has been learnt of each codelet; zero at first */
 };
 
 /* Works out the site, or why there is none. `routine` gets the bounds of the code around it.

@@ -29,7 +29,7 @@ static bool read_chain(const struct method_code *code, uint32_t offset, struct s
         if (site->scope_count == SF_MAX_INLINE_DEPTH ||
             (offset && !sf_scope_read(code->source->vm, &code->nmethod, offset, &scope)))
             return false;
-        code->source->chain[site->scope_count++] = (struct sf_inlined){scope.method, scope.bci};
+        code->source->chain[site->scope_count++] = (struct sf_inlined){scope.method, 0, scope.bci};
         offset = scope.caller;
     } while (offset);
     return scope.method == code->nmethod.method;

@@ -11,20 +11,22 @@ static struct sf_registers *spare_registers(struct sf_cursor *cursor)
     return cursor->registers == cursor->storage ? cursor->storage + 1 : cursor->storage;
 }
 
-static void take_anchor(struct sf_cursor *cursor, uint64_t address)
+static bool take_anchor(struct sf_cursor *cursor, uint64_t address)
 {
-    if (!sf_anchor_read(cursor->vm, address, &cursor->anchor))
+    bool is_read = sf_anchor_read(cursor->vm, address, &cursor->anchor);
+    if (!is_read)
         cursor->anchor.sp = 0;
+    return is_read;
 }
 
 /* The call stub's frame points at a wrapper, which holds the anchor of the Java frames below. */
-static void take_wrapper_anchor(struct sf_cursor *cursor)
+static bool take_wrapper_anchor(struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t wrapper;
-    if (sf_location_value(&vm->memory, cursor->registers, NULL,
-                          sf_in_slot(vm->arch->fp, vm->facts.call_wrapper_slot), &wrapper))
-        take_anchor(cursor, wrapper + sf_vm_offset(vm, SF_CALL_WRAPPER_ANCHOR));
+    return sf_location_value(&vm->memory, cursor->registers, NULL,
+                             sf_in_slot(vm->arch->fp, vm->facts.call_wrapper_slot), &wrapper) &&
+           take_anchor(cursor, wrapper + sf_vm_offset(vm, SF_CALL_WRAPPER_ANCHOR));
 }
 
 /* On its way out, the handler steps its return address over the poll. The frame is still there. */
@@ -130,7 +132,7 @@ static bool cross(struct sf_cursor *cursor, const struct sf_site *site)
     if (is_anchored_frame(cursor, site, has_caller ? caller : NULL))
         cursor->anchor.sp = 0;
     if (site->traits & SF_SITE_JAVA_CALL)
-        take_wrapper_anchor(cursor);
+        (void)take_wrapper_anchor(cursor);
     const uint64_t *caller_sp = has_caller ? &caller->value[cursor->vm->arch->sp] : NULL;
     if (!sf_cursor_add_frames(cursor, site, caller_sp) || !has_caller)
         return false;
@@ -140,9 +142,33 @@ static bool cross(struct sf_cursor *cursor, const struct sf_site *site)
     return true;
 }
 
+static bool move_to_anchor(struct sf_cursor *cursor)
+{
+    struct sf_anchor anchor = cursor->anchor;
+    cursor->anchor.sp = 0;
+    if (!anchor.pc && !sf_read_word(&cursor->vm->memory, anchor.sp - SF_WORD_SIZE, &anchor.pc))
+        return false;
+    sf_cursor_move(cursor, anchor, SF_FOUND_BY_ANCHOR);
+    return true;
+}
+
+static bool skip_to_older_java_frames(struct sf_cursor *cursor)
+{
+    uint64_t sp = sf_cursor_sp(cursor);
+    if (!take_wrapper_anchor(cursor))
+        return sf_cursor_fail(cursor, SF_END_UNREADABLE_STACK, sp);
+    if (!cursor->anchor.sp)
+        return sf_cursor_fail(cursor, SF_END_ROOT, 0);
+    return (cursor->anchor.sp > sp && move_to_anchor(cursor)) ||
+           sf_cursor_fail(cursor, SF_END_BAD_STACK_POINTER, sp);
+}
+
 /* False at the root, or where the next frame cannot be found. */
 static bool step(struct sf_cursor *cursor)
 {
+    if (!cursor->interrupted && !cursor->anchor.sp && !has_called_stub(cursor))
+        sf_cursor_run(cursor);
+
     uint64_t pc = cursor->registers->pc;
     enum sf_end failure;
     const struct sf_site *site = find_site(cursor, &failure);
@@ -162,6 +188,8 @@ static bool step(struct sf_cursor *cursor)
         return sf_cursor_add_frames(cursor, site, NULL) && sf_cross_deoptimization(cursor, array);
     if (site->traits & SF_SITE_THAW)
         return sf_cross_continuation(cursor, site);
+    if ((site->traits & SF_SITE_JAVA_CALL) && cursor->is_java_only)
+        return sf_cursor_add_frames(cursor, site, NULL) && skip_to_older_java_frames(cursor);
     if (site->traits & SF_SITE_YIELD)
         cursor->yield_caller = cursor->trace->count + 1;
     return cross(cursor, site);
@@ -179,23 +207,21 @@ static uint64_t last_sp(const struct sf_trace *trace)
 /* Goes on from the next anchor, if the walk has not yet reached it. */
 static bool bridge(struct sf_cursor *cursor)
 {
-    struct sf_anchor anchor = cursor->anchor;
     enum sf_end cause = cursor->fault.end;
-    cursor->anchor.sp = 0;
-    if (cause == SF_END_ROOT || cause == SF_END_TOO_DEEP || anchor.sp <= last_sp(cursor->trace) ||
-        (!anchor.pc && !sf_read_word(&cursor->vm->memory, anchor.sp - SF_WORD_SIZE, &anchor.pc)))
-        return false;
-    sf_cursor_move(cursor, anchor, SF_FOUND_BY_ANCHOR);
-    return sf_cursor_add_gap(cursor, cause);
+    return cause != SF_END_ROOT && cause != SF_END_TOO_DEEP &&
+           cursor->anchor.sp > last_sp(cursor->trace) && move_to_anchor(cursor) &&
+           sf_cursor_add_gap(cursor, cause);
 }
 
-void sf_walk(struct sf_walker *walker, const struct sf_thread *thread, struct sf_trace *trace)
+static void walk(struct sf_walker *walker, const struct sf_thread *thread, bool is_java_only,
+                 struct sf_trace *trace)
 {
     struct sf_cursor cursor = {
         .walker = walker,
         .vm = &walker->vm,
         .trace = trace,
         .java_thread = thread->java_thread,
+        .is_java_only = is_java_only,
         .interrupted = true,
         .found_by = SF_FOUND_BY_REGISTERS,
         .storage[0] = thread->registers,
@@ -204,7 +230,7 @@ void sf_walk(struct sf_walker *walker, const struct sf_thread *thread, struct sf
     trace->count = 0;
     trace->gaps = 0;
     if (thread->java_thread)
-        take_anchor(&cursor, thread->java_thread + sf_vm_offset(cursor.vm, SF_THREAD_ANCHOR));
+        (void)take_anchor(&cursor, thread->java_thread + sf_vm_offset(cursor.vm, SF_THREAD_ANCHOR));
 
     /* Every turn adds a frame, so the trace's capacity bounds the loop. */
     bool goes_on = sf_register_known(cursor.registers, cursor.vm->arch->sp) ||
@@ -215,4 +241,14 @@ void sf_walk(struct sf_walker *walker, const struct sf_thread *thread, struct sf
         sf_interleave_zero_frames(&cursor);
     trace->end = cursor.fault.end;
     trace->end_address = cursor.fault.address;
+}
+
+void sf_walk(struct sf_walker *walker, const struct sf_thread *thread, struct sf_trace *trace)
+{
+    walk(walker, thread, false, trace);
+}
+
+void sf_walk_java(struct sf_walker *walker, const struct sf_thread *thread, struct sf_trace *trace)
+{
+    walk(walker, thread, true, trace);
 }

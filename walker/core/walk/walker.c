@@ -5,14 +5,19 @@
 #include "core/walk/inspect.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct sf_error *error)
 {
-    struct sf_walker *walker = calloc(1, sizeof *walker);
-    if (!walker) {
+    /* calloc() leaves the pages untouched, which aligned_alloc() and memset() would not. */
+    size_t alignment = _Alignof(struct sf_walker);
+    char *storage = calloc(1, sizeof(struct sf_walker) + alignment);
+    if (!storage) {
         sf_fail_no_memory(error);
         return NULL;
     }
+    struct sf_walker *walker = (void *)(storage + (alignment - (uintptr_t)storage % alignment));
+    walker->storage = storage;
     walker->generation = 1;
     walker->vm.arch = sf_arch_info(target->arch);
     walker->vm.memory = target->memory;
@@ -20,7 +25,7 @@ struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct
     walker->flow = sf_flow_create(target->arch, &target->memory, error);
     if (walker->flow)
         return walker;
-    free(walker);
+    free(storage);
     return NULL;
 }
 
@@ -40,7 +45,7 @@ void sf_walker_destroy(struct sf_walker *walker)
         return;
     sf_vm_deinit(&walker->vm);
     sf_flow_destroy(walker->flow);
-    free(walker);
+    free(walker->storage);
 }
 
 const struct sf_vm *sf_walker_vm(const struct sf_walker *walker)
@@ -67,32 +72,25 @@ static void forget_sites(struct sf_walker *walker)
 void sf_walker_forget(struct sf_walker *walker)
 {
     forget_sites(walker);
+    memset(walker->codelet_shapes, 0, sizeof walker->codelet_shapes);
     walker->chunk_layout = (struct sf_chunk_layout){0};
     walker->continuation_entry_offset = 0;
     walker->continuation_return_pc = 0;
 }
 
-/* Modules come and go, and their own tables are quick to search. A failure may be down to bytes
- * that are missing only now. */
+/* A failure may be down to bytes that are missing only now. */
 static bool is_worth_caching(const struct sf_site *site)
 {
-    return site->kind != SF_FRAME_NATIVE &&
-           (site->rule.kind != SF_RULE_NONE || (site->traits & SF_SITE_THAW));
+    return site->rule.kind != SF_RULE_NONE || (site->traits & SF_SITE_THAW);
 }
 
-const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool interrupted,
-                                     enum sf_end *failure)
+const struct sf_site *sf_walker_analyse(struct sf_walker *walker, uint64_t pc, bool interrupted,
+                                        enum sf_end *failure)
 {
-    pc &= walker->vm.arch->address_mask;
-    struct sf_site *cached = &walker->sites[sf_hash_word(pc * 2 + interrupted) % SF_CACHED_SITES];
-    if (cached->pc == pc && cached->interrupted == interrupted &&
-        cached->generation == walker->generation && sf_site_is_current(&walker->vm, cached))
-        return cached;
-
     if (walker->scopes_used > SF_CACHED_SCOPES - SF_MAX_INLINE_DEPTH)
         forget_sites(walker);
-    struct sf_site_source source = {&walker->vm, walker->flow,
-                                    walker->scopes + walker->scopes_used};
+    struct sf_site_source source = {&walker->vm, walker->flow, walker->scopes + walker->scopes_used,
+                                    walker->codelet_shapes};
     struct sf_site *site = &walker->uncached;
     struct sf_range routine;
     if (!sf_site_analyse(&source, pc, interrupted, site, &routine, failure))
@@ -102,6 +100,7 @@ const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool
         return site;
     site->generation = walker->generation;
     walker->scopes_used += site->scope_count;
+    struct sf_site *cached = sf_walker_slot(walker, pc, interrupted);
     *cached = *site;
     return cached;
 }

@@ -60,6 +60,7 @@ static bool read_java_frame(const struct sf_cursor *cursor, uint64_t link, uint6
     *frame = (struct sf_frame){
         .sp = link,
         .method = state.method,
+        .method_id = cursor->is_java_only ? sf_method_id(vm, state.method) : 0,
         .bci = is_native ? SF_NO_BCI
                          : (int32_t)((state.bytecode - method.bytecodes.start) & UINT16_MAX),
         .kind = is_native ? SF_FRAME_JNI : SF_FRAME_INTERPRETED,
