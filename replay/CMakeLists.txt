@@ -7,6 +7,7 @@ add_library(sf_replay STATIC
   core_file/debuginfod.c
   core_file/elf_core.c
   core_file/libraries.c
+  core_file/link_map.c
   input/file_finder.c
   input/input.c
   input/open.c

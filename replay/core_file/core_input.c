@@ -25,25 +25,6 @@ struct core_input {
     struct sf_page_cache cache;
 };
 
-/* A library's data is never taken from its file: the process will have changed it. */
-static bool read_library_page(const struct core_input *self, const struct sf_module *module,
-                              uint64_t address, void *page)
-{
-    const struct sf_image *image = sf_module_list_image(self->jvm.modules, address);
-    if (!image || sf_image_is_copy(image) ||
-        (address + SF_PAGE_SIZE > module->data_start && address < module->data_end))
-        return false;
-    const struct sf_mapping *mapping = sf_mapping_at(&self->core.mappings, address);
-    struct sf_bytes file = sf_image_file(image);
-    uint64_t offset = mapping ? mapping->offset + (address - mapping->start) : UINT64_MAX;
-    if (offset >= file.size)
-        return false;
-    memset(page, 0, SF_PAGE_SIZE);
-    memcpy(page, file.data + offset,
-           file.size - offset < SF_PAGE_SIZE ? file.size - offset : SF_PAGE_SIZE);
-    return true;
-}
-
 static bool read_page(void *context, uint64_t address, void *page, size_t size)
 {
     struct core_input *self = context;
@@ -51,8 +32,11 @@ static bool read_page(void *context, uint64_t address, void *page, size_t size)
     if (sf_read(&dumped, address, page, size))
         return true;
     const struct sf_module *module = sf_module_at(self->jvm.target.modules, address);
-    return module ? read_library_page(self, module, address, page)
-                  : sf_archives_read_page(&self->archives, address, page);
+    if (!module)
+        return sf_archives_read_page(&self->archives, address, page);
+    const struct sf_image *image = sf_module_list_image(self->jvm.modules, address);
+    return image && !sf_image_is_copy(image) &&
+           sf_image_constant_page(image, address - module->base, page, size);
 }
 
 static bool add_threads(struct core_input *self)
@@ -74,6 +58,7 @@ static bool add_threads(struct core_input *self)
 /* Converting only the native functions that the stacks point into is what makes a core quick. */
 struct native_words {
     const struct sf_modules *modules;
+    uint64_t address_mask; /* drops the signature of a return address */
     SF_ARRAY(uint64_t) addresses;
     struct sf_map seen;
     struct sf_map modules_seen; /* by their start */
@@ -81,6 +66,7 @@ struct native_words {
 
 static bool consider(struct native_words *words, uint64_t word)
 {
+    word &= words->address_mask;
     const struct sf_module *module = sf_module_at(words->modules, word);
     if (!module || word < module->code_start || word > module->code_end ||
         sf_map_find(&words->seen, word))
@@ -126,7 +112,8 @@ static bool search_thread(struct core_input *self, const struct sf_input_thread 
 static bool cover_stacks(struct core_input *self, struct sf_error *error)
 {
     struct sf_stopped_jvm *jvm = &self->jvm;
-    struct native_words words = {.modules = jvm->target.modules};
+    struct native_words words = {.modules = jvm->target.modules,
+                                 .address_mask = sf_arch_info(jvm->target.arch)->address_mask};
     bool covered = true;
     for (size_t i = 0; covered && i < jvm->threads.count; i++)
         covered = search_thread(self, &jvm->threads.items[i], &words);
@@ -146,7 +133,7 @@ static bool find_crash(struct core_input *self)
     const struct sf_core_thread *first = &self->core.threads.items[0];
     struct sf_signal_info last = self->core.signal;
     if (last.number != first->signal)
-        last = (struct sf_signal_info){.number = first->signal};
+        last = (struct sf_signal_info){.number = first->signal, .code = SF_UNKNOWN_SIGNAL_CODE};
     uint64_t killed = sf_signal_is_fatal(last.number) ? first->tid : 0;
     uint64_t crashed = self->jvm.failing_thread ? self->jvm.failing_thread : killed;
     size_t index = 0;
@@ -170,8 +157,6 @@ static bool load(struct core_input *self, const char *path, const struct sf_inpu
     struct sf_elf_core *core = &self->core;
     if (!sf_elf_core_init(core, path, error))
         return false;
-    if (!sf_arch_info(core->arch))
-        return sf_fail(error, "the core's architecture is not supported");
     jvm->input.vm.pid = core->pid;
     jvm->target.arch = core->arch;
     self->cache.source = (struct sf_memory){read_page, self};
@@ -225,8 +210,8 @@ struct sf_input *sf_core_input_open(const char *path, const struct sf_input_opti
 
 static void add_crash_summary(struct sf_crash *crash, const struct sf_crash *logged)
 {
-    /* Without a pc, the core shows only the abort() with which the JVM ended. */
-    if (!crash->pc && (logged->pc || logged->signal))
+    /* Without these, the core shows only the abort() with which the JVM ended. */
+    if (!crash->pc && !crash->has_address && (logged->pc || logged->signal))
         *crash = *logged;
     crash->message = logged->message;
 }
@@ -235,7 +220,7 @@ static bool find_logged_thread(const struct sf_stopped_jvm *jvm, const struct sf
                                uint64_t tid, size_t *index)
 {
     uint64_t logged_pc = log->crash ? log->crash->pc : 0;
-    if (logged_pc && jvm->crash.pc && logged_pc != jvm->crash.pc)
+    if (logged_pc && jvm->crash.context_count > 0 && logged_pc != jvm->crash.pc)
         return false;
     /* Ids differ if the core was taken from outside a container. */
     bool same_pid = !log->vm.pid || log->vm.pid == jvm->input.vm.pid;

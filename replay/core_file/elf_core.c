@@ -1,6 +1,7 @@
 #include "core_file/elf_core.h"
 
 #include "core/support/error.h"
+#include "core_file/link_map.h"
 #include "image/sort.h"
 #include "stopped/kernel_registers.h"
 
@@ -84,6 +85,15 @@ static bool add_files(struct sf_elf_core *core, struct note note)
     return true;
 }
 
+static uint64_t auxiliary_value(struct note note, uint64_t type)
+{
+    for (size_t i = 0; word_at(note, i) != AT_NULL; i += 2) {
+        if (word_at(note, i) == type)
+            return word_at(note, i + 1);
+    }
+    return 0;
+}
+
 static bool add_note(struct sf_elf_core *core, uint32_t type, struct note note)
 {
     if (type == NT_PRSTATUS)
@@ -96,9 +106,11 @@ static bool add_note(struct sf_elf_core *core, uint32_t type, struct note note)
         core->pid = number_at(note, INFO_PID, 4);
         memcpy(core->program, note.bytes + INFO_PROGRAM, sizeof core->program - 1);
     }
-    for (size_t i = 0; type == NT_AUXV && word_at(note, i) != AT_NULL; i += 2) {
-        if (word_at(note, i) == AT_SYSINFO_EHDR)
-            core->vdso = word_at(note, i + 1);
+    if (type == NT_AUXV) {
+        core->vdso = auxiliary_value(note, AT_SYSINFO_EHDR);
+        core->loader = auxiliary_value(note, AT_BASE);
+        core->program_headers = auxiliary_value(note, AT_PHDR);
+        core->program_path = auxiliary_value(note, AT_EXECFN);
     }
     return true;
 }
@@ -179,6 +191,8 @@ static bool read_elf(struct sf_elf_core *core, Elf *elf, struct sf_error *error)
                                   ? "the core file is truncated before its list of threads"
                                   : "the core file lists no threads");
 
+    if (core->mappings.count == 0 && !sf_add_mappings_from_link_map(core))
+        return sf_fail_no_memory(error);
     char vdso_name[] = "[vdso]";
     const struct sf_core_segment *vdso = sf_core_segment_at(core, core->vdso);
     if (vdso && !add_mapping(core, (struct sf_mapping){core->vdso, vdso->end, .path = vdso_name}))

@@ -25,7 +25,7 @@ struct sf_elf_core {
     uint64_t whole_size; /* more than file_size if the file is truncated */
     uint64_t pid;
     char program[17];
-    uint64_t vdso;
+    uint64_t vdso, loader, program_headers, program_path; /* addresses from the auxiliary vector */
     struct sf_signal_info signal; /* of the first thread, which is the one that the kernel killed */
     SF_ARRAY(struct sf_core_thread) threads;
     SF_ARRAY(struct sf_core_segment) segments; /* sorted */

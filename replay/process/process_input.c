@@ -32,8 +32,11 @@ static bool load_modules(struct sf_stopped_jvm *jvm, pid_t pid, struct sf_error 
 {
     if (!sf_module_list_refresh(jvm->modules, pid, error))
         return false;
-    if (!sf_module_of_jvm(jvm->target.modules))
+    const struct sf_module *libjvm = sf_module_of_jvm(jvm->target.modules);
+    if (!libjvm)
         return sf_fail(error, "it is not a HotSpot JVM: no library exports gHotSpotVMStructs");
+    if (sf_image_layout(sf_module_list_image(jvm->modules, libjvm->start))->arch != SF_HOST_ARCH)
+        return sf_fail(error, "it runs in an emulator, which hides its registers: walk its core");
     return sf_module_list_cover_all(jvm->modules, error);
 }
 

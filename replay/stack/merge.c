@@ -75,10 +75,14 @@ static void disagree(struct merge *merge, const struct sf_stack_frame *reported)
 
 static bool emit(struct merge *merge, struct sf_stack_frame frame)
 {
+    struct sf_stack *result = &merge->result;
+    if (frame.frame.kind == SF_FRAME_GAP && result->frames.count > 0 &&
+        result->frames.items[result->frames.count - 1].frame.kind == SF_FRAME_GAP)
+        result->frames.count--;
     bool carries = merge->disagreement[0] && frame.frame.kind != SF_FRAME_GAP;
     if (carries)
         frame.disagreement = merge->disagreement;
-    bool added = sf_stack_add(&merge->result, &frame);
+    bool added = sf_stack_add(result, &frame);
     if (carries)
         merge->disagreement[0] = '\0';
     return added;

@@ -66,10 +66,11 @@ static void describe_place(struct sf_stopped_jvm *jvm, const struct sf_frame *fr
 {
     struct sf_crash *crash = &jvm->crash;
     struct sf_listing listing;
-    crash->pc = frame->pc;
+    if (!crash->pc)
+        crash->pc = frame->pc;
     if (frame->kind != SF_FRAME_NATIVE && frame->kind != SF_FRAME_GAP)
         crash->place = sf_place_name(frame->place);
-    sf_list_code(jvm->input.walker, frame->pc, &listing);
+    sf_list_code(jvm->input.walker, crash->pc, &listing);
     for (size_t i = 0; i < listing.count && crash->context_count < SF_CRASH_CONTEXT; i++) {
         struct sf_inspection inspection;
         sf_inspect(jvm->input.walker, listing.addresses[i], &inspection);
@@ -82,22 +83,42 @@ static void describe_place(struct sf_stopped_jvm *jvm, const struct sf_frame *fr
     }
 }
 
-/* The outermost one, since the error handler may crash in its turn. Returns the frame that the
- * signal interrupted, or NULL. */
-static const struct sf_frame *find_handled_signal(const struct sf_target *target,
-                                                  const struct sf_stack *stack,
-                                                  struct sf_signal_info *info)
+static bool is_trampoline(const struct sf_stopped_jvm *jvm, const struct sf_stack *stack,
+                          size_t index)
 {
-    uint64_t offset = target->arch == SF_ARCH_X86_64 ? X86_64_INFO_OFFSET : AARCH64_INFO_OFFSET;
-    for (size_t i = stack->frames.count; i-- > 1;) {
-        const struct sf_frame *frame = &stack->frames.items[i].frame;
-        const struct sf_frame *trampoline = &stack->frames.items[i - 1].frame;
-        if (frame->found_by == SF_FOUND_BY_SIGNAL_CONTEXT && trampoline->kind == SF_FRAME_NATIVE &&
-            sf_read(&target->memory, trampoline->sp + offset, info, sizeof *info) &&
-            sf_signal_is_fatal(info->number))
-            return frame;
+    const struct sf_frame *frame = &stack->frames.items[index].frame;
+    if (frame->kind != SF_FRAME_NATIVE)
+        return false;
+    if (index + 1 < stack->frames.count &&
+        stack->frames.items[index + 1].frame.found_by == SF_FOUND_BY_SIGNAL_CONTEXT)
+        return true;
+    /* The signal may have interrupted a pc at which the walk found no frame. */
+    const struct sf_module *module = sf_module_at(jvm->target.modules, frame->pc);
+    const struct sf_rule *rule = module ? sf_module_rule(module, frame->pc) : NULL;
+    return rule && rule->kind == SF_RULE_SIGNAL;
+}
+
+/* The outermost one, since the error handler may crash in its turn. */
+static bool describe_handled_signal(struct sf_stopped_jvm *jvm, const struct sf_stack *stack)
+{
+    const struct sf_target *target = &jvm->target;
+    uint64_t info_offset =
+        target->arch == SF_ARCH_X86_64 ? X86_64_INFO_OFFSET : AARCH64_INFO_OFFSET;
+    int32_t pc_offset = sf_arch_info(target->arch)->signal_pc_offset;
+    for (size_t i = stack->frames.count; i-- > 0;) {
+        const struct sf_stack_frame *frame = &stack->frames.items[i];
+        struct sf_signal_info info;
+        if (!is_trampoline(jvm, stack, i) ||
+            !sf_read(&target->memory, frame->frame.sp + info_offset, &info, sizeof info) ||
+            !sf_signal_is_fatal(info.number) ||
+            !sf_read_word(&target->memory, sf_offset(frame->frame.sp, pc_offset), &jvm->crash.pc))
+            continue;
+        describe_signal(jvm, &info);
+        if (i + 1 < stack->frames.count && frame[1].frame.found_by == SF_FOUND_BY_SIGNAL_CONTEXT)
+            describe_place(jvm, &frame[1].frame);
+        return true;
     }
-    return NULL;
+    return false;
 }
 
 bool sf_stopped_jvm_blame(struct sf_stopped_jvm *jvm, size_t index,
@@ -114,12 +135,7 @@ bool sf_stopped_jvm_blame(struct sf_stopped_jvm *jvm, size_t index,
 
     struct sf_stack stack = {0};
     bool walked = sf_input_walk(&jvm->input, &threads[0], &stack);
-    struct sf_signal_info handled;
-    const struct sf_frame *interrupted = find_handled_signal(&jvm->target, &stack, &handled);
-    if (interrupted) {
-        describe_signal(jvm, &handled);
-        describe_place(jvm, interrupted);
-    } else if (last) {
+    if (!describe_handled_signal(jvm, &stack) && last) {
         describe_signal(jvm, last);
         if (is_fault(last->number) && stack.frames.count > 0)
             describe_place(jvm, &stack.frames.items[0].frame);

@@ -3,6 +3,8 @@
 
 #include "stopped/stopped_jvm.h"
 
+#define SF_UNKNOWN_SIGNAL_CODE INT32_MIN
+
 /* The first words of a siginfo_t. */
 struct sf_signal_info {
     int32_t number, error, code, padding;

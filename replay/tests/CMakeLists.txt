@@ -24,3 +24,6 @@ foreach(name core_files crash process stopped)
 endforeach()
 sf_add_live_test(replay_virtual_threads MIN_JDK 21
                  COMMAND ${with_tools} ${CMAKE_CURRENT_SOURCE_DIR}/virtual_threads_test.sh)
+if(CMAKE_CROSSCOMPILING)
+  sf_add_live_test(replay_qemu_core EMULATED COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/qemu_core_test.sh)
+endif()

@@ -52,6 +52,10 @@ crash() {
     mapfile -t flags <"$share/crash.flags"
     ("${java:-$JAVA_HOME/bin/java}" "${flags[@]}" -XX:ErrorFile="$place.log" -XX:-UsePerfData "$@" \
         -cp "$SUREFOOT_WORKLOADS" surefoot.Crash "$place" || true) >crash.out 2>&1
+    if compgen -G 'qemu_*.core' >/dev/null; then # the other core is qemu's own
+        rm -f core*
+        mv qemu_*.core core
+    fi
     mv core* "$place.core" || fail "the JVM left no core: $(cat crash.out)"
 }
 

@@ -56,7 +56,8 @@ static void puts_reported_frames_into_a_gap(void **state)
 {
     (void)state;
     expect(WALKED("root", native("fault", 3), gap(SF_END_NO_UNWIND_RULE), INTERPRETED("main", 4)),
-           REPORTED("end_of_log", native("fault", 3), native("caller", 4), INTERPRETED("main", 4)),
+           REPORTED("end_of_log", native("fault", 3), native("caller", 4), gap(SF_END_ROOT),
+                    INTERPRETED("main", 4)),
            "fault:wr caller:r GAP:w main:wr root");
 }
 

@@ -2,6 +2,7 @@ pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 add_library(sf_image STATIC
+  bare_code.c
   cfi.c
   debug_file.c
   demangle.c
@@ -13,10 +14,8 @@ add_library(sf_image STATIC
   process.c
   process_target.c
   symbols.c
-  tables.c)
+  tables.c
+  unwind_builder.c)
 target_link_libraries(sf_image PUBLIC sf_core PRIVATE PkgConfig::elfutils ${IBERTY_LIBRARY})
 
-# The fixtures are x86-64 code, and are loaded into the test.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  add_subdirectory(tests)
-endif()
+add_subdirectory(tests)

@@ -1,20 +1,17 @@
 /* Converts DWARF call frame information into rules. */
-#include "core/support/map.h"
 #include "core/walk/memory.h"
+#include "image/bare_code.h"
 #include "image/expression.h"
 #include "image/image_private.h"
-#include "image/tables.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct conversion {
     const struct sf_image *image;
     const struct sf_wanted *wanted;
     Dwarf_CFI *cfi;
-    struct sf_unwind_table *table;
-    struct sf_map rule_by_hash;
+    struct sf_unwind_builder *builder;
 };
 
 enum saving {
@@ -70,44 +67,6 @@ static struct sf_rule convert_frame(Dwarf_Frame *frame, struct sf_expression_sit
     return rule;
 }
 
-static bool intern(struct conversion *conversion, const struct sf_rule *rule, uint32_t *index)
-{
-    uint32_t words[sizeof *rule / sizeof(uint32_t)];
-    memcpy(words, rule, sizeof words);
-    uint64_t hash = 0;
-    for (size_t i = 0; i < SF_COUNT_OF(words); i++)
-        hash = sf_hash_word(hash + words[i]);
-
-    struct sf_unwind_table *table = conversion->table;
-    const uint64_t *known = sf_map_find(&conversion->rule_by_hash, hash);
-    if (known && memcmp(&table->rules.items[*known], rule, sizeof *rule) == 0) {
-        *index = (uint32_t)*known;
-        return true;
-    }
-    *index = (uint32_t)table->rules.count;
-    return sf_array_push(&table->rules, *rule) &&
-           sf_map_put(&conversion->rule_by_hash, hash, *index);
-}
-
-static bool add_row(struct conversion *conversion, uint64_t start, uint64_t end,
-                    const struct sf_rule *rule)
-{
-    struct sf_unwind_row row = {(uint32_t)start, (uint32_t)end, 0};
-    if (rule->kind == SF_RULE_NONE)
-        return true;
-    if (!intern(conversion, rule, &row.rule))
-        return false;
-    struct sf_unwind_table *table = conversion->table;
-    if (table->rows.count > 0) {
-        struct sf_unwind_row *last = &table->rows.items[table->rows.count - 1];
-        if (last->end == row.start && last->rule == row.rule) {
-            last->end = row.end;
-            return true;
-        }
-    }
-    return sf_array_push(&table->rows, row);
-}
-
 /* Converts from `pc` until the function's CFI ends, and at most to `limit`. */
 static bool convert_function(struct conversion *conversion, uint64_t pc, uint64_t limit)
 {
@@ -122,7 +81,7 @@ static bool convert_function(struct conversion *conversion, uint64_t pc, uint64_
             end = pc + 1;
         if (end > limit)
             end = limit;
-        if (!add_row(conversion, pc, end, &rule))
+        if (!sf_unwind_add(conversion->builder, pc, end, &rule))
             return false;
         pc = end;
     }
@@ -168,49 +127,6 @@ static uint64_t function_start(const struct function_index *index, size_t number
                : UINT64_MAX;
 }
 
-/* Older C libraries have no CFI for a program's _start. It ends with a call and a hlt. */
-static uint64_t bare_entry_size(const struct conversion *conversion)
-{
-    enum {
-        LONGEST = 64,
-        CALL_SIZE = 5,
-        CALL = 0xe8,
-        HLT = 0xf4,
-    };
-    const struct sf_image *image = conversion->image;
-    struct sf_bytes code = sf_image_bytes_at(image, image->entry);
-    if (image->layout.arch != SF_ARCH_X86_64 || !sf_image_segment(image, PT_INTERP))
-        return 0;
-    for (size_t at = CALL_SIZE; at < code.size && at < LONGEST; at++) {
-        if (code.data[at] == HLT && code.data[at - CALL_SIZE] == CALL)
-            return at + 1;
-    }
-    return 0;
-}
-
-static bool add_bare_entry(struct conversion *conversion)
-{
-    struct sf_unwind_table *table = conversion->table;
-    uint64_t start = conversion->image->entry;
-    uint64_t end = start + bare_entry_size(conversion);
-    if (end == start || !sf_wanted_includes(conversion->wanted, start, end))
-        return true;
-    size_t place = 0;
-    while (place < table->rows.count && table->rows.items[place].end <= start)
-        place++;
-    if (place < table->rows.count && table->rows.items[place].start < end)
-        return true;
-
-    struct sf_unwind_row row = {(uint32_t)start, (uint32_t)end, 0};
-    if (!intern(conversion, &(struct sf_rule){.kind = SF_RULE_ROOT}, &row.rule) ||
-        !sf_array_reserve(&table->rows, 1))
-        return false;
-    struct sf_unwind_row *rows = table->rows.items;
-    memmove(rows + place + 1, rows + place, (table->rows.count++ - place) * sizeof row);
-    rows[place] = row;
-    return true;
-}
-
 static bool convert_functions(struct conversion *conversion, const struct function_index *index)
 {
     const struct sf_image_layout *layout = &conversion->image->layout;
@@ -235,13 +151,12 @@ bool sf_image_unwind_rules(const struct sf_image *image, const struct sf_wanted 
                            struct sf_unwind_table *table)
 {
     struct function_index index = find_index(image);
-    if (index.entries.size == 0 || !sf_arch_info(image->layout.arch))
-        return true;
-    struct conversion conversion = {image, wanted, dwarf_getcfi_elf(image->elf), table, {0}};
-    if (!conversion.cfi)
-        return true;
-    bool converted = convert_functions(&conversion, &index) && add_bare_entry(&conversion);
-    dwarf_cfi_end(conversion.cfi);
-    sf_map_deinit(&conversion.rule_by_hash);
+    struct sf_unwind_builder builder = {.table = table};
+    Dwarf_CFI *cfi = index.entries.size ? dwarf_getcfi_elf(image->elf) : NULL;
+    struct conversion conversion = {image, wanted, cfi, &builder};
+    bool converted =
+        !cfi || (convert_functions(&conversion, &index) && sf_add_bare_code(image, &builder));
+    dwarf_cfi_end(cfi);
+    sf_unwind_builder_deinit(&builder);
     return converted;
 }

@@ -192,9 +192,26 @@ bool sf_image_is_copy(const struct sf_image *image)
     return image->copy != NULL;
 }
 
-struct sf_bytes sf_image_file(const struct sf_image *image)
+uint64_t sf_image_offset(const struct sf_image *image, uint64_t address)
 {
-    return image->file;
+    struct sf_bytes bytes = sf_image_bytes_at(image, address);
+    return bytes.size ? (uint64_t)(bytes.data - image->file.data) : UINT64_MAX;
+}
+
+bool sf_image_constant_page(const struct sf_image *image, uint64_t address, void *page, size_t size)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        uint64_t offset = segment->p_offset + (address - segment->p_vaddr);
+        if (segment->p_type != PT_LOAD || segment->p_flags & PF_W || offset >= image->file.size ||
+            address + size <= segment->p_vaddr || address >= segment->p_vaddr + segment->p_memsz)
+            continue;
+        memset(page, 0, size);
+        memcpy(page, image->file.data + offset,
+               image->file.size - offset < size ? image->file.size - offset : size);
+        return true;
+    }
+    return false;
 }
 
 struct sf_bytes sf_image_build_id(const struct sf_image *image)

@@ -33,8 +33,13 @@ const struct sf_image_layout *sf_image_layout(const struct sf_image *image);
 /* Whether it came from sf_image_read(). */
 bool sf_image_is_copy(const struct sf_image *image);
 
-/* All its bytes, by their offset in the file. */
-struct sf_bytes sf_image_file(const struct sf_image *image);
+/* The offset in the file of a file address, or UINT64_MAX if the file has no byte there. */
+uint64_t sf_image_offset(const struct sf_image *image, uint64_t address);
+
+/* Fills `page` as the loader would map it at this file address. False where the page is writable,
+ * since a process will have changed it. */
+bool sf_image_constant_page(const struct sf_image *image, uint64_t address, void *page,
+                            size_t size);
 
 /* Empty if the image has none. */
 struct sf_bytes sf_image_build_id(const struct sf_image *image);

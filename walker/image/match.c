@@ -78,6 +78,26 @@ static void compare_relocations(struct comparison *comparison)
     }
 }
 
+/* The loader adds the base to some of the entries. */
+static void compare_dynamic_section(struct comparison *comparison)
+{
+    const Elf64_Phdr *segment = sf_image_segment(comparison->image, PT_DYNAMIC);
+    if (!segment)
+        return;
+    struct sf_bytes entries = sf_image_bytes_at(comparison->image, segment->p_vaddr);
+    Elf64_Dyn entry;
+    for (size_t i = 0;
+         i < SAMPLES && sf_bytes_item(entries, i, &entry, sizeof entry) && entry.d_tag; i++) {
+        uint64_t address = segment->p_vaddr + i * sizeof entry;
+        Elf64_Dyn found;
+        if (!sf_read(comparison->memory, comparison->base + address, &found, sizeof found))
+            return;
+        if (entry.d_tag == DT_DEBUG || found.d_un.d_val == comparison->base + entry.d_un.d_val)
+            entry.d_un = found.d_un;
+        compare(comparison, address, &entry, sizeof entry);
+    }
+}
+
 enum sf_match sf_image_match(const struct sf_image *image, const struct sf_memory *memory,
                              uint64_t address)
 {
@@ -87,6 +107,7 @@ enum sf_match sf_image_match(const struct sf_image *image, const struct sf_memor
     if (comparison.result == SF_MATCH_UNKNOWN) {
         compare_constants(&comparison);
         compare_relocations(&comparison);
+        compare_dynamic_section(&comparison);
     }
     return comparison.result;
 }

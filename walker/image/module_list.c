@@ -155,27 +155,45 @@ static bool maps_file_of(const struct sf_mapping *mapping, const struct entry *e
            strncmp(mapping->path, entry->path, strlen(entry->path)) == 0;
 }
 
-/* A file that is merely mapped, as this library maps it, has no executable pages. */
+static bool has_writable_data(const struct entry *entry, const struct sf_mappings *mappings)
+{
+    struct sf_module module = describe(entry);
+    const struct sf_mapping *end = mappings->items + mappings->count;
+    for (const struct sf_mapping *data = sf_mapping_at(mappings, module.data_start);
+         data && data < end && data->start < module.data_end; data++) {
+        uint64_t address = data->start > module.data_start ? data->start : module.data_start;
+        if (data->writable && maps_file_of(data, entry))
+            return data->offset + (address - data->start) ==
+                   sf_image_offset(entry->image, address - entry->base);
+    }
+    return false;
+}
+
+/* A file that is merely mapped, as this library maps it, is neither executable nor writable. Under
+ * qemu no code is executable either. */
 static bool is_loaded(const struct entry *entry, const struct sf_mappings *mappings)
 {
     struct sf_module module = describe(entry);
     const struct sf_mapping *header = sf_mapping_at(mappings, module.start);
     const struct sf_mapping *code = sf_mapping_at(mappings, module.code_start);
     return maps_file_of(header, entry) && header->start == module.start && header->offset == 0 &&
-           module.end > module.start && code && code->executable &&
-           (maps_file_of(code, entry) || code->path[0] == '\0');
+           module.end > module.start && code &&
+           (maps_file_of(code, entry) || code->path[0] == '\0') &&
+           (code->executable || has_writable_data(entry, mappings));
 }
 
 static bool may_begin_module(const struct sf_mappings *mappings, size_t index)
 {
     enum {
-        MAPPINGS_BEFORE_CODE = 4
+        MAPPINGS_OF_A_MODULE = 8
     };
     const struct sf_mapping *first = &mappings->items[index];
     if (first->offset != 0 || (first->path[0] != '/' && strcmp(first->path, "[vdso]") != 0))
         return false;
-    for (size_t i = index; i < mappings->count && i <= index + MAPPINGS_BEFORE_CODE; i++) {
-        if (mappings->items[i].executable && strcmp(mappings->items[i].path, first->path) == 0)
+    for (size_t i = index; i < mappings->count && i < index + MAPPINGS_OF_A_MODULE; i++) {
+        const struct sf_mapping *mapping = &mappings->items[i];
+        if ((mapping->executable || (mapping->writable && i > index)) &&
+            strcmp(mapping->path, first->path) == 0)
             return true;
     }
     return false;

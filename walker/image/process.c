@@ -1,15 +1,32 @@
 #include "image/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/uio.h>
+#include <unistd.h>
+
+/* For qemu, which lacks process_vm_readv(). */
+static ssize_t read_through_proc(pid_t pid, uint64_t address, void *out, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/mem", (int)pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    ssize_t copied = address <= INT64_MAX ? pread(fd, out, size, (off_t)address) : 0;
+    close(fd);
+    return copied < 0 ? 0 : copied;
+}
 
 bool sf_process_read(pid_t pid, uint64_t address, void *out, size_t size)
 {
     struct iovec local = {out, size};
     struct iovec remote = {(void *)(uintptr_t)address, size};
     ssize_t copied = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    if (copied < 0 && errno == ENOSYS)
+        copied = read_through_proc(pid, address, out, size);
     if (copied >= 0 && (size_t)copied < size)
         errno = EFAULT;
     return copied >= 0 && (size_t)copied == size;

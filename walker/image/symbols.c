@@ -111,7 +111,8 @@ static bool index_got(struct sf_bytes relocations, struct sf_map *slots)
     Elf64_Rela entry;
     for (size_t i = 0; sf_bytes_item(relocations, i, &entry, sizeof entry); i++) {
         uint64_t type = ELF64_R_TYPE(entry.r_info);
-        if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+        if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
+             type == R_AARCH64_JUMP_SLOT) &&
             !sf_map_put(slots, entry.r_offset, ELF64_R_SYM(entry.r_info)))
             return false;
     }
@@ -119,7 +120,7 @@ static bool index_got(struct sf_bytes relocations, struct sf_map *slots)
 }
 
 /* The GOT slot that an x86-64 PLT entry jumps through: [endbr64] [bnd] jmp *slot(%rip). */
-static uint64_t got_slot_of(struct sf_bytes code, uint64_t address)
+static uint64_t x86_64_got_slot(struct sf_bytes code, uint64_t address)
 {
     int32_t distance = 0;
     if (code.size < 8)
@@ -131,6 +132,19 @@ static uint64_t got_slot_of(struct sf_bytes code, uint64_t address)
         return 0;
     memcpy(&distance, code.data + at + 2, sizeof distance);
     return sf_offset(address + end, distance);
+}
+
+/* The same on AArch64: adrp x16, page; ldr x17, [x16, #offset]. */
+static uint64_t aarch64_got_slot(struct sf_bytes code, uint64_t address)
+{
+    uint32_t words[2];
+    if (!sf_bytes_item(code, 0, words, sizeof words) || (words[0] & 0x9f00001f) != 0x90000010 ||
+        (words[1] & 0xffc003ff) != 0xf9400211)
+        return 0;
+    uint64_t pages = (words[0] >> 5 & 0x7ffff) << 2 | (words[0] >> 29 & 3);
+    uint64_t sign = 1 << 20;
+    return ((address >> 12) + (pages ^ sign) - sign) * 4096 +
+           (uint64_t)(words[1] >> 10 & 0xfff) * 8;
 }
 
 static bool add_plt_name(struct sf_symbol_table *table, uint64_t start, uint64_t size,
@@ -166,8 +180,10 @@ static bool name_plt_section(struct plt_naming *naming, const char *section_name
     uint64_t size = header->sh_entsize >= 8 ? header->sh_entsize : usual_entry_size;
     for (uint64_t i = 0; i < header->sh_size / size; i++) {
         uint64_t start = header->sh_addr + i * size;
-        const uint64_t *index =
-            sf_map_find(&naming->slots, got_slot_of(sf_image_bytes_at(image, start), start));
+        struct sf_bytes code = sf_image_bytes_at(image, start);
+        const uint64_t *index = sf_map_find(&naming->slots, image->layout.arch == SF_ARCH_X86_64
+                                                                ? x86_64_got_slot(code, start)
+                                                                : aarch64_got_slot(code, start));
         Elf64_Sym symbol;
         if (index && sf_wanted_includes(naming->wanted, start, start + size) &&
             sf_bytes_item(naming->symbols.entries, *index, &symbol, sizeof symbol) &&
@@ -180,8 +196,6 @@ static bool name_plt_section(struct plt_naming *naming, const char *section_name
 static bool add_plt_entries(const struct sf_image *image, const struct sf_wanted *wanted,
                             struct sf_symbol_table *table)
 {
-    if (image->layout.arch != SF_ARCH_X86_64)
-        return true;
     struct plt_naming naming = {image, wanted, exported_symbols(image), {0}};
     bool named = name_plt_section(&naming, ".plt", 16, table) &&
                  name_plt_section(&naming, ".plt.sec", 16, table) &&

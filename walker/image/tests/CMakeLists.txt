@@ -1,3 +1,10 @@
+sf_add_unit_test(image_own_process_test SOURCES own_process_test.c
+                 LIBRARIES sf_image ${CMAKE_DL_LIBS})
+
+# The fixtures are x86-64 code, and are loaded into the test.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  return()
+endif()
 add_custom_command(
   OUTPUT libfixture.so
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build-fixtures ${CMAKE_C_COMPILER}

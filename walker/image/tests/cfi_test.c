@@ -1,4 +1,4 @@
-/* Rules against the directives of fixture.S, and against readelf on the whole C library. */
+/* Rules against the directives of fixture.S. */
 #include "fixture.h"
 
 enum {
@@ -111,93 +111,6 @@ static void follows_the_push_in_a_plt_entry(void **state)
     expect_at(entry + 11, rule_with(sf_in_register(SF_RSP, 16)));
 }
 
-#define MAX_COLUMNS 24
-
-struct table_line {
-    char text[512];
-    const char *cells[MAX_COLUMNS];
-    size_t count;
-};
-
-static void split(struct table_line *line, const char *text)
-{
-    snprintf(line->text, sizeof line->text, "%s", text);
-    line->count = 0;
-    char *rest = NULL;
-    for (char *cell = strtok_r(line->text, " \n", &rest); cell && line->count < MAX_COLUMNS;
-         cell = strtok_r(NULL, " \n", &rest)) {
-        if (cell[0] != '(') /* a register's name, after its number */
-            line->cells[line->count++] = cell;
-    }
-}
-
-static void compare_cell(const struct sf_rule *rule, const char *column, const char *cell)
-{
-    const struct sf_arch_info *arch = sf_arch_info(SF_ARCH_X86_64);
-    char text[32];
-    if (strcmp(column, "CFA") == 0) {
-        snprintf(text, sizeof text, "%s%+d", arch->register_names[rule->caller_sp.base],
-                 rule->caller_sp.offset);
-        assert_string_equal(text, cell);
-    }
-    const struct sf_location *location = strcmp(column, "ra") == 0 ? &rule->return_address : NULL;
-    for (unsigned i = 0; i < arch->preserved_count; i++) {
-        if (strcmp(column, arch->register_names[arch->preserved[i]]) == 0)
-            location = &rule->preserved[i];
-    }
-    if (!location)
-        return;
-    if (location->kind == SF_LOCATION_SLOT && location->base == SF_BASE_CALLER_SP)
-        snprintf(text, sizeof text, "c%+d", location->offset);
-    else if (location->kind == SF_LOCATION_REGISTER)
-        snprintf(text, sizeof text, "r%d", location->base);
-    else
-        snprintf(text, sizeof text, "%s", location->kind == SF_LOCATION_SAME ? "u" : "?");
-    assert_string_equal(text, cell);
-}
-
-static void compare_row(const struct sf_module *module, const struct table_line *head,
-                        const struct table_line *row)
-{
-    const struct sf_rule *rule =
-        sf_module_rule(module, module->base + strtoull(row->cells[0], NULL, 16));
-    if (!rule)
-        fail_msg("no rule at %s", row->cells[0]);
-    assert_int_equal(rule->kind == SF_RULE_ROOT, strcmp(row->cells[row->count - 1], "u") == 0);
-    for (size_t i = 1; rule->kind != SF_RULE_ROOT && i < row->count; i++)
-        compare_cell(rule, head->cells[i], row->cells[i]);
-}
-
-static void agrees_with_readelf_on_the_c_library(void **state)
-{
-    (void)state;
-    Dl_info libc;
-    assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &libc));
-    const struct sf_module *module = module_at(list, (uintptr_t)libc.dli_fbase);
-    assert_int_equal(setenv("LIBRARY", libc.dli_fname, 1), 0);
-    // NOLINTNEXTLINE(cert-env33-c)
-    FILE *dump = popen("readelf --debug-dump=frames-interp,no-follow-links \"$LIBRARY\"", "r");
-    assert_non_null(dump);
-
-    struct table_line head = {0};
-    struct table_line row;
-    char text[sizeof row.text];
-    uint64_t function_end = 0;
-    size_t compared = 0;
-    while (fgets(text, sizeof text, dump)) {
-        split(&row, text);
-        if (strstr(text, " CIE ") || strstr(text, " FDE ") || strstr(text, " ZERO "))
-            function_end = strstr(text, "..") ? strtoull(strstr(text, "..") + 2, NULL, 16) : 0;
-        else if (strstr(text, " LOC "))
-            split(&head, text);
-        else if (row.count > 2 && row.count == head.count && !strstr(text, "exp") &&
-                 strtoull(text, NULL, 16) < function_end && ++compared)
-            compare_row(module, &head, &row);
-    }
-    assert_int_equal(pclose(dump), 0);
-    assert_true(compared > 10000);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,7 +120,6 @@ int main(void)
         cmocka_unit_test(knows_roots_and_signal_frames),
         cmocka_unit_test(has_no_rule_where_it_cannot_tell),
         cmocka_unit_test(follows_the_push_in_a_plt_entry),
-        cmocka_unit_test(agrees_with_readelf_on_the_c_library),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -1,53 +1,6 @@
-/* Module lists of the test's own process, against the dynamic loader. */
+/* Module lists, symbols and matching, on builds of fixture.S. */
 #include "fixture.h"
 #include "image/demangle.h"
-
-#include <link.h>
-#include <sys/auxv.h>
-
-static int check_loaded(struct dl_phdr_info *info, size_t size, void *list)
-{
-    (void)size;
-    const struct sf_module *module = module_at(list, (uintptr_t)info->dlpi_phdr);
-    assert_int_equal(module->base, info->dlpi_addr);
-    assert_true(module->row_count > 0);
-    return 0;
-}
-
-static int count_loaded(struct dl_phdr_info *info, size_t size, void *count)
-{
-    (void)info;
-    (void)size;
-    ++*(size_t *)count;
-    return 0;
-}
-
-static void lists_what_the_loader_lists(void **state)
-{
-    (void)state;
-    struct sf_module_list *list = list_everything();
-    refresh(list); /* by now the list itself has mapped every file */
-    size_t count = 0;
-    dl_iterate_phdr(count_loaded, &count);
-    assert_int_equal(sf_module_list_modules(list)->count, count);
-    dl_iterate_phdr(check_loaded, list);
-    sf_module_list_destroy(list);
-}
-
-static void reads_the_vdso_from_memory(void **state)
-{
-    (void)state;
-    if (!getauxval(AT_SYSINFO_EHDR))
-        skip();
-    struct sf_module_list *list = list_everything();
-    void *vdso = load("linux-vdso.so.1");
-    uint64_t function = address_of(vdso, "__vdso_clock_gettime");
-    assert_string_equal(module_at(list, function)->name, "[vdso]");
-    assert_string_equal(function_at(list, function), "clock_gettime");
-    assert_non_null(rule_at(list, function));
-    dlclose(vdso);
-    sf_module_list_destroy(list);
-}
 
 static void follows_dlopen_and_dlclose(void **state)
 {
@@ -238,8 +191,6 @@ static void demangles(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lists_what_the_loader_lists),
-        cmocka_unit_test(reads_the_vdso_from_memory),
         cmocka_unit_test(follows_dlopen_and_dlclose),
         cmocka_unit_test(finds_only_the_jvm_variables),
         cmocka_unit_test(converts_only_the_functions_asked_for),

@@ -1,0 +1,51 @@
+#include "image/bare_code.h"
+
+#include "image/image_private.h"
+
+/* Older C libraries have no CFI for a program's _start. It ends with a call and a hlt. */
+static bool add_x86_64_entry(const struct sf_image *image, struct sf_unwind_builder *builder)
+{
+    enum {
+        LONGEST = 64,
+        CALL_SIZE = 5,
+        CALL = 0xe8,
+        HLT = 0xf4,
+    };
+    struct sf_bytes code = sf_image_bytes_at(image, image->entry);
+    if (!sf_image_segment(image, PT_INTERP))
+        return true;
+    for (size_t at = CALL_SIZE; at < code.size && at < LONGEST; at++) {
+        if (code.data[at] == HLT && code.data[at - CALL_SIZE] == CALL)
+            return sf_unwind_add(builder, image->entry, image->entry + at + 1,
+                                 &(struct sf_rule){.kind = SF_RULE_ROOT});
+    }
+    return true;
+}
+
+/* Only the PLT's header, which jumps to the lazy resolver, moves sp. */
+static bool add_aarch64_plt(const struct sf_image *image, struct sf_unwind_builder *builder)
+{
+    enum {
+        HEADER_SIZE = 32
+    };
+    static const uint32_t push = 0xa9bf7bf0; /* stp x16, x30, [sp, #-16]! */
+    const Elf64_Shdr *plt = elf64_getshdr(sf_image_section(image, ".plt"));
+    struct sf_bytes code = plt ? sf_image_bytes_at(image, plt->sh_addr) : (struct sf_bytes){0};
+    uint32_t first[2]; /* a bti may come before the push */
+    if (!plt || plt->sh_size > code.size || !sf_bytes_item(code, 0, first, sizeof first) ||
+        (first[0] != push && first[1] != push))
+        return true;
+    uint64_t pushed = plt->sh_addr + (first[0] == push ? sizeof push : sizeof first);
+    uint64_t entries = plt->sh_addr + HEADER_SIZE;
+    struct sf_rule leaf = sf_rule_of_leaf(SF_ARCH_AARCH64, 0);
+    struct sf_rule deeper = sf_rule_of_leaf(SF_ARCH_AARCH64, 16);
+    return sf_unwind_add(builder, plt->sh_addr, pushed, &leaf) &&
+           sf_unwind_add(builder, pushed, entries, &deeper) &&
+           sf_unwind_add(builder, entries, plt->sh_addr + plt->sh_size, &leaf);
+}
+
+bool sf_add_bare_code(const struct sf_image *image, struct sf_unwind_builder *builder)
+{
+    return image->layout.arch == SF_ARCH_X86_64 ? add_x86_64_entry(image, builder)
+                                                : add_aarch64_plt(image, builder);
+}
