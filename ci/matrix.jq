@@ -1,0 +1,30 @@
+# Sums the reports of one row of ci/matrix, lists every cause, and says which rates are missed.
+# Runs share the JVM's own code, so their distinct pcs cannot be added up: the largest run's count.
+
+def total: .exact + .incomplete + .wrong + .unjudged;
+def percent($whole): if $whole == 0 then 0 else (. * 1e6 / $whole | round) / 1e4 end;
+def summed($walker): [.[].walkers[$walker] // empty] as $scores
+    | reduce ("exact", "incomplete", "wrong", "unjudged") as $verdict
+        ({}; .[$verdict] = ([$scores[][$verdict]] | add // 0));
+
+[inputs | .name = (input_filename | sub(".*/"; "") | rtrimstr(".json"))] as $runs
+| ($runs | summed("surefoot")) as $ours
+| ($runs | summed("agct")) as $agct
+| ($ours | total) as $all
+| ([$runs[].walkers.surefoot.distinct_pcs // empty | total] | max // 0) as $most_pcs
+| [ (select($all < $steps) | "fewer than \($steps) steps"),
+    (select($most_pcs < $pcs) | "fewer than \($pcs) pcs"),
+    (select($ours.wrong > 0) | "wrong walks"),
+    (select($ours.incomplete * 10000 > $all) | "over 0.01% incomplete"),
+    (select($ours.unjudged * 100 > $all) | "over 1% unjudged"),
+    ($runs[] | select(.trouble) | "\(.name): \(.trouble)"),
+    ($runs[] | select(.walkers.surefoot // empty | .incomplete * 1000 > total)
+        | "\(.name) over 0.1% incomplete")
+  ] as $misses
+| "\($row): \($all) steps in \($runs | length) runs, \($most_pcs) pcs in the largest;"
+    + " \($ours.wrong) wrong, \($ours.incomplete) incomplete (\($ours.incomplete | percent($all))%),"
+    + " \($ours.unjudged) unjudged (\($ours.unjudged | percent($all))%);"
+    + " AGCT \($agct.wrong | percent($all))% wrong, \($agct.incomplete | percent($all))% incomplete",
+  ($runs[] | .name as $name | .walkers.surefoot.causes[]?
+    | "    \(.count) \(.verdict) in \($name), at \(.code): \(.cause)"),
+  ($misses[] | "    FAILED: \(.)")
