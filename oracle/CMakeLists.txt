@@ -20,6 +20,7 @@ add_library(surefoot-probe MODULE
   probe/agent.c
   probe/calls.c
   probe/codelets.c
+  probe/epilogues.c
   probe/java_truth.c
   probe/methods.c
   probe/native_truth.c

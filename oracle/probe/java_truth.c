@@ -1,6 +1,7 @@
 #include "probe/java_truth.h"
 
 #include "probe/codelets.h"
+#include "probe/epilogues.h"
 #include "probe/methods.h"
 #include "probe/threads.h"
 #include "step/code_events.h"
@@ -20,6 +21,7 @@ struct top {
     uint64_t sp;
     uint64_t fp;
     uint64_t bytecode_pointer;
+    bool is_caller;
 };
 
 void sf_java_truth_init(void)
@@ -59,6 +61,14 @@ static void replace_top(struct sf_java_truth *truth, size_t removed, size_t adde
     size_t kept = truth->account.count - removed;
     memmove(truth->claims + added, truth->claims + removed, kept * sizeof *truth->claims);
     truth->account.count = added + kept;
+}
+
+/* AGCT's frames stand, but others belong above them. */
+static void open_top(struct sf_java_truth *truth, const char *evidence)
+{
+    refute(truth, evidence);
+    replace_top(truth, 0, 1);
+    truth->claims[0] = SF_HOLE(SF_CLAIM_JAVA);
 }
 
 static void adopt(struct sf_java_truth *truth, const struct sf_account *answer)
@@ -146,6 +156,10 @@ static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub
 
 static void vet_compiled(struct sf_java_truth *truth, const struct top *top)
 {
+    if (!top->is_caller && sf_has_released_frame(sf_own_pointer(top->pc))) {
+        discard(truth, "AGCT applies the frame size to a frame that has been released");
+        return;
+    }
     const struct sf_code_event *code = sf_code_event_at(top->pc);
     const struct sf_code_record *record = code ? sf_code_record_after(code, top->pc) : NULL;
     if (!code || !code->method)
@@ -166,7 +180,8 @@ static void vet_bytecode_index(struct sf_java_truth *truth, const struct top *to
     const struct sf_probe_method *method = sf_methods_find((jmethodID)frame->method);
     uint64_t saved = sf_own_word(top->fp, bcp_slot);
     uint64_t live_bci = top->bytecode_pointer - (saved - (uint64_t)frame->bci);
-    if (!method || live_bci >= method->bytecode_size || top->bytecode_pointer == saved)
+    /* A method that has been redefined has no id, and so no known size. */
+    if (live_bci >= (method ? method->bytecode_size : UINT16_MAX) || top->bytecode_pointer == saved)
         return;
     refute(truth, "AGCT's bci is stale");
     bool template_agrees = sf_own_byte(top->bytecode_pointer, 0) == codelet->bytecode;
@@ -185,9 +200,7 @@ static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
     if (!has_fixed_part) {
         refute_all(truth, "AGCT reads slots of an interpreter frame that are not written yet");
     } else if (is_in_a_call && is_entry) {
-        refute(truth, "AGCT drops the method that is being entered");
-        replace_top(truth, 0, 1);
-        truth->claims[0] = SF_HOLE(SF_CLAIM_JAVA);
+        open_top(truth, "AGCT drops the method that is being entered");
     } else if (is_in_a_call && is_return) {
         struct sf_own_codelet caller;
         if (!sf_own_codelet_at(top->bytecode_pointer, &caller))
@@ -209,20 +222,33 @@ static void vet_top(struct sf_java_truth *truth, const struct top *top)
         vet_compiled(truth, top);
 }
 
-static void vet_anchored(struct sf_java_truth *truth, struct sf_thread_anchor anchor)
+static bool starts_in_continuation_entry(const struct sf_account *account)
+{
+    const struct sf_probe_method *method = sf_methods_find((jmethodID)account->claims[0].method);
+    return method && strstr(method->name, "/Continuation.enterSpecial(");
+}
+
+/* With an anchor, AGCT starts there whatever the context. */
+static void vet_anchored(struct sf_java_truth *truth, struct sf_thread_anchor anchor,
+                         const struct top *top)
 {
     struct sf_own_codelet codelet;
     struct sf_own_blob blob;
-    if (!sf_own_codelet_at(anchor.pc, &codelet) && sf_own_blob_at(anchor.pc, &blob) &&
-        !blob.is_nmethod)
+    if (starts_in_continuation_entry(&truth->account) && top->sp < anchor.sp) {
+        open_top(truth, "AGCT's anchor is below frames that are being frozen or thawed");
+    } else if (sf_own_codelet_at(anchor.pc, &codelet)) {
+        if (sf_own_codelet_at(top->pc, &codelet))
+            vet_bytecode_index(truth, top, &codelet);
+    } else if (sf_own_blob_at(anchor.pc, &blob) && !blob.is_nmethod) {
         vet_stub(truth, &blob, anchor.sp);
+    }
 }
 
 /* AGCT follows rbp through C code, and takes the neighbouring record for its caller. */
 static void ask_again(struct sf_java_truth *truth, const struct sf_native_truth *native)
 {
     ucontext_t caller = native->generated;
-    caller.uc_mcontext.gregs[REG_RIP]--;
+    caller.uc_mcontext.gregs[REG_RIP] -= native->is_caller;
     struct sf_account second =
         sf_agct_ask(SF_GRADED_AGCT, sf_probe_thread()->env, &caller, &truth->second_answer);
     adopt(truth, &second);
@@ -261,7 +287,7 @@ static struct top top_of(const ucontext_t *context, bool is_caller)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
     return (struct top){(uint64_t)registers[REG_RIP] - is_caller, (uint64_t)registers[REG_RSP],
-                        (uint64_t)registers[REG_RBP], (uint64_t)registers[REG_R13]};
+                        (uint64_t)registers[REG_RBP], (uint64_t)registers[REG_R13], is_caller};
 }
 
 void sf_java_truth(const ucontext_t *context, const struct sf_account *agct,
@@ -286,9 +312,9 @@ void sf_java_truth(const ucontext_t *context, const struct sf_account *agct,
     if (!truth->account.count)
         discard(truth, "AGCT sees no Java frame in a thread that runs generated code");
 
-    struct top top = top_of(&native->generated, in_c_code);
+    struct top top = top_of(&native->generated, native->is_caller);
     if (has_frames(&truth->account) && is_anchored)
-        vet_anchored(truth, anchor);
+        vet_anchored(truth, anchor, &top);
     else if (has_frames(&truth->account))
         vet_top(truth, &top);
     vet_calls(truth);

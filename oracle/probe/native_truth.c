@@ -5,6 +5,18 @@
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
+#include <signal.h>
+
+/* libc's code for returning from a signal handler: a move and a system call. */
+#define TRAMPOLINE_SIZE 9
+static uint64_t trampoline;
+
+void sf_native_truth_init(void)
+{
+    struct sigaction action;
+    sigaction(SIGSEGV, NULL, &action);
+    trampoline = (uint64_t)action.sa_restorer;
+}
 
 static uint64_t register_of(unw_cursor_t *cursor, int number)
 {
@@ -43,6 +55,7 @@ static const char *unwind(unw_cursor_t *cursor, struct sf_native_truth *truth)
             save_registers(cursor, &truth->generated);
             return "libunwind stops at generated code";
         }
+        truth->is_caller = pc - trampoline >= TRAMPOLINE_SIZE;
         int result = has_cfi(cursor) ? unw_step(cursor) : -1;
         if (result <= 0)
             return result ? "libunwind has no CFI" : NULL;
@@ -56,6 +69,7 @@ void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth)
     *account = (struct sf_account){
         .claims = truth->claims, .lists = SF_CLAIM_BOTH, .source = SF_SOURCE_LIBUNWIND};
     truth->reached_generated_code = false;
+    truth->is_caller = false;
     truth->generated = *context;
 
     unw_cursor_t cursor;

@@ -15,7 +15,11 @@ struct sf_native_truth {
     struct sf_claim claims[SF_MAX_NATIVE_FRAMES + 1];
     bool reached_generated_code;
     ucontext_t generated; /* if so, its pc, sp and preserved registers */
+    bool is_caller;       /* and whether that pc is a return address */
 };
+
+/* Call once the JVM has installed its signal handlers. */
+void sf_native_truth_init(void);
 
 /* For a signal handler. It takes the dynamic loader's lock. */
 void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth);

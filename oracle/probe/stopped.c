@@ -18,7 +18,7 @@
 #define STOP_SIGNAL SIGVTALRM
 #define ROUND_PERIOD_US 100000
 /* jstack starts a JVM of its own, so it runs in few rounds. */
-#define FIRST_JSTACK_ROUND 4
+#define FIRST_JSTACK_ROUND 10
 #define ROUNDS_PER_JSTACK 100
 #define MAX_THREADS_PER_ROUND 64
 #define ATTEMPTS 20

@@ -24,7 +24,6 @@ enum {
 struct request {
     struct sf_check check;
     struct sf_probe_options guest;
-    bool json;
     bool has_unusable_input;
 };
 
@@ -40,7 +39,7 @@ static bool parse_options(int argc, char **argv, struct request *request)
     };
     struct sf_check *check = &request->check;
     for (int option; (option = sf_next_option(argc, argv, "", known)) != -1;) {
-        request->json |= option == OPTION_JSON;
+        check->json |= option == OPTION_JSON;
         check->list |= option == OPTION_LIST;
         check->update_baseline |= option == OPTION_UPDATE_BASELINE;
         if (option == '?' ||
@@ -118,12 +117,13 @@ static int report(struct request *request)
                   !request->has_unusable_input;
     if (is_empty && !request->has_unusable_input)
         sf_message("there are no snapshots to check");
-    if (request->json && check->pack_count) {
-        struct json_object *json = sf_score_json(scorecard);
-        json_object_object_add(json, "packs", json_object_new_uint64(check->pack_count));
-        json_object_object_add(json, "failures", json_object_get(check->failures));
-        json_object_object_add(json, "passed", json_object_new_boolean(passed));
-        sf_score_print_json(json);
+    if (check->json && check->pack_count) {
+        struct sf_json json = sf_score_json(scorecard);
+        sf_json_add_number(&json, "packs", true, (int64_t)check->pack_count);
+        sf_json_add(&json, "failures", check->failures);
+        request->check.failures.value = NULL;
+        sf_json_add_flag(&json, "passed", passed);
+        passed &= sf_score_print_json(json);
     } else if (!is_empty) {
         sf_score_print(scorecard, "snapshots");
         puts(passed ? "\nPassed." : "\nFailed.");
@@ -135,7 +135,7 @@ static int report(struct request *request)
 
 static int check_paths(struct request *request, char **paths)
 {
-    request->check.failures = request->json ? json_object_new_array() : NULL;
+    request->check.failures = sf_json_array();
     for (; *paths; paths++) {
         struct stat status;
         if (stat(*paths, &status) == 0 && S_ISDIR(status.st_mode))
@@ -144,7 +144,7 @@ static int check_paths(struct request *request, char **paths)
             check_file(request, *paths);
     }
     int status = report(request);
-    json_object_put(request->check.failures);
+    json_object_put(request->check.failures.value);
     return status;
 }
 

@@ -7,13 +7,14 @@ static int report(const struct sf_live_options *options, const struct sf_live_re
     if (result->trouble.message[0])
         sf_message("%s", result->trouble.message);
     sf_message("recorded %zu snapshots in %s", result->kept, options->pack_path);
+    bool passed = !result->trouble.message[0] && result->kept;
     if (options->json) {
-        struct json_object *summary = json_object_new_object();
-        json_object_object_add(summary, "schema", json_object_new_int(1));
-        json_object_object_add(summary, "snapshots", json_object_new_uint64(result->kept));
-        sf_score_print_json(summary);
+        struct sf_json summary = sf_json_object();
+        sf_json_add_number(&summary, "schema", true, 1);
+        sf_json_add_number(&summary, "snapshots", true, (int64_t)result->kept);
+        passed &= sf_score_print_json(summary);
     }
-    return result->trouble.message[0] || !result->kept ? SF_EXIT_PARTIAL : SF_EXIT_OK;
+    return passed ? SF_EXIT_OK : SF_EXIT_PARTIAL;
 }
 
 static int run(int argc, char **argv)

@@ -17,17 +17,14 @@ static int report(const struct sf_live_options *options, const struct sf_live_re
     const char *unit = options->session.probe.step ? "steps" : "samples";
 
     if (options->json) {
-        struct json_object *json = sf_score_json(scorecard);
-        sf_score_add_text(json, "unit", unit);
-        sf_score_add_text(json, "vm_version", shared->vm.version);
-        if (*trouble)
-            sf_score_add_text(json, "trouble", trouble);
-        else
-            json_object_object_add(json, "trouble", NULL);
-        json_object_object_add(json, "passed", json_object_new_boolean(passed));
+        struct sf_json json = sf_score_json(scorecard);
+        sf_json_add_text(&json, "unit", unit);
+        sf_json_add_text(&json, "vm_version", shared->vm.version);
+        sf_json_add_text(&json, "trouble", trouble);
+        sf_json_add_flag(&json, "passed", passed);
         if (options->session.probe.step)
-            sf_coverage_add_json(&shared->coverage, json);
-        sf_score_print_json(json);
+            sf_coverage_add_json(&shared->coverage, &json);
+        passed &= sf_score_print_json(json);
     } else {
         sf_score_print(scorecard, unit);
         if (options->session.probe.step)

@@ -1,7 +1,6 @@
 #include "judging/coverage_report.h"
 
 #include "core/support/array.h"
-#include "judging/score_report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -43,19 +42,19 @@ void sf_coverage_print(const struct sf_coverage *coverage)
         print_kind(coverage, kinds[i]);
 }
 
-void sf_coverage_add_json(const struct sf_coverage *coverage, struct json_object *report)
+void sf_coverage_add_json(const struct sf_coverage *coverage, struct sf_json *report)
 {
-    struct json_object *list = json_object_new_array();
+    struct sf_json list = sf_json_array();
     for (size_t i = 0; i < SF_COVERAGE_ROUTINES; i++) {
         const struct sf_routine_coverage *routine = &coverage->routines[i];
         if (!routine->name[0])
             continue;
-        struct json_object *item = json_object_new_object();
-        sf_score_add_text(item, "code", name_of(routine).text);
-        json_object_object_add(item, "steps", json_object_new_uint64(routine->steps));
-        json_object_object_add(item, "pcs", json_object_new_uint64(routine->pcs));
-        json_object_array_add(list, item);
+        struct sf_json item = sf_json_object();
+        sf_json_add_text(&item, "code", name_of(routine).text);
+        sf_json_add_number(&item, "steps", true, (int64_t)routine->steps);
+        sf_json_add_number(&item, "pcs", true, (int64_t)routine->pcs);
+        sf_json_add(&list, NULL, item);
     }
-    json_object_object_add(report, "bursts", json_object_new_uint64(coverage->bursts));
-    json_object_object_add(report, "stepped", list);
+    sf_json_add_number(report, "bursts", true, (int64_t)coverage->bursts);
+    sf_json_add(report, "stepped", list);
 }

@@ -2,14 +2,13 @@
 #ifndef SF_REPLAY_COVERAGE_REPORT_H
 #define SF_REPLAY_COVERAGE_REPORT_H
 
+#include "output/json.h"
 #include "step/coverage.h"
-
-#include <json.h>
 
 /* Prints the share of each kind of code to standard output. */
 void sf_coverage_print(const struct sf_coverage *coverage);
 
 /* Adds "bursts", and "stepped": [{"code", "steps", "pcs"}]. */
-void sf_coverage_add_json(const struct sf_coverage *coverage, struct json_object *report);
+void sf_coverage_add_json(const struct sf_coverage *coverage, struct sf_json *report);
 
 #endif

@@ -63,7 +63,7 @@ static bool grade_guest(struct sf_check *check, const char *path, struct sf_pack
             return false;
         sf_scorecard_add(tally->scorecard, SF_GRADED_GUEST, &grade->judgement, grades.code,
                          snapshot->thread.registers.pc);
-        if (check->failures || grade->judgement.verdict != SF_VERDICT_WRONG ||
+        if (check->json || grade->judgement.verdict != SF_VERDICT_WRONG ||
             tally->scorecard->verdicts[SF_GRADED_GUEST][SF_VERDICT_WRONG] > FAILURES_SHOWN)
             continue;
         sf_text_print(stdout, path);
@@ -83,7 +83,7 @@ bool sf_check_guest(struct sf_check *check, const char *path, struct sf_pack *pa
     fflush(stdout);
     pid_t child = fork();
     if (child == 0) {
-        if (check->failures)
+        if (check->json)
             dup2(STDERR_FILENO, STDOUT_FILENO);
         _exit(grade_guest(check, path, pack, walker) ? 0 : 1);
     }

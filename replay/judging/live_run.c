@@ -55,16 +55,16 @@ static bool refresh_modules(struct run *run, struct sf_error *error)
 /* Only now, so that a mistyped command leaves an older pack alone. */
 static bool start_capturing(struct run *run, struct sf_error *error)
 {
-    struct json_object *description = json_object_new_object();
-    sf_score_add_text(description, "recorded_by",
-                      run->shared->options.step ? "stepping" : "sampling");
-    sf_score_add_text(description, "vm_name", run->shared->vm.name);
-    sf_score_add_text(description, "vm_version", run->shared->vm.version);
+    struct sf_json description = sf_json_object();
+    sf_json_add_text(&description, "recorded_by",
+                     run->shared->options.step ? "stepping" : "sampling");
+    sf_json_add_text(&description, "vm_name", run->shared->vm.name);
+    sf_json_add_text(&description, "vm_version", run->shared->vm.version);
     struct sf_pack_options options = {.arch = run->target.arch,
                                       .raw = run->options->raw,
-                                      .description = json_object_to_json_string(description)};
+                                      .description = sf_json_text(&description)};
     run->writer = sf_pack_writer_create(run->options->pack_path, &options, error);
-    json_object_put(description);
+    json_object_put(description.value);
     run->capturer = run->writer ? sf_capturer_create(&run->target, run->writer, error) : NULL;
     return run->capturer;
 }

@@ -36,16 +36,16 @@ static void print_verdict(const struct checked_pack *checked, size_t index,
     putchar('\n');
 }
 
-static struct json_object *failure_json(const struct checked_pack *checked, size_t index,
-                                        const struct sf_grades *grades)
+static struct sf_json failure_json(const struct checked_pack *checked, size_t index,
+                                   const struct sf_grades *grades)
 {
     const struct sf_judgement *judgement = &grades->of[SF_GRADED_SUREFOOT].judgement;
-    struct json_object *failure = json_object_new_object();
-    sf_score_add_text(failure, "pack", checked->path);
-    json_object_object_add(failure, "snapshot", json_object_new_uint64(index));
-    sf_score_add_text(failure, "verdict", sf_verdict_name(judgement->verdict));
-    sf_score_add_text(failure, "code", grades->code);
-    sf_score_add_text(failure, "cause", judgement->cause);
+    struct sf_json failure = sf_json_object();
+    sf_json_add_text(&failure, "pack", checked->path);
+    sf_json_add_number(&failure, "snapshot", true, (int64_t)index);
+    sf_json_add_text(&failure, "verdict", sf_verdict_name(judgement->verdict));
+    sf_json_add_text(&failure, "code", grades->code);
+    sf_json_add_text(&failure, "cause", judgement->cause);
     return failure;
 }
 
@@ -74,13 +74,13 @@ static bool check_snapshot(struct sf_check *check, struct checked_pack *checked,
     bool fails = verdict == SF_VERDICT_WRONG || verdict > checked->verdicts[index];
     bool is_chosen = index == check->snapshot;
     check->failure_count += fails;
-    if (check->failures && fails)
-        json_object_array_add(check->failures, failure_json(checked, index, &grades));
-    if (!check->failures && (fails || is_chosen || check->list))
+    if (check->json && fails)
+        sf_json_add(&check->failures, NULL, failure_json(checked, index, &grades));
+    if (!check->json && (fails || is_chosen || check->list))
         print_verdict(checked, index, &grades);
-    if (!check->failures && (is_chosen || (fails && check->failure_count <= FAILURES_SHOWN)))
+    if (!check->json && (is_chosen || (fails && check->failure_count <= FAILURES_SHOWN)))
         show_walk(check, checked, snapshot, &grades, SF_GRADED_SUREFOOT);
-    if (!check->failures && is_chosen)
+    if (!check->json && is_chosen)
         show_walk(check, checked, snapshot, &grades, SF_GRADED_AGCT);
     checked->verdicts[index] = verdict;
     return true;

@@ -3,21 +3,21 @@
 #define SF_REPLAY_PACK_CHECK_H
 
 #include "judging/tally.h"
+#include "output/json.h"
 #include "pack/reader.h"
 #include "surefoot_guest.h"
-
-#include <json.h>
 
 #define SF_ALL_SNAPSHOTS UINT64_MAX
 
 struct sf_check {
     bool list; /* print a line for every snapshot */
     bool update_baseline;
+    bool json;
     uint64_t snapshot;      /* the only one to judge and show, or SF_ALL_SNAPSHOTS */
     sf_guest_walker *guest; /* or NULL */
 
-    struct sf_tally tally;        /* its scorecard is in memory that a child process shares */
-    struct json_object *failures; /* under --json, the list to add to; otherwise NULL */
+    struct sf_tally tally;   /* its scorecard is in memory that a child process shares */
+    struct sf_json failures; /* under `json` */
     size_t failure_count;
     size_t pack_count;
 };

@@ -1,5 +1,6 @@
 #include "judging/score_report.h"
 
+#include "commands/command.h"
 #include "output/text.h"
 
 #include <inttypes.h>
@@ -120,67 +121,63 @@ void sf_score_print(const struct sf_scorecard *scorecard, const char *unit)
                (uint64_t)scorecard->unlisted);
 }
 
-void sf_score_add_text(struct json_object *object, const char *key, const char *text)
-{
-    char clean[4096];
-    json_object_object_add(object, key,
-                           json_object_new_string(sf_text_clean(text, clean, sizeof clean)));
-}
-
-static struct json_object *causes_json(const struct sf_scorecard *scorecard, enum sf_graded walker)
+static struct sf_json causes_json(const struct sf_scorecard *scorecard, enum sf_graded walker)
 {
     const struct ranking *ranking = rank(scorecard, walker);
-    struct json_object *list = json_object_new_array();
+    struct sf_json list = sf_json_array();
     for (size_t i = 0; i < ranking->count; i++) {
         const struct cause *cause = &ranking->causes[i];
-        char pc[32];
-        snprintf(pc, sizeof pc, "0x%" PRIx64, cause->first_pc);
-        struct json_object *item = json_object_new_object();
-        sf_score_add_text(item, "verdict", sf_verdict_name(cause->verdict));
-        sf_score_add_text(item, "code", cause->code);
-        sf_score_add_text(item, "cause", cause->text);
-        json_object_object_add(item, "count", json_object_new_uint64(cause->count));
-        json_object_object_add(item, "pcs", json_object_new_uint64(cause->pcs));
-        sf_score_add_text(item, "first_pc", pc);
-        json_object_array_add(list, item);
+        struct sf_json item = sf_json_object();
+        sf_json_add_text(&item, "verdict", sf_verdict_name(cause->verdict));
+        sf_json_add_text(&item, "code", cause->code);
+        sf_json_add_text(&item, "cause", cause->text);
+        sf_json_add_number(&item, "count", true, (int64_t)cause->count);
+        sf_json_add_number(&item, "pcs", true, (int64_t)cause->pcs);
+        sf_json_add_address(&item, "first_pc", true, cause->first_pc);
+        sf_json_add(&list, NULL, item);
     }
     return list;
 }
 
-static struct json_object *walker_json(const struct sf_scorecard *scorecard, enum sf_graded walker)
+static struct sf_json walker_json(const struct sf_scorecard *scorecard, enum sf_graded walker)
 {
     uint64_t counts[SF_VERDICT_COUNT];
     sf_scorecard_count_pcs(scorecard, walker, counts);
-    struct json_object *object = json_object_new_object();
-    struct json_object *pcs = json_object_new_object();
+    struct sf_json object = sf_json_object();
+    struct sf_json pcs = sf_json_object();
     for (size_t i = 0; i < SF_VERDICT_COUNT; i++) {
-        enum sf_verdict verdict = columns[i];
-        json_object_object_add(object, sf_verdict_name(verdict),
-                               json_object_new_uint64(scorecard->verdicts[walker][verdict]));
-        json_object_object_add(pcs, sf_verdict_name(verdict),
-                               json_object_new_uint64(counts[verdict]));
+        const char *name = sf_verdict_name(columns[i]);
+        sf_json_add_number(&object, name, true, (int64_t)scorecard->verdicts[walker][columns[i]]);
+        sf_json_add_number(&pcs, name, true, (int64_t)counts[columns[i]]);
     }
-    json_object_object_add(object, "distinct_pcs", pcs);
-    json_object_object_add(object, "causes", causes_json(scorecard, walker));
+    sf_json_add(&object, "distinct_pcs", pcs);
+    sf_json_add(&object, "causes", causes_json(scorecard, walker));
     return object;
 }
 
-struct json_object *sf_score_json(const struct sf_scorecard *scorecard)
+struct sf_json sf_score_json(const struct sf_scorecard *scorecard)
 {
-    struct json_object *walkers = json_object_new_object();
+    struct sf_json walkers = sf_json_object();
     for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++)
         if (walker != SF_GRADED_GUEST || sf_score_total(scorecard, walker))
-            json_object_object_add(walkers, sf_graded_name(walker), walker_json(scorecard, walker));
-    struct json_object *report = json_object_new_object();
-    json_object_object_add(report, "schema", json_object_new_int(1));
-    json_object_object_add(report, "walkers", walkers);
-    json_object_object_add(report, "unlisted", json_object_new_uint64(scorecard->unlisted));
+            sf_json_add(&walkers, sf_graded_name(walker), walker_json(scorecard, walker));
+    struct sf_json report = sf_json_object();
+    sf_json_add_number(&report, "schema", true, 1);
+    sf_json_add(&report, "walkers", walkers);
+    sf_json_add_number(&report, "unlisted", true, (int64_t)scorecard->unlisted);
     return report;
 }
 
-void sf_score_print_json(struct json_object *report)
+bool sf_score_print_json(struct sf_json report)
 {
-    puts(json_object_to_json_string_ext(report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-                                                    JSON_C_TO_STRING_NOSLASHESCAPE));
-    json_object_put(report);
+    const char *text = sf_json_text(&report);
+    bool is_whole = text;
+    if (is_whole) {
+        sf_text_print(stdout, text);
+        putchar('\n');
+    } else {
+        sf_message("out of memory");
+    }
+    json_object_put(report.value);
+    return is_whole;
 }

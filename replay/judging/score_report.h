@@ -3,8 +3,7 @@
 #define SF_REPLAY_SCORE_REPORT_H
 
 #include "judge/scorecard.h"
-
-#include <json.h>
+#include "output/json.h"
 
 /* "surefoot", "agct" or "guest". */
 const char *sf_graded_name(enum sf_graded walker);
@@ -16,12 +15,9 @@ uint64_t sf_score_total(const struct sf_scorecard *scorecard, enum sf_graded wal
 void sf_score_print(const struct sf_scorecard *scorecard, const char *unit);
 
 /* {"schema": 1, "walkers": {...}}, to which a command adds its own members. */
-struct json_object *sf_score_json(const struct sf_scorecard *scorecard);
+struct sf_json sf_score_json(const struct sf_scorecard *scorecard);
 
-/* Adds text from a target to a JSON object. */
-void sf_score_add_text(struct json_object *object, const char *key, const char *text);
-
-/* Prints the object to standard output, and frees it. */
-void sf_score_print_json(struct json_object *report);
+/* Prints the object to standard output, and frees it. False, after a message, if memory ran out. */
+bool sf_score_print_json(struct sf_json report);
 
 #endif
