@@ -38,6 +38,7 @@ add_library(sf_core STATIC
   walk/site_nmethod.c
   walk/walk.c
   walk/walker.c
+  walk/wild_call.c
   walk/zero.c)
 target_include_directories(sf_core PUBLIC ../include ..)
 target_link_libraries(sf_core PUBLIC PkgConfig::capstone)

@@ -7,6 +7,18 @@ struct search {
     enum sf_certainty certainty;
 };
 
+struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
+{
+    struct sf_rule rule = {
+        .kind = SF_RULE_CALLER,
+        .caller_sp = sf_in_register(arch->sp, arch->call_push),
+        .return_address = arch->call_push ? sf_in_slot(arch->sp, 0) : sf_in_register(arch->link, 0),
+    };
+    for (unsigned i = 0; i < arch->preserved_count; i++)
+        rule.preserved[i].kind = SF_LOCATION_SAME;
+    return rule;
+}
+
 struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t frame_size)
 {
     return (struct sf_rule){

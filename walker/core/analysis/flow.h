@@ -90,6 +90,7 @@ bool sf_flow_reloads_bytecode(struct sf_flow *flow, const struct sf_routine *rou
 
 /* Whether some call instruction ends at this address. */
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address);
+bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instruction *call);
 
 /* Whether the code at `pc` makes the system call that ends a signal handler. */
 bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc);
@@ -97,6 +98,9 @@ bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc);
 /* Decodes one instruction, and disassembles it into `text` unless that is NULL. */
 bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
                     char *text, size_t text_size);
+
+/* The rule at the first instruction of a function. */
+struct sf_rule sf_entry_rule(const struct sf_arch_info *arch);
 
 /* The rule wherever a frame has its declared size. */
 struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t frame_size);

@@ -39,7 +39,8 @@ void sf_decoder_deinit(struct sf_decoder *decoder)
 bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
                struct sf_instruction *instruction)
 {
-    *instruction = (struct sf_instruction){.target_register = SF_NO_REGISTER};
+    *instruction =
+        (struct sf_instruction){.target_register = SF_NO_REGISTER, .target_base = SF_NO_REGISTER};
     decoder->decoded->size = 0;
     if (decoder->arch == SF_ARCH_AARCH64)
         return sf_decode_aarch64(decoder, bytes, size, pc, instruction);

@@ -44,6 +44,8 @@ struct sf_instruction {
     uint8_t length;
     uint8_t control; /* enum sf_control */
     uint8_t target_register;
+    uint8_t target_base; /* the target is in memory at this register plus `target_offset` */
+    int32_t target_offset;
     bool is_poll; /* has the form of a safepoint poll */
     bool is_system_call;
     uint8_t effect_count;

@@ -43,14 +43,19 @@ bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *in
 
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)
 {
+    struct sf_instruction ignored;
+    return sf_flow_call_before(flow, address, &ignored);
+}
+
+bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instruction *call)
+{
     const uint8_t *lengths = flow->arch->call_lengths;
     for (size_t i = 0; lengths[i]; i++) {
         uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
-        struct sf_instruction instruction;
         uint64_t pc = address - lengths[i];
         if (sf_read(&flow->memory, pc, bytes, lengths[i]) &&
-            sf_decode(&flow->decoder, bytes, lengths[i], pc, &instruction) &&
-            instruction.control == SF_CONTROL_CALL && instruction.length == lengths[i])
+            sf_decode(&flow->decoder, bytes, lengths[i], pc, call) &&
+            call->control == SF_CONTROL_CALL && call->length == lengths[i])
             return true;
     }
     return false;

@@ -236,6 +236,9 @@ static void reduce(const cs_insn *decoded, struct sf_instruction *out)
         out->target = (uint64_t)x86->operands[0].imm;
     } else if (x86->op_count > 0) {
         out->target_register = whole_register(&x86->operands[0]);
+        out->target_base = plain_base(&x86->operands[0]);
+        out->target_offset =
+            out->target_base == SF_NO_REGISTER ? 0 : (int32_t)x86->operands[0].mem.disp;
     }
 }
 

@@ -61,6 +61,9 @@ struct bytes {
 
 static bool read_stack(void *context, uint64_t address, void *out, size_t size)
 {
+    static const uint8_t call_rbp[] = {0xff, 0xd5};
+    if (address == FRAMED - sizeof call_rbp && size == sizeof call_rbp)
+        return memcpy(out, call_rbp, size);
     const struct bytes *stack = context;
     uint64_t offset = address - STACK;
     if (offset > stack->size || size > stack->size - offset)
@@ -143,6 +146,19 @@ static void a_cycle_of_frame_pointers_ends_the_walk(void **state)
     assert_walk(trace, SF_END_BAD_STACK_POINTER, FRAMED, FRAMED);
 }
 
+static void a_call_to_nowhere_has_a_caller_only_if_it_can_be_seen_to_go_there(void **state)
+{
+    (void)state;
+    const uint64_t stack[] = {FRAMED /* after `call rbp` */, 0, START};
+    struct sf_trace trace = WALK(stack, 0, SLOT(1));
+    assert_walk(trace, SF_END_ROOT, 0, FRAMED, START);
+    trace = WALK(stack, SLOT(1), SLOT(1));
+    assert_walk(trace, SF_END_ROOT, SLOT(1), FRAMED, START);
+    trace = WALK(stack, SLOT(100), SLOT(1));
+    assert_int_equal(trace.end, SF_END_UNKNOWN_CODE);
+    assert_int_equal(trace.count, 0);
+}
+
 static void each_failure_has_its_cause(void **state)
 {
     (void)state;
@@ -196,6 +212,7 @@ int main(void)
         cmocka_unit_test(stale_return_addresses_are_not_frames),
         cmocka_unit_test(a_signal_frame_restores_the_interrupted_registers),
         cmocka_unit_test(a_cycle_of_frame_pointers_ends_the_walk),
+        cmocka_unit_test(a_call_to_nowhere_has_a_caller_only_if_it_can_be_seen_to_go_there),
         cmocka_unit_test(each_failure_has_its_cause),
         cmocka_unit_test(compressed_integers_follow_both_encodings),
     };

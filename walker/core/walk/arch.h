@@ -82,6 +82,8 @@ static inline bool sf_register_known(const struct sf_registers *registers, unsig
 
 static inline void sf_register_set(struct sf_registers *registers, unsigned number, uint64_t value)
 {
+    if (number >= SF_REGISTER_COUNT)
+        return;
     registers->value[number] = value;
     registers->known |= 1U << number;
 }

@@ -1,6 +1,7 @@
 /* The walk loop: find the site, add its frames, apply its rule, and check that it made progress. */
 #include "core/walk/continuation.h"
 #include "core/walk/deoptimization.h"
+#include "core/walk/wild_call.h"
 #include "core/walk/zero.h"
 
 /* A poll is one short instruction. */
@@ -59,6 +60,9 @@ static const struct sf_site *find_site(struct sf_cursor *cursor, enum sf_end *fa
     const struct sf_vm *vm = cursor->vm;
     const struct sf_site *site =
         sf_walker_site(cursor->walker, cursor->registers->pc, cursor->interrupted, failure);
+    if (!site && *failure == SF_END_UNKNOWN_CODE &&
+        sf_site_of_wild_call(cursor, &cursor->walker->uncached))
+        return &cursor->walker->uncached;
     uint64_t thrown_at;
     struct sf_blob blob;
     if (site && site->compiler == SF_COMPILER_C1 && has_called_stub(cursor) &&
