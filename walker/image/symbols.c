@@ -197,6 +197,8 @@ static bool add_plt_entries(const struct sf_image *image, const struct sf_wanted
                             struct sf_symbol_table *table)
 {
     struct plt_naming naming = {image, wanted, exported_symbols(image), {0}};
+    /* A hash table need not count the imported symbols. */
+    naming.symbols.entries = sf_image_dynamic_table(image, DT_SYMTAB, DT_NULL);
     bool named = name_plt_section(&naming, ".plt", 16, table) &&
                  name_plt_section(&naming, ".plt.sec", 16, table) &&
                  name_plt_section(&naming, ".plt.got", 8, table);
