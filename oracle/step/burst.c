@@ -16,9 +16,6 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#define TRAP_FLAG 0x100
-#define SYSCALL_SIZE 2
-
 #define MAX_STEPS 4000
 #define MAX_NATIVE_STEPS 2500 /* into a burst, after which native functions are skipped */
 #define MIN_PATIENCE 128      /* steps without a new pc */
@@ -29,24 +26,17 @@
 #define MAX_WAITS 2500        /* for a code event or a library's tables */
 #define NEW_PCS_FOR_A_TURN 32
 
-void sf_burst_set_trap_flag(ucontext_t *context, bool on)
-{
-    greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
-    *flags = on ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
-}
-
 static void pause_briefly(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 }
 
-static void end(struct sf_stepped_thread *thread, ucontext_t *context, const char *cause)
+void sf_burst_end(struct sf_stepped_thread *thread, const char *cause)
 {
     const struct sf_burst *burst = &thread->burst;
     sf_grade_backlog(&thread->backlog, NULL, cause);
     if (burst->new_pcs >= NEW_PCS_FOR_A_TURN)
         sf_trigger_reward(burst->trigger);
-    sf_burst_set_trap_flag(context, false);
     thread->trace_state = SF_TRACE_NONE;
     thread->state = SF_THREAD_IDLE;
     sf_controller_note_burst(burst->steps, burst->new_pcs);
@@ -56,19 +46,21 @@ static void lose(struct sf_stepped_thread *thread, ucontext_t *context, const ch
 {
     if (thread->burst.is_judged)
         sf_grade_lost_step(context, cause);
-    end(thread, context, cause);
+    sf_burst_end(thread, cause);
 }
 
-/* A new thread would inherit the trap flag, and a blocked SIGTRAP kills the process. */
+/* A new thread would start in the middle of a step, and a blocked SIGTRAP kills the process. */
 static bool is_unsafe_syscall(const struct sf_moment *now, const ucontext_t *context)
 {
     if (now->effect != SF_EFFECT_SYSCALL)
         return false;
-    switch (context->uc_mcontext.gregs[REG_RAX]) {
+    switch (sf_context_syscall(context)) {
     case SYS_clone:
     case SYS_clone3:
+#ifdef SYS_fork
     case SYS_fork:
     case SYS_vfork:
+#endif
     case SYS_execve:
     case SYS_execveat:
     case SYS_rt_sigprocmask:
@@ -133,10 +125,9 @@ static bool is_over(const struct sf_stepped_thread *thread)
 
 static bool skip(struct sf_stepped_thread *thread, ucontext_t *context, const struct sf_moment *now)
 {
-    if (!sf_skip_begin(thread))
+    if (!sf_skip_begin(thread, context))
         return false;
     thread->burst.last = *now;
-    sf_burst_set_trap_flag(context, false);
     thread->state = SF_THREAD_SKIPPING;
     return true;
 }
@@ -149,13 +140,11 @@ static void go_on(struct sf_stepped_thread *thread, ucontext_t *context,
     if (thread->shadow.has_unknown && sf_shadow_known_depth(&thread->shadow) > 0)
         ask_for_trace(thread, now);
     if (is_over(thread))
-        end(thread, context, "thread ended before JVMTI had listed the stack");
+        sf_burst_end(thread, "thread ended before JVMTI had listed the stack");
     else if (may_skip(&thread->burst) && skip(thread, context, now))
         return;
     else if (is_unsafe_syscall(now, context))
-        end(thread, context, "system call before JVMTI had listed the stack");
-    else
-        sf_burst_set_trap_flag(context, true);
+        sf_burst_end(thread, "system call before JVMTI had listed the stack");
 }
 
 /* Its JVMTI callbacks are no part of the program. */
@@ -191,7 +180,7 @@ static void visit(struct sf_stepped_thread *thread, ucontext_t *context,
     if (burst->is_judged) {
         struct sf_grade grade = sf_grade_step(context, now, &thread->shadow, &thread->backlog);
         if (grade.lost) {
-            end(thread, context, grade.lost);
+            sf_burst_end(thread, grade.lost);
             return;
         }
         burst->new_pcs += grade.is_new_pc;
@@ -206,10 +195,7 @@ void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum s
 {
     struct sf_moment *last = &thread->burst.last;
     struct sf_moment now = moment_when_known(context);
-    last->effect = effect;
-    /* No trap comes between a system call and the next instruction. */
-    if (effect == SF_EFFECT_SYSCALL && now.site.pc != last->site.pc + SYSCALL_SIZE)
-        last->effect = sf_effect_at(last->site.pc + SYSCALL_SIZE);
+    last->effect = effect == SF_EFFECT_NONE ? sf_effect_between(last, now.site.pc) : effect;
     take_trace(thread);
     const char *lost =
         is_longjmp(thread, &now) ? "longjmp" : sf_follow(&thread->shadow, last, &now);
@@ -247,7 +233,7 @@ void sf_burst_begin_seeded(struct sf_stepped_thread *thread, ucontext_t *context
     bool in_java = now.site.kind == SF_SITE_NMETHOD || now.site.kind == SF_SITE_INTERPRETER;
     if (in_java || sigismember(&context->uc_sigmask, SIGTRAP) ||
         sf_follow_from(&thread->shadow, &now))
-        end(thread, context, NULL);
+        sf_burst_end(thread, NULL);
     else
         go_on(thread, context, &now);
 }
@@ -259,5 +245,5 @@ void sf_burst_begin_triggered(struct sf_stepped_thread *thread, ucontext_t *cont
     if (sf_trigger_shadow(&thread->shadow, &now))
         visit(thread, context, &now);
     else
-        end(thread, context, NULL);
+        sf_burst_end(thread, NULL);
 }

@@ -1,5 +1,5 @@
 /* A burst: a run of single steps on one thread, which goes on while it finds new code. These
- * functions run in the thread's signal handler, and set or clear the trap flag in `context`. */
+ * functions run in the thread's signal handler, and leave it in the state STEPPING if it is to take another step. */
 #ifndef SF_STEP_BURST_H
 #define SF_STEP_BURST_H
 
@@ -11,9 +11,10 @@ void sf_burst_begin_seeded(struct sf_stepped_thread *thread, ucontext_t *context
 /* Begins at the first instruction of a runtime stub, and leaves the stack trace for later. */
 void sf_burst_begin_triggered(struct sf_stepped_thread *thread, ucontext_t *context);
 
-/* The instruction after the last step has had `effect`. */
+/* The next instruction has run. `effect` overrides what that was seen to be, unless it is NONE. */
 void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum sf_effect effect);
 
-void sf_burst_set_trap_flag(ucontext_t *context, bool on);
+/* `cause` is for the steps that still wait for their verdicts. */
+void sf_burst_end(struct sf_stepped_thread *thread, const char *cause);
 
 #endif

@@ -6,6 +6,7 @@
 #include "step/grading.h"
 #include "step/interpreted.h"
 #include "step/signals.h"
+#include "step/skip.h"
 #include "step/suspension.h"
 
 #include <semaphore.h>
@@ -98,7 +99,7 @@ static bool claim(struct sf_stepped_thread *thread)
     thread->skips_then = thread->skips;
     /* A burst with steps that wait for their verdicts must run to its end. */
     bool may_cut_short =
-        state == SF_THREAD_SKIPPING && same_skip && thread->trace_state == SF_TRACE_NONE;
+        state == SF_THREAD_SKIPPING && same_skip && thread->trace_state == SF_TRACE_NONE && sf_skip_can_end_early();
     return has_run && (state == SF_THREAD_IDLE || may_cut_short) &&
            atomic_compare_exchange_strong(&thread->state, &state, SF_THREAD_CLAIMED);
 }
@@ -226,7 +227,7 @@ static bool start_controller(JNIEnv *env)
 static void JNICALL on_vm_init(jvmtiEnv *environment, JNIEnv *env, jthread object)
 {
     sf_sites_init();
-    if (!failure->message[0] && sf_grading_init(failure) &&
+    if (!failure->message[0] && sf_machine_init(failure) && sf_grading_init(failure) &&
         sf_interpreted_init(sf_walkers_memory(), failure) && sf_signals_install(failure) &&
         start_controller(env))
         on_thread_start(environment, env, object);

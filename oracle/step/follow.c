@@ -1,9 +1,10 @@
 #include "step/follow.h"
 
-#include "core/walk/memory.h"
+
 #include "probe/methods.h"
 #include "step/adopt.h"
 #include "step/interpreted.h"
+#include "step/machine.h"
 #include "step/own_jvm.h"
 
 static const char too_deep[] = "stack too deep";
@@ -91,7 +92,7 @@ static const char *resume_java(struct sf_shadow *shadow, const struct sf_moment 
     if (is_unseen(top))
         return sf_adopt(shadow, to);
     if (to->site.kind == SF_SITE_INTERPRETER) {
-        bool same = is_kind(top, SF_SHADOW_INTERPRETED) && (!top->fp || top->fp == to->fp);
+        bool same = is_kind(top, SF_SHADOW_INTERPRETED) && (!top->fp || top->fp == to->fp || top->pc == to->site.pc);
         return same ? NULL : "resumed an unexpected interpreted frame";
     }
     if (!is_kind(top, SF_SHADOW_COMPILED) || top->routine != to->site.routine)
@@ -130,7 +131,7 @@ const char *sf_follow_from(struct sf_shadow *shadow, const struct sf_moment *now
 static void become_caller(struct sf_shadow_frame *frame, uint64_t return_address,
                           const struct sf_moment *to)
 {
-    frame->sp = return_address ? to->sp + SF_WORD_SIZE : to->sp;
+    frame->sp = return_address ? to->sp + sf_return_address_size : to->sp;
     if (frame->at_record)
         return;
     frame->pc = to->site.role == SF_ROLE_CATCHER ? to->exception_pc : return_address;
@@ -146,7 +147,7 @@ static void become_caller(struct sf_shadow_frame *frame, uint64_t return_address
 
 static const char *follow_call(struct sf_shadow *shadow, const struct sf_moment *to)
 {
-    become_caller(top_of(shadow), sf_own_word(to->sp, 0), to);
+    become_caller(top_of(shadow), sf_return_address(to), to);
     return begin_frame(shadow, to, to->sp);
 }
 
@@ -160,9 +161,9 @@ static const char *follow_tail_jump(struct sf_shadow *shadow, const struct sf_mo
         return resume_java(shadow, to);
     if (old.kind == SF_SHADOW_COMPILED || old.kind == SF_SHADOW_INTERPRETED)
         return begin_frame(shadow, to, to->sp);
-    /* With the return address consumed, a stub can only be going on in its caller's frame. */
-    if (to->site.kind == SF_SITE_STUB && to->sp > old.slot &&
-        is_kind(top_of(shadow), SF_SHADOW_STUB))
+    const struct sf_shadow_frame *caller = top_of(shadow);
+    if (is_kind(caller, SF_SHADOW_STUB) &&
+        (to->site.role == SF_ROLE_PART_OF_CALLER || to->site.pc == caller->pc))
         return NULL;
     const char *lost = begin_frame(shadow, to, old.slot);
     if (!lost)
@@ -181,7 +182,7 @@ static const char *jump_from_compiled(struct sf_shadow *shadow, const struct sf_
     become_caller(top, 0, to);
     if (from->effect == SF_EFFECT_FAULT)
         top->record = sf_code_record_after(top->event, from->site.pc - 1);
-    return begin_frame(shadow, to, to->sp - SF_WORD_SIZE);
+    return begin_frame(shadow, to, to->sp - sf_return_address_size);
 }
 
 static const char *follow_jump(struct sf_shadow *shadow, const struct sf_moment *from,
@@ -209,15 +210,13 @@ static const char *follow_transfer(struct sf_shadow *shadow, const struct sf_mom
         from->site.kind == SF_SITE_INTERPRETER && to->site.kind == SF_SITE_INTERPRETER;
     switch (from->effect) {
     case SF_EFFECT_CALL:
-        if (to->sp != from->sp - SF_WORD_SIZE)
+        if (to->sp != from->sp - sf_return_address_size)
             return "instruction patched as it ran";
         /* A call to the next instruction only pushes its address. */
-        return in_interpreter || sf_own_word(to->sp, 0) == to->site.pc ? NULL
+        return in_interpreter || sf_return_address(to) == to->site.pc ? NULL
                                                                        : follow_call(shadow, to);
     case SF_EFFECT_RETURN:
-        if (in_interpreter)
-            return NULL;
-        shadow->count--;
+        if (in_interpreter && (top_of(shadow)->fp || to->site.routine == from->site.routine)) return NULL; shadow->count--;
         return resume(shadow, to);
     case SF_EFFECT_INDIRECT_JUMP:
     case SF_EFFECT_FAULT:
@@ -276,18 +275,11 @@ static const char *unmount(struct sf_shadow *shadow)
     return "unmounted a continuation that was not entered";
 }
 
-/* mov rsp, [r15 + offset] */
-static bool loads_sp_from_thread(uint64_t pc)
-{
-    const uint8_t *code = sf_own_pointer(pc);
-    return code[0] == 0x49 && code[1] == 0x8b && (code[2] == 0xa7 || code[2] == 0x67);
-}
-
 /* Frames that are dropped by moving the stack pointer. */
 static const char *follow_stack_pointer(struct sf_shadow *shadow, const struct sf_moment *from,
                                         const struct sf_moment *to)
 {
-    if (from->site.role == SF_ROLE_UNMOUNT && loads_sp_from_thread(from->site.pc))
+    if (from->site.role == SF_ROLE_UNMOUNT && from->effect == SF_EFFECT_LOAD_SP)
         return unmount(shadow);
 
     struct sf_shadow_frame *top = top_of(shadow);
@@ -300,7 +292,7 @@ static const char *follow_stack_pointer(struct sf_shadow *shadow, const struct s
     }
     /* The unwinder of C++ exceptions plants the handler's address, and returns to it. */
     if (top->kind == SF_SHADOW_NATIVE && is_kind(caller, SF_SHADOW_NATIVE) &&
-        (to->sp > top->slot + SF_WORD_SIZE || sf_own_word(top->slot, 0) != caller->pc))
+        (to->sp > top->slot + sf_return_address_size || (sf_return_address_size && sf_own_word(top->slot, 0) != caller->pc)))
         return "non-local exit from native code";
     return NULL;
 }

@@ -5,6 +5,7 @@
 #include "probe/probe.h"
 #include "probe/recorder_link.h"
 #include "step/blame.h"
+#include "step/machine.h"
 #include "step/keeper.h"
 #include "step/triggers.h"
 
@@ -117,7 +118,7 @@ void sf_grade_lost_step(const ucontext_t *context, const char *cause)
     pthread_mutex_lock(&turn);
     struct sf_attempts attempts;
     ask(context, &attempts);
-    score_without_truth((uint64_t)context->uc_mcontext.gregs[REG_RIP], &attempts, cause);
+    score_without_truth(sf_context_pc(context), &attempts, cause);
     pthread_mutex_unlock(&turn);
 }
 

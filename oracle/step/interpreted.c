@@ -6,10 +6,10 @@
 #include "step/method_ids.h"
 #include "step/own_jvm.h"
 
-/* In words from fp. A slot for the class's mirror moved the bytecode pointer in JDK 9. */
+/* In words from fp. Slots that later releases added have moved the bytecode pointer. */
 #define METHOD_SLOT (-3)
 #define FIRST_BCP_SLOT (-7)
-#define LAST_BCP_SLOT (-8)
+#define LAST_BCP_SLOT (-9)
 
 static struct {
     const struct sf_memory *memory;

@@ -7,6 +7,7 @@
 #include "judge/hash.h"
 #include "probe/probe.h"
 #include "step/blame.h"
+#include "step/machine.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -88,7 +89,7 @@ static void keep_failure(const ucontext_t *context, const struct sf_account *tru
                          const struct sf_attempts *attempts, const struct sf_judgement *judgement)
 {
     const struct sf_account *walk = &attempts->accounts[SF_GRADED_SUREFOOT];
-    uint64_t pc = (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+    uint64_t pc = sf_context_pc(context);
     struct late_failure *late = &late_failures[sf_hash_word(pc) % SF_COUNT_OF(late_failures)];
     if (late->pc == pc) {
         late->pc = 0;
@@ -116,7 +117,7 @@ static uint64_t generated_pc(const struct sf_account *truth)
 static void keep_variety(const ucontext_t *context, const struct sf_account *truth,
                          const struct sf_attempts *attempts)
 {
-    uint64_t pc = (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+    uint64_t pc = sf_context_pc(context);
     uint64_t generated = generated_pc(truth);
     struct sf_code_name name = sf_name_code(generated);
     const char *part = generated == pc ? sf_place_name(attempts->place) : "callee";

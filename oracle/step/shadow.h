@@ -20,7 +20,7 @@ enum sf_shadow_kind {
 struct sf_shadow_frame {
     enum sf_shadow_kind kind;
     uint64_t routine;
-    /* Where its return address was at entry. In a frame that was not seen to begin, a lower bound
+    /* Its sp at entry. In a frame that was not seen to begin, a lower bound
      * and `adopted` is set. */
     uint64_t slot;
     bool adopted;

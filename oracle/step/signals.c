@@ -24,26 +24,43 @@ static bool change_state(struct sf_stepped_thread *thread, enum sf_thread_state 
     return thread && atomic_compare_exchange_strong(&thread->state, &from, to);
 }
 
+/* Sets off the next step, if the burst goes on. */
+static void drive(struct sf_stepped_thread *thread, ucontext_t *context)
+{
+    while (thread && thread->state == SF_THREAD_STEPPING) {
+        enum sf_advance advance = sf_machine_advance(&thread->machine, context);
+        if (advance == SF_ADVANCE_PENDING)
+            return;
+        if (advance == SF_ADVANCE_DONE)
+            sf_burst_step(thread, context, SF_EFFECT_NONE);
+        else
+            sf_burst_end(thread, "an instruction that cannot be stepped");
+    }
+    sf_machine_release(context);
+}
+
 static void on_step(struct sf_stepped_thread *thread, ucontext_t *context)
 {
+    /* popf can bring back the trap flag of a burst that is over. */
     if (thread && thread->state == SF_THREAD_STEPPING)
-        sf_burst_step(thread, context, thread->burst.last.effect);
-    else /* popf has brought back the flag of a burst that is over */
-        sf_burst_set_trap_flag(context, false);
+        sf_burst_step(thread, context, SF_EFFECT_NONE);
+    drive(thread, context);
 }
 
 static void on_breakpoint(struct sf_stepped_thread *thread, ucontext_t *context)
 {
-    uint64_t pc = (uint64_t)--context->uc_mcontext.gregs[REG_RIP];
+    uint64_t pc = sf_context_pc(context);
     if (sf_is_skip_breakpoint(pc)) {
         sf_skip_end(thread, context);
         if (change_state(thread, SF_THREAD_SKIPPING, SF_THREAD_STEPPING))
             sf_burst_step(thread, context, SF_EFFECT_RETURN);
+        drive(thread, context);
     } else if (!sf_trigger_fire(pc)) {
         signal(SIGTRAP, SIG_DFL); /* the program's own: it runs again, and has its usual effect */
     } else if (thread && !thread->has_ended && !sf_controller_has_enough() &&
                change_state(thread, SF_THREAD_IDLE, SF_THREAD_STEPPING)) {
         sf_burst_begin_triggered(thread, context);
+        drive(thread, context);
     } else {
         sf_trigger_reward(pc);
     }
@@ -54,9 +71,11 @@ static void on_nudge(struct sf_stepped_thread *thread, ucontext_t *context)
     if (thread->has_faulted) {
         thread->has_faulted = false;
         sf_burst_step(thread, context, SF_EFFECT_FAULT);
+        drive(thread, context);
     } else if (thread->state == SF_THREAD_SEEDED) {
         sf_skip_end(thread, context);
         sf_burst_begin_seeded(thread, context);
+        drive(thread, context);
     }
 }
 
@@ -64,16 +83,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
     struct sf_stepped_thread *thread = sf_stepped_thread();
-    if (thread)
-        thread->in_handler = true;
-    if (number == SIGTRAP && info->si_code == SI_KERNEL)
-        on_breakpoint(thread, context);
-    else if (number == SIGTRAP)
-        on_step(thread, context);
+    if (number == SIGTRAP && sf_machine_end_step(thread ? &thread->machine : NULL, info, context)) on_step(thread, context); else if (number == SIGTRAP) on_breakpoint(thread, context);
     else if (thread)
         on_nudge(thread, context);
-    if (thread)
-        thread->in_handler = false;
     errno = saved_errno;
 }
 
@@ -81,9 +93,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
  * blocked until this handler returns, stops the thread there. */
 static void on_fault(int number, siginfo_t *info, void *context)
 {
-    jvm_actions[number].sa_sigaction(number, info, context);
     struct sf_stepped_thread *thread = sf_stepped_thread();
-    if (thread && thread->state == SF_THREAD_STEPPING && !thread->in_handler) {
+    bool was_step = thread && thread->state == SF_THREAD_STEPPING && sf_machine_cancel_step(&thread->machine, context);
+jvm_actions[number].sa_sigaction(number, info, context);
+    if (was_step) {
         sigset_t nudge;
         sigemptyset(&nudge);
         sigaddset(&nudge, NUDGE);

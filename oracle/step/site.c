@@ -3,6 +3,7 @@
 #include "core/support/array.h"
 #include "probe/codelets.h"
 #include "probe/methods.h"
+#include "step/machine.h"
 #include "step/own_blobs.h"
 #include "step/own_jvm.h"
 
@@ -45,13 +46,11 @@ void sf_sites_init(void)
 
 static enum sf_site_role role_of_codelet(const struct sf_own_codelet *codelet)
 {
-    static const uint8_t enter[] = {0x55, 0x48, 0x8b, 0xec}; /* push rbp; mov rbp, rsp */
     if (codelet->bytecode >= 0)
         return SF_ROLE_BYTECODE;
     if (!strstr(codelet->description, "method entry point"))
         return SF_ROLE_NONE;
-    size_t size = codelet->end - codelet->start;
-    return memmem(sf_own_pointer(codelet->start), size, enter, sizeof enter)
+    return sf_builds_frame(codelet->start, codelet->end)
                ? SF_ROLE_ENTRY
                : SF_ROLE_FRAMELESS_ENTRY;
 }
@@ -83,7 +82,8 @@ static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
 {
     if (strcmp(blob_name, "DeoptimizationBlob") == 0 || strcmp(blob_name, "UncommonTrapBlob") == 0)
         return SF_ROLE_DEOPTIMIZER;
-    if (strstr(name, "handle_exception"))
+    if (strstr(name, "catch_exception")) return SF_ROLE_PART_OF_CALLER;
+ if (strstr(name, "handle_exception"))
         return SF_ROLE_CATCHER;
     if (strcmp(name, "Cont thaw") == 0 || strncmp(name, "cont_thaw", strlen("cont_thaw")) == 0)
         return SF_ROLE_THAW;

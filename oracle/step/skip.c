@@ -1,16 +1,8 @@
 #include "step/skip.h"
 
-#include "step/own_jvm.h"
-
-/* The second byte keeps the address after the breakpoint from being the start of other code. */
-__asm__(".pushsection .text\n"
-        "sf_skip_breakpoint: int3; int3\n"
-        ".popsection");
-extern const char sf_skip_breakpoint[] __attribute__((visibility("hidden")));
-
 bool sf_is_skip_breakpoint(uint64_t pc)
 {
-    return pc == (uintptr_t)sf_skip_breakpoint;
+    return pc == (uintptr_t)sf_fixed_breakpoint;
 }
 
 static bool is_native(const struct sf_shadow_frame *frame)
@@ -20,7 +12,7 @@ static bool is_native(const struct sf_shadow_frame *frame)
 
 /* Only calls that the JVM's C++ code makes will do. It reads the return addresses of calls from
  * generated code, and other libraries may throw C++ exceptions through theirs. */
-bool sf_skip_begin(struct sf_stepped_thread *thread)
+bool sf_skip_begin(struct sf_stepped_thread *thread, ucontext_t *context)
 {
     struct sf_shadow *shadow = &thread->shadow;
     const struct sf_module *jvm = NULL;
@@ -30,22 +22,27 @@ bool sf_skip_begin(struct sf_stepped_thread *thread)
         if (!is_native(callee) || !is_native(caller))
             return false;
         jvm = jvm ? jvm : sf_module_of_jvm(sf_walkers_modules());
-        if (caller->pc >= jvm->code_start && caller->pc < jvm->code_end) {
+        uint64_t *place = sf_return_address_place(context, callee->slot, depth == 0);
+        if (place && *place == caller->pc && jvm->code_start <= *place && *place < jvm->code_end) {
             thread->skips++;
-            thread->skip = (struct sf_skip){(uint64_t *)callee->slot, caller->pc};
-            *thread->skip.slot = (uintptr_t)sf_skip_breakpoint;
+            thread->skip = (struct sf_skip){place, *place};
+            *place = (uintptr_t)sf_fixed_breakpoint;
             shadow->count -= depth;
             return true;
         }
     }
 }
 
+bool sf_skip_can_end_early(void)
+{
+    return sf_return_address_size > 0;
+}
+
 void sf_skip_end(struct sf_stepped_thread *thread, ucontext_t *context)
 {
-    greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
-    if (sf_is_skip_breakpoint((uint64_t)*pc))
-        *pc = (greg_t)thread->skip.return_address;
-    else if (thread->skip.slot)
-        *thread->skip.slot = thread->skip.return_address;
-    thread->skip.slot = NULL;
+    if (sf_is_skip_breakpoint(sf_context_pc(context)))
+        sf_context_set_pc(context, thread->skip.return_address);
+    else if (thread->skip.place)
+        *thread->skip.place = thread->skip.return_address;
+    thread->skip.place = NULL;
 }

@@ -6,11 +6,14 @@
 #include "step/thread.h"
 
 /* Skips the innermost function that can be, and makes its frame the top one. False if none can. */
-bool sf_skip_begin(struct sf_stepped_thread *thread);
+bool sf_skip_begin(struct sf_stepped_thread *thread, ucontext_t *context);
 
 bool sf_is_skip_breakpoint(uint64_t pc);
 
-/* Undoes the replacement, whether or not the function has returned. */
+/* Whether the return address can be put back before the function has returned. A link register is saved out of reach. */
+bool sf_skip_can_end_early(void);
+
+/* Undoes the replacement. */
 void sf_skip_end(struct sf_stepped_thread *thread, ucontext_t *context);
 
 #endif

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "step/backlog.h"
+#include "step/machine.h"
 
 enum sf_thread_state {
     SF_THREAD_IDLE,
@@ -34,7 +35,7 @@ struct sf_burst {
 
 /* A return address that has been replaced, to regain control after a native function. */
 struct sf_skip {
-    uint64_t *slot; /* NULL if there is none */
+    uint64_t *place; /* NULL if there is none */
     uint64_t return_address;
 };
 
@@ -55,7 +56,7 @@ struct sf_stepped_thread {
     /* The thread's own */
     struct sf_burst burst;
     struct sf_skip skip;
-    bool in_handler;
+struct sf_machine machine;
     bool has_faulted;
 
     struct sf_scopes trace; /* from JVMTI; the states say whose turn it is */

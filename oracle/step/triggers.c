@@ -4,17 +4,17 @@
 #include "core/walk/memory.h"
 #include "step/follow.h"
 #include "step/own_blobs.h"
+#include "step/machine.h"
 #include "step/own_jvm.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
-#define BREAKPOINT 0xcc
+
 #define TURNS 3
 
 static struct trigger {
-    volatile uint8_t *code;
-    uint8_t original;
+    uint64_t pc; uint32_t original;
     _Atomic int turns;
 } triggers[1024];
 
@@ -24,7 +24,7 @@ static bool armed;
 static struct trigger *find(uint64_t pc)
 {
     for (size_t i = 0; i < trigger_count; i++) {
-        if ((uintptr_t)triggers[i].code == pc)
+        if (triggers[i].pc == pc)
             return &triggers[i];
     }
     return NULL;
@@ -46,8 +46,7 @@ static void add_new_stubs(void)
     const struct sf_code_event *newest = sf_code_newest_stub();
     for (const struct sf_code_event *stub = newest; stub != newest_known; stub = stub->older_stub) {
         if (trigger_count < SF_COUNT_OF(triggers) && is_runtime_stub(stub) && !find(stub->start)) {
-            volatile uint8_t *code = (volatile uint8_t *)stub->start;
-            triggers[trigger_count] = (struct trigger){code, *code, TURNS};
+            triggers[trigger_count] = (struct trigger){stub->start, (uint32_t)sf_own_int(stub->start, 0), TURNS};
             trigger_count++;
         }
     }
@@ -59,7 +58,7 @@ void sf_triggers_arm(void)
     add_new_stubs();
     for (size_t i = 0; i < trigger_count; i++) {
         if (triggers[i].turns > 0)
-            *triggers[i].code = BREAKPOINT;
+            sf_set_breakpoint(triggers[i].pc, triggers[i].original, true);
     }
     armed = true;
 }
@@ -67,7 +66,7 @@ void sf_triggers_arm(void)
 void sf_triggers_disarm(void)
 {
     for (size_t i = 0; armed && i < trigger_count; i++)
-        *triggers[i].code = triggers[i].original;
+        sf_set_breakpoint(triggers[i].pc, triggers[i].original, false);
     armed = false;
 }
 
@@ -75,7 +74,7 @@ bool sf_trigger_fire(uint64_t pc)
 {
     struct trigger *trigger = find(pc);
     if (trigger) {
-        *trigger->code = trigger->original;
+        sf_set_breakpoint(pc, trigger->original, false);
         trigger->turns--;
     }
     return trigger;
@@ -104,8 +103,7 @@ bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_moment *now)
         return !sf_follow_from(shadow, now);
 
     struct sf_moment call = *now;
-    call.site = sf_site_at(sf_own_word(now->sp, 0));
-    call.sp += SF_WORD_SIZE;
+    call.site = sf_site_at(sf_return_address(now)); call.sp += sf_return_address_size;
     call.effect = SF_EFFECT_CALL;
     if (!starts_at_return_address(&now->site) || call.site.kind != SF_SITE_NMETHOD ||
         !call.site.event || call.site.role != SF_ROLE_NONE)

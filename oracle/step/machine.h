@@ -1,0 +1,68 @@
+/* What stepping needs of the processor. Each has one file. All of it is safe in a signal handler. */
+#ifndef SF_STEP_MACHINE_H
+#define SF_STEP_MACHINE_H
+
+#include <signal.h>
+#include <ucontext.h>
+
+#include "step/moment.h"
+
+/* The bytes of stack that a call takes. */
+extern const uint64_t sf_return_address_size;
+
+/* Where there is no trap flag, the instruction under way runs from a copy. */
+struct sf_machine {
+    uint64_t pc; /* of the original */
+    bool has_borrowed;
+    uint64_t borrowed_register;
+    uint64_t exclusive_address, exclusive_value; /* of the last load-exclusive */
+};
+
+enum sf_advance {
+    SF_ADVANCE_PENDING, /* it will run when the signal handler returns, and a trap will follow */
+    SF_ADVANCE_DONE,    /* it has been applied to the context */
+    SF_ADVANCE_REFUSED,
+};
+
+bool sf_machine_init(struct sf_error *error);
+
+uint64_t sf_context_pc(const ucontext_t *context);
+void sf_context_set_pc(ucontext_t *context, uint64_t pc);
+uint64_t sf_context_syscall(const ucontext_t *context);
+struct sf_moment sf_moment_of(const ucontext_t *context);
+
+/* Of the call that has just been made. */
+uint64_t sf_return_address(const struct sf_moment *now);
+
+/* Where the return address of a native function that began with this sp can be replaced, or NULL. */
+uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, bool is_top);
+
+/* Runs the one instruction at the pc. */
+enum sf_advance sf_machine_advance(struct sf_machine *machine, ucontext_t *context);
+
+/* Lets the thread run freely. */
+void sf_machine_release(ucontext_t *context);
+
+/* For SIGTRAP: true if it ends a step, false if it is for a breakpoint. Leaves the pc at the next
+ * instruction or at the breakpoint. `machine` is NULL in a thread that is never stepped. */
+bool sf_machine_end_step(struct sf_machine *machine, const siginfo_t *info, ucontext_t *context);
+
+/* For a fault: true, with the pc at the instruction, if it is the one being stepped that failed. */
+bool sf_machine_cancel_step(struct sf_machine *machine, ucontext_t *context);
+
+/* What has run between a moment and the next trap, at `next_pc`. */
+enum sf_effect sf_effect_between(const struct sf_moment *last, uint64_t next_pc);
+
+/* `original` is the first four bytes at the pc. */
+void sf_set_breakpoint(uint64_t pc, uint32_t original, bool on);
+
+/* A breakpoint that is always there. */
+extern const char sf_fixed_breakpoint[] __attribute__((visibility("hidden")));
+
+/* Whether the code begins by saving and setting the frame pointer. */
+bool sf_links_frame_at(uint64_t pc);
+
+/* Whether an entry codelet of the interpreter has the code that builds a frame. */
+bool sf_builds_frame(uint64_t start, uint64_t end);
+
+#endif
