@@ -1,5 +1,6 @@
 /* A burst: a run of single steps on one thread, which goes on while it finds new code. These
- * functions run in the thread's signal handler, and leave it in the state STEPPING if it is to take another step. */
+ * functions run in the thread's signal handler, and leave it in the state STEPPING if it is to take
+ * another step. */
 #ifndef SF_STEP_BURST_H
 #define SF_STEP_BURST_H
 

@@ -98,8 +98,8 @@ static bool claim(struct sf_stepped_thread *thread)
     thread->cpu_time = cpu_time;
     thread->skips_then = thread->skips;
     /* A burst with steps that wait for their verdicts must run to its end. */
-    bool may_cut_short =
-        state == SF_THREAD_SKIPPING && same_skip && thread->trace_state == SF_TRACE_NONE && sf_skip_can_end_early();
+    bool may_cut_short = state == SF_THREAD_SKIPPING && same_skip &&
+                         thread->trace_state == SF_TRACE_NONE && sf_skip_can_end_early();
     return has_run && (state == SF_THREAD_IDLE || may_cut_short) &&
            atomic_compare_exchange_strong(&thread->state, &state, SF_THREAD_CLAIMED);
 }

@@ -1,6 +1,5 @@
 #include "step/follow.h"
 
-
 #include "probe/methods.h"
 #include "step/adopt.h"
 #include "step/interpreted.h"
@@ -92,7 +91,8 @@ static const char *resume_java(struct sf_shadow *shadow, const struct sf_moment 
     if (is_unseen(top))
         return sf_adopt(shadow, to);
     if (to->site.kind == SF_SITE_INTERPRETER) {
-        bool same = is_kind(top, SF_SHADOW_INTERPRETED) && (!top->fp || top->fp == to->fp || top->pc == to->site.pc);
+        bool same = is_kind(top, SF_SHADOW_INTERPRETED) &&
+                    (!top->fp || top->fp == to->fp || top->pc == to->site.pc);
         return same ? NULL : "resumed an unexpected interpreted frame";
     }
     if (!is_kind(top, SF_SHADOW_COMPILED) || top->routine != to->site.routine)
@@ -214,9 +214,11 @@ static const char *follow_transfer(struct sf_shadow *shadow, const struct sf_mom
             return "instruction patched as it ran";
         /* A call to the next instruction only pushes its address. */
         return in_interpreter || sf_return_address(to) == to->site.pc ? NULL
-                                                                       : follow_call(shadow, to);
+                                                                      : follow_call(shadow, to);
     case SF_EFFECT_RETURN:
-        if (in_interpreter && (top_of(shadow)->fp || to->site.routine == from->site.routine)) return NULL; shadow->count--;
+        if (in_interpreter && (top_of(shadow)->fp || to->site.routine == from->site.routine))
+            return NULL;
+        shadow->count--;
         return resume(shadow, to);
     case SF_EFFECT_INDIRECT_JUMP:
     case SF_EFFECT_FAULT:
@@ -292,7 +294,8 @@ static const char *follow_stack_pointer(struct sf_shadow *shadow, const struct s
     }
     /* The unwinder of C++ exceptions plants the handler's address, and returns to it. */
     if (top->kind == SF_SHADOW_NATIVE && is_kind(caller, SF_SHADOW_NATIVE) &&
-        (to->sp > top->slot + sf_return_address_size || (sf_return_address_size && sf_own_word(top->slot, 0) != caller->pc)))
+        (to->sp > top->slot + sf_return_address_size ||
+         (sf_return_address_size && sf_own_word(top->slot, 0) != caller->pc)))
         return "non-local exit from native code";
     return NULL;
 }

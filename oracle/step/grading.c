@@ -5,8 +5,8 @@
 #include "probe/probe.h"
 #include "probe/recorder_link.h"
 #include "step/blame.h"
-#include "step/machine.h"
 #include "step/keeper.h"
+#include "step/machine.h"
 #include "step/triggers.h"
 
 #include <pthread.h>

@@ -1,4 +1,5 @@
-/* What stepping needs of the processor. Each has one file. All of it is safe in a signal handler. */
+/* What stepping needs of the processor. Each has one file. All of it is safe in a signal handler.
+ */
 #ifndef SF_STEP_MACHINE_H
 #define SF_STEP_MACHINE_H
 
@@ -34,7 +35,8 @@ struct sf_moment sf_moment_of(const ucontext_t *context);
 /* Of the call that has just been made. */
 uint64_t sf_return_address(const struct sf_moment *now);
 
-/* Where the return address of a native function that began with this sp can be replaced, or NULL. */
+/* Where the return address of a native function that began with this sp can be replaced, or NULL.
+ */
 uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, bool is_top);
 
 /* Runs the one instruction at the pc. */

@@ -310,7 +310,7 @@ void sf_set_breakpoint(uint64_t pc, uint32_t original, bool on)
 
 bool sf_links_frame_at(uint64_t pc)
 {
-    bool is_hint = (word_at(pc) & 0xfffff01f) == 0xd503201f; /* which may sign lr */
+    bool is_hint = (word_at(pc) & 0xfffff01f) == 0xd503201f;            /* which may sign lr */
     return word_at(is_hint ? pc + INSTRUCTION_SIZE : pc) == 0xa9bf7bfd; /* stp fp, lr, [sp, -16]! */
 }
 

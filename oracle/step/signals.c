@@ -83,7 +83,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
     struct sf_stepped_thread *thread = sf_stepped_thread();
-    if (number == SIGTRAP && sf_machine_end_step(thread ? &thread->machine : NULL, info, context)) on_step(thread, context); else if (number == SIGTRAP) on_breakpoint(thread, context);
+    if (number == SIGTRAP && sf_machine_end_step(thread ? &thread->machine : NULL, info, context))
+        on_step(thread, context);
+    else if (number == SIGTRAP)
+        on_breakpoint(thread, context);
     else if (thread)
         on_nudge(thread, context);
     errno = saved_errno;
@@ -94,8 +97,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     struct sf_stepped_thread *thread = sf_stepped_thread();
-    bool was_step = thread && thread->state == SF_THREAD_STEPPING && sf_machine_cancel_step(&thread->machine, context);
-jvm_actions[number].sa_sigaction(number, info, context);
+    bool was_step = thread && thread->state == SF_THREAD_STEPPING &&
+                    sf_machine_cancel_step(&thread->machine, context);
+    jvm_actions[number].sa_sigaction(number, info, context);
     if (was_step) {
         sigset_t nudge;
         sigemptyset(&nudge);

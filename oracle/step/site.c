@@ -50,9 +50,7 @@ static enum sf_site_role role_of_codelet(const struct sf_own_codelet *codelet)
         return SF_ROLE_BYTECODE;
     if (!strstr(codelet->description, "method entry point"))
         return SF_ROLE_NONE;
-    return sf_builds_frame(codelet->start, codelet->end)
-               ? SF_ROLE_ENTRY
-               : SF_ROLE_FRAMELESS_ENTRY;
+    return sf_builds_frame(codelet->start, codelet->end) ? SF_ROLE_ENTRY : SF_ROLE_FRAMELESS_ENTRY;
 }
 
 static uint64_t address_of(const struct landmark *landmark, uint64_t nmethod)
@@ -82,8 +80,9 @@ static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
 {
     if (strcmp(blob_name, "DeoptimizationBlob") == 0 || strcmp(blob_name, "UncommonTrapBlob") == 0)
         return SF_ROLE_DEOPTIMIZER;
-    if (strstr(name, "catch_exception")) return SF_ROLE_PART_OF_CALLER;
- if (strstr(name, "handle_exception"))
+    if (strstr(name, "catch_exception"))
+        return SF_ROLE_PART_OF_CALLER;
+    if (strstr(name, "handle_exception"))
         return SF_ROLE_CATCHER;
     if (strcmp(name, "Cont thaw") == 0 || strncmp(name, "cont_thaw", strlen("cont_thaw")) == 0)
         return SF_ROLE_THAW;

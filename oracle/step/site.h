@@ -16,12 +16,12 @@ enum sf_site_role {
     SF_ROLE_ENTRY,           /* an nmethod's entry point, or a codelet that builds a frame */
     SF_ROLE_FRAMELESS_ENTRY, /* the codelet of an intrinsic or abstract method */
     SF_ROLE_BYTECODE,
-    SF_ROLE_HANDLER,     /* where a deoptimisation or an exception enters an nmethod */
-    SF_ROLE_CATCHER,     /* a stub that C1 code calls to find the handler for an exception */
+    SF_ROLE_HANDLER,        /* where a deoptimisation or an exception enters an nmethod */
+    SF_ROLE_CATCHER,        /* a stub that C1 code calls to find the handler for an exception */
     SF_ROLE_PART_OF_CALLER, /* where the call stub goes on after an exception */
-SF_ROLE_DEOPTIMIZER, /* a blob that replaces its caller with interpreted frames */
-    SF_ROLE_THAW,        /* the stub that mounts a continuation's frozen frames */
-    SF_ROLE_UNMOUNT,     /* the routines that drop a continuation's frames once they are frozen */
+    SF_ROLE_DEOPTIMIZER,    /* a blob that replaces its caller with interpreted frames */
+    SF_ROLE_THAW,           /* the stub that mounts a continuation's frozen frames */
+    SF_ROLE_UNMOUNT, /* the routines that drop a continuation's frames once they are frozen */
 };
 
 struct sf_site {

@@ -10,7 +10,8 @@ bool sf_skip_begin(struct sf_stepped_thread *thread, ucontext_t *context);
 
 bool sf_is_skip_breakpoint(uint64_t pc);
 
-/* Whether the return address can be put back before the function has returned. A link register is saved out of reach. */
+/* Whether the return address can be put back before the function has returned. A link register is
+ * saved out of reach. */
 bool sf_skip_can_end_early(void);
 
 /* Undoes the replacement. */

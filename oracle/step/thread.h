@@ -56,7 +56,7 @@ struct sf_stepped_thread {
     /* The thread's own */
     struct sf_burst burst;
     struct sf_skip skip;
-struct sf_machine machine;
+    struct sf_machine machine;
     bool has_faulted;
 
     struct sf_scopes trace; /* from JVMTI; the states say whose turn it is */

@@ -3,18 +3,18 @@
 #include "core/support/array.h"
 #include "core/walk/memory.h"
 #include "step/follow.h"
-#include "step/own_blobs.h"
 #include "step/machine.h"
+#include "step/own_blobs.h"
 #include "step/own_jvm.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
-
 #define TURNS 3
 
 static struct trigger {
-    uint64_t pc; uint32_t original;
+    uint64_t pc;
+    uint32_t original;
     _Atomic int turns;
 } triggers[1024];
 
@@ -46,7 +46,8 @@ static void add_new_stubs(void)
     const struct sf_code_event *newest = sf_code_newest_stub();
     for (const struct sf_code_event *stub = newest; stub != newest_known; stub = stub->older_stub) {
         if (trigger_count < SF_COUNT_OF(triggers) && is_runtime_stub(stub) && !find(stub->start)) {
-            triggers[trigger_count] = (struct trigger){stub->start, (uint32_t)sf_own_int(stub->start, 0), TURNS};
+            triggers[trigger_count] =
+                (struct trigger){stub->start, (uint32_t)sf_own_int(stub->start, 0), TURNS};
             trigger_count++;
         }
     }
@@ -103,7 +104,8 @@ bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_moment *now)
         return !sf_follow_from(shadow, now);
 
     struct sf_moment call = *now;
-    call.site = sf_site_at(sf_return_address(now)); call.sp += sf_return_address_size;
+    call.site = sf_site_at(sf_return_address(now));
+    call.sp += sf_return_address_size;
     call.effect = SF_EFFECT_CALL;
     if (!starts_at_return_address(&now->site) || call.site.kind != SF_SITE_NMETHOD ||
         !call.site.event || call.site.role != SF_ROLE_NONE)

@@ -55,7 +55,7 @@ bool sf_walkers_init(struct sf_error *error)
     if (!refresh(error) || !sf_own_memory_open(&memory, error))
         return false;
     modules = *sf_walkers_modules();
-    walker = sf_walker_create(&(struct sf_target){SF_OWN_ARCH, memory, &modules}, error);
+    walker = sf_walker_create(&(struct sf_target){SF_HOST_ARCH, memory, &modules}, error);
     if (walker)
         sf_method_ids_init(sf_walker_vm(walker));
     return walker;
