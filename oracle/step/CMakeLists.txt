@@ -11,7 +11,7 @@ target_sources(surefoot-probe PRIVATE
   interpreted.c
   keeper.c
   method_ids.c
-  machine_${CMAKE_SYSTEM_PROCESSOR}.c
+  processor_${CMAKE_SYSTEM_PROCESSOR}.c
   own_blobs.c
   own_jvm.c
   shadow.c

@@ -227,7 +227,7 @@ static bool start_controller(JNIEnv *env)
 static void JNICALL on_vm_init(jvmtiEnv *environment, JNIEnv *env, jthread object)
 {
     sf_sites_init();
-    if (!failure->message[0] && sf_machine_init(failure) && sf_grading_init(failure) &&
+    if (!failure->message[0] && sf_processor_init(failure) && sf_grading_init(failure) &&
         sf_interpreted_init(sf_walkers_memory(), failure) && sf_signals_install(failure) &&
         start_controller(env))
         on_thread_start(environment, env, object);

@@ -3,8 +3,8 @@
 #include "probe/methods.h"
 #include "step/adopt.h"
 #include "step/interpreted.h"
-#include "step/machine.h"
 #include "step/own_jvm.h"
+#include "step/processor.h"
 
 static const char too_deep[] = "stack too deep";
 

@@ -6,7 +6,7 @@
 #include "probe/recorder_link.h"
 #include "step/blame.h"
 #include "step/keeper.h"
-#include "step/machine.h"
+#include "step/processor.h"
 #include "step/triggers.h"
 
 #include <pthread.h>

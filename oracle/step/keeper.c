@@ -7,7 +7,7 @@
 #include "judge/hash.h"
 #include "probe/probe.h"
 #include "step/blame.h"
-#include "step/machine.h"
+#include "step/processor.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -121,7 +121,8 @@ static void keep_variety(const ucontext_t *context, const struct sf_account *tru
     uint64_t generated = generated_pc(truth);
     struct sf_code_name name = sf_name_code(generated);
     const char *part = generated == pc ? sf_place_name(attempts->place) : "callee";
-    uint64_t kind = mix_text(mix_text(0, name.text), part);
+    /* A compiled method's sp is aligned, except while it has something pushed. */
+    uint64_t kind = mix_text(mix_text(sf_moment_of(context).sp % 16, name.text), part);
     if (!generated || tally(kind ^ sf_hash_word(pc)) != 1)
         return;
     uint64_t count = tally(kind);

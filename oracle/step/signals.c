@@ -28,7 +28,7 @@ static bool change_state(struct sf_stepped_thread *thread, enum sf_thread_state 
 static void drive(struct sf_stepped_thread *thread, ucontext_t *context)
 {
     while (thread && thread->state == SF_THREAD_STEPPING) {
-        enum sf_advance advance = sf_machine_advance(&thread->machine, context);
+        enum sf_advance advance = sf_processor_advance(&thread->processor, context);
         if (advance == SF_ADVANCE_PENDING)
             return;
         if (advance == SF_ADVANCE_DONE)
@@ -36,7 +36,7 @@ static void drive(struct sf_stepped_thread *thread, ucontext_t *context)
         else
             sf_burst_end(thread, "an instruction that cannot be stepped");
     }
-    sf_machine_release(context);
+    sf_processor_release(context);
 }
 
 static void on_step(struct sf_stepped_thread *thread, ucontext_t *context)
@@ -83,7 +83,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
     struct sf_stepped_thread *thread = sf_stepped_thread();
-    if (number == SIGTRAP && sf_machine_end_step(thread ? &thread->machine : NULL, info, context))
+    if (number == SIGTRAP &&
+        sf_processor_end_step(thread ? &thread->processor : NULL, info, context))
         on_step(thread, context);
     else if (number == SIGTRAP)
         on_breakpoint(thread, context);
@@ -98,7 +99,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
 {
     struct sf_stepped_thread *thread = sf_stepped_thread();
     bool was_step = thread && thread->state == SF_THREAD_STEPPING &&
-                    sf_machine_cancel_step(&thread->machine, context);
+                    sf_processor_cancel_step(&thread->processor, context);
     jvm_actions[number].sa_sigaction(number, info, context);
     if (was_step) {
         sigset_t nudge;

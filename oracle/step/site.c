@@ -3,9 +3,9 @@
 #include "core/support/array.h"
 #include "probe/codelets.h"
 #include "probe/methods.h"
-#include "step/machine.h"
 #include "step/own_blobs.h"
 #include "step/own_jvm.h"
+#include "step/processor.h"
 
 /* The forms in which releases record an address in an nmethod. */
 enum form {

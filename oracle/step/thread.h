@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 #include "step/backlog.h"
-#include "step/machine.h"
+#include "step/processor.h"
 
 enum sf_thread_state {
     SF_THREAD_IDLE,
@@ -56,7 +56,7 @@ struct sf_stepped_thread {
     /* The thread's own */
     struct sf_burst burst;
     struct sf_skip skip;
-    struct sf_machine machine;
+    struct sf_processor processor;
     bool has_faulted;
 
     struct sf_scopes trace; /* from JVMTI; the states say whose turn it is */

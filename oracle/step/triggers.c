@@ -3,9 +3,9 @@
 #include "core/support/array.h"
 #include "core/walk/memory.h"
 #include "step/follow.h"
-#include "step/machine.h"
 #include "step/own_blobs.h"
 #include "step/own_jvm.h"
+#include "step/processor.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * stop other threads and show in walks. So an instruction runs from a copy that a BRK follows, and
  * those that depend on their own address are emulated. So are exclusive loads and stores, since a
  * trap between the two would make the store fail for ever. */
-#include "step/machine.h"
+#include "step/processor.h"
 
 #include "core/support/error.h"
 #include "core/support/map.h"
@@ -33,7 +33,7 @@ __asm__(".pushsection .text\n"
 /* Each is an instruction and a BRK, written once and shared by all threads. */
 static _Atomic uint64_t *copies;
 
-bool sf_machine_init(struct sf_error *error)
+bool sf_processor_init(struct sf_error *error)
 {
     copies = mmap(NULL, COPY_COUNT * sizeof *copies, PROT_READ | PROT_WRITE | PROT_EXEC,
                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -209,7 +209,7 @@ static bool emulate_relative(mcontext_t *cpu, uint32_t word)
 }
 
 /* As an emulator does it: the store succeeds if the value that was loaded is still there. */
-static bool emulate_exclusive(struct sf_machine *machine, mcontext_t *cpu, uint32_t word)
+static bool emulate_exclusive(struct sf_processor *processor, mcontext_t *cpu, uint32_t word)
 {
     if ((word & 0x3fa00000) != 0x08000000)
         return false;
@@ -219,16 +219,16 @@ static bool emulate_exclusive(struct sf_machine *machine, mcontext_t *cpu, uint3
     uint64_t shift = address % 8 * 8;
     uint64_t mask = UINT64_MAX >> (64 - (8U << field(word, 30, 2))) << shift;
     if (field(word, 22, 1)) {
-        machine->exclusive_address = address;
-        machine->exclusive_value = *cell;
-        set(cpu, field(word, 0, 5), (machine->exclusive_value & mask) >> shift);
+        processor->exclusive_address = address;
+        processor->exclusive_value = *cell;
+        set(cpu, field(word, 0, 5), (processor->exclusive_value & mask) >> shift);
         return true;
     }
-    uint64_t old = machine->exclusive_value;
+    uint64_t old = processor->exclusive_value;
     uint64_t changed = (old & ~mask) | (get(cpu, field(word, 0, 5)) << shift & mask);
-    bool stored = machine->exclusive_address == address &&
+    bool stored = processor->exclusive_address == address &&
                   atomic_compare_exchange_strong(cell, &old, changed);
-    machine->exclusive_address = 0;
+    processor->exclusive_address = 0;
     set(cpu, field(word, 16, 5), !stored);
     return true;
 }
@@ -240,14 +240,14 @@ static bool is_refused(uint32_t word)
            (word & 0xfe000000) == 0xd6000000;
 }
 
-enum sf_advance sf_machine_advance(struct sf_machine *machine, ucontext_t *context)
+enum sf_advance sf_processor_advance(struct sf_processor *processor, ucontext_t *context)
 {
     static const uint32_t vector_loads_from_x0[] = {0xbd400000, 0xfd400000, 0x3dc00000, BRK};
     mcontext_t *cpu = &context->uc_mcontext;
     uint32_t word = word_at(cpu->pc);
     if (emulate_branch(cpu, word))
         return SF_ADVANCE_DONE;
-    if (emulate_relative(cpu, word) || emulate_exclusive(machine, cpu, word)) {
+    if (emulate_relative(cpu, word) || emulate_exclusive(processor, cpu, word)) {
         cpu->pc += INSTRUCTION_SIZE;
         return SF_ADVANCE_DONE;
     }
@@ -258,36 +258,37 @@ enum sf_advance sf_machine_advance(struct sf_machine *machine, ucontext_t *conte
     uint64_t copy = is_refused(run) ? 0 : copy_of(run);
     if (!copy)
         return SF_ADVANCE_REFUSED;
-    machine->has_borrowed = is_vector_literal;
+    processor->has_borrowed = is_vector_literal;
     if (is_vector_literal) {
-        machine->borrowed_register = cpu->regs[0];
+        processor->borrowed_register = cpu->regs[0];
         cpu->regs[0] = literal_address(cpu->pc, word);
     }
-    machine->pc = cpu->pc;
+    processor->pc = cpu->pc;
     cpu->pc = copy;
     return SF_ADVANCE_PENDING;
 }
 
-void sf_machine_release(ucontext_t *context)
+void sf_processor_release(ucontext_t *context)
 {
     (void)context;
 }
 
-bool sf_machine_cancel_step(struct sf_machine *machine, ucontext_t *context)
+bool sf_processor_cancel_step(struct sf_processor *processor, ucontext_t *context)
 {
     mcontext_t *cpu = &context->uc_mcontext;
     if (!is_copy(cpu->pc))
         return false;
-    if (machine->has_borrowed)
-        cpu->regs[0] = machine->borrowed_register;
-    cpu->pc = machine->pc;
+    if (processor->has_borrowed)
+        cpu->regs[0] = processor->borrowed_register;
+    cpu->pc = processor->pc;
     return true;
 }
 
-bool sf_machine_end_step(struct sf_machine *machine, const siginfo_t *info, ucontext_t *context)
+bool sf_processor_end_step(struct sf_processor *processor, const siginfo_t *info,
+                           ucontext_t *context)
 {
     (void)info;
-    if (!sf_machine_cancel_step(machine, context))
+    if (!sf_processor_cancel_step(processor, context))
         return false;
     context->uc_mcontext.pc += INSTRUCTION_SIZE;
     return true;

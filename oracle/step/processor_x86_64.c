@@ -1,5 +1,5 @@
 /* Steps with the trap flag. */
-#include "step/machine.h"
+#include "step/processor.h"
 
 #include "step/own_jvm.h"
 
@@ -18,7 +18,7 @@ __asm__(".pushsection .text\n"
         "sf_fixed_breakpoint: int3\n"
         ".popsection");
 
-bool sf_machine_init(struct sf_error *error)
+bool sf_processor_init(struct sf_error *error)
 {
     (void)error;
     return true;
@@ -105,29 +105,30 @@ uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, bool i
     return (uint64_t *)entry_sp;
 }
 
-enum sf_advance sf_machine_advance(struct sf_machine *machine, ucontext_t *context)
+enum sf_advance sf_processor_advance(struct sf_processor *processor, ucontext_t *context)
 {
-    (void)machine;
+    (void)processor;
     context->uc_mcontext.gregs[REG_EFL] |= TRAP_FLAG;
     return SF_ADVANCE_PENDING;
 }
 
-void sf_machine_release(ucontext_t *context)
+void sf_processor_release(ucontext_t *context)
 {
     context->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
 }
 
-bool sf_machine_end_step(struct sf_machine *machine, const siginfo_t *info, ucontext_t *context)
+bool sf_processor_end_step(struct sf_processor *processor, const siginfo_t *info,
+                           ucontext_t *context)
 {
-    (void)machine;
+    (void)processor;
     if (info->si_code == SI_KERNEL)
         context->uc_mcontext.gregs[REG_RIP]--;
     return info->si_code != SI_KERNEL;
 }
 
-bool sf_machine_cancel_step(struct sf_machine *machine, ucontext_t *context)
+bool sf_processor_cancel_step(struct sf_processor *processor, ucontext_t *context)
 {
-    (void)machine;
+    (void)processor;
     return value_of(context, REG_EFL) & TRAP_FLAG;
 }
 

@@ -1,7 +1,7 @@
 /* What stepping needs of the processor. Each has one file. All of it is safe in a signal handler.
  */
-#ifndef SF_STEP_MACHINE_H
-#define SF_STEP_MACHINE_H
+#ifndef SF_STEP_PROCESSOR_H
+#define SF_STEP_PROCESSOR_H
 
 #include <signal.h>
 #include <ucontext.h>
@@ -12,7 +12,7 @@
 extern const uint64_t sf_return_address_size;
 
 /* Where there is no trap flag, the instruction under way runs from a copy. */
-struct sf_machine {
+struct sf_processor {
     uint64_t pc; /* of the original */
     bool has_borrowed;
     uint64_t borrowed_register;
@@ -25,7 +25,7 @@ enum sf_advance {
     SF_ADVANCE_REFUSED,
 };
 
-bool sf_machine_init(struct sf_error *error);
+bool sf_processor_init(struct sf_error *error);
 
 uint64_t sf_context_pc(const ucontext_t *context);
 void sf_context_set_pc(ucontext_t *context, uint64_t pc);
@@ -40,17 +40,18 @@ uint64_t sf_return_address(const struct sf_moment *now);
 uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, bool is_top);
 
 /* Runs the one instruction at the pc. */
-enum sf_advance sf_machine_advance(struct sf_machine *machine, ucontext_t *context);
+enum sf_advance sf_processor_advance(struct sf_processor *processor, ucontext_t *context);
 
 /* Lets the thread run freely. */
-void sf_machine_release(ucontext_t *context);
+void sf_processor_release(ucontext_t *context);
 
 /* For SIGTRAP: true if it ends a step, false if it is for a breakpoint. Leaves the pc at the next
- * instruction or at the breakpoint. `machine` is NULL in a thread that is never stepped. */
-bool sf_machine_end_step(struct sf_machine *machine, const siginfo_t *info, ucontext_t *context);
+ * instruction or at the breakpoint. `processor` is NULL in a thread that is never stepped. */
+bool sf_processor_end_step(struct sf_processor *processor, const siginfo_t *info,
+                           ucontext_t *context);
 
 /* For a fault: true, with the pc at the instruction, if it is the one being stepped that failed. */
-bool sf_machine_cancel_step(struct sf_machine *machine, ucontext_t *context);
+bool sf_processor_cancel_step(struct sf_processor *processor, ucontext_t *context);
 
 /* What has run between a moment and the next trap, at `next_pc`. */
 enum sf_effect sf_effect_between(const struct sf_moment *last, uint64_t next_pc);
