@@ -35,6 +35,16 @@ static struct sf_flow_result whole_frame(const struct sf_vm *vm)
     };
 }
 
+/* A method has one entry. Code that it does not lead to resumes a frame that is already there. */
+static bool look_behind(struct sf_flow *flow, const struct sf_codelet *codelet,
+                        const struct sf_routine *routine, uint64_t pc,
+                        struct sf_flow_result *result)
+{
+    return (codelet->is_method_entry && sf_flow_behind(flow, routine, SF_ENTRY_INTERPRETED_CALL,
+                                                       codelet->code.start, pc, result)) ||
+           sf_flow_behind(flow, routine, SF_ENTRY_INTERPRETER_FRAME, 0, pc, result);
+}
+
 bool sf_site_in_interpreter(const struct sf_site_source *source, struct sf_site *site,
                             struct sf_range *bounds, enum sf_end *failure)
 {
@@ -47,12 +57,9 @@ bool sf_site_in_interpreter(const struct sf_site_source *source, struct sf_site 
 
     struct sf_routine routine = sf_generated_routine(source->vm, codelet->code, 0);
     enum codelet_shape shape = shape_of(source, codelet, &routine);
-    enum sf_entry_kind entry =
-        codelet->is_method_entry ? SF_ENTRY_INTERPRETED_CALL : SF_ENTRY_INTERPRETER_FRAME;
     const struct sf_flow_result whole = whole_frame(source->vm);
     struct sf_flow_result result = whole;
-    if (shape != KEEPS_FRAME &&
-        !sf_flow_behind(source->flow, &routine, entry, 0, site->pc, &result))
+    if (shape != KEEPS_FRAME && !look_behind(source->flow, codelet, &routine, site->pc, &result))
         return false;
     sf_site_take_rule(site, &result);
     if (result.method.kind == SF_LOCATION_UNKNOWN || shape == FRAMELESS)
