@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MAX_TALLIES 65536
+#define MAX_TALLIES (1U << 20)
 #define FAILURES_OF_A_KIND 4
 #define LABEL_SIZE 768
 
@@ -112,24 +112,38 @@ static uint64_t generated_pc(const struct sf_account *truth)
     return 0;
 }
 
-/* Keeps the 1st, 4th, 16th... new pc in each part of each kind of routine. All native code that
- * one routine calls counts as a part of it. */
+/* `count` is the number of pcs that have been seen in this part of a routine. */
+static bool is_worth_keeping(uint64_t part, uint64_t count, bool is_stub)
+{
+    bool is_power_of_four = !(count & (count - 1)) && count & UINT64_C(0x5555);
+    return count == 1 + part % 3 || (count >= 16 && is_power_of_four) ||
+           (is_stub && count < 128 && count % 8 == 0);
+}
+
+/* Keeps a few pcs of each part of each routine. All the native code that a routine calls counts as
+ * one part of it. */
 static void keep_variety(const ucontext_t *context, const struct sf_account *truth,
                          const struct sf_attempts *attempts)
 {
-    uint64_t pc = sf_context_pc(context);
-    uint64_t generated = generated_pc(truth);
-    struct sf_code_name name = sf_name_code(generated);
-    const char *part = generated == pc ? sf_place_name(attempts->place) : "callee";
-    /* A compiled method's sp is aligned, except while it has something pushed. */
-    uint64_t kind = mix_text(mix_text(sf_moment_of(context).sp % 16, name.text), part);
-    if (!generated || tally(kind ^ sf_hash_word(pc)) != 1)
+    struct sf_moment now = sf_moment_of(context);
+    struct sf_site site = sf_site_at(generated_pc(truth));
+    if (site.kind == SF_SITE_NATIVE)
         return;
-    uint64_t count = tally(kind);
-    if ((count & (count - 1)) || !(count & UINT64_C(0x5555)))
+    bool is_top = site.pc == now.site.pc;
+    const char *place = is_top ? sf_place_name(attempts->place) : "callee";
+    if (is_top && site.role == SF_ROLE_HANDLER)
+        place = "handler";
+    /* A compiled method's sp is aligned, except while it has something pushed. */
+    uint64_t part = mix_text(site.routine + (site.kind == SF_SITE_NMETHOD ? now.sp % 16 : 0), place);
+    bool is_stub = is_top && site.kind != SF_SITE_NMETHOD && site.role != SF_ROLE_BYTECODE;
+    if (tally(part ^ sf_hash_word(now.site.pc)) != 1)
+        return;
+    uint64_t count = tally(part);
+    if (!is_worth_keeping(site.role == SF_ROLE_HANDLER ? 0 : part, count, is_stub))
         return;
     char label[LABEL_SIZE];
-    snprintf(label, sizeof label, "%s+0x%" PRIx64 ", %s", name.text, name.offset, part);
+    struct sf_code_name name = sf_name_code(site.pc);
+    snprintf(label, sizeof label, "%s+0x%" PRIx64 ", %s", name.text, name.offset, place);
     submit(context, truth, attempts, label);
 }
 
