@@ -115,16 +115,18 @@ static bool end_at_root(struct sf_cursor *cursor, const struct sf_site *site)
     return sf_cursor_add_frames(cursor, site, NULL) && sf_cursor_fail(cursor, SF_END_ROOT, 0);
 }
 
-/* Whether the walk has come to the anchor by itself. */
-static bool is_anchored_frame(const struct sf_cursor *cursor, const struct sf_site *site,
-                              const struct sf_registers *caller)
+/* Whether the walk has come through the anchor's frame by itself. If it fails at that frame, the
+ * pc or fp that it brought was bad, and the anchor is still of use. */
+static bool passes_anchor(const struct sf_cursor *cursor, const struct sf_site *site,
+                          const struct sf_registers *caller)
 {
     const struct sf_arch_info *arch = cursor->vm->arch;
-    if (!cursor->anchor.sp || site->kind == SF_FRAME_NATIVE)
+    if (site->kind == SF_FRAME_NATIVE)
         return false;
-    if (site->traits & SF_SITE_INTERPRETER)
-        return cursor->registers->value[arch->fp] >= cursor->anchor.sp;
-    return (caller ? caller->value[arch->sp] - 1 : sf_cursor_sp(cursor)) >= cursor->anchor.sp;
+    if ((site->traits & SF_SITE_INTERPRETER) &&
+        cursor->registers->value[arch->fp] == cursor->anchor.fp)
+        return true;
+    return caller && caller->value[arch->sp] > cursor->anchor.sp;
 }
 
 static bool cross(struct sf_cursor *cursor, const struct sf_site *site)
@@ -133,7 +135,7 @@ static bool cross(struct sf_cursor *cursor, const struct sf_site *site)
     enum sf_found_by found_by;
     bool has_caller = find_caller(cursor, site, caller, &found_by);
     bool is_signal = site->rule.kind == SF_RULE_SIGNAL;
-    if (is_anchored_frame(cursor, site, has_caller ? caller : NULL))
+    if (cursor->anchor.sp && passes_anchor(cursor, site, has_caller ? caller : NULL))
         cursor->anchor.sp = 0;
     if (site->traits & SF_SITE_JAVA_CALL)
         (void)take_wrapper_anchor(cursor);
@@ -208,12 +210,21 @@ static uint64_t last_sp(const struct sf_trace *trace)
     return 0;
 }
 
+static void drop_callers_at(struct sf_trace *trace, uint64_t sp)
+{
+    while (trace->count > 0 && trace->frames[trace->count - 1].sp == sp &&
+           !(trace->frames[trace->count - 1].flags & SF_FRAME_INTERRUPTED))
+        trace->count--;
+}
+
 /* Goes on from the next anchor, if the walk has not yet reached it. */
 static bool bridge(struct sf_cursor *cursor)
 {
     enum sf_end cause = cursor->fault.end;
-    return cause != SF_END_ROOT && cause != SF_END_TOO_DEEP &&
-           cursor->anchor.sp > last_sp(cursor->trace) && move_to_anchor(cursor) &&
+    if (cause == SF_END_ROOT || cause == SF_END_TOO_DEEP || !cursor->anchor.sp)
+        return false;
+    drop_callers_at(cursor->trace, cursor->anchor.sp);
+    return cursor->anchor.sp > last_sp(cursor->trace) && move_to_anchor(cursor) &&
            sf_cursor_add_gap(cursor, cause);
 }
 
