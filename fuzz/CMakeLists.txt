@@ -6,7 +6,6 @@ separate_arguments(engine UNIX_COMMAND "${SUREFOOT_FUZZING_ENGINE}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
 set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
-file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/empty)
 include_directories(.)
 
 add_library(sf_damage STATIC walk/exercise.c walk/recipe.c walk/subject.c)
@@ -15,7 +14,8 @@ target_compile_definitions(sf_damage PRIVATE SF_CORPUS_PACKS="${PROJECT_SOURCE_D
 
 add_library(sf_show STATIC targets/show.c)
 target_link_libraries(sf_show PUBLIC sf_replay)
-target_compile_definitions(sf_show PRIVATE SF_EMPTY_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/empty")
+target_link_options(sf_show INTERFACE
+                    LINKER:--wrap=sf_file_candidate LINKER:--wrap=sf_image_find_debug_file)
 
 add_custom_target(fuzzers)
 
@@ -35,9 +35,11 @@ function(add_fuzzer name)
   set_tests_properties(fuzz_${name} PROPERTIES LABELS corpus FIXTURES_REQUIRED seeds)
 endfunction()
 
-add_fuzzer(walk RUNS 10000 SOURCES targets/walk.c walk/mutator.c LIBRARIES sf_damage)
+add_fuzzer(walk RUNS 3000 SOURCES targets/walk.c walk/mutator.c LIBRARIES sf_damage)
 add_fuzzer(code RUNS 10000 SOURCES targets/code.c LIBRARIES sf_core)
 add_fuzzer(pack RUNS 1000 SOURCES targets/pack.c LIBRARIES sf_show PkgConfig::pack_libraries)
+add_fuzzer(core RUNS 1000 SOURCES targets/file.c LIBRARIES sf_show)
+add_fuzzer(hs_err RUNS 300 SOURCES targets/file.c LIBRARIES sf_show)
 add_fuzzer(elf RUNS 2000 SOURCES targets/elf.c LIBRARIES sf_show)
 add_fuzzer(names RUNS 10000 SOURCES targets/names.c LIBRARIES sf_image)
 add_fuzzer(jstack RUNS 10000 SOURCES targets/jstack.c LIBRARIES sf_session)
@@ -49,7 +51,7 @@ endif()
 add_library(afl_mutator MODULE engine/afl_mutator.c walk/mutator.c)
 target_link_libraries(afl_mutator PRIVATE sf_damage)
 
-add_executable(make_seeds tools/seeds.c)
+add_executable(make_seeds tools/core_seed.c tools/seeds.c)
 target_link_libraries(make_seeds PRIVATE sf_damage PkgConfig::pack_libraries)
 
 add_executable(recovery tools/recovery.c)

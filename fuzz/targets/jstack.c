@@ -17,7 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (!sf_jstack_answer(&jstack, jstack.threads.items[i].tid, &answer))
             continue;
         for (size_t f = 0; f < answer.frame_count; f++)
-            sf_require(strlen(answer.frames[f].name) <= size, "a name comes from the text");
+            sf_require(!answer.frames[f].name || strlen(answer.frames[f].name) <= size,
+                       "a name comes from the text");
     }
     sf_jstack_clear(&jstack);
     return 0;

@@ -14,6 +14,25 @@ enum {
     SHOWN_THREADS = 3
 };
 
+/* The linker puts these in the place of the functions that find the files an input names. */
+bool __wrap_sf_file_candidate(const void *finder, const char *path, unsigned attempt, char *out);
+bool __wrap_sf_file_candidate(const void *finder, const char *path, unsigned attempt, char *out)
+{
+    (void)finder;
+    (void)path;
+    (void)attempt;
+    out[0] = '\0';
+    return false;
+}
+
+void __wrap_sf_image_find_debug_file(void *image, const char *root, const char *path);
+void __wrap_sf_image_find_debug_file(void *image, const char *root, const char *path)
+{
+    (void)image;
+    (void)root;
+    (void)path;
+}
+
 char *sf_file_of(const uint8_t *data, size_t size)
 {
     static int file = -1;
@@ -65,7 +84,7 @@ static void show(struct sf_input *input, const struct sf_format *format)
 void sf_show_file(char *path)
 {
     struct sf_error error = {""};
-    const struct sf_input_options options = {.sysroot = SF_EMPTY_FOLDER};
+    const struct sf_input_options options = {0};
     struct sf_input *input = sf_input_open(&path, 1, &options, &error);
     if (!input) {
         sf_require(error.message[0], "a refusal names its cause");

@@ -8,7 +8,7 @@
 /* A file in memory, which lasts until the next call. */
 char *sf_file_of(const uint8_t *data, size_t size);
 
-/* Files that the input names are looked for in an empty folder only. */
+/* No file that the input names is ever opened. */
 void sf_show_file(char *path);
 
 #endif

@@ -2,12 +2,17 @@
 #include "capture/capture.h"
 #include "core/hotspot/threads.h"
 #include "core/walk/inspect.h"
+#include "engine/random.h"
 #include "engine/target.h"
 #include "walk/exercise.h"
 #include "walk/subject.h"
 
 /* docs/fuzzing.md states this. */
 #define READS_PER_FRAME 200000
+#define MAX_STORM_WALKS 4096
+
+static unsigned long long damaged_walks;
+static unsigned long long most_reads_per_frame;
 
 /* The sanitizers call this for every allocation. */
 static bool is_walking;
@@ -52,8 +57,9 @@ static void walk(struct sf_subject *subject, struct sf_walker *walker, struct sf
 
     const struct sf_trace *trace = &walked->trace;
     sf_require(trace->count <= trace->capacity, "the frames fit their trace");
-    sf_require(subject->read_count - reads_before <= READS_PER_FRAME * (trace->count + 1),
-               "a walk keeps to its budget of reads");
+    uint64_t reads = (subject->read_count - reads_before) / (trace->count + 1);
+    most_reads_per_frame = reads > most_reads_per_frame ? reads : most_reads_per_frame;
+    sf_require(reads <= READS_PER_FRAME, "a walk keeps to its budget of reads");
     size_t gaps = 0;
     for (size_t i = 0; i < trace->count; i++)
         gaps += trace->frames[i].kind == SF_FRAME_GAP;
@@ -128,7 +134,7 @@ static void compare_with_clean(const struct sf_subject *subject, const struct sf
         return;
     }
     /* While a frame is being replaced, the frames' sps say nothing about who owns which word. */
-    struct sf_range stack = sf_subject_stack(subject);
+    struct sf_range stack = subject->stack;
     if (met.start < stack.start || met.end > stack.end || has_deoptimization(clean))
         return;
     sf_require(same_first_frames(trace, clean, frames_above(clean, met.start)),
@@ -143,6 +149,52 @@ static void compare_with_clean(const struct sf_subject *subject, const struct sf
         anchor.sp >= met.end + SF_WORD_SIZE)
         sf_require(has_frames_below(trace, clean, anchor.sp),
                    "the frames below an anchor come back after damage above it");
+}
+
+static struct sf_edit damage_word(const struct sf_subject *subject, const uint64_t *addresses,
+                                  size_t count, uint64_t *random)
+{
+    const struct sf_memory *memory = &sf_pack_target(subject->pack)->memory;
+    struct sf_edit edit = {SF_EDIT_WRITE, addresses[sf_random_below(random, count)], SF_WORD_SIZE,
+                           0};
+    uint64_t any =
+        subject->stack.start + sf_random_below(random, subject->stack.end - subject->stack.start);
+    const uint64_t sources[] = {edit.address, addresses[sf_random_below(random, count)],
+                                any - any % SF_WORD_SIZE};
+    size_t source = sf_random_below(random, SF_COUNT_OF(sources));
+    sf_read_word(memory, sources[source], &edit.value);
+    if (source == 0)
+        edit.value ^= UINT64_C(1) << sf_random_below(random, sf_one_in(random, 2) ? 64 : 12);
+    if (sf_one_in(random, 8))
+        return (struct sf_edit){SF_EDIT_REGISTER, sf_random(random), SF_WORD_SIZE, edit.value};
+    edit.kind = sf_one_in(random, 8) ? SF_EDIT_HOLE : SF_EDIT_WRITE;
+    return edit;
+}
+
+/* Damage to the stack leaves the cache valid, so these walks are a hundred times as quick. With
+ * SUREFOOT_FUZZ_TRACE set, each prints its own recipe first. */
+static void storm(struct sf_subject *subject, struct sf_edit edit, const struct sf_trace *clean)
+{
+    static uint64_t addresses[SF_LOGGED_READS];
+    static struct sf_walked walked;
+    bool is_traced = getenv("SUREFOOT_FUZZ_TRACE");
+    struct sf_recipe recipe = subject->recipe;
+    recipe.count = 0;
+    sf_subject_prepare(&recipe);
+    sf_subject_walk(subject, subject->walker, &walked);
+    size_t count = sf_subject_stack_words(subject, addresses, SF_LOGGED_READS);
+    for (uint64_t i = 0; count > 0 && i < edit.size && i < MAX_STORM_WALKS; i++) {
+        recipe.count = 1 + sf_random_below(&edit.value, 3);
+        for (size_t e = 0; e < recipe.count; e++)
+            recipe.edits[e] = damage_word(subject, addresses, count, &edit.value);
+        uint8_t text[512];
+        if (is_traced)
+            fwrite(text, 1, sf_recipe_print(&recipe, text, sizeof text), stderr);
+        sf_subject_damage(subject, &recipe);
+        walk(subject, subject->walker, &walked);
+        compare_with_clean(subject, &walked.trace, clean);
+        damaged_walks++;
+    }
 }
 
 static void capture(const struct sf_subject *subject)
@@ -178,6 +230,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     walk(subject, walker, &cold);
+    damaged_walks++;
     compare_with_clean(subject, &cold.trace, clean);
     walk(subject, walker, &warm);
     sf_require(sf_recipe_has(&recipe, SF_EDIT_FLICKER) || same_trace(&cold.trace, &warm.trace),
@@ -187,5 +240,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         capture(subject);
     if (walker != subject->walker)
         sf_walker_destroy(walker);
+    for (size_t i = 0; i < recipe.count; i++)
+        if (recipe.edits[i].kind == SF_EDIT_STORM)
+            storm(subject, recipe.edits[i], clean);
     return 0;
+}
+
+__attribute__((destructor)) static void print_statistics(void)
+{
+    fprintf(stderr, "stat::damaged_walks: %llu\nstat::most_reads_per_frame: %llu\n", damaged_walks,
+            most_reads_per_frame);
 }

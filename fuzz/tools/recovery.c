@@ -29,8 +29,8 @@ struct tally {
 struct trial {
     struct sf_subject *subject;
     const struct sf_trace *clean;
-    struct sf_range stack;
-    SF_ARRAY(uint64_t) words; /* where the clean walk read the stack */
+    uint64_t words[SF_LOGGED_READS]; /* where the clean walk read the stack */
+    size_t word_count;
     uint64_t random;
 };
 
@@ -71,7 +71,7 @@ static void score(const struct sf_trace *trace, const struct sf_trace *clean, st
 static uint64_t some_word(struct trial *trial, uint64_t *address)
 {
     uint64_t word = 0;
-    *address = trial->words.items[sf_random_below(&trial->random, trial->words.count)];
+    *address = trial->words[sf_random_below(&trial->random, trial->word_count)];
     sf_read_word(&sf_pack_target(trial->subject->pack)->memory, *address, &word);
     return word;
 }
@@ -93,21 +93,6 @@ static struct sf_edit corrupt(struct trial *trial, enum corruption corruption)
     return edit;
 }
 
-static void find_words(struct trial *trial)
-{
-    static struct sf_walked walked;
-    struct sf_subject *subject = trial->subject;
-    sf_subject_walk(subject, subject->walker, &walked);
-    trial->stack = sf_subject_stack(subject);
-    trial->words.count = 0;
-    for (size_t i = 0; i < sf_subject_logged(subject); i++) {
-        struct sf_logged_read read = subject->log[i];
-        for (size_t at = 0; sf_range_holds(trial->stack, read.address) && at < read.size;
-             at += SF_WORD_SIZE)
-            sf_require(sf_array_push(&trial->words, read.address + at), "there is memory");
-    }
-}
-
 static void measure(struct trial *trial, struct sf_recipe recipe, unsigned long trials,
                     struct tally *tallies)
 {
@@ -118,9 +103,10 @@ static void measure(struct trial *trial, struct sf_recipe recipe, unsigned long 
     trial->clean = sf_subject_clean_walk(trial->subject);
     if (trial->clean->end != SF_END_ROOT || trial->clean->gaps > 0)
         return;
-    find_words(trial);
+    sf_subject_walk(trial->subject, trial->subject->walker, &walked);
+    trial->word_count = sf_subject_stack_words(trial->subject, trial->words, SF_LOGGED_READS);
     trial->subject->recipe.count = 1;
-    for (unsigned long i = 0; trial->words.count > 0 && i < trials * CORRUPTION_COUNT; i++) {
+    for (unsigned long i = 0; trial->word_count > 0 && i < trials * CORRUPTION_COUNT; i++) {
         trial->subject->recipe.edits[0] = corrupt(trial, i % CORRUPTION_COUNT);
         sf_subject_walk(trial->subject, trial->subject->walker, &walked);
         score(&walked.trace, trial->clean, &tallies[i % CORRUPTION_COUNT]);
@@ -131,14 +117,13 @@ int main(int argc, char **argv)
 {
     unsigned long trials = argc > 1 ? strtoul(argv[1], NULL, 10) : 100;
     struct tally tallies[CORRUPTION_COUNT] = {0};
-    struct trial trial = {.random = 1};
+    static struct trial trial = {.random = 1};
     for (size_t p = 0; p < sf_subject_count(); p++) {
         struct sf_recipe recipe = {0};
         memcpy(recipe.pack, sf_subject_at(p)->name, sizeof recipe.pack);
         for (; recipe.snapshot < sf_pack_count(sf_subject_at(p)->pack); recipe.snapshot++)
             measure(&trial, recipe, trials, tallies);
     }
-    free(trial.words.items);
 
     bool passed = true;
     printf("%-14s %9s %17s %19s %21s\n", "corruption", "walks", "frames recovered",

@@ -1,9 +1,11 @@
-/* Usage: make_seeds FOLDER. Writes seeds from the corpus into FOLDER/{walk,code,pack}. */
+/* Usage: make_seeds FOLDER LIBRARY. Writes seeds from the corpus into FOLDER/{walk,code,pack}, and
+ * a core that holds the ELF library into FOLDER/core. */
 #include "core/walk/inspect.h"
 #include "engine/target.h"
 #include "pack/blocks.h"
 #include "pack/select.h"
 #include "targets/code.h"
+#include "tools/core_seed.h"
 #include "walk/subject.h"
 
 #include <limits.h>
@@ -54,7 +56,7 @@ static void save_code(struct sf_subject *subject, unsigned traits)
 static void add_sketch(struct sf_subject *subject, struct sf_pack_writer *writer)
 {
     struct sf_error error;
-    struct sf_range stack = sf_subject_stack(subject);
+    struct sf_range stack = subject->stack;
     uint8_t bytes[256];
     size_t size = sf_read_some(&subject->target.memory, stack.start, bytes, sizeof bytes);
     const struct sf_module *module =
@@ -106,9 +108,12 @@ static void save_pack(struct sf_subject *subject, bool whole)
 
 int main(int argc, char **argv)
 {
-    sf_require(argc == 2, "usage: make_seeds FOLDER");
+    sf_require(argc == 3, "usage: make_seeds FOLDER LIBRARY");
     folder = argv[1];
     mkdir(folder, 0777);
+    struct sf_buffer core = sf_core_seed(argv[2]);
+    save("core", core.items, core.count);
+    free(core.items);
     size_t packs = sf_subject_count();
     for (size_t p = 0; p < packs; p++) {
         struct sf_recipe recipe = {0};

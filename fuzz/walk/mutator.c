@@ -23,6 +23,7 @@ enum area {
 enum {
     THREAD_SIZE = 4096,
     TRIES = 64,
+    STORM_WALKS = 1000,
 };
 
 /* What the last input that was studied does. Engines mutate one input many times over. */
@@ -59,12 +60,17 @@ static enum area area_of(const struct sf_subject *subject, struct sf_logged_read
     return read.size == 1 ? STREAMS : METADATA;
 }
 
-static void study_recipe(struct sf_subject *subject)
+/* A study takes as long as a run, and one of the same snapshot is nearly as good as a new one. */
+static void study_recipe(struct sf_subject *subject, uint64_t *random)
 {
-    if (memcmp(&study.recipe, &subject->recipe, sizeof study.recipe) == 0) /* NOLINT: zero-padded */
+    if (strcmp(study.recipe.pack, subject->name) == 0 &&
+        study.recipe.snapshot == subject->recipe.snapshot &&
+        sf_recipe_has(&study.recipe, SF_EDIT_CREATE) ==
+            sf_recipe_has(&subject->recipe, SF_EDIT_CREATE) &&
+        !sf_one_in(random, 8))
         return;
     study.recipe = subject->recipe;
-    study.stack = sf_subject_stack(subject);
+    study.stack = subject->stack;
     if (sf_recipe_has(&subject->recipe, SF_EDIT_CREATE)) {
         struct sf_error error;
         sf_walker_destroy(sf_walker_create(&subject->target, &error));
@@ -217,7 +223,7 @@ static struct sf_edit some_edit(const struct mutation *m)
 {
     uint64_t thread = m->subject->thread.java_thread;
     uint64_t choice = sf_random_below(m->random, 2000);
-    /* The first two take a hundred times as long as a walk. */
+    /* These two take many times as long as a walk. */
     if (choice < 4)
         return (struct sf_edit){.kind = choice == 0 ? SF_EDIT_CAPTURE : SF_EDIT_CREATE};
     if (choice < 30)
@@ -225,9 +231,11 @@ static struct sf_edit some_edit(const struct mutation *m)
     if (choice < 60)
         return (struct sf_edit){SF_EDIT_THREAD, 0, 0,
                                 choice % 2 ? 0 : some_value(m, THREAD, thread, thread)};
-    if (choice < 360)
+    if (choice < 160)
+        return (struct sf_edit){SF_EDIT_STORM, 0, STORM_WALKS, sf_random(m->random)};
+    if (choice < 460)
         return (struct sf_edit){SF_EDIT_PC, 0, 0, some_pc(m)};
-    return choice < 560 ? damage_register(m) : damage_memory(m);
+    return choice < 660 ? damage_register(m) : damage_memory(m);
 }
 
 static void drop_edit(struct sf_recipe *recipe, size_t index)
@@ -261,12 +269,12 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     struct sf_subject *subject = sf_one_in(&random, 16) ? NULL : sf_subject_prepare(&recipe);
     if (!subject)
         subject = start_afresh(&recipe, &random);
-    study_recipe(subject);
+    study_recipe(subject, &random);
 
     struct mutation m = {subject, &sf_pack_target(subject->pack)->memory, &random};
     /* Slow edits do not stay for long, or they would take up most of a campaign. */
     for (size_t i = recipe.count; i-- > 0;)
-        if (recipe.edits[i].kind >= SF_EDIT_CREATE && sf_one_in(&random, 2))
+        if (recipe.edits[i].kind >= SF_EDIT_STORM && sf_one_in(&random, 2))
             drop_edit(&recipe, i);
     do {
         if (recipe.count == SF_MAX_EDITS)

@@ -10,7 +10,8 @@ enum {
 };
 
 static const char *const verbs[SF_EDIT_KIND_COUNT] = {
-    "write", "flicker", "hole", "register", "pc", "thread", "capacity", "create", "capture",
+    "write",  "flicker",  "hole",  "register", "pc",
+    "thread", "capacity", "storm", "create",   "capture",
 };
 
 static void parse_line(char *line, struct sf_recipe *recipe)

@@ -23,8 +23,9 @@ enum sf_edit_kind {
     SF_EDIT_PC,
     SF_EDIT_THREAD,   /* the value is the JavaThread */
     SF_EDIT_CAPACITY, /* the trace has room for so many frames */
-    SF_EDIT_CREATE,   /* the walker is created after the damage */
-    SF_EDIT_CAPTURE,  /* a snapshot is captured after the damage */
+    SF_EDIT_STORM,  /* `size` more walks, each with other damage to the stack; the value seeds it */
+    SF_EDIT_CREATE, /* the walker is created after the damage */
+    SF_EDIT_CAPTURE, /* a snapshot is captured after the damage */
     SF_EDIT_KIND_COUNT,
 };
 

@@ -116,7 +116,20 @@ static void damage_thread(struct sf_subject *subject, const struct sf_edit *edit
         subject->capacity = edit->value % (SF_FUZZ_FRAMES + 1);
 }
 
-static void apply(struct sf_subject *subject, const struct sf_recipe *recipe)
+static struct sf_range find_stack(const struct sf_subject *subject)
+{
+    const struct sf_arch_info *arch = sf_arch_info(subject->target.arch);
+    const struct sf_memory *memory = &sf_pack_target(subject->pack)->memory;
+    uint64_t sp = subject->snapshot->thread.registers.value[arch->sp];
+    uint64_t size = 0;
+    uint8_t byte;
+    for (uint64_t step = 1 << 10; step > 0; step /= 2)
+        while (size < MAX_STACK && sf_read_u8(memory, sp + size + step - 1, &byte))
+            size += step;
+    return (struct sf_range){sp - (uint64_t)arch->red_zone, sp + size};
+}
+
+void sf_subject_damage(struct sf_subject *subject, const struct sf_recipe *recipe)
 {
     subject->recipe = *recipe;
     subject->thread = subject->snapshot->thread;
@@ -125,6 +138,11 @@ static void apply(struct sf_subject *subject, const struct sf_recipe *recipe)
     memset(subject->touches, 0, sizeof subject->touches);
     for (size_t i = 0; i < recipe->count; i++)
         damage_thread(subject, &recipe->edits[i]);
+}
+
+static void apply(struct sf_subject *subject, const struct sf_recipe *recipe)
+{
+    sf_subject_damage(subject, recipe);
     sf_walker_forget(subject->walker);
 }
 
@@ -137,6 +155,7 @@ struct sf_subject *sf_subject_prepare(const struct sf_recipe *recipe)
         if (!subject->walker || recipe->snapshot >= sf_pack_count(subject->pack))
             break;
         subject->snapshot = sf_pack_switch(subject->pack, recipe->snapshot);
+        subject->stack = find_stack(subject);
         apply(subject, recipe);
         return subject;
     }
@@ -168,15 +187,12 @@ const struct sf_trace *sf_subject_clean_walk(struct sf_subject *subject)
     return clean;
 }
 
-struct sf_range sf_subject_stack(const struct sf_subject *subject)
+size_t sf_subject_stack_words(const struct sf_subject *subject, uint64_t *addresses, size_t limit)
 {
-    const struct sf_arch_info *arch = sf_arch_info(subject->target.arch);
-    const struct sf_memory *memory = &sf_pack_target(subject->pack)->memory;
-    uint64_t sp = subject->snapshot->thread.registers.value[arch->sp];
-    uint64_t size = 0;
-    uint8_t byte;
-    for (uint64_t step = 1 << 10; step > 0; step /= 2)
-        while (size < MAX_STACK && sf_read_u8(memory, sp + size + step - 1, &byte))
-            size += step;
-    return (struct sf_range){sp - (uint64_t)arch->red_zone, sp + size};
+    size_t count = 0;
+    for (size_t i = 0; i < sf_subject_logged(subject); i++)
+        if (sf_range_holds(subject->stack, subject->log[i].address))
+            for (size_t at = 0; at < subject->log[i].size && count < limit; at += SF_WORD_SIZE)
+                addresses[count++] = subject->log[i].address + at;
+    return count;
 }

@@ -30,6 +30,7 @@ struct sf_subject {
     struct sf_recipe recipe;
     struct sf_thread thread; /* damaged */
     size_t capacity;
+    struct sf_range stack;          /* from the red zone to the end of what the snapshot holds */
     unsigned touches[SF_MAX_EDITS]; /* how many reads each edit has met */
     uint64_t read_count;
     struct sf_logged_read *log; /* the first SF_LOGGED_READS; shared by all subjects */
@@ -42,6 +43,9 @@ struct sf_subject *sf_subject_at(size_t index);
 /* Makes the recipe's snapshot current, with its damage and an empty log. NULL if it names none. */
 struct sf_subject *sf_subject_prepare(const struct sf_recipe *recipe);
 
+/* Replaces the damage, and empties the log but not the walker's cache. */
+void sf_subject_damage(struct sf_subject *subject, const struct sf_recipe *recipe);
+
 void sf_subject_walk(struct sf_subject *subject, struct sf_walker *walker,
                      struct sf_walked *walked);
 
@@ -53,7 +57,7 @@ static inline size_t sf_subject_logged(const struct sf_subject *subject)
     return subject->read_count < SF_LOGGED_READS ? subject->read_count : SF_LOGGED_READS;
 }
 
-/* From the red zone to the end of what the snapshot holds. */
-struct sf_range sf_subject_stack(const struct sf_subject *subject);
+/* Where the logged reads met the stack, word by word. Returns how many, up to `limit`. */
+size_t sf_subject_stack_words(const struct sf_subject *subject, uint64_t *addresses, size_t limit);
 
 #endif
