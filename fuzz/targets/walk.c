@@ -7,10 +7,13 @@
 #include "walk/exercise.h"
 #include "walk/subject.h"
 
+#include <inttypes.h>
+
 /* docs/fuzzing.md states this. */
 #define READS_PER_FRAME 200000
 #define MAX_STORM_WALKS 4096
 
+static bool is_traced;
 static unsigned long long damaged_walks;
 static unsigned long long most_reads_per_frame;
 
@@ -48,12 +51,27 @@ static bool same_trace(const struct sf_trace *a, const struct sf_trace *b)
            same_first_frames(a, b, a->count);
 }
 
+static void print_trace(const struct sf_trace *trace)
+{
+    for (const struct sf_frame *frame = trace->frames; frame < trace->frames + trace->count; frame++)
+        fprintf(stderr, "  pc %" PRIx64 " sp %" PRIx64 " method %" PRIx64 " %s, by %s\n", frame->pc,
+                frame->sp, frame->method, sf_frame_kind_name(frame->kind),
+                sf_found_by_name(frame->found_by));
+    fprintf(stderr, "  %s %" PRIx64 "\n", sf_end_name(trace->end), trace->end_address);
+}
+
+/* With SUREFOOT_FUZZ_TRACE set, each walk prints its recipe and then its frames. */
 static void walk(struct sf_subject *subject, struct sf_walker *walker, struct sf_walked *walked)
 {
     uint64_t reads_before = subject->read_count;
+    uint8_t recipe[2048];
+    if (is_traced)
+        fwrite(recipe, 1, sf_recipe_print(&subject->recipe, recipe, sizeof recipe), stderr);
     is_walking = true;
     sf_subject_walk(subject, walker, walked);
     is_walking = false;
+    if (is_traced)
+        print_trace(&walked->trace);
 
     const struct sf_trace *trace = &walked->trace;
     sf_require(trace->count <= trace->capacity, "the frames fit their trace");
@@ -171,13 +189,11 @@ static struct sf_edit damage_word(const struct sf_subject *subject, const uint64
     return edit;
 }
 
-/* Damage to the stack leaves the cache valid, so these walks are a hundred times as quick. With
- * SUREFOOT_FUZZ_TRACE set, each prints its own recipe first. */
+/* Damage to the stack leaves the cache valid, so these walks are a hundred times as quick. */
 static void storm(struct sf_subject *subject, struct sf_edit edit, const struct sf_trace *clean)
 {
     static uint64_t addresses[SF_LOGGED_READS];
     static struct sf_walked walked;
-    bool is_traced = getenv("SUREFOOT_FUZZ_TRACE");
     struct sf_recipe recipe = subject->recipe;
     recipe.count = 0;
     sf_subject_prepare(&recipe);
@@ -187,9 +203,6 @@ static void storm(struct sf_subject *subject, struct sf_edit edit, const struct 
         recipe.count = 1 + sf_random_below(&edit.value, 3);
         for (size_t e = 0; e < recipe.count; e++)
             recipe.edits[e] = damage_word(subject, addresses, count, &edit.value);
-        uint8_t text[512];
-        if (is_traced)
-            fwrite(text, 1, sf_recipe_print(&recipe, text, sizeof text), stderr);
         sf_subject_damage(subject, &recipe);
         walk(subject, subject->walker, &walked);
         compare_with_clean(subject, &walked.trace, clean);
@@ -215,6 +228,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static struct sf_walked cold;
     static struct sf_walked warm;
     struct sf_recipe recipe;
+    is_traced = getenv("SUREFOOT_FUZZ_TRACE");
     sf_recipe_parse(data, size, &recipe);
     struct sf_subject *subject = sf_subject_prepare(&recipe);
     if (!subject)

@@ -3,17 +3,18 @@
 #include "engine/target.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/procfs.h>
+#include <unistd.h>
 
 #define LIBRARY UINT64_C(0x7f0000000000)
 #define STACK UINT64_C(0x7ffe00000000)
 
 enum {
     PAGE = 4096,
-    LIBRARY_SIZE = 8 * PAGE,
-    CODE = 0x2400,
+    LIBRARY_SIZE = 12 * PAGE,
     /* The kernel's order on x86-64. */
     RBP = 4,
     RIP = 16,
@@ -29,7 +30,7 @@ static void put_note(struct sf_buffer *notes, uint32_t type, const void *body, s
     sf_put_bytes(notes, padding, (0 - size) % 4);
 }
 
-static void put_notes(struct sf_buffer *notes)
+static void put_notes(struct sf_buffer *notes, uint64_t code)
 {
     const siginfo_t fault = {.si_signo = SIGSEGV, .si_code = SEGV_MAPERR};
     const struct elf_prpsinfo process = {.pr_pid = 1, .pr_fname = "java"};
@@ -44,7 +45,7 @@ static void put_notes(struct sf_buffer *notes)
                "/jdk/lib/server/libjvm.so\0/jdk/lib/server/classes.jsa"};
     for (int tid = 1; tid <= 2; tid++) {
         struct elf_prstatus thread = {.pr_cursig = SIGSEGV, .pr_pid = tid};
-        thread.pr_reg[RIP] = LIBRARY + CODE + 64 * (uint64_t)tid;
+        thread.pr_reg[RIP] = code + 64 * (uint64_t)tid;
         thread.pr_reg[RSP] = STACK + PAGE - 256 * (uint64_t)tid;
         thread.pr_reg[RBP] = thread.pr_reg[RSP] + 32;
         put_note(notes, NT_PRSTATUS, &thread, sizeof thread);
@@ -55,17 +56,37 @@ static void put_notes(struct sf_buffer *notes)
     put_note(notes, NT_FILE, &files, sizeof files);
 }
 
+/* Lays the library out as the loader would. Returns the address of its code. */
+static uint64_t load(const char *path, uint8_t image[LIBRARY_SIZE])
+{
+    int file = open(path, O_RDONLY);
+    Elf64_Ehdr header;
+    uint64_t code = 0;
+    sf_require(read(file, &header, sizeof header) == sizeof header, "the library can be read");
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        Elf64_Phdr segment;
+        off_t at = (off_t)(header.e_phoff + i * sizeof segment);
+        if (pread(file, &segment, sizeof segment, at) < 0 || segment.p_type != PT_LOAD)
+            continue;
+        sf_require(segment.p_vaddr + segment.p_filesz <= LIBRARY_SIZE &&
+                       pread(file, image + segment.p_vaddr, segment.p_filesz, (off_t)segment.p_offset) > 0,
+                   "the library fits the seed");
+        if (segment.p_flags & PF_X)
+            code = LIBRARY + segment.p_vaddr + segment.p_filesz / 4;
+    }
+    close(file);
+    return code;
+}
+
 struct sf_buffer sf_core_seed(const char *library_path)
 {
     static uint8_t library[LIBRARY_SIZE];
-    FILE *file = fopen(library_path, "rb");
-    sf_require(file && fread(library, 1, sizeof library, file) > 0, "the library can be read");
-    fclose(file);
+    uint64_t code = load(library_path, library);
     uint64_t stack[PAGE / sizeof(uint64_t)];
     for (size_t i = 0; i < SF_COUNT_OF(stack); i++)
-        stack[i] = i % 2 ? LIBRARY + CODE + i * 5 : STACK + (i + 4) * sizeof *stack;
+        stack[i] = i % 2 ? code + i * 3 : STACK + (i + 4) * sizeof *stack;
     struct sf_buffer notes = {0};
-    put_notes(&notes);
+    put_notes(&notes, code);
 
     Elf64_Phdr segments[] = {
         {PT_NOTE, 0, 0, 0, 0, notes.count, 0, 4},
