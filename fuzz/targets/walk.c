@@ -53,7 +53,8 @@ static bool same_trace(const struct sf_trace *a, const struct sf_trace *b)
 
 static void print_trace(const struct sf_trace *trace)
 {
-    for (const struct sf_frame *frame = trace->frames; frame < trace->frames + trace->count; frame++)
+    for (const struct sf_frame *frame = trace->frames; frame < trace->frames + trace->count;
+         frame++)
         fprintf(stderr, "  pc %" PRIx64 " sp %" PRIx64 " method %" PRIx64 " %s, by %s\n", frame->pc,
                 frame->sp, frame->method, sf_frame_kind_name(frame->kind),
                 sf_found_by_name(frame->found_by));

@@ -14,7 +14,7 @@
 
 enum {
     PAGE = 4096,
-    LIBRARY_SIZE = 12 * PAGE,
+    LIBRARY_SIZE = 8 * PAGE,
     /* The kernel's order on x86-64. */
     RBP = 4,
     RIP = 16,
@@ -68,9 +68,10 @@ static uint64_t load(const char *path, uint8_t image[LIBRARY_SIZE])
         off_t at = (off_t)(header.e_phoff + i * sizeof segment);
         if (pread(file, &segment, sizeof segment, at) < 0 || segment.p_type != PT_LOAD)
             continue;
-        sf_require(segment.p_vaddr + segment.p_filesz <= LIBRARY_SIZE &&
-                       pread(file, image + segment.p_vaddr, segment.p_filesz, (off_t)segment.p_offset) > 0,
-                   "the library fits the seed");
+        sf_require(
+            segment.p_vaddr + segment.p_filesz <= LIBRARY_SIZE &&
+                pread(file, image + segment.p_vaddr, segment.p_filesz, (off_t)segment.p_offset) > 0,
+            "the library fits the seed");
         if (segment.p_flags & PF_X)
             code = LIBRARY + segment.p_vaddr + segment.p_filesz / 4;
     }
