@@ -61,3 +61,19 @@ set_tests_properties(recovery PROPERTIES LABELS corpus)
 
 add_test(NAME fuzz_seeds COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/gather-seeds ${PROJECT_BINARY_DIR})
 set_tests_properties(fuzz_seeds PROPERTIES LABELS corpus FIXTURES_SETUP seeds)
+
+add_executable(allocation_test tools/allocation_test.c)
+target_link_libraries(allocation_test PRIVATE sf_show)
+foreach(function malloc calloc realloc reallocarray strdup strndup)
+  target_link_options(allocation_test PRIVATE LINKER:--wrap=${function})
+endforeach()
+add_test(NAME allocation_test
+         COMMAND allocation_test ${seeds}/one.pack ${seeds}/core/corpus-0 ${seeds}/hs_err/log-1)
+set_tests_properties(allocation_test PROPERTIES LABELS corpus FIXTURES_REQUIRED seeds)
+
+# The sanitizers reserve terabytes, and cannot start under `ulimit -v`.
+if(NOT SUREFOOT_SANITIZE)
+  add_test(NAME limits_test
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/limits-test $<TARGET_FILE:surefoot> ${seeds})
+  set_tests_properties(limits_test PROPERTIES LABELS corpus FIXTURES_REQUIRED seeds)
+endif()

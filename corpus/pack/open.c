@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct sf_pack *sf_pack_open_bytes(const void *bytes, size_t size, struct sf_error *error)
 {
@@ -39,8 +40,10 @@ static bool read_file(FILE *file, struct sf_buffer *bytes, struct sf_error *erro
     if (!read_more(file, bytes, SF_PACK_HEADER_SIZE, error) ||
         !sf_blocks_check_start(bytes->items, bytes->count, error))
         return false;
+    struct stat status;
+    uint64_t size = fstat(fileno(file), &status) == 0 ? (uint64_t)status.st_size : 0;
     while (!feof(file)) {
-        if (bytes->count > SF_PACK_MAX_PLAIN_SIZE)
+        if (size > SF_PACK_MAX_PLAIN_SIZE || bytes->count > SF_PACK_MAX_PLAIN_SIZE)
             return sf_fail(error, "the pack is too large: the limit is %u MiB",
                            (unsigned)(SF_PACK_MAX_PLAIN_SIZE >> 20));
         if (!read_more(file, bytes, (size_t)1 << 16, error))

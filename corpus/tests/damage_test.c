@@ -112,6 +112,20 @@ static void missing_foreign_and_newer_files_are_told_apart(void **state)
     free(bytes);
 }
 
+static void a_pack_that_would_unpack_past_the_limit_is_refused(void **state)
+{
+    (void)state;
+    size_t size;
+    size_t ends[COUNT];
+    uint8_t *bytes = sample_pack(&size, ends);
+    uint8_t *block = bytes + SF_PACK_HEADER_SIZE;
+    memset(block + 4, 0xff, 4);
+    uint32_t crc = (uint32_t)crc32(0, block, 12);
+    memcpy(block + 12, &crc, sizeof crc);
+    assert_refused(bytes, size, "the limit is 4000 MiB");
+    free(bytes);
+}
+
 static struct sf_pack *open_with_entry(uint8_t tag, struct sf_error *error)
 {
     const uint8_t entries[] = {SF_ENTRY_START, 2, 0, 0, tag, 1, 'x', SF_ENTRY_END, 0};
@@ -184,6 +198,7 @@ int main(void)
         cmocka_unit_test(truncation_at_every_byte),
         cmocka_unit_test(every_flipped_bit_is_noticed),
         cmocka_unit_test(missing_foreign_and_newer_files_are_told_apart),
+        cmocka_unit_test(a_pack_that_would_unpack_past_the_limit_is_refused),
         cmocka_unit_test(only_optional_entries_are_skipped),
         cmocka_unit_test(a_killed_writer_loses_nothing_finished),
         cmocka_unit_test(a_full_disk_loses_nothing_finished),

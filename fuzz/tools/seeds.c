@@ -1,5 +1,5 @@
 /* Usage: make_seeds FOLDER LIBRARY. Writes seeds from the corpus into FOLDER/{walk,code,pack}, and
- * a core that holds the ELF library into FOLDER/core. */
+ * a core that holds the ELF library into FOLDER/core. FOLDER/one.pack gets a single snapshot. */
 #include "core/walk/inspect.h"
 #include "engine/target.h"
 #include "pack/blocks.h"
@@ -130,5 +130,11 @@ int main(int argc, char **argv)
                 save_pack(subject, p % (packs / WHOLE_PACKS + 1) == 0);
         }
     }
+    char path[PATH_MAX];
+    struct sf_error error;
+    struct sf_pack *first = sf_subject_at(0)->pack;
+    snprintf(path, sizeof path, "%s/one.pack", folder);
+    sf_require(sf_pack_select(first, (size_t[]){sf_pack_count(first) - 1}, 1, path, &error),
+               error.message);
     return EXIT_SUCCESS;
 }
