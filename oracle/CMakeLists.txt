@@ -20,8 +20,8 @@ add_library(surefoot-probe MODULE
   probe/agent.c
   probe/calls.c
   probe/codelets.c
-  probe/epilogues.c
   probe/java_truth.c
+  probe/machine_${CMAKE_SYSTEM_PROCESSOR}.c
   probe/methods.c
   probe/native_truth.c
   probe/recorder_link.c
@@ -34,6 +34,7 @@ target_link_libraries(surefoot-probe PRIVATE sf_judge sf_sampler sf_jni PkgConfi
 # Symbols are bound at once, so that no signal handler runs the dynamic loader.
 target_link_options(surefoot-probe PRIVATE LINKER:-z,now LINKER:-z,defs LINKER:--exclude-libs,ALL)
 
+add_subdirectory(examples)
 add_subdirectory(step)
 add_subdirectory(tests)
 add_subdirectory(workloads)

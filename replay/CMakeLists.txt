@@ -17,6 +17,8 @@ add_library(sf_replay STATIC
   output/explain.c
   output/frame_text.c
   output/json.c
+  output/junit.c
+  output/markup.c
   output/rule_text.c
   output/stack_json.c
   output/stack_text.c
@@ -52,22 +54,27 @@ target_compile_definitions(surefoot PRIVATE SF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(surefoot PRIVATE sf_replay)
 
 target_sources(surefoot PRIVATE
+  commands/add.c
   commands/check.c
   commands/record.c
   commands/verify.c
   judging/baseline.c
   judging/coverage_report.c
+  judging/check_jobs.c
   judging/guest.c
   judging/coverage_report.c
   judging/guest_check.c
   judging/live_options.c
   judging/live_run.c
   judging/pack_check.c
+  judging/pack_paths.c
   judging/score_report.c
   judging/side_by_side.c
+  judging/variety.c
   judging/tally.c)
 target_link_libraries(surefoot PRIVATE sf_session)
 add_dependencies(surefoot surefoot-probe)
 
 add_subdirectory(tests)
 add_subdirectory(hserr)
+add_subdirectory(judging/tests)

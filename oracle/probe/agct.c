@@ -2,20 +2,16 @@
 
 #include "core/support/array.h"
 #include "core/support/error.h"
+#include "probe/probe.h"
 #include "probe/recorder_link.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
 #define NATIVE_METHOD_BCI (-3)
+#define UNKNOWN_STATE (-7)
 
-struct call_trace {
-    JNIEnv *env;
-    jint frame_count; /* or an error code */
-    struct sf_agct_frame *frames;
-};
-
-typedef void call_trace_fn(struct call_trace *trace, jint depth, void *context);
+typedef void call_trace_fn(struct sf_agct_trace *trace, jint depth, void *context);
 
 static call_trace_fn *walkers[SF_GRADED_COUNT];
 
@@ -37,6 +33,11 @@ bool sf_agct_init(struct sf_error *error)
     if (!library || !find_walker(SF_GRADED_GUEST, library, options->guest_symbol))
         return sf_fail(error, "cannot load the walker: %s", dlerror());
     return true;
+}
+
+bool sf_agct_is_asked(void)
+{
+    return !sf_probe()->options->skip_agct && !(sf_probe()->is_zero && sf_probe()->release < 17);
 }
 
 static const char *error_text(jint status)
@@ -70,13 +71,19 @@ static struct sf_claim claim_of(const struct sf_agct_frame *frame)
 struct sf_account sf_agct_ask(enum sf_graded walker, JNIEnv *env, const ucontext_t *context,
                               struct sf_agct_buffer *buffer)
 {
-    struct call_trace trace = {env, 0, buffer->frames};
+    struct sf_account account = {
+        .claims = buffer->claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_AGCT};
+    if (walker == SF_GRADED_AGCT && !sf_agct_is_asked()) {
+        buffer->claims[account.count++] = SF_HOLE(SF_CLAIM_JAVA);
+        buffer->status = UNKNOWN_STATE;
+        account.cause = "AGCT is not asked";
+        return account;
+    }
+    struct sf_agct_trace trace = {env, 0, buffer->frames};
     sf_link_shared()->asking[walker]++;
     walkers[walker](&trace, SF_PROBE_MAX_FRAMES, (void *)context);
     sf_link_shared()->asking[walker]--;
 
-    struct sf_account account = {
-        .claims = buffer->claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_AGCT};
     buffer->status = trace.frame_count < 0 ? trace.frame_count : 0;
     for (jint i = 0; i < trace.frame_count && i < SF_PROBE_MAX_FRAMES; i++)
         buffer->claims[account.count++] = claim_of(&buffer->frames[i]);

@@ -12,6 +12,12 @@ struct sf_agct_frame {
     jmethodID method;
 };
 
+struct sf_agct_trace {
+    JNIEnv *env;
+    jint frame_count; /* or an error code */
+    struct sf_agct_frame *frames;
+};
+
 /* Too large for a signal handler's stack. */
 struct sf_agct_buffer {
     struct sf_agct_frame frames[SF_PROBE_MAX_FRAMES];
@@ -21,6 +27,9 @@ struct sf_agct_buffer {
 
 /* Finds AGCT, and loads the guest if the options name one. */
 bool sf_agct_init(struct sf_error *error);
+
+/* False under --no-agct, and on Zero before JDK 17, which AGCT aborts. */
+bool sf_agct_is_asked(void);
 
 /* Asks SF_GRADED_AGCT or SF_GRADED_GUEST about the calling thread, from a signal handler. Methods
  * are keyed by jmethodID. A failure is an account of one hole, with the error as its cause. */

@@ -4,6 +4,7 @@
 #include "live/sampler/sampler.h"
 #include "probe/agct.h"
 #include "probe/codelets.h"
+#include "probe/machine.h"
 #include "probe/methods.h"
 #include "probe/recorder_link.h"
 #include "probe/sampling.h"
@@ -11,8 +12,10 @@
 #include "probe/threads.h"
 #include "step/code_events.h"
 #include "step/controller.h"
+#include "step/suspension.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct sf_probe probe;
@@ -33,9 +36,17 @@ static void copy_property(const char *name, char *out, size_t size)
 static void describe_vm(struct sf_vm_facts *vm)
 {
     vm->pid = getpid();
+    vm->arch = sf_machine.arch;
     copy_property("java.vm.name", vm->name, sizeof vm->name);
     copy_property("java.vm.version", vm->version, sizeof vm->version);
     copy_property("java.home", vm->home, sizeof vm->home);
+
+    /* JVMTI's version has been the JDK's since 9. */
+    jint version = 0;
+    (*probe.jvmti)->GetVersionNumber(probe.jvmti, &version);
+    int major = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+    probe.release = major == 1 ? 8 : major;
+    probe.is_zero = strstr(vm->name, "Zero");
 }
 
 static void add_loaded_classes(jvmtiEnv *jvmti)
@@ -53,7 +64,6 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
     struct sf_error *error = &sf_link_shared()->failure;
     add_loaded_classes(jvmti);
     sf_codelets_init();
-    describe_vm(&sf_link_shared()->vm);
     if (sf_threads_init(env, thread, error) && sf_link_request(SF_REQUEST_STARTED) &&
         !probe.options->step && sf_sampling_start(error))
         sf_stopped_start(env, error);
@@ -106,15 +116,14 @@ static bool subscribe(JavaVM *vm, struct sf_error *error)
     static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT,      JVMTI_EVENT_VM_DEATH,
                                         JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
                                         JVMTI_EVENT_CLASS_LOAD,   JVMTI_EVENT_CLASS_PREPARE};
-    jvmtiCapabilities capabilities = {
-        .can_get_bytecodes = 1, .can_get_constant_pool = 1, .can_suspend = !probe.options->step};
+    jvmtiCapabilities capabilities = {.can_get_bytecodes = 1, .can_get_constant_pool = 1};
     jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
                                      .VMDeath = on_vm_death,
                                      .ThreadStart = on_thread_start,
                                      .ThreadEnd = on_thread_end,
                                      .ClassLoad = on_class_load,
                                      .ClassPrepare = on_class_prepare};
-    if ((*vm)->GetEnv(vm, (void **)&probe.jvmti, JVMTI_VERSION_1_1) != JNI_OK)
+    if ((*vm)->GetEnv(vm, (void **)&probe.jvmti, JVMTI_VERSION_1_2) != JNI_OK)
         return sf_fail(error, "this JVM has no JVMTI");
     jvmtiEnv *jvmti = probe.jvmti;
     jvmtiError result = (*jvmti)->AddCapabilities(jvmti, &capabilities);
@@ -125,6 +134,11 @@ static bool subscribe(JavaVM *vm, struct sf_error *error)
     return !result || sf_fail(error, "JVMTI refuses the probe, with error %d", (int)result);
 }
 
+static bool start_stepping(struct sf_error *error)
+{
+    return probe.is_zero ? sf_fail(error, "Zero generates no code to step") : sf_step_start(error);
+}
+
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
     (void)reserved;
@@ -133,9 +147,14 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
         return JNI_ERR;
     }
     struct sf_shared *shared = sf_link_shared();
-    probe = (struct sf_probe){vm, NULL, &shared->options, &shared->scorecard};
+    probe =
+        (struct sf_probe){.vm = vm, .options = &shared->options, .scorecard = &shared->scorecard};
     struct sf_error *error = &shared->failure;
-    bool started = subscribe(vm, error) && sf_agct_init(error) && sf_code_events_start(vm, error) &&
-                   (!probe.options->step || sf_step_start(error));
+    if (!subscribe(vm, error))
+        return JNI_ERR;
+    describe_vm(&shared->vm);
+    bool started =
+        sf_agct_init(error) && (probe.is_zero || sf_code_events_start(vm, error)) &&
+        (probe.options->step ? start_stepping(error) : sf_suspension_init(probe.jvmti, error));
     return started ? JNI_OK : JNI_ERR;
 }

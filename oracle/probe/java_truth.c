@@ -1,7 +1,7 @@
 #include "probe/java_truth.h"
 
 #include "probe/codelets.h"
-#include "probe/epilogues.h"
+#include "probe/machine.h"
 #include "probe/methods.h"
 #include "probe/threads.h"
 #include "step/code_events.h"
@@ -9,7 +9,7 @@
 #include "step/own_jvm.h"
 
 #define WORD 8
-/* In an x86-64 interpreter frame, from its fp. */
+/* In an interpreter frame, from its fp. */
 #define LAST_SP_SLOT (-2L * WORD)
 
 static int64_t bcp_slot;
@@ -26,12 +26,8 @@ struct top {
 
 void sf_java_truth_init(void)
 {
-    jvmtiEnv *jvmti = sf_probe()->jvmti;
-    jint version = 0;
-    (*jvmti)->GetVersionNumber(jvmti, &version);
-    /* JDK 9 added a slot above the bytecode pointer's. */
-    bool is_jdk8 = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR == 1;
-    bcp_slot = (is_jdk8 ? -7L : -8L) * WORD;
+    bcp_slot =
+        sf_probe()->release <= 8 ? sf_machine.bytecode_slot_in_jdk8 : sf_machine.bytecode_slot;
     frame_size_offset = sf_jvm_offset("CodeBlob", "_frame_size");
 }
 
@@ -245,10 +241,13 @@ static void vet_anchored(struct sf_java_truth *truth, struct sf_thread_anchor an
 }
 
 /* AGCT follows rbp through C code, and takes the neighbouring record for its caller. */
-static void ask_again(struct sf_java_truth *truth, const struct sf_native_truth *native)
+static void ask_again(struct sf_java_truth *truth, const ucontext_t *context,
+                      const struct sf_native_truth *native)
 {
-    ucontext_t caller = native->generated;
-    caller.uc_mcontext.gregs[REG_RIP] -= native->is_caller;
+    ucontext_t caller = *context;
+    struct sf_registers registers = native->generated;
+    registers.pc -= native->is_caller;
+    sf_set_context(&caller, &registers);
     struct sf_account second =
         sf_agct_ask(SF_GRADED_AGCT, sf_probe_thread()->env, &caller, &truth->second_answer);
     adopt(truth, &second);
@@ -283,11 +282,35 @@ static void vet_root(struct sf_java_truth *truth, bool is_anchored)
     truth->account.cause = "AGCT ends at a method that the thread did not start in";
 }
 
-static struct top top_of(const ucontext_t *context, bool is_caller)
+static struct top top_of(const struct sf_native_truth *native)
 {
-    const greg_t *registers = context->uc_mcontext.gregs;
-    return (struct top){(uint64_t)registers[REG_RIP] - is_caller, (uint64_t)registers[REG_RSP],
-                        (uint64_t)registers[REG_RBP], (uint64_t)registers[REG_R13], is_caller};
+    const uint64_t *values = native->generated.value;
+    return (struct top){native->generated.pc - native->is_caller, values[sf_machine.sp],
+                        values[sf_machine.fp], values[sf_machine.bytecode_pointer],
+                        native->is_caller};
+}
+
+/* False if AGCT's answer is of no use. */
+static bool vet_generated_code(struct sf_java_truth *truth, const ucontext_t *context,
+                               const struct sf_native_truth *native, struct sf_thread_anchor anchor)
+{
+    if (!anchor.pc && !native->reached_generated_code) {
+        discard(truth, truth->account.cause ? truth->account.cause : native->account.cause);
+        return false;
+    }
+    bool is_below_c_code = native->account.count > 2;
+    if (!anchor.pc && is_below_c_code)
+        ask_again(truth, context, native);
+    if (!truth->account.count)
+        discard(truth, "AGCT sees no Java frame in a thread that runs generated code");
+    if (!has_frames(&truth->account))
+        return false;
+    struct top top = top_of(native);
+    if (anchor.pc)
+        vet_anchored(truth, anchor, &top);
+    else
+        vet_top(truth, &top);
+    return true;
 }
 
 void sf_java_truth(const ucontext_t *context, const struct sf_account *agct,
@@ -300,25 +323,14 @@ void sf_java_truth(const ucontext_t *context, const struct sf_account *agct,
     adopt(truth, agct);
 
     struct sf_thread_anchor anchor = sf_thread_anchor();
-    bool is_anchored = anchor.sp && anchor.pc;
-    bool in_c_code =
-        native->generated.uc_mcontext.gregs[REG_RIP] != context->uc_mcontext.gregs[REG_RIP];
-    if (!is_anchored && !native->reached_generated_code) {
-        discard(truth, has_frames(agct) || !agct->cause ? native->account.cause : agct->cause);
+    if (!anchor.sp)
+        anchor.pc = 0;
+    if (!sf_probe()->is_zero && !vet_generated_code(truth, context, native, anchor))
         return;
-    }
-    if (!is_anchored && in_c_code)
-        ask_again(truth, native);
     if (!truth->account.count)
-        discard(truth, "AGCT sees no Java frame in a thread that runs generated code");
-
-    struct top top = top_of(&native->generated, native->is_caller);
-    if (has_frames(&truth->account) && is_anchored)
-        vet_anchored(truth, anchor, &top);
-    else if (has_frames(&truth->account))
-        vet_top(truth, &top);
+        discard(truth, "AGCT sees no Java frame");
     vet_calls(truth);
-    vet_root(truth, is_anchored);
+    vet_root(truth, anchor.pc);
     if (!truth->refutation && sf_judge(agct, &truth->account, 1).verdict == SF_VERDICT_WRONG)
         truth->refutation = truth->account.cause;
 }

@@ -1,27 +1,18 @@
 #include "probe/native_truth.h"
 
 #include "core/support/array.h"
+#include "probe/machine.h"
 #include "step/own_blobs.h"
+#include "step/own_jvm.h"
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
-#include <signal.h>
 
-/* libc's code for returning from a signal handler: a move and a system call. */
-#define TRAMPOLINE_SIZE 9
-static uint64_t trampoline;
-
-void sf_native_truth_init(void)
-{
-    struct sigaction action;
-    sigaction(SIGSEGV, NULL, &action);
-    trampoline = (uint64_t)action.sa_restorer;
-}
-
-static uint64_t register_of(unw_cursor_t *cursor, int number)
+/* libunwind numbers the general registers as DWARF does. */
+static uint64_t register_of(unw_cursor_t *cursor, unsigned number)
 {
     unw_word_t value = 0;
-    unw_get_reg(cursor, number, &value);
+    unw_get_reg(cursor, (int)number, &value);
     return value;
 }
 
@@ -32,33 +23,36 @@ static bool has_cfi(unw_cursor_t *cursor)
     return unw_get_proc_info(cursor, &function) == 0 && function.end_ip - function.start_ip > 1;
 }
 
-static void save_registers(unw_cursor_t *cursor, ucontext_t *context)
+static void save_registers(unw_cursor_t *cursor, struct sf_registers *registers)
 {
-    static const int numbers[][2] = {{REG_RIP, UNW_X86_64_RIP}, {REG_RSP, UNW_X86_64_RSP},
-                                     {REG_RBP, UNW_X86_64_RBP}, {REG_RBX, UNW_X86_64_RBX},
-                                     {REG_R12, UNW_X86_64_R12}, {REG_R13, UNW_X86_64_R13},
-                                     {REG_R14, UNW_X86_64_R14}, {REG_R15, UNW_X86_64_R15}};
+    const unsigned numbers[] = {sf_machine.sp, sf_machine.fp, sf_machine.bytecode_pointer};
     for (size_t i = 0; i < SF_COUNT_OF(numbers); i++)
-        context->uc_mcontext.gregs[numbers[i][0]] = (greg_t)register_of(cursor, numbers[i][1]);
+        registers->value[numbers[i]] = register_of(cursor, numbers[i]);
 }
 
 /* Returns why it stopped, or NULL at the root. */
-static const char *unwind(unw_cursor_t *cursor, struct sf_native_truth *truth)
+static const char *unwind(unw_cursor_t *cursor, uint64_t pc, struct sf_native_truth *truth)
 {
     while (truth->account.count < SF_MAX_NATIVE_FRAMES) {
-        uint64_t pc = register_of(cursor, UNW_REG_IP);
-        truth->claims[truth->account.count++] = (struct sf_claim){
-            .pc = pc, .sp = register_of(cursor, UNW_REG_SP), SF_NO_BCI, .flags = SF_CLAIM_PHYSICAL};
+        truth->claims[truth->account.count++] =
+            (struct sf_claim){.pc = pc,
+                              .sp = register_of(cursor, sf_machine.sp),
+                              SF_NO_BCI,
+                              .flags = SF_CLAIM_PHYSICAL};
         struct sf_own_blob blob;
         if (sf_own_blob_at(pc, &blob)) {
             truth->reached_generated_code = true;
+            truth->generated.pc = pc;
             save_registers(cursor, &truth->generated);
             return "libunwind stops at generated code";
         }
-        truth->is_caller = pc - trampoline >= TRAMPOLINE_SIZE;
-        int result = has_cfi(cursor) ? unw_step(cursor) : -1;
+        if (!has_cfi(cursor))
+            return "libunwind has no CFI";
+        truth->is_caller = !sf_is_signal_return(sf_own_pointer(pc));
+        int result = unw_step(cursor);
         if (result <= 0)
-            return result ? "libunwind has no CFI" : NULL;
+            return result ? "libunwind cannot follow the CFI" : NULL;
+        pc = register_of(cursor, UNW_REG_IP);
     }
     return "too many native frames";
 }
@@ -67,18 +61,15 @@ void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth)
 {
     struct sf_account *account = &truth->account;
     *account = (struct sf_account){
-        .claims = truth->claims, .lists = SF_CLAIM_BOTH, .source = SF_SOURCE_LIBUNWIND};
+        .claims = truth->claims, .lists = SF_CLAIM_PHYSICAL, .source = SF_SOURCE_LIBUNWIND};
     truth->reached_generated_code = false;
     truth->is_caller = false;
-    truth->generated = *context;
+    sf_registers_from_context(context, &truth->generated);
 
     unw_cursor_t cursor;
-    unw_context_t registers = *context;
-    account->cause = unw_init_local2(&cursor, &registers, UNW_INIT_SIGNAL_FRAME)
+    account->cause = unw_init_local2(&cursor, (unw_context_t *)context, UNW_INIT_SIGNAL_FRAME)
                          ? "libunwind cannot start"
-                         : unwind(&cursor, truth);
-    if (account->cause) {
-        account->lists = SF_CLAIM_PHYSICAL;
+                         : unwind(&cursor, truth->generated.pc, truth);
+    if (account->cause)
         truth->claims[account->count++] = SF_HOLE(SF_CLAIM_PHYSICAL);
-    }
 }

@@ -9,17 +9,13 @@
 #define SF_MAX_NATIVE_FRAMES 1024
 
 struct sf_native_truth {
-    /* Runs as far as the first frame of generated code. One that reaches the root instead also
-     * says that there are no Java frames. */
+    /* Runs as far as the first frame of generated code, and has no cause if it reached the root. */
     struct sf_account account;
     struct sf_claim claims[SF_MAX_NATIVE_FRAMES + 1];
     bool reached_generated_code;
-    ucontext_t generated; /* if so, its pc, sp and preserved registers */
-    bool is_caller;       /* and whether that pc is a return address */
+    struct sf_registers generated; /* if so, its pc, sp, fp and bytecode pointer */
+    bool is_caller;                /* and whether that pc is a return address */
 };
-
-/* Call once the JVM has installed its signal handlers. */
-void sf_native_truth_init(void);
 
 /* For a signal handler. It takes the dynamic loader's lock. */
 void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth);

@@ -16,6 +16,8 @@ struct sf_probe {
     jvmtiEnv *jvmti;
     const struct sf_probe_options *options;
     struct sf_scorecard *scorecard; /* shared with the recorder, so it survives a crash */
+    int release;                    /* 8, 11, ... */
+    bool is_zero;
 };
 
 const struct sf_probe *sf_probe(void);

@@ -1,6 +1,6 @@
 #include "probe/recorder_link.h"
 
-#include "core/walk/arch.h"
+#include "probe/machine.h"
 #include "probe/methods.h"
 #include "probe/probe.h"
 
@@ -125,7 +125,7 @@ bool sf_probe_submit(const ucontext_t *context, const struct sf_probe_answer *an
     struct sf_mailbox *mailbox = &shared->mailbox;
     struct letter letter = {mailbox, 1, 0};
     sf_probe_thread_state(context, &mailbox->thread);
-    mailbox->stack_end = end_of_stack(mailbox->thread.registers.value[SF_RSP]);
+    mailbox->stack_end = end_of_stack(mailbox->thread.registers.value[sf_machine.sp]);
     mailbox->tid = (uint64_t)gettid();
     mailbox->loader_changes = loader_changes;
     mailbox->thread_name = add_text(&letter, sf_probe_thread()->name);

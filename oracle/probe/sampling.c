@@ -6,6 +6,7 @@
 #include "probe/probe.h"
 #include "probe/recorder_link.h"
 
+#include <string.h>
 #include <unistd.h>
 
 /* Threads that run no Java code are easy to judge, and would otherwise be half of all samples. */
@@ -23,7 +24,7 @@ static struct {
     struct sf_probe_answer answers[SF_MAILBOX_ANSWERS];
     size_t answer_count;
     uint64_t native_samples;
-    greg_t last_pc, last_sp;
+    struct sf_registers registers; /* of the latest sample */
 } sample;
 
 static void add_answer(struct sf_account account, int32_t status, uint32_t flags)
@@ -38,21 +39,21 @@ static void add_java_answers(const ucontext_t *context, const struct sf_account 
     uint32_t flags = SF_ANSWER_GRADED;
     if (stopped) {
         add_answer(*stopped, 0, 0);
-    } else if (sample.native.account.cause) {
+    } else if (!(sample.native.account.lists & SF_CLAIM_JAVA)) {
         sf_java_truth(context, &agct, &sample.native, &sample.java);
         add_answer(sample.java.account, 0, 0);
         if (sample.java.refutation && !sample.agct.status) {
             agct.cause = sample.java.refutation;
             flags |= SF_ANSWER_REFUTED;
         }
-        struct sf_account chain =
-            sf_inline_truth((uint64_t)context->uc_mcontext.gregs[REG_RIP], sample.inline_chain);
+        struct sf_account chain = sf_inline_truth(sample.registers.pc, sample.inline_chain);
         if (chain.count > 1)
             add_answer(chain, 0, 0);
     }
     if (!env)
         return;
-    add_answer(agct, sample.agct.status, flags);
+    if (sf_agct_is_asked())
+        add_answer(agct, sample.agct.status, flags);
     if (sf_probe()->options->guest_library[0]) {
         struct sf_account guest = sf_agct_ask(SF_GRADED_GUEST, env, context, &sample.guest);
         add_answer(guest, sample.guest.status, SF_ANSWER_GRADED | SF_ANSWER_GUEST);
@@ -62,19 +63,23 @@ static void add_java_answers(const ucontext_t *context, const struct sf_account 
 /* A timer that expires inside the handler interrupts the same instruction again. */
 static bool repeats_last_sample(const ucontext_t *context)
 {
-    const greg_t *registers = context->uc_mcontext.gregs;
-    bool repeats = registers[REG_RIP] == sample.last_pc && registers[REG_RSP] == sample.last_sp;
-    sample.last_pc = registers[REG_RIP];
-    sample.last_sp = registers[REG_RSP];
-    return repeats;
+    struct sf_registers last = sample.registers;
+    sf_registers_from_context(context, &sample.registers);
+    return last.pc == sample.registers.pc &&
+           !memcmp(last.value, sample.registers.value, sizeof last.value);
 }
 
 static void take_sample(const ucontext_t *context, const struct sf_account *stopped)
 {
+    if (repeats_last_sample(context) && !stopped)
+        return;
     sf_native_truth(context, &sample.native);
-    bool runs_no_java = !sample.native.account.cause;
-    if (!stopped && (repeats_last_sample(context) ||
-                     (runs_no_java && sample.native_samples++ % KEEP_ONE_NATIVE_SAMPLE_IN)))
+    /* Zero runs Java in C++ frames. */
+    bool runs_no_java =
+        !sample.native.account.cause && !(sf_probe()->is_zero && sf_probe_thread()->java_thread);
+    if (runs_no_java)
+        sample.native.account.lists = SF_CLAIM_BOTH;
+    if (runs_no_java && sample.native_samples++ % KEEP_ONE_NATIVE_SAMPLE_IN)
         return;
     sample.answer_count = 0;
     add_java_answers(context, stopped);
@@ -112,7 +117,6 @@ static void on_timer(const ucontext_t *context, uint32_t intervals)
 
 bool sf_sampling_start(struct sf_error *error)
 {
-    sf_native_truth_init();
     sf_java_truth_init();
     return sf_sampler_start(sf_probe()->options->interval_us * UINT64_C(1000), on_timer, error);
 }

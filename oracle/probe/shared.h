@@ -48,6 +48,7 @@ struct sf_mailbox {
 
 struct sf_vm_facts {
     int32_t pid;
+    uint32_t arch; /* enum sf_arch */
     char name[128];
     char version[128];
     char home[PATH_MAX];

@@ -7,11 +7,13 @@
 #include "probe/recorder_link.h"
 #include "probe/sampling.h"
 #include "probe/threads.h"
+#include "step/suspension.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,12 +29,18 @@ static pthread_mutex_t round_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_ended;
 static struct sf_map stacks_seen;
 
+struct stopped_thread {
+    jthread suspended; /* itself, or the virtual thread that it carries */
+    pid_t tid;
+    struct sf_claim *claims;
+    struct sf_account account;
+    uint64_t hash; /* of its stack */
+};
+
 /* The thread that is being asked to sample itself. */
 static struct {
     _Atomic pid_t tid; /* until its handler has begun */
-    jvmtiFrameInfo frames[SF_PROBE_MAX_FRAMES];
-    struct sf_claim claims[SF_PROBE_MAX_FRAMES + 2];
-    struct sf_account account;
+    const struct sf_account *account;
     bool was_sampled;
     sem_t done;
 } target;
@@ -44,7 +52,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     int saved_errno = errno;
     pid_t self = gettid();
     if (atomic_compare_exchange_strong(&target.tid, &self, 0)) {
-        target.was_sampled = sf_sample(context, &target.account);
+        target.was_sampled = sf_sample(context, target.account);
         sem_post(&target.done);
     }
     errno = saved_errno;
@@ -63,69 +71,69 @@ static bool interrupt(pid_t tid)
     return !atomic_exchange(&target.tid, 0) && !TEMP_FAILURE_RETRY(sem_wait(&target.done));
 }
 
-/* JVMTI shows a carrier without the virtual thread that is mounted on it. */
-static bool may_carry_virtual_thread(jmethodID top)
+static bool may_be_changing_threads(jmethodID top)
 {
     const struct sf_probe_method *method = sf_methods_find(top);
     return method && (strstr(method->name, "jdk/internal/vm/Continuation.") ||
                       strstr(method->name, "java/lang/VirtualThread."));
 }
 
-/* Returns a hash of the stack, or 0 if the thread has no Java frames. */
-static uint64_t read_stack(jvmtiEnv *jvmti, jthread thread)
+static bool restate(const struct sf_scopes *trace, struct stopped_thread *thread)
 {
-    jint count = 0;
-    if ((*jvmti)->GetStackTrace(jvmti, thread, 0, SF_PROBE_MAX_FRAMES, target.frames, &count) !=
-            JVMTI_ERROR_NONE ||
-        !count)
-        return 0;
-    struct sf_account *account = &target.account;
-    *account = (struct sf_account){
-        .claims = target.claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_JVMTI};
-    if (may_carry_virtual_thread(target.frames[0].method)) {
-        target.claims[account->count++] = SF_HOLE(SF_CLAIM_JAVA);
-        account->cause = "JVMTI hides a mounted virtual thread";
+    size_t count = trace->count < SF_PROBE_MAX_FRAMES ? trace->count : SF_PROBE_MAX_FRAMES;
+    struct sf_claim *claims = count ? calloc(count + 2, sizeof *claims) : NULL;
+    if (!claims)
+        return false;
+    struct sf_account account = {
+        .claims = claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_JVMTI};
+    if (may_be_changing_threads(trace->items[0].method)) {
+        claims[account.count++] = SF_HOLE(SF_CLAIM_JAVA);
+        account.cause = "JVMTI hides the frames that mount and unmount a virtual thread";
     }
-    uint64_t hash = 0;
-    for (jint i = 0; i < count; i++) {
-        const jvmtiFrameInfo *frame = &target.frames[i];
-        target.claims[account->count++] =
-            (struct sf_claim){.method = (uint64_t)frame->method,
-                              .bci = frame->location < 0 ? SF_NO_BCI : (int32_t)frame->location,
-                              .flags = SF_CLAIM_JAVA};
-        hash =
-            sf_hash_word(sf_hash_word(hash ^ (uint64_t)frame->method) ^ (uint64_t)frame->location);
+    for (size_t i = 0; i < count; i++) {
+        struct sf_claim claim = {.method = (uint64_t)trace->items[i].method,
+                                 .bci = trace->items[i].bci,
+                                 .flags = SF_CLAIM_JAVA};
+        claims[account.count++] = claim;
+        thread->hash =
+            sf_hash_word(sf_hash_word(thread->hash ^ claim.method) ^ (uint32_t)claim.bci);
     }
-    if (count == SF_PROBE_MAX_FRAMES) {
-        target.claims[account->count++] = SF_HOLE(SF_CLAIM_JAVA);
-        account->cause = "too many frames";
+    if (count < trace->count) {
+        claims[account.count++] = SF_HOLE(SF_CLAIM_JAVA);
+        account.cause = "too many frames";
     }
-    return hash | 1;
-}
-
-/* An idle thread would give the same snapshot in every round, so stacks seen before are skipped. */
-static void sample_suspended(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, bool even_if_seen)
-{
-    uint64_t hash = read_stack(jvmti, thread);
-    pid_t tid = sf_thread_id_of(env, thread);
-    if (!hash || !tid || (sf_map_find(&stacks_seen, hash) && !even_if_seen))
-        return;
-    sf_map_put(&stacks_seen, hash, 0);
-    for (int i = 0; i < ATTEMPTS && interrupt(tid) && !target.was_sampled; i++)
-        usleep(1000);
+    thread->claims = claims;
+    thread->account = account;
+    return true;
 }
 
 /* Threads without Java frames run on: jstack needs the signal dispatcher and attach listener. */
-static size_t suspend_threads(jvmtiEnv *jvmti, jthread *threads, jint count)
+static bool stop(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, struct stopped_thread *stopped)
 {
-    size_t suspended = 0;
-    for (jint i = 0; i < count && suspended < MAX_THREADS_PER_ROUND; i++) {
-        jint depth = 0;
-        if ((*jvmti)->GetFrameCount(jvmti, threads[i], &depth) == JVMTI_ERROR_NONE && depth > 0 &&
-            (*jvmti)->SuspendThread(jvmti, threads[i]) == JVMTI_ERROR_NONE)
-            threads[suspended++] = threads[i];
-    }
-    return suspended;
+    static struct sf_scopes trace;
+    jint depth = 0;
+    pid_t tid = sf_thread_id_of(thread);
+    if (!tid || (*jvmti)->GetFrameCount(jvmti, thread, &depth) != JVMTI_ERROR_NONE || !depth)
+        return false;
+    *stopped =
+        (struct stopped_thread){.suspended = sf_suspend_and_trace(env, thread, &trace), .tid = tid};
+    if (!stopped->suspended)
+        return false;
+    if (restate(&trace, stopped))
+        return true;
+    (*jvmti)->ResumeThread(jvmti, stopped->suspended);
+    return false;
+}
+
+/* An idle thread would give the same snapshot in every round, so stacks seen before are skipped. */
+static void sample_stopped(const struct stopped_thread *thread, bool even_if_seen)
+{
+    if (sf_map_find(&stacks_seen, thread->hash) && !even_if_seen)
+        return;
+    sf_map_put(&stacks_seen, thread->hash, 0);
+    target.account = &thread->account;
+    for (int i = 0; i < ATTEMPTS && interrupt(thread->tid) && !target.was_sampled; i++)
+        usleep(1000);
 }
 
 /* A thread that was parked meanwhile might be one that jstack has to wait for. */
@@ -143,15 +151,20 @@ static void run_round(jvmtiEnv *jvmti, JNIEnv *env, bool with_jstack)
     if ((*env)->PushLocalFrame(env, MAX_THREADS_PER_ROUND) != JNI_OK)
         return;
     (*jvmti)->GetAllThreads(jvmti, &count, &threads);
-    size_t suspended = suspend_threads(jvmti, threads, count);
+    struct stopped_thread stopped[MAX_THREADS_PER_ROUND];
+    size_t stopped_count = 0;
+    for (jint i = 0; i < count && stopped_count < MAX_THREADS_PER_ROUND; i++)
+        stopped_count += stop(jvmti, env, threads[i], &stopped[stopped_count]);
     if (with_jstack)
         request_jstack();
-    for (size_t i = 0; i < suspended; i++)
-        sample_suspended(jvmti, env, threads[i], with_jstack);
+    for (size_t i = 0; i < stopped_count; i++)
+        sample_stopped(&stopped[i], with_jstack);
     if (with_jstack)
         sf_link_request(SF_REQUEST_RESUME);
-    for (size_t i = 0; i < suspended; i++)
-        (*jvmti)->ResumeThread(jvmti, threads[i]);
+    for (size_t i = 0; i < stopped_count; i++) {
+        (*jvmti)->ResumeThread(jvmti, stopped[i].suspended);
+        free(stopped[i].claims);
+    }
     (*jvmti)->Deallocate(jvmti, (unsigned char *)threads);
     (*env)->PopLocalFrame(env, NULL);
 }

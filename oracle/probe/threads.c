@@ -1,12 +1,12 @@
 #include "probe/threads.h"
 
 #include "core/support/error.h"
-#include "core/walk/arch.h"
 #include "probe/methods.h"
 #include "step/own_jvm.h"
 
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 struct thread {
     struct sf_probe_thread public;
@@ -21,7 +21,7 @@ static _Thread_local struct thread this_thread __attribute__((tls_model("initial
 static struct {
     jfieldID java_thread; /* java.lang.Thread.eetop */
     _Atomic uint64_t env; /* JNIEnv in JavaThread; 0 before VMInit */
-    int64_t anchor, last_sp, last_pc, last_fp, os_thread, thread_id;
+    int64_t anchor, last_sp, last_pc, last_fp;
 } offsets;
 
 bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
@@ -32,12 +32,8 @@ bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
     offsets.last_fp = sf_jvm_offset("JavaFrameAnchor", "_last_Java_fp"); /* Zero has none */
     offsets.last_sp = sf_jvm_offset("JavaFrameAnchor", "_last_Java_sp");
     offsets.last_pc = sf_jvm_offset("JavaFrameAnchor", "_last_Java_pc");
-    offsets.os_thread = sf_jvm_offset("JavaThread", "_osthread");
-    if (offsets.os_thread < 0)
-        offsets.os_thread = sf_jvm_offset("Thread", "_osthread");
-    offsets.thread_id = sf_jvm_offset("OSThread", "_thread_id");
-    if (!offsets.java_thread || offsets.anchor < 0 || offsets.last_sp < 0 || offsets.last_pc < 0 ||
-        offsets.os_thread < 0 || offsets.thread_id < 0) {
+    bool has_anchor = offsets.anchor >= 0 && offsets.last_sp >= 0 && offsets.last_pc >= 0;
+    if (!offsets.java_thread || !(has_anchor || sf_probe()->is_zero)) {
         (*env)->ExceptionClear(env);
         return sf_fail(error, "this JVM does not describe its threads as HotSpot does");
     }
@@ -55,6 +51,7 @@ void sf_threads_on_start(JNIEnv *env, jthread current)
         return;
     snprintf(this_thread.public.name, sizeof this_thread.public.name, "%s", info.name);
     (*jvmti)->Deallocate(jvmti, (unsigned char *)info.name);
+    (*jvmti)->SetThreadLocalStorage(jvmti, current, (void *)(intptr_t)gettid());
     this_thread.run = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, current), "run", "()V");
 }
 
@@ -102,20 +99,14 @@ const struct sf_probe_thread *sf_probe_thread(void)
 
 void sf_probe_thread_state(const ucontext_t *context, struct sf_thread *thread)
 {
-    static const int by_dwarf_number[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                          REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                          REG_R12, REG_R13, REG_R14, REG_R15};
-    const greg_t *registers = context->uc_mcontext.gregs;
-    *thread = (struct sf_thread){.registers.pc = (uint64_t)registers[REG_RIP],
-                                 .java_thread = sf_probe_thread()->java_thread};
-    for (unsigned number = SF_RAX; number <= SF_R15; number++)
-        sf_register_set(&thread->registers, number, (uint64_t)registers[by_dwarf_number[number]]);
+    sf_registers_from_context(context, &thread->registers);
+    thread->java_thread = sf_probe_thread()->java_thread;
 }
 
 struct sf_thread_anchor sf_thread_anchor(void)
 {
     uint64_t thread = sf_probe_thread()->java_thread;
-    if (!thread)
+    if (!thread || sf_probe()->is_zero)
         return (struct sf_thread_anchor){0};
     return (struct sf_thread_anchor){
         sf_own_word(thread, offsets.anchor + offsets.last_sp),
@@ -123,10 +114,10 @@ struct sf_thread_anchor sf_thread_anchor(void)
         offsets.last_fp < 0 ? 0 : sf_own_word(thread, offsets.anchor + offsets.last_fp)};
 }
 
-pid_t sf_thread_id_of(JNIEnv *env, jthread thread)
+pid_t sf_thread_id_of(jthread thread)
 {
-    uint64_t java_thread = (uint64_t)(*env)->GetLongField(env, thread, offsets.java_thread);
-    if (!java_thread)
-        return 0;
-    return sf_own_int(sf_own_word(java_thread, offsets.os_thread), offsets.thread_id);
+    jvmtiEnv *jvmti = sf_probe()->jvmti;
+    void *tid = NULL;
+    (*jvmti)->GetThreadLocalStorage(jvmti, thread, &tid);
+    return (pid_t)(intptr_t)tid;
 }

@@ -30,7 +30,7 @@ struct sf_thread_anchor {
 };
 struct sf_thread_anchor sf_thread_anchor(void);
 
-/* The kernel's id of a thread that is suspended, or 0. */
-pid_t sf_thread_id_of(JNIEnv *env, jthread thread);
+/* The kernel's id of a thread, or 0 if it started before JVMTI could announce it. */
+pid_t sf_thread_id_of(jthread thread);
 
 #endif

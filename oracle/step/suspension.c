@@ -34,7 +34,9 @@ bool sf_suspension_init(jvmtiEnv *environment, struct sf_error *error)
         ((uint8_t *)&capabilities)[VIRTUAL_THREADS_CAPABILITY / 8] |=
             1U << VIRTUAL_THREADS_CAPABILITY % 8;
     if ((*jvmti)->AddCapabilities(jvmti, &capabilities) != JVMTI_ERROR_NONE)
-        return sf_fail(error, "cannot step: another agent, such as a debugger, suspends threads");
+        return sf_fail(
+            error,
+            "the probe cannot run beside another agent that suspends threads, such as a debugger");
     return true;
 }
 

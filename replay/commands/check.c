@@ -1,21 +1,23 @@
 #include "commands/command.h"
 #include "core/support/error.h"
+#include "judging/check_jobs.h"
 #include "judging/guest.h"
-#include "judging/pack_check.h"
+#include "judging/pack_paths.h"
 #include "judging/score_report.h"
+#include "output/junit.h"
 
 #include <dlfcn.h>
-#include <fts.h>
-#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
-    OPTION_JSON = 256,
+    OPTION_JOBS = 256,
+    OPTION_JSON,
+    OPTION_JUNIT,
     OPTION_LIST,
+    OPTION_SHARD,
     OPTION_SNAPSHOT,
     OPTION_UPDATE_BASELINE,
     OPTION_WALKER,
@@ -24,33 +26,72 @@ enum {
 struct request {
     struct sf_check check;
     struct sf_probe_options guest;
-    bool has_unusable_input;
+    bool json;
+    const char *junit_path;
+    uint64_t jobs;
+    uint64_t shard, shard_count; /* from 1 */
 };
+
+static bool parse_shard(char *text, struct request *request)
+{
+    char *slash = strchr(text, '/');
+    if (!slash) {
+        sf_usage_error("--shard takes I/N, such as 1/4, not '%s'", text);
+        return false;
+    }
+    *slash = '\0';
+    return sf_option_number("the N of --shard", slash + 1, 1, UINT16_MAX, &request->shard_count) &&
+           sf_option_number("the I of --shard", text, 1, request->shard_count, &request->shard);
+}
+
+static bool take_option(int option, struct request *request)
+{
+    struct sf_check *check = &request->check;
+    switch (option) {
+    case OPTION_JOBS:
+        return sf_option_number("--jobs", optarg, 1, SF_MAX_JOBS, &request->jobs);
+    case OPTION_JSON:
+        request->json = check->quiet = true;
+        return true;
+    case OPTION_JUNIT:
+        request->junit_path = optarg;
+        return true;
+    case OPTION_LIST:
+        check->list = true;
+        return true;
+    case OPTION_SHARD:
+        return parse_shard(optarg, request);
+    case OPTION_SNAPSHOT:
+        return sf_option_number("--snapshot", optarg, 0, UINT32_MAX, &check->snapshot);
+    case OPTION_UPDATE_BASELINE:
+        check->update_baseline = true;
+        return true;
+    case OPTION_WALKER:
+        return sf_guest_option(optarg, &request->guest);
+    default:
+        return false;
+    }
+}
 
 static bool parse_options(int argc, char **argv, struct request *request)
 {
     static const struct option known[] = {
+        {"jobs", required_argument, NULL, OPTION_JOBS},
         {"json", no_argument, NULL, OPTION_JSON},
+        {"junit", required_argument, NULL, OPTION_JUNIT},
         {"list", no_argument, NULL, OPTION_LIST},
+        {"shard", required_argument, NULL, OPTION_SHARD},
         {"snapshot", required_argument, NULL, OPTION_SNAPSHOT},
         {"update-baseline", no_argument, NULL, OPTION_UPDATE_BASELINE},
         {"walker", required_argument, NULL, OPTION_WALKER},
         {0},
     };
-    struct sf_check *check = &request->check;
-    for (int option; (option = sf_next_option(argc, argv, "", known)) != -1;) {
-        check->json |= option == OPTION_JSON;
-        check->list |= option == OPTION_LIST;
-        check->update_baseline |= option == OPTION_UPDATE_BASELINE;
-        if (option == '?' ||
-            (option == OPTION_WALKER && !sf_guest_option(optarg, &request->guest)) ||
-            (option == OPTION_SNAPSHOT &&
-             !sf_option_number("--snapshot", optarg, 0, UINT32_MAX, &check->snapshot)))
+    for (int option; (option = sf_next_option(argc, argv, "", known)) != -1;)
+        if (!take_option(option, request))
             return false;
-    }
     if (optind == argc)
         sf_usage_error("check needs a pack, or a folder of packs");
-    else if (check->update_baseline && check->snapshot != SF_ALL_SNAPSHOTS)
+    else if (request->check.update_baseline && request->check.snapshot != SF_ALL_SNAPSHOTS)
         sf_usage_error("--update-baseline needs every snapshot, so it cannot go with --snapshot");
     else
         return true;
@@ -67,106 +108,96 @@ static bool load_guest(struct request *request, struct sf_error *error)
     return symbol || sf_fail(error, "cannot load the walker: %s", dlerror());
 }
 
-static void check_file(struct request *request, const char *path)
+static bool find_packs(char **paths, struct sf_pack_paths *packs, struct sf_error *error)
 {
+    for (; *paths; paths++) {
+        size_t known = packs->paths.count;
+        if (!sf_pack_paths_add(packs, *paths, error))
+            return false;
+        if (packs->paths.count == known)
+            return sf_fail(error, "%s: the folder holds no *.pack file", *paths);
+    }
+    return true;
+}
+
+/* Moves the shard's packs to the front, and returns how many there are. */
+static size_t take_shard(const struct request *request, struct sf_pack_paths *packs)
+{
+    char **paths = packs->paths.items;
+    size_t count = 0;
+    for (size_t i = request->shard - 1; i < packs->paths.count; i += request->shard_count) {
+        char *taken = paths[i];
+        paths[i] = paths[count];
+        paths[count++] = taken;
+    }
+    return count;
+}
+
+static int report(const struct request *request, const struct sf_check_outcome *outcome,
+                  size_t pack_count)
+{
+    const struct sf_scorecard *scorecard = request->check.tally.scorecard;
     struct sf_error error;
-    if (!sf_check_pack(&request->check, path, &error)) {
-        sf_message("%s", error.message);
-        request->has_unusable_input = true;
-    }
-    if (isatty(STDERR_FILENO))
-        fprintf(stderr, "%" PRIu64 " snapshots\r",
-                sf_score_total(request->check.tally.scorecard, SF_GRADED_SUREFOOT));
-}
+    sf_fail_no_memory(&error);
+    if (outcome->failures.failed || outcome->tests.failed ||
+        (request->junit_path &&
+         !sf_junit_write(request->junit_path, "surefoot check", outcome->tests.value, &error)))
+        return sf_unusable(&error);
 
-static int by_name(const FTSENT **a, const FTSENT **b)
-{
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static void check_folder(struct request *request, char *path)
-{
-    size_t found = 0;
-    FTS *tree = fts_open((char *[]){path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
-    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
-        const char *extension = strrchr(entry->fts_name, '.');
-        if (entry->fts_info == FTS_DNR) {
-            sf_message("%s: %s", entry->fts_path, strerror(entry->fts_errno));
-            request->has_unusable_input = true;
-        } else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP && extension &&
-                   strcmp(extension, ".pack") == 0) {
-            check_file(request, entry->fts_path);
-            found++;
-        }
-    }
-    if (tree)
-        fts_close(tree);
-    if (!found) {
-        sf_message("%s: the folder holds no *.pack file", path);
-        request->has_unusable_input = true;
-    }
-}
-
-static int report(struct request *request)
-{
-    const struct sf_check *check = &request->check;
-    const struct sf_scorecard *scorecard = check->tally.scorecard;
-    uint64_t guest_failures = scorecard->verdicts[SF_GRADED_GUEST][SF_VERDICT_WRONG];
-    bool is_empty = !sf_score_total(scorecard, SF_GRADED_SUREFOOT);
-    bool passed = !check->failure_count && !(check->guest && guest_failures) && !is_empty &&
-                  !request->has_unusable_input;
-    if (is_empty && !request->has_unusable_input)
+    bool is_empty = pack_count && !sf_score_total(scorecard, SF_GRADED_SUREFOOT);
+    bool passed = !json_object_array_length(outcome->failures.value) && !is_empty &&
+                  !outcome->has_unusable_input;
+    if (is_empty && outcome->has_unusable_input)
+        return SF_EXIT_UNUSABLE;
+    if (is_empty)
         sf_message("there are no snapshots to check");
-    if (check->json && check->pack_count) {
+    if (request->json) {
         struct sf_json json = sf_score_json(scorecard);
-        sf_json_add_number(&json, "packs", true, (int64_t)check->pack_count);
-        sf_json_add(&json, "failures", check->failures);
-        request->check.failures.value = NULL;
+        sf_json_add_number(&json, "packs", true, (int64_t)pack_count);
+        sf_json_add(&json, "failures", sf_json_share(outcome->failures.value));
         sf_json_add_flag(&json, "passed", passed);
         passed &= sf_score_print_json(json);
     } else if (!is_empty) {
         sf_score_print(scorecard, "snapshots");
         puts(passed ? "\nPassed." : "\nFailed.");
     }
-    if (request->has_unusable_input)
+    if (outcome->has_unusable_input)
         return SF_EXIT_UNUSABLE;
     return passed ? SF_EXIT_OK : SF_EXIT_PARTIAL;
 }
 
-static int check_paths(struct request *request, char **paths)
+static int check_shard(struct request *request, struct sf_pack_paths *packs)
 {
-    request->check.failures = sf_json_array();
-    for (; *paths; paths++) {
-        struct stat status;
-        if (stat(*paths, &status) == 0 && S_ISDIR(status.st_mode))
-            check_folder(request, *paths);
-        else
-            check_file(request, *paths);
-    }
-    int status = report(request);
-    json_object_put(request->check.failures.value);
+    struct sf_check_outcome outcome;
+    size_t count = take_shard(request, packs);
+    sf_check_packs(&request->check, packs->paths.items, count, request->jobs, &outcome);
+    int status = report(request, &outcome, count);
+    json_object_put(outcome.failures.value);
+    json_object_put(outcome.tests.value);
     return status;
 }
 
 static int run(int argc, char **argv)
 {
-    struct request request = {.check.snapshot = SF_ALL_SNAPSHOTS};
-    struct sf_error error;
+    struct request request = {.check.snapshot = SF_ALL_SNAPSHOTS,
+                              .jobs = sf_default_jobs(SF_MAX_JOBS),
+                              .shard = 1,
+                              .shard_count = 1};
     if (!parse_options(argc, argv, &request))
         return SF_EXIT_USAGE;
-    if (!load_guest(&request, &error))
-        return sf_unusable(&error);
 
+    struct sf_error error;
+    struct sf_pack_paths packs = {0};
     struct sf_scorecard *scorecard =
         mmap(NULL, sizeof *scorecard, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    sf_fail_no_memory(&error);
-    if (scorecard == MAP_FAILED)
-        return sf_unusable(&error);
-    int status = sf_tally_init(&request.check.tally, scorecard)
-                     ? check_paths(&request, argv + optind)
-                     : sf_unusable(&error);
+    bool is_ready = ((scorecard != MAP_FAILED && sf_tally_init(&request.check.tally, scorecard)) ||
+                     sf_fail_no_memory(&error)) &&
+                    load_guest(&request, &error) && find_packs(argv + optind, &packs, &error);
+    int status = is_ready ? check_shard(&request, &packs) : sf_unusable(&error);
+    sf_pack_paths_deinit(&packs);
     sf_tally_deinit(&request.check.tally);
-    munmap(scorecard, sizeof *scorecard);
+    if (scorecard != MAP_FAILED)
+        munmap(scorecard, sizeof *scorecard);
     return status;
 }
 
@@ -180,9 +211,13 @@ const struct sf_command sf_check_command = {
     "  --snapshot N          judge only this one, and show the stacks whatever the verdict\n"
     "  --update-baseline     write each pack's verdicts as its baseline\n"
     "  --walker LIB:SYMBOL   also grade a walker that follows surefoot_guest.h, as \"guest\"\n"
+    "  --shard I/N           check only every Nth pack, starting with the Ith\n"
+    "  --jobs N              packs to check at once (default: one for each processor)\n"
+    "  --junit FILE          also write the outcome as JUnit XML\n"
     "  --json                print the report as JSON\n\n"
     "Examples:\n"
     "  surefoot check app.pack\n"
+    "  surefoot check --shard 2/4 --junit results.xml corpus/packs\n"
     "  surefoot check --snapshot 17 app.pack\n"
     "  surefoot check --walker ./libmine.so:my_walk corpus/packs\n",
     run,

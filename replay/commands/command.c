@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,4 +90,12 @@ bool sf_option_interval(const char *text, uint32_t *microseconds)
     }
     sf_usage_error("--interval takes a time from 50us to 60s, such as 10ms, not '%s'", text);
     return false;
+}
+
+uint64_t sf_default_jobs(uint64_t most)
+{
+    cpu_set_t allowed;
+    uint64_t count =
+        sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (uint64_t)CPU_COUNT(&allowed);
+    return count < most ? count : most;
 }

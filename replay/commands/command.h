@@ -22,6 +22,7 @@ struct sf_command {
 };
 
 /* Each command is defined in its own file, and listed in main.c. */
+extern const struct sf_command sf_add_command;
 extern const struct sf_command sf_check_command;
 extern const struct sf_command sf_explain_command;
 extern const struct sf_command sf_extract_command;
@@ -39,6 +40,9 @@ bool sf_option_number(const char *option, const char *text, uint64_t least, uint
 
 /* Parses the value of --interval, such as "10ms" or "500us", or complains. */
 bool sf_option_interval(const char *text, uint32_t *microseconds);
+
+/* One for each processor that this process may use, up to `most`. */
+uint64_t sf_default_jobs(uint64_t most);
 
 /* Prints "surefoot: message" as one line on standard error, with control characters escaped. */
 void sf_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -46,6 +46,7 @@ const struct sf_command sf_record_command = {
     "  --seed N              vary where --step starts its bursts\n"
     "  --walker LIB:SYMBOL   also store the answers of a walker with AGCT's signature\n"
     "  --raw                 keep stacks and registers unscrubbed, secrets and all\n"
+    "  --no-agct             never call AsyncGetCallTrace, for a JVM that it crashes\n"
     "  --json                print a summary as JSON; the program's output goes to stderr\n\n"
     "Examples:\n"
     "  surefoot record -o app.pack -- java -jar app.jar\n"

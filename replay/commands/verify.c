@@ -65,6 +65,7 @@ const struct sf_command sf_verify_command = {
     "  --walker LIB:SYMBOL   also grade a walker with AGCT's signature, as \"guest\"\n"
     "  -o, --output PACK     keep a snapshot of each distinct wrong or incomplete walk\n"
     "  --raw                 keep them unscrubbed, secrets and all\n"
+    "  --no-agct             never call AsyncGetCallTrace, for a JVM that it crashes\n"
     "  --json                print the report as JSON; the program's output goes to stderr\n\n"
     "Examples:\n"
     "  surefoot verify -- java -jar app.jar\n"

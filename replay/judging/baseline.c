@@ -1,6 +1,7 @@
 #include "judging/baseline.h"
 
 #include "core/support/error.h"
+#include "output/markup.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -57,14 +58,13 @@ bool sf_baseline_write(const char *pack_path, const enum sf_verdict *verdicts, s
 {
     char path[PATH_SIZE];
     baseline_path(pack_path, path);
-    FILE *file = fopen(path, "we");
+    FILE *file = sf_report_open(path, error);
     if (!file)
-        return sf_fail(error, "%s: %s", path, strerror(errno));
+        return false;
     for (size_t i = 0; i < count; i++) {
         putc(letters[verdicts[i]], file);
         if ((i + 1) % LETTERS_PER_LINE == 0 || i + 1 == count)
             putc('\n', file);
     }
-    bool failed = ferror(file);
-    return (fclose(file) == 0 && !failed) || sf_fail(error, "%s: %s", path, strerror(errno));
+    return sf_report_close(file, path, error);
 }

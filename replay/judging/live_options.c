@@ -8,6 +8,7 @@ enum {
     OPTION_COUNT = 256,
     OPTION_INTERVAL,
     OPTION_JSON,
+    OPTION_NO_AGCT,
     OPTION_RAW,
     OPTION_SEED,
     OPTION_STEP,
@@ -27,6 +28,9 @@ static bool take_option(int option, struct sf_live_options *options)
         return sf_option_interval(optarg, &probe->interval_us);
     case OPTION_JSON:
         options->json = true;
+        return true;
+    case OPTION_NO_AGCT:
+        probe->skip_agct = true;
         return true;
     case OPTION_RAW:
         options->raw = true;
@@ -49,6 +53,7 @@ bool sf_live_options_parse(int argc, char **argv, struct sf_live_options *option
         {"count", required_argument, NULL, OPTION_COUNT},
         {"interval", required_argument, NULL, OPTION_INTERVAL},
         {"json", no_argument, NULL, OPTION_JSON},
+        {"no-agct", no_argument, NULL, OPTION_NO_AGCT},
         {"output", required_argument, NULL, 'o'},
         {"raw", no_argument, NULL, OPTION_RAW},
         {"seed", required_argument, NULL, OPTION_SEED},

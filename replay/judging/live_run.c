@@ -73,11 +73,13 @@ static bool on_started(struct run *run, struct sf_error *error)
 {
     if (run->memory)
         return sf_fail(error, "the command has started a second JVM");
+    if (!sf_arch_info(run->shared->vm.arch))
+        return sf_fail(error, "the JVM runs on a processor that Surefoot does not know");
     run->memory = sf_process_memory_create(run->shared->vm.pid);
     run->modules = sf_module_list_create();
     if (!run->memory || !run->modules)
         return sf_fail_no_memory(error);
-    run->target = (struct sf_target){SF_ARCH_X86_64, sf_process_memory_view(run->memory),
+    run->target = (struct sf_target){run->shared->vm.arch, sf_process_memory_view(run->memory),
                                      sf_module_list_modules(run->modules)};
     if (!refresh_modules(run, error) || (run->options->pack_path && !start_capturing(run, error)))
         return false;
@@ -107,7 +109,9 @@ static void show_failure(struct run *run, const struct sf_snapshot *snapshot,
 static bool is_still_there(const struct run *run, const struct sf_snapshot *snapshot)
 {
     uint8_t byte = 0;
-    return sf_process_read(run->shared->vm.pid, snapshot->thread.registers.value[SF_RSP], &byte, 1);
+    return sf_process_read(run->shared->vm.pid,
+                           snapshot->thread.registers.value[sf_arch_info(run->target.arch)->sp],
+                           &byte, 1);
 }
 
 /* The stepping oracle counts its own verdicts, and submits only what is to be kept. */

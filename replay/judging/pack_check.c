@@ -10,14 +10,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Later failures get a line each. */
-#define FAILURES_SHOWN 10
+/* A pack's later failures get a line each. */
+#define FAILURES_SHOWN 3
 
 struct checked_pack {
     const char *path;
     struct sf_pack *pack;
     struct sf_walker *walker;
     enum sf_verdict *verdicts; /* the baseline's, replaced one by one with those found */
+    struct sf_json *failures;
+    size_t failure_count;
 };
 
 static void print_verdict(const struct checked_pack *checked, size_t index,
@@ -36,17 +38,17 @@ static void print_verdict(const struct checked_pack *checked, size_t index,
     putchar('\n');
 }
 
-static struct sf_json failure_json(const struct checked_pack *checked, size_t index,
-                                   const struct sf_grades *grades)
+void sf_add_failure(struct sf_json *failures, const char *path, size_t index, enum sf_graded walker,
+                    const char *code, const struct sf_judgement *judgement)
 {
-    const struct sf_judgement *judgement = &grades->of[SF_GRADED_SUREFOOT].judgement;
     struct sf_json failure = sf_json_object();
-    sf_json_add_text(&failure, "pack", checked->path);
+    sf_json_add_text(&failure, "pack", path);
     sf_json_add_number(&failure, "snapshot", true, (int64_t)index);
+    sf_json_add_text(&failure, "walker", sf_graded_name(walker));
     sf_json_add_text(&failure, "verdict", sf_verdict_name(judgement->verdict));
-    sf_json_add_text(&failure, "code", grades->code);
+    sf_json_add_text(&failure, "code", code);
     sf_json_add_text(&failure, "cause", judgement->cause);
-    return failure;
+    sf_json_add(failures, NULL, failure);
 }
 
 static void show_walk(const struct sf_check *check, const struct checked_pack *checked,
@@ -73,14 +75,15 @@ static bool check_snapshot(struct sf_check *check, struct checked_pack *checked,
     enum sf_verdict verdict = grades.of[SF_GRADED_SUREFOOT].judgement.verdict;
     bool fails = verdict == SF_VERDICT_WRONG || verdict > checked->verdicts[index];
     bool is_chosen = index == check->snapshot;
-    check->failure_count += fails;
-    if (check->json && fails)
-        sf_json_add(&check->failures, NULL, failure_json(checked, index, &grades));
-    if (!check->json && (fails || is_chosen || check->list))
+    checked->failure_count += fails;
+    if (fails)
+        sf_add_failure(checked->failures, checked->path, index, SF_GRADED_SUREFOOT, grades.code,
+                       &grades.of[SF_GRADED_SUREFOOT].judgement);
+    if (!check->quiet && (fails || is_chosen || check->list))
         print_verdict(checked, index, &grades);
-    if (!check->json && (is_chosen || (fails && check->failure_count <= FAILURES_SHOWN)))
+    if (!check->quiet && (is_chosen || (fails && checked->failure_count <= FAILURES_SHOWN)))
         show_walk(check, checked, snapshot, &grades, SF_GRADED_SUREFOOT);
-    if (!check->json && is_chosen)
+    if (!check->quiet && is_chosen)
         show_walk(check, checked, snapshot, &grades, SF_GRADED_AGCT);
     checked->verdicts[index] = verdict;
     return true;
@@ -105,18 +108,19 @@ static bool check_snapshots(struct sf_check *check, struct checked_pack *checked
     if (check->update_baseline &&
         !sf_baseline_write(checked->path, checked->verdicts, count, error))
         return false;
-    return !check->guest ||
-           sf_check_guest(check, checked->path, checked->pack, checked->walker, error);
+    return !check->guest || sf_check_guest(check, checked->path, checked->pack, checked->walker,
+                                           checked->failures, error);
 }
 
-bool sf_check_pack(struct sf_check *check, const char *path, struct sf_error *error)
+bool sf_check_pack(struct sf_check *check, const char *path, struct sf_json *failures,
+                   struct sf_error *error)
 {
     struct sf_error cause;
-    struct checked_pack checked = {.path = path, .pack = sf_pack_open(path, &cause)};
+    struct checked_pack checked = {
+        .path = path, .failures = failures, .pack = sf_pack_open(path, &cause)};
     if (!checked.pack)
         return sf_fail(error, "%s: %s", path, cause.message);
     size_t count = sf_pack_count(checked.pack);
-    check->pack_count++;
     if (count) {
         checked.walker = sf_walker_create(sf_pack_target(checked.pack), &cause);
         checked.verdicts = calloc(count, sizeof *checked.verdicts);

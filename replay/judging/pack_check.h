@@ -1,4 +1,4 @@
-/* Checks packs one by one, and gathers the outcome. */
+/* Checks one pack. */
 #ifndef SF_REPLAY_PACK_CHECK_H
 #define SF_REPLAY_PACK_CHECK_H
 
@@ -12,22 +12,23 @@
 struct sf_check {
     bool list; /* print a line for every snapshot */
     bool update_baseline;
-    bool json;
+    bool quiet;             /* print no verdicts */
     uint64_t snapshot;      /* the only one to judge and show, or SF_ALL_SNAPSHOTS */
     sf_guest_walker *guest; /* or NULL */
-
-    struct sf_tally tally;   /* its scorecard is in memory that a child process shares */
-    struct sf_json failures; /* under `json` */
-    size_t failure_count;
-    size_t pack_count;
+    struct sf_tally tally;  /* its scorecard is in memory that child processes share */
 };
 
-/* Fails if the pack or its baseline is unusable. */
-bool sf_check_pack(struct sf_check *check, const char *path, struct sf_error *error);
+/* Adds {"pack", "snapshot", "walker", "verdict", "code", "cause"} to `failures` for each snapshot
+ * that fails. Returns false if the pack or its baseline is unusable. */
+bool sf_check_pack(struct sf_check *check, const char *path, struct sf_json *failures,
+                   struct sf_error *error);
 
-/* Grades check->guest on every snapshot, in a child process. If the guest crashes or hangs, that
- * snapshot counts as wrong and the pack's later ones are not graded. */
+/* For the grading of the guest, which happens in a child process. If the guest crashes or hangs,
+ * that snapshot counts as wrong and the pack's later ones are not graded. */
 bool sf_check_guest(struct sf_check *check, const char *path, struct sf_pack *pack,
-                    struct sf_walker *walker, struct sf_error *error);
+                    struct sf_walker *walker, struct sf_json *failures, struct sf_error *error);
+
+void sf_add_failure(struct sf_json *failures, const char *path, size_t index, enum sf_graded walker,
+                    const char *code, const struct sf_judgement *judgement);
 
 #endif

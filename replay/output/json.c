@@ -19,6 +19,11 @@ struct sf_json sf_json_array(void)
     return made(json_object_new_array());
 }
 
+struct sf_json sf_json_share(json_object *value)
+{
+    return (struct sf_json){json_object_get(value), false};
+}
+
 void sf_json_add(struct sf_json *json, const char *key, struct sf_json member)
 {
     if (json->failed || member.failed ||

@@ -14,6 +14,8 @@ struct sf_json {
 
 struct sf_json sf_json_object(void);
 struct sf_json sf_json_array(void);
+/* Takes a further reference to a value, which may be NULL. */
+struct sf_json sf_json_share(json_object *value);
 
 /* Each adds a member to an object or, where `key` is NULL, an item to an array. */
 void sf_json_add(struct sf_json *json, const char *key, struct sf_json member);

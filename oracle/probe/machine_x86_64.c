@@ -1,12 +1,23 @@
-#include "probe/epilogues.h"
-
 #include "core/support/array.h"
+#include "core/walk/arch.h"
+#include "probe/machine.h"
 
 #include <string.h>
 
 #define POP_RBP 0x5d
 #define RET 0xc3
 #define MAX_POLL_INSTRUCTIONS 2
+
+const struct sf_machine sf_machine = {SF_ARCH_X86_64, SF_RSP, SF_RBP, SF_R13, -7L * 8, -8L * 8};
+
+void sf_set_context(ucontext_t *context, const struct sf_registers *registers)
+{
+    greg_t *values = context->uc_mcontext.gregs;
+    values[REG_RIP] = (greg_t)registers->pc;
+    values[REG_RSP] = (greg_t)registers->value[SF_RSP];
+    values[REG_RBP] = (greg_t)registers->value[SF_RBP];
+    values[REG_R13] = (greg_t)registers->value[SF_R13];
+}
 
 static size_t length_of_poll_instruction(const uint8_t *code)
 {
@@ -36,4 +47,12 @@ bool sf_has_released_frame(const uint8_t *code)
     for (int i = 0; i < MAX_POLL_INSTRUCTIONS; i++)
         code += length_of_poll_instruction(code);
     return *code == RET;
+}
+
+bool sf_is_signal_return(const uint8_t *code)
+{
+    static const uint8_t set_up[] = {0x48, 0xc7, 0xc0, 15,
+                                     0,    0,    0}; /* mov $SYS_rt_sigreturn,%rax */
+    bool at_syscall = code[0] == 0x0f && code[1] == 0x05;
+    return memcmp(at_syscall ? code - sizeof set_up : code, set_up, sizeof set_up) == 0;
 }

@@ -1,0 +1,30 @@
+/* What the sampling oracles need to know of the processor: one file for each. They match bytes on
+ * purpose. The walker decodes and follows the code, and an oracle must not share its mistakes. */
+#ifndef SF_PROBE_MACHINE_H
+#define SF_PROBE_MACHINE_H
+
+#include "surefoot.h"
+
+#include <ucontext.h>
+
+/* Registers by DWARF number. */
+struct sf_machine {
+    enum sf_arch arch;
+    unsigned sp, fp;
+    unsigned bytecode_pointer;
+    /* Where an interpreter frame saves that, in bytes from its fp. */
+    int64_t bytecode_slot_in_jdk8, bytecode_slot;
+};
+
+extern const struct sf_machine sf_machine;
+
+/* Sets the pc, and the sp, fp and bytecode pointer. */
+void sf_set_context(ucontext_t *context, const struct sf_registers *registers);
+
+/* Whether a compiled method at `code` has given up its frame, in part or whole. */
+bool sf_has_released_frame(const uint8_t *code);
+
+/* Whether `code` is at the system call that returns from a signal handler, or at its set-up. */
+bool sf_is_signal_return(const uint8_t *code);
+
+#endif
