@@ -154,7 +154,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
         return JNI_ERR;
     describe_vm(&shared->vm);
     bool started =
-        sf_agct_init(error) && (probe.is_zero || sf_code_events_start(vm, error)) &&
+        sf_agct_init(error) && sf_code_events_start(vm, error) &&
         (probe.options->step ? start_stepping(error) : sf_suspension_init(probe.jvmti, error));
     return started ? JNI_OK : JNI_ERR;
 }
