@@ -39,7 +39,7 @@ configure_file(surefoot.pc.in surefoot.pc @ONLY)
 write_basic_package_version_file(SurefootConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
 install(TARGETS surefoot DESTINATION bin)
-install(TARGETS sf_static surefoot-probe DESTINATION lib)
+install(TARGETS sf_static surefoot-agent surefoot-probe DESTINATION lib)
 install(TARGETS sf_shared EXPORT Surefoot DESTINATION lib INCLUDES DESTINATION include)
 install(EXPORT Surefoot FILE SurefootConfig.cmake NAMESPACE Surefoot:: DESTINATION lib/cmake/Surefoot)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/SurefootConfigVersion.cmake DESTINATION lib/cmake/Surefoot)

@@ -1,6 +1,36 @@
-add_library(sf_live STATIC own_memory.c)
-target_link_libraries(sf_live PUBLIC sf_core)
-
 find_package(Threads REQUIRED)
+find_library(CAPSTONE_ARCHIVE libcapstone.a HINTS ${capstone_LIBRARY_DIRS} REQUIRED)
+
+add_library(sf_live STATIC os_linux.c own_memory.c)
+target_link_libraries(sf_live PUBLIC sf_core Threads::Threads)
+
 add_library(sf_sampler STATIC sampler/sampler.c)
-target_link_libraries(sf_sampler PUBLIC sf_core Threads::Threads)
+target_link_libraries(sf_sampler PUBLIC sf_live)
+
+add_library(sf_message STATIC message.c)
+target_link_libraries(sf_message PUBLIC sf_core sf_jni)
+
+# For a library that walks in a signal handler. It gets a private copy of Capstone, and binds its
+# symbols at once, so that no handler runs the dynamic loader.
+add_library(sf_in_handler STATIC agent/capstone_hooks.c)
+target_link_libraries(sf_in_handler PUBLIC sf_core)
+target_link_options(sf_in_handler INTERFACE
+                    LINKER:--whole-archive,${CAPSTONE_ARCHIVE},--no-whole-archive,--as-needed
+                    LINKER:--exclude-libs,ALL LINKER:-z,now LINKER:-z,defs LINKER:-z,nodelete)
+
+add_library(surefoot-agent SHARED
+  agent/agent.c
+  agent/call_trace.c
+  agent/java_threads.c
+  agent/libraries.c
+  agent/mixed_walk.c
+  agent/pool.c
+  agent/profile.c
+  agent/queue.c
+  agent/requests.c)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map)
+set_target_properties(surefoot-agent PROPERTIES LINK_DEPENDS ${exports})
+target_link_libraries(surefoot-agent PRIVATE sf_image sf_in_handler sf_message sf_sampler)
+target_link_options(surefoot-agent PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic)
+
+add_subdirectory(tests)

@@ -1,11 +1,6 @@
 #include "live/own_memory.h"
 
-#include "core/support/error.h"
-
-#include <errno.h>
-#include <signal.h>
-#include <string.h>
-#include <ucontext.h>
+#include "live/os.h"
 
 /* The only code that touches the target's addresses. A fault inside it resumes at the last label.
  */
@@ -14,7 +9,6 @@ __attribute__((visibility("hidden"))) bool sf_guarded_read(void *context, uint64
 __attribute__((visibility("hidden"))) extern const char sf_guarded_read_failed[];
 
 #if defined(__x86_64__)
-#define CONTEXT_PC(context) ((uint64_t *)&(context)->uc_mcontext.gregs[REG_RIP])
 __asm__(".text\n"
         ".type sf_guarded_read, @function\n"
         "sf_guarded_read:\n"
@@ -51,7 +45,6 @@ __asm__(".text\n"
         "    .cfi_endproc\n"
         ".size sf_guarded_read, . - sf_guarded_read\n");
 #elif defined(__aarch64__)
-#define CONTEXT_PC(context) ((uint64_t *)&(context)->uc_mcontext.pc)
 __asm__(".text\n"
         ".balign 4\n"
         ".type sf_guarded_read, %function\n"
@@ -84,46 +77,9 @@ __asm__(".text\n"
 #error "Surefoot runs on x86-64 and AArch64"
 #endif
 
-static struct sigaction next_segv;
-static struct sigaction next_bus;
-
-static void pass_on(const struct sigaction *next, int signal, siginfo_t *info, void *context)
-{
-    if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN)
-        (void)sigaction(signal, next, NULL); /* the instruction will fault again */
-    else if (next->sa_flags & SA_SIGINFO)
-        next->sa_sigaction(signal, info, context);
-    else
-        next->sa_handler(signal);
-}
-
-static void on_fault(int signal, siginfo_t *info, void *context)
-{
-    uint64_t *pc = CONTEXT_PC((ucontext_t *)context);
-    uint64_t failed = (uint64_t)sf_guarded_read_failed;
-    if (*pc >= (uint64_t)sf_guarded_read && *pc < failed)
-        *pc = failed;
-    else
-        pass_on(signal == SIGSEGV ? &next_segv : &next_bus, signal, info, context);
-}
-
-/* The next handler runs inside ours, so ours takes over its mask and flags. */
-static bool intercept(int signal, struct sigaction *next)
-{
-    if (sigaction(signal, NULL, next) != 0)
-        return false;
-    struct sigaction ours = *next;
-    ours.sa_sigaction = on_fault;
-    ours.sa_flags |= SA_SIGINFO;
-    return sigaction(signal, &ours, NULL) == 0;
-}
-
 bool sf_own_memory_open(struct sf_memory *memory, struct sf_error *error)
 {
-    static bool is_intercepting;
-    if (!is_intercepting && (!intercept(SIGSEGV, &next_segv) || !intercept(SIGBUS, &next_bus)))
-        return sf_fail(error, "cannot handle faults: %s", strerror(errno));
-    is_intercepting = true;
     *memory = (struct sf_memory){sf_guarded_read, NULL};
-    return true;
+    return sf_os_catch_faults(
+        (struct sf_range){(uint64_t)sf_guarded_read, (uint64_t)sf_guarded_read_failed}, error);
 }

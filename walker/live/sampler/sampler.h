@@ -4,14 +4,9 @@
 #ifndef SF_LIVE_SAMPLER_H
 #define SF_LIVE_SAMPLER_H
 
-#include "surefoot.h"
+#include "live/os.h"
 
-#include <ucontext.h>
-
-/* Runs in the signal handler. `intervals` is 1 unless the timer fell behind. errno is saved. */
-typedef void sf_sample_handler(const ucontext_t *context, uint32_t intervals);
-
-bool sf_sampler_start(uint64_t interval_ns, sf_sample_handler *handler, struct sf_error *error);
+bool sf_sampler_start(uint64_t interval_ns, sf_tick_handler *handler, struct sf_error *error);
 
 /* A signal that is already on its way is ignored. */
 void sf_sampler_stop(void);

@@ -1,0 +1,229 @@
+/* The agent's entry points, options and JVMTI events. */
+#include "core/support/array.h"
+#include "core/support/error.h"
+#include "live/agent/java_threads.h"
+#include "live/agent/libraries.h"
+#include "live/agent/pool.h"
+#include "live/agent/profile.h"
+#include "live/agent/requests.h"
+#include "live/sampler/sampler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct options {
+    bool prints_counts;
+    bool skips_method_ids;
+    const char *profile_socket;
+    uint64_t interval_ns;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static jvmtiEnv *agent;
+static _Atomic bool prints_counts;
+static _Atomic bool makes_method_ids;
+
+/* Takes `text` apart. */
+static bool parse_options(char *text, struct options *options, struct sf_error *error)
+{
+    char *const names[] = {"counts", "no-method-ids", "profile", "interval", NULL};
+    while (*text) {
+        char *value = NULL;
+        const char *option = text;
+        int index = getsubopt(&text, names, &value);
+        if (index == 0 && !value)
+            options->prints_counts = true;
+        else if (index == 1 && !value)
+            options->skips_method_ids = true;
+        else if (index == 2 && value)
+            options->profile_socket = value;
+        else if (index == 3 && value)
+            options->interval_ns = strtoull(value, NULL, 10);
+        else
+            return sf_fail(error, "the agent has no option '%s'; it has counts and no-method-ids",
+                           option);
+    }
+    return !options->profile_socket == !options->interval_ns ||
+           sf_fail(error, "the options profile and interval are for `surefoot profile` to give");
+}
+
+static void make_method_ids(jvmtiEnv *jvmti, jclass type)
+{
+    jint count;
+    jmethodID *ids;
+    if ((*jvmti)->GetClassMethods(jvmti, type, &count, &ids) == JVMTI_ERROR_NONE)
+        (*jvmti)->Deallocate(jvmti, (unsigned char *)ids);
+}
+
+static void make_all_method_ids(jvmtiEnv *jvmti, JNIEnv *env)
+{
+    jint count;
+    jclass *classes;
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
+    if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes) != JVMTI_ERROR_NONE)
+        return;
+    for (jint i = 0; i < count; i++) {
+        make_method_ids(jvmti, classes[i]);
+        (*env)->DeleteLocalRef(env, classes[i]);
+    }
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
+}
+
+/* The part of starting that needs a running JVM. */
+static bool go_live(JNIEnv *env, struct sf_error *error)
+{
+    jthread current;
+    if ((*agent)->GetCurrentThread(agent, &current) != JVMTI_ERROR_NONE)
+        return sf_fail(error, "the agent must be started on a Java thread");
+    if (makes_method_ids)
+        make_all_method_ids(agent, env);
+    if (!sf_pool_vm() && !(sf_java_threads_init(env, current, error) && sf_pool_open(error))) {
+        sf_profile_fail(error);
+        return false;
+    }
+    sf_profile_start(agent, env);
+    return true;
+}
+
+static bool report(bool succeeded, const struct sf_error *error)
+{
+    if (!succeeded)
+        fprintf(stderr, "surefoot: %s\n", error->message);
+    return succeeded;
+}
+
+static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    (void)jvmti;
+    (void)thread;
+    struct sf_error error;
+    pthread_mutex_lock(&lock);
+    report(go_live(env, &error), &error);
+    pthread_mutex_unlock(&lock);
+}
+
+static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *env)
+{
+    sf_profile_end_with_vm(jvmti, env);
+    sf_requests_close();
+    if (prints_counts) {
+        struct surefoot_counts counts;
+        surefoot_get_counts(&counts);
+        sf_counts_print(&counts, "requests", stderr);
+    }
+}
+
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    sf_profile_note_thread(jvmti, env, thread, SF_MESSAGE_THREAD_STARTED);
+    sf_sampler_add_this_thread();
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    sf_profile_note_thread(jvmti, env, thread, SF_MESSAGE_THREAD_ENDED);
+}
+
+static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jclass type)
+{
+    (void)env;
+    (void)thread;
+    make_method_ids(jvmti, type);
+}
+
+/* A JNI library is converted before its first method runs. Start-up is not kept waiting. */
+static void JNICALL on_native_bind(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jmethodID method,
+                                   void *address, void **replacement)
+{
+    (void)jvmti;
+    (void)env;
+    (void)thread;
+    (void)method;
+    (void)address;
+    (void)replacement;
+    if (sf_libraries_are_converted())
+        (void)sf_libraries_update();
+}
+
+/* None of these changes the code that the JVM generates. */
+static bool subscribe(jvmtiEnv *jvmti, struct sf_error *error)
+{
+    static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH,
+                                        JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
+                                        JVMTI_EVENT_NATIVE_METHOD_BIND};
+    jvmtiCapabilities capabilities = {.can_generate_native_method_bind_events = 1};
+    jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
+                                     .VMDeath = on_vm_death,
+                                     .ThreadStart = on_thread_start,
+                                     .ThreadEnd = on_thread_end,
+                                     .ClassPrepare = on_class_prepare,
+                                     .NativeMethodBind = on_native_bind};
+    jvmtiError result = (*jvmti)->AddCapabilities(jvmti, &capabilities);
+    if (!result)
+        result = (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
+    for (size_t i = 0; !result && i < SF_COUNT_OF(events); i++)
+        result = (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL);
+    return !result || sf_fail(error, "JVMTI refuses the agent, with error %d", (int)result);
+}
+
+static bool prepare(JavaVM *vm, struct sf_error *error)
+{
+    jvmtiEnv *jvmti;
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_1) != JNI_OK)
+        return sf_fail(error, "this JVM has no JVMTI");
+    if (subscribe(jvmti, error) && sf_pool_prepare(error)) {
+        agent = jvmti;
+        return true;
+    }
+    (*jvmti)->DisposeEnvironment(jvmti);
+    return false;
+}
+
+/* The library may be started many times: on the command line, by profilers, and by each attach. */
+static bool start(JavaVM *vm, const struct options *options, struct sf_error *error)
+{
+    if (options->profile_socket &&
+        !sf_profile_connect(options->profile_socket, options->interval_ns, error))
+        return false;
+    if (!agent && !prepare(vm, error)) {
+        sf_profile_fail(error);
+        return false;
+    }
+    if (options->prints_counts)
+        prints_counts = true;
+    if (!options->skips_method_ids)
+        makes_method_ids = true;
+
+    jvmtiPhase phase = JVMTI_PHASE_ONLOAD;
+    void *env = NULL;
+    (*agent)->GetPhase(agent, &phase);
+    if (phase != JVMTI_PHASE_LIVE)
+        return true;
+    (*vm)->GetEnv(vm, &env, JNI_VERSION_1_6);
+    return go_live(env, error);
+}
+
+bool surefoot_start(JavaVM *vm, const char *options, struct sf_error *error)
+{
+    struct options parsed = {0};
+    char *text = strdup(options ? options : "");
+    if (!text)
+        return sf_fail_no_memory(error);
+    pthread_mutex_lock(&lock);
+    bool started = parse_options(text, &parsed, error) && start(vm, &parsed, error);
+    pthread_mutex_unlock(&lock);
+    free(text);
+    return started;
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
+{
+    (void)reserved;
+    struct sf_error error;
+    return report(surefoot_start(vm, options, &error), &error) ? JNI_OK : JNI_ERR;
+}
+
+JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
+{
+    return Agent_OnLoad(vm, options, reserved);
+}

@@ -1,0 +1,44 @@
+#include "live/agent/java_threads.h"
+
+#include "core/support/error.h"
+#include "live/os.h"
+
+static jfieldID java_thread_field;
+static uint64_t env_offset; /* in a JavaThread */
+static uint64_t jni_functions;
+static pthread_key_t thread_key;
+
+/* GetEnv would do, but it may allocate libjvm's thread-local storage on a thread that has none. */
+bool sf_java_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
+{
+    jclass type = (*env)->FindClass(env, "java/lang/Thread");
+    java_thread_field = type ? (*env)->GetFieldID(env, type, "eetop", "J") : NULL;
+    (*env)->ExceptionClear(env);
+    uint64_t thread = java_thread_field ? sf_java_thread_of_object(env, current) : 0;
+    if (!thread || !sf_os_find_thread_key(thread, &thread_key))
+        return sf_fail(error, "this JVM does not keep its threads as HotSpot does");
+    env_offset = (uint64_t)env - thread;
+    jni_functions = (uint64_t)*env;
+    return true;
+}
+
+uint64_t sf_java_thread_of_object(JNIEnv *env, jthread thread)
+{
+    return (uint64_t)(*env)->GetLongField(env, thread, java_thread_field);
+}
+
+uint64_t sf_java_thread_of_env(const JNIEnv *env)
+{
+    return (uint64_t)env - env_offset;
+}
+
+/* The key holds every kind of HotSpot thread, and only a JavaThread has a JNIEnv. */
+uint64_t sf_current_java_thread(const struct sf_vm *vm)
+{
+    uint64_t thread = (uint64_t)pthread_getspecific(thread_key);
+    uint64_t functions;
+    return thread && sf_read_word(&vm->memory, thread + env_offset, &functions) &&
+                   functions == jni_functions
+               ? thread
+               : 0;
+}

@@ -1,0 +1,21 @@
+/* From a thread of this process to HotSpot's JavaThread. */
+#ifndef SF_AGENT_JAVA_THREADS_H
+#define SF_AGENT_JAVA_THREADS_H
+
+#include "core/hotspot/vm.h"
+
+#include <jvmti.h>
+
+/* `current` is the calling thread's java.lang.Thread. */
+bool sf_java_threads_init(JNIEnv *env, jthread current, struct sf_error *error);
+
+/* 0 unless the thread is alive. */
+uint64_t sf_java_thread_of_object(JNIEnv *env, jthread thread);
+
+/* Signal-safe. */
+uint64_t sf_java_thread_of_env(const JNIEnv *env);
+
+/* Signal-safe. 0 on a thread that cannot run Java. */
+uint64_t sf_current_java_thread(const struct sf_vm *vm);
+
+#endif

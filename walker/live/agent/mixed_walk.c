@@ -1,0 +1,118 @@
+#include "live/agent/mixed_walk.h"
+
+#include "core/support/map.h"
+#include "live/agent/java_threads.h"
+#include "live/agent/libraries.h"
+
+#include <string.h>
+
+#define RECENT_FRAMES 64
+
+/* Frames fill the front of the room, and their text follows. */
+struct namer {
+    struct sf_walker *walker;
+    char *next, *end;
+    const char *empty;
+    const struct surefoot_frame *recent[RECENT_FRAMES]; /* recursion is named once */
+};
+
+static bool keep(struct namer *namer, const char **text)
+{
+    if (!**text) {
+        *text = namer->empty;
+        return true;
+    }
+    char *after = memccpy(namer->next, *text, '\0', (size_t)(namer->end - namer->next));
+    if (!after)
+        return false;
+    *text = namer->next;
+    namer->next = after;
+    return true;
+}
+
+static bool is_same_place(const struct sf_frame *a, const struct sf_frame *b)
+{
+    return a->pc == b->pc && a->method == b->method && a->bci == b->bci && a->kind == b->kind &&
+           a->flags == b->flags;
+}
+
+static bool name_frame(struct namer *namer, struct surefoot_frame *named)
+{
+    const struct sf_frame *frame = &named->frame;
+    const struct surefoot_frame **recent =
+        &namer->recent[sf_hash_word(frame->pc + frame->method) % RECENT_FRAMES];
+    struct sf_description *names = &named->names;
+    if (*recent && is_same_place(&(*recent)->frame, frame)) {
+        *names = (*recent)->names;
+        return true;
+    }
+    *recent = named;
+    sf_describe(namer->walker, frame, names);
+    return keep(namer, &names->class_name) && keep(namer, &names->name) &&
+           keep(namer, &names->signature) && keep(namer, &names->file) &&
+           keep(namer, &names->module);
+}
+
+/* Returns the bytes used. If the text does not fit, `trace` gets fewer than `count` frames. */
+static size_t name_frames(struct sf_seat *seat, size_t count, struct surefoot_trace *trace,
+                          size_t size)
+{
+    char *room = (char *)trace->frames;
+    struct namer namer = {seat->walker, (char *)(trace->frames + count), room + size, NULL, {0}};
+    trace->count = 0;
+    if (count == 0)
+        return 0;
+    namer.empty = namer.next;
+    *namer.next++ = '\0';
+    for (; trace->count < count; trace->count++) {
+        trace->frames[trace->count].frame = seat->frames[trace->count];
+        if (!name_frame(&namer, &trace->frames[trace->count]))
+            break;
+    }
+    return (size_t)(namer.next - room);
+}
+
+static enum surefoot_outcome outcome_of(const struct surefoot_trace *trace, size_t gaps)
+{
+    if (gaps > 0 || trace->end != SF_END_ROOT)
+        return SUREFOOT_INCOMPLETE;
+    for (size_t i = 0; i < trace->count; i++)
+        if (trace->frames[i].frame.flags & SF_FRAME_APPROXIMATE)
+            return SUREFOOT_APPROXIMATE;
+    return SUREFOOT_EXACT;
+}
+
+size_t sf_mixed_walk(struct sf_seat *seat, const ucontext_t *context, struct surefoot_trace *trace,
+                     size_t size)
+{
+    /* Frames may take three quarters of the room: deep stacks repeat their names. */
+    size_t capacity = size / 4 * 3 / sizeof *trace->frames;
+    struct sf_trace walk = {.frames = seat->frames,
+                            .capacity =
+                                capacity < SUREFOOT_MAX_FRAMES ? capacity : SUREFOOT_MAX_FRAMES};
+    struct sf_thread thread = {.java_thread = sf_current_java_thread(sf_walker_vm(seat->walker))};
+    sf_registers_from_context(context, &thread.registers);
+    sf_walk(seat->walker, &thread, &walk);
+    sf_libraries_vouch_for(&seat->modules, &walk);
+    if (walk.gaps > 0 || walk.end == SF_END_UNKNOWN_CODE)
+        sf_pool_report_unknown_code();
+
+    *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(),
+                                     .tid = sf_os_thread_id(),
+                                     .frames = (struct surefoot_frame *)(trace + 1)};
+    size_t used = name_frames(seat, walk.count, trace, size);
+    trace->end = trace->count < walk.count ? SF_END_TOO_DEEP : walk.end;
+    trace->outcome = outcome_of(trace, walk.gaps);
+    return used;
+}
+
+const struct surefoot_trace *surefoot_walk(void *ucontext, void *buffer, size_t size)
+{
+    struct surefoot_trace *trace = buffer;
+    struct sf_seat *seat = size >= sizeof *trace ? sf_pool_take(ucontext) : NULL;
+    if (!seat)
+        return NULL;
+    (void)sf_mixed_walk(seat, ucontext, trace, size - sizeof *trace);
+    sf_pool_give_back(seat);
+    return trace;
+}

@@ -1,0 +1,150 @@
+#include "live/agent/pool.h"
+
+#include "core/hotspot/vm.h"
+#include "core/support/error.h"
+#include "core/walk/arch.h"
+#include "live/agent/capstone_hooks.h"
+#include "live/agent/libraries.h"
+#include "live/own_memory.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+/* A thread that is preempted in its handler keeps its seat, so the need is not known beforehand. */
+#define MAX_SEATS 64
+#define SPARE_SEATS 4
+#define UPKEEP_PERIOD_NS (100 * SF_NS_PER_MS)
+
+static struct sf_seat *seats[MAX_SEATS];
+static _Atomic unsigned seat_count;
+static _Atomic unsigned seats_used; /* the most that were ever needed at once */
+static struct sf_memory memory;
+static struct sf_os_bell upkeep_bell;
+
+/* Other kinds of thread-local storage are allocated at first use, which a signal handler cannot. */
+static _Thread_local struct {
+    uint8_t seat; /* the last one it had, whose caches know its code */
+    bool handler_allows_faults;
+} this_thread __attribute__((tls_model("initial-exec")));
+
+static bool add_seat(struct sf_error *error)
+{
+    struct sf_seat *seat = sf_os_map(sizeof *seat);
+    if (!seat)
+        return sf_fail_no_memory(error);
+    seat->modules = *sf_libraries();
+    seat->walker =
+        sf_walker_create(&(struct sf_target){SF_HOST_ARCH, memory, &seat->modules}, error);
+    if (!seat->walker) {
+        sf_os_unmap(seat, sizeof *seat);
+        return false;
+    }
+    seats[seat_count] = seat;
+    seat_count++;
+    return true;
+}
+
+/* Whether every walk that was under way has ended. */
+static bool walks_have_ended(void)
+{
+    for (unsigned i = 0; i < seat_count; i++)
+        if (seats[i]->is_taken)
+            return false;
+    return true;
+}
+
+static void *keep_up(void *unused)
+{
+    for (;;) {
+        struct sf_error ignored;
+        if (sf_libraries_update() && seat_count > 0 && walks_have_ended())
+            sf_libraries_free_superseded();
+        while (seat_count > 0 && seat_count < MAX_SEATS &&
+               seat_count < 2 * seats_used + SPARE_SEATS && add_seat(&ignored))
+            continue;
+        sf_os_bell_wait(&upkeep_bell, UPKEEP_PERIOD_NS);
+    }
+    return unused;
+}
+
+bool sf_pool_prepare(struct sf_error *error)
+{
+    pthread_t thread;
+    sf_capstone_hooks_install();
+    sf_os_bell_init(&upkeep_bell);
+    return sf_libraries_init(error) && sf_os_start_thread("surefoot", keep_up, &thread, error);
+}
+
+bool sf_pool_open(struct sf_error *error)
+{
+    if (!sf_own_memory_open(&memory, error) || !add_seat(error))
+        return false;
+    sf_os_bell_ring(&upkeep_bell);
+    return true;
+}
+
+const struct sf_vm *sf_pool_vm(void)
+{
+    return seat_count > 0 ? sf_walker_vm(seats[0]->walker) : NULL;
+}
+
+static bool try_seat(unsigned index)
+{
+    return !atomic_exchange(&seats[index]->is_taken, true);
+}
+
+static struct sf_seat *find_other_seat(unsigned count)
+{
+    unsigned index = 0;
+    while (index < count && !try_seat(index))
+        index++;
+    if (index >= seats_used && index < MAX_SEATS) {
+        seats_used = index + 1;
+        sf_os_bell_ring(&upkeep_bell);
+    }
+    if (index == count)
+        return NULL;
+    this_thread.seat = (uint8_t)index;
+    return seats[index];
+}
+
+/* Asking the kernel costs as much as a short walk, so each thread's handler is asked about once. */
+static void allow_faults(struct sf_seat *seat, const ucontext_t *context)
+{
+    seat->has_unblocked_faults = false;
+    if (this_thread.handler_allows_faults && !sf_os_context_blocks_faults(context))
+        return;
+    seat->has_unblocked_faults = sf_os_unblock_faults(&seat->saved_signals);
+    this_thread.handler_allows_faults = !seat->has_unblocked_faults;
+}
+
+struct sf_seat *sf_pool_take(const ucontext_t *context)
+{
+    int saved_errno = errno;
+    unsigned count = seat_count;
+    unsigned usual = this_thread.seat;
+    if (count == 0)
+        return NULL;
+    struct sf_seat *seat = try_seat(usual) ? seats[usual] : find_other_seat(count);
+    if (!seat) {
+        errno = saved_errno;
+        return NULL;
+    }
+    seat->saved_errno = saved_errno;
+    seat->modules = *sf_libraries();
+    allow_faults(seat, context);
+    return seat;
+}
+
+void sf_pool_give_back(struct sf_seat *seat)
+{
+    if (seat->has_unblocked_faults)
+        sf_os_restore_signals(&seat->saved_signals);
+    errno = seat->saved_errno;
+    atomic_store_explicit(&seat->is_taken, false, memory_order_release);
+}
+
+void sf_pool_report_unknown_code(void)
+{
+    sf_os_bell_ring(&upkeep_bell);
+}

@@ -1,0 +1,63 @@
+#include "live/agent/queue.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#define CLOSED (UINT64_C(1) << 63)
+
+_Static_assert(2 * SF_MAX_MESSAGE_SIZE <= SF_QUEUE_CELLS * SF_QUEUE_CELL_SIZE,
+               "an empty queue has room for any message, wherever its head is");
+
+/* A message that would run over the end starts at the beginning instead. */
+static uint64_t start_of(uint64_t position, uint32_t length)
+{
+    uint64_t left = SF_QUEUE_CELLS - position % SF_QUEUE_CELLS;
+    return length <= left ? position : position + left;
+}
+
+static void *cell_at(struct sf_queue *queue, uint64_t position)
+{
+    return queue->cells + position % SF_QUEUE_CELLS * SF_QUEUE_CELL_SIZE;
+}
+
+enum sf_queue_answer sf_queue_push(struct sf_queue *queue, const struct sf_message *message)
+{
+    uint32_t length = (message->size + SF_QUEUE_CELL_SIZE - 1) / SF_QUEUE_CELL_SIZE;
+    uint64_t head = queue->head;
+    uint64_t start;
+    do {
+        if (head & CLOSED)
+            return SF_QUEUE_CLOSED;
+        start = start_of(head, length);
+        if (start + length > queue->tail + SF_QUEUE_CELLS)
+            return SF_QUEUE_FULL;
+    } while (!atomic_compare_exchange_weak(&queue->head, &head, start + length));
+    memcpy(cell_at(queue, start), message, message->size);
+    queue->lengths[head % SF_QUEUE_CELLS] = length;
+    return SF_QUEUE_ACCEPTED;
+}
+
+size_t sf_queue_backlog(const struct sf_queue *queue)
+{
+    uint64_t tail = queue->tail;
+    return ((queue->head & ~CLOSED) - tail) * SF_QUEUE_CELL_SIZE;
+}
+
+struct sf_message *sf_queue_front(struct sf_queue *queue)
+{
+    uint64_t tail = queue->tail;
+    uint32_t length = queue->lengths[tail % SF_QUEUE_CELLS];
+    return length ? cell_at(queue, start_of(tail, length)) : NULL;
+}
+
+void sf_queue_pop(struct sf_queue *queue)
+{
+    uint64_t tail = queue->tail;
+    uint32_t length = atomic_exchange(&queue->lengths[tail % SF_QUEUE_CELLS], 0);
+    queue->tail = start_of(tail, length) + length;
+}
+
+void sf_queue_close(struct sf_queue *queue)
+{
+    queue->head |= CLOSED;
+}

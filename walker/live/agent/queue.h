@@ -1,0 +1,37 @@
+/* A bounded queue of messages, from any number of signal handlers to one reader at a time.
+ * Zero-initialise one to start. */
+#ifndef SF_AGENT_QUEUE_H
+#define SF_AGENT_QUEUE_H
+
+#include "live/message.h"
+
+#define SF_QUEUE_CELL_SIZE 256
+#define SF_QUEUE_CELLS (1U << 14)
+
+struct sf_queue {
+    _Atomic uint64_t head; /* cells ever reserved, and a bit that says it is closed */
+    _Atomic uint64_t tail; /* cells ever read */
+    /* At a reservation's first cell, once it is filled: the cells that its message takes. */
+    _Atomic uint32_t lengths[SF_QUEUE_CELLS];
+    _Alignas(SF_QUEUE_CELL_SIZE) char cells[SF_QUEUE_CELLS * SF_QUEUE_CELL_SIZE];
+};
+
+enum sf_queue_answer {
+    SF_QUEUE_ACCEPTED,
+    SF_QUEUE_FULL,
+    SF_QUEUE_CLOSED,
+};
+
+/* Signal-safe. */
+enum sf_queue_answer sf_queue_push(struct sf_queue *queue, const struct sf_message *message);
+
+/* Signal-safe. The bytes that are reserved and not yet read. */
+size_t sf_queue_backlog(const struct sf_queue *queue);
+
+/* The oldest message, or NULL if there is none or it is still being written. */
+struct sf_message *sf_queue_front(struct sf_queue *queue);
+void sf_queue_pop(struct sf_queue *queue);
+
+void sf_queue_close(struct sf_queue *queue);
+
+#endif

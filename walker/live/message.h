@@ -1,0 +1,62 @@
+/* What the agent queues for delivery, and sends as it is to `surefoot profile`. */
+#ifndef SF_LIVE_MESSAGE_H
+#define SF_LIVE_MESSAGE_H
+
+#include "live/os.h"
+#include "surefoot_agent.h"
+
+#include <stdio.h>
+
+#define SF_MAX_MESSAGE_SIZE (3U << 19)
+#define SF_MAX_THREAD_NAME_SIZE 512
+
+enum sf_message_kind {
+    SF_MESSAGE_SAMPLE = 1,     /* struct sf_trace_message, from the agent's own sampler */
+    SF_MESSAGE_REQUEST,        /* struct sf_trace_message, from surefoot_request() */
+    SF_MESSAGE_THREAD_STARTED, /* struct sf_thread_message */
+    SF_MESSAGE_THREAD_ENDED,   /* struct sf_thread_message, with the name that it came to have */
+    SF_MESSAGE_FAILURE,        /* struct sf_failure_message: the last */
+    SF_MESSAGE_COUNTS,         /* struct sf_counts_message: the last */
+};
+
+struct sf_message {
+    uint32_t kind;
+    uint32_t size; /* of the whole message */
+};
+
+/* Frames and their text follow it. */
+struct sf_trace_message {
+    struct sf_message header;
+    uint64_t origin; /* the address at which its pointers hold */
+    uint32_t intervals;
+    char thread_name[SF_OS_THREAD_NAME_SIZE];
+    struct surefoot_trace trace;
+};
+
+struct sf_thread_message {
+    struct sf_message header;
+    int32_t tid;
+    int64_t java_id;
+    char name[SF_MAX_THREAD_NAME_SIZE];
+};
+
+struct sf_failure_message {
+    struct sf_message header;
+    struct sf_error error;
+};
+
+struct sf_counts_message {
+    struct sf_message header;
+    struct surefoot_counts counts;
+};
+
+/* Checks a message of header.size bytes that was copied here, and makes its pointers hold. */
+bool sf_message_settle(struct sf_message *message);
+
+/* Why the trace is incomplete: its first gap's cause, or its end. */
+enum sf_end sf_trace_cause(const struct surefoot_trace *trace);
+
+/* One line of outcomes, and one for each cause. `noun` is what was counted, as in "requests". */
+void sf_counts_print(const struct surefoot_counts *counts, const char *noun, FILE *out);
+
+#endif

@@ -1,0 +1,109 @@
+#include "live/tests/test_agent.h"
+
+#include "core/support/array.h"
+#include "live/agent/capstone_hooks.h"
+#include "live/own_memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static _Thread_local JNIEnv *this_env __attribute__((tls_model("initial-exec")));
+static uint64_t env_offset;
+
+JNIEnv *test_env(void)
+{
+    return this_env;
+}
+
+struct sf_walker *test_walker_create(struct sf_error *error)
+{
+    static struct sf_process *process;
+    sf_capstone_hooks_install();
+    process = sf_process_open(getpid(), error);
+    if (!process)
+        return NULL;
+    struct sf_target target = *sf_process_target(process);
+    struct sf_walker *walker =
+        sf_own_memory_open(&target.memory, error) ? sf_walker_create(&target, error) : NULL;
+    if (walker)
+        env_offset =
+            (uint64_t)this_env - sf_find_java_thread(walker, (uint64_t)__builtin_frame_address(0));
+    return walker;
+}
+
+struct sf_thread test_thread(const ucontext_t *context)
+{
+    struct sf_thread thread = {.java_thread = this_env ? (uint64_t)this_env - env_offset : 0};
+    sf_registers_from_context(context, &thread.registers);
+    return thread;
+}
+
+static void require(bool succeeded, const struct sf_error *error)
+{
+    if (!succeeded) {
+        fprintf(stderr, "%s\n", error->message);
+        _exit(EXIT_FAILURE);
+    }
+}
+
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    (void)jvmti;
+    (void)thread;
+    this_env = env;
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    (void)env;
+    on_thread_start(jvmti, NULL, thread);
+}
+
+static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    struct sf_error error;
+    on_thread_start(jvmti, env, thread);
+    require(test_begin(jvmti, &error), &error);
+}
+
+static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *env)
+{
+    (void)jvmti;
+    (void)env;
+    bool passed = test_end();
+    fflush(stdout);
+    require(passed, &(struct sf_error){"FAILED"});
+}
+
+/* HotSpot's AsyncGetCallTrace answers only while this event is on. */
+static void JNICALL on_class_load(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jclass type)
+{
+    (void)jvmti;
+    (void)env;
+    (void)thread;
+    (void)type;
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
+{
+    static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH,
+                                        JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
+                                        JVMTI_EVENT_CLASS_LOAD};
+    static char kept_options[4096];
+    jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
+                                     .VMDeath = on_vm_death,
+                                     .ThreadStart = on_thread_start,
+                                     .ThreadEnd = on_thread_end,
+                                     .ClassLoad = on_class_load};
+    jvmtiEnv *jvmti;
+    struct sf_error error;
+    (void)reserved;
+    snprintf(kept_options, sizeof kept_options, "%s", options ? options : "");
+    require(test_load(vm, kept_options, &error), &error);
+    (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_1);
+    (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
+    for (size_t i = 0; i < SF_COUNT_OF(events); i++)
+        (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL);
+    return JNI_OK;
+}

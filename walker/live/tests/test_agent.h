@@ -1,0 +1,28 @@
+/* What the agents of the tests and benchmarks share. Each defines the three functions below. */
+#ifndef SF_TESTS_TEST_AGENT_H
+#define SF_TESTS_TEST_AGENT_H
+
+#include "live/os.h"
+#include "surefoot_agent.h"
+
+#include <jvmti.h>
+
+/* `options` lasts for good. */
+bool test_load(JavaVM *vm, char *options, struct sf_error *error);
+bool test_begin(jvmtiEnv *jvmti, struct sf_error *error);
+
+/* Returns whether the test passed. If not, the JVM exits with 1. */
+bool test_end(void);
+
+typedef void call_trace_function(struct surefoot_call_trace *trace, jint depth, void *ucontext);
+
+/* NULL on threads that JVMTI has not seen start, or has seen end. Signal-safe. */
+JNIEnv *test_env(void);
+
+/* A walker apart from the agent's, for one thread at a time. */
+struct sf_walker *test_walker_create(struct sf_error *error);
+
+/* The calling thread, for that walker. Signal-safe. */
+struct sf_thread test_thread(const ucontext_t *context);
+
+#endif
