@@ -40,22 +40,43 @@ static struct sf_value return_address_of(const struct sf_flow *flow, const struc
                                                               : links.return_address;
 }
 
-/* Code may step its return address past a poll, or swap it for a handler's. Until it does, the
- * caller is where the present one says. */
-static struct sf_location return_address_now(struct sf_value value, struct sf_value caller_sp)
+static struct sf_value caller_sp_of(const struct sf_path *path, struct sf_links links)
 {
-    if (value.root >= SF_REGISTER_COUNT && !caller_sp.is_loaded)
-        value = (struct sf_value){caller_sp.root, true,
-                                  sf_value_plus(caller_sp, -SF_WORD_SIZE).offset, 0};
-    value.offset = 0;
+    return sf_values_related(links.sp, path->loaded_sp)
+               ? sf_value_plus(path->loaded_from, links.sp.offset)
+               : links.sp;
+}
+
+/* A slot behind a loaded sp takes two reads to reach, the first of which gives the caller's sp. */
+static struct sf_location locate(const struct sf_path *path, struct sf_links links,
+                                 struct sf_value value)
+{
+    int32_t offset;
+    if (value.is_loaded && value.root == path->loaded_sp.root && value.offset == 0 &&
+        sf_values_related(links.sp, path->loaded_sp) &&
+        !__builtin_sub_overflow(value.slot, links.sp.offset, &offset))
+        return sf_in_slot(SF_BASE_CALLER_SP, offset);
     return sf_location_at_start(value);
 }
 
-static struct sf_location preserved_location(struct sf_value value, unsigned reg)
+/* Code may step its return address past a poll, or swap it for a handler's. Until it does, the
+ * caller is where the present one says. */
+static struct sf_location return_address_now(const struct sf_path *path, struct sf_links links,
+                                             struct sf_value value)
+{
+    if (value.root == SF_ROOT_UNKNOWN || sf_value_is_constant(value))
+        value = (struct sf_value){links.sp.root, true,
+                                  sf_value_plus(links.sp, -SF_WORD_SIZE).offset, 0};
+    value.offset = 0;
+    return locate(path, links, value);
+}
+
+static struct sf_location preserved_location(const struct sf_path *path, struct sf_links links,
+                                             struct sf_value value, unsigned reg)
 {
     if (sf_values_equal(value, sf_initial_value(reg)))
         return (struct sf_location){.kind = SF_LOCATION_SAME};
-    return sf_location_at_start(value);
+    return locate(path, links, value);
 }
 
 static enum sf_place place_of(const struct sf_flow *flow, const struct sf_path *path,
@@ -84,15 +105,16 @@ static enum sf_visit offer(struct search *search, const struct sf_path *path, st
                            bool is_exit, enum sf_certainty certainty)
 {
     const struct sf_arch_info *arch = search->flow->arch;
+    struct sf_value caller_sp = caller_sp_of(path, links);
     struct sf_rule rule = {
         .kind = SF_RULE_CALLER,
-        .caller_sp = sf_location_at_start(links.sp),
+        .caller_sp = sf_location_at_start(caller_sp),
         .return_address =
-            return_address_now(return_address_of(search->flow, path, links), links.sp),
-        .preserved[SF_PRESERVED_FP] = preserved_location(links.fp, arch->fp),
+            return_address_now(path, links, return_address_of(search->flow, path, links)),
+        .preserved[SF_PRESERVED_FP] = preserved_location(path, links, links.fp, arch->fp),
     };
     /* Code that is about to take its sp from the thread is leaving for another stack. */
-    bool switches_stack = links.sp.root == path->state.thread_register;
+    bool switches_stack = caller_sp.root == path->state.thread_register;
     if (certainty <= search->certainty || switches_stack ||
         rule.caller_sp.kind == SF_LOCATION_UNKNOWN ||
         rule.return_address.kind == SF_LOCATION_UNKNOWN ||
@@ -102,8 +124,8 @@ static enum sf_visit offer(struct search *search, const struct sf_path *path, st
     /* Java code preserves nothing else for its callers. */
     if (is_exit && !search->flow->routine->is_compiled_java)
         for (unsigned i = SF_PRESERVED_FP + 1; i < arch->preserved_count; i++)
-            rule.preserved[i] =
-                preserved_location(path->state.registers[arch->preserved[i]], arch->preserved[i]);
+            rule.preserved[i] = preserved_location(
+                path, links, path->state.registers[arch->preserved[i]], arch->preserved[i]);
     *search->result = (struct sf_flow_result){
         .rule = rule, .place = place_of(search->flow, path, links, is_exit)};
     search->certainty = certainty;
@@ -149,6 +171,11 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     struct search *search = context;
     const struct sf_routine *routine = search->flow->routine;
     struct sf_value sp = path->state.registers[search->flow->arch->sp];
+    if (sp.is_loaded) {
+        path->loaded_from = sp;
+        sf_state_clobber(&path->state, 1U << search->flow->arch->sp);
+        sp = path->loaded_sp = path->state.registers[search->flow->arch->sp];
+    }
     switch (instruction->control) {
     case SF_CONTROL_RETURN:
         return offer_exit(search, path, true);

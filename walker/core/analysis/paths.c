@@ -94,6 +94,7 @@ void sf_path_init(const struct sf_flow *flow, struct sf_path *path, uint64_t pc)
     memset(path, 0, offsetof(struct sf_path, state));
     path->pc = pc;
     path->anchor = sf_unknown_value();
+    path->loaded_sp = sf_unknown_value();
     path->sp_after_first = sf_initial_value(flow->arch->sp);
     path->fp_after_first = sf_initial_value(flow->arch->fp);
     sf_state_init(&path->state, flow->arch,

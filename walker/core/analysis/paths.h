@@ -21,6 +21,8 @@ struct sf_path {
     struct sf_value anchor; /* the sp that the code stored in the thread, or unknown */
     struct sf_links links;  /* followed only when looking behind */
     struct sf_value sp_after_first, fp_after_first;
+    /* Looking ahead, an sp that was loaded from the stack goes on under a root of its own. */
+    struct sf_value loaded_sp, loaded_from;
     bool has_grown;    /* sp has been lower than at the start */
     bool has_saved_fp; /* the first fp has been stored */
     bool has_polled;   /* passed a poll, a branch, or a store into the thread */

@@ -13,6 +13,8 @@
 #define FP_FRAME IS(SF_RBP, 16), AT(SF_RBP, 8), AT(SF_RBP, 0)
 #define INTERPRETED AT(SF_RBP, -8), AT(SF_RBP, 8), AT(SF_RBP, 0), AT(SF_RBP, -24)
 #define ENTERING(...) PROLOGUE, IS(SF_R13, 0), __VA_ARGS__, IS(SF_RBX, 0)
+#define BEHIND_SAVED_SP(size)                                                                      \
+    {SF_LOCATION_SLOT, SF_RSP, size, 0}, AT(SF_BASE_CALLER_SP, -8), AT(SF_BASE_CALLER_SP, -16)
 #define RECORD .has_record = true
 
 #define ANCHOR 0x2f0
@@ -190,6 +192,28 @@ static void a_push_in_the_body_deepens_the_frame(void **state)
     check_method(0x30, lines);
 }
 
+static void a_body_that_saves_sp_may_have_any_depth(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"55",       "push rbp",       PROLOGUE, NO_FRAME},
+        {"4883ec20", "sub rsp, 0x20",  PROLOGUE, SAVED(8)},
+        {"4889e1",   "mov rcx, rsp",   BODY, SAVED(0x28)},
+        {"7604",     "jbe join",       BODY, IS(SF_RCX, 0x30), AT(SF_RCX, 0x28), AT(SF_RCX, 0x20)},
+        {"4883ec10", "sub rsp, 0x10",  BODY, IS(SF_RCX, 0x30), AT(SF_RCX, 0x28), AT(SF_RCX, 0x20)},
+        {"51",       "join: push rcx", BODY, IS(SF_RCX, 0x30), AT(SF_RCX, 0x28), AT(SF_RCX, 0x20)},
+        {"31c9",     "xor ecx, ecx",   BODY, BEHIND_SAVED_SP(0x30)},
+        {"5c",       "pop rsp",        BODY, BEHIND_SAVED_SP(0x30)},
+        {"4883c420", "add rsp, 0x20",  EPILOGUE, SAVED(0x28)},
+        {"5d",       "pop rbp",        EPILOGUE, SAVED(8)},
+        {"c3",       "ret",            EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x30, lines);
+}
+
 static void switches_endless_loops_and_dead_ends_have_rules(void **state)
 {
     (void)state;
@@ -347,6 +371,7 @@ int main(void)
         cmocka_unit_test(a_small_c2_frame_stores_fp_without_a_push),
         cmocka_unit_test(a_preserved_frame_pointer_changes_nothing),
         cmocka_unit_test(a_push_in_the_body_deepens_the_frame),
+        cmocka_unit_test(a_body_that_saves_sp_may_have_any_depth),
         cmocka_unit_test(switches_endless_loops_and_dead_ends_have_rules),
         cmocka_unit_test(a_stub_that_realigns_its_stack_is_found_through_fp),
         cmocka_unit_test(an_exception_stub_pops_its_return_address_and_jumps),
