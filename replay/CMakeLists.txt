@@ -3,11 +3,13 @@ pkg_check_modules(replay_libraries REQUIRED IMPORTED_TARGET libelf libzstd zlib)
 
 add_library(sf_replay STATIC
   core_file/archives.c
+  core_file/core_dump.c
   core_file/core_input.c
   core_file/debuginfod.c
   core_file/elf_core.c
   core_file/libraries.c
   core_file/link_map.c
+  core_file/macho_core.c
   input/file_finder.c
   input/input.c
   input/open.c

@@ -8,7 +8,6 @@
 enum {
     SMALL_LIMIT = 1 << 16,
     METADATA_SHIFT = 20,
-    ADDRESS_BITS = 48,
 };
 
 void sf_scrub_deinit(struct sf_scrub *scrub)
@@ -42,8 +41,7 @@ bool sf_scrub_allow_value(struct sf_scrub *scrub, uint64_t value)
 
 uint64_t sf_unsigned_pointer(const struct sf_vm *vm, uint64_t word)
 {
-    return vm->arch == sf_arch_info(SF_ARCH_AARCH64) ? word & ((UINT64_C(1) << ADDRESS_BITS) - 1)
-                                                     : word;
+    return word & vm->arch->address_mask;
 }
 
 static bool is_allowed_pointer(const struct sf_scrub *scrub, const struct sf_vm *vm,

@@ -62,7 +62,7 @@ static void compare_mapping(const struct sf_memory *dumped, int fd,
  * of the archive. */
 static enum sf_match match_archive(const struct sf_archives *archives, int fd, const char *path)
 {
-    struct sf_memory dumped = sf_elf_core_view(archives->core);
+    struct sf_memory dumped = sf_core_dump_view(archives->core);
     const struct sf_mappings *mappings = &archives->core->mappings;
     struct likeness likeness = {0};
     for (size_t i = 0; i < mappings->count; i++) {

@@ -3,7 +3,7 @@
 #ifndef SF_REPLAY_ARCHIVES_H
 #define SF_REPLAY_ARCHIVES_H
 
-#include "core_file/elf_core.h"
+#include "core_file/core_dump.h"
 #include "input/file_finder.h"
 
 struct sf_archive {
@@ -13,7 +13,7 @@ struct sf_archive {
 
 /* Zero-initialise one, and set the first three members. */
 struct sf_archives {
-    struct sf_elf_core *core;
+    struct sf_core_dump *core;
     const struct sf_file_finder *finder;
     struct sf_input *input; /* gets a note for each archive that is wanted and unusable */
     SF_ARRAY(struct sf_archive) opened;

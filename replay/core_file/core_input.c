@@ -1,5 +1,6 @@
 #include "core_file/core_input.h"
 
+#include "core/hotspot/vm.h"
 #include "core/support/error.h"
 #include "core/walk/memory.h"
 #include "core_file/archives.h"
@@ -17,7 +18,7 @@
 
 struct core_input {
     struct sf_stopped_jvm jvm;
-    struct sf_elf_core core;
+    struct sf_core_dump core;
     struct sf_file_finder finder;
     struct sf_libraries libraries;
     struct sf_archives archives;
@@ -28,7 +29,7 @@ struct core_input {
 static bool read_page(void *context, uint64_t address, void *page, size_t size)
 {
     struct core_input *self = context;
-    struct sf_memory dumped = sf_elf_core_view(&self->core);
+    struct sf_memory dumped = sf_core_dump_view(&self->core);
     if (sf_read(&dumped, address, page, size))
         return true;
     const struct sf_module *module = sf_module_at(self->jvm.target.modules, address);
@@ -79,7 +80,7 @@ static bool consider(struct native_words *words, uint64_t word)
 static bool search_stack(struct core_input *self, uint64_t start, uint64_t end,
                          struct native_words *words)
 {
-    struct sf_memory dumped = sf_elf_core_view(&self->core);
+    struct sf_memory dumped = sf_core_dump_view(&self->core);
     uint64_t page[SF_PAGE_SIZE / SF_WORD_SIZE];
     for (uint64_t at = start - start % SF_WORD_SIZE; at < end;) {
         size_t size = SF_PAGE_SIZE - at % SF_PAGE_SIZE;
@@ -113,7 +114,8 @@ static bool cover_stacks(struct core_input *self, struct sf_error *error)
 {
     struct sf_stopped_jvm *jvm = &self->jvm;
     struct native_words words = {.modules = jvm->target.modules,
-                                 .address_mask = sf_arch_info(jvm->target.arch)->address_mask};
+                                 .address_mask =
+                                     sf_walker_vm(jvm->input.walker)->arch->address_mask};
     bool covered = true;
     for (size_t i = 0; covered && i < jvm->threads.count; i++)
         covered = search_thread(self, &jvm->threads.items[i], &words);
@@ -134,17 +136,20 @@ static bool find_crash(struct core_input *self)
     struct sf_signal_info last = self->core.signal;
     if (last.number != first->signal)
         last = (struct sf_signal_info){.number = first->signal, .code = SF_UNKNOWN_SIGNAL_CODE};
-    uint64_t killed = sf_signal_is_fatal(last.number) ? first->tid : 0;
-    uint64_t crashed = self->jvm.failing_thread ? self->jvm.failing_thread : killed;
+    struct sf_stopped_jvm *jvm = &self->jvm;
     size_t index = 0;
-    return !sf_stopped_jvm_find(&self->jvm, crashed, &index) ||
-           sf_stopped_jvm_blame(&self->jvm, index, crashed == killed ? &last : NULL);
+    bool killed = sf_signal_is_fatal(last.number) && sf_stopped_jvm_find(jvm, first->tid, &index);
+    if (jvm->has_failing_thread && jvm->failing_thread != index)
+        return sf_stopped_jvm_blame(jvm, jvm->failing_thread, NULL);
+    if (killed || jvm->has_failing_thread)
+        return sf_stopped_jvm_blame(jvm, index, killed ? &last : NULL);
+    return first->tid || sf_blame_aborting_thread(jvm);
 }
 
 static bool had_libjvm(const struct sf_mappings *mappings)
 {
     for (size_t i = 0; i < mappings->count; i++) {
-        if (strstr(mappings->items[i].path, "/libjvm.so"))
+        if (sf_is_libjvm(mappings->items[i].path))
             return true;
     }
     return false;
@@ -154,10 +159,11 @@ static bool load(struct core_input *self, const char *path, const struct sf_inpu
                  struct sf_error *error)
 {
     struct sf_stopped_jvm *jvm = &self->jvm;
-    struct sf_elf_core *core = &self->core;
-    if (!sf_elf_core_init(core, path, error))
+    struct sf_core_dump *core = &self->core;
+    if (!sf_core_dump_init(core, path, error))
         return false;
     jvm->input.vm.pid = core->pid;
+    jvm->input.vm.os = core->os;
     jvm->target.arch = core->arch;
     self->cache.source = (struct sf_memory){read_page, self};
     jvm->target.memory = sf_page_cache_view(&self->cache);
@@ -166,7 +172,7 @@ static bool load(struct core_input *self, const char *path, const struct sf_inpu
     if (!sf_libraries_load(&self->libraries, core, &self->finder, jvm->modules, error))
         return false;
     if (!sf_module_of_jvm(jvm->target.modules) && !had_libjvm(&core->mappings))
-        return sf_fail(error, "the core is not from a HotSpot JVM: it names no libjvm.so");
+        return sf_fail(error, "the core is not from a HotSpot JVM: it names no libjvm");
 
     bool loaded =
         core->whole_size <= core->file_size ||
@@ -186,7 +192,7 @@ static void close_core(struct sf_input *input)
     sf_input_close(self->log);
     sf_archives_deinit(&self->archives);
     sf_libraries_deinit(&self->libraries);
-    sf_elf_core_deinit(&self->core);
+    sf_core_dump_deinit(&self->core);
     sf_stopped_jvm_deinit(&self->jvm);
     free(self);
 }

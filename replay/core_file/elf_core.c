@@ -1,17 +1,11 @@
-#include "core_file/elf_core.h"
-
+/* ELF cores, as Linux, gdb and qemu write them. */
 #include "core/support/error.h"
+#include "core_file/core_formats.h"
 #include "core_file/link_map.h"
-#include "image/sort.h"
 #include "stopped/kernel_registers.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <gelf.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Each thread takes up to 12 KiB of notes, mostly for its vector registers. */
 #define MAX_NOTES_SIZE (UINT64_C(1) << 31)
@@ -44,7 +38,7 @@ static uint64_t word_at(struct note note, size_t index)
     return number_at(note, index * sizeof(uint64_t), sizeof(uint64_t));
 }
 
-static bool add_thread(struct sf_elf_core *core, struct note note)
+static bool add_thread(struct sf_core_dump *core, struct note note)
 {
     struct sf_core_thread thread = {.tid = number_at(note, STATUS_TID, 4),
                                     .signal = (int)number_at(note, STATUS_SIGNAL, 2)};
@@ -55,7 +49,7 @@ static bool add_thread(struct sf_elf_core *core, struct note note)
     return sf_array_push(&core->threads, thread);
 }
 
-static bool add_mapping(struct sf_elf_core *core, struct sf_mapping mapping)
+static bool add_mapping(struct sf_core_dump *core, struct sf_mapping mapping)
 {
     /* gcore has no segment at all for a mapping that it leaves out, so that may be code. */
     const struct sf_core_segment *segment = sf_core_segment_at(core, mapping.start);
@@ -66,7 +60,7 @@ static bool add_mapping(struct sf_elf_core *core, struct sf_mapping mapping)
 }
 
 /* NT_FILE: a count, a page size, (start, end, page) for each mapping, then their paths. */
-static bool add_files(struct sf_elf_core *core, struct note note)
+static bool add_files(struct sf_core_dump *core, struct note note)
 {
     uint64_t count = word_at(note, 0);
     if (count > note.size / (3 * sizeof count))
@@ -94,7 +88,7 @@ static uint64_t auxiliary_value(struct note note, uint64_t type)
     return 0;
 }
 
-static bool add_note(struct sf_elf_core *core, uint32_t type, struct note note)
+static bool add_note(struct sf_core_dump *core, uint32_t type, struct note note)
 {
     if (type == NT_PRSTATUS)
         return add_thread(core, note);
@@ -115,7 +109,7 @@ static bool add_note(struct sf_elf_core *core, uint32_t type, struct note note)
     return true;
 }
 
-static bool read_notes(struct sf_elf_core *core, Elf *elf, const GElf_Phdr *header,
+static bool read_notes(struct sf_core_dump *core, Elf *elf, const GElf_Phdr *header,
                        struct sf_error *error)
 {
     if (header->p_offset >= core->file_size)
@@ -142,19 +136,7 @@ static bool read_notes(struct sf_elf_core *core, Elf *elf, const GElf_Phdr *head
     return true;
 }
 
-static bool add_segment(struct sf_elf_core *core, const GElf_Phdr *header)
-{
-    if (header->p_offset > INT64_MAX || header->p_filesz > INT64_MAX - header->p_offset)
-        return true;
-    if (header->p_filesz > 0 && header->p_offset + header->p_filesz > core->whole_size)
-        core->whole_size = header->p_offset + header->p_filesz;
-    struct sf_core_segment segment = {header->p_vaddr, header->p_vaddr + header->p_memsz,
-                                      header->p_offset, header->p_filesz, header->p_flags};
-    return header->p_type != PT_LOAD || segment.end <= segment.start ||
-           sf_array_push(&core->segments, segment);
-}
-
-static bool read_segments(struct sf_elf_core *core, Elf *elf, struct sf_error *error)
+static bool read_segments(struct sf_core_dump *core, Elf *elf, struct sf_error *error)
 {
     size_t count = 0;
     GElf_Phdr header;
@@ -162,18 +144,19 @@ static bool read_segments(struct sf_elf_core *core, Elf *elf, struct sf_error *e
     if (elf_getphdrnum(elf, &count) != 0 || count > INT32_MAX || !gelf_getphdr(elf, 0, &header))
         return sf_fail(error, "the core file is truncated or damaged in its headers");
     for (int i = 0; i < (int)count && gelf_getphdr(elf, i, &header); i++) {
-        if (!add_segment(core, &header))
+        struct sf_core_segment segment = {header.p_vaddr, header.p_vaddr + header.p_memsz,
+                                          header.p_offset, header.p_filesz, header.p_flags};
+        if (header.p_type == PT_LOAD && !sf_core_dump_add_segment(core, segment))
             return sf_fail_no_memory(error);
-        if (header.p_type == PT_NOTE && notes.p_filesz == 0)
+        if (header.p_type == PT_NOTE && notes.p_filesz == 0 &&
+            sf_core_dump_expect(core, header.p_offset, header.p_filesz))
             notes = header;
     }
-    if (core->segments.count > 0)
-        qsort(core->segments.items, core->segments.count, sizeof *core->segments.items,
-              sf_compare_first_words);
+    sf_core_dump_sort_segments(core);
     return notes.p_filesz == 0 || read_notes(core, elf, &notes, error);
 }
 
-static bool read_elf(struct sf_elf_core *core, Elf *elf, struct sf_error *error)
+static bool read_elf(struct sf_core_dump *core, Elf *elf, struct sf_error *error)
 {
     GElf_Ehdr header;
     if (!gelf_getehdr(elf, &header))
@@ -186,80 +169,21 @@ static bool read_elf(struct sf_elf_core *core, Elf *elf, struct sf_error *error)
     core->arch = header.e_machine == EM_X86_64 ? SF_ARCH_X86_64 : SF_ARCH_AARCH64;
     if (!read_segments(core, elf, error))
         return false;
-    if (core->threads.count == 0)
-        return sf_fail(error, core->whole_size > core->file_size
-                                  ? "the core file is truncated before its list of threads"
-                                  : "the core file lists no threads");
-
     if (core->mappings.count == 0 && !sf_add_mappings_from_link_map(core))
         return sf_fail_no_memory(error);
     char vdso_name[] = "[vdso]";
     const struct sf_core_segment *vdso = sf_core_segment_at(core, core->vdso);
     if (vdso && !add_mapping(core, (struct sf_mapping){core->vdso, vdso->end, .path = vdso_name}))
         return sf_fail_no_memory(error);
-    if (core->mappings.count > 0)
-        qsort(core->mappings.items, core->mappings.count, sizeof *core->mappings.items,
-              sf_compare_first_words);
     return true;
 }
 
-bool sf_elf_core_init(struct sf_elf_core *core, const char *path, struct sf_error *error)
+bool sf_read_elf_core(struct sf_core_dump *core, struct sf_error *error)
 {
-    *core = (struct sf_elf_core){.fd = open(path, O_RDONLY | O_CLOEXEC)};
-    struct stat status;
-    if (core->fd < 0 || fstat(core->fd, &status) != 0)
-        return sf_fail(error, "%s", strerror(errno));
-    core->file_size = (uint64_t)status.st_size;
+    core->os = "linux";
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(core->fd, ELF_C_READ, NULL);
     bool read = read_elf(core, elf, error);
     elf_end(elf);
     return read;
-}
-
-void sf_elf_core_deinit(struct sf_elf_core *core)
-{
-    if (core->fd >= 0)
-        close(core->fd);
-    free(core->threads.items);
-    free(core->segments.items);
-    sf_mappings_deinit(&core->mappings);
-}
-
-static int compare_to_segment(const void *key, const void *item)
-{
-    uint64_t address = *(const uint64_t *)key;
-    const struct sf_core_segment *segment = item;
-    return (address >= segment->end) - (address < segment->start);
-}
-
-const struct sf_core_segment *sf_core_segment_at(const struct sf_elf_core *core, uint64_t address)
-{
-    if (core->segments.count == 0)
-        return NULL;
-    return bsearch(&address, core->segments.items, core->segments.count,
-                   sizeof *core->segments.items, compare_to_segment);
-}
-
-static bool read_memory(void *context, uint64_t address, void *out, size_t size)
-{
-    const struct sf_elf_core *core = context;
-    for (size_t done = 0; done < size;) {
-        const struct sf_core_segment *segment = sf_core_segment_at(core, address + done);
-        if (!segment || address + done - segment->start >= segment->dumped_size)
-            return false;
-        uint64_t within = address + done - segment->start;
-        uint64_t left = segment->dumped_size - within;
-        ssize_t got = pread(core->fd, (char *)out + done, size - done < left ? size - done : left,
-                            (off_t)(segment->offset + within));
-        if (got <= 0)
-            return false;
-        done += (size_t)got;
-    }
-    return true;
-}
-
-struct sf_memory sf_elf_core_view(struct sf_elf_core *core)
-{
-    return (struct sf_memory){read_memory, core};
 }

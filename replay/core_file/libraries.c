@@ -8,6 +8,7 @@
 
 struct search {
     struct sf_libraries *libraries;
+    const struct sf_core_dump *core;
     struct sf_memory dumped;
     const struct sf_file_finder *finder;
     struct sf_debuginfod debuginfod;
@@ -24,6 +25,21 @@ static void record(struct search *search, struct sf_troubled_library library)
     search->out_of_memory |= !sf_array_push(&search->libraries->troubled, library);
 }
 
+static enum sf_match match_file(const struct search *search, const struct sf_image *image,
+                                uint64_t address)
+{
+    static const unsigned char unknown[SF_UUID_SIZE];
+    struct sf_bytes id = sf_image_build_id(image);
+    for (size_t i = 0; i < search->core->listed.count; i++) {
+        const struct sf_listed_image *listed = &search->core->listed.items[i];
+        if (listed->address == address && memcmp(listed->uuid, unknown, sizeof unknown) != 0)
+            return id.size == sizeof listed->uuid && memcmp(id.data, listed->uuid, id.size) == 0
+                       ? SF_MATCH_SAME
+                       : SF_MATCH_DIFFERENT;
+    }
+    return sf_image_match(image, &search->dumped, address);
+}
+
 /* Where there is no file, `library` says why. */
 static struct sf_image *find_file(struct search *search, struct sf_troubled_library *library)
 {
@@ -34,7 +50,7 @@ static struct sf_image *find_file(struct search *search, struct sf_troubled_libr
         struct sf_image *image = sf_image_open(path, &ignored);
         if (!image)
             continue;
-        enum sf_match match = sf_image_match(image, &search->dumped, mapping->start);
+        enum sf_match match = match_file(search, image, mapping->start);
         if (match == SF_MATCH_UNKNOWN)
             record(search, (struct sf_troubled_library){mapping, SF_LIBRARY_UNCHECKED, i});
         if (match != SF_MATCH_DIFFERENT) {
@@ -59,7 +75,8 @@ static struct sf_image *find_substitute(struct search *search, struct sf_trouble
         return file;
     }
     sf_image_destroy(file);
-    if (dumped || strstr(library.mapping->path, ".so"))
+    const char *path = library.mapping->path;
+    if (dumped ? !sf_image_has_all_symbols(dumped) : strstr(path, ".so") || strstr(path, ".dylib"))
         record(search, library);
     return dumped;
 }
@@ -84,11 +101,11 @@ static struct sf_image *find_image(void *context, const struct sf_mapping *mappi
     return image;
 }
 
-bool sf_libraries_load(struct sf_libraries *libraries, struct sf_elf_core *core,
+bool sf_libraries_load(struct sf_libraries *libraries, struct sf_core_dump *core,
                        const struct sf_file_finder *finder, struct sf_module_list *modules,
                        struct sf_error *error)
 {
-    struct search search = {libraries, sf_elf_core_view(core), .finder = finder};
+    struct search search = {libraries, core, sf_core_dump_view(core), .finder = finder};
     bool loaded = (!finder->options->debuginfod || sf_debuginfod_init(&search.debuginfod, error)) &&
                   sf_module_list_update(modules, &core->mappings, find_image, &search, error) &&
                   (!search.out_of_memory || sf_fail_no_memory(error));
@@ -100,7 +117,7 @@ static const char *cost_of_missing(const struct sf_module *module, const struct 
 {
     if (module && module->row_count > 0)
         return "only its exported functions have names";
-    if (strstr(mapping->path, "/libjvm.so") && !(module && module->variable_count > 0))
+    if (sf_is_libjvm(mapping->path) && !(module && module->variable_count > 0))
         return "Java frames and the JVM's own cannot be walked";
     return "its frames cannot be unwound or named";
 }
@@ -127,8 +144,13 @@ bool sf_libraries_note(const struct sf_libraries *libraries, const struct sf_fil
     for (size_t i = 0; i < libraries->troubled.count; i++) {
         const struct sf_troubled_library *library = &libraries->troubled.items[i];
         const struct sf_module *module = sf_module_at(modules, library->mapping->start);
-        bool matters = !module || sf_map_find(on_stacks, module->start) ||
-                       strcmp(module->name, "libjvm.so") == 0;
+        /* macOS has hundreds of system libraries, and no file for any of them. */
+        const char *path = library->mapping->path;
+        bool is_apples = strncmp(path, "/System/", strlen("/System/")) == 0 ||
+                         (strncmp(path, "/usr/lib/", strlen("/usr/lib/")) == 0 &&
+                          strstr(path, ".dylib") && !strstr(path, "/libsystem_kernel."));
+        bool matters = (module ? sf_map_find(on_stacks, module->start) != NULL : !is_apples) ||
+                       sf_is_libjvm(path);
         if (matters && !note(library, finder, module, input))
             return false;
     }

@@ -3,7 +3,7 @@
 #define SF_REPLAY_LIBRARIES_H
 
 #include "core/support/map.h"
-#include "core_file/elf_core.h"
+#include "core_file/core_dump.h"
 #include "image/module_list.h"
 #include "input/file_finder.h"
 
@@ -27,7 +27,7 @@ struct sf_libraries {
 void sf_libraries_deinit(struct sf_libraries *libraries);
 
 /* Fills `modules`. A library with no matching file is taken from the core as far as it is there. */
-bool sf_libraries_load(struct sf_libraries *libraries, struct sf_elf_core *core,
+bool sf_libraries_load(struct sf_libraries *libraries, struct sf_core_dump *core,
                        const struct sf_file_finder *finder, struct sf_module_list *modules,
                        struct sf_error *error);
 

@@ -31,10 +31,10 @@ static uint64_t find_first_library(const struct sf_memory *memory, uint64_t load
     return 0;
 }
 
-static bool add_library(struct sf_elf_core *core, const struct library_record *library,
+static bool add_library(struct sf_core_dump *core, const struct library_record *library,
                         bool is_program)
 {
-    struct sf_memory memory = sf_elf_core_view(core);
+    struct sf_memory memory = sf_core_dump_view(core);
     char path[PATH_MAX];
     /* The loader's name is in the program's text, which may not have been dumped. */
     if (!sf_read_string(&memory, is_program ? core->program_path : library->name, path,
@@ -57,9 +57,9 @@ static bool add_library(struct sf_elf_core *core, const struct library_record *l
     return sf_mappings_add(&core->mappings, &mapping);
 }
 
-bool sf_add_mappings_from_link_map(struct sf_elf_core *core)
+bool sf_add_mappings_from_link_map(struct sf_core_dump *core)
 {
-    struct sf_memory memory = sf_elf_core_view(core);
+    struct sf_memory memory = sf_core_dump_view(core);
     struct library_record library = {.next = find_first_library(&memory, core->loader)};
     for (size_t i = 0; i < MAX_LIBRARIES && library.next &&
                        sf_read(&memory, library.next, &library, sizeof library);

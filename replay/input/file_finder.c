@@ -12,12 +12,18 @@ static bool cut_suffix(const char *path, size_t *length, const char *suffix)
     return true;
 }
 
+bool sf_is_libjvm(const char *path)
+{
+    size_t length = sf_mapping_path_length(path);
+    return cut_suffix(path, &length, "/libjvm.so") || cut_suffix(path, &length, "/libjvm.dylib");
+}
+
 /* libjvm is HOME/lib/VARIANT/libjvm.so, and up to JDK 8 HOME[/jre]/lib/ARCH/VARIANT/libjvm.so. */
 static bool find_home(const char *path, size_t *length)
 {
-    *length = sf_mapping_path_length(path);
-    if (!cut_suffix(path, length, "/libjvm.so"))
+    if (!sf_is_libjvm(path))
         return false;
+    *length = (size_t)(strrchr(path, '/') - path);
     for (int folders = 0; folders < 2; folders++) {
         const char *slash = memrchr(path, '/', *length);
         *length = slash ? (size_t)(slash - path) : 0;

@@ -13,6 +13,8 @@ struct sf_file_finder {
     size_t old_home_length;
 };
 
+bool sf_is_libjvm(const char *path);
+
 /* Both arguments must outlive the finder. */
 void sf_file_finder_init(struct sf_file_finder *finder, const struct sf_input_options *options,
                          const struct sf_mappings *mappings);

@@ -1,13 +1,13 @@
 #include "input/open.h"
 
 #include "core/support/error.h"
+#include "core_file/core_dump.h"
 #include "core_file/core_input.h"
 #include "hserr/hserr.h"
 #include "input/spool.h"
 #include "pack/reader.h"
 #include "packs/pack_input.h"
 
-#include <elf.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,7 +25,7 @@ static struct sf_input *open_spooled(int fd, const struct sf_input_options *opti
     }
     if (sf_pack_has_magic(magic, (size_t)size))
         return sf_pack_input_open(path, options, error);
-    if (memcmp(magic, ELFMAG, SELFMAG) == 0)
+    if (sf_core_dump_has_magic(magic, (size_t)size))
         return sf_core_input_open(path, options, error);
     return sf_hserr_open(path, options, error);
 }

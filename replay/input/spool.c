@@ -1,8 +1,8 @@
 #include "input/spool.h"
 
 #include "core/support/error.h"
+#include "core_file/core_dump.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -53,9 +53,8 @@ static bool emit(struct spool *spool, const unsigned char *bytes, size_t size)
 {
     static const unsigned char zeros[BLOCK_SIZE];
     if (spool->size == 0)
-        spool->limit = size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0
-                           ? SF_MAX_SPOOLED_CORE
-                           : SF_MAX_SPOOLED_OTHER;
+        spool->limit =
+            sf_core_dump_has_magic(bytes, size) ? SF_MAX_SPOOLED_CORE : SF_MAX_SPOOLED_OTHER;
     if (size > spool->limit - spool->size)
         return sf_fail(spool->error, "it unpacks to more than the limit of %u GiB",
                        (unsigned)(spool->limit >> 30));

@@ -84,6 +84,7 @@ static bool load(struct process_input *self, pid_t pid, const struct sf_input_op
     if (!self->memory)
         return sf_fail_no_memory(error);
     jvm->input.vm.pid = (uint64_t)pid;
+    jvm->input.vm.os = "linux";
     jvm->target.arch = SF_HOST_ARCH;
     jvm->target.memory = sf_process_memory_view(self->memory);
     if (!sf_stopped_jvm_attach(jvm))
@@ -92,12 +93,11 @@ static bool load(struct process_input *self, pid_t pid, const struct sf_input_op
     if (!sf_tracer_hold(&self->tracer, pid, error) || !load_modules(jvm, pid, error))
         return false;
     sf_process_memory_forget(self->memory);
-    size_t failing = 0;
-    bool loaded = add_threads(self) && sf_identify_threads(jvm) && sf_name_remaining_threads(jvm) &&
-                  add_kernel_names(self) &&
-                  (!sf_stopped_jvm_find(jvm, jvm->failing_thread, &failing) ||
-                   sf_stopped_jvm_blame(jvm, failing, NULL)) &&
-                  (!options->virtual_threads || sf_add_virtual_threads(jvm));
+    bool loaded =
+        add_threads(self) && sf_identify_threads(jvm) && sf_name_remaining_threads(jvm) &&
+        add_kernel_names(self) &&
+        (!jvm->has_failing_thread || sf_stopped_jvm_blame(jvm, jvm->failing_thread, NULL)) &&
+        (!options->virtual_threads || sf_add_virtual_threads(jvm));
     jvm->input.thread_count = jvm->threads.count;
     return loaded || sf_fail_no_memory(error);
 }

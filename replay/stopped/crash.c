@@ -1,6 +1,6 @@
 #include "stopped/crash.h"
 
-#include "core/walk/memory.h"
+#include "core/hotspot/vm.h"
 #include "input/thread_walk.h"
 #include "stack/listing.h"
 
@@ -121,6 +121,17 @@ static bool describe_handled_signal(struct sf_stopped_jvm *jvm, const struct sf_
     return false;
 }
 
+/* On macOS the frames do not say where the siginfo_t is, so this shows the place alone. */
+static void describe_interruption(struct sf_stopped_jvm *jvm, const struct sf_stack *stack)
+{
+    for (size_t i = stack->frames.count; i-- > 1;) {
+        if (is_trampoline(jvm, stack, i - 1) && stack->frames.items[i].frame.kind != SF_FRAME_GAP) {
+            describe_place(jvm, &stack->frames.items[i].frame);
+            return;
+        }
+    }
+}
+
 bool sf_stopped_jvm_blame(struct sf_stopped_jvm *jvm, size_t index,
                           const struct sf_signal_info *last)
 {
@@ -135,11 +146,29 @@ bool sf_stopped_jvm_blame(struct sf_stopped_jvm *jvm, size_t index,
 
     struct sf_stack stack = {0};
     bool walked = sf_input_walk(&jvm->input, &threads[0], &stack);
-    if (!describe_handled_signal(jvm, &stack) && last) {
+    if (sf_walker_vm(jvm->input.walker)->arch->is_darwin) {
+        describe_interruption(jvm, &stack);
+    } else if (!describe_handled_signal(jvm, &stack) && last) {
         describe_signal(jvm, last);
         if (is_fault(last->number) && stack.frames.count > 0)
             describe_place(jvm, &stack.frames.items[0].frame);
     }
     sf_stack_deinit(&stack);
     return walked && !jvm->out_of_memory;
+}
+
+bool sf_blame_aborting_thread(struct sf_stopped_jvm *jvm)
+{
+    for (size_t i = 0; i < jvm->threads.count; i++) {
+        struct sf_stack stack = {0};
+        bool walked = sf_input_walk(&jvm->input, &jvm->threads.items[i], &stack);
+        bool aborts = false;
+        for (size_t at = 0; at < stack.frames.count; at++)
+            aborts |= stack.frames.items[at].frame.kind == SF_FRAME_NATIVE &&
+                      strcmp(stack.frames.items[at].names.name, "abort") == 0;
+        sf_stack_deinit(&stack);
+        if (!walked || aborts)
+            return walked && sf_stopped_jvm_blame(jvm, i, NULL);
+    }
+    return true;
 }

@@ -20,4 +20,7 @@ bool sf_signal_is_fatal(int number);
 bool sf_stopped_jvm_blame(struct sf_stopped_jvm *jvm, size_t index,
                           const struct sf_signal_info *last);
 
+/* For a core that names no signal: blames the thread that is in abort(), if there is one. */
+bool sf_blame_aborting_thread(struct sf_stopped_jvm *jvm);
+
 #endif

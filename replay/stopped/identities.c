@@ -62,7 +62,7 @@ static const struct sf_java_thread *find_java_thread(const struct identification
         return NULL;
     const struct sf_java_thread *found =
         bsearch(&sp, work->by_stack.items, work->by_stack.count, sizeof *found, compare_to_stack);
-    const uint64_t *index = sf_map_find(&work->by_tid, thread->tid);
+    const uint64_t *index = thread->tid ? sf_map_find(&work->by_tid, thread->tid) : NULL;
     return found || !index ? found : &work->by_stack.items[*index];
 }
 
@@ -87,6 +87,8 @@ static void describe_java_thread(struct identification *work, const struct sf_ja
 {
     thread->thread.java_thread = java->address;
     thread->stack_end = java->stack.end;
+    if (!thread->tid)
+        thread->tid = java->tid;
     thread->vm_state = vm_state_name(work->vm, java->state);
 
     char name[SF_THREAD_NAME_SIZE];
@@ -125,6 +127,8 @@ static bool describe_vm_thread(struct identification *work, uint64_t candidate, 
         !sf_vm_read(vm, SF_OS_THREAD_ID, os_thread, &tid) || tid == 0)
         return false;
     thread->stack_end = base;
+    if (!thread->tid)
+        thread->tid = tid;
 
     /* A few threads are no NamedThread, and have something else in that place. */
     char name[64];
@@ -155,8 +159,10 @@ static void identify(struct identification *work, struct sf_input_thread *thread
     if (java)
         describe_java_thread(work, java, thread);
     uint64_t address = java ? java->address : find_vm_thread(work, thread);
-    if (address && address == work->failing_thread)
-        work->jvm->failing_thread = thread->tid;
+    if (address && address == work->failing_thread) {
+        work->jvm->has_failing_thread = true;
+        work->jvm->failing_thread = (size_t)(thread - work->jvm->threads.items);
+    }
 }
 
 static int compare_tids(const void *left, const void *right)
@@ -167,7 +173,7 @@ static int compare_tids(const void *left, const void *right)
 
 bool sf_identify_threads(struct sf_stopped_jvm *jvm)
 {
-    if (jvm->threads.count > 0)
+    if (jvm->threads.count > 0 && jvm->threads.items[0].tid)
         qsort(jvm->threads.items, jvm->threads.count, sizeof *jvm->threads.items, compare_tids);
     if (jvm->input.native_only)
         return true;

@@ -11,7 +11,6 @@ bool sf_stopped_jvm_init(struct sf_stopped_jvm *jvm, const char *kind,
                          const struct sf_input_ops *ops, struct sf_error *error)
 {
     jvm->input = (struct sf_input){.ops = ops, .kind = kind, .target = &jvm->target};
-    jvm->input.vm.os = "linux";
     jvm->modules = sf_module_list_create();
     if (!jvm->modules)
         return sf_fail_no_memory(error);
@@ -51,11 +50,10 @@ bool sf_stopped_jvm_attach(struct sf_stopped_jvm *jvm)
         input->native_only = true;
         input->walker = sf_walker_create_native(&jvm->target, &no_memory);
         return input->walker &&
-               sf_input_note(
-                   input, "only native frames are shown: %s",
-                   sf_module_of_jvm(jvm->target.modules)
-                       ? error.message
-                       : "libjvm.so, which describes the JVM's structures, is not at hand");
+               sf_input_note(input, "only native frames are shown: %s",
+                             sf_module_of_jvm(jvm->target.modules)
+                                 ? error.message
+                                 : "libjvm, which describes the JVM's structures, is not at hand");
     }
     const struct sf_vm *vm = sf_walker_vm(input->walker);
     input->vm.version = vm->release[0] ? vm->release : NULL;

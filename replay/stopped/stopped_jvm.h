@@ -11,7 +11,8 @@ struct sf_stopped_jvm {
     struct sf_target target;
     struct sf_module_list *modules;
     SF_ARRAY(struct sf_input_thread) threads;
-    uint64_t failing_thread; /* the tid of the thread in HotSpot's error handler, if known */
+    bool has_failing_thread;
+    size_t failing_thread; /* the index of the thread in HotSpot's error handler */
     struct sf_crash crash;
     SF_ARRAY(char *) strings;
     bool out_of_memory;

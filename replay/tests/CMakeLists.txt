@@ -24,6 +24,20 @@ foreach(name core_files crash process stopped)
 endforeach()
 sf_add_live_test(replay_virtual_threads MIN_JDK 21
                  COMMAND ${with_tools} ${CMAKE_CURRENT_SOURCE_DIR}/virtual_threads_test.sh)
+
 if(CMAKE_CROSSCOMPILING)
-  sf_add_live_test(replay_qemu_core EMULATED COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/qemu_core_test.sh)
+  sf_add_test_program(as_macho_core SOURCES as_macho_core.c macho_writer.c LIBRARIES sf_replay)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+  sf_add_live_test(replay_qemu_core EMULATED
+                   COMMAND env "AS_MACHO_CORE=${emulator} $<TARGET_FILE:as_macho_core>"
+                           ${CMAKE_CURRENT_SOURCE_DIR}/qemu_core_test.sh)
+endif()
+
+if(TARGET macho_fixtures)
+  sf_add_unit_test(replay_macos_core_test SOURCES macos_core_test.c macho_writer.c
+                   LIBRARIES sf_replay)
+  get_target_property(fixtures macho_fixtures BINARY_DIR)
+  target_compile_definitions(replay_macos_core_test PRIVATE
+                             FIXTURE="${fixtures}/arm64-framed/libjvm.dylib")
+  add_dependencies(replay_macos_core_test macho_fixtures)
 endif()

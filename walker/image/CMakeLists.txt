@@ -8,6 +8,11 @@ add_library(sf_image STATIC
   demangle.c
   expression.c
   image.c
+  macho/compact_encoding.c
+  macho/format.c
+  macho/macho.c
+  macho/symbols.c
+  macho/unwind.c
   mappings.c
   match.c
   module_list.c

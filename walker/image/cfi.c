@@ -1,4 +1,6 @@
 /* Converts DWARF call frame information into rules. */
+#include "image/cfi.h"
+
 #include "core/walk/memory.h"
 #include "image/bare_code.h"
 #include "image/expression.h"
@@ -67,12 +69,12 @@ static struct sf_rule convert_frame(Dwarf_Frame *frame, struct sf_expression_sit
     return rule;
 }
 
-/* Converts from `pc` until the function's CFI ends, and at most to `limit`. */
-static bool convert_function(struct conversion *conversion, uint64_t pc, uint64_t limit)
+bool sf_convert_cfi(Dwarf_CFI *cfi, enum sf_arch arch, uint64_t pc, uint64_t limit,
+                    struct sf_unwind_builder *builder)
 {
     Dwarf_Frame *frame = NULL;
-    while (pc < limit && dwarf_cfi_addrframe(conversion->cfi, pc, &frame) == 0) {
-        struct sf_expression_site site = {conversion->image->layout.arch, pc, false};
+    while (pc < limit && dwarf_cfi_addrframe(cfi, pc, &frame) == 0) {
+        struct sf_expression_site site = {arch, pc, false};
         struct sf_rule rule = convert_frame(frame, &site);
         Dwarf_Addr end = 0;
         dwarf_frame_info(frame, NULL, &end, NULL);
@@ -81,7 +83,7 @@ static bool convert_function(struct conversion *conversion, uint64_t pc, uint64_
             end = pc + 1;
         if (end > limit)
             end = limit;
-        if (!sf_unwind_add(conversion->builder, pc, end, &rule))
+        if (!sf_unwind_add(builder, pc, end, &rule))
             return false;
         pc = end;
     }
@@ -140,7 +142,7 @@ static bool convert_functions(struct conversion *conversion, const struct functi
             continue;
         if (limit - start > sf_image_bytes_at(conversion->image, start).size)
             limit = start + sf_image_bytes_at(conversion->image, start).size;
-        if (!convert_function(conversion, start, limit))
+        if (!sf_convert_cfi(conversion->cfi, layout->arch, start, limit, conversion->builder))
             return false;
         done = limit;
     }
@@ -150,6 +152,8 @@ static bool convert_functions(struct conversion *conversion, const struct functi
 bool sf_image_unwind_rules(const struct sf_image *image, const struct sf_wanted *wanted,
                            struct sf_unwind_table *table)
 {
+    if (image->macho)
+        return sf_macho_unwind_rules(image, wanted, table);
     struct function_index index = find_index(image);
     struct sf_unwind_builder builder = {.table = table};
     Dwarf_CFI *cfi = index.entries.size ? dwarf_getcfi_elf(image->elf) : NULL;

@@ -25,12 +25,16 @@ static bool belongs_to(const struct sf_image *debug, const struct sf_image *imag
 
 bool sf_image_has_all_symbols(const struct sf_image *image)
 {
+    unsigned char byte = 0;
+    if (image->macho)
+        return image->macho->symbols.size > 0 &&
+               sf_macho_read(image->macho, image->macho->symbols.address, &byte, 1);
     return image->debug || sf_image_section(image, ".symtab");
 }
 
 void sf_image_use_debug_file(struct sf_image *image, const char *path)
 {
-    if (sf_image_has_all_symbols(image))
+    if (image->macho || sf_image_has_all_symbols(image))
         return;
     struct sf_error ignored;
     struct sf_image *debug = sf_image_open(path, &ignored);
@@ -54,6 +58,8 @@ __attribute__((format(printf, 2, 3))) static void try_path(struct sf_image *imag
 
 void sf_image_find_debug_file(struct sf_image *image, const char *root, const char *path)
 {
+    if (image->macho)
+        return;
     struct sf_bytes id = sf_image_build_id(image);
     if (id.size > 1 && id.size <= MAX_BUILD_ID_SIZE) {
         char hex[2 * MAX_BUILD_ID_SIZE + 1];

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,7 +23,7 @@ static void widen(uint64_t *start, uint64_t *end, const Elf64_Phdr *segment)
         *end = segment->p_vaddr + segment->p_memsz;
 }
 
-static bool measure(struct sf_image *image, struct sf_error *error)
+bool sf_image_measure(struct sf_image *image, struct sf_error *error)
 {
     struct sf_image_layout *layout = &image->layout;
     for (size_t i = 0; i < image->segment_count; i++) {
@@ -48,7 +49,7 @@ static bool read_headers(struct sf_image *image, const struct sf_memory *memory,
 {
     if (!sf_read(memory, address, header, sizeof *header) ||
         memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-        return sf_fail(error, "it is not an ELF file");
+        return sf_fail(error, "it is not an ELF or 64-bit Mach-O file");
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
         (header->e_machine != EM_X86_64 && header->e_machine != EM_AARCH64))
         return sf_fail(error, "it is not for x86-64 or AArch64");
@@ -61,7 +62,7 @@ static bool read_headers(struct sf_image *image, const struct sf_memory *memory,
     image->entry = header->e_entry;
     image->segment_count = header->e_phnum;
     image->layout.arch = header->e_machine == EM_X86_64 ? SF_ARCH_X86_64 : SF_ARCH_AARCH64;
-    return measure(image, error);
+    return sf_image_measure(image, error);
 }
 
 static bool read_file(void *context, uint64_t offset, void *out, size_t size)
@@ -69,9 +70,34 @@ static bool read_file(void *context, uint64_t offset, void *out, size_t size)
     return offset <= INT64_MAX && pread(*(int *)context, out, size, (off_t)offset) == (ssize_t)size;
 }
 
+struct sf_memory sf_file_view(int *fd)
+{
+    return (struct sf_memory){read_file, fd};
+}
+
+static bool is_macho(const struct sf_memory *memory, uint64_t address)
+{
+    uint32_t magic = 0;
+    return sf_read(memory, address, &magic, sizeof magic) && magic == SF_MACHO_MAGIC;
+}
+
+static bool map_macho_file(struct sf_image *image, int fd, struct sf_error *error)
+{
+    off_t size = lseek(fd, 0, SEEK_END);
+    void *bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return sf_fail(error, "%s", strerror(errno));
+    image->file = (struct sf_bytes){bytes, (size_t)size};
+    image->is_mapped = true;
+    image->macho->memory = sf_macho_file_view(image);
+    return true;
+}
+
 static bool map_file(struct sf_image *image, int fd, struct sf_error *error)
 {
-    struct sf_memory file = {read_file, &fd};
+    struct sf_memory file = sf_file_view(&fd);
+    if (is_macho(&file, 0))
+        return sf_macho_load(image, &file, 0, error) && map_macho_file(image, fd, error);
     Elf64_Ehdr header;
     if (!read_headers(image, &file, 0, &header, error))
         return false;
@@ -165,8 +191,12 @@ struct sf_image *sf_image_read(const struct sf_memory *memory, uint64_t address,
                                struct sf_error *error)
 {
     struct sf_image *image = create(error);
-    if (image && copy_image(image, memory, address, error))
+    if (image && (is_macho(memory, address) ? sf_macho_load(image, memory, address, error)
+                                            : copy_image(image, memory, address, error))) {
+        if (image->macho)
+            image->macho->memory = *memory;
         return image;
+    }
     sf_image_destroy(image);
     return NULL;
 }
@@ -176,6 +206,9 @@ void sf_image_destroy(struct sf_image *image)
     while (image) {
         struct sf_image *debug = image->debug;
         elf_end(image->elf);
+        if (image->is_mapped)
+            munmap((void *)image->file.data, image->file.size);
+        free(image->macho);
         free(image->copy);
         free(image);
         image = debug;
@@ -189,7 +222,7 @@ const struct sf_image_layout *sf_image_layout(const struct sf_image *image)
 
 bool sf_image_is_copy(const struct sf_image *image)
 {
-    return image->copy != NULL;
+    return image->copy || (image->macho && !image->is_mapped);
 }
 
 uint64_t sf_image_offset(const struct sf_image *image, uint64_t address)
@@ -216,6 +249,8 @@ bool sf_image_constant_page(const struct sf_image *image, uint64_t address, void
 
 struct sf_bytes sf_image_build_id(const struct sf_image *image)
 {
+    if (image->macho)
+        return (struct sf_bytes){image->macho->uuid, image->macho->has_uuid ? SF_UUID_SIZE : 0};
     const void *id = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(image->elf, &id);
     return (struct sf_bytes){id, size > 0 ? (size_t)size : 0};

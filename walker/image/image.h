@@ -1,4 +1,4 @@
-/* One ELF executable or shared library, from a file or from a target's memory. */
+/* One ELF or Mach-O executable or shared library, from a file or from a target's memory. */
 #ifndef SF_IMAGE_IMAGE_H
 #define SF_IMAGE_IMAGE_H
 
@@ -9,7 +9,7 @@ struct sf_image;
 /* Addresses as the file gives them, before the loader adds a base. */
 struct sf_image_layout {
     enum sf_arch arch;
-    uint64_t start, end; /* `start` is where the ELF header lies */
+    uint64_t start, end; /* `start` is where the header lies */
     uint64_t code_start, code_end;
     uint64_t data_start, data_end;
 };
@@ -19,10 +19,14 @@ struct sf_bytes {
     size_t size;
 };
 
+/* An open file, with offsets for addresses. `fd` must outlive the view. */
+struct sf_memory sf_file_view(int *fd);
+
 struct sf_image *sf_image_open(const char *path, struct sf_error *error);
 
-/* Copies the image whose ELF header is loaded at `address`: the vDSO, or a library whose file is
- * gone. It has only exported symbols, and lacks whatever `memory` lacks. */
+/* The image whose header is loaded at `address`: the vDSO, or a library whose file is gone. It
+ * lacks whatever `memory` lacks. An ELF image is copied, and has only its exported symbols; a
+ * Mach-O image goes on reading through `memory`, whose context must outlive it. */
 struct sf_image *sf_image_read(const struct sf_memory *memory, uint64_t address,
                                struct sf_error *error);
 

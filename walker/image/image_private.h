@@ -2,7 +2,7 @@
 #ifndef SF_IMAGE_IMAGE_PRIVATE_H
 #define SF_IMAGE_IMAGE_PRIVATE_H
 
-#include "image/image.h"
+#include "image/macho/macho.h"
 
 #include <libelf.h>
 
@@ -10,9 +10,11 @@
 #define SF_MAX_SEGMENTS 64
 
 struct sf_image {
-    Elf *elf;
-    unsigned char *copy; /* what `elf` reads, for an image copied from memory */
-    uint64_t copy_base;  /* the loader adds this to some entries of the dynamic section */
+    Elf *elf;               /* either this */
+    struct sf_macho *macho; /* or this, whose segments are listed as ELF would list them */
+    bool is_mapped;         /* `file` is to be unmapped */
+    unsigned char *copy;    /* what `elf` reads, for an image copied from memory */
+    uint64_t copy_base;     /* the loader adds this to some entries of the dynamic section */
     struct sf_bytes file;
     struct sf_image_layout layout;
     uint64_t entry;
@@ -20,6 +22,9 @@ struct sf_image {
     size_t segment_count;
     struct sf_image *debug; /* or NULL */
 };
+
+/* Fills in the layout from the segments. */
+bool sf_image_measure(struct sf_image *image, struct sf_error *error);
 
 /* The first of its type, or NULL. */
 const Elf64_Phdr *sf_image_segment(const struct sf_image *image, uint32_t type);

@@ -101,6 +101,8 @@ static void compare_dynamic_section(struct comparison *comparison)
 enum sf_match sf_image_match(const struct sf_image *image, const struct sf_memory *memory,
                              uint64_t address)
 {
+    if (image->macho)
+        return sf_macho_match(image->macho, memory, address);
     struct comparison comparison = {image, memory, address - image->layout.start, SF_MATCH_UNKNOWN};
     if (sf_image_build_id(image).size > 0)
         compare_notes(&comparison);

@@ -1,9 +1,13 @@
 #include "image/process.h"
 
+#include "core/walk/memory.h"
+
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -71,7 +75,12 @@ static struct sf_image *find_image(void *context, const struct sf_mapping *mappi
     struct sf_image *image = open_if_loaded(root, mapping, &memory);
     if (!image)
         image = open_if_loaded("", mapping, &memory);
-    return image ? image : sf_image_read(&memory, mapping->start, &ignored);
+    /* Linux loads only ELF, and that is copied, so `memory` need not outlive this call. */
+    char magic[SELFMAG];
+    if (image || !sf_read(&memory, mapping->start, magic, sizeof magic) ||
+        memcmp(magic, ELFMAG, sizeof magic) != 0)
+        return image;
+    return sf_image_read(&memory, mapping->start, &ignored);
 }
 
 bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_error *error)

@@ -4,11 +4,8 @@
 #include "image/image_private.h"
 #include "image/tables.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define VARIABLE_PREFIX "gHotSpotVM"
 
 struct elf_symbols {
     struct sf_bytes entries;
@@ -92,14 +89,15 @@ static bool add(struct sf_symbol_table *table, uint64_t start, uint64_t size, co
 
 bool sf_image_variables(const struct sf_image *image, struct sf_symbol_table *table)
 {
+    if (image->macho)
+        return sf_macho_variables(image, table);
     struct elf_symbols symbols = exported_symbols(image);
     Elf64_Sym symbol;
     for (size_t i = 0; sf_bytes_item(symbols.entries, i, &symbol, sizeof symbol); i++) {
         const char *name = name_of(&symbols, &symbol);
         if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT &&
             lies_within(&symbol, image->layout.start, image->layout.end) &&
-            strncmp(name, VARIABLE_PREFIX, strlen(VARIABLE_PREFIX)) == 0 &&
-            !add(table, symbol.st_value, symbol.st_size, name))
+            sf_is_jvm_variable(name) && !add(table, symbol.st_value, symbol.st_size, name))
             return false;
     }
     return true;
@@ -147,16 +145,6 @@ static uint64_t aarch64_got_slot(struct sf_bytes code, uint64_t address)
            (uint64_t)(words[1] >> 10 & 0xfff) * 8;
 }
 
-static bool add_plt_name(struct sf_symbol_table *table, uint64_t start, uint64_t size,
-                         const char *target)
-{
-    char *name = NULL;
-    if (!sf_array_reserve(&table->made_names, 1) || asprintf(&name, "%.4096s@plt", target) < 0)
-        return false;
-    table->made_names.items[table->made_names.count++] = name;
-    return add(table, start, size, name);
-}
-
 struct plt_naming {
     const struct sf_image *image;
     const struct sf_wanted *wanted;
@@ -187,7 +175,8 @@ static bool name_plt_section(struct plt_naming *naming, const char *section_name
         Elf64_Sym symbol;
         if (index && sf_wanted_includes(naming->wanted, start, start + size) &&
             sf_bytes_item(naming->symbols.entries, *index, &symbol, sizeof symbol) &&
-            !add_plt_name(table, start, size, name_of(&naming->symbols, &symbol)))
+            !sf_symbol_table_add_copy(table, start, size, name_of(&naming->symbols, &symbol),
+                                      "@plt"))
             return false;
     }
     return true;
@@ -242,6 +231,8 @@ static void sort_and_drop_aliases(struct sf_symbol_table *table)
 bool sf_image_functions(const struct sf_image *image, const struct sf_wanted *wanted,
                         struct sf_symbol_table *table)
 {
+    if (image->macho)
+        return sf_macho_functions(image->macho, wanted, table);
     struct elf_symbols symbols = fullest_symbols(image);
     Elf64_Sym symbol;
     for (size_t i = 0; sf_bytes_item(symbols.entries, i, &symbol, sizeof symbol); i++) {

@@ -25,6 +25,13 @@ struct sf_symbol_table {
 };
 
 void sf_symbol_table_deinit(struct sf_symbol_table *table);
+
+/* Appends a symbol whose name is a copy of `name` and `suffix`. */
+bool sf_symbol_table_add_copy(struct sf_symbol_table *table, uint64_t start, uint64_t size,
+                              const char *name, const char *suffix);
+
+bool sf_is_jvm_variable(const char *name);
+
 bool sf_image_functions(const struct sf_image *image, const struct sf_wanted *wanted,
                         struct sf_symbol_table *table);
 bool sf_image_variables(const struct sf_image *image, struct sf_symbol_table *table);

@@ -102,7 +102,7 @@ static bool read_fixed_addresses(struct sf_vm *vm, const struct sf_module *jvm,
 bool sf_vm_init(struct sf_vm *vm, const struct sf_target *target, struct sf_error *error)
 {
     *vm = (struct sf_vm){
-        .arch = sf_arch_info(target->arch),
+        .arch = sf_target_arch_info(target),
         .memory = target->memory,
         .modules = target->modules,
     };

@@ -1,5 +1,7 @@
 #include "core/walk/arch.h"
 
+#include "core/walk/modules.h"
+
 #include <string.h>
 
 static const char *const x86_64_names[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
@@ -15,22 +17,27 @@ static const int16_t x86_64_signal_offsets[] = {
     [SF_RDX] = GREG(12), [SF_RAX] = GREG(13), [SF_RCX] = GREG(14), [SF_RSP] = GREG(15),
 };
 
+// clang-format off
+#define X86_64_CONVENTIONS \
+    .id = SF_ARCH_X86_64, \
+    .name = "x86-64", \
+    .register_count = 16, \
+    .register_names = x86_64_names, \
+    .sp = SF_RSP, \
+    .fp = SF_RBP, \
+    .result = SF_RAX, \
+    .preserved_count = 6, \
+    .preserved = {SF_RBP, SF_RBX, SF_R12, SF_R13, SF_R14, SF_R15}, \
+    .call_push = 8, \
+    .shortest_instruction = 1, \
+    .call_lengths = (const uint8_t[]){5, 3, 2, 6, 4, 7, 8, 0}, \
+    .address_mask = UINT64_MAX, \
+    .red_zone = 128
+// clang-format on
+
 static const struct sf_arch_info x86_64 = {
-    .id = SF_ARCH_X86_64,
-    .name = "x86-64",
-    .register_count = 16,
-    .register_names = x86_64_names,
-    .sp = SF_RSP,
-    .fp = SF_RBP,
-    .result = SF_RAX,
-    .preserved_count = 6,
-    .preserved = {SF_RBP, SF_RBX, SF_R12, SF_R13, SF_R14, SF_R15},
-    .call_push = 8,
-    .shortest_instruction = 1,
-    .call_lengths = (const uint8_t[]){5, 3, 2, 6, 4, 7, 8, 0},
-    .address_mask = UINT64_MAX,
+    X86_64_CONVENTIONS,
     .sigreturn_number = 15,
-    .red_zone = 128,
     .signal_pc_offset = GREG(16),
     .signal_register_offsets = x86_64_signal_offsets,
 };
@@ -49,19 +56,24 @@ static const char *const aarch64_names[] = {"x0",  "x1",  "x2",  "x3",  "x4",  "
 static const int16_t aarch64_signal_offsets[] = {EIGHT_FROM(0), EIGHT_FROM(8), EIGHT_FROM(16),
                                                  EIGHT_FROM(24)};
 
+// clang-format off
+#define AARCH64_CONVENTIONS \
+    .id = SF_ARCH_AARCH64, \
+    .name = "aarch64", \
+    .register_count = 32, \
+    .register_names = aarch64_names, \
+    .sp = SF_SP, \
+    .fp = SF_X29, \
+    .result = SF_X0, \
+    .preserved_count = 11, \
+    .preserved = {29, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28}, \
+    .link = SF_X30, \
+    .shortest_instruction = 4, \
+    .call_lengths = (const uint8_t[]){4, 0}
+// clang-format on
+
 static const struct sf_arch_info aarch64 = {
-    .id = SF_ARCH_AARCH64,
-    .name = "aarch64",
-    .register_count = 32,
-    .register_names = aarch64_names,
-    .sp = SF_SP,
-    .fp = SF_X29,
-    .result = SF_X0,
-    .preserved_count = 11,
-    .preserved = {29, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28},
-    .link = SF_X30,
-    .shortest_instruction = 4,
-    .call_lengths = (const uint8_t[]){4, 0},
+    AARCH64_CONVENTIONS,
     /* Linux maps nothing above 48 bits unless it is asked to. */
     .address_mask = (UINT64_C(1) << 48) - 1,
     .sigreturn_number = 139,
@@ -69,6 +81,47 @@ static const struct sf_arch_info aarch64 = {
     .signal_pc_offset = XREG(32),
     .signal_register_offsets = aarch64_signal_offsets,
 };
+
+/* macOS saves registers in a thread state, both for a signal and in a core file. */
+static const int16_t darwin_x86_64_offsets[] = {
+    [SF_RAX] = 0,  [SF_RBX] = 8,   [SF_RCX] = 16,  [SF_RDX] = 24,  [SF_RDI] = 32, [SF_RSI] = 40,
+    [SF_RBP] = 48, [SF_RSP] = 56,  [SF_R8] = 64,   [SF_R9] = 72,   [SF_R10] = 80, [SF_R11] = 88,
+    [SF_R12] = 96, [SF_R13] = 104, [SF_R14] = 112, [SF_R15] = 120,
+};
+
+static const struct sf_arch_info darwin_x86_64 = {
+    X86_64_CONVENTIONS,
+    .is_darwin = true,
+    .signal_pc_offset = 128,
+    .signal_register_offsets = darwin_x86_64_offsets,
+};
+
+#undef XREG
+#define XREG(index) (8 * (index))
+static const int16_t darwin_aarch64_offsets[] = {EIGHT_FROM(0), EIGHT_FROM(8), EIGHT_FROM(16),
+                                                 EIGHT_FROM(24)};
+
+static const struct sf_arch_info darwin_aarch64 = {
+    AARCH64_CONVENTIONS,
+    .is_darwin = true,
+    .address_mask = (UINT64_C(1) << 47) - 1,
+    .signal_pc_offset = XREG(32),
+    .signal_register_offsets = darwin_aarch64_offsets,
+};
+
+const struct sf_arch_info *sf_darwin_arch_info(enum sf_arch arch)
+{
+    return arch == SF_ARCH_X86_64 ? &darwin_x86_64 : &darwin_aarch64;
+}
+
+const struct sf_arch_info *sf_target_arch_info(const struct sf_target *target)
+{
+    const struct sf_arch_info *arch = sf_arch_info(target->arch);
+    for (size_t i = 0; arch && target->modules && i < target->modules->count; i++)
+        if (strcmp(target->modules->items[i].name, "libjvm.dylib") == 0)
+            return sf_darwin_arch_info(target->arch);
+    return arch;
+}
 
 const struct sf_arch_info *sf_arch_info(enum sf_arch arch)
 {

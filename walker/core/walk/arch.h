@@ -49,6 +49,7 @@ enum sf_aarch64_register {
 struct sf_arch_info {
     enum sf_arch id;
     const char *name;
+    bool is_darwin; /* native unwind rules then hold only at calls */
     unsigned register_count;
     const char *const *register_names;
     uint8_t sp;
@@ -66,7 +67,8 @@ struct sf_arch_info {
     int32_t sigreturn_number;
     /* Bytes below sp that a signal leaves alone. */
     int32_t red_zone;
-    /* Offsets from a signal trampoline's sp to its ucontext_t and the registers in that. */
+    /* Offsets from a signal trampoline's sp to its ucontext_t and the registers in that. A
+     * SIGNAL rule that has a caller_sp gives that origin itself. */
     int32_t signal_context_offset;
     int32_t signal_pc_offset;
     const int16_t *signal_register_offsets;
@@ -74,6 +76,10 @@ struct sf_arch_info {
 
 /* NULL for an architecture that cannot be walked. */
 const struct sf_arch_info *sf_arch_info(enum sf_arch arch);
+
+/* The same for macOS, and for whichever system the target's JVM is built for. */
+const struct sf_arch_info *sf_darwin_arch_info(enum sf_arch arch);
+const struct sf_arch_info *sf_target_arch_info(const struct sf_target *target);
 
 static inline bool sf_register_known(const struct sf_registers *registers, unsigned number)
 {

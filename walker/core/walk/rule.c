@@ -44,18 +44,28 @@ bool sf_location_value(const struct sf_memory *memory, const struct sf_registers
 }
 
 static bool restore_signal_context(const struct sf_arch_info *arch, const struct sf_memory *memory,
-                                   const struct sf_registers *callee, struct sf_registers *caller,
-                                   struct sf_fault *fault)
+                                   const struct sf_rule *rule, const struct sf_registers *callee,
+                                   struct sf_registers *caller, struct sf_fault *fault)
 {
+    bool has_origin = rule->caller_sp.kind != SF_LOCATION_UNKNOWN;
+    uint64_t origin;
+    if (!evaluate(memory, callee, NULL, has_origin ? rule->caller_sp : sf_in_register(arch->sp, 0),
+                  &origin, fault))
+        return false;
     for (unsigned number = 0; number < arch->register_count; number++) {
-        struct sf_location slot = sf_in_slot(arch->sp, arch->signal_register_offsets[number]);
+        struct sf_location slot =
+            sf_in_slot(SF_BASE_CALLER_SP, arch->signal_register_offsets[number]);
         uint64_t value;
-        if (!evaluate(memory, callee, NULL, slot, &value, fault))
+        if (!evaluate(memory, callee, &origin, slot, &value, fault))
             return false;
         sf_register_set(caller, number, value);
     }
-    return evaluate(memory, callee, NULL, sf_in_slot(arch->sp, arch->signal_pc_offset), &caller->pc,
-                    fault);
+    if (!evaluate(memory, callee, &origin, sf_in_slot(SF_BASE_CALLER_SP, arch->signal_pc_offset),
+                  &caller->pc, fault))
+        return false;
+    if (arch->is_darwin)
+        caller->pc &= arch->address_mask;
+    return true;
 }
 
 bool sf_rule_apply(const struct sf_arch_info *arch, const struct sf_memory *memory,
@@ -64,7 +74,7 @@ bool sf_rule_apply(const struct sf_arch_info *arch, const struct sf_memory *memo
 {
     caller->known = 0;
     if (rule->kind == SF_RULE_SIGNAL)
-        return restore_signal_context(arch, memory, callee, caller, fault);
+        return restore_signal_context(arch, memory, rule, callee, caller, fault);
     if (rule->kind != SF_RULE_CALLER)
         return fail(fault, SF_END_NO_UNWIND_RULE, callee->pc);
 

@@ -133,8 +133,11 @@ static bool in_native(const struct sf_site_source *source, struct sf_site *site,
     site->kind = SF_FRAME_NATIVE;
     site->identity = module_identity(module);
     const struct sf_rule *rule = sf_module_rule(module, inside);
-    if (!rule) {
-        in_native_without_cfi(source, module, function, *bounds, site);
+    bool holds_here =
+        rule && (!source->vm->arch->is_darwin || !site->interrupted || rule->kind == SF_RULE_ROOT);
+    if (!holds_here) {
+        if (!rule || rule->kind != SF_RULE_SIGNAL)
+            in_native_without_cfi(source, module, function, *bounds, site);
         return true;
     }
     site->rule = *rule;

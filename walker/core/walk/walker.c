@@ -19,7 +19,7 @@ struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct
     struct sf_walker *walker = (void *)(storage + (alignment - (uintptr_t)storage % alignment));
     walker->storage = storage;
     walker->generation = 1;
-    walker->vm.arch = sf_arch_info(target->arch);
+    walker->vm.arch = sf_target_arch_info(target);
     walker->vm.memory = target->memory;
     walker->vm.modules = target->modules;
     walker->flow = sf_flow_create(target->arch, &target->memory, error);

@@ -1,6 +1,25 @@
 sf_add_unit_test(image_own_process_test SOURCES own_process_test.c
                  LIBRARIES sf_image ${CMAKE_DL_LIBS})
 
+# Before release 15, ld64.lld does not relocate __eh_frame.
+find_program(SUREFOOT_LD64 NAMES ld64.lld-19 ld64.lld-16 ld64.lld-15)
+find_program(SUREFOOT_CLANG clang)
+find_program(SUREFOOT_LLVM_OBJDUMP llvm-objdump)
+if(SUREFOOT_LD64 AND SUREFOOT_CLANG AND SUREFOOT_LLVM_OBJDUMP)
+  add_custom_command(
+    OUTPUT arm64-stripped/libjvm.dylib
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build-macho-fixtures ${SUREFOOT_CLANG} ${SUREFOOT_LD64}
+            ${CMAKE_CURRENT_SOURCE_DIR}/macho_fixture.c
+    DEPENDS build-macho-fixtures macho_fixture.c
+    VERBATIM)
+  add_custom_target(macho_fixtures DEPENDS arm64-stripped/libjvm.dylib)
+  sf_add_unit_test(image_macho_test SOURCES macho_test.c LIBRARIES sf_image ${CMAKE_DL_LIBS})
+  target_compile_definitions(image_macho_test PRIVATE FIXTURE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+  add_dependencies(image_macho_test macho_fixtures)
+else()
+  message(STATUS "Mach-O images are not tested: that takes clang, llvm and lld-16")
+endif()
+
 # The fixtures are x86-64 code, and are loaded into the test.
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   return()

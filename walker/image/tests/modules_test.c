@@ -153,7 +153,7 @@ static void refuses_what_is_no_library(void **state)
     (void)state;
     struct sf_error error;
     assert_null(sf_image_open("/proc/self/maps", &error));
-    assert_string_equal(error.message, "it is not an ELF file");
+    assert_string_equal(error.message, "it is not an ELF or 64-bit Mach-O file");
     assert_null(sf_image_open(FIXTURE_FOLDER, &error));
     assert_string_equal(error.message, "it is not a regular file");
 }
