@@ -6,8 +6,9 @@
 #include <string.h>
 
 static const struct sf_command *const commands[] = {
-    &sf_walk_command,  &sf_explain_command, &sf_extract_command, &sf_record_command,
-    &sf_check_command, &sf_add_command,     &sf_verify_command,  NULL,
+    &sf_walk_command,   &sf_explain_command, &sf_extract_command,
+    &sf_record_command, &sf_check_command,   &sf_add_command,
+    &sf_verify_command, &sf_profile_command, NULL,
 };
 
 static void print_help(FILE *stream)
@@ -21,6 +22,7 @@ static void print_help(FILE *stream)
     fputs("\nExamples:\n"
           "  surefoot walk core.4711\n"
           "  surefoot walk --pid 4711\n"
+          "  surefoot profile -o app.html -- java -jar app.jar\n"
           "  surefoot record -o app.pack -- java -jar app.jar\n"
           "  surefoot check app.pack\n\n"
           "Exit status: 0 complete or passed, 1 partial or failed, 2 unusable input,\n"

@@ -14,6 +14,7 @@
 
 /* Signal-safe. */
 uint64_t sf_os_now_ns(void);
+uint64_t sf_os_thread_cpu_ns(void);
 
 void sf_os_sleep(uint64_t ns);
 

@@ -34,11 +34,21 @@ static struct timespec to_timespec(uint64_t ns)
     return (struct timespec){(time_t)(ns / SF_NS_PER_SECOND), (long)(ns % SF_NS_PER_SECOND)};
 }
 
-uint64_t sf_os_now_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SF_NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t sf_os_now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t sf_os_thread_cpu_ns(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void sf_os_sleep(uint64_t ns)

@@ -75,12 +75,17 @@ static void disconnect(void)
     state = IDLE;
 }
 
+static void on_tick(const ucontext_t *context, uint32_t intervals)
+{
+    sf_sampler_pace(sf_requests_sample, context, intervals);
+}
+
 static void *run(void *unused)
 {
     struct sf_error error;
     (void)sf_libraries_update();
     pthread_mutex_lock(&lock);
-    if (state == RUNNING && !sf_sampler_start(interval, sf_requests_sample, &error)) {
+    if (state == RUNNING && !sf_sampler_start(interval, on_tick, &error)) {
         (void)sf_requests_set_listener(NULL, &error);
         send_failure(&error);
     }

@@ -51,6 +51,21 @@ static void *keep_scanning(void *unused)
     return unused;
 }
 
+void sf_sampler_pace(sf_tick_handler *handler, const ucontext_t *context, uint32_t intervals)
+{
+    /* Other kinds of thread-local storage are allocated at first use. */
+    static _Thread_local uint64_t ticks_to_skip __attribute__((tls_model("initial-exec")));
+    if (ticks_to_skip > 0) {
+        ticks_to_skip--;
+        return;
+    }
+    uint64_t start = sf_os_thread_cpu_ns();
+    handler(context, intervals);
+    /* The first tick after a long handler is one that fell due inside it. */
+    uint64_t spent = sf_os_thread_cpu_ns() - start;
+    ticks_to_skip = spent > interval / 2 ? 1 + spent / interval : 0;
+}
+
 static bool start_scanning(uint64_t interval_ns, struct sf_error *error)
 {
     uint64_t trial = sf_os_clock_open(sf_os_thread_id(), interval_ns);

@@ -1,0 +1,202 @@
+#include "profile/receiver.h"
+
+#include "core/support/array.h"
+#include "core/support/error.h"
+#include "core/support/map.h"
+#include "live/message.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A thread runs on for a moment after its end, and much later another may get its id. */
+#define AFTERLIFE_NS (5 * SF_NS_PER_SECOND)
+
+struct thread {
+    struct sf_profiled_thread public;
+    uint64_t ended_ns; /* 0 while it lives */
+    bool is_sampled;
+    struct thread *next_kept;
+};
+
+struct sf_receiver {
+    const struct sf_profile_format *format;
+    void *writer;
+    struct sf_map threads; /* by id: the latest to have it */
+    struct thread *kept;   /* earlier ones, which the writer refers to */
+    uint64_t now_ns;
+    struct surefoot_counts counts;
+    bool has_agents_counts;
+    size_t filled;
+    union {
+        struct sf_message header;
+        struct sf_trace_message trace;
+        struct sf_thread_message thread;
+        struct sf_failure_message failure;
+        struct sf_counts_message counts;
+        char bytes[SF_MAX_MESSAGE_SIZE];
+    } message;
+};
+
+struct sf_receiver *sf_receiver_create(const struct sf_profile_format *format,
+                                       const struct sf_profile_settings *settings)
+{
+    struct sf_receiver *receiver = calloc(1, sizeof *receiver);
+    if (!receiver)
+        return NULL;
+    receiver->format = format;
+    receiver->writer = format->create(settings);
+    if (receiver->writer)
+        return receiver;
+    free(receiver);
+    return NULL;
+}
+
+static void destroy_thread(struct thread *thread)
+{
+    if (thread)
+        free(thread->public.name);
+    free(thread);
+}
+
+void sf_receiver_destroy(struct sf_receiver *receiver)
+{
+    if (!receiver)
+        return;
+    receiver->format->destroy(receiver->writer);
+    for (size_t i = 0; i < receiver->threads.capacity; i++)
+        if (receiver->threads.entries[i].used)
+            destroy_thread((struct thread *)receiver->threads.entries[i].value);
+    for (struct thread *thread; (thread = receiver->kept);) {
+        receiver->kept = thread->next_kept;
+        destroy_thread(thread);
+    }
+    sf_map_deinit(&receiver->threads);
+    free(receiver);
+}
+
+static struct thread *find_thread(const struct sf_receiver *receiver, int32_t tid)
+{
+    const uint64_t *found = sf_map_find(&receiver->threads, (uint32_t)tid);
+    return found ? (struct thread *)*found : NULL;
+}
+
+static struct thread *add_thread(struct sf_receiver *receiver, int32_t tid)
+{
+    struct thread *earlier = find_thread(receiver, tid);
+    struct thread *thread = calloc(1, sizeof *thread);
+    if (!thread || !sf_map_put(&receiver->threads, (uint32_t)tid, (uint64_t)thread)) {
+        free(thread);
+        return NULL;
+    }
+    if (earlier && earlier->is_sampled) {
+        earlier->next_kept = receiver->kept;
+        receiver->kept = earlier;
+    } else {
+        destroy_thread(earlier);
+    }
+    thread->public.tid = tid;
+    return thread;
+}
+
+static bool name_thread(struct thread *thread, const char *name)
+{
+    if (thread->public.name && strcmp(thread->public.name, name) == 0)
+        return true;
+    char *copy = strdup(name);
+    if (!copy)
+        return false;
+    free(thread->public.name);
+    thread->public.name = copy;
+    return true;
+}
+
+/* A thread may be sampled before the JVM announces it. */
+static bool take_thread(struct sf_receiver *receiver, const struct sf_thread_message *message)
+{
+    struct thread *thread = find_thread(receiver, message->tid);
+    if (!thread || (thread->public.java_id && thread->public.java_id != message->java_id))
+        thread = add_thread(receiver, message->tid);
+    if (!thread)
+        return false;
+    thread->public.java_id = message->java_id;
+    thread->ended_ns = message->header.kind == SF_MESSAGE_THREAD_ENDED ? receiver->now_ns : 0;
+    return name_thread(thread, message->name);
+}
+
+static bool take_trace(struct sf_receiver *receiver, const struct sf_trace_message *message)
+{
+    const struct surefoot_trace *trace = &message->trace;
+    receiver->now_ns = trace->time_ns;
+    struct thread *thread = find_thread(receiver, trace->tid);
+    if (!thread || (thread->ended_ns && trace->time_ns > thread->ended_ns + AFTERLIFE_NS))
+        thread = add_thread(receiver, trace->tid);
+    if (!thread || (!thread->public.java_id && !name_thread(thread, message->thread_name)))
+        return false;
+    thread->is_sampled = true;
+
+    receiver->counts.requests++;
+    receiver->counts.outcomes[trace->outcome]++;
+    receiver->counts.incomplete[sf_trace_cause(trace)] += trace->outcome == SUREFOOT_INCOMPLETE;
+    uint32_t intervals = message->header.kind == SF_MESSAGE_SAMPLE ? message->intervals : 0;
+    return receiver->format->add(receiver->writer,
+                                 &(struct sf_sample){trace, &thread->public, intervals});
+}
+
+static bool fail_damaged(struct sf_error *error)
+{
+    return sf_fail(error, "cannot make sense of the agent's messages; "
+                          "does the JVM hold another version of Surefoot?");
+}
+
+static bool take_message(struct sf_receiver *receiver, struct sf_error *error)
+{
+    if (!sf_message_settle(&receiver->message.header))
+        return fail_damaged(error);
+    switch (receiver->message.header.kind) {
+    case SF_MESSAGE_FAILURE:
+        return sf_fail(error, "%s", receiver->message.failure.error.message);
+    case SF_MESSAGE_COUNTS:
+        receiver->counts = receiver->message.counts.counts;
+        receiver->has_agents_counts = true;
+        return true;
+    case SF_MESSAGE_SAMPLE:
+    case SF_MESSAGE_REQUEST:
+        return take_trace(receiver, &receiver->message.trace) || sf_fail_no_memory(error);
+    default:
+        return take_thread(receiver, &receiver->message.thread) || sf_fail_no_memory(error);
+    }
+}
+
+bool sf_receiver_take(struct sf_receiver *receiver, const void *bytes, size_t size,
+                      struct sf_error *error)
+{
+    const struct sf_message *header = &receiver->message.header;
+    for (size_t done = 0; done < size;) {
+        size_t goal = receiver->filled < sizeof *header ? sizeof *header : header->size;
+        size_t piece =
+            goal - receiver->filled < size - done ? goal - receiver->filled : size - done;
+        memcpy(receiver->message.bytes + receiver->filled, (const char *)bytes + done, piece);
+        receiver->filled += piece;
+        done += piece;
+        if (receiver->filled < sizeof *header)
+            break;
+        bool is_sized = header->size > sizeof *header && header->size <= SF_MAX_MESSAGE_SIZE;
+        if (is_sized && receiver->filled < header->size)
+            continue;
+        receiver->filled = 0;
+        if (!(is_sized ? take_message(receiver, error) : fail_damaged(error)))
+            return false;
+    }
+    return true;
+}
+
+bool sf_receiver_finish(struct sf_receiver *receiver, struct sf_error *error)
+{
+    return receiver->format->finish(receiver->writer) || sf_fail_no_memory(error);
+}
+
+bool sf_receiver_counts(const struct sf_receiver *receiver, struct surefoot_counts *counts)
+{
+    *counts = receiver->counts;
+    return receiver->has_agents_counts;
+}

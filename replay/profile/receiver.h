@@ -1,0 +1,24 @@
+/* Turns the bytes that the agent sends into a profile. */
+#ifndef SF_PROFILE_RECEIVER_H
+#define SF_PROFILE_RECEIVER_H
+
+#include "profile/sample.h"
+
+struct sf_receiver;
+
+/* NULL if memory ran out. */
+struct sf_receiver *sf_receiver_create(const struct sf_profile_format *format,
+                                       const struct sf_profile_settings *settings);
+void sf_receiver_destroy(struct sf_receiver *receiver);
+
+/* Takes the stream's next bytes, in pieces of any size. Fails if the agent has failed. */
+bool sf_receiver_take(struct sf_receiver *receiver, const void *bytes, size_t size,
+                      struct sf_error *error);
+
+/* Writes what has come. */
+bool sf_receiver_finish(struct sf_receiver *receiver, struct sf_error *error);
+
+/* Returns false if the agent never sent its own counts, so that these lack what it dropped. */
+bool sf_receiver_counts(const struct sf_receiver *receiver, struct surefoot_counts *counts);
+
+#endif

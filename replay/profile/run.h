@@ -1,0 +1,22 @@
+/* One profile, from getting the agent into the JVM to writing the file. */
+#ifndef SF_PROFILE_RUN_H
+#define SF_PROFILE_RUN_H
+
+#include "profile/sample.h"
+
+#include <sys/types.h>
+
+struct sf_profile_options {
+    const char *path;
+    const struct sf_profile_format *format;
+    char *const *command; /* or NULL, to attach */
+    pid_t pid;
+    uint32_t interval_us;
+    uint64_t seconds; /* 0: until the JVM exits or the user interrupts */
+    bool by_thread;
+};
+
+/* Says what happens on standard error. Returns an enum sf_exit. */
+int sf_profile_run(const struct sf_profile_options *options);
+
+#endif
