@@ -54,16 +54,17 @@ static void *keep_scanning(void *unused)
 void sf_sampler_pace(sf_tick_handler *handler, const ucontext_t *context, uint32_t intervals)
 {
     /* Other kinds of thread-local storage are allocated at first use. */
-    static _Thread_local uint64_t ticks_to_skip __attribute__((tls_model("initial-exec")));
-    if (ticks_to_skip > 0) {
-        ticks_to_skip--;
-        return;
-    }
+    static _Thread_local struct {
+        uint64_t until_ns;
+        uint32_t intervals;
+    } rest __attribute__((tls_model("initial-exec")));
     uint64_t start = sf_os_thread_cpu_ns();
-    handler(context, intervals);
-    /* The first tick after a long handler is one that fell due inside it. */
+    if (start < rest.until_ns)
+        return;
+    handler(context, intervals > rest.intervals ? intervals : rest.intervals);
     uint64_t spent = sf_os_thread_cpu_ns() - start;
-    ticks_to_skip = spent > interval / 2 ? 1 + spent / interval : 0;
+    rest.until_ns = start + 2 * spent;
+    rest.intervals = (uint32_t)(spent / interval);
 }
 
 static bool start_scanning(uint64_t interval_ns, struct sf_error *error)

@@ -7,7 +7,8 @@
 #include "live/os.h"
 
 /* A thread's clock runs during the handler too, so one that takes longer than an interval would
- * leave the program no time. This calls it unless it has had half of the thread's recent time. */
+ * leave the program no time. This lets the thread run for as long as the handler last took before
+ * it calls it again, with the intervals that have passed meanwhile. */
 void sf_sampler_pace(sf_tick_handler *handler, const ucontext_t *context, uint32_t intervals);
 
 bool sf_sampler_start(uint64_t interval_ns, sf_tick_handler *handler, struct sf_error *error);

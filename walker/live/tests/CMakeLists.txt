@@ -10,3 +10,19 @@ function(add_test_agent name)
 endfunction()
 
 add_test_agent(bench bench.c)
+add_test_agent(soak soak.c)
+
+add_library(interposer SHARED interposer.c)
+set_target_properties(interposer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_include_directories(interposer PRIVATE ../..)
+target_link_libraries(soak PRIVATE interposer sf_message)
+
+file(GLOB programs CONFIGURE_DEPENDS *.java)
+set(jar ${PROJECT_BINARY_DIR}/tests/agent-tests.jar)
+add_custom_command(
+  OUTPUT ${jar}
+  COMMAND ${Java_JAVAC_EXECUTABLE} --release 8 -g -Xlint:all,-options -d classes ${programs}
+  COMMAND ${Java_JAR_EXECUTABLE} cf ${jar} -C classes .
+  DEPENDS ${programs}
+  VERBATIM)
+add_custom_target(agent_tests_jar ALL DEPENDS ${jar})
