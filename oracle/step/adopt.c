@@ -53,6 +53,7 @@ static bool describe_compiled(struct sf_shadow *shadow, const struct sf_site *si
 {
     frame->kind = SF_SHADOW_COMPILED;
     frame->event = site->event;
+    frame->scope = (struct sf_code_scope){site->method, SF_NO_BCI};
     frame->at_record = site->role == SF_ROLE_HANDLER;
     if (!site->event->record_count)
         return true;
@@ -82,9 +83,8 @@ const char *sf_adopt(struct sf_shadow *shadow, const struct sf_moment *now)
                                           : !sf_interpreted_adopt(&frame, now->fp))
         return "cannot tell where an older frame had called";
 
-    struct sf_code_scope alone;
     const struct sf_code_scope *scopes;
-    size_t count = sf_shadow_scopes(&frame, frame.record, &alone, &scopes);
+    size_t count = sf_shadow_scopes(&frame, frame.record, &scopes);
     if (sf_shadow_below_top(shadow, 0)->kind == SF_SHADOW_UNKNOWN) {
         if (!learn(&shadow->learned, scopes, count))
             return "stack too deep";

@@ -70,6 +70,7 @@ static const char *begin_frame(struct sf_shadow *shadow, const struct sf_moment 
     } else if (to->site.role == SF_ROLE_ENTRY && to->site.kind == SF_SITE_NMETHOD) {
         frame.kind = SF_SHADOW_COMPILED;
         frame.event = to->site.event;
+        frame.scope = (struct sf_code_scope){to->site.method, SF_NO_BCI};
         frame.slot = to->sp; /* an adapter may have moved the return address */
     } else if (to->site.role == SF_ROLE_ENTRY && !sf_interpreted_enter(&frame, to->method)) {
         return "interpreter entered without a method";
@@ -255,7 +256,7 @@ static void follow_saved_bcp(struct sf_shadow *shadow)
 static bool is_continuation_entry(const struct sf_shadow_frame *frame)
 {
     static const char name[] = "jdk/internal/vm/Continuation.enterSpecial(";
-    jmethodID id = frame->kind == SF_SHADOW_COMPILED ? frame->event->method : frame->scope.method;
+    jmethodID id = frame->scope.method;
     const struct sf_probe_method *method = id ? sf_methods_find(id) : NULL;
     return method && strncmp(method->name, name, strlen(name)) == 0;
 }

@@ -5,6 +5,7 @@
 #include "core/support/map.h"
 #include "judge/answers.h"
 #include "judge/hash.h"
+#include "probe/methods.h"
 #include "probe/probe.h"
 #include "step/blame.h"
 #include "step/processor.h"
@@ -26,7 +27,8 @@ static struct late_failure {
 
 bool sf_keeper_init(struct sf_error *error)
 {
-    return sf_map_reserve(&tallies, MAX_TALLIES) || sf_fail_no_memory(error);
+    return !sf_probe()->options->keep || sf_map_reserve(&tallies, MAX_TALLIES) ||
+           sf_fail_no_memory(error);
 }
 
 /* How often `key` has been tallied, this time included; UINT64_MAX if there is no room for it. */
@@ -127,14 +129,16 @@ static void keep_variety(const ucontext_t *context, const struct sf_account *tru
 {
     struct sf_moment now = sf_moment_of(context);
     struct sf_site site = sf_site_at(generated_pc(truth));
-    if (site.kind == SF_SITE_NATIVE)
+    /* A pack names methods, and JVMTI cannot name a linker. */
+    if (site.kind == SF_SITE_NATIVE || (site.method && !sf_methods_find(site.method)))
         return;
     bool is_top = site.pc == now.site.pc;
     const char *place = is_top ? sf_place_name(attempts->place) : "callee";
     if (is_top && site.role == SF_ROLE_HANDLER)
         place = "handler";
     /* A compiled method's sp is aligned, except while it has something pushed. */
-    uint64_t part = mix_text(site.routine + (site.kind == SF_SITE_NMETHOD ? now.sp % 16 : 0), place);
+    uint64_t part =
+        mix_text(site.routine + (site.kind == SF_SITE_NMETHOD ? now.sp % 16 : 0), place);
     bool is_stub = is_top && site.kind != SF_SITE_NMETHOD && site.role != SF_ROLE_BYTECODE;
     if (tally(part ^ sf_hash_word(now.site.pc)) != 1)
         return;

@@ -43,9 +43,18 @@ static uint64_t current_version(uint64_t address)
     return 0;
 }
 
+bool sf_may_be_linker(jmethodID id)
+{
+    static const char holder[] = "java/lang/invoke/MethodHandle.";
+    const struct sf_probe_method *method = sf_methods_find(id);
+    return method && strncmp(method->name, holder, strlen(holder)) == 0;
+}
+
 jmethodID sf_id_of_method(uint64_t address)
 {
     jmethodID id = (jmethodID)sf_method_id(jvm, address);
+    if (id && sf_may_be_linker(id) && sf_method_is_native(jvm, address))
+        return (jmethodID)address;
     uint64_t current = id && sf_methods_find(id) ? 0 : current_version(address);
     return current ? (jmethodID)sf_method_id(jvm, current) : id;
 }

@@ -9,7 +9,12 @@
 
 void sf_method_ids_init(const struct sf_vm *vm);
 
-/* Of the Method at this address; NULL if it has none. Safe in a signal handler. */
+/* Whether this is what JVMTI gives for a linker. The JVM makes one for each signature, and they all
+ * get the id of some other method of MethodHandle. */
+bool sf_may_be_linker(jmethodID id);
+
+/* Of the Method at this address; NULL if it has none. For a linker, the address stands in. Safe in
+ * a signal handler. */
 jmethodID sf_id_of_method(uint64_t address);
 
 /* Of the method that JVMTI calls `id`. Needs a JNI local frame. */

@@ -55,24 +55,13 @@ bool sf_shadow_push_logical(struct sf_shadow *shadow, const struct sf_code_scope
 }
 
 size_t sf_shadow_scopes(const struct sf_shadow_frame *frame, const struct sf_code_record *record,
-                        struct sf_code_scope *alone, const struct sf_code_scope **scopes)
+                        const struct sf_code_scope **scopes)
 {
-    *scopes = alone;
-    switch (frame->kind) {
-    case SF_SHADOW_COMPILED:
-        if (record) {
-            *scopes = record->scopes;
-            return record->depth;
-        }
-        *alone = (struct sf_code_scope){frame->event->method, SF_NO_BCI};
-        return 1;
-    case SF_SHADOW_INTERPRETED:
-    case SF_SHADOW_LOGICAL:
-        *alone = frame->scope;
-        return 1;
-    default:
-        return 0;
-    }
+    *scopes = record ? record->scopes : &frame->scope;
+    if (record)
+        return record->depth;
+    return frame->kind == SF_SHADOW_COMPILED || frame->kind == SF_SHADOW_INTERPRETED ||
+           frame->kind == SF_SHADOW_LOGICAL;
 }
 
 /* A record at a method's entry has bci -1. */
@@ -99,9 +88,8 @@ static size_t java_depth(const struct sf_shadow *shadow, size_t from, size_t to)
 {
     size_t depth = 0;
     for (size_t i = from; i < to; i++) {
-        struct sf_code_scope alone;
         const struct sf_code_scope *scopes;
-        depth += sf_shadow_scopes(&shadow->frames[i], shadow->frames[i].record, &alone, &scopes);
+        depth += sf_shadow_scopes(&shadow->frames[i], shadow->frames[i].record, &scopes);
     }
     return depth;
 }
@@ -116,10 +104,8 @@ static bool agrees(const struct sf_shadow *shadow, size_t from, size_t to,
                    const struct sf_code_scope *trace)
 {
     for (size_t i = to; i-- > from;) {
-        struct sf_code_scope alone;
         const struct sf_code_scope *scopes;
-        size_t count =
-            sf_shadow_scopes(&shadow->frames[i], shadow->frames[i].record, &alone, &scopes);
+        size_t count = sf_shadow_scopes(&shadow->frames[i], shadow->frames[i].record, &scopes);
         for (size_t level = 0; level < count; level++) {
             if (!sf_same_scope(&scopes[level], trace++))
                 return false;
@@ -178,9 +164,8 @@ static void add(struct claims *claims, struct sf_claim claim)
 static void add_physical(struct claims *claims, const struct sf_shadow_frame *frame,
                          const struct sf_code_record *record, uint64_t pc, uint64_t sp)
 {
-    struct sf_code_scope alone;
     const struct sf_code_scope *scopes;
-    size_t count = sf_shadow_scopes(frame, record, &alone, &scopes);
+    size_t count = sf_shadow_scopes(frame, record, &scopes);
     for (size_t level = 0; level + 1 < count; level++)
         add(claims, sf_claim_of_scope(&scopes[level]));
 

@@ -31,7 +31,7 @@ struct sf_shadow_frame {
     const struct sf_code_record *record; /* of its last call or fault; NULL if there is none */
     bool at_record;                      /* even as the top frame: it is in one of its handlers */
 
-    /* Interpreted and logical frames */
+    /* Java frames. A compiled one has its bcis in its record. */
     struct sf_code_scope scope;
 
     /* Interpreted frames */
@@ -66,10 +66,9 @@ bool sf_shadow_push_unknown(struct sf_shadow *shadow);
 bool sf_shadow_push_logical(struct sf_shadow *shadow, const struct sf_code_scope *scopes,
                             size_t count);
 
-/* The Java frames that one frame stands for while it is at `record`, innermost first. `alone` is
- * room for the answer when no record has it. */
+/* The Java frames that one frame stands for while it is at `record`, innermost first. */
 size_t sf_shadow_scopes(const struct sf_shadow_frame *frame, const struct sf_code_record *record,
-                        struct sf_code_scope *alone, const struct sf_code_scope **scopes);
+                        const struct sf_code_scope **scopes);
 
 /* Replaces the unknown frame with what `trace`, of the whole stack as it is now, shows in its
  * place, and appends that to `learned`. False unless the known frames, of which one at least must

@@ -3,6 +3,7 @@
 #include "core/support/array.h"
 #include "probe/codelets.h"
 #include "probe/methods.h"
+#include "step/method_ids.h"
 #include "step/own_blobs.h"
 #include "step/own_jvm.h"
 #include "step/processor.h"
@@ -35,12 +36,15 @@ static struct landmark {
     {"nmethod", "_deopt_handler_entry_offset", FROM_BLOB, SF_ROLE_HANDLER, -1},
 };
 
-static int64_t code_offset_field;
+static int64_t code_offset_field, method_field;
 
 void sf_sites_init(void)
 {
     for (size_t i = 0; i < SF_COUNT_OF(landmarks); i++)
         landmarks[i].offset = sf_jvm_offset(landmarks[i].type, landmarks[i].field);
+    method_field = sf_jvm_offset("CompiledMethod", "_method");
+    if (method_field < 0)
+        method_field = sf_jvm_offset("nmethod", "_method");
     code_offset_field = sf_jvm_offset("CodeBlob", "_code_offset");
 }
 
@@ -61,6 +65,13 @@ static uint64_t address_of(const struct landmark *landmark, uint64_t nmethod)
     if (landmark->form == FROM_BLOB)
         return nmethod + value;
     return nmethod + (uint32_t)sf_own_int(nmethod, code_offset_field) + (uint16_t)value;
+}
+
+static jmethodID method_of(const struct sf_code_event *event, uint64_t nmethod)
+{
+    if (event->record_count || !sf_may_be_linker(event->method))
+        return event->method;
+    return sf_id_of_method(sf_own_word(nmethod, method_field));
 }
 
 static enum sf_site_role role_in_nmethod(const struct sf_site *site)
@@ -109,6 +120,7 @@ struct sf_site sf_site_at(uint64_t pc)
     if (blob.is_nmethod) {
         site.kind = SF_SITE_NMETHOD;
         site.event = event;
+        site.method = event ? method_of(event, blob.start) : NULL;
         site.role = role_in_nmethod(&site);
         return site;
     }

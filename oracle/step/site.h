@@ -31,6 +31,7 @@ struct sf_site {
     uint64_t routine; /* where its blob, stub or codelet starts; 0 in native code */
     const char *name; /* of the blob, stub or codelet */
     const struct sf_code_event *event; /* nmethods; NULL until it has come */
+    jmethodID method;                  /* of that event */
 };
 
 void sf_sites_init(void);

@@ -114,6 +114,7 @@ bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_moment *now)
                                                      .routine = call.site.routine,
                                                      .slot = call.sp + SF_WORD_SIZE,
                                                      .adopted = true,
-                                                     .event = call.site.event});
+                                                     .event = call.site.event,
+                                                     .scope = {call.site.method, SF_NO_BCI}});
     return !sf_follow(shadow, &call, now);
 }

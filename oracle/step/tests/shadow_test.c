@@ -75,6 +75,7 @@ static void push_c_calling(void)
 {
     sf_shadow_push(&shadow, &(struct sf_shadow_frame){.kind = SF_SHADOW_COMPILED,
                                                       .event = &method_c,
+                                                      .scope = AT('c', SF_NO_BCI),
                                                       .record = &records[0],
                                                       .pc = 0x110});
 }
