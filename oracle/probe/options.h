@@ -13,6 +13,7 @@ struct sf_probe_options {
     bool skip_agct; /* on a JVM that it crashes */
     uint64_t limit; /* samples or steps after which to stop, or 0 */
     uint64_t seed;
+    uint32_t delay_us;            /* of CPU time, before the first burst of steps */
     uint32_t interval_us;         /* between samples */
     char guest_library[PATH_MAX]; /* --walker; or empty */
     char guest_symbol[256];

@@ -14,6 +14,7 @@
 
 #define NANOSECONDS 1000000000U
 #define MAX_SLOWDOWN 4
+#define MAX_WAITS 32
 #define FEW_NEW_PCS 16
 #define REST_FOR_A_STEP_US 3
 /* The CPU time after which a skip is taken to have gone into Java code for good. */
@@ -153,24 +154,30 @@ static void with_threads(JNIEnv *env, void (*work)(JNIEnv *))
     pthread_mutex_unlock(&threads_lock);
 }
 
-/* Serves the bursts under way for one interval. True if none of them took a step. */
-static bool pass_interval(JNIEnv *env)
+/* Serves the bursts under way until the process has used this much CPU time, or has waited for many
+ * times as long. True if none of them took a step. */
+static bool let_run(JNIEnv *env, uint64_t microseconds)
 {
     uint64_t steps = sf_graded_steps();
-    uint64_t length_us =
-        (uint64_t)sf_probe()->options->interval_us * slowdown + atomic_exchange(&rest_us, 0);
-    uint64_t end = read_clock(CLOCK_MONOTONIC) + length_us * 1000;
-    struct timespec deadline = {(time_t)(end / NANOSECONDS), (long)(end % NANOSECONDS)};
-    while (sem_clockwait(&wakeups, CLOCK_MONOTONIC, &deadline) == 0)
-        with_threads(env, serve_traces);
+    uint64_t cpu_end = read_clock(CLOCK_PROCESS_CPUTIME_ID) + microseconds * 1000;
+    for (int i = 0; i < MAX_WAITS && read_clock(CLOCK_PROCESS_CPUTIME_ID) < cpu_end; i++) {
+        uint64_t end = read_clock(CLOCK_MONOTONIC) + microseconds * 1000 / 2;
+        struct timespec deadline = {(time_t)(end / NANOSECONDS), (long)(end % NANOSECONDS)};
+        while (sem_clockwait(&wakeups, CLOCK_MONOTONIC, &deadline) == 0)
+            with_threads(env, serve_traces);
+    }
     return sf_graded_steps() == steps;
 }
 
 static void JNICALL control(jvmtiEnv *environment, JNIEnv *env, void *argument)
 {
     (void)environment, (void)argument;
+    const struct sf_probe_options *options = sf_probe()->options;
+    let_run(env, options->delay_us);
     for (uint64_t turn = 0; !vm_is_ending;) {
-        if (!pass_interval(env) || sf_controller_has_enough())
+        uint64_t pause_us =
+            (uint64_t)options->interval_us * slowdown + atomic_exchange(&rest_us, 0);
+        if (!let_run(env, pause_us) || sf_controller_has_enough())
             continue;
         if (turn++ % 2) {
             sf_walkers_refresh();

@@ -74,7 +74,7 @@ bool sf_option_number(const char *option, const char *text, uint64_t least, uint
     return false;
 }
 
-bool sf_option_interval(const char *text, uint32_t *microseconds)
+bool sf_option_time(const char *name, const char *text, uint32_t *microseconds)
 {
     char *unit = NULL;
     double value = strtod(text, &unit);
@@ -88,7 +88,7 @@ bool sf_option_interval(const char *text, uint32_t *microseconds)
         *microseconds = (uint32_t)value;
         return true;
     }
-    sf_usage_error("--interval takes a time from 50us to 60s, such as 10ms, not '%s'", text);
+    sf_usage_error("%s takes a time from 50us to 60s, such as 10ms, not '%s'", name, text);
     return false;
 }
 

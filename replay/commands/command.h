@@ -40,7 +40,7 @@ bool sf_option_number(const char *option, const char *text, uint64_t least, uint
                       uint64_t *value);
 
 /* Parses the value of --interval, such as "10ms" or "500us", or complains. */
-bool sf_option_interval(const char *text, uint32_t *microseconds);
+bool sf_option_time(const char *name, const char *text, uint32_t *microseconds);
 
 /* One for each processor that this process may use, up to `most`. */
 uint64_t sf_default_jobs(uint64_t most);

@@ -23,7 +23,7 @@ static bool take_option(int option, struct sf_profile_options *options)
     case OPTION_DURATION:
         return sf_option_number("--duration", optarg, 1, INT32_MAX, &options->seconds);
     case OPTION_INTERVAL:
-        return sf_option_interval(optarg, &options->interval_us);
+        return sf_option_time("--interval", optarg, &options->interval_us);
     case OPTION_PID:
         if (!sf_option_number("--pid", optarg, 1, INT32_MAX, &pid))
             return false;

@@ -43,6 +43,7 @@ const struct sf_command sf_record_command = {
     "  --count N             end the program after N snapshots (default: let it finish)\n"
     "  --interval TIME       CPU time between samples of a thread (default: 1ms)\n"
     "  --step                single-step in bursts, with a shadow stack as the truth\n"
+    "  --delay TIME          CPU time for the program to warm up before --step begins\n"
     "  --seed N              vary where --step starts its bursts\n"
     "  --walker LIB:SYMBOL   also store the answers of a walker with AGCT's signature\n"
     "  --raw                 keep stacks and registers unscrubbed, secrets and all\n"

@@ -59,6 +59,7 @@ const struct sf_command sf_verify_command = {
     "Runs a Java program, and judges a walk of each sample against the JVM's own answers.\n"
     "Fails if a walk by Surefoot or by --walker is wrong, or if the program fails.\n\n"
     "  --step                judge after every instruction, against a shadow stack\n"
+    "  --delay TIME          CPU time for the program to warm up before --step begins\n"
     "  --seed N              vary where --step starts its bursts\n"
     "  --count N             end the program after N samples or steps (default: let it finish)\n"
     "  --interval TIME       CPU time between samples of a thread (default: 1ms)\n"

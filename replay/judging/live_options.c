@@ -6,6 +6,7 @@
 
 enum {
     OPTION_COUNT = 256,
+    OPTION_DELAY,
     OPTION_INTERVAL,
     OPTION_JSON,
     OPTION_NO_AGCT,
@@ -24,8 +25,10 @@ static bool take_option(int option, struct sf_live_options *options)
         return true;
     case OPTION_COUNT:
         return sf_option_number("--count", optarg, 1, UINT64_MAX, &probe->limit);
+    case OPTION_DELAY:
+        return sf_option_time("--delay", optarg, &probe->delay_us);
     case OPTION_INTERVAL:
-        return sf_option_interval(optarg, &probe->interval_us);
+        return sf_option_time("--interval", optarg, &probe->interval_us);
     case OPTION_JSON:
         options->json = true;
         return true;
@@ -51,6 +54,7 @@ bool sf_live_options_parse(int argc, char **argv, struct sf_live_options *option
 {
     static const struct option known[] = {
         {"count", required_argument, NULL, OPTION_COUNT},
+        {"delay", required_argument, NULL, OPTION_DELAY},
         {"interval", required_argument, NULL, OPTION_INTERVAL},
         {"json", no_argument, NULL, OPTION_JSON},
         {"no-agct", no_argument, NULL, OPTION_NO_AGCT},

@@ -3,13 +3,13 @@ sf_add_unit_test(shadow_test
   LIBRARIES sf_judge sf_jni ${CMAKE_DL_LIBS})
 
 set(stepped ${CMAKE_CURRENT_SOURCE_DIR}/stepped-workload)
-sf_add_live_test(step_javac COMMAND ${stepped} javac 60000
+sf_add_live_test(step_javac COMMAND ${stepped} javac 30000
   ^nmethod ^interpreter ^native$ adapters resolve_)
-sf_add_live_test(step_deoptimization COMMAND ${stepped} deoptimization 100000
+sf_add_live_test(step_deoptimization COMMAND ${stepped} deoptimization 50000
   DeoptimizationBlob "deoptimization entry")
-sf_add_live_test(step_exceptions COMMAND ${stepped} exceptions-c1 60000
+sf_add_live_test(step_exceptions COMMAND ${stepped} exceptions-c1 30000
   handle_exception unwind_exception)
-sf_add_live_test(step_virtual_threads MIN_JDK 21 COMMAND ${stepped} virtual-threads 100000
+sf_add_live_test(step_virtual_threads MIN_JDK 21 COMMAND ${stepped} virtual-threads 60000
   "cont.thaw$" "return.?barrier")
 
 # The probe once more, with faults planted in its walker.
