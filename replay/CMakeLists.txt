@@ -59,6 +59,7 @@ target_sources(surefoot PRIVATE
   commands/add.c
   commands/check.c
   commands/record.c
+  commands/validate.c
   commands/verify.c
   judging/baseline.c
   judging/coverage_report.c
@@ -73,7 +74,19 @@ target_sources(surefoot PRIVATE
   judging/score_report.c
   judging/side_by_side.c
   judging/variety.c
-  judging/tally.c)
+  judging/tally.c
+  validate/battery.c
+  validate/child.c
+  validate/comparison.c
+  validate/crash_trip.c
+  validate/identify.c
+  validate/jfr_health.c
+  validate/plan.c
+  validate/report_page.c
+  validate/report_text.c
+  validate/run_result.c
+  validate/survey.c
+  validate/validation.c)
 target_link_libraries(surefoot PRIVATE sf_session)
 add_dependencies(surefoot surefoot-probe)
 

@@ -100,7 +100,10 @@ static struct sf_grade judge_trace(struct sf_grader *grader, const struct sf_sna
     naming.claims = grader->claims.items;
     grader->claims.count = trace->count + 1;
     struct sf_account walk = sf_account_of_trace(trace, key_of_frame, &naming, naming.claims);
-    walk.lists = lists;
+    walk.lists = lists & SF_CLAIM_BOTH;
+    for (size_t i = 0; lists & SF_JAVA_IS_APART && i < walk.count; i++)
+        if (naming.claims[i].flags == SF_CLAIM_BOTH)
+            naming.claims[i].flags = SF_CLAIM_JAVA;
     if (naming.detail == SF_NAME_SHORT)
         add_lines(&naming, trace->count);
     return judge(grader, snapshot, &walk, naming.detail);

@@ -32,6 +32,10 @@ struct sf_grader {
 
 void sf_grader_deinit(struct sf_grader *grader);
 
+/* For `lists`: the walk's Java frames are on a stack of their own, as in Zero, so none is physical.
+ */
+#define SF_JAVA_IS_APART (1U << 8)
+
 /* Judges a walk against the snapshot's answers, on the frames that `lists` names. False if memory
  * ran out. */
 bool sf_grade_trace(struct sf_grader *grader, const struct sf_snapshot *snapshot,

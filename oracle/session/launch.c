@@ -11,17 +11,22 @@
 #include <string.h>
 #include <unistd.h>
 
-bool sf_find_library(const char *name, char path[PATH_MAX], struct sf_error *error)
+bool sf_find_installed(const char *name, char path[PATH_MAX], struct sf_error *error)
 {
     char program[PATH_MAX] = "", guess[2 * PATH_MAX];
     if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
         return sf_fail(error, "cannot find this program's folder: %s", strerror(errno));
-    snprintf(guess, sizeof guess, "%s/../lib/%s", dirname(program), name);
-    if (!realpath(guess, path))
-        return sf_fail(error, "cannot find %s: %s", guess, strerror(errno));
-    if (strchr(path, '='))
-        return sf_fail(error, "a JVM cannot load an agent whose path holds '=': %s", path);
-    return true;
+    snprintf(guess, sizeof guess, "%s/../%s", dirname(program), name);
+    return realpath(guess, path) || sf_fail(error, "cannot find %s: %s", guess, strerror(errno));
+}
+
+bool sf_find_library(const char *name, char path[PATH_MAX], struct sf_error *error)
+{
+    char relative[NAME_MAX + sizeof "lib/"];
+    snprintf(relative, sizeof relative, "lib/%s", name);
+    return sf_find_installed(relative, path, error) &&
+           (!strchr(path, '=') ||
+            sf_fail(error, "a JVM cannot load an agent whose path holds '=': %s", path));
 }
 
 /* The JDK's other launchers, such as javac, pass on the options that start with -J. */
@@ -56,7 +61,7 @@ bool sf_launch_with_agent(char *const *command, const char *library, const char 
     char path[PATH_MAX];
     if (!sf_find_library(library, path, error))
         return false;
-    size_t count = 0;
+    size_t count = 1;
     while (command[count])
         count++;
     char **arguments = calloc(count + 2, sizeof *arguments);

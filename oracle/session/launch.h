@@ -7,7 +7,10 @@
 #include <limits.h>
 #include <sys/types.h>
 
-/* Looks in the lib folder beside this program's bin folder. */
+/* `name` is relative to the folder that holds this program's bin folder. */
+bool sf_find_installed(const char *name, char path[PATH_MAX], struct sf_error *error);
+
+/* An agent in the installation's lib folder. */
 bool sf_find_library(const char *name, char path[PATH_MAX], struct sf_error *error);
 
 /* `command` is a launcher and its arguments, ending in NULL. */

@@ -85,6 +85,8 @@ static bool check_snapshot(struct sf_check *check, struct checked_pack *checked,
         show_walk(check, checked, snapshot, &grades, SF_GRADED_SUREFOOT);
     if (!check->quiet && is_chosen)
         show_walk(check, checked, snapshot, &grades, SF_GRADED_AGCT);
+    if (!check->quiet && is_chosen)
+        show_walk(check, checked, snapshot, &grades, SF_GRADED_GUEST);
     checked->verdicts[index] = verdict;
     return true;
 }

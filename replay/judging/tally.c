@@ -1,5 +1,6 @@
 #include "judging/tally.h"
 
+#include "core/hotspot/vm.h"
 #include "output/frame_text.h"
 
 #include <stdio.h>
@@ -48,6 +49,8 @@ bool sf_tally_grade_trace(struct sf_tally *tally, struct sf_walker *walker,
                           const struct sf_snapshot *snapshot, uint32_t lists,
                           struct sf_grade *grade)
 {
+    if (sf_walker_vm(walker)->is_zero)
+        lists |= SF_JAVA_IS_APART;
     return sf_grade_trace(&tally->grader, snapshot, &tally->trace, lists, name_frame, walker,
                           grade);
 }

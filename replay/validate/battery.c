@@ -1,0 +1,166 @@
+/* Runs `surefoot verify` for each run of the plan, several at a time. */
+#include "commands/command.h"
+#include "core/support/error.h"
+#include "validate/run_result.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STEPPED_SECONDS 1.2
+#define SAMPLED_SECONDS 0.5
+#define LONG_FACTOR 4
+/* A run that has not reached its case is repeated, each time for twice as long. */
+#define MAX_REPEATS 5
+#define SPARE_SECONDS 120
+
+struct slot {
+    size_t run;
+    unsigned repeats;
+    bool asked_agct;
+};
+
+struct battery {
+    struct sf_validation *validation;
+    struct sf_plan plan;
+    struct sf_json *results; /* by run */
+    size_t finished;
+    struct sf_child children[SF_MAX_VALIDATE_JOBS];
+    struct slot slots[SF_MAX_VALIDATE_JOBS];
+};
+
+static bool start(struct battery *battery, size_t index)
+{
+    const struct sf_validation *validation = battery->validation;
+    struct slot *slot = &battery->slots[index];
+    const struct sf_run *run = &battery->plan.runs.items[slot->run];
+    double seconds = (run->steps ? STEPPED_SECONDS : SAMPLED_SECONDS) * (1U << slot->repeats) *
+                     (validation->options->is_long ? LONG_FACTOR : 1);
+    struct sf_child *child = &battery->children[index];
+    *child = (struct sf_child){0};
+    slot->asked_agct = !validation->skips_agct;
+    sf_child_add_surefoot(child, "verify --json -o " SF_FAILURES_PACK);
+    sf_child_add_words(child, run->steps ? "--step --interval 3ms" : "");
+    sf_child_add_words(child, slot->asked_agct ? "" : "--no-agct");
+    if (validation->options->walker)
+        sf_child_add(child, "--walker=%s", validation->options->walker);
+    sf_child_add(child, "--");
+    sf_add_java(validation, child, run->flags);
+    if (run->collector) {
+        sf_child_add_words(child, "-XX:+UnlockExperimentalVMOptions -Xmx512m");
+        sf_child_add(child, "%s", run->collector->flag);
+    }
+    sf_add_workload(validation, child, run->workload, seconds);
+    sf_remove_folder(validation->folder, run->name);
+    return sf_child_start(child, validation->folder, run->name,
+                          (unsigned)seconds * 4 + SPARE_SECONDS);
+}
+
+/* The first such crash keeps its files. From then on AGCT is left alone. */
+static void note_agct_crash(struct sf_validation *validation, const struct sf_child *child)
+{
+    if (validation->skips_agct)
+        return;
+    char kept[PATH_MAX + sizeof "/agct-crash"];
+    snprintf(kept, sizeof kept, "%s/agct-crash", validation->folder);
+    sf_remove_folder(validation->folder, "agct-crash");
+    rename(child->folder, kept);
+    validation->skips_agct = true;
+    sf_find(validation, SF_SUSPECT_JDK, validation->options->requires_agct,
+            "the JVM crashes inside AsyncGetCallTrace; its log is in %s", kept);
+}
+
+static bool must_repeat(struct battery *battery, size_t index, json_object *output)
+{
+    struct slot *slot = &battery->slots[index];
+    const char *trouble = sf_text_or(output, "trouble", "");
+    if (slot->asked_agct && strstr(trouble, "crashed inside AsyncGetCallTrace")) {
+        note_agct_crash(battery->validation, &battery->children[index]);
+        return true;
+    }
+    bool is_sound = json_object_get_boolean(sf_member(output, "passed")) ||
+                    strstr(trouble, "before anything could be judged");
+    return is_sound && !sf_has_reached(&battery->plan.runs.items[slot->run], output) &&
+           slot->repeats++ < MAX_REPEATS;
+}
+
+static void show_progress(const struct battery *battery)
+{
+    size_t total = battery->plan.runs.count;
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "%zu of %zu runs\r", battery->finished, total);
+    else if (battery->finished % 20 == 0)
+        sf_message("%zu of %zu runs", battery->finished, total);
+}
+
+static void finish(struct battery *battery, size_t index)
+{
+    const struct sf_child *child = &battery->children[index];
+    json_object *output = sf_child_json(child);
+    size_t run = battery->slots[index].run;
+    if (!sf_is_interrupted() && !(must_repeat(battery, index, output) && start(battery, index))) {
+        battery->results[run] =
+            sf_run_result(battery->validation, &battery->plan.runs.items[run], child, output);
+        battery->finished++;
+        show_progress(battery);
+    }
+    json_object_put(output);
+}
+
+static void run_all(struct battery *battery)
+{
+    size_t jobs = battery->validation->options->jobs;
+    for (size_t next = 0;;) {
+        size_t idle = 0;
+        while (idle < jobs && battery->children[idle].pid)
+            idle++;
+        if (idle < jobs && next < battery->plan.runs.count && !sf_is_interrupted()) {
+            const struct sf_run *run = &battery->plan.runs.items[next];
+            battery->slots[idle] = (struct slot){.run = next};
+            if (run->skipped || !start(battery, idle)) {
+                battery->results[next] =
+                    sf_run_result(battery->validation, run, &battery->children[idle], NULL);
+                battery->finished++;
+            }
+            next++;
+            continue;
+        }
+        const struct sf_child *child = sf_child_wait(battery->children, jobs);
+        if (!child)
+            return;
+        finish(battery, (size_t)(child - battery->children));
+    }
+}
+
+static bool run_plan(struct battery *battery, struct sf_error *error)
+{
+    struct sf_validation *validation = battery->validation;
+    battery->results = calloc(battery->plan.runs.count, sizeof *battery->results);
+    if (!battery->results)
+        return sf_fail_no_memory(error);
+    if (validation->is_zero && validation->release < 17) {
+        validation->skips_agct = true;
+        sf_find(validation, SF_SUSPECT_JDK, validation->options->requires_agct,
+                "AsyncGetCallTrace aborts Zero before JDK 17, so it was not called");
+    }
+    run_all(battery);
+    struct sf_json runs = sf_json_array();
+    for (size_t i = 0; i < battery->plan.runs.count; i++)
+        sf_json_add(&runs, NULL, battery->results[i]);
+    sf_json_add(&validation->report, "unresolved", sf_unresolved_code(runs.value));
+    sf_json_add(&validation->report, "runs", runs);
+    free(battery->results);
+    return true;
+}
+
+bool sf_run_battery(struct sf_validation *validation, struct sf_error *error)
+{
+    struct battery *battery = calloc(1, sizeof *battery);
+    if (!battery)
+        return sf_fail_no_memory(error);
+    battery->validation = validation;
+    bool has_run = sf_plan_init(&battery->plan, validation, error) && run_plan(battery, error);
+    sf_plan_deinit(&battery->plan);
+    free(battery);
+    return has_run;
+}

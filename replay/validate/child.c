@@ -1,0 +1,195 @@
+#include "validate/child.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MAX_LOG (1 << 20)
+
+static sigset_t watched, original_mask;
+static bool is_interrupted;
+
+void sf_children_watch(void)
+{
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGCHLD);
+    sigaddset(&watched, SIGHUP);
+    sigaddset(&watched, SIGINT);
+    sigaddset(&watched, SIGTERM);
+    sigprocmask(SIG_BLOCK, &watched, &original_mask);
+}
+
+bool sf_is_interrupted(void)
+{
+    return is_interrupted;
+}
+
+/* A word that does not fit makes the count too large, and the child fail to start. */
+void sf_child_add(struct sf_child *child, const char *format, ...)
+{
+    char *word = child->text + child->text_size;
+    size_t room = sizeof child->text - child->text_size;
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(word, room, format, arguments);
+    va_end(arguments);
+    if (size >= room || child->word_count >= SF_MAX_WORDS - 1) {
+        child->word_count = SF_MAX_WORDS;
+        return;
+    }
+    child->words[child->word_count++] = word;
+    child->text_size += size + 1;
+}
+
+void sf_child_add_words(struct sf_child *child, const char *text)
+{
+    while (*(text += strspn(text, " \n"))) {
+        size_t size = strcspn(text, " \n");
+        sf_child_add(child, "%.*s", (int)size, text);
+        text += size;
+    }
+}
+
+void sf_child_add_surefoot(struct sf_child *child, const char *words)
+{
+    char path[PATH_MAX];
+    sf_child_add(child, "%s", realpath("/proc/self/exe", path) ? path : "surefoot");
+    sf_child_add_words(child, words);
+}
+
+static bool redirect(int descriptor, const char *path, int flags)
+{
+    return dup2(open(path, flags | O_CLOEXEC, 0666), descriptor) == descriptor;
+}
+
+static _Noreturn void become(const struct sf_child *child)
+{
+    struct rlimit core;
+    getrlimit(RLIMIT_CORE, &core);
+    core.rlim_cur = child->dumps_core ? core.rlim_max : 0;
+    setrlimit(RLIMIT_CORE, &core);
+    setpgid(0, 0);
+    sigprocmask(SIG_SETMASK, &original_mask, NULL);
+    if (chdir(child->folder) == 0 && redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
+        redirect(STDOUT_FILENO, "out", O_WRONLY | O_CREAT | O_TRUNC) &&
+        redirect(STDERR_FILENO, "log", O_WRONLY | O_CREAT | O_APPEND)) {
+        execvp(child->words[0], child->words);
+        perror(child->words[0]);
+    }
+    _exit(127);
+}
+
+bool sf_child_start(struct sf_child *child, const char *parent, const char *name, unsigned seconds)
+{
+    child->status = -1;
+    if (is_interrupted || child->word_count == SF_MAX_WORDS ||
+        snprintf(child->folder, sizeof child->folder, "%s/%s", parent, name) >= PATH_MAX ||
+        (mkdir(child->folder, 0777) != 0 && errno != EEXIST))
+        return false;
+    pid_t pid = fork();
+    if (pid == 0)
+        become(child);
+    if (pid < 0)
+        return false;
+    setpgid(pid, pid);
+    child->pid = pid;
+    child->deadline = time(NULL) + seconds;
+    return true;
+}
+
+/* The group is killed before its leader is reaped, so that its id cannot have been reused. */
+static bool reap(struct sf_child *child)
+{
+    siginfo_t info = {0};
+    waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT);
+    child->has_hung = !info.si_pid && time(NULL) > child->deadline;
+    if (!info.si_pid && !child->has_hung && !is_interrupted)
+        return false;
+    kill(-child->pid, SIGKILL);
+    int status = 0;
+    waitpid(child->pid, &status, 0);
+    child->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    child->pid = 0;
+    return true;
+}
+
+struct sf_child *sf_child_wait(struct sf_child *children, size_t count)
+{
+    for (;;) {
+        bool any_runs = false;
+        for (size_t i = 0; i < count; i++) {
+            any_runs |= children[i].pid != 0;
+            if (children[i].pid && reap(&children[i]))
+                return &children[i];
+        }
+        if (!any_runs)
+            return NULL;
+        int number = sigtimedwait(&watched, NULL, &(struct timespec){.tv_sec = 1});
+        is_interrupted |= number > 0 && number != SIGCHLD;
+    }
+}
+
+int sf_child_run(struct sf_child *child, const char *parent, const char *name, unsigned seconds)
+{
+    if (sf_child_start(child, parent, name, seconds))
+        sf_child_wait(child, 1);
+    return child->status;
+}
+
+char *sf_read_text(const char *folder, const char *name, size_t limit)
+{
+    char path[PATH_MAX + NAME_MAX + 1];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
+    char *text = file ? malloc(limit + 1) : NULL;
+    if (text)
+        text[fread(text, 1, limit, file)] = '\0';
+    if (file)
+        fclose(file);
+    return text;
+}
+
+json_object *sf_child_json(const struct sf_child *child)
+{
+    char path[PATH_MAX + sizeof "/out"];
+    snprintf(path, sizeof path, "%s/out", child->folder);
+    return json_object_from_file(path);
+}
+
+void sf_child_complaint(const struct sf_child *child, char *out, size_t size)
+{
+    static const char prefix[] = "surefoot: ";
+    char *log = sf_read_text(child->folder, "log", MAX_LOG);
+    const char *complaint = "it said nothing";
+    bool is_ours = false;
+    for (char *rest = log, *line; (line = strsep(&rest, "\n"));) {
+        bool has_prefix = strncmp(line, prefix, strlen(prefix)) == 0;
+        if (has_prefix || (*line && !is_ours))
+            complaint = has_prefix ? line + strlen(prefix) : line;
+        is_ours |= has_prefix;
+    }
+    snprintf(out, size, "%s", complaint);
+    free(log);
+}
+
+void sf_remove_folder(const char *parent, const char *name)
+{
+    char path[PATH_MAX + NAME_MAX + 1];
+    snprintf(path, sizeof path, "%s/%s", parent, name);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+    rmdir(path);
+}

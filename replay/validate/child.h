@@ -1,0 +1,60 @@
+/* The programs that a validation runs. Each has a folder and a process group of its own, and its
+ * whole group is killed when it ends, overruns or is interrupted. */
+#ifndef SF_VALIDATE_CHILD_H
+#define SF_VALIDATE_CHILD_H
+
+#include "core/support/array.h"
+#include "output/json.h"
+
+#include <limits.h>
+#include <sys/types.h>
+#include <time.h>
+
+#define SF_MAX_WORDS 64
+
+/* Zero-initialise one, add its words, and start it. */
+struct sf_child {
+    char *words[SF_MAX_WORDS];
+    size_t word_count;
+    char text[4 * PATH_MAX];
+    size_t text_size;
+    bool dumps_core;
+
+    char folder[PATH_MAX]; /* where it leaves its standard output as "out", and the rest as "log" */
+    pid_t pid;             /* 0 unless it is running */
+    time_t deadline;
+    int status; /* its exit status, or -1 */
+    bool has_hung;
+};
+
+/* From now on SIGINT, SIGTERM and SIGHUP end the children, and no more are started. */
+void sf_children_watch(void);
+bool sf_is_interrupted(void);
+
+void sf_child_add(struct sf_child *child, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Adds each word of the text. */
+void sf_child_add_words(struct sf_child *child, const char *text);
+/* Adds this program's own path, and then the words. */
+void sf_child_add_surefoot(struct sf_child *child, const char *words);
+
+/* Creates the folder. False if it could not be started. */
+bool sf_child_start(struct sf_child *child, const char *parent, const char *name, unsigned seconds);
+
+/* Waits for one of those that are running. NULL if none is. */
+struct sf_child *sf_child_wait(struct sf_child *children, size_t count);
+
+/* Starts and waits. Returns its exit status, or -1. */
+int sf_child_run(struct sf_child *child, const char *parent, const char *name, unsigned seconds);
+
+/* A file, cut at `limit` bytes. The caller frees it. NULL if unreadable. */
+char *sf_read_text(const char *folder, const char *name, size_t limit);
+json_object *sf_child_json(const struct sf_child *child);
+
+/* The last message of Surefoot's in its log, or else the log's last line. */
+void sf_child_complaint(const struct sf_child *child, char *out, size_t size);
+
+/* Removes the files of that name's folder, and the folder. */
+void sf_remove_folder(const char *parent, const char *name);
+
+#endif

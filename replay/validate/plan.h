@@ -1,0 +1,29 @@
+/* The runs that make up the battery: each workload, stepped and sampled, and under each collector.
+ */
+#ifndef SF_VALIDATE_PLAN_H
+#define SF_VALIDATE_PLAN_H
+
+#include "validate/validation.h"
+
+struct sf_run {
+    char name[128];
+    const char *workload, *flags, *cases; /* from workloads.tsv */
+    const struct sf_collector *collector; /* or NULL for the workload's own */
+    bool steps;
+    const char *landmark; /* a regular expression for code that a stepped run must pass through */
+    const char *skipped;  /* why it does not apply to this JVM, or NULL */
+};
+
+struct sf_plan {
+    char *table; /* which the runs point into */
+    SF_ARRAY(struct sf_run) runs;
+};
+
+/* Deinitialise it whatever the result. */
+bool sf_plan_init(struct sf_plan *plan, const struct sf_validation *validation,
+                  struct sf_error *error);
+void sf_plan_deinit(struct sf_plan *plan);
+
+bool sf_matches(const char *pattern, const char *text);
+
+#endif

@@ -1,0 +1,124 @@
+#include "validate/validation.h"
+
+#include "judge/judge.h"
+
+#include <stdarg.h>
+#include <unistd.h>
+
+/* Above this share of incomplete walks, a validation fails. */
+#define MAX_INCOMPLETE_PERCENT 0.1
+
+void sf_find(struct sf_validation *validation, enum sf_suspect suspect, bool is_fatal,
+             const char *format, ...)
+{
+    static const char *const suspects[] = {"jdk", "surefoot", "guest"};
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct sf_json finding = sf_json_object();
+    sf_json_add_text(&finding, "suspect", suspects[suspect]);
+    sf_json_add_flag(&finding, "fatal", is_fatal);
+    sf_json_add_text(&finding, "text", text);
+    sf_json_add(&validation->findings, NULL, finding);
+}
+
+bool sf_has_tool(const struct sf_validation *validation, const char *name)
+{
+    char path[PATH_MAX + NAME_MAX];
+    snprintf(path, sizeof path, "%s/bin/%s", validation->home, name);
+    return access(path, X_OK) == 0;
+}
+
+void sf_add_java(const struct sf_validation *validation, struct sf_child *child, const char *flags)
+{
+    sf_child_add(child, "%s/bin/java", validation->home);
+    sf_child_add_words(child, flags);
+}
+
+void sf_add_workload(const struct sf_validation *validation, struct sf_child *child,
+                     const char *workload, double seconds)
+{
+    sf_child_add(child, "-jar");
+    sf_child_add(child, "%s/workloads.jar", validation->data);
+    sf_child_add(child, "%s", workload);
+    sf_child_add(child, "%.1f", seconds);
+}
+
+json_object *sf_member(json_object *object, const char *key)
+{
+    return json_object_object_get(object, key);
+}
+
+size_t sf_length(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+const char *sf_text_or(json_object *object, const char *key, const char *fallback)
+{
+    const char *text = sf_json_get_text(object, key);
+    return text ? text : fallback;
+}
+
+uint64_t sf_verdict_total(json_object *counts)
+{
+    uint64_t total = 0;
+    for (enum sf_verdict verdict = 0; verdict < SF_VERDICT_COUNT; verdict++)
+        total += sf_json_get_number(counts, sf_verdict_name(verdict));
+    return total;
+}
+
+static struct sf_json sum_over_runs(json_object *runs, const char *walker)
+{
+    struct sf_json sums = sf_json_object();
+    for (enum sf_verdict verdict = 0; verdict < SF_VERDICT_COUNT; verdict++) {
+        uint64_t sum = 0;
+        for (size_t i = 0; i < sf_length(runs); i++) {
+            json_object *walkers = sf_member(json_object_array_get_idx(runs, i), "walkers");
+            sum += sf_json_get_number(sf_member(walkers, walker), sf_verdict_name(verdict));
+        }
+        sf_json_add_number(&sums, sf_verdict_name(verdict), true, (int64_t)sum);
+    }
+    return sums;
+}
+
+double sf_percent(json_object *counts, const char *verdict)
+{
+    uint64_t total = sf_verdict_total(counts);
+    return total ? 100.0 * (double)sf_json_get_number(counts, verdict) / (double)total : 0;
+}
+
+static void judge_rates(struct sf_validation *validation, json_object *walkers)
+{
+    double incomplete = sf_percent(sf_member(walkers, "surefoot"), "incomplete");
+    if (incomplete > MAX_INCOMPLETE_PERCENT)
+        sf_find(validation, SF_SUSPECT_SUREFOOT, true,
+                "%.2f%% of walks are incomplete, and the limit is %.1f%%", incomplete,
+                MAX_INCOMPLETE_PERCENT);
+    /* Every JDK's AGCT fails at many instructions. One that never succeeds is broken. */
+    json_object *agct = sf_member(walkers, "agct");
+    if (sf_verdict_total(agct) && !sf_json_get_number(agct, "exact"))
+        sf_find(validation, SF_SUSPECT_JDK, validation->options->requires_agct,
+                "AsyncGetCallTrace never gives a true stack");
+}
+
+void sf_conclude(struct sf_validation *validation)
+{
+    json_object *runs = sf_member(validation->report.value, "runs");
+    struct sf_json walkers = sf_json_object();
+    sf_json_add(&walkers, "surefoot", sum_over_runs(runs, "surefoot"));
+    sf_json_add(&walkers, "agct", sum_over_runs(runs, "agct"));
+    if (validation->options->walker)
+        sf_json_add(&walkers, "guest", sum_over_runs(runs, "guest"));
+    judge_rates(validation, walkers.value);
+    sf_json_add(&validation->report, "walkers", walkers);
+
+    bool passed = !validation->findings.failed;
+    for (size_t i = 0; i < sf_length(validation->findings.value); i++)
+        passed &= !json_object_get_boolean(
+            sf_member(json_object_array_get_idx(validation->findings.value, i), "fatal"));
+    sf_json_add(&validation->report, "findings", sf_json_share(validation->findings.value));
+    sf_json_add_flag(&validation->report, "passed", passed);
+}

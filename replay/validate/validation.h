@@ -1,0 +1,82 @@
+/* One validation of one JDK. Each stage adds its part to a JSON report (docs/validate.md), from
+ * which every other form of the report is made. */
+#ifndef SF_VALIDATE_VALIDATION_H
+#define SF_VALIDATE_VALIDATION_H
+
+#include "surefoot.h"
+#include "validate/child.h"
+
+#include <stdio.h>
+
+#define SF_MAX_VALIDATE_JOBS 16
+
+struct sf_validate_options {
+    const char *walker; /* LIB:SYMBOL, or NULL */
+    const char *only;   /* a regular expression for the names of runs, or NULL */
+    uint64_t jobs;
+    bool is_long;
+    bool requires_agct;
+};
+
+struct sf_collector {
+    const char *name;
+    const char *flag;
+};
+#define SF_COLLECTOR_COUNT 5
+extern const struct sf_collector sf_collectors[SF_COLLECTOR_COUNT];
+
+struct sf_validation {
+    const struct sf_validate_options *options;
+    const char *folder; /* for the report, and the files of failures */
+    char home[PATH_MAX];
+    char data[PATH_MAX]; /* the folder of the workloads */
+    int release;
+    bool is_zero;
+    bool has_collector[SF_COLLECTOR_COUNT];
+    bool skips_agct;
+    struct sf_json report;
+    struct sf_json findings;
+};
+
+/* Whose fault a finding seems to be. */
+enum sf_suspect {
+    SF_SUSPECT_JDK,
+    SF_SUSPECT_SUREFOOT,
+    SF_SUSPECT_GUEST,
+};
+
+void sf_find(struct sf_validation *validation, enum sf_suspect suspect, bool is_fatal,
+             const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+bool sf_has_tool(const struct sf_validation *validation, const char *name);
+
+/* The launcher with flags, which may be empty; and the words that run a workload. */
+void sf_add_java(const struct sf_validation *validation, struct sf_child *child, const char *flags);
+void sf_add_workload(const struct sf_validation *validation, struct sf_child *child,
+                     const char *workload, double seconds);
+
+/* The stages, in order. The first fails if this is no HotSpot JVM, and the second returns false if
+ * the walker cannot read it. */
+bool sf_identify_jdk(struct sf_validation *validation, const char *home, struct sf_error *error);
+bool sf_survey_jdk(struct sf_validation *validation);
+bool sf_run_battery(struct sf_validation *validation, struct sf_error *error);
+void sf_try_crash(struct sf_validation *validation);
+void sf_try_jfr(struct sf_validation *validation);
+void sf_conclude(struct sf_validation *validation);
+
+/* What differs between two reports, as an array of sentences. */
+struct sf_json sf_compare_reports(json_object *baseline, json_object *report);
+
+/* With a baseline, what has not changed is left out. */
+void sf_print_validation(FILE *stream, json_object *report, bool with_runs);
+void sf_print_conclusion(FILE *stream, json_object *report);
+bool sf_write_validation_page(json_object *report, const char *path, struct sf_error *error);
+
+/* For reading reports, which may be anything. What is absent or of another type is NULL or 0. */
+json_object *sf_member(json_object *object, const char *key);
+size_t sf_length(json_object *array);
+const char *sf_text_or(json_object *object, const char *key, const char *fallback);
+uint64_t sf_verdict_total(json_object *counts);
+double sf_percent(json_object *counts, const char *verdict);
+
+#endif
