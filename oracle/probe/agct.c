@@ -22,6 +22,15 @@ static bool find_walker(enum sf_graded walker, void *library, const char *name)
     return symbol;
 }
 
+/* A library that is also an agent is started as by an -agentpath with no options. */
+static bool start_agent(void *library)
+{
+    jint (*on_load)(JavaVM *, char *, void *) = NULL;
+    void *symbol = dlsym(library, "Agent_OnLoad");
+    memcpy(&on_load, &symbol, sizeof symbol);
+    return !on_load || on_load(sf_probe()->vm, NULL, NULL) == JNI_OK;
+}
+
 bool sf_agct_init(struct sf_error *error)
 {
     const struct sf_probe_options *options = &sf_link_shared()->options;
@@ -29,10 +38,13 @@ bool sf_agct_init(struct sf_error *error)
         return sf_fail(error, "this JVM has no AsyncGetCallTrace");
     if (!options->guest_library[0])
         return true;
+    bool is_started =
+        options->command_starts_guest || dlopen(options->guest_library, RTLD_NOW | RTLD_NOLOAD);
     void *library = dlopen(options->guest_library, RTLD_NOW);
     if (!library || !find_walker(SF_GRADED_GUEST, library, options->guest_symbol))
         return sf_fail(error, "cannot load the walker: %s", dlerror());
-    return true;
+    return is_started || start_agent(library) ||
+           sf_fail(error, "cannot load the walker: its Agent_OnLoad fails");
 }
 
 bool sf_agct_is_asked(void)

@@ -17,6 +17,7 @@ struct sf_probe_options {
     uint32_t interval_us;         /* between samples */
     char guest_library[PATH_MAX]; /* --walker; or empty */
     char guest_symbol[256];
+    bool command_starts_guest; /* with an -agentpath of its own */
 };
 
 #endif

@@ -84,6 +84,15 @@ static uint32_t add_text(struct letter *letter, const char *text)
     return offset;
 }
 
+/* The VM makes a linker method for each signature, and gives them all the same jmethodID. */
+static const char *name_of(uint64_t id)
+{
+    const struct sf_probe_method *method = sf_methods_find((jmethodID)id);
+    bool is_linker =
+        method && !method->bytecodes && strstr(method->name, "java/lang/invoke/MethodHandle.");
+    return method && !is_linker ? method->name : NULL;
+}
+
 static void add_answer(struct letter *letter, const struct sf_probe_answer *answer)
 {
     struct sf_mailbox *mailbox = letter->mailbox;
@@ -94,12 +103,9 @@ static void add_answer(struct letter *letter, const struct sf_probe_answer *answ
     mailbox->answers[mailbox->answer_count++] =
         (struct sf_mailed_answer){account->source, answer->status, answer->flags | account->lists,
                                   add_text(letter, account->cause), (uint32_t)account->count};
-    for (size_t i = 0; i < account->count; i++) {
-        const struct sf_probe_method *method =
-            sf_methods_find((jmethodID)account->claims[i].method);
+    for (size_t i = 0; i < account->count; i++)
         mailbox->frames[letter->frame_count++] = (struct sf_mailed_frame){
-            account->claims[i], add_text(letter, method ? method->name : NULL)};
-    }
+            account->claims[i], add_text(letter, name_of(account->claims[i].method))};
 }
 
 static int count_loader_changes(struct dl_phdr_info *library, size_t size, void *count)

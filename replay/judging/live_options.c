@@ -2,6 +2,8 @@
 #include "judging/guest.h"
 #include "judging/live_run.h"
 
+#include <string.h>
+
 #define DEFAULT_INTERVAL_US 1000
 
 enum {
@@ -74,7 +76,11 @@ bool sf_live_options_parse(int argc, char **argv, struct sf_live_options *option
         return false;
     }
     options->session.command = argv + optind;
+    struct sf_probe_options *probe = &options->session.probe;
+    for (int i = optind; i < argc; i++)
+        probe->command_starts_guest |=
+            strstr(argv[i], "-agentpath:") && strstr(argv[i], basename(probe->guest_library));
     options->session.output_to_stderr = options->json;
-    options->session.probe.keep = options->pack_path;
+    probe->keep = options->pack_path;
     return true;
 }
