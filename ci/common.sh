@@ -16,6 +16,15 @@ die() {
     exit 1
 }
 
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        grep -v '^\[[0-9]' <<<"$output" >&2
+        return 1
+    }
+}
+
 as_root() {
     if ((EUID == 0)); then
         "$@"
@@ -60,13 +69,8 @@ configure() {
 
 # build FOLDER [TARGET...]: shows progress on a terminal, and elsewhere only what went wrong.
 build() {
-    local command=(cmake --build "$1" --parallel "$(nproc)") output
+    local command=(cmake --build "$1" --parallel "$(nproc)")
     say "Building in $1"
     (($# == 1)) || command+=(--target "${@:2}")
-    if [[ -t 2 ]]; then
-        "${command[@]}" >&2
-    elif ! output=$("${command[@]}" 2>&1); then
-        grep -v '^\[[0-9]' <<<"$output" >&2
-        return 1
-    fi
+    if [[ -t 2 ]]; then "${command[@]}" >&2; else quietly "${command[@]}"; fi
 }
