@@ -46,6 +46,7 @@ static void start_snapshot(struct sf_capturer *capturer)
     sf_pages_forget(&capturer->pages);
     sf_map_clear(&capturer->visited);
     sf_scrub_clear(&capturer->scrub);
+    sf_capture_check(capturer, sf_scrub_allow_near(&capturer->scrub, capturer->interpreter_blob));
     capturer->regions.count = 0;
     capturer->words.count = 0;
     capturer->saw_deoptimization = false;

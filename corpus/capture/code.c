@@ -125,6 +125,7 @@ void sf_keep_generated_code(struct sf_capturer *capturer, uint64_t address)
           sf_blob_at(&capturer->vm, address - 1, &blob)) ||
         !sf_first_visit(capturer, SF_VISITED_BLOB, blob.whole.start))
         return;
+    sf_capture_check(capturer, sf_scrub_allow_near(&capturer->scrub, blob.whole));
     sf_keep_heap_block(capturer, &blob,
                        is_compiler_buffer(capturer, &blob) ? blob.code.start : blob.whole.end,
                        sf_keep);

@@ -28,9 +28,10 @@ void sf_keep_symbol(struct sf_capturer *capturer, uint64_t symbol)
 
 static void keep_metadata(struct sf_capturer *capturer, uint64_t address, uint64_t size)
 {
+    if (size > SF_MAX_BLOB_SIZE)
+        return;
     sf_keep(capturer, sf_range_of(address, size));
-    sf_capture_check(capturer, sf_scrub_allow_metadata(&capturer->scrub, address) &&
-                                   sf_scrub_allow_metadata(&capturer->scrub, address + size));
+    sf_capture_check(capturer, sf_scrub_allow_near(&capturer->scrub, sf_range_of(address, size)));
 }
 
 /* Other memory can hold a pointer to a ConstMethod too. A Method's vtable is in libjvm or, in a

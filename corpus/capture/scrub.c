@@ -1,26 +1,24 @@
 #include "capture/scrub.h"
 
-#include "core/hotspot/code_cache.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     SMALL_LIMIT = 1 << 16,
-    METADATA_SHIFT = 20,
+    GRANULE_SHIFT = 16,
 };
 
 void sf_scrub_deinit(struct sf_scrub *scrub)
 {
     free(scrub->ranges.items);
-    sf_map_deinit(&scrub->metadata);
+    sf_map_deinit(&scrub->captured);
     sf_map_deinit(&scrub->values);
 }
 
 void sf_scrub_clear(struct sf_scrub *scrub)
 {
     scrub->ranges.count = 0;
-    sf_map_clear(&scrub->metadata);
+    sf_map_clear(&scrub->captured);
     sf_map_clear(&scrub->values);
 }
 
@@ -29,9 +27,12 @@ bool sf_scrub_allow_range(struct sf_scrub *scrub, struct sf_range range)
     return sf_array_push(&scrub->ranges, (struct sf_range){range.start, range.end + 1});
 }
 
-bool sf_scrub_allow_metadata(struct sf_scrub *scrub, uint64_t address)
+bool sf_scrub_allow_near(struct sf_scrub *scrub, struct sf_range range)
 {
-    return sf_map_put(&scrub->metadata, address >> METADATA_SHIFT, 0);
+    for (uint64_t at = range.start >> GRANULE_SHIFT; at <= range.end >> GRANULE_SHIFT; at++)
+        if (!sf_map_put(&scrub->captured, at, 0))
+            return false;
+    return true;
 }
 
 bool sf_scrub_allow_value(struct sf_scrub *scrub, uint64_t value)
@@ -50,8 +51,8 @@ static bool is_allowed_pointer(const struct sf_scrub *scrub, const struct sf_vm 
     for (size_t i = 0; i < scrub->ranges.count; i++)
         if (sf_range_holds(scrub->ranges.items[i], address))
             return true;
-    return sf_code_heap_at(vm, address) || sf_module_at(vm->modules, address) ||
-           sf_map_find(&scrub->metadata, address >> METADATA_SHIFT);
+    return sf_module_at(vm->modules, address) ||
+           sf_map_find(&scrub->captured, address >> GRANULE_SHIFT);
 }
 
 static bool is_allowed_number(const struct sf_scrub *scrub, int64_t number)

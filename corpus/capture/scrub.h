@@ -4,10 +4,11 @@
 
 #include "core/hotspot/vm.h"
 
-/* What pointers may point at, besides the JVM's code and modules. Zero-initialise one. */
+/* What pointers may point at, besides the modules. Zero-initialise one. An int that is stored over
+ * half of a stale pointer survives if the result points here, so it is kept small. */
 struct sf_scrub {
     SF_ARRAY(struct sf_range) ranges;
-    struct sf_map metadata; /* megabytes that hold some */
+    struct sf_map captured; /* the 64 KiB granules that hold captured code or metadata */
     struct sf_map values;
 };
 
@@ -16,7 +17,7 @@ void sf_scrub_clear(struct sf_scrub *scrub);
 
 /* Each returns false if memory ran out. A pointer just past a range counts as pointing into it. */
 bool sf_scrub_allow_range(struct sf_scrub *scrub, struct sf_range range);
-bool sf_scrub_allow_metadata(struct sf_scrub *scrub, uint64_t address);
+bool sf_scrub_allow_near(struct sf_scrub *scrub, struct sf_range range);
 bool sf_scrub_allow_value(struct sf_scrub *scrub, uint64_t value);
 
 /* With `has_int_fields`, each half of the word may stand for itself. Stacks don't get that, or

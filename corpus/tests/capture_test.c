@@ -110,7 +110,8 @@ static void code_without_cfi_replays(void **state)
 static void virtual_threads_replay(void **state)
 {
     (void)state;
-    if (strtol(getenv("SUREFOOT_JDK"), NULL, 10) < 21)
+    const char *release = getenv("SUREFOOT_JDK");
+    if (release && strtol(release, NULL, 10) < 21)
         skip();
     assert_replays("virtual-threads", "-Xint", "-XX:+UseG1GC",
                    "continuation surefoot/VirtualThreads.descend");

@@ -14,11 +14,13 @@ static void only_small_integers_and_useful_pointers_survive(void **state)
     const struct sf_module library = {.start = LIBRARY, .end = LIBRARY + 0x1000};
     const struct sf_vm vm = {.arch = sf_arch_info(SF_ARCH_X86_64),
                              .modules = &(struct sf_modules){&library, 1},
-                             .heaps = {{.start = CODE, .end = CODE + 0x1000}},
+                             .heaps = {{.start = CODE, .end = CODE + 0x1000000}},
                              .heap_count = 1};
     struct sf_scrub scrub = {0};
     assert_true(sf_scrub_allow_range(&scrub, (struct sf_range){STACK, STACK + 0x1000}) &&
-                sf_scrub_allow_metadata(&scrub, METHOD) && sf_scrub_allow_value(&scrub, 4000000));
+                sf_scrub_allow_near(&scrub, (struct sf_range){METHOD, METHOD + 88}) &&
+                sf_scrub_allow_near(&scrub, (struct sf_range){CODE, CODE + 0x100}) &&
+                sf_scrub_allow_value(&scrub, 4000000));
     const struct {
         uint64_t word, on_a_stack, in_a_structure;
     } cases[] = {
@@ -29,11 +31,12 @@ static void only_small_integers_and_useful_pointers_survive(void **state)
         {LIBRARY, LIBRARY, LIBRARY},
         {STACK + 0x1000, STACK + 0x1000, STACK + 0x1000},
         {METHOD + 0x40, METHOD + 0x40, METHOD + 0x40},
-        {STACK + 0x1001, 0, 0x7f0000000000},                  /* just outside */
-        {0xc0001000, 0, 0},                                   /* an object in the Java heap */
-        {0x636261, 0, 0},                                     /* "abc" */
-        {0x6200000061, 0, 0x6200000061},                      /* L"ab", or two ints */
-        {0x6463626100000008, 0, 8},                           /* an int, and stale padding */
+        {STACK + 0x1001, 0, 0x7f0000000000},  /* just outside */
+        {CODE + 0x636261, 0, 0x7f0000000000}, /* an int over a pointer, in unused code space */
+        {0xc0001000, 0, 0},                   /* an object in the Java heap */
+        {0x636261, 0, 0},                     /* "abc" */
+        {0x6200000061, 0, 0x6200000061},      /* L"ab", or two ints */
+        {0x6463626100000008, 0, 8},           /* an int, and stale padding */
         {UINT64_C(4000000) << 32 | 1, 0, 0x003d090000000001}, /* a thread id beside an int */
         {CODE | UINT64_C(0x41) << 56, 0, 0},                  /* no signatures on x86-64 */
     };
