@@ -77,8 +77,3 @@ if(NOT SUREFOOT_SANITIZE)
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/limits-test $<TARGET_FILE:surefoot> ${seeds})
   set_tests_properties(limits_test PROPERTIES LABELS corpus FIXTURES_REQUIRED seeds)
 endif()
-
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/corpus/packs AND NOT DEFINED ENV{SUREFOOT_FUZZ_PACKS})
-  get_directory_property(tests TESTS)
-  set_tests_properties(${tests} PROPERTIES DISABLED TRUE)
-endif()

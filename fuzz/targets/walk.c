@@ -18,15 +18,13 @@ static unsigned long long damaged_walks;
 static unsigned long long most_reads_per_frame;
 
 /* The sanitizers call this for every allocation. */
-static bool is_walking;
+static _Thread_local volatile bool has_allocated;
 void __sanitizer_malloc_hook(const volatile void *pointer, size_t size);
 void __sanitizer_malloc_hook(const volatile void *pointer, size_t size)
 {
     (void)pointer;
     (void)size;
-    bool was_walking = is_walking;
-    is_walking = false;
-    sf_require(!was_walking, "a walk allocates nothing");
+    has_allocated = true;
 }
 
 static bool same_frame(const struct sf_frame *a, const struct sf_frame *b)
@@ -68,9 +66,9 @@ static void walk(struct sf_subject *subject, struct sf_walker *walker, struct sf
     uint8_t recipe[2048];
     if (is_traced)
         fwrite(recipe, 1, sf_recipe_print(&subject->recipe, recipe, sizeof recipe), stderr);
-    is_walking = true;
+    has_allocated = false;
     sf_subject_walk(subject, walker, walked);
-    is_walking = false;
+    sf_require(!has_allocated, "a walk allocates nothing");
     if (is_traced)
         print_trace(&walked->trace);
 

@@ -97,18 +97,19 @@ static void measure(struct trial *trial, struct sf_recipe recipe, unsigned long 
                     struct tally *tallies)
 {
     static struct sf_walked walked;
-    trial->subject = sf_subject_prepare(&recipe);
-    if (!trial->subject)
+    struct sf_subject *subject = sf_subject_prepare(&recipe);
+    if (!subject)
         return;
-    trial->clean = sf_subject_clean_walk(trial->subject);
+    trial->subject = subject;
+    trial->clean = sf_subject_clean_walk(subject);
     if (trial->clean->end != SF_END_ROOT || trial->clean->gaps > 0)
         return;
-    sf_subject_walk(trial->subject, trial->subject->walker, &walked);
-    trial->word_count = sf_subject_stack_words(trial->subject, trial->words, SF_LOGGED_READS);
-    trial->subject->recipe.count = 1;
+    sf_subject_walk(subject, subject->walker, &walked);
+    trial->word_count = sf_subject_stack_words(subject, trial->words, SF_LOGGED_READS);
+    subject->recipe.count = 1;
     for (unsigned long i = 0; trial->word_count > 0 && i < trials * CORRUPTION_COUNT; i++) {
-        trial->subject->recipe.edits[0] = corrupt(trial, i % CORRUPTION_COUNT);
-        sf_subject_walk(trial->subject, trial->subject->walker, &walked);
+        subject->recipe.edits[0] = corrupt(trial, i % CORRUPTION_COUNT);
+        sf_subject_walk(subject, subject->walker, &walked);
         score(&walked.trace, trial->clean, &tallies[i % CORRUPTION_COUNT]);
     }
 }

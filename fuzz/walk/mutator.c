@@ -1,6 +1,7 @@
 /* The walk target's mutator. It walks the input to learn what is read, and damages that: first it
  * picks a kind of memory, so that the few words of stack get as much as the many bytes of code. */
-#include "core/hotspot/code_cache.h"
+#include "core/hotspot/nmethod.h"
+#include "core/hotspot/unsigned5.h"
 #include "engine/random.h"
 #include "engine/target.h"
 #include "walk/exercise.h"
@@ -208,6 +209,41 @@ static struct sf_edit damage_memory(const struct mutation *m)
     return edit;
 }
 
+/* Appends a compressed integer to the edit's value, as far as there is room. */
+static void append_number(struct sf_edit *edit, uint64_t number, unsigned excluded_bytes)
+{
+    const uint64_t low_values = 192 - excluded_bytes;
+    for (bool more = true; more && edit->size < sizeof edit->value; edit->size++) {
+        more = number >= low_values;
+        uint64_t byte = more ? low_values + (number - low_values) % 64 : number;
+        edit->value |= (byte + excluded_bytes) << edit->size * 8;
+        number = (number - low_values) / 64;
+    }
+}
+
+/* Rewrites a frame's scope so that it is inlined into itself, or into another frame's scope. */
+static struct sf_edit damage_scope(const struct mutation *m)
+{
+    const struct sf_vm *vm = sf_walker_vm(m->subject->walker);
+    struct sf_blob blob;
+    struct sf_nmethod nmethod;
+    struct sf_record record;
+    struct sf_record other;
+    uint64_t pc = some_frame(m).pc;
+    if (!sf_blob_at(vm, pc, &blob) || blob.kind != SF_BLOB_NMETHOD ||
+        !sf_nmethod_read(vm, &blob, &nmethod) || !sf_record_from(vm, &nmethod, pc, &record) ||
+        !sf_record_from(vm, &nmethod, pc + sf_random_below(m->random, 2) * 64, &other))
+        return damage_memory(m);
+    struct sf_edit edit = {SF_EDIT_WRITE, nmethod.scopes.start + record.scope, 0, 0};
+    struct sf_stream old = {m->memory, edit.address, nmethod.scopes.end, vm->facts.excluded_bytes,
+                            false};
+    sf_stream_unsigned(&old);
+    append_number(&edit, other.scope, old.excluded_bytes);
+    append_number(&edit, sf_stream_unsigned(&old), old.excluded_bytes); /* the method */
+    append_number(&edit, sf_stream_unsigned(&old), old.excluded_bytes); /* the bci */
+    return edit;
+}
+
 static struct sf_edit damage_register(const struct mutation *m)
 {
     const struct sf_arch_info *arch = sf_arch_info(m->subject->target.arch);
@@ -235,7 +271,9 @@ static struct sf_edit some_edit(const struct mutation *m)
         return (struct sf_edit){SF_EDIT_STORM, 0, STORM_WALKS, sf_random(m->random)};
     if (choice < 460)
         return (struct sf_edit){SF_EDIT_PC, 0, 0, some_pc(m)};
-    return choice < 660 ? damage_register(m) : damage_memory(m);
+    if (choice < 520)
+        return damage_scope(m);
+    return choice < 720 ? damage_register(m) : damage_memory(m);
 }
 
 static void drop_edit(struct sf_recipe *recipe, size_t index)
