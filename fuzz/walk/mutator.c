@@ -267,7 +267,7 @@ static struct sf_edit some_edit(const struct mutation *m)
     if (choice < 60)
         return (struct sf_edit){SF_EDIT_THREAD, 0, 0,
                                 choice % 2 ? 0 : some_value(m, THREAD, thread, thread)};
-    if (choice < 160)
+    if (choice < 120)
         return (struct sf_edit){SF_EDIT_STORM, 0, STORM_WALKS, sf_random(m->random)};
     if (choice < 460)
         return (struct sf_edit){SF_EDIT_PC, 0, 0, some_pc(m)};

@@ -14,6 +14,7 @@ enum {
 };
 
 static glob_t paths;
+static size_t folder_length;
 static struct sf_subject *subjects;
 static struct sf_logged_read read_log[SF_LOGGED_READS];
 
@@ -60,8 +61,10 @@ static bool read_damaged(void *context, uint64_t address, void *out, size_t size
 static bool find_packs(const char *folder, const char *below)
 {
     char pattern[PATH_MAX];
-    return folder && snprintf(pattern, sizeof pattern, "%s%s/*.pack", folder, below) > 0 &&
-           glob(pattern, 0, NULL, &paths) == 0;
+    if (!folder || snprintf(pattern, sizeof pattern, "%s%s/{,*/}*.pack", folder, below) < 0)
+        return false;
+    folder_length = strlen(folder) + strlen(below) + 1;
+    return glob(pattern, GLOB_BRACE, NULL, &paths) == 0;
 }
 
 size_t sf_subject_count(void)
@@ -78,7 +81,7 @@ size_t sf_subject_count(void)
     sf_require(subjects, "the fuzzer has memory");
     for (size_t i = 0; i < paths.gl_pathc; i++)
         snprintf(subjects[i].name, sizeof subjects[i].name, "%s",
-                 strrchr(paths.gl_pathv[i], '/') + 1);
+                 paths.gl_pathv[i] + folder_length);
     return paths.gl_pathc;
 }
 
