@@ -15,7 +15,8 @@ def summed($walker): [.[].walkers[$walker] // empty] as $scores
 | [ (select($all < $steps) | "fewer than \($steps) steps"),
     (select($most_pcs < $pcs) | "fewer than \($pcs) pcs"),
     (select($ours.wrong > 0) | "wrong walks"),
-    (select($ours.incomplete * 10000 > $all) | "over 0.01% incomplete"),
+    (select($ours.incomplete * 100 > $all * $most_incomplete)
+        | "over \($most_incomplete)% incomplete"),
     (select($ours.unjudged * 100 > $all) | "over 1% unjudged"),
     ($runs[] | select(.trouble) | "\(.name): \(.trouble)"),
     ($runs[] | select(.walkers.surefoot // empty | .incomplete * 1000 > total)

@@ -5,6 +5,7 @@ sf_add_unit_test(shadow_test
 set(stepped ${CMAKE_CURRENT_SOURCE_DIR}/stepped-workload)
 sf_add_live_test(step_javac COMMAND ${stepped} javac 30000
   ^nmethod ^interpreter ^native$ adapters resolve_)
+sf_add_live_test(step_short EMULATED COMMAND ${stepped} interpreter 4000 "method entry point")
 sf_add_live_test(step_deoptimization COMMAND ${stepped} deoptimization 50000
   DeoptimizationBlob "deoptimization entry")
 sf_add_live_test(step_exceptions COMMAND ${stepped} exceptions-c1 30000
