@@ -12,6 +12,7 @@
 /* Threads that run no Java code are easy to judge, and would otherwise be half of all samples. */
 #define KEEP_ONE_NATIVE_SAMPLE_IN 16
 
+static _Atomic uint64_t timer_samples;
 static atomic_flag is_busy = ATOMIC_FLAG_INIT;
 
 /* Belongs to the thread that has set is_busy. */
@@ -81,6 +82,7 @@ static void take_sample(const ucontext_t *context, const struct sf_account *stop
         sample.native.account.lists = SF_CLAIM_BOTH;
     if (runs_no_java && sample.native_samples++ % KEEP_ONE_NATIVE_SAMPLE_IN)
         return;
+    timer_samples += !stopped;
     sample.answer_count = 0;
     add_java_answers(context, stopped);
     add_answer(sample.native.account, 0, 0);
@@ -95,6 +97,11 @@ bool sf_sample(const ucontext_t *context, const struct sf_account *stopped)
         take_sample(context, stopped);
     atomic_flag_clear(&is_busy);
     return true;
+}
+
+uint64_t sf_sampling_count(void)
+{
+    return timer_samples;
 }
 
 void sf_sampling_pause(void)

@@ -13,6 +13,9 @@ bool sf_sampling_start(struct sf_error *error);
  * needs a lock that this thread may hold. */
 bool sf_sample(const ucontext_t *context, const struct sf_account *stopped);
 
+/* Samples that the timer has led to so far. */
+uint64_t sf_sampling_count(void);
+
 /* Waits for the sample that is being taken, and drops all others until the resumption. */
 void sf_sampling_pause(void);
 void sf_sampling_resume(void);

@@ -19,6 +19,8 @@
 
 #define STOP_SIGNAL SIGVTALRM
 #define ROUND_PERIOD_US 100000
+/* Safepoints are easy places, so on a busy machine they must not crowd out the timer's samples. */
+#define TIMER_SAMPLES_PER_ROUND 50
 /* jstack starts a JVM of its own, so it runs in few rounds. */
 #define FIRST_JSTACK_ROUND 10
 #define ROUNDS_PER_JSTACK 100
@@ -173,11 +175,16 @@ static void JNICALL run_rounds(jvmtiEnv *jvmti, JNIEnv *env, void *unused)
 {
     (void)unused;
     sf_threads_mark_own();
+    uint64_t samples_at_last_round = 0;
     for (unsigned round = 0; sf_link_is_up(); round++) {
         usleep(ROUND_PERIOD_US);
+        bool with_jstack = round % ROUNDS_PER_JSTACK == FIRST_JSTACK_ROUND;
+        if (!with_jstack && sf_sampling_count() - samples_at_last_round < TIMER_SAMPLES_PER_ROUND)
+            continue;
+        samples_at_last_round = sf_sampling_count();
         pthread_mutex_lock(&round_lock);
         if (!has_ended)
-            run_round(jvmti, env, round % ROUNDS_PER_JSTACK == FIRST_JSTACK_ROUND);
+            run_round(jvmti, env, with_jstack);
         pthread_mutex_unlock(&round_lock);
     }
     sf_sampler_stop();
