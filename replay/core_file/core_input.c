@@ -59,6 +59,8 @@ static bool add_threads(struct core_input *self)
 /* Converting only the native functions that the stacks point into is what makes a core quick. */
 struct native_words {
     const struct sf_modules *modules;
+    uint64_t budget; /* bytes of stack still to search: real stacks all fit in the file */
+    bool gave_up;
     uint64_t address_mask; /* drops the signature of a return address */
     SF_ARRAY(uint64_t) addresses;
     struct sf_map seen;
@@ -103,24 +105,27 @@ static bool search_thread(struct core_input *self, const struct sf_input_thread 
         searched = consider(words, registers->value[i]);
 
     uint64_t sp = sf_thread_sp(&self->jvm.target, &thread->thread);
-    if (!searched || thread->stack_end - sp <= MAX_STACK_SIZE)
-        return searched && search_stack(self, sp, thread->stack_end, words);
-    /* The thread is off its stack: on a signal stack, or lost. */
-    struct sf_error ignored;
-    return sf_module_list_cover_all(self->jvm.modules, &ignored);
+    uint64_t size = thread->stack_end - sp;
+    if (thread->stack_end < sp || size > words->budget || size > MAX_STACK_SIZE) {
+        words->gave_up = true; /* it is off its stack: on a signal stack, or lost */
+        return searched;
+    }
+    words->budget -= size;
+    return searched && search_stack(self, sp, thread->stack_end, words);
 }
 
 static bool cover_stacks(struct core_input *self, struct sf_error *error)
 {
     struct sf_stopped_jvm *jvm = &self->jvm;
     struct native_words words = {.modules = jvm->target.modules,
+                                 .budget = self->core.file_size,
                                  .address_mask =
                                      sf_walker_vm(jvm->input.walker)->arch->address_mask};
     bool covered = true;
     for (size_t i = 0; covered && i < jvm->threads.count; i++)
         covered = search_thread(self, &jvm->threads.items[i], &words);
     covered =
-        covered &&
+        covered && (!words.gave_up || sf_module_list_cover_all(jvm->modules, error)) &&
         sf_module_list_cover(jvm->modules, words.addresses.items, words.addresses.count, error) &&
         sf_libraries_note(&self->libraries, &self->finder, jvm->target.modules, &words.modules_seen,
                           &jvm->input);

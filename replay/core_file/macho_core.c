@@ -50,14 +50,14 @@ static bool add_thread(struct sf_core_dump *core, const struct sf_macho_commands
     return true;
 }
 
-static bool add_image(struct sf_core_dump *core, uint64_t address, char *path)
+static bool add_image(struct sf_core_dump *core, uint64_t address, const char *path)
 {
     const struct sf_core_segment *segment = sf_core_segment_at(core, address);
     struct sf_mapping mapping = {.start = address,
                                  .end = address + SF_PAGE_SIZE,
                                  .readable = true,
                                  .executable = !segment || segment->flags & PF_X,
-                                 .path = path};
+                                 .path = (char *)path};
     return core->mappings.count == MAX_IMAGES || mapping.end < address ||
            sf_mappings_add(&core->mappings, &mapping);
 }

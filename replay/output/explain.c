@@ -1,5 +1,5 @@
 /* The text format, with the code around each pc and the walker's rule for every instruction. */
-#include "core/support/map.h"
+#include "core/hotspot/vm.h"
 #include "output/rule_text.h"
 #include "output/stack_text.h"
 #include "stack/listing.h"
@@ -10,7 +10,7 @@
 
 static void print_rule(const struct sf_output *output, const struct sf_inspection *inspection)
 {
-    const struct sf_arch_info *arch = sf_arch_info(output->input->target->arch);
+    const struct sf_arch_info *arch = sf_walker_vm(output->input->walker)->arch;
     sf_print_rule(output->stream, arch, &inspection->rule);
     if (inspection->method.kind != SF_LOCATION_UNKNOWN) {
         fputs(" method=", output->stream);

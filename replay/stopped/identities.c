@@ -123,8 +123,9 @@ static bool describe_vm_thread(struct identification *work, uint64_t candidate, 
         !sf_vm_read(vm, SF_THREAD_STACK_BASE, candidate, &base) || base <= sp ||
         !sf_vm_read(vm, SF_THREAD_STACK_SIZE, candidate, &size) || base - sp > size ||
         size > UINT32_MAX || size % 1024 != 0 ||
-        !sf_vm_read(vm, SF_THREAD_OS_THREAD, candidate, &os_thread) ||
-        !sf_vm_read(vm, SF_OS_THREAD_ID, os_thread, &tid) || tid == 0)
+        !sf_vm_read(vm, SF_THREAD_OS_THREAD, candidate, &os_thread) || !os_thread ||
+        (sf_vm_has(vm, SF_OS_THREAD_ID) &&
+         (!sf_vm_read(vm, SF_OS_THREAD_ID, os_thread, &tid) || tid == 0)))
         return false;
     thread->stack_end = base;
     if (!thread->tid)

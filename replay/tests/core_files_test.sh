@@ -80,8 +80,8 @@ mv -f "$archive" classes.jsa
 "$SUREFOOT" walk lean.core >out 2>err || true
 said "$archive is missing"
 # An archive of the same JDK, with one class more at its start.
-cat <(echo java/util/zip/Adler32) "$(find jdk -name classlist)" >classlist
-dump_archive -XX:+UnlockDiagnosticVMOptions -XX:SharedClassListFile=classlist
+cat <(echo java/util/zip/Adler32) "$(find jdk -name classlist)" >classes.txt
+dump_archive -XX:+UnlockDiagnosticVMOptions -XX:SharedClassListFile=classes.txt
 "$SUREFOOT" walk lean.core >out 2>err || true
 said "$archive is not the file that the JVM had"
 mv -f classes.jsa "$archive"

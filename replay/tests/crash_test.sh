@@ -50,6 +50,13 @@ done
 check_extract stub.core
 check_extract jni.core jni.log
 
+expect 1 walk --json jni.log
+mv out log.json
+expect 0 extract jni.log -o log.pack
+expect 1 walk --json log.pack
+same "the stacks of a log's pack" "$(stacks log.json)" "$(stacks out)"
+! "$PACK_CONTAINS" log.pack "$JAVA_HOME" || fail "a log's pack holds a path"
+
 expect 2 walk java.core jni.log
 said 'different crashes'
 expect 0 explain --crashed java.core

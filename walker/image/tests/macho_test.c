@@ -231,7 +231,8 @@ static void run_variant(const char *variant)
 #ifdef __x86_64__
     __asm__ volatile("int3"); /* starts single-stepping */
 #endif
-    top();
+    if (top)
+        top();
 
     static const uint8_t set_by_top[][5] = {{SF_RBX, SF_R12, SF_R13, SF_R14, SF_R15},
                                             {19, 22, 23, 26, 28}};

@@ -41,8 +41,9 @@ static void reads_the_vdso_from_memory(void **state)
         skip();
     struct sf_module_list *list = list_everything();
     void *vdso = load("linux-vdso.so.1");
-    uint64_t function = address_of(vdso, SF_HOST_ARCH == SF_ARCH_X86_64 ? "__vdso_clock_gettime"
-                                                                        : "__kernel_clock_gettime");
+    static const char *const names[] = {
+        [SF_ARCH_X86_64] = "__vdso_clock_gettime", [SF_ARCH_AARCH64] = "__kernel_clock_gettime"};
+    uint64_t function = address_of(vdso, names[SF_HOST_ARCH]);
     assert_string_equal(module_at(list, function)->name, "[vdso]");
     assert_non_null(strstr(function_at(list, function), "clock_gettime"));
     assert_non_null(rule_at(list, function));
@@ -102,8 +103,10 @@ static void compare_row(const struct sf_module *module, const struct table_line 
 {
     const struct sf_rule *rule =
         sf_module_rule(module, module->base + strtoull(row->cells[0], NULL, 16));
-    if (!rule)
+    if (!rule) {
         fail_msg("no rule at %s", row->cells[0]);
+        return;
+    }
     /* readelf has "u" both for undefined and for unchanged. */
     if (rule->kind == SF_RULE_ROOT && strcmp(head->cells[row->count - 1], "ra") == 0)
         assert_string_equal(row->cells[row->count - 1], "u");
