@@ -31,7 +31,8 @@ struct reader {
     struct sf_frame_list *frames;
     struct sf_stack_frame problematic_frame;
     bool has_problematic_frame;
-    uint64_t sp;
+    /* Where the dumps are. After a call to nowhere, that is in the caller. */
+    uint64_t sp, pc;
 };
 
 bool sf_log_arch(const struct sf_log *log, enum sf_arch *arch)
@@ -40,6 +41,11 @@ bool sf_log_arch(const struct sf_log *log, enum sf_arch *arch)
         return false;
     *arch = strcmp(log->vm.arch, "aarch64") == 0 ? SF_ARCH_AARCH64 : SF_ARCH_X86_64;
     return *arch == SF_ARCH_AARCH64 || strcmp(log->vm.arch, "x86_64") == 0;
+}
+
+bool sf_log_jumped_away(const struct sf_log *log)
+{
+    return log->crash.has_address && log->crash.address == log->crash.pc;
 }
 
 /* The JVM starts a list again if it crashed while printing it. */
@@ -81,7 +87,7 @@ static bool read_thread_title(struct reader *reader, char *at)
     else if (sf_scan(&at, "Top of Stack: (sp="))
         begin_dump(reader, at, &reader->sp);
     else if (sf_scan(&at, "Instructions: (pc="))
-        begin_dump(reader, at, &log->crash.pc);
+        begin_dump(reader, at, &reader->pc);
     else if (sf_scan(&at, "siginfo:"))
         sf_log_read_signal(log, at);
     else if (sf_scan(&at, "Current thread ("))
@@ -220,11 +226,14 @@ static bool finish(struct reader *reader)
     if (frames->count == 0 && reader->has_problematic_frame &&
         !sf_array_push(frames, reader->problematic_frame))
         return false;
-    if (!log->crash.pc && log->crash.signal && frames->count > 0)
+    if (!log->has_pc && reader->pc)
+        log->crash.pc = reader->pc;
+    else if (!log->has_pc && log->crash.signal && frames->count > 0)
         log->crash.pc = frames->items[0].frame.pc;
     log->threads[0].facts.crashed = true;
     registers->pc = log->crash.pc;
-    if (reader->sp && sf_log_arch(log, &arch))
+    if (reader->sp && sf_log_arch(log, &arch) &&
+        !sf_register_known(registers, sf_arch_info(arch)->sp))
         sf_register_set(registers, sf_arch_info(arch)->sp, reader->sp);
     return true;
 }

@@ -31,6 +31,7 @@ struct sf_log {
     struct sf_log_thread threads[2];
     size_t thread_count;
     bool has_registers;
+    bool has_pc; /* crash.pc is known, though it may be 0 */
 
     struct sf_log_bytes bytes;
     struct sf_code_map code;
@@ -40,6 +41,9 @@ struct sf_log {
 /* Call sf_log_deinit() whether it succeeds or not. */
 bool sf_log_read(struct sf_log *log, const char *path, struct sf_error *error);
 void sf_log_deinit(struct sf_log *log);
+
+/* The crash was at a pc that holds no code, as after a call through a bad pointer. */
+bool sf_log_jumped_away(const struct sf_log *log);
 
 /* False for an architecture that cannot be walked. */
 bool sf_log_arch(const struct sf_log *log, enum sf_arch *arch);

@@ -2,8 +2,6 @@
 
 #include "output/frame_text.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 struct joiner {
@@ -37,8 +35,7 @@ static bool add(struct joiner *joiner, struct sf_stack_frame frame, bool is_top)
     frame.origin = SF_ORIGIN_REPORTED;
     frame.disagreement = joiner->disagreement[0] ? joiner->disagreement : NULL;
     /* After a jump to nowhere, some JVMs begin with the caller. */
-    bool jumped_away = log->crash.has_address && log->crash.address == log->crash.pc;
-    if (is_top && log->crash.pc && !frame.frame.pc && !jumped_away)
+    if (is_top && log->crash.pc && !frame.frame.pc && !sf_log_jumped_away(log))
         frame.frame.pc = log->crash.pc;
     if (is_top && log->crash.signal && frame.frame.pc && frame.frame.pc == log->crash.pc)
         frame.frame.flags |= SF_FRAME_INTERRUPTED;
@@ -85,13 +82,9 @@ static bool is_ruled_out(const struct joiner *joiner)
 
 static void dispute(struct joiner *joiner, const struct sf_stack_frame *frame)
 {
-    if (joiner->disagreement[0])
-        return;
-    if (frame->names.module[0] || frame->names.name[0])
+    if (!joiner->disagreement[0])
         sf_frame_text(&frame->frame, &frame->names, joiner->disagreement,
                       sizeof joiner->disagreement);
-    else
-        snprintf(joiner->disagreement, sizeof joiner->disagreement, "0x%" PRIx64, frame->frame.pc);
 }
 
 bool sf_log_reported_stack(const struct sf_log *log, const struct sf_log_binaries *binaries,

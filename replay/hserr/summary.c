@@ -63,7 +63,8 @@ static void read_cause(struct sf_log *log, char *at)
     if (sf_scan(&at, ", tid=") && sf_scan_decimal(&at, &number))
         log->threads[0].facts.tid = (uint32_t)number;
     at = cause;
-    if (sf_scan_past(&at, "at pc=") && sf_scan_hex(&at, &log->crash.pc))
+    log->has_pc = sf_scan_past(&at, "at pc=") && sf_scan_hex(&at, &log->crash.pc);
+    if (log->has_pc)
         log->crash.signal = sf_scan_cut(cause, cause + strcspn(cause, " "));
     else
         sf_log_add_message(log, "", cause);
@@ -168,6 +169,10 @@ void sf_log_read_registers(struct sf_log *log, char *at)
             log->vm.arch = "x86_64";
         else if (!log->vm.arch && (strcmp(name, "R0") == 0 || strcasecmp(name, "x0") == 0))
             log->vm.arch = "aarch64";
+        if (strcmp(name, "RIP") == 0 || strcmp(name, "pc") == 0) {
+            log->crash.pc = value;
+            log->has_pc = true;
+        }
         enum sf_arch arch = SF_ARCH_X86_64;
         unsigned number = 0;
         if (sf_log_arch(log, &arch) && find_register(arch, name, &number)) {

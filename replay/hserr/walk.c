@@ -6,7 +6,6 @@
 #define MAX_FRAMES 128
 /* How far from a pc its code is followed, if the log does not say where the routine ends. */
 #define REACH 4096
-#define NULL_PAGE_END 4096
 
 static bool is_at(const struct sf_stack_frame *reported, const struct sf_stack_frame *frame)
 {
@@ -121,7 +120,7 @@ static bool analyse(const struct sf_log_walker *walker, const struct sf_stack_fr
            (entry && sf_flow_behind(walker->flow, &routine, SF_ENTRY_CALL, entry, pc, result));
 }
 
-/* The state just after a call, which is all there is to a frame at a null function pointer. */
+/* The state just after a call, which is all there is to a frame at a bad function pointer. */
 static struct sf_rule entry_rule(const struct sf_arch_info *arch)
 {
     struct sf_rule rule = {
@@ -158,7 +157,7 @@ static enum sf_found_by decide(const struct sf_log_walker *walker, struct sf_sta
     if (analyse(walker, frame, &result)) {
         *rule = result.rule;
         frame->frame.place = (uint8_t)(is_top ? result.place : SF_PLACE_BODY);
-    } else if (is_top && pc < NULL_PAGE_END) {
+    } else if (is_top && sf_log_jumped_away(walker->log)) {
         *rule = entry_rule(walker->arch);
     }
     uint64_t inside = is_top ? pc : pc - 1;

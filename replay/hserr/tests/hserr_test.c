@@ -150,19 +150,26 @@ static void walks_on_from_each_place_in_a_method(void **state)
     assert_forms_agree(cases[0][0]);
 }
 
+/* The JVM leaves the frame at 0 out, and dumps the caller's code. */
 static void finds_the_caller_of_a_null_function_pointer(void **state)
 {
     (void)state;
-    assert_contains(
-        show_log("Current thread (0x1000):  JavaThread \"main\" [_thread_in_native, id=2]\n"
+    struct sf_input *input =
+        open_log(NATIVE_FRAMES
+                 "C  [libfoo.so+0x1010]  notify+0x10\n"
+                 "siginfo: si_signo: 11 (SIGSEGV), si_code: 1 (SEGV_MAPERR), si_addr: 0x0\n"
                  "Registers:\n"
-                 "RAX=0x0, RSP=0xf000\n"
+                 "RAX=0x0, RSP=0xf000, RIP=0x0\n"
                  "Top of Stack: (sp=0xf000)\n"
                  "0x000000000000f000:   0000000000005010 0000000000000000   .P..............\n"
-                 "Instructions: (pc=0x0000000000000000)\n"
+                 "Instructions: (pc=0x5010)\n"
+                 "0x0000000000005010:   c9 c3\n"
                  "Stack slot to memory mapping:\n"
-                 "stack at sp + 0 slots: 0x5010: notify+0x10 in /absent/libfoo.so at 0x4000\n"),
-        "W native ?\nW native notify\n");
+                 "stack at sp + 0 slots: 0x5010: notify+0x10 in /absent/libfoo.so at 0x4000\n");
+    assert_int_equal(input->crash->pc, 0);
+    assert_int_equal(input->crash->context_count, 0);
+    assert_contains(show_stack(input, 0), "W native ?\nWR native notify\n");
+    sf_input_close(input);
 }
 
 static void summarises_a_lack_of_memory(void **state)
