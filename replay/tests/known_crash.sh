@@ -11,7 +11,7 @@ frame() {
 known_stack() {
     local statement
     case $1 in
-    java) statement='return BYTES[index]' ;;
+    java) statement='BYTES[index]' ;;
     stub) statement='System.arraycopy(' && echo 'stub jbyte_disjoint_arraycopy' ;;
     vm) statement='Array.getByte(' && printf '%s\n' 'native Reflection::array_get' \
         'native JVM_GetPrimitiveArrayElement' 'jni java.lang.reflect.Array.getByte' ;;
