@@ -51,8 +51,8 @@ void sf_os_bell_wait(struct sf_os_bell *bell, uint64_t timeout_ns);
 
 /* Faults */
 
-/* Makes a fault inside `code` resume at its end, and passes every other on. */
-bool sf_os_catch_faults(struct sf_range code, struct sf_error *error);
+/* Makes a fault resume where `resume_at` says for its pc, or passes it on if that gives 0. */
+bool sf_os_catch_faults(uint64_t (*resume_at)(uint64_t pc), struct sf_error *error);
 
 /* Signal-safe. A fault whose signal is blocked kills the process. */
 bool sf_os_context_blocks_faults(const ucontext_t *context);

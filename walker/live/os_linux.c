@@ -138,15 +138,16 @@ void sf_os_bell_wait(struct sf_os_bell *bell, uint64_t timeout_ns)
         bell->has_rung = false;
 }
 
-static struct sf_range guarded_code;
+static uint64_t (*find_resumption)(uint64_t pc);
 static struct sigaction next_segv, next_bus;
 
 static void on_fault(int signal, siginfo_t *info, void *context)
 {
     const struct sigaction *next = signal == SIGSEGV ? &next_segv : &next_bus;
     uint64_t *pc = CONTEXT_PC((ucontext_t *)context);
-    if (sf_range_holds(guarded_code, *pc))
-        *pc = guarded_code.end;
+    uint64_t resumption = find_resumption(*pc);
+    if (resumption)
+        *pc = resumption;
     else if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN)
         (void)sigaction(signal, next, NULL); /* the instruction will fault again */
     else if (next->sa_flags & SA_SIGINFO)
@@ -166,11 +167,11 @@ static bool intercept(int signal, struct sigaction *next)
     return sigaction(signal, &ours, NULL) == 0;
 }
 
-bool sf_os_catch_faults(struct sf_range code, struct sf_error *error)
+bool sf_os_catch_faults(uint64_t (*resume_at)(uint64_t pc), struct sf_error *error)
 {
-    if (guarded_code.end)
+    if (find_resumption)
         return true;
-    guarded_code = code;
+    find_resumption = resume_at;
     return (intercept(SIGSEGV, &next_segv) && intercept(SIGBUS, &next_bus)) ||
            sf_fail(error, "cannot handle faults: %s", strerror(errno));
 }

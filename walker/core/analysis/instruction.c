@@ -3,6 +3,7 @@
 #include "core/support/error.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error)
 {
@@ -16,7 +17,8 @@ bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_er
         return sf_fail(error, "cannot start Capstone: %s", cs_strerror(status));
     cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
     decoder->decoded = cs_malloc(decoder->handle);
-    if (!decoder->decoded) {
+    decoder->forms = sf_forms_create();
+    if (!decoder->decoded || !decoder->forms) {
         sf_decoder_deinit(decoder);
         return sf_fail_no_memory(error);
     }
@@ -33,11 +35,12 @@ void sf_decoder_deinit(struct sf_decoder *decoder)
         cs_free(decoder->decoded, 1);
     if (decoder->handle)
         cs_close(&decoder->handle);
+    free(decoder->forms);
     *decoder = (struct sf_decoder){0};
 }
 
-bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
-               struct sf_instruction *instruction)
+static bool decode_afresh(struct sf_decoder *decoder, const uint8_t *bytes, size_t size,
+                          uint64_t pc, struct sf_instruction *instruction)
 {
     *instruction =
         (struct sf_instruction){.target_register = SF_NO_REGISTER, .target_base = SF_NO_REGISTER};
@@ -47,12 +50,38 @@ bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, ui
     return size > 0 && sf_decode_x86_64(decoder, bytes, size, pc, instruction);
 }
 
-void sf_decoder_text(const struct sf_decoder *decoder, char *text, size_t size)
+bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
+               struct sf_instruction *instruction)
 {
+    return sf_forms_decode(decoder->forms, bytes, size, pc, instruction) ||
+           decode_afresh(decoder, bytes, size, pc, instruction);
+}
+
+bool sf_disassemble(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
+                    struct sf_instruction *instruction, char *text, size_t text_size)
+{
+    if (!decode_afresh(decoder, bytes, size, pc, instruction))
+        return false;
     const cs_insn *decoded = decoder->decoded;
     if (decoded->size == 0)
-        (void)snprintf(text, size, "(an instruction that Capstone lacks)");
+        (void)snprintf(text, text_size, "(an instruction that Capstone lacks)");
     else
-        (void)snprintf(text, size, "%s%s%s", decoded->mnemonic, decoded->op_str[0] ? " " : "",
+        (void)snprintf(text, text_size, "%s%s%s", decoded->mnemonic, decoded->op_str[0] ? " " : "",
                        decoded->op_str);
+    return true;
+}
+
+bool sf_instructions_equal(const struct sf_instruction *a, const struct sf_instruction *b)
+{
+    bool is_equal = a->target == b->target && a->clobbered == b->clobbered &&
+                    a->length == b->length && a->control == b->control &&
+                    a->target_register == b->target_register && a->target_base == b->target_base &&
+                    a->target_offset == b->target_offset && a->is_poll == b->is_poll &&
+                    a->is_system_call == b->is_system_call && a->effect_count == b->effect_count;
+    for (unsigned i = 0; is_equal && i < a->effect_count; i++)
+        is_equal = a->effects[i].kind == b->effects[i].kind &&
+                   a->effects[i].reg == b->effects[i].reg &&
+                   a->effects[i].base == b->effects[i].base &&
+                   a->effects[i].offset == b->effects[i].offset;
+    return is_equal;
 }

@@ -2,6 +2,7 @@
 #ifndef SF_CORE_INSTRUCTION_H
 #define SF_CORE_INSTRUCTION_H
 
+#include "core/analysis/forms.h"
 #include "core/walk/arch.h"
 
 #include <capstone/capstone.h>
@@ -57,6 +58,7 @@ struct sf_decoder {
     enum sf_arch arch;
     csh handle;
     cs_insn *decoded;
+    struct sf_forms *forms;
 };
 
 bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error);
@@ -66,8 +68,11 @@ void sf_decoder_deinit(struct sf_decoder *decoder);
 bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
                struct sf_instruction *instruction);
 
-/* Disassembles what the last successful sf_decode() decoded. */
-void sf_decoder_text(const struct sf_decoder *decoder, char *text, size_t size);
+/* The same, always by Capstone, with the disassembly. */
+bool sf_disassemble(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
+                    struct sf_instruction *instruction, char *text, size_t text_size);
+
+bool sf_instructions_equal(const struct sf_instruction *a, const struct sf_instruction *b);
 
 /* For the architectures' files. */
 

@@ -34,11 +34,8 @@ bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *in
 {
     uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
     size_t size = sf_read_some(&flow->memory, pc, bytes, sizeof bytes);
-    if (!sf_decode(&flow->decoder, bytes, size, pc, instruction))
-        return false;
-    if (text)
-        sf_decoder_text(&flow->decoder, text, text_size);
-    return true;
+    return text ? sf_disassemble(&flow->decoder, bytes, size, pc, instruction, text, text_size)
+                : sf_decode(&flow->decoder, bytes, size, pc, instruction);
 }
 
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)

@@ -98,7 +98,7 @@ static bool reduce_arithmetic(unsigned id, uint8_t target, const cs_x86_op *from
         return false;
     if (id == X86_INS_LEA && plain_base(from) != SF_NO_REGISTER)
         sf_add_effect(out, SF_EFFECT_SET, target, plain_base(from), from->mem.disp);
-    else if (from->type != X86_OP_IMM || from->imm == INT32_MIN)
+    else if (from->type != X86_OP_IMM)
         return false;
     else if (id == X86_INS_AND)
         sf_add_effect(out, SF_EFFECT_ALIGN, target, target, 0);
@@ -329,14 +329,55 @@ static bool step_over_vector(const uint8_t *bytes, size_t size, struct sf_instru
     return true;
 }
 
+static enum sf_operand_use operand_use(const cs_insn *decoded, const struct sf_instruction *reduced)
+{
+    const cs_x86 *x86 = &decoded->detail->x86;
+    if (reduced->control != SF_CONTROL_NEXT && x86->op_count > 0 &&
+        x86->operands[0].type == X86_OP_IMM)
+        return SF_OPERAND_RELATIVE_TARGET;
+    if (reduced->target_base != SF_NO_REGISTER)
+        return SF_OPERAND_TARGET_OFFSET;
+    if (reduced->effect_count != 1 || x86->op_count != 2 || decoded->id == X86_INS_AND)
+        return SF_OPERAND_UNUSED;
+    if (decoded->id == X86_INS_SUB)
+        return SF_OPERAND_NEGATED_OFFSET;
+    bool is_constant = reduced->effects[0].kind == SF_EFFECT_NUMBER ||
+                       reduced->effects[0].kind == SF_EFFECT_ADDRESS;
+    return is_constant ? SF_OPERAND_CONSTANT : SF_OPERAND_OFFSET;
+}
+
+/* The operand is the displacement if there is one, and otherwise the immediate. */
+static void learn_form(struct sf_decoder *decoder, const uint8_t *bytes, uint64_t pc,
+                       const struct sf_instruction *reduced)
+{
+    const cs_x86 *x86 = &decoder->decoded->detail->x86;
+    size_t modrm = x86->encoding.modrm_offset;
+    size_t head = x86->encoding.imm_offset ? x86->encoding.imm_offset : reduced->length;
+    size_t operand_end = reduced->length;
+    if (modrm >= reduced->length || x86->addr_size != SF_WORD_SIZE)
+        return;
+    if (modrm > 0) {
+        bool has_sib =
+            bytes[modrm] >> 6 != 3 && (bytes[modrm] & 7) == 4 && modrm + 1 < reduced->length;
+        size_t end = modrm + operand_length(bytes[modrm], has_sib ? bytes[modrm + 1] : 0);
+        head = modrm + 1 + has_sib;
+        operand_end = bytes[modrm] >> 6 == 3 ? operand_end : end;
+    }
+    struct sf_form_shape shape = {(uint8_t)head, (uint8_t)(operand_end - head),
+                                  (uint8_t)operand_use(decoder->decoded, reduced)};
+    sf_forms_learn(decoder->forms, bytes, pc, shape, reduced);
+}
+
 bool sf_decode_x86_64(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
                       struct sf_instruction *instruction)
 {
     const uint8_t *cursor = bytes;
     size_t left = size;
-    bool decoded = cs_disasm_iter(decoder->handle, &cursor, &left, &pc, decoder->decoded);
+    uint64_t next = pc;
+    bool decoded = cs_disasm_iter(decoder->handle, &cursor, &left, &next, decoder->decoded);
     if (decoded && bytes[0] != EVEX) {
         reduce(decoder->decoded, instruction);
+        learn_form(decoder, bytes, pc, instruction);
         return true;
     }
     bool stepped = step_over_vector(bytes, size, instruction);

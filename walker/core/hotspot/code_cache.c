@@ -71,13 +71,6 @@ static bool find_block(const struct sf_vm *vm, const struct sf_code_heap *heap, 
     return false;
 }
 
-bool sf_blob_is_live(const struct sf_vm *vm, uint64_t blob_start)
-{
-    uint64_t block = blob_start - sf_vm_offset(vm, SF_HEAP_BLOCK_SIZE);
-    uint64_t used;
-    return sf_vm_read(vm, SF_HEAP_BLOCK_USED, block, &used) && used;
-}
-
 /* Enough of a name to classify it. */
 static bool read_name_prefix(const struct sf_vm *vm, uint64_t address, char prefix[NAME_PREFIX])
 {

@@ -26,7 +26,12 @@ const struct sf_code_heap *sf_code_heap_at(const struct sf_vm *vm, uint64_t addr
 bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob);
 
 /* False once the blob that starts at this address has been freed. */
-bool sf_blob_is_live(const struct sf_vm *vm, uint64_t blob_start);
+static inline bool sf_blob_is_live(const struct sf_vm *vm, uint64_t blob_start)
+{
+    uint64_t block = blob_start - sf_vm_offset(vm, SF_HEAP_BLOCK_SIZE);
+    uint64_t used;
+    return sf_vm_read(vm, SF_HEAP_BLOCK_USED, block, &used) && used;
+}
 
 static inline bool sf_in_interpreter(const struct sf_vm *vm, uint64_t address)
 {

@@ -79,23 +79,20 @@ static inline bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint6
                               uint64_t *value)
 {
     const struct sf_field_layout *layout = &vm->layout.fields[field];
-    /* Read back at the width that was written: a wider load would stall the processor. */
-    union {
-        uint8_t byte;
-        uint16_t half;
-        uint32_t word;
-        uint64_t whole;
-    } bits;
-    if (layout->width == 0 || !sf_read(&vm->memory, object + layout->offset, &bits, layout->width))
-        return false;
-    if (layout->width == sizeof bits.whole)
-        *value = bits.whole;
-    else if (layout->width == sizeof bits.word)
-        *value = layout->is_unsigned ? bits.word : (uint64_t)(int64_t)(int32_t)bits.word;
-    else if (layout->width == sizeof bits.half)
-        *value = layout->is_unsigned ? bits.half : (uint64_t)(int64_t)(int16_t)bits.half;
+    uint64_t address = object + layout->offset;
+    uint32_t word;
+    uint16_t half;
+    uint8_t byte;
+    if (layout->width == sizeof *value)
+        return sf_read_word(&vm->memory, address, value);
+    if (layout->width == sizeof word && sf_read(&vm->memory, address, &word, sizeof word))
+        *value = layout->is_unsigned ? word : (uint64_t)(int64_t)(int32_t)word;
+    else if (layout->width == sizeof half && sf_read_u16(&vm->memory, address, &half))
+        *value = layout->is_unsigned ? half : (uint64_t)(int64_t)(int16_t)half;
+    else if (layout->width == sizeof byte && sf_read_u8(&vm->memory, address, &byte))
+        *value = layout->is_unsigned ? byte : (uint64_t)(int64_t)(int8_t)byte;
     else
-        *value = layout->is_unsigned ? bits.byte : (uint64_t)(int64_t)(int8_t)bits.byte;
+        return false;
     return true;
 }
 

@@ -64,38 +64,31 @@ bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause)
     return true;
 }
 
-/* The chain's frames differ from `model` only in method, bci and kind. */
-static inline void write_chain(struct sf_cursor *cursor, const struct sf_site *site,
-                               struct sf_frame model, struct sf_frame *frames)
+/* The frames differ from `model` only in method, bci and kind. There must be room for them. */
+static inline void write_chain(struct sf_cursor *cursor, uint32_t first_scope, size_t count,
+                               struct sf_frame model)
 {
-    struct sf_inlined *chain = cursor->walker->scopes + site->first_scope;
-    unsigned count = site->scope_count;
-    model.kind = SF_FRAME_INLINED;
-    for (unsigned i = 0; i < count; i++) {
-        if (cursor->is_java_only && !chain[i].method_id)
-            chain[i].method_id = sf_method_id(cursor->vm, chain[i].method);
-        frames[i] = model;
-        frames[i].method = chain[i].method;
-        frames[i].method_id = cursor->is_java_only ? chain[i].method_id : 0;
-        frames[i].bci = chain[i].bci;
+    struct sf_inlined *scope = cursor->walker->scopes + first_scope;
+    struct sf_frame *frame = cursor->trace->frames + cursor->trace->count;
+    bool wants_ids = cursor->is_java_only;
+    cursor->trace->count += count;
+    for (; count > 0; count--, scope++, frame++) {
+        if (wants_ids && !scope->method_id)
+            scope->method_id = sf_method_id(cursor->vm, scope->method);
+        *frame = model;
+        frame->method = scope->method;
+        frame->method_id = wants_ids ? scope->method_id : 0;
+        frame->bci = scope->bci;
+        frame->kind = count > 1 ? SF_FRAME_INLINED : SF_FRAME_COMPILED;
     }
-    frames[count - 1].kind = SF_FRAME_COMPILED;
 }
 
 static bool add_chain(struct sf_cursor *cursor, const struct sf_site *site)
 {
     struct sf_trace *trace = cursor->trace;
-    struct sf_site fitting;
     size_t room = trace->capacity - trace->count;
     bool fits = site->scope_count <= room;
-    if (!fits) {
-        fitting = *site;
-        fitting.scope_count = (uint16_t)room;
-        site = &fitting;
-    }
-    if (room > 0)
-        write_chain(cursor, site, frame_of(cursor, site), trace->frames + trace->count);
-    trace->count += site->scope_count;
+    write_chain(cursor, site->first_scope, fits ? site->scope_count : room, frame_of(cursor, site));
     if (!fits && room > 0)
         trace->frames[trace->count - 1].kind = SF_FRAME_INLINED;
     return fits || sf_cursor_fail(cursor, SF_END_TOO_DEEP, site->pc);
@@ -206,49 +199,73 @@ bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
     return frame != NULL;
 }
 
-/* The same as applying the site's rule, in one read. */
-static inline bool read_links(const struct sf_cursor *cursor, const struct sf_site *site,
+/* The same as applying the rule of a frame whose links lie below `end`. */
+static inline bool read_links(const struct sf_cursor *cursor, uint64_t end,
                               struct sf_anchor *caller)
 {
     const struct sf_vm *vm = cursor->vm;
-    uint64_t words[3];
-    if (site->finds_caller_by == SF_FOUND_BY_FRAME_SIZE) {
-        words[0] = sf_offset(sf_cursor_sp(cursor), site->frame_size);
-        if (!sf_read(&vm->memory, words[0] - 2 * sizeof *words, words + 1, 2 * sizeof *words))
-            return false;
-    } else if (!(site->traits & SF_SITE_WHOLE_FRAME) ||
-               !sf_register_known(cursor->registers, vm->arch->fp) ||
-               !sf_read(&vm->memory, cursor->registers->value[vm->arch->fp] - sizeof *words, words,
-                        sizeof words)) {
+    if (!sf_read_word(&vm->memory, end - SF_WORD_SIZE, &caller->pc) ||
+        !sf_read_word(&vm->memory, end - 2 * (uint64_t)SF_WORD_SIZE, &caller->fp))
         return false;
-    }
-    *caller =
-        (struct sf_anchor){.sp = words[0], .fp = words[1], .pc = words[2] & vm->arch->address_mask};
+    caller->pc &= vm->arch->address_mask;
     return caller->sp > sf_cursor_sp(cursor) && caller->sp % SF_WORD_SIZE == 0;
+}
+
+static inline bool run_through_call(struct sf_cursor *cursor, struct sf_anchor *caller)
+{
+    struct sf_trace *trace = cursor->trace;
+    uint64_t pc = cursor->registers->pc;
+    enum sf_end failure;
+    const struct sf_call *call = sf_walker_call(cursor->walker, pc);
+    if (!call && sf_walker_site(cursor->walker, pc, false, &failure))
+        call = sf_walker_call(cursor->walker, pc);
+    if (!call || trace->capacity - trace->count < call->scope_count)
+        return false;
+    caller->sp = sf_offset(sf_cursor_sp(cursor), call->frame_size);
+    if (!read_links(cursor, caller->sp, caller))
+        return false;
+    struct sf_frame model = {.pc = pc,
+                             .sp = sf_cursor_sp(cursor),
+                             .found_by = (uint8_t)cursor->found_by,
+                             .compiler = call->compiler,
+                             .tier = call->tier,
+                             .flags = call->flags};
+    write_chain(cursor, call->first_scope, call->scope_count, model);
+    cursor->found_by = SF_FOUND_BY_FRAME_SIZE;
+    return true;
+}
+
+static inline bool run_through_interpreted(struct sf_cursor *cursor, struct sf_anchor *caller)
+{
+    const struct sf_vm *vm = cursor->vm;
+    enum sf_end failure;
+    const struct sf_site *site =
+        sf_walker_site(cursor->walker, cursor->registers->pc, false, &failure);
+    if (!site || !(site->traits & SF_SITE_WHOLE_FRAME) ||
+        !sf_register_known(cursor->registers, vm->arch->fp))
+        return false;
+    uint64_t fp = cursor->registers->value[vm->arch->fp];
+    if (!sf_read_word(&vm->memory, sf_offset(fp, vm->facts.interpreter.caller_sp_slot),
+                      &caller->sp) ||
+        !read_links(cursor, fp + 2 * (uint64_t)SF_WORD_SIZE, caller) ||
+        !add_interpreted(cursor, site))
+        return false;
+    cursor->found_by = SF_FOUND_BY_INTERPRETER_LINK;
+    return true;
 }
 
 void sf_cursor_run(struct sf_cursor *cursor)
 {
-    const struct sf_arch_info *arch = cursor->vm->arch;
+    const struct sf_vm *vm = cursor->vm;
     struct sf_registers *registers = cursor->registers;
-    struct sf_trace *trace = cursor->trace;
-    for (;;) {
-        enum sf_end failure;
-        struct sf_anchor caller;
-        const struct sf_site *site = sf_walker_site(cursor->walker, registers->pc, false, &failure);
-        if (!site || trace->capacity - trace->count < site->scope_count ||
-            !read_links(cursor, site, &caller))
-            return;
-        if (site->kind == SF_FRAME_COMPILED) {
-            write_chain(cursor, site, frame_of(cursor, site), trace->frames + trace->count);
-            trace->count += site->scope_count;
-        } else if (!add_interpreted(cursor, site)) {
-            return;
-        }
-        cursor->found_by = site->finds_caller_by;
+    struct sf_anchor caller;
+    if (!sf_code_heap_at(vm, registers->pc))
+        return;
+    while (sf_in_interpreter(vm, registers->pc) ? run_through_interpreted(cursor, &caller)
+                                                : run_through_call(cursor, &caller)) {
         registers->pc = caller.pc;
-        registers->value[arch->sp] = caller.sp;
-        registers->value[arch->fp] = caller.fp;
-        registers->known = 1U << arch->sp | 1U << arch->fp;
+        registers->value[vm->arch->sp] = caller.sp;
+        registers->value[vm->arch->fp] = caller.fp;
+        registers->known = 1U << vm->arch->sp | 1U << vm->arch->fp;
     }
 }

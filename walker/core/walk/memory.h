@@ -4,6 +4,10 @@
 
 #include "surefoot.h"
 
+#ifndef __FRAMAC__
+#include "core/walk/direct_load.h"
+#endif
+
 #define SF_WORD_SIZE 8
 
 struct sf_range {
@@ -17,6 +21,11 @@ static inline bool sf_range_holds(struct sf_range range, uint64_t address)
 
 static inline bool sf_read(const struct sf_memory *memory, uint64_t address, void *out, size_t size)
 {
+#ifdef SF_DIRECT_LOADS
+    if (__builtin_constant_p(size) && size <= SF_WORD_SIZE && __builtin_popcountl(size) == 1 &&
+        memory->context == SF_DIRECT_LOADS)
+        return sf_direct_load(address, out, size);
+#endif
     return address <= UINT64_MAX - size && memory->read(memory->context, address, out, size);
 }
 

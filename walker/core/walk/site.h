@@ -33,9 +33,8 @@ struct sf_inlined {
     int32_t bci;
 };
 
-/* What a plain call site needs fits the first cache line. */
 struct sf_site {
-    _Alignas(64) uint64_t pc;
+    uint64_t pc;
     uint64_t blob;     /* 0 if the code is never freed */
     uint64_t identity; /* tells this code from any that later takes its place */
     uint64_t subject;  /* a stub's name, or a compiled frame's Method */

@@ -35,24 +35,12 @@ static bool read_chain(const struct method_code *code, uint32_t offset, struct s
     return scope.method == code->nmethod.method;
 }
 
-/* A record describes the code that ends at its pc: the call before a return address, or the
- * instruction about to run. */
-static bool find_chain(const struct method_code *code, struct sf_site *site)
-{
-    struct sf_record record;
-    if (!sf_record_from(code->source->vm, &code->nmethod, site->pc + site->interrupted, &record))
-        return false;
-    if (record.pc != site->pc || record.scope == 0)
-        site->flags |= SF_FRAME_APPROXIMATE;
-    return read_chain(code, record.scope, site);
-}
-
 static bool is_in_handler(const struct method_code *code, uint64_t handler, struct sf_site *site)
 {
     struct sf_routine near = code->routine;
     near.code = (struct sf_range){handler - HANDLER_REACH, handler + HANDLER_REACH};
     struct sf_flow_result result;
-    if (!sf_range_holds(code->nmethod.blob.code, handler) ||
+    if (!sf_range_holds(near.code, site->pc) || !sf_range_holds(code->nmethod.blob.code, handler) ||
         !sf_flow_behind(code->source->flow, &near, SF_ENTRY_DECLARED_FRAME, handler, site->pc,
                         &result))
         return false;
@@ -109,19 +97,26 @@ static bool in_compiled_method(struct method_code *code, struct sf_site *site)
     code->routine.has_record = has_record;
     code->routine.context = code;
 
-    if (!site->interrupted && has_record(code, site->pc)) {
+    /* A record describes the code that ends at its pc: the call before a return address, or the
+     * instruction about to run. */
+    struct sf_record record;
+    if (!sf_record_from(vm, &code->nmethod, site->pc + site->interrupted, &record))
+        return false;
+    if (record.pc != site->pc || record.scope == 0)
+        site->flags |= SF_FRAME_APPROXIMATE;
+
+    if (!(site->flags & SF_FRAME_APPROXIMATE)) {
         site->rule = sf_declared_frame_rule(vm->arch, site->frame_size);
         site->finds_caller_by = SF_FOUND_BY_FRAME_SIZE;
     } else if (find_handler(code, site)) {
-        site->flags |= SF_FRAME_APPROXIMATE;
-        return read_chain(code, 0, site);
+        record.scope = 0;
     } else if (site->pc >= code->nmethod.stubs && site->interrupted) {
         become_static_call_stub(code, site);
         return true;
     } else {
         sf_site_find_rule(code->source->flow, &code->routine, code->nmethod.verified_entry, site);
     }
-    return find_chain(code, site);
+    return read_chain(code, record.scope, site);
 }
 
 static void in_native_wrapper(const struct method_code *code, struct sf_site *site)

@@ -6,18 +6,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE (2U << 20)
 
 struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct sf_error *error)
 {
-    /* calloc() leaves the pages untouched, which aligned_alloc() and memset() would not. */
-    size_t alignment = _Alignof(struct sf_walker);
-    char *storage = calloc(1, sizeof(struct sf_walker) + alignment);
-    if (!storage) {
+    /* The caches are touched now, on a huge page if there is one, so that walks take no faults. */
+    size_t size = (sizeof(struct sf_walker) + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
+    struct sf_walker *walker = aligned_alloc(HUGE_PAGE, size);
+    if (!walker) {
         sf_fail_no_memory(error);
         return NULL;
     }
-    struct sf_walker *walker = (void *)(storage + (alignment - (uintptr_t)storage % alignment));
-    walker->storage = storage;
+    (void)madvise(walker, HUGE_PAGE, MADV_HUGEPAGE);
+    memset(walker, 0, offsetof(struct sf_walker, class_name));
     walker->generation = 1;
     walker->vm.arch = sf_target_arch_info(target);
     walker->vm.memory = target->memory;
@@ -25,7 +28,7 @@ struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct
     walker->flow = sf_flow_create(target->arch, &target->memory, error);
     if (walker->flow)
         return walker;
-    free(storage);
+    free(walker);
     return NULL;
 }
 
@@ -45,7 +48,7 @@ void sf_walker_destroy(struct sf_walker *walker)
         return;
     sf_vm_deinit(&walker->vm);
     sf_flow_destroy(walker->flow);
-    free(walker->storage);
+    free(walker);
 }
 
 const struct sf_vm *sf_walker_vm(const struct sf_walker *walker)
@@ -84,8 +87,45 @@ static bool is_worth_caching(const struct sf_site *site)
     return site->rule.kind != SF_RULE_NONE || (site->traits & SF_SITE_THAW);
 }
 
-const struct sf_site *sf_walker_analyse(struct sf_walker *walker, uint64_t pc, bool interrupted,
-                                        enum sf_end *failure)
+static void cache_call(struct sf_walker *walker, const struct sf_site *site)
+{
+    struct sf_call *pair = &walker->calls[sf_hash_word(site->pc) % (SF_CACHED_CALLS / 2) * 2];
+    if (pair[0].pc != site->pc)
+        pair[1] = pair[0];
+    pair[0] = (struct sf_call){
+        .pc = site->pc,
+        .blob_distance = (uint32_t)(site->pc - site->blob),
+        .compile_id = (uint32_t)site->identity,
+        .first_scope = site->first_scope,
+        .frame_size = site->frame_size,
+        .generation = site->generation,
+        .scope_count = site->scope_count,
+        .compiler = site->compiler & 15U,
+        .tier = site->tier & 15U,
+        .flags = site->flags,
+    };
+}
+
+static const struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_call *call)
+{
+    walker->uncached = (struct sf_site){
+        .pc = call->pc,
+        .blob = call->pc - call->blob_distance,
+        .first_scope = call->first_scope,
+        .scope_count = call->scope_count,
+        .frame_size = call->frame_size,
+        .kind = SF_FRAME_COMPILED,
+        .compiler = call->compiler,
+        .tier = call->tier,
+        .flags = call->flags,
+        .finds_caller_by = SF_FOUND_BY_FRAME_SIZE,
+        .rule = sf_declared_frame_rule(walker->vm.arch, call->frame_size),
+    };
+    return &walker->uncached;
+}
+
+static const struct sf_site *analyse(struct sf_walker *walker, uint64_t pc, bool interrupted,
+                                     struct sf_site *slot, enum sf_end *failure)
 {
     if (walker->scopes_used > SF_CACHED_SCOPES - SF_MAX_INLINE_DEPTH)
         forget_sites(walker);
@@ -100,7 +140,26 @@ const struct sf_site *sf_walker_analyse(struct sf_walker *walker, uint64_t pc, b
         return site;
     site->generation = walker->generation;
     walker->scopes_used += site->scope_count;
-    struct sf_site *cached = sf_walker_slot(walker, pc, interrupted);
-    *cached = *site;
-    return cached;
+    if (site->finds_caller_by == SF_FOUND_BY_FRAME_SIZE)
+        cache_call(walker, site);
+    else
+        *slot = *site;
+    return site;
+}
+
+const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool interrupted,
+                                     enum sf_end *failure)
+{
+    const struct sf_vm *vm = &walker->vm;
+    pc &= vm->arch->address_mask;
+    bool may_be_call = !interrupted && !sf_in_interpreter(vm, pc) && sf_code_heap_at(vm, pc);
+    const struct sf_call *call = may_be_call ? sf_walker_call(walker, pc) : NULL;
+    if (call)
+        return site_of_call(walker, call);
+    /* Return addresses recur. Interrupted pcs seldom do, so they have the other half. */
+    struct sf_site *slot =
+        &walker->sites[sf_hash_word(pc) % (SF_CACHED_SITES / 2) * 2 + interrupted];
+    if (slot->pc == pc && slot->generation == walker->generation && sf_site_is_current(vm, slot))
+        return slot;
+    return analyse(walker, pc, interrupted, slot, failure);
 }

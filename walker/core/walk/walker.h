@@ -6,14 +6,27 @@
 #include "core/hotspot/method.h"
 #include "core/walk/site.h"
 
-#define SF_CACHED_CALL_SITES (1U << 14)
-#define SF_CACHED_OTHER_SITES (1U << 12)
-#define SF_CACHED_SCOPES (1U << 17)
+#define SF_CACHED_CALLS (1U << 14)
+#define SF_CACHED_SITES (1U << 12)
+#define SF_CACHED_SCOPES (1U << 15)
+
+/* A site at a compiled method's call with a debug record, in half a cache line. Most frames are at
+ * one, and the time of a walk in a signal handler goes into fetching memory. */
+struct sf_call {
+    uint64_t pc;
+    uint32_t blob_distance; /* back from the pc */
+    uint32_t compile_id;
+    uint32_t first_scope;
+    int32_t frame_size;
+    uint32_t generation;
+    uint16_t scope_count;
+    uint8_t compiler : 4, tier : 4;
+    uint8_t flags;
+};
 
 struct sf_walker {
     struct sf_vm vm;
     struct sf_flow *flow;
-    void *storage;
 
     /* Found when the first frozen frame is met, and fixed from then on. */
     struct sf_chunk_layout chunk_layout;
@@ -24,9 +37,8 @@ struct sf_walker {
     uint32_t generation;
     uint32_t scopes_used;
     uint8_t codelet_shapes[SF_MAX_CODELETS];
-    /* Call sites recur. Interrupted pcs seldom do, and would push them out. */
-    struct sf_site call_sites[SF_CACHED_CALL_SITES];
-    struct sf_site other_sites[SF_CACHED_OTHER_SITES];
+    _Alignas(64) struct sf_call calls[SF_CACHED_CALLS]; /* in pairs, the newer first */
+    struct sf_site sites[SF_CACHED_SITES];
     struct sf_inlined scopes[SF_CACHED_SCOPES];
     struct sf_site uncached;
 
@@ -36,28 +48,23 @@ struct sf_walker {
     char file[SF_SYMBOL_SIZE];
 };
 
-static inline struct sf_site *sf_walker_slot(struct sf_walker *walker, uint64_t pc,
-                                             bool interrupted)
+/* The cached call that returns to this pc, or NULL. Its scopes last until the next analysis. */
+static inline const struct sf_call *sf_walker_call(const struct sf_walker *walker, uint64_t pc)
 {
-    uint64_t hash = sf_hash_word(pc);
-    return interrupted ? &walker->other_sites[hash % SF_CACHED_OTHER_SITES]
-                       : &walker->call_sites[hash % SF_CACHED_CALL_SITES];
+    const struct sf_call *call = &walker->calls[sf_hash_word(pc) % (SF_CACHED_CALLS / 2) * 2];
+    call += call->pc != pc;
+    uint64_t blob = pc - call->blob_distance;
+    uint64_t compile_id;
+    return call->pc == pc && call->generation == walker->generation &&
+                   sf_blob_is_live(&walker->vm, blob) &&
+                   sf_vm_read(&walker->vm, SF_NMETHOD_COMPILE_ID, blob, &compile_id) &&
+                   (uint32_t)compile_id == call->compile_id
+               ? call
+               : NULL;
 }
-
-/* Analyses the site, and caches it. */
-const struct sf_site *sf_walker_analyse(struct sf_walker *walker, uint64_t pc, bool interrupted,
-                                        enum sf_end *failure);
 
 /* The site and its scopes last until the next call. */
-static inline const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc,
-                                                   bool interrupted, enum sf_end *failure)
-{
-    pc &= walker->vm.arch->address_mask;
-    const struct sf_site *cached = sf_walker_slot(walker, pc, interrupted);
-    if (cached->pc == pc && cached->generation == walker->generation &&
-        sf_site_is_current(&walker->vm, cached))
-        return cached;
-    return sf_walker_analyse(walker, pc, interrupted, failure);
-}
+const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool interrupted,
+                                     enum sf_end *failure);
 
 #endif

@@ -1,0 +1,41 @@
+/* Remembers what Capstone made of each form of x86-64 instruction: the bytes up to the displacement
+ * and the immediate. Code is written in a few hundred forms, and Capstone takes far longer than
+ * anything else that a walk does. */
+#ifndef SF_CORE_FORMS_H
+#define SF_CORE_FORMS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct sf_instruction;
+
+/* What the number that follows a form's bytes stands for. */
+enum sf_operand_use {
+    SF_OPERAND_UNUSED,
+    SF_OPERAND_OFFSET, /* of the first effect */
+    SF_OPERAND_NEGATED_OFFSET,
+    SF_OPERAND_CONSTANT,
+    SF_OPERAND_RELATIVE_TARGET,
+    SF_OPERAND_TARGET_OFFSET,
+};
+
+struct sf_form_shape {
+    uint8_t head_length;
+    uint8_t operand_length;
+    uint8_t operand_use; /* enum sf_operand_use */
+};
+
+struct sf_forms;
+
+/* Release it with free(). */
+struct sf_forms *sf_forms_create(void);
+
+bool sf_forms_decode(const struct sf_forms *forms, const uint8_t *bytes, size_t size, uint64_t pc,
+                     struct sf_instruction *instruction);
+
+/* Learns the form only if it gives back exactly this instruction. */
+void sf_forms_learn(struct sf_forms *forms, const uint8_t *bytes, uint64_t pc,
+                    struct sf_form_shape shape, const struct sf_instruction *instruction);
+
+#endif

@@ -1,0 +1,72 @@
+/* Remembered forms must decode as Capstone does, whatever their operands. */
+#include "core/analysis/instruction.h"
+#include "core/support/map.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum {
+    FORMS = 40000,
+    VARIANTS = 6,
+    PC = 0x7000000,
+};
+
+static uint64_t next_random(void)
+{
+    static uint64_t counter = 1;
+    return sf_hash_word(sf_hash_word(++counter));
+}
+
+static void scramble_from(uint8_t *bytes, size_t start)
+{
+    /* Zeros, ones and sign bits are where operands behave differently. */
+    static const uint8_t edges[] = {0, 0, 0xff, 0x80};
+    uint64_t style = next_random() % 8;
+    for (size_t i = start; i < SF_MAX_INSTRUCTION_LENGTH; i++)
+        bytes[i] =
+            style < sizeof edges ? edges[(style + i / 4) % sizeof edges] : (uint8_t)next_random();
+}
+
+static void remembered_forms_agree_with_capstone(void **state)
+{
+    (void)state;
+    static const uint8_t starts[][2] = {{0x48, 0x8b}, {0x48, 0x89}, {0x48, 0x8d}, {0x48, 0x81},
+                                        {0x48, 0x83}, {0x48, 0xc7}, {0x41, 0xff}, {0x0f, 0x85},
+                                        {0x49, 0xba}, {0x48, 0x05}};
+    struct sf_decoder decoder;
+    struct sf_error error;
+    assert_true(sf_decoder_init(&decoder, SF_ARCH_X86_64, &error));
+    unsigned remembered = 0;
+    for (unsigned form = 0; form < FORMS; form++) {
+        uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = (uint8_t)next_random();
+        if (form % 2)
+            memcpy(bytes, starts[form / 2 % (sizeof starts / sizeof *starts)], sizeof *starts);
+        for (unsigned variant = 0; variant < VARIANTS; variant++) {
+            struct sf_instruction known;
+            struct sf_instruction fresh;
+            char text[256];
+            scramble_from(bytes, 1 + next_random() % 5);
+            bool is_known =
+                sf_forms_decode(decoder.forms, bytes, sizeof bytes, PC + variant, &known);
+            bool is_valid = sf_disassemble(&decoder, bytes, sizeof bytes, PC + variant, &fresh,
+                                           text, sizeof text);
+            remembered += is_known;
+            if (is_known && (!is_valid || !sf_instructions_equal(&known, &fresh)))
+                fail_msg("%02x %02x %02x %02x %02x: %s", bytes[0], bytes[1], bytes[2], bytes[3],
+                         bytes[4], is_valid ? text : "invalid");
+        }
+    }
+    assert_true(remembered > FORMS);
+    sf_decoder_deinit(&decoder);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(remembered_forms_agree_with_capstone)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
