@@ -1,6 +1,8 @@
 /* Looking ahead: from the pc to a return, a tail call, or a point with the declared frame. */
 #include "core/analysis/paths.h"
 
+#include <string.h>
+
 struct search {
     struct sf_flow *flow;
     struct sf_flow_result *result;
@@ -140,10 +142,25 @@ static enum sf_visit offer_declared(struct search *search, const struct sf_path 
     return offer(search, path, sf_declared_links(search->flow, path, sp), false, SF_FLOW_CERTAIN);
 }
 
-static enum sf_visit offer_exit(struct search *search, const struct sf_path *path, bool is_certain)
+static enum sf_visit offer_exit(struct search *search, const struct sf_path *path,
+                                enum sf_certainty certainty)
 {
-    return offer(search, path, sf_entry_links(search->flow, path), true,
-                 is_certain ? SF_FLOW_CERTAIN : SF_FLOW_IF_TAIL_CALL);
+    return offer(search, path, sf_entry_links(search->flow, path), true, certainty);
+}
+
+static enum sf_visit offer_jump_out(struct search *search, const struct sf_path *path)
+{
+    const struct sf_arch_info *arch = search->flow->arch;
+    bool is_certain = search->flow->routine->is_compiled_java;
+    if (!arch->call_push) {
+        /* Setting the link register and jumping is a call. Only a link that was reloaded on the
+         * way shows that this is not one. */
+        struct sf_value link = path->state.registers[arch->link];
+        if (link.root == SF_ROOT_UNKNOWN || sf_value_is_constant(link))
+            return SF_VISIT_END_PATH;
+        is_certain &= link.is_loaded;
+    }
+    return offer_exit(search, path, is_certain ? SF_FLOW_CERTAIN : SF_FLOW_IF_TAIL_CALL);
 }
 
 static bool has_record(const struct sf_routine *routine, uint64_t pc)
@@ -156,9 +173,9 @@ static enum sf_visit visit_indirect_jump(struct search *search, const struct sf_
 {
     const struct sf_value *registers = path->state.registers;
     if (!search->flow->routine->is_compiled_java)
-        return offer_exit(search, path, false);
+        return offer_jump_out(search, path);
     if (target != SF_NO_REGISTER && sf_value_is_constant(registers[target]))
-        return offer_exit(search, path, true);
+        return offer_jump_out(search, path);
     /* A target that was worked out before the pc may be a far jump's or a switch's. */
     if (target != SF_NO_REGISTER && registers[target].root != SF_ROOT_UNKNOWN)
         return SF_VISIT_END_PATH;
@@ -171,14 +188,9 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     struct search *search = context;
     const struct sf_routine *routine = search->flow->routine;
     struct sf_value sp = path->state.registers[search->flow->arch->sp];
-    if (sp.is_loaded) {
-        path->loaded_from = sp;
-        sf_state_clobber(&path->state, 1U << search->flow->arch->sp);
-        sp = path->loaded_sp = path->state.registers[search->flow->arch->sp];
-    }
     switch (instruction->control) {
     case SF_CONTROL_RETURN:
-        return offer_exit(search, path, true);
+        return offer_exit(search, path, SF_FLOW_CERTAIN);
     case SF_CONTROL_CALL:
         if (path->anchor.root != SF_ROOT_UNKNOWN)
             return offer_declared(search, path, path->anchor);
@@ -188,7 +200,7 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     case SF_CONTROL_JUMP:
         if (sf_range_holds(routine->code, instruction->target))
             return SF_VISIT_CONTINUE;
-        return offer_exit(search, path, routine->is_compiled_java);
+        return offer_jump_out(search, path);
     case SF_CONTROL_JUMP_INDIRECT:
         return visit_indirect_jump(search, path, instruction->target_register);
     default:
@@ -205,6 +217,8 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
     struct sf_path path;
     sf_paths_begin(flow, routine, pc);
     sf_path_init(flow, &path, pc);
+    if (routine->is_caller)
+        sf_state_after_call(&path.state);
     (void)sf_paths_explore(flow, &path, visit, &search);
     return search.certainty;
 }
@@ -213,9 +227,17 @@ bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64
                   uint64_t pc, struct sf_flow_result *result)
 {
     enum sf_certainty ahead = sf_flow_ahead(flow, routine, pc, result);
-    return ahead == SF_FLOW_CERTAIN ||
-           (entry && sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, result)) ||
-           ahead == SF_FLOW_IF_TAIL_CALL;
+    struct sf_flow_result behind;
+    if (ahead == SF_FLOW_CERTAIN || !entry ||
+        !sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind))
+        return ahead != SF_FLOW_NONE;
+    /* Where they agree, looking ahead has the finer label. */
+    bool agree =
+        ahead != SF_FLOW_NONE && routine->is_compiled_java &&
+        memcmp(&behind.rule.caller_sp, &result->rule.caller_sp, sizeof behind.rule.caller_sp) == 0;
+    if (!agree)
+        *result = behind;
+    return true;
 }
 
 struct reload_search {

@@ -137,7 +137,7 @@ bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum
 {
     struct sf_path path;
     sf_paths_begin(flow, routine, pc);
-    flow->enters_local_calls = true;
+    flow->looks_behind = true;
     if (entry)
         return reach(flow, kind, entry, pc, &path) && make_result(flow, &path, kind, result);
 

@@ -19,6 +19,8 @@ struct sf_routine {
     /* Compiled Java leaves by a direct jump only without its frame, and its indirect jumps are
      * switches. Other code may jump anywhere in any state. */
     bool is_compiled_java;
+    /* The pc is a return address, so only preserved registers have a value. */
+    bool is_caller;
     /* Whether the declared size is known to hold at this return address or poll. */
     bool (*has_record)(const void *context, uint64_t pc);
     const void *context;

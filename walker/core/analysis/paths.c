@@ -81,7 +81,7 @@ void sf_paths_begin(struct sf_flow *flow, const struct sf_routine *routine, uint
     flow->routine = routine;
     flow->span = span;
     flow->budget = SF_MAX_FLOW_INSTRUCTIONS;
-    flow->enters_local_calls = false;
+    flow->looks_behind = false;
     flow->buffered = (struct sf_range){0};
 }
 
@@ -178,6 +178,11 @@ static void apply_effect(const struct sf_flow *flow, struct sf_path *path, struc
     if (effect.kind == SF_EFFECT_STORE)
         note_store(flow, path, effect);
     sf_state_apply(&path->state, effect);
+    if (!flow->looks_behind && registers[flow->arch->sp].is_loaded) {
+        path->loaded_from = registers[flow->arch->sp];
+        sf_state_clobber(&path->state, 1U << flow->arch->sp);
+        path->loaded_sp = registers[flow->arch->sp];
+    }
     /* An interpreted frame ends when the caller's fp comes back. */
     if (effect.kind == SF_EFFECT_LOAD && effect.reg == flow->arch->fp &&
         sf_values_equal(registers[effect.reg], path->links.fp))
@@ -216,7 +221,7 @@ static struct sf_path *defer(struct sf_flow *flow, const struct sf_path *path, u
 
 static void call(struct sf_flow *flow, struct sf_path *path, uint64_t target)
 {
-    if (!flow->enters_local_calls || sf_paths_visited(flow, target)) {
+    if (!flow->looks_behind || sf_paths_visited(flow, target)) {
         sf_state_after_call(&path->state);
         return;
     }

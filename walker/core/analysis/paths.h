@@ -38,7 +38,7 @@ struct sf_flow {
     const struct sf_routine *routine;
     struct sf_range span; /* the part of the routine that `visited` covers */
     unsigned budget;
-    bool enters_local_calls;
+    bool looks_behind; /* and so enters calls within the routine */
 
     struct sf_range buffered;
     uint8_t buffer[256];

@@ -135,6 +135,25 @@ static void leaf_calls_and_vector_spills_deepen_the_frame(void **state)
     check_method(0x20, lines);
 }
 
+static void a_jump_that_sets_the_link_register_is_a_call(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"ff8300d1", "sub sp, sp, #0x20",           PROLOGUE, NO_FRAME},
+        {"fd7b01a9", "stp x29, x30, [sp, #16]",     PROLOGUE, UNSAVED(0x20)},
+        {"680000b4", "cbz x8, on",                  BODY, SAVED(0x20)},
+        {"5e000010", "adr x30, on",                 BODY, SAVED(0x20)},
+        {"fc3f0014", "b elsewhere",                 BODY, SAVED(0x20)},
+        {"fd7b41a9", "on: ldp x29, x30, [sp, #16]", EPILOGUE, SAVED(0x20)},
+        {"ff830091", "add sp, sp, #0x20",           EPILOGUE, UNSAVED(0x20)},
+        {"f93f0014", "b elsewhere",                 EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x20, lines);
+}
+
 static void a_stub_may_keep_its_return_address_in_a_register(void **state)
 {
     (void)state;
@@ -175,6 +194,7 @@ int main(void)
         cmocka_unit_test(jdk17_to_25_compare_sp_and_may_sign_the_return_address),
         cmocka_unit_test(a_large_frame_takes_its_size_from_a_register),
         cmocka_unit_test(leaf_calls_and_vector_spills_deepen_the_frame),
+        cmocka_unit_test(a_jump_that_sets_the_link_register_is_a_call),
         cmocka_unit_test(a_stub_may_keep_its_return_address_in_a_register),
         cmocka_unit_test(an_interpreted_frame_is_removed_through_registers),
     };

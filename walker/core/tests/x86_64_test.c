@@ -251,6 +251,25 @@ static void a_stub_that_realigns_its_stack_is_found_through_fp(void **state)
     check_stub(0, lines);
 }
 
+static void a_stub_may_park_fp_in_its_realigned_frame(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"55",       "push rbp",       PROLOGUE, NO_FRAME},
+        {"4889e5",   "mov rbp, rsp",   BODY, SAVED(8)},
+        {"4883e4e0", "and rsp, -32",   BODY, FP_FRAME},
+        {"48892c24", "mov [rsp], rbp", BODY, FP_FRAME},
+        {"31ed",     "xor ebp, ebp",   BODY, BEHIND_SAVED_SP(16)},
+        {"488b2c24", "mov rbp, [rsp]", BODY, BEHIND_SAVED_SP(16)},
+        {"c9",       "leave",          EPILOGUE, FP_FRAME},
+        {"c3",       "ret",            EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_stub(0, lines);
+}
+
 static void an_exception_stub_pops_its_return_address_and_jumps(void **state)
 {
     (void)state;
@@ -374,6 +393,7 @@ int main(void)
         cmocka_unit_test(a_body_that_saves_sp_may_have_any_depth),
         cmocka_unit_test(switches_endless_loops_and_dead_ends_have_rules),
         cmocka_unit_test(a_stub_that_realigns_its_stack_is_found_through_fp),
+        cmocka_unit_test(a_stub_may_park_fp_in_its_realigned_frame),
         cmocka_unit_test(an_exception_stub_pops_its_return_address_and_jumps),
         cmocka_unit_test(a_poll_handler_takes_its_return_address_from_the_thread),
         cmocka_unit_test(an_interpreted_frame_is_built_from_registers),

@@ -25,7 +25,9 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
                        struct sf_site *site)
 {
     struct sf_flow_result result;
-    if (sf_flow_find(flow, routine, entry, site->pc, &result))
+    struct sf_routine at_site = *routine;
+    at_site.is_caller = !site->interrupted;
+    if (sf_flow_find(flow, &at_site, entry, site->pc, &result))
         sf_site_take_rule(site, &result);
 }
 

@@ -201,13 +201,18 @@ static bool step(struct sf_cursor *cursor)
     return cross(cursor, site);
 }
 
-/* The sp of the last frame that was found on the stack. The registers may be past it, and wrong. */
-static uint64_t last_sp(const struct sf_trace *trace)
+/* Whether the anchor is older than the last frame found on the stack. A native leaf may share its
+ * sp. The registers are no guide: they may be past that frame, and wrong. */
+static bool is_anchor_ahead(const struct sf_cursor *cursor)
 {
-    for (size_t i = trace->count; i-- > 0;)
-        if (trace->frames[i].kind != SF_FRAME_GAP && !(trace->frames[i].flags & SF_FRAME_FROZEN))
-            return trace->frames[i].sp;
-    return 0;
+    const struct sf_trace *trace = cursor->trace;
+    for (size_t i = trace->count; i-- > 0;) {
+        const struct sf_frame *frame = &trace->frames[i];
+        if (frame->kind != SF_FRAME_GAP && !(frame->flags & SF_FRAME_FROZEN))
+            return cursor->anchor.sp > frame->sp ||
+                   (cursor->anchor.sp == frame->sp && frame->kind == SF_FRAME_NATIVE);
+    }
+    return true;
 }
 
 static void drop_callers_at(struct sf_trace *trace, uint64_t sp)
@@ -224,8 +229,7 @@ static bool bridge(struct sf_cursor *cursor)
     if (cause == SF_END_ROOT || cause == SF_END_TOO_DEEP || !cursor->anchor.sp)
         return false;
     drop_callers_at(cursor->trace, cursor->anchor.sp);
-    return cursor->anchor.sp > last_sp(cursor->trace) && move_to_anchor(cursor) &&
-           sf_cursor_add_gap(cursor, cause);
+    return is_anchor_ahead(cursor) && move_to_anchor(cursor) && sf_cursor_add_gap(cursor, cause);
 }
 
 static void walk(struct sf_walker *walker, const struct sf_thread *thread, bool is_java_only,

@@ -66,7 +66,9 @@ static bool read_java_frame(const struct sf_cursor *cursor, uint64_t link, uint6
         .kind = is_native ? SF_FRAME_JNI : SF_FRAME_INTERPRETED,
         .found_by = SF_FOUND_BY_INTERPRETER_LINK,
     };
-    return is_native || sf_range_holds(method.bytecodes, state.bytecode);
+    /* A method that is returning has stepped past its last bytecode. */
+    return is_native ||
+           state.bytecode - method.bytecodes.start <= method.bytecodes.end - method.bytecodes.start;
 }
 
 /* Lays the Java frames out backwards from the end of the trace's room. For now, each one's `pc` is
