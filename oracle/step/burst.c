@@ -1,14 +1,12 @@
 #include "step/burst.h"
 
 #include "core/support/map.h"
-
 #include "probe/probe.h"
 #include "probe/recorder_link.h"
 #include "step/blame.h"
 #include "step/controller.h"
 #include "step/follow.h"
 #include "step/grading.h"
-
 #include "step/skip.h"
 #include "step/triggers.h"
 
@@ -23,7 +21,7 @@
 #define NATIVE_PATIENCE 48
 #define FRAMES_FOR_A_STEP 512 /* deep stacks use up patience faster, as they take longer */
 #define MAX_PAUSES 2000       /* for the controller, in one burst */
-#define MAX_WAITS 2500        /* for a code event or a library's tables */
+#define MAX_WAITS 5000        /* for code events and libraries' tables, in one burst */
 #define NEW_PCS_FOR_A_TURN 32
 
 static void pause_briefly(void)
@@ -73,10 +71,10 @@ static bool is_unsafe_syscall(const struct sf_moment *now, const ucontext_t *con
 }
 
 /* Events are posted by another thread, and libraries are taken in by the controller. */
-static struct sf_moment moment_when_known(const ucontext_t *context)
+static struct sf_moment moment_when_known(struct sf_burst *burst, const ucontext_t *context)
 {
     struct sf_moment now = sf_moment_of(context);
-    for (int i = 0; i < MAX_WAITS; i++) {
+    for (; burst->waits < MAX_WAITS; burst->waits++) {
         if (now.site.kind == SF_SITE_NATIVE && !sf_module_at(sf_walkers_modules(), now.site.pc))
             sf_controller_wake();
         else if (now.site.kind != SF_SITE_NMETHOD || now.site.event)
@@ -194,7 +192,7 @@ static void visit(struct sf_stepped_thread *thread, ucontext_t *context,
 void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum sf_effect effect)
 {
     struct sf_moment *last = &thread->burst.last;
-    struct sf_moment now = moment_when_known(context);
+    struct sf_moment now = moment_when_known(&thread->burst, context);
     last->effect = effect == SF_EFFECT_NONE ? sf_effect_between(last, now.site.pc) : effect;
     take_trace(thread);
     const char *lost =

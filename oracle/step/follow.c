@@ -180,6 +180,9 @@ static const char *jump_from_compiled(struct sf_shadow *shadow, const struct sf_
         return NULL;
     if (to->sp >= top->slot)
         return follow_tail_jump(shadow, to);
+    /* With a link register, C1 also calls by setting that and jumping. */
+    if (!sf_return_address_size && from->effect != SF_EFFECT_FAULT)
+        return follow_call(shadow, to);
     become_caller(top, 0, to);
     if (from->effect == SF_EFFECT_FAULT)
         top->record = sf_code_record_after(top->event, from->site.pc - 1);

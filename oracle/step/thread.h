@@ -30,7 +30,7 @@ struct sf_burst {
     uint32_t new_pcs;
     uint32_t boredom; /* steps since the last new pc */
     uint32_t patience;
-    uint32_t pauses;
+    uint32_t pauses, waits;
 };
 
 /* A return address that has been replaced, to regain control after a native function. */
