@@ -65,7 +65,8 @@ static void follow(struct sf_capturer *capturer, uint64_t word, bool is_running)
         sf_keep_generated_code(capturer, address);
     else if (module)
         sf_keep_native_code(capturer, module, address, is_running);
-    else
+    else if (!sf_keep_signal_return(capturer, address) &&
+             !(is_running && sf_keep_signal_return(capturer, address - sizeof(uint32_t))))
         sf_keep_method(capturer, address);
 }
 

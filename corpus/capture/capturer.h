@@ -99,6 +99,8 @@ void sf_keep_heap_block(struct sf_capturer *capturer, const struct sf_blob *blob
 void sf_keep_generated_code(struct sf_capturer *capturer, uint64_t address);
 void sf_keep_native_code(struct sf_capturer *capturer, const struct sf_module *module,
                          uint64_t address, bool is_running);
+/* False unless the address is that of a signal trampoline that lies in no module. */
+bool sf_keep_signal_return(struct sf_capturer *capturer, uint64_t address);
 void sf_keep_method(struct sf_capturer *capturer, uint64_t address);
 void sf_keep_symbol(struct sf_capturer *capturer, uint64_t symbol);
 
