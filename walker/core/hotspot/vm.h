@@ -75,8 +75,8 @@ static inline uint64_t sf_vm_offset(const struct sf_vm *vm, enum sf_field field)
 }
 
 /* Reads a member of `object`, or a static if `object` is 0. Signed values are sign-extended. */
-static inline bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object,
-                              uint64_t *value)
+static inline __attribute__((always_inline)) bool
+sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value)
 {
     const struct sf_field_layout *layout = &vm->layout.fields[field];
     uint64_t address = object + layout->offset;

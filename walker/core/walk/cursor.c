@@ -21,27 +21,37 @@ static struct sf_frame *new_frame(struct sf_cursor *cursor)
     return NULL;
 }
 
-static inline struct sf_frame frame_of(const struct sf_cursor *cursor, const struct sf_site *site)
+/* Field by field, since copying a frame that was just built a byte at a time stalls the processor.
+ */
+static inline void start_frame(const struct sf_cursor *cursor, struct sf_frame *frame, uint64_t pc,
+                               uint8_t flags)
 {
-    return (struct sf_frame){
-        .pc = site->pc,
-        .sp = sf_cursor_sp(cursor),
-        .bci = SF_NO_BCI,
-        .kind = site->kind,
-        .found_by = (uint8_t)cursor->found_by,
-        .compiler = site->compiler,
-        .tier = site->tier,
-        .place = site->place,
-        .flags = site->flags | (cursor->is_in_chunk ? SF_FRAME_FROZEN : 0) |
-                 (site->interrupted ? SF_FRAME_INTERRUPTED : 0),
-    };
+    frame->pc = pc;
+    frame->sp = sf_cursor_sp(cursor);
+    frame->stub_name = 0;
+    frame->found_by = (uint8_t)cursor->found_by;
+    frame->flags = flags | (cursor->is_in_chunk ? SF_FRAME_FROZEN : 0);
+    frame->cause = 0;
 }
 
-static struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
+static uint8_t flags_of(const struct sf_site *site)
+{
+    return site->flags | (site->interrupted ? SF_FRAME_INTERRUPTED : 0);
+}
+
+static inline struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
 {
     struct sf_frame *frame = new_frame(cursor);
-    if (frame)
-        *frame = frame_of(cursor, site);
+    if (!frame)
+        return NULL;
+    start_frame(cursor, frame, site->pc, flags_of(site));
+    frame->method = 0;
+    frame->method_id = 0;
+    frame->bci = SF_NO_BCI;
+    frame->kind = site->kind;
+    frame->compiler = SF_COMPILER_NONE;
+    frame->tier = 0;
+    frame->place = site->place;
     return frame;
 }
 
@@ -64,22 +74,24 @@ bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause)
     return true;
 }
 
-/* The frames differ from `model` only in method, bci and kind. There must be room for them. */
-static inline void write_chain(struct sf_cursor *cursor, uint32_t first_scope, size_t count,
-                               struct sf_frame model)
+/* There must be room for the frames. */
+static inline void write_chain(struct sf_cursor *cursor, struct sf_call call, uint8_t place)
 {
-    struct sf_inlined *scope = cursor->walker->scopes + first_scope;
+    struct sf_inlined *scope = cursor->walker->scopes + call.first_scope;
     struct sf_frame *frame = cursor->trace->frames + cursor->trace->count;
     bool wants_ids = cursor->is_java_only;
-    cursor->trace->count += count;
-    for (; count > 0; count--, scope++, frame++) {
+    cursor->trace->count += call.scope_count;
+    for (unsigned left = call.scope_count; left > 0; left--, scope++, frame++) {
         if (wants_ids && !scope->method_id)
             scope->method_id = sf_method_id(cursor->vm, scope->method);
-        *frame = model;
+        start_frame(cursor, frame, call.pc, call.flags);
         frame->method = scope->method;
         frame->method_id = wants_ids ? scope->method_id : 0;
         frame->bci = scope->bci;
-        frame->kind = count > 1 ? SF_FRAME_INLINED : SF_FRAME_COMPILED;
+        frame->kind = left > 1 ? SF_FRAME_INLINED : SF_FRAME_COMPILED;
+        frame->compiler = call.compiler;
+        frame->tier = call.tier;
+        frame->place = place;
     }
 }
 
@@ -88,7 +100,10 @@ static bool add_chain(struct sf_cursor *cursor, const struct sf_site *site)
     struct sf_trace *trace = cursor->trace;
     size_t room = trace->capacity - trace->count;
     bool fits = site->scope_count <= room;
-    write_chain(cursor, site->first_scope, fits ? site->scope_count : room, frame_of(cursor, site));
+    struct sf_call call = sf_call_of_site(site);
+    call.flags = flags_of(site);
+    call.scope_count = fits ? call.scope_count : (uint16_t)room;
+    write_chain(cursor, call, site->place);
     if (!fits && room > 0)
         trace->frames[trace->count - 1].kind = SF_FRAME_INLINED;
     return fits || sf_cursor_fail(cursor, SF_END_TOO_DEEP, site->pc);
@@ -224,13 +239,7 @@ static inline bool run_through_call(struct sf_cursor *cursor, struct sf_anchor *
     caller->sp = sf_offset(sf_cursor_sp(cursor), call->frame_size);
     if (!read_links(cursor, caller->sp, caller))
         return false;
-    struct sf_frame model = {.pc = pc,
-                             .sp = sf_cursor_sp(cursor),
-                             .found_by = (uint8_t)cursor->found_by,
-                             .compiler = call->compiler,
-                             .tier = call->tier,
-                             .flags = call->flags};
-    write_chain(cursor, call->first_scope, call->scope_count, model);
+    write_chain(cursor, *call, SF_PLACE_BODY);
     cursor->found_by = SF_FOUND_BY_FRAME_SIZE;
     return true;
 }

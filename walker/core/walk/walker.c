@@ -92,18 +92,7 @@ static void cache_call(struct sf_walker *walker, const struct sf_site *site)
     struct sf_call *pair = &walker->calls[sf_hash_word(site->pc) % (SF_CACHED_CALLS / 2) * 2];
     if (pair[0].pc != site->pc)
         pair[1] = pair[0];
-    pair[0] = (struct sf_call){
-        .pc = site->pc,
-        .blob_distance = (uint32_t)(site->pc - site->blob),
-        .compile_id = (uint32_t)site->identity,
-        .first_scope = site->first_scope,
-        .frame_size = site->frame_size,
-        .generation = site->generation,
-        .scope_count = site->scope_count,
-        .compiler = site->compiler & 15U,
-        .tier = site->tier & 15U,
-        .flags = site->flags,
-    };
+    pair[0] = sf_call_of_site(site);
 }
 
 static const struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_call *call)

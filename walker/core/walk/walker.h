@@ -24,6 +24,22 @@ struct sf_call {
     uint8_t flags;
 };
 
+static inline struct sf_call sf_call_of_site(const struct sf_site *site)
+{
+    return (struct sf_call){
+        .pc = site->pc,
+        .blob_distance = (uint32_t)(site->pc - site->blob),
+        .compile_id = (uint32_t)site->identity,
+        .first_scope = site->first_scope,
+        .frame_size = site->frame_size,
+        .generation = site->generation,
+        .scope_count = site->scope_count,
+        .compiler = site->compiler & 15U,
+        .tier = site->tier & 15U,
+        .flags = site->flags,
+    };
+}
+
 struct sf_walker {
     struct sf_vm vm;
     struct sf_flow *flow;

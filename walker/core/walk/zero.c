@@ -47,7 +47,7 @@ static uint64_t find_top_frame(const struct sf_cursor *cursor)
 }
 
 static bool read_java_frame(const struct sf_cursor *cursor, uint64_t link, uint64_t state_address,
-                            struct sf_frame *frame)
+                            struct sf_frame *frame, bool *is_present)
 {
     const struct sf_vm *vm = cursor->vm;
     struct interpreter_state state;
@@ -66,7 +66,8 @@ static bool read_java_frame(const struct sf_cursor *cursor, uint64_t link, uint6
         .kind = is_native ? SF_FRAME_JNI : SF_FRAME_INTERPRETED,
         .found_by = SF_FOUND_BY_INTERPRETER_LINK,
     };
-    /* A method that is returning has stepped past its last bytecode. */
+    /* Having stepped past its last bytecode, it has returned. */
+    *is_present = is_native || state.bytecode != method.bytecodes.end;
     return is_native ||
            state.bytecode - method.bytecodes.start <= method.bytecodes.end - method.bytecodes.start;
 }
@@ -83,6 +84,7 @@ static bool collect(struct sf_cursor *cursor, uint64_t link, size_t *count)
         uint64_t next;
         uint64_t type;
         uint64_t own;
+        bool is_present = false;
         /* The merge needs room for the Java frames twice. */
         if (steps > trace->capacity || trace->count + 2 * (*count + 1) > trace->capacity)
             return sf_cursor_fail(cursor, SF_END_TOO_DEEP, link);
@@ -91,9 +93,10 @@ static bool collect(struct sf_cursor *cursor, uint64_t link, size_t *count)
             !sf_read_word(memory, sf_offset(link, OWN_SLOT), &own))
             return sf_cursor_fail(cursor, SF_END_UNREADABLE_STACK, link);
         if ((next ? next <= link : type != ENTRY_FRAME) ||
-            (type == INTERPRETER_FRAME && !read_java_frame(cursor, link, own, end - *count - 1)))
+            (type == INTERPRETER_FRAME &&
+             !read_java_frame(cursor, link, own, end - *count - 1, &is_present)))
             return sf_cursor_fail(cursor, SF_END_BAD_METADATA, link);
-        *count += type == INTERPRETER_FRAME;
+        *count += is_present;
         for (; type == ENTRY_FRAME && placed < *count; placed++)
             (end - placed - 1)->pc = own;
         link = next;
