@@ -19,3 +19,5 @@ target_link_libraries(sf_profile PUBLIC sf_replay sf_live sf_message PRIVATE Pkg
 target_sources(surefoot PRIVATE ../commands/profile.c agent_link.c attach.c run.c)
 target_link_libraries(surefoot PRIVATE sf_profile)
 add_dependencies(surefoot surefoot-agent)
+
+add_subdirectory(tests)

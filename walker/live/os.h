@@ -12,6 +12,9 @@
 #define SF_NS_PER_MS UINT64_C(1000000)
 #define SF_NS_PER_SECOND UINT64_C(1000000000)
 
+/* Other kinds of thread-local storage are allocated at first use, which a signal handler cannot. */
+#define SF_HANDLER_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
 /* Signal-safe. */
 uint64_t sf_os_now_ns(void);
 uint64_t sf_os_thread_cpu_ns(void);
@@ -54,9 +57,9 @@ void sf_os_bell_wait(struct sf_os_bell *bell, uint64_t timeout_ns);
 /* Makes a fault resume where `resume_at` says for its pc, or passes it on if that gives 0. */
 bool sf_os_catch_faults(uint64_t (*resume_at)(uint64_t pc), struct sf_error *error);
 
-/* Signal-safe. A fault whose signal is blocked kills the process. */
-bool sf_os_context_blocks_faults(const ucontext_t *context);
-bool sf_os_unblock_faults(sigset_t *previous); /* false if they were not blocked */
+/* Signal-safe. A fault whose signal is blocked kills the process, and a handler may block any.
+ * Returns false if they were not blocked, so that there is nothing to restore. */
+bool sf_os_unblock_faults(const ucontext_t *context, sigset_t *previous);
 void sf_os_restore_signals(const sigset_t *previous);
 
 /* CPU clocks */
@@ -76,8 +79,8 @@ void sf_os_clock_close(uint64_t clock);
 /* Grows whenever a library is loaded or unloaded. */
 uint64_t sf_os_library_changes(void);
 
-/* Signal-safe. False if the library that was loaded at `extent` is known to be gone. */
-bool sf_os_library_is_at(struct sf_range extent);
+/* Signal-safe. Tells the library that is now at this address from others that were or will be. */
+uint64_t sf_os_library_identity(uint64_t address);
 
 /* A connection to another process */
 

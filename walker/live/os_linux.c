@@ -1,6 +1,7 @@
 #include "live/os.h"
 
 #include "core/support/error.h"
+#include "core/support/map.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -184,19 +185,34 @@ static bool blocks_faults(const sigset_t *mask)
     return first & (1U << (SIGSEGV - 1) | 1U << (SIGBUS - 1));
 }
 
-bool sf_os_context_blocks_faults(const ucontext_t *context)
+/* On x86-64 the kernel's siginfo follows its one word of mask, inside glibc's longer sigset_t. */
+static int signal_of(const ucontext_t *context)
 {
-    return blocks_faults(&context->uc_sigmask);
+    int number = 0;
+#if defined(__x86_64__)
+    memcpy(&number, (const char *)&context->uc_sigmask + sizeof(uint64_t), sizeof number);
+#else
+    (void)context;
+#endif
+    return number;
 }
 
-bool sf_os_unblock_faults(sigset_t *previous)
+/* Asking the kernel costs as much as a short walk, so a thread asks once about a signal's handler.
+ */
+bool sf_os_unblock_faults(const ucontext_t *context, sigset_t *previous)
 {
+    static SF_HANDLER_LOCAL int harmless_signal;
+    int number = signal_of(context);
+    if (number && number == harmless_signal && !blocks_faults(&context->uc_sigmask))
+        return false;
     sigset_t faults;
     sigemptyset(&faults);
     sigaddset(&faults, SIGSEGV);
     sigaddset(&faults, SIGBUS);
     pthread_sigmask(SIG_UNBLOCK, &faults, previous);
-    return blocks_faults(previous);
+    bool were_blocked = blocks_faults(previous);
+    harmless_signal = were_blocked ? 0 : number;
+    return were_blocked;
 }
 
 void sf_os_restore_signals(const sigset_t *previous)
@@ -311,16 +327,19 @@ uint64_t sf_os_library_changes(void)
     return changes;
 }
 
-bool sf_os_library_is_at(struct sf_range extent)
+uint64_t sf_os_library_identity(uint64_t address)
 {
 #if __GLIBC_PREREQ(2, 35)
     struct dl_find_object found;
-    return _dl_find_object((void *)extent.start, &found) == 0 &&
-           (uint64_t)found.dlfo_map_start == extent.start &&
-           (uint64_t)found.dlfo_map_end == extent.end;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return 0;
+    uint64_t hash = sf_hash_word((uint64_t)found.dlfo_map_end) + (uint64_t)found.dlfo_eh_frame;
+    for (const char *path = found.dlfo_link_map->l_name; *path; path++)
+        hash = hash * 33 + (uint8_t)*path;
+    return hash;
 #else
-    (void)extent;
-    return true;
+    (void)address;
+    return 0;
 #endif
 }
 

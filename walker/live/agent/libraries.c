@@ -5,58 +5,70 @@
 #include "live/os.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* A list keeps all that it ever held, so after this many updates a new one takes its place. */
 #define UPDATES_PER_LIST 64
 
+struct generation {
+    struct sf_module_list *list;
+    struct sf_libraries *latest;
+    unsigned updates;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic(struct sf_module_list *) current;
-static struct sf_module_list *superseded;
-static unsigned updates;
+static struct generation current, superseded;
+static _Atomic(const struct sf_libraries *) published;
 static _Atomic uint64_t converted_changes;
 
-/* Those that the dynamic loader describes in its own way, or not at all. None is ever unloaded. */
-static struct sf_range fixtures[8];
-static size_t fixture_count;
-
-static struct sf_range extent_of(const struct sf_module *module)
+static void free_generation(struct generation *generation)
 {
-    return (struct sf_range){module->start, module->end};
+    sf_module_list_destroy(generation->list);
+    for (struct sf_libraries *libraries; (libraries = generation->latest); free(libraries))
+        generation->latest = libraries->older;
+    *generation = (struct generation){0};
 }
 
-static struct sf_module_list *find_libraries(struct sf_error *error)
+static bool update(struct generation *generation, bool converts, struct sf_error *error)
 {
-    struct sf_module_list *list = sf_module_list_create();
-    if (!list)
-        sf_fail_no_memory(error);
-    else if (sf_module_list_refresh(list, getpid(), error))
-        return list;
-    sf_module_list_destroy(list);
-    return NULL;
+    if (!generation->list)
+        generation->list = sf_module_list_create();
+    if (!generation->list)
+        return sf_fail_no_memory(error);
+    generation->updates++;
+    if (!sf_module_list_refresh(generation->list, getpid(), error))
+        return false;
+    const struct sf_modules *modules = sf_module_list_modules(generation->list);
+    struct sf_libraries *libraries = malloc(sizeof *libraries + modules->count * sizeof(uint64_t));
+    if (!libraries)
+        return sf_fail_no_memory(error);
+    for (size_t i = 0; i < modules->count; i++)
+        libraries->identities[i] = sf_os_library_identity(modules->items[i].code_start);
+
+    bool is_ready = !converts || sf_module_list_cover_all(generation->list, error);
+    libraries->modules = *modules;
+    libraries->older = generation->latest;
+    generation->latest = libraries;
+    if (is_ready)
+        published = libraries;
+    return is_ready;
 }
 
 bool sf_libraries_init(struct sf_error *error)
 {
-    current = find_libraries(error);
-    if (!current)
-        return false;
-    const struct sf_modules *modules = sf_libraries();
-    for (size_t i = 0; i < modules->count && fixture_count < SF_COUNT_OF(fixtures); i++)
-        if (!sf_os_library_is_at(extent_of(&modules->items[i])))
-            fixtures[fixture_count++] = extent_of(&modules->items[i]);
-    return true;
+    return update(&current, false, error);
 }
 
-static void replace_list(void)
+static void replace_generation(void)
 {
     struct sf_error ignored;
-    struct sf_module_list *list = find_libraries(&ignored);
-    if (list && sf_module_list_cover_all(list, &ignored)) {
-        superseded = atomic_exchange(&current, list);
-        updates = 0;
+    struct generation next = {0};
+    if (update(&next, true, &ignored)) {
+        superseded = current;
+        current = next;
     } else {
-        sf_module_list_destroy(list);
+        free_generation(&next);
     }
 }
 
@@ -67,13 +79,13 @@ bool sf_libraries_update(void)
     uint64_t changes = sf_os_library_changes();
     pthread_mutex_lock(&lock);
     if (changes > converted_changes) {
-        if (sf_module_list_refresh(current, getpid(), &ignored))
-            (void)sf_module_list_cover_all(current, &ignored);
-        if (++updates >= UPDATES_PER_LIST && !superseded)
-            replace_list();
+        if (current.updates >= UPDATES_PER_LIST && !superseded.list)
+            replace_generation();
+        else
+            (void)update(&current, true, &ignored);
         converted_changes = changes;
     }
-    bool has_superseded = superseded;
+    bool has_superseded = superseded.list;
     pthread_mutex_unlock(&lock);
     return has_superseded;
 }
@@ -81,8 +93,7 @@ bool sf_libraries_update(void)
 void sf_libraries_free_superseded(void)
 {
     pthread_mutex_lock(&lock);
-    sf_module_list_destroy(superseded);
-    superseded = NULL;
+    free_generation(&superseded);
     pthread_mutex_unlock(&lock);
 }
 
@@ -91,35 +102,27 @@ bool sf_libraries_are_converted(void)
     return converted_changes != 0;
 }
 
-const struct sf_modules *sf_libraries(void)
+const struct sf_libraries *sf_libraries(void)
 {
-    return sf_module_list_published(current);
+    return published;
 }
 
-static bool is_still_loaded(const struct sf_module *module)
+void sf_libraries_vouch_for(const struct sf_libraries *libraries, struct sf_trace *trace)
 {
-    for (size_t i = 0; i < fixture_count; i++)
-        if (fixtures[i].start == module->start)
-            return true;
-    return sf_os_library_is_at(extent_of(module));
-}
-
-void sf_libraries_vouch_for(const struct sf_modules *modules, struct sf_trace *trace)
-{
-    struct sf_range checked = {0};
+    const struct sf_module *module = NULL;
     size_t gaps = 0;
     for (size_t i = 0; i < trace->count; i++) {
         const struct sf_frame *frame = &trace->frames[i];
         gaps += frame->kind == SF_FRAME_GAP;
-        if (frame->kind != SF_FRAME_NATIVE || sf_range_holds(checked, frame->pc))
+        if (frame->kind != SF_FRAME_NATIVE ||
+            (module && frame->pc >= module->start && frame->pc < module->end))
             continue;
-        const struct sf_module *module = sf_module_at(modules, frame->pc);
-        if (module && !is_still_loaded(module)) {
+        module = sf_module_at(&libraries->modules, frame->pc);
+        if (module && sf_os_library_identity(module->code_start) !=
+                          libraries->identities[module - libraries->modules.items]) {
             *trace = (struct sf_trace){trace->frames, trace->capacity,     i,
                                        gaps,          SF_END_UNKNOWN_CODE, frame->pc};
             return;
         }
-        if (module)
-            checked = extent_of(module);
     }
 }

@@ -2,7 +2,14 @@
 #ifndef SF_AGENT_LIBRARIES_H
 #define SF_AGENT_LIBRARIES_H
 
-#include "surefoot.h"
+#include "core/walk/modules.h"
+
+/* The libraries at one moment. It never changes. */
+struct sf_libraries {
+    struct sf_libraries *older;
+    struct sf_modules modules;
+    uint64_t identities[]; /* of each module */
+};
 
 /* Finds the libraries, which is quick, and converts none. */
 bool sf_libraries_init(struct sf_error *error);
@@ -16,10 +23,10 @@ void sf_libraries_free_superseded(void);
 bool sf_libraries_are_converted(void);
 
 /* Signal-safe. */
-const struct sf_modules *sf_libraries(void);
+const struct sf_libraries *sf_libraries(void);
 
 /* Signal-safe. Ends the trace before its first frame in a library that has been unloaded since the
  * last update, because other code may have taken its place. */
-void sf_libraries_vouch_for(const struct sf_modules *modules, struct sf_trace *trace);
+void sf_libraries_vouch_for(const struct sf_libraries *libraries, struct sf_trace *trace);
 
 #endif

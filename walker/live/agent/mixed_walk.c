@@ -93,7 +93,7 @@ size_t sf_mixed_walk(struct sf_seat *seat, const ucontext_t *context, struct sur
     struct sf_thread thread = {.java_thread = sf_current_java_thread(sf_walker_vm(seat->walker))};
     sf_registers_from_context(context, &thread.registers);
     sf_walk(seat->walker, &thread, &walk);
-    sf_libraries_vouch_for(&seat->modules, &walk);
+    sf_libraries_vouch_for(seat->libraries, &walk);
     if (walk.gaps > 0 || walk.end == SF_END_UNKNOWN_CODE)
         sf_pool_report_unknown_code();
 

@@ -4,7 +4,6 @@
 #include "core/support/error.h"
 #include "core/walk/arch.h"
 #include "live/agent/capstone_hooks.h"
-#include "live/agent/libraries.h"
 #include "live/own_memory.h"
 
 #include <errno.h>
@@ -21,18 +20,15 @@ static _Atomic unsigned seats_used; /* the most that were ever needed at once */
 static struct sf_memory memory;
 static struct sf_os_bell upkeep_bell;
 
-/* Other kinds of thread-local storage are allocated at first use, which a signal handler cannot. */
-static _Thread_local struct {
-    uint8_t seat; /* the last one it had, whose caches know its code */
-    bool handler_allows_faults;
-} this_thread __attribute__((tls_model("initial-exec")));
+/* The last one that this thread had, whose caches know its code. */
+static SF_HANDLER_LOCAL unsigned usual_seat;
 
 static bool add_seat(struct sf_error *error)
 {
     struct sf_seat *seat = sf_os_map(sizeof *seat);
     if (!seat)
         return sf_fail_no_memory(error);
-    seat->modules = *sf_libraries();
+    seat->modules = sf_libraries()->modules;
     seat->walker =
         sf_walker_create(&(struct sf_target){SF_HOST_ARCH, memory, &seat->modules}, error);
     if (!seat->walker) {
@@ -104,25 +100,15 @@ static struct sf_seat *find_other_seat(unsigned count)
     }
     if (index == count)
         return NULL;
-    this_thread.seat = (uint8_t)index;
+    usual_seat = index;
     return seats[index];
-}
-
-/* Asking the kernel costs as much as a short walk, so each thread's handler is asked about once. */
-static void allow_faults(struct sf_seat *seat, const ucontext_t *context)
-{
-    seat->has_unblocked_faults = false;
-    if (this_thread.handler_allows_faults && !sf_os_context_blocks_faults(context))
-        return;
-    seat->has_unblocked_faults = sf_os_unblock_faults(&seat->saved_signals);
-    this_thread.handler_allows_faults = !seat->has_unblocked_faults;
 }
 
 struct sf_seat *sf_pool_take(const ucontext_t *context)
 {
     int saved_errno = errno;
     unsigned count = seat_count;
-    unsigned usual = this_thread.seat;
+    unsigned usual = usual_seat;
     if (count == 0)
         return NULL;
     struct sf_seat *seat = try_seat(usual) ? seats[usual] : find_other_seat(count);
@@ -131,8 +117,9 @@ struct sf_seat *sf_pool_take(const ucontext_t *context)
         return NULL;
     }
     seat->saved_errno = saved_errno;
-    seat->modules = *sf_libraries();
-    allow_faults(seat, context);
+    seat->libraries = sf_libraries();
+    seat->modules = seat->libraries->modules;
+    seat->has_unblocked_faults = sf_os_unblock_faults(context, &seat->saved_signals);
     return seat;
 }
 

@@ -2,7 +2,7 @@
 #ifndef SF_AGENT_POOL_H
 #define SF_AGENT_POOL_H
 
-#include "core/walk/modules.h"
+#include "live/agent/libraries.h"
 #include "live/message.h"
 
 #define SF_SEAT_FRAMES (1U << 16)
@@ -13,7 +13,8 @@ struct sf_seat {
     bool has_unblocked_faults;
     int saved_errno;
     struct sf_walker *walker;
-    struct sf_modules modules;
+    const struct sf_libraries *libraries;
+    struct sf_modules modules; /* a copy of theirs, which the walker points to */
     sigset_t saved_signals;
     struct sf_frame frames[SF_SEAT_FRAMES];
     _Alignas(max_align_t) char scratch[SF_MAX_MESSAGE_SIZE];

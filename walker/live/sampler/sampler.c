@@ -53,11 +53,10 @@ static void *keep_scanning(void *unused)
 
 void sf_sampler_pace(sf_tick_handler *handler, const ucontext_t *context, uint32_t intervals)
 {
-    /* Other kinds of thread-local storage are allocated at first use. */
-    static _Thread_local struct {
+    static SF_HANDLER_LOCAL struct {
         uint64_t until_ns;
         uint32_t intervals;
-    } rest __attribute__((tls_model("initial-exec")));
+    } rest;
     uint64_t start = sf_os_thread_cpu_ns();
     if (start < rest.until_ns)
         return;

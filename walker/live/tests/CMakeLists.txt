@@ -26,3 +26,21 @@ add_custom_command(
   DEPENDS ${programs}
   VERBATIM)
 add_custom_target(agent_tests_jar ALL DEPENDS ${jar})
+
+add_test_agent(api_test api_test.c)
+target_compile_options(api_test PRIVATE -Wno-missing-prototypes) # JNI finds its functions by name
+target_link_libraries(api_test PRIVATE sf_message)
+foreach(name plugin_a plugin_b)
+  add_library(${name} MODULE plugin.c)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_compile_definitions(${name} PRIVATE NAME=${name})
+  add_dependencies(api_test ${name})
+endforeach()
+
+foreach(name api safety)
+  sf_add_live_test(agent_${name} EMULATED
+                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh ${name} ${PROJECT_BINARY_DIR})
+endforeach()
+sf_add_unit_test(agent_queue_test SOURCES queue_test.c ../agent/queue.c LIBRARIES sf_live sf_jni)
+sf_add_unit_test(agent_capstone_hooks_test SOURCES capstone_hooks_test.c ../agent/capstone_hooks.c
+                 LIBRARIES sf_core)

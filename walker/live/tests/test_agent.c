@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static _Thread_local JNIEnv *this_env __attribute__((tls_model("initial-exec")));
+static SF_HANDLER_LOCAL JNIEnv *this_env;
 static uint64_t env_offset;
 
 JNIEnv *test_env(void)

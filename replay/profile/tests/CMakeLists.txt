@@ -1,0 +1,26 @@
+# Events.java needs jdk.jfr, which --release 8 hides although JDK 8 has it.
+set(jar ${PROJECT_BINARY_DIR}/tests/profile-tests.jar)
+add_custom_command(
+  OUTPUT ${jar}
+  COMMAND ${Java_JAVAC_EXECUTABLE} -source 8 -target 8 -g -Xlint:all,-options -d classes
+          ${CMAKE_CURRENT_SOURCE_DIR}/Busy.java ${CMAKE_CURRENT_SOURCE_DIR}/Events.java
+  COMMAND ${Java_JAR_EXECUTABLE} cf ${jar} -C classes .
+  DEPENDS Busy.java Events.java
+  VERBATIM)
+add_custom_target(profile_tests_jar ALL DEPENDS ${jar})
+sf_add_test_program(known_profile SOURCES known_profile.c LIBRARIES sf_profile)
+
+set(run env PROFILE_TESTS_JAR=${jar} ${CMAKE_CURRENT_SOURCE_DIR})
+sf_add_live_test(profile_launch EMULATED COMMAND ${run}/launch_test.sh)
+sf_add_live_test(profile_attach EMULATED COMMAND ${run}/attach_test.sh)
+sf_add_live_test(profile_jfr COMMAND ${run}/formats_test.sh jfr $<TARGET_FILE:known_profile>)
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+foreach(name collapsed page)
+  add_test(NAME profile_${name}
+           COMMAND ${PROJECT_SOURCE_DIR}/ci/cmake/in-empty-folder ${CMAKE_CURRENT_BINARY_DIR}/${name}
+                   ${run}/formats_test.sh ${name} $<TARGET_FILE:known_profile>)
+endforeach()
+set_tests_properties(profile_collapsed PROPERTIES LABELS unit)
+set_tests_properties(profile_page PROPERTIES LABELS browser SKIP_RETURN_CODE 77 TIMEOUT 180)

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# formats_test.sh collapsed|page|jfr KNOWN_PROFILE: what others read from the files of known_profile.c.
+export SUREFOOT_WORKLOADS=
+# shellcheck source=replay/tests/common.sh
+source "$(dirname "$0")/../../tests/common.sh"
+known_profile=$2
+
+hostile=$'</pre></script><img src=x onerror="document.title=\'taken\'">&amp;\\u000a\xef\xbf\xbd'
+
+test_collapsed() {
+    "$known_profile" 1
+    same "collapsed stacks" "[${hostile/;/:} tid=100];call_stub;app/Main.main;app/Odd.${hostile/;/:} 5
+[main tid=100];[incomplete: too_deep];call_stub;app/Main.main;JavaCalls::call;[libz.so.1] 1
+[main tid=100];call_stub;app/Main.main;app/Sum.all;app/Sum.add 4" "$(<known.collapsed)"
+}
+
+test_page() {
+    command -v chromium >/dev/null || skip "there is no chromium"
+    "$known_profile" 1
+    ! grep -E '(src|href)="?(http|//)|@import' known.html || fail "the page is not self-contained"
+    cat known.html "$(dirname "$0")/page_test.html" >driven.html
+    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+        --disable-component-update --disable-sync "--user-data-dir=$PWD/chromium" "--window-size=1200,600")
+    ((EUID != 0)) || flags+=(--no-sandbox)
+    chromium "${flags[@]}" --dump-dom "file://$PWD/driven.html" >dom 2>err || fail "$(<err)"
+    same "what the page shows" "title: <b>known</b>
+summary: 10 samples of 10 ms
+injected: 0
+colours: 6
+width: 40%
+hover: app/Odd.$hostile
+numbers: 5 samples (50.00%), 5 in itself
+zoomed: 100%, 6 frames
+back: 40%, 15 frames
+search: 2 frames; Found in 4 of 10 samples (40.00%)" \
+        "$(sed -n '/^NOTES$/,/^END$/{//d; s/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g; p}' dom)"
+}
+
+test_jfr() {
+    [[ -x $JAVA_HOME/bin/jfr ]] || skip "this JDK has no Flight Recorder"
+    local root='app.Main.main(I)V:42 Interpreted|stub.call_stub()V:-1 Stub'
+    local inlined="whole|app.Sum.add(I)V:42 Inlined|app.Sum.all(I)V:42 JIT compiled|$root"
+    local native="libz.so.1.[libz.so.1]()V:-1 Native code|libjvm.so.JavaCalls::call()V:-1 VM|$root"
+    local odd="whole|app.Odd.$hostile(I)V:42 JIT compiled|$root"
+    "$known_profile" 400000
+    "$JAVA_HOME/bin/jfr" summary known.jfr | grep -x ' Chunks: 2'
+    "$JAVA_HOME/bin/java" -cp "$PROFILE_TESTS_JAR" Events known.jfr | cut -d'|' -f1,3- | uniq -c |
+        sed 's/^ *//' >events
+    same "what RecordingFile reads" "3 jdk.ExecutionSample|main||$inlined
+1 jdk.AsyncStackTrace|main|1 biased|$inlined
+1 jdk.ExecutionSample|main||$inlined
+1 jdk.AsyncStackTrace|main|2|$inlined
+1 jdk.ExecutionSample|main||truncated|$native
+1 jdk.AsyncStackTrace|main|3 failed|truncated|$native
+400000 jdk.AsyncStackTrace|$hostile|fffffffffffffffe|whole|$native
+5 jdk.ExecutionSample|$hostile||$odd
+1 jdk.AsyncStackTrace|$hostile|4|$odd" "$(<events)"
+
+    "$known_profile" 1
+    "$JAVA_HOME/bin/jfr" print known.jfr >printed
+    same "samples in jfr print" 10 "$(grep -c '^jdk.ExecutionSample {' printed)"
+    grep -q '^    app.Sum.add(int) line: 42' printed || fail "jfr print shows: $(<printed)"
+    same "tags in JSON" '[1,2,3,-2,4]' "$("$JAVA_HOME/bin/jfr" print --json --events AsyncStackTrace known.jfr |
+        jq -c '[.recording.events[].values.tag]')"
+}
+
+"test_$1"

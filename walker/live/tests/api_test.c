@@ -1,0 +1,306 @@
+/* The native methods of ApiTest.java: each calls the agent from a real signal handler. */
+#include "live/message.h"
+#include "live/tests/test_agent.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEPTH 4096
+#define NATIVE_METHOD_BCI (-3)
+
+#define EXPECT(condition) expect(condition, #condition, __LINE__)
+
+static _Atomic unsigned failures;
+static bool has_finished;
+static jvmtiEnv *tool;
+static void (*handler_body)(ucontext_t *context);
+
+static void expect(bool condition, const char *text, int line)
+{
+    if (!condition) {
+        printf("line %d: expected %s\n", line, text);
+        failures++;
+    }
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    (void)info;
+    errno = EDOM;
+    handler_body(context);
+    EXPECT(errno == EDOM);
+}
+
+/* The handler of SIGVTALRM blocks every signal, and that of SIGUSR1 none. */
+static void in_handler(int signal, void (*body)(ucontext_t *context))
+{
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
+    if (signal == SIGVTALRM)
+        sigfillset(&action.sa_mask);
+    sigaction(signal, &action, NULL);
+    handler_body = body;
+    raise(signal);
+}
+
+static struct surefoot_call_frame java_frames[DEPTH];
+static _Alignas(max_align_t) char buffer[DEPTH * 300];
+static const struct surefoot_trace *mixed;
+
+static jint call_drop_in(JNIEnv *env, jint depth, ucontext_t *context)
+{
+    struct surefoot_call_trace trace = {env, 1, java_frames};
+    surefoot_AsyncGetCallTrace(&trace, depth, context);
+    return trace.num_frames;
+}
+
+static void walk_mixed(ucontext_t *context)
+{
+    mixed = surefoot_walk(context, buffer, sizeof buffer);
+}
+
+static size_t count_frames(const struct surefoot_trace *trace, const char *class_name,
+                           const char *name)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < trace->count; i++)
+        count += strcmp(trace->frames[i].names.class_name, class_name) == 0 &&
+                 strcmp(trace->frames[i].names.name, name) == 0;
+    return count;
+}
+
+static jvmtiFrameInfo true_frames[DEPTH];
+static jint true_count;
+
+static void compare(ucontext_t *context)
+{
+    EXPECT(call_drop_in(NULL, DEPTH, context) == -8);
+    java_frames[2].lineno = INT_MAX;
+    EXPECT(call_drop_in(test_env(), 2, context) == 2 && java_frames[2].lineno == INT_MAX);
+    EXPECT(call_drop_in(test_env(), DEPTH, context) == true_count);
+    for (jint i = 0; i < true_count && !failures; i++) {
+        EXPECT(java_frames[i].method_id == true_frames[i].method);
+        EXPECT(java_frames[i].lineno == (i == 0 ? NATIVE_METHOD_BCI : true_frames[i].location));
+    }
+}
+
+JNIEXPORT void Java_ApiTest_compareWithJvmti(void)
+{
+    (*tool)->GetStackTrace(tool, NULL, 0, DEPTH, true_frames, &true_count);
+    if (!failures)
+        in_handler(SIGUSR1, compare);
+}
+
+static void walk_into_small_buffers(ucontext_t *context)
+{
+    EXPECT(surefoot_walk(context, buffer, 8) == NULL);
+    for (size_t size = sizeof *mixed; size < 4000; size += 13) {
+        buffer[size] = 'x';
+        mixed = surefoot_walk(context, buffer, size);
+        EXPECT(mixed->end == SF_END_TOO_DEEP && mixed->outcome == SUREFOOT_INCOMPLETE);
+        EXPECT(buffer[size] == 'x');
+    }
+    EXPECT(mixed->count > 5);
+}
+
+JNIEXPORT void Java_ApiTest_expectMixedFrames(JNIEnv *env, jclass type, jint recursions)
+{
+    (void)env;
+    (void)type;
+    in_handler(SIGUSR1, walk_mixed);
+    EXPECT(mixed->outcome == SUREFOOT_EXACT && mixed->tid == sf_os_thread_id());
+    EXPECT(count_frames(mixed, "", "Java_ApiTest_expectMixedFrames") == 1);
+    EXPECT(count_frames(mixed, "ApiTest", "expectMixedFrames") == 1);
+    EXPECT(count_frames(mixed, "ApiTest", "descend") == (size_t)recursions);
+    EXPECT(count_frames(mixed, "ApiTest", "main") == 1);
+    in_handler(SIGUSR1, walk_into_small_buffers);
+}
+
+static void walk_without_stack(ucontext_t *context)
+{
+    const size_t size = 1 << 20;
+    char *gone = sf_os_map(size);
+    sf_os_unmap(gone, size);
+    ucontext_t moved = *context;
+#if defined(__x86_64__)
+    moved.uc_mcontext.gregs[REG_RSP] = moved.uc_mcontext.gregs[REG_RBP] = (greg_t)(gone + size / 2);
+#else
+    moved.uc_mcontext.sp = moved.uc_mcontext.regs[29] = (uint64_t)(gone + size / 2);
+#endif
+    walk_mixed(&moved);
+    EXPECT(mixed->outcome == SUREFOOT_INCOMPLETE);
+    EXPECT(sf_trace_cause(mixed) == SF_END_UNREADABLE_STACK);
+}
+
+JNIEXPORT void Java_ApiTest_walkUnmappedStack(void)
+{
+    in_handler(SIGUSR1, walk_without_stack);
+    in_handler(SIGVTALRM, walk_without_stack);
+}
+
+static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER; /* holds the receiver back */
+static uint64_t next_tag = UINT64_MAX - 5, next_delivered_tag = UINT64_MAX - 5;
+static bool was_accepted;
+static const char *wanted_class = "", *wanted_method = "";
+static size_t wanted_frames;
+
+static void receive(const struct surefoot_trace *trace, void *context)
+{
+    pthread_mutex_lock(context);
+    EXPECT(trace->tag == next_delivered_tag++);
+    wanted_frames += count_frames(trace, wanted_class, wanted_method);
+    pthread_mutex_unlock(context);
+}
+
+static void request(ucontext_t *context)
+{
+    was_accepted = surefoot_request(context, next_tag);
+    next_tag += was_accepted;
+}
+
+JNIEXPORT void Java_ApiTest_requestTrace(void)
+{
+    in_handler(SIGUSR1, request);
+}
+
+JNIEXPORT void Java_ApiTest_holdDeliveries(void)
+{
+    struct sf_error error;
+    EXPECT(surefoot_set_receiver(receive, &gate, &error));
+    pthread_mutex_lock(&gate);
+    Java_ApiTest_requestTrace();
+}
+
+static size_t count_delivered(const char *class_name, const char *method)
+{
+    struct sf_error error;
+    wanted_class = class_name;
+    wanted_method = method;
+    wanted_frames = 0;
+    pthread_mutex_unlock(&gate);
+    EXPECT(surefoot_set_receiver(NULL, NULL, &error));
+    EXPECT(next_delivered_tag == next_tag);
+    return wanted_frames;
+}
+
+JNIEXPORT void Java_ApiTest_countRequests(void)
+{
+    Java_ApiTest_requestTrace();
+    EXPECT(!was_accepted);
+    uint64_t first_tag = next_tag;
+    Java_ApiTest_holdDeliveries();
+    for (unsigned i = 0; was_accepted && i < 100000; i++)
+        Java_ApiTest_requestTrace();
+    uint64_t accepted = next_tag - first_tag;
+    EXPECT(accepted > 1000 && count_delivered("ApiTest", "countRequests") == accepted);
+
+    struct surefoot_counts counts;
+    surefoot_get_counts(&counts);
+    EXPECT(counts.requests == accepted + 3 && counts.outcomes[SUREFOOT_EXACT] == accepted);
+    EXPECT(counts.outcomes[SUREFOOT_DROPPED] == 3);
+    EXPECT(counts.dropped[SUREFOOT_DROP_NOT_RUNNING] == 1);
+    EXPECT(counts.dropped[SUREFOOT_DROP_NO_RECEIVER] == 1);
+    EXPECT(counts.dropped[SUREFOOT_DROP_QUEUE_FULL] == 1);
+}
+
+JNIEXPORT void Java_ApiTest_expectDelivered(JNIEnv *env, jclass type, jstring owner, jstring method)
+{
+    (void)type;
+    EXPECT(count_delivered((*env)->GetStringUTFChars(env, owner, NULL),
+                           (*env)->GetStringUTFChars(env, method, NULL)) == 1);
+    has_finished = true;
+}
+
+static int walk_from_plugin(void)
+{
+    in_handler(SIGUSR1, walk_mixed);
+    return 0;
+}
+
+static void bind_a_native_method(JNIEnv *env, jclass type)
+{
+    void (*function)(void) = Java_ApiTest_requestTrace;
+    JNINativeMethod method = {"requestTrace", "()V", NULL};
+    memcpy(&method.fnPtr, &function, sizeof function);
+    (*env)->RegisterNatives(env, type, &method, 1);
+}
+
+/* Before the agent has heard of a library, a walk may stop there, but must not name the last one.
+ */
+static void walk_in_new_library(JNIEnv *env, jclass type, const char *folder, unsigned turn)
+{
+    static const char *const names[] = {"plugin_a", "plugin_b"};
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/lib%s.so", folder, names[turn % 2]);
+    void *library = dlopen(path, RTLD_NOW);
+    void *symbol = dlsym(library, names[turn % 2]);
+    int (*plugin)(int (*callback)(void));
+    memcpy(&plugin, &symbol, sizeof symbol);
+
+    plugin(walk_from_plugin);
+    EXPECT(count_frames(mixed, "", names[1 - turn % 2]) == 0);
+    bind_a_native_method(env, type);
+    plugin(walk_from_plugin);
+    EXPECT(mixed->outcome == SUREFOOT_EXACT && count_frames(mixed, "", names[turn % 2]) == 1);
+    dlclose(library);
+}
+
+static size_t count_mappings(void)
+{
+    size_t count = 0;
+    FILE *maps = fopen("/proc/self/maps", "re");
+    for (int c; (c = getc(maps)) != EOF;)
+        count += c == '\n';
+    fclose(maps);
+    return count;
+}
+
+JNIEXPORT void Java_ApiTest_replaceLibraries(JNIEnv *env, jclass type, jstring folder)
+{
+    enum {
+        TURNS = 400
+    };
+    do {
+        sf_os_sleep(10 * SF_NS_PER_MS);
+        walk_from_plugin();
+    } while (mixed->outcome != SUREFOOT_EXACT);
+    sf_os_sleep(SF_NS_PER_MS);
+
+    const char *path = (*env)->GetStringUTFChars(env, folder, NULL);
+    size_t before = count_mappings(); /* the agent maps each library's file */
+    for (unsigned turn = 0; turn < TURNS && !failures; turn++)
+        walk_in_new_library(env, type, path, turn);
+    EXPECT(count_mappings() < before + TURNS / 2);
+}
+
+static void ask_too_early(ucontext_t *context)
+{
+    static JNIEnv some_env;
+    EXPECT(call_drop_in(&some_env, DEPTH, context) == -1);
+    EXPECT(!surefoot_walk(context, buffer, sizeof buffer) && !surefoot_request(context, 1));
+}
+
+/* The agent itself comes from a bare -agentpath. */
+bool test_load(JavaVM *vm, char *options, struct sf_error *error)
+{
+    (void)options;
+    in_handler(SIGUSR1, ask_too_early);
+    EXPECT(!surefoot_start(vm, "counts,colour", error) && strstr(error->message, "'colour'"));
+    return true;
+}
+
+bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
+{
+    (void)error;
+    tool = jvmti;
+    return true;
+}
+
+bool test_end(void)
+{
+    return has_finished && !failures;
+}

@@ -1,0 +1,100 @@
+#include "live/agent/queue.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define WRITERS 4
+#define MESSAGES_EACH 3000
+
+static struct sf_queue queue;
+
+static int empty_queue(void **state)
+{
+    (void)state;
+    memset(&queue, 0, sizeof queue);
+    return 0;
+}
+
+/* Its kind is `number`, and so is each byte of its body. */
+static enum sf_queue_answer push(uint32_t number, uint32_t size)
+{
+    struct sf_message *message = malloc(size);
+    memset(message, (uint8_t)number, size);
+    *message = (struct sf_message){number, size};
+    enum sf_queue_answer answer = sf_queue_push(&queue, message);
+    free(message);
+    return answer;
+}
+
+static uint32_t pop(void)
+{
+    const struct sf_message *message;
+    while (!(message = sf_queue_front(&queue)))
+        sf_os_sleep(SF_NS_PER_MS);
+    uint32_t number = message->kind;
+    assert_int_equal(((const uint8_t *)message)[sizeof *message], (uint8_t)number);
+    assert_int_equal(((const uint8_t *)message)[message->size - 1], (uint8_t)number);
+    sf_queue_pop(&queue);
+    return number;
+}
+
+static void the_largest_message_fits_wherever_the_head_is(void **state)
+{
+    (void)state;
+    for (uint32_t i = 0; i < 40; i++) {
+        assert_int_equal(push(i, i % 2 ? SF_MAX_MESSAGE_SIZE : 9 + i * 10007), SF_QUEUE_ACCEPTED);
+        assert_int_equal(pop(), i);
+        assert_null(sf_queue_front(&queue));
+    }
+}
+
+static void a_full_or_closed_queue_refuses_and_keeps_what_it_has(void **state)
+{
+    (void)state;
+    for (uint32_t i = 0; i < SF_QUEUE_CELLS; i++)
+        assert_int_equal(push(i, SF_QUEUE_CELL_SIZE), SF_QUEUE_ACCEPTED);
+    assert_int_equal(push(0, 9), SF_QUEUE_FULL);
+    sf_queue_close(&queue);
+    for (uint32_t i = 0; i < SF_QUEUE_CELLS; i++)
+        assert_int_equal(pop(), i);
+    assert_int_equal(push(0, 9), SF_QUEUE_CLOSED);
+    assert_int_equal(sf_queue_backlog(&queue), 0);
+}
+
+static void *write_messages(void *writer)
+{
+    for (uint32_t i = 0; i < MESSAGES_EACH; i++)
+        while (push(i * WRITERS + (uint32_t)(uintptr_t)writer, 9 + i * 7919 % 20000) !=
+               SF_QUEUE_ACCEPTED)
+            sf_os_sleep(SF_NS_PER_MS);
+    return NULL;
+}
+
+static void each_writers_messages_come_whole_and_in_order(void **state)
+{
+    (void)state;
+    pthread_t writers[WRITERS];
+    uint32_t next[WRITERS] = {0};
+    for (uintptr_t i = 0; i < WRITERS; i++)
+        pthread_create(&writers[i], NULL, write_messages, (void *)i);
+    for (unsigned i = 0; i < WRITERS * MESSAGES_EACH; i++) {
+        uint32_t number = pop();
+        assert_int_equal(number / WRITERS, next[number % WRITERS]++);
+    }
+    for (size_t i = 0; i < WRITERS; i++)
+        pthread_join(writers[i], NULL);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(the_largest_message_fits_wherever_the_head_is, empty_queue),
+        cmocka_unit_test_setup(a_full_or_closed_queue_refuses_and_keeps_what_it_has, empty_queue),
+        cmocka_unit_test_setup(each_writers_messages_come_whole_and_in_order, empty_queue),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
