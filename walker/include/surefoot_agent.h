@@ -79,7 +79,7 @@ bool surefoot_set_receiver(surefoot_receiver *receiver, void *context, struct sf
 bool surefoot_request(void *ucontext, uint64_t tag);
 
 enum surefoot_drop {
-    SUREFOOT_DROP_NOT_RUNNING, /**< the JVM has not started, or is exiting */
+    SUREFOOT_DROP_NOT_RUNNING, /**< the JVM or the agent is starting, or exiting */
     SUREFOOT_DROP_NO_RECEIVER,
     SUREFOOT_DROP_WALKERS_BUSY,
     SUREFOOT_DROP_QUEUE_FULL,

@@ -21,6 +21,7 @@ target_link_options(sf_in_handler INTERFACE
 add_library(surefoot-agent SHARED
   agent/agent.c
   agent/call_trace.c
+  agent/early_trace.c
   agent/java_threads.c
   agent/libraries.c
   agent/mixed_walk.c

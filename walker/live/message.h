@@ -13,6 +13,7 @@
 enum sf_message_kind {
     SF_MESSAGE_SAMPLE = 1,     /* struct sf_trace_message, from the agent's own sampler */
     SF_MESSAGE_REQUEST,        /* struct sf_trace_message, from surefoot_request() */
+    SF_MESSAGE_EARLY,          /* never leaves the agent: see agent/early_trace.h */
     SF_MESSAGE_THREAD_STARTED, /* struct sf_thread_message */
     SF_MESSAGE_THREAD_ENDED,   /* struct sf_thread_message, with the name that it came to have */
     SF_MESSAGE_FAILURE,        /* struct sf_failure_message: the last */

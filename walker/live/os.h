@@ -33,6 +33,10 @@ void sf_os_unmap(void *memory, size_t size);
 int32_t sf_os_thread_id(void);
 void sf_os_thread_name(char name[SF_OS_THREAD_NAME_SIZE]);
 
+/* Signal-safe. An address just above all of the calling thread's frames, unless it is the
+ * process's first. */
+uint64_t sf_os_stack_end(void);
+
 bool sf_os_visit_threads(void (*visit)(int32_t tid, void *context), void *context);
 
 /* The thread takes no signal but those for faults. */

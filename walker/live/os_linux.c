@@ -82,6 +82,12 @@ void sf_os_thread_name(char name[SF_OS_THREAD_NAME_SIZE])
     prctl(PR_GET_NAME, name);
 }
 
+/* glibc keeps a thread's descriptor at the top of its stack. */
+uint64_t sf_os_stack_end(void)
+{
+    return (uint64_t)pthread_self();
+}
+
 bool sf_os_visit_threads(void (*visit)(int32_t tid, void *context), void *context)
 {
     DIR *tasks = opendir("/proc/self/task");

@@ -30,7 +30,7 @@ expect 64 profile -o busy.txt -- "${busy[@]}" 1
 
 expect 0 profile -o busy.collapsed --threads --interval 2ms -- "${busy[@]}" 400
 same "the program's output" 'done' "$(<out)"
-said ' 0 dropped$'
+said ' samples: .* exact'
 ! grep -av '^\[.* tid=[0-9]*\];.* [0-9]*$' busy.collapsed || fail "a line is not a collapsed stack"
 check_shares
 

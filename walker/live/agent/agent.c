@@ -141,7 +141,7 @@ static void JNICALL on_native_bind(jvmtiEnv *jvmti, JNIEnv *env, jthread thread,
     (void)method;
     (void)address;
     (void)replacement;
-    if (sf_libraries_are_converted())
+    if (sf_pool_is_converted())
         (void)sf_libraries_update();
 }
 

@@ -20,7 +20,7 @@ struct generation {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct generation current, superseded;
 static _Atomic(const struct sf_libraries *) published;
-static _Atomic uint64_t converted_changes;
+static uint64_t converted_changes;
 
 static void free_generation(struct generation *generation)
 {
@@ -95,11 +95,6 @@ void sf_libraries_free_superseded(void)
     pthread_mutex_lock(&lock);
     free_generation(&superseded);
     pthread_mutex_unlock(&lock);
-}
-
-bool sf_libraries_are_converted(void)
-{
-    return converted_changes != 0;
 }
 
 const struct sf_libraries *sf_libraries(void)

@@ -19,9 +19,6 @@ bool sf_libraries_init(struct sf_error *error);
 bool sf_libraries_update(void);
 void sf_libraries_free_superseded(void);
 
-/* Whether the first conversion is over. */
-bool sf_libraries_are_converted(void);
-
 /* Signal-safe. */
 const struct sf_libraries *sf_libraries(void);
 

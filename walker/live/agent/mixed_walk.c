@@ -82,28 +82,44 @@ static enum surefoot_outcome outcome_of(const struct surefoot_trace *trace, size
     return SUREFOOT_EXACT;
 }
 
-size_t sf_mixed_walk(struct sf_seat *seat, const ucontext_t *context, struct surefoot_trace *trace,
-                     size_t size)
+struct sf_thread sf_interrupted_thread(const struct sf_seat *seat, const ucontext_t *context)
+{
+    struct sf_thread thread = {.java_thread = sf_current_java_thread(sf_walker_vm(seat->walker))};
+    sf_registers_from_context(context, &thread.registers);
+    return thread;
+}
+
+/* Fills the `size` bytes that follow `trace`, and returns how many it used. */
+static size_t walk_and_name(struct sf_seat *seat, const struct sf_thread *thread,
+                            struct surefoot_trace *trace, size_t size)
 {
     /* Frames may take three quarters of the room: deep stacks repeat their names. */
     size_t capacity = size / 4 * 3 / sizeof *trace->frames;
     struct sf_trace walk = {.frames = seat->frames,
                             .capacity =
                                 capacity < SUREFOOT_MAX_FRAMES ? capacity : SUREFOOT_MAX_FRAMES};
-    struct sf_thread thread = {.java_thread = sf_current_java_thread(sf_walker_vm(seat->walker))};
-    sf_registers_from_context(context, &thread.registers);
-    sf_walk(seat->walker, &thread, &walk);
-    sf_libraries_vouch_for(seat->libraries, &walk);
+    sf_walk(seat->walker, thread, &walk);
+    if (seat->libraries)
+        sf_libraries_vouch_for(seat->libraries, &walk);
     if (walk.gaps > 0 || walk.end == SF_END_UNKNOWN_CODE)
         sf_pool_report_unknown_code();
 
-    *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(),
-                                     .tid = sf_os_thread_id(),
-                                     .frames = (struct surefoot_frame *)(trace + 1)};
+    trace->frames = (struct surefoot_frame *)(trace + 1);
     size_t used = name_frames(seat, walk.count, trace, size);
     trace->end = trace->count < walk.count ? SF_END_TOO_DEEP : walk.end;
     trace->outcome = outcome_of(trace, walk.gaps);
     return used;
+}
+
+struct sf_message *sf_trace_message_fill(struct sf_seat *seat, const struct sf_thread *thread,
+                                         const struct sf_trace_message *head)
+{
+    struct sf_trace_message *message = (struct sf_trace_message *)seat->scratch;
+    *message = *head;
+    message->origin = (uint64_t)message;
+    size_t used = walk_and_name(seat, thread, &message->trace, sizeof seat->scratch - sizeof *head);
+    message->header.size = (uint32_t)(sizeof *head + used);
+    return &message->header;
 }
 
 const struct surefoot_trace *surefoot_walk(void *ucontext, void *buffer, size_t size)
@@ -112,7 +128,9 @@ const struct surefoot_trace *surefoot_walk(void *ucontext, void *buffer, size_t 
     struct sf_seat *seat = size >= sizeof *trace ? sf_pool_take(ucontext) : NULL;
     if (!seat)
         return NULL;
-    (void)sf_mixed_walk(seat, ucontext, trace, size - sizeof *trace);
+    struct sf_thread thread = sf_interrupted_thread(seat, ucontext);
+    *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(), .tid = sf_os_thread_id()};
+    (void)walk_and_name(seat, &thread, trace, size - sizeof *trace);
     sf_pool_give_back(seat);
     return trace;
 }

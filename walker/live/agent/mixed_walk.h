@@ -4,8 +4,11 @@
 
 #include "live/agent/pool.h"
 
-/* Signal-safe. Fills `trace` and the `size` bytes that follow it. Returns how many it used. */
-size_t sf_mixed_walk(struct sf_seat *seat, const ucontext_t *context, struct surefoot_trace *trace,
-                     size_t size);
+/* Signal-safe. */
+struct sf_thread sf_interrupted_thread(const struct sf_seat *seat, const ucontext_t *context);
+
+/* Signal-safe. Walks into a message in the seat's scratch, which starts as a copy of `head`. */
+struct sf_message *sf_trace_message_fill(struct sf_seat *seat, const struct sf_thread *thread,
+                                         const struct sf_trace_message *head);
 
 #endif

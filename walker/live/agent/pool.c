@@ -11,33 +11,49 @@
 
 /* A thread that is preempted in its handler keeps its seat, so the need is not known beforehand. */
 #define MAX_SEATS 64
+#define FIRST_SEATS 3
 #define SPARE_SEATS 4
 #define UPKEEP_PERIOD_NS (100 * SF_NS_PER_MS)
 
 static struct sf_seat *seats[MAX_SEATS];
 static _Atomic unsigned seat_count;
 static _Atomic unsigned seats_used; /* the most that were ever needed at once */
+static _Atomic bool is_converted;
 static struct sf_memory memory;
 static struct sf_os_bell upkeep_bell;
 
 /* The last one that this thread had, whose caches know its code. */
 static SF_HANDLER_LOCAL unsigned usual_seat;
 
-static bool add_seat(struct sf_error *error)
+struct sf_seat *sf_seat_create(struct sf_memory view, struct sf_error *error)
 {
     struct sf_seat *seat = sf_os_map(sizeof *seat);
-    if (!seat)
-        return sf_fail_no_memory(error);
-    seat->modules = sf_libraries()->modules;
-    seat->walker =
-        sf_walker_create(&(struct sf_target){SF_HOST_ARCH, memory, &seat->modules}, error);
-    if (!seat->walker) {
-        sf_os_unmap(seat, sizeof *seat);
-        return false;
+    if (!seat) {
+        sf_fail_no_memory(error);
+        return NULL;
     }
-    seats[seat_count] = seat;
-    seat_count++;
-    return true;
+    seat->modules = sf_libraries()->modules;
+    seat->walker = sf_walker_create(&(struct sf_target){SF_HOST_ARCH, view, &seat->modules}, error);
+    if (seat->walker)
+        return seat;
+    sf_seat_destroy(seat);
+    return NULL;
+}
+
+void sf_seat_destroy(struct sf_seat *seat)
+{
+    sf_walker_destroy(seat->walker);
+    sf_os_unmap(seat, sizeof *seat);
+}
+
+static bool add_seat(struct sf_error *error)
+{
+    struct sf_seat *seat = sf_seat_create(memory, error);
+    if (seat) {
+        seats[seat_count] = seat;
+        seat_count++;
+    }
+    return seat;
 }
 
 /* Whether every walk that was under way has ended. */
@@ -53,7 +69,7 @@ static void *keep_up(void *unused)
 {
     for (;;) {
         struct sf_error ignored;
-        if (sf_libraries_update() && seat_count > 0 && walks_have_ended())
+        if (is_converted && sf_libraries_update() && walks_have_ended())
             sf_libraries_free_superseded();
         while (seat_count > 0 && seat_count < MAX_SEATS &&
                seat_count < 2 * seats_used + SPARE_SEATS && add_seat(&ignored))
@@ -63,20 +79,42 @@ static void *keep_up(void *unused)
     return unused;
 }
 
+static void *convert_first(void *unused)
+{
+    (void)sf_libraries_update();
+    is_converted = true;
+    return unused;
+}
+
 bool sf_pool_prepare(struct sf_error *error)
 {
-    pthread_t thread;
+    pthread_t keeper, converter;
     sf_capstone_hooks_install();
     sf_os_bell_init(&upkeep_bell);
-    return sf_libraries_init(error) && sf_os_start_thread("surefoot", keep_up, &thread, error);
+    if (!sf_libraries_init(error) || !sf_os_start_thread("surefoot", keep_up, &keeper, error) ||
+        !sf_os_start_thread("surefoot-unwind", convert_first, &converter, error))
+        return false;
+    pthread_detach(converter);
+    return true;
 }
 
 bool sf_pool_open(struct sf_error *error)
 {
-    if (!sf_own_memory_open(&memory, error) || !add_seat(error))
+    if (!sf_own_memory_open(&memory, error))
+        return false;
+    unsigned count = 0;
+    while (count < FIRST_SEATS && (seats[count] = sf_seat_create(memory, error)))
+        count++;
+    seat_count = count;
+    if (count == 0)
         return false;
     sf_os_bell_ring(&upkeep_bell);
     return true;
+}
+
+bool sf_pool_is_converted(void)
+{
+    return is_converted;
 }
 
 const struct sf_vm *sf_pool_vm(void)

@@ -20,11 +20,18 @@ struct sf_seat {
     _Alignas(max_align_t) char scratch[SF_MAX_MESSAGE_SIZE];
 };
 
-/* Starts the thread that converts libraries and adds walkers. */
+/* One that is not in the pool. */
+struct sf_seat *sf_seat_create(struct sf_memory view, struct sf_error *error);
+void sf_seat_destroy(struct sf_seat *seat);
+
+/* Starts the threads that convert libraries and add walkers. */
 bool sf_pool_prepare(struct sf_error *error);
 
-/* Creates the first walker. The JVM must have started. */
+/* Creates the first walkers. The JVM must have started. */
 bool sf_pool_open(struct sf_error *error);
+
+/* Whether the first conversion of libraries is over. */
+bool sf_pool_is_converted(void);
 
 /* NULL until the pool is open. */
 const struct sf_vm *sf_pool_vm(void);

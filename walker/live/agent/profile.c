@@ -3,7 +3,6 @@
 #include "core/hotspot/threads.h"
 #include "core/support/error.h"
 #include "live/agent/java_threads.h"
-#include "live/agent/libraries.h"
 #include "live/agent/pool.h"
 #include "live/agent/requests.h"
 #include "live/sampler/sampler.h"
@@ -80,16 +79,8 @@ static void on_tick(const ucontext_t *context, uint32_t intervals)
     sf_sampler_pace(sf_requests_sample, context, intervals);
 }
 
-static void *run(void *unused)
+static void *await_end(void *unused)
 {
-    struct sf_error error;
-    (void)sf_libraries_update();
-    pthread_mutex_lock(&lock);
-    if (state == RUNNING && !sf_sampler_start(interval, on_tick, &error)) {
-        (void)sf_requests_set_listener(NULL, &error);
-        send_failure(&error);
-    }
-    pthread_mutex_unlock(&lock);
     sf_os_await_hang_up(connection);
     end();
     disconnect();
@@ -179,10 +170,12 @@ void sf_profile_start(jvmtiEnv *jvmti, JNIEnv *env)
     }
     state = RUNNING;
     note_all_threads(jvmti, env, SF_MESSAGE_THREAD_STARTED);
-    if (sf_os_start_thread("surefoot-link", run, &thread, &error)) {
+    if (sf_sampler_start(interval, on_tick, &error) &&
+        sf_os_start_thread("surefoot-link", await_end, &thread, &error)) {
         pthread_detach(thread);
         return;
     }
+    sf_sampler_stop();
     (void)sf_requests_set_listener(NULL, &error);
     state = CONNECTED;
     sf_profile_fail(&error);

@@ -1,5 +1,6 @@
 #include "live/agent/requests.h"
 
+#include "live/agent/early_trace.h"
 #include "live/agent/mixed_walk.h"
 #include "live/agent/queue.h"
 
@@ -41,6 +42,16 @@ static bool push(const struct sf_message *message)
            drop(answer == SF_QUEUE_FULL ? SUREFOOT_DROP_QUEUE_FULL : SUREFOOT_DROP_NOT_RUNNING);
 }
 
+static bool walk_and_push(struct sf_seat *seat, const struct sf_thread *thread,
+                          const struct sf_trace_message *head, bool is_early)
+{
+    if (is_early) {
+        const struct sf_message *early = sf_early_trace_begin(seat, thread, head);
+        return early ? push(early) : drop(SUREFOOT_DROP_NOT_RUNNING);
+    }
+    return push(sf_trace_message_fill(seat, thread, head));
+}
+
 static bool request(const ucontext_t *context, enum sf_message_kind kind, uint64_t tag,
                     uint32_t intervals)
 {
@@ -49,19 +60,19 @@ static bool request(const ucontext_t *context, enum sf_message_kind kind, uint64
         return drop(SUREFOOT_DROP_NOT_RUNNING);
     if (!receiver && !listener)
         return drop(SUREFOOT_DROP_NO_RECEIVER);
+    bool is_early = !sf_pool_is_converted();
     struct sf_seat *seat = sf_pool_take(context);
     if (!seat)
         return drop(SUREFOOT_DROP_WALKERS_BUSY);
 
-    struct sf_trace_message *message = (struct sf_trace_message *)seat->scratch;
-    *message = (struct sf_trace_message){.origin = (uint64_t)message, .intervals = intervals};
-    size_t size = sizeof *message + sf_mixed_walk(seat, context, &message->trace,
-                                                  sizeof seat->scratch - sizeof *message);
-    message->header = (struct sf_message){kind, (uint32_t)size};
-    message->trace.tag = tag;
+    struct sf_trace_message head = {
+        .header.kind = kind,
+        .intervals = intervals,
+        .trace = {.tag = tag, .time_ns = sf_os_now_ns(), .tid = sf_os_thread_id()}};
     if (listener)
-        sf_os_thread_name(message->thread_name);
-    bool is_queued = push(&message->header);
+        sf_os_thread_name(head.thread_name);
+    struct sf_thread thread = sf_interrupted_thread(seat, context);
+    bool is_queued = walk_and_push(seat, &thread, &head, is_early);
     sf_pool_give_back(seat);
     return is_queued;
 }
@@ -85,6 +96,10 @@ void sf_requests_post(const struct sf_message *message)
 
 static void deliver(struct sf_message *message)
 {
+    if (message->kind == SF_MESSAGE_EARLY && !(message = sf_early_trace_finish(message))) {
+        drop(SUREFOOT_DROP_NOT_RUNNING);
+        return;
+    }
     (void)sf_message_settle(message);
     surefoot_receiver *receive = message->kind == SF_MESSAGE_REQUEST ? receiver : NULL;
     sf_listener *listen = listener;
@@ -124,12 +139,15 @@ static void lock_and_drain(void)
             waits++;
         }
     }
+    sf_early_trace_release();
 }
 
 static void *keep_delivering(void *unused)
 {
     for (;;) {
         sf_os_bell_wait(&bell, DELIVERY_PERIOD_NS);
+        if (!sf_pool_is_converted())
+            continue;
         lock_and_drain();
         pthread_mutex_unlock(&lock);
     }

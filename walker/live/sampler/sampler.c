@@ -77,6 +77,7 @@ static bool start_scanning(uint64_t interval_ns, struct sf_error *error)
     is_running = true;
     if (!sf_os_start_thread("surefoot-clocks", keep_scanning, &scanner, error))
         is_running = false;
+    sf_sampler_add_this_thread();
     return is_running;
 }
 

@@ -221,12 +221,15 @@ static int walk_from_plugin(void)
     return 0;
 }
 
+/* The JVM announces a binding only if it changes something. */
 static void bind_a_native_method(JNIEnv *env, jclass type)
 {
-    void (*function)(void) = Java_ApiTest_requestTrace;
-    JNINativeMethod method = {"requestTrace", "()V", NULL};
-    memcpy(&method.fnPtr, &function, sizeof function);
-    (*env)->RegisterNatives(env, type, &method, 1);
+    void (*const functions[])(void) = {Java_ApiTest_holdDeliveries, Java_ApiTest_requestTrace};
+    for (size_t i = 0; i < 2; i++) {
+        JNINativeMethod method = {"requestTrace", "()V", NULL};
+        memcpy(&method.fnPtr, &functions[i], sizeof method.fnPtr);
+        (*env)->RegisterNatives(env, type, &method, 1);
+    }
 }
 
 /* Before the agent has heard of a library, a walk may stop there, but must not name the last one.
