@@ -42,6 +42,7 @@ add_fuzzer(core RUNS 200 SOURCES targets/file.c LIBRARIES sf_show)
 add_fuzzer(hs_err RUNS 300 SOURCES targets/file.c LIBRARIES sf_show)
 add_fuzzer(elf RUNS 2000 SOURCES targets/elf.c LIBRARIES sf_show)
 add_fuzzer(names RUNS 10000 SOURCES targets/names.c LIBRARIES sf_image)
+add_fuzzer(profile RUNS 1000 SOURCES targets/profile.c LIBRARIES sf_profile)
 add_fuzzer(jstack RUNS 10000 SOURCES targets/jstack.c LIBRARIES sf_session)
 
 if(engine)
@@ -53,6 +54,7 @@ target_link_libraries(afl_mutator PRIVATE sf_damage)
 
 add_executable(make_seeds tools/core_seed.c tools/seeds.c)
 target_link_libraries(make_seeds PRIVATE sf_damage PkgConfig::pack_libraries)
+add_dependencies(make_seeds known_profile)
 
 add_executable(recovery tools/recovery.c)
 target_link_libraries(recovery PRIVATE sf_damage)

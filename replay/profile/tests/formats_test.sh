@@ -8,7 +8,7 @@ known_profile=$2
 hostile=$'</pre></script><img src=x onerror="document.title=\'taken\'">&amp;\\u000a\xef\xbf\xbd'
 
 test_collapsed() {
-    "$known_profile" 1
+    "$known_profile" 1 >/dev/null
     same "collapsed stacks" "[${hostile/;/:} tid=100];call_stub;app/Main.main;app/Odd.${hostile/;/:} 5
 [main tid=100];[incomplete: too_deep];call_stub;app/Main.main;JavaCalls::call;[libz.so.1] 1
 [main tid=100];call_stub;app/Main.main;app/Sum.all;app/Sum.add 4" "$(<known.collapsed)"
@@ -16,7 +16,7 @@ test_collapsed() {
 
 test_page() {
     command -v chromium >/dev/null || skip "there is no chromium"
-    "$known_profile" 1
+    "$known_profile" 1 >/dev/null
     ! grep -E '(src|href)="?(http|//)|@import' known.html || fail "the page is not self-contained"
     cat known.html "$(dirname "$0")/page_test.html" >driven.html
     local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
@@ -42,7 +42,7 @@ test_jfr() {
     local inlined="whole|app.Sum.add(I)V:42 Inlined|app.Sum.all(I)V:42 JIT compiled|$root"
     local native="libz.so.1.[libz.so.1]()V:-1 Native code|libjvm.so.JavaCalls::call()V:-1 VM|$root"
     local odd="whole|app.Odd.$hostile(I)V:42 JIT compiled|$root"
-    "$known_profile" 400000
+    "$known_profile" 400000 >/dev/null
     "$JAVA_HOME/bin/jfr" summary known.jfr | grep -x ' Chunks: 2'
     "$JAVA_HOME/bin/java" -cp "$PROFILE_TESTS_JAR" Events known.jfr | cut -d'|' -f1,3- | uniq -c |
         sed 's/^ *//' >events
@@ -56,7 +56,7 @@ test_jfr() {
 5 jdk.ExecutionSample|$hostile||$odd
 1 jdk.AsyncStackTrace|$hostile|4|$odd" "$(<events)"
 
-    "$known_profile" 1
+    "$known_profile" 1 >/dev/null
     "$JAVA_HOME/bin/jfr" print known.jfr >printed
     same "samples in jfr print" 10 "$(grep -c '^jdk.ExecutionSample {' printed)"
     grep -q '^    app.Sum.add(int) line: 42' printed || fail "jfr print shows: $(<printed)"

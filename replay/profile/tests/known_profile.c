@@ -1,4 +1,5 @@
 /* known_profile COPIES: writes known.collapsed, .html and .jfr, from messages as the agent sends.
+ * The messages themselves go to standard output, as a seed for the fuzzer.
  */
 #include "core/support/array.h"
 #include "live/message.h"
@@ -35,6 +36,7 @@ static const struct surefoot_frame native[] = {
 static void take(struct sf_receiver *receiver, const void *bytes, size_t size)
 {
     struct sf_error error;
+    fwrite(bytes, 1, size, stdout);
     size_t first = size < 5 ? size : 5; /* a header may come in two parts */
     if (!sf_receiver_take(receiver, bytes, first, &error) ||
         !sf_receiver_take(receiver, (const char *)bytes + first, size - first, &error)) {
