@@ -36,6 +36,7 @@ add_library(sf_core STATIC
   walk/rule.c
   walk/site.c
   walk/site_interpreter.c
+  walk/site_native.c
   walk/site_nmethod.c
   walk/walk.c
   walk/walker.c

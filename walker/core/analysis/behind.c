@@ -223,6 +223,7 @@ enum sf_thaw_phase sf_flow_thaw_phase(struct sf_flow *flow, const struct sf_rout
     struct thaw_search search = {.flow = flow, .pc = pc, .result = result, .pushed = -1};
     struct sf_path path;
     sf_paths_begin(flow, routine, pc);
+    flow->looks_behind = true;
     sf_path_init(flow, &path, routine->code.start);
     (void)sf_paths_explore(flow, &path, follow_thaw, &search);
     if (!search.has_switched)

@@ -6,6 +6,9 @@
 
 #define SF_MAX_THREADS (1U << 20)
 
+/* JavaThreadState, in every release. The next number is the same state while it is being left. */
+#define SF_THREAD_IN_JAVA 8
+
 struct sf_java_thread {
     uint64_t address;
     uint64_t tid; /* 0 while it starts or ends, and on Zero */

@@ -28,10 +28,13 @@ void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *ins
     struct sf_inlined chain[SF_MAX_INLINE_DEPTH];
     struct sf_site_source source = {&walker->vm, walker->flow, chain, walker->codelet_shapes};
     struct sf_site site;
-    struct sf_range routine;
+    struct sf_range routine = {pc, pc};
     enum sf_end failure;
     if (!sf_site_analyse(&source, pc, true, &site, &routine, &failure))
         return;
+    const struct sf_module *module = sf_module_at(walker->vm.modules, pc);
+    if (module)
+        (void)sf_module_routine(module, pc, &routine);
     inspection->code_kind = code_kind(&walker->vm, &site);
     inspection->code_start = routine.start;
     inspection->code_end = routine.end;

@@ -62,6 +62,17 @@ const struct sf_symbol *sf_module_function(const struct sf_module *module, uint6
                   sizeof *module->functions, compare_function);
 }
 
+bool sf_module_routine(const struct sf_module *module, uint64_t address, struct sf_range *bounds)
+{
+    const struct sf_symbol *function = sf_module_function(module, address);
+    *bounds = (struct sf_range){module->code_start, module->code_end};
+    if (function) {
+        bounds->start = module->base + function->start;
+        bounds->end = bounds->start + function->size;
+    }
+    return function != NULL;
+}
+
 uint64_t sf_module_variable(const struct sf_module *module, const char *name)
 {
     for (size_t i = 0; i < module->variable_count; i++)

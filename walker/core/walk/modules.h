@@ -2,6 +2,7 @@
 #ifndef SF_CORE_MODULES_H
 #define SF_CORE_MODULES_H
 
+#include "core/walk/memory.h"
 #include "core/walk/rule.h"
 
 /* rules[rule] holds from `start` up to `end`, both offsets from the module's base. */
@@ -47,6 +48,9 @@ const struct sf_module *sf_module_at(const struct sf_modules *modules, uint64_t 
 const struct sf_module *sf_module_of_jvm(const struct sf_modules *modules);
 const struct sf_rule *sf_module_rule(const struct sf_module *module, uint64_t address);
 const struct sf_symbol *sf_module_function(const struct sf_module *module, uint64_t address);
+
+/* The bounds of the function at this address; or false, with those of all the code. */
+bool sf_module_routine(const struct sf_module *module, uint64_t address, struct sf_range *bounds);
 
 /* The variable's address, or 0. */
 uint64_t sf_module_variable(const struct sf_module *module, const char *name);

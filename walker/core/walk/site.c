@@ -94,77 +94,6 @@ static void in_stub(const struct sf_site_source *source, const struct sf_blob *b
     }
 }
 
-/* Only what the code certainly does will serve: a jump may be a switch, in any frame. */
-static void in_native_without_cfi(const struct sf_site_source *source,
-                                  const struct sf_module *module, const struct sf_symbol *function,
-                                  struct sf_range bounds, struct sf_site *site)
-{
-    struct sf_routine routine = {.code = bounds};
-    struct sf_flow_result result;
-    enum sf_certainty ahead = sf_flow_ahead(source->flow, &routine, site->pc, &result);
-    if (ahead != SF_FLOW_CERTAIN && !function)
-        return;
-    if (ahead == SF_FLOW_CERTAIN ||
-        sf_flow_behind(source->flow, &routine, SF_ENTRY_CALL, module->base + function->start,
-                       site->pc, &result))
-        sf_site_take_rule(site, &result);
-}
-
-/* Changes when a module is replaced, or its tables are. */
-static uint64_t module_identity(const struct sf_module *module)
-{
-    return sf_hash_word(sf_hash_word(module->base + module->row_count) + (uintptr_t)module->rows) +
-           (uintptr_t)module->name;
-}
-
-static bool in_native(const struct sf_site_source *source, struct sf_site *site,
-                      struct sf_range *bounds)
-{
-    /* A call may be the last instruction of its function. */
-    uint64_t inside = site->interrupted ? site->pc : site->pc - 1;
-    const struct sf_module *module = sf_module_at(source->vm->modules, inside);
-    if (!module || inside < module->code_start || inside >= module->code_end)
-        return false;
-    const struct sf_symbol *function = sf_module_function(module, inside);
-    *bounds = (struct sf_range){module->code_start, module->code_end};
-    if (function) {
-        bounds->start = module->base + function->start;
-        bounds->end = bounds->start + function->size;
-    }
-
-    site->kind = SF_FRAME_NATIVE;
-    site->identity = module_identity(module);
-    const struct sf_rule *rule = sf_module_rule(module, inside);
-    bool holds_here =
-        rule && (!source->vm->arch->is_darwin || !site->interrupted || rule->kind == SF_RULE_ROOT);
-    if (!holds_here) {
-        if (!rule || rule->kind != SF_RULE_SIGNAL)
-            in_native_without_cfi(source, module, function, *bounds, site);
-        return true;
-    }
-    site->rule = *rule;
-    site->finds_caller_by =
-        rule->kind == SF_RULE_SIGNAL ? SF_FOUND_BY_SIGNAL_CONTEXT : SF_FOUND_BY_CFI;
-    return true;
-}
-
-/* The kernel's trampoline may have no unwind table, or no file at all. */
-static bool in_signal_trampoline(const struct sf_site_source *source, struct sf_site *site,
-                                 struct sf_range *bounds)
-{
-    const struct sf_module *module = sf_module_at(source->vm->modules, site->pc);
-    uint64_t previous = site->pc - source->vm->arch->shortest_instruction;
-    if ((module && sf_module_rule(module, site->pc)) ||
-        !(sf_flow_returns_from_signal(source->flow, site->pc) ||
-          (site->interrupted && sf_flow_returns_from_signal(source->flow, previous))))
-        return false;
-    *bounds = (struct sf_range){site->pc, site->pc};
-    site->kind = SF_FRAME_NATIVE;
-    site->rule.kind = SF_RULE_SIGNAL;
-    site->finds_caller_by = SF_FOUND_BY_SIGNAL_CONTEXT;
-    return true;
-}
-
 static bool is_nmethod(enum sf_blob_kind kind)
 {
     return kind == SF_BLOB_NMETHOD || kind == SF_BLOB_NATIVE_WRAPPER;
@@ -187,10 +116,8 @@ static bool read_identity(const struct sf_vm *vm, const struct sf_site *site, ui
 
 bool sf_site_is_current(const struct sf_vm *vm, const struct sf_site *site)
 {
-    if (site->kind == SF_FRAME_NATIVE) {
-        const struct sf_module *module = sf_module_at(vm->modules, site->pc);
-        return module && module_identity(module) == site->identity;
-    }
+    if (site->kind == SF_FRAME_NATIVE)
+        return sf_native_site_is_current(vm, site);
     uint64_t identity;
     return !site->blob || (sf_blob_is_live(vm, site->blob) && read_identity(vm, site, &identity) &&
                            identity == site->identity);
@@ -229,5 +156,5 @@ bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool inte
         return sf_site_in_interpreter(source, site, routine, failure);
     if (sf_code_heap_at(source->vm, pc))
         return in_code_cache(source, site, routine, failure);
-    return in_signal_trampoline(source, site, routine) || in_native(source, site, routine);
+    return sf_site_in_native_code(source, site);
 }

@@ -63,7 +63,7 @@ struct sf_site_source {
     uint8_t *codelet_shapes;  /* what has been learnt of each codelet; zero at first */
 };
 
-/* Works out the site, or why there is none. `routine` gets the bounds of the code around it.
+/* Works out the site, or why there is none. `routine` gets the bounds of generated code.
  * A site whose frames are known but whose caller is not has a rule of kind SF_RULE_NONE. */
 bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool interrupted,
                      struct sf_site *site, struct sf_range *routine, enum sf_end *failure);

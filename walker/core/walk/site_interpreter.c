@@ -75,7 +75,7 @@ bool sf_site_in_interpreter(const struct sf_site_source *source, struct sf_site 
     }
     if (codelet->is_method_entry)
         site->traits |= SF_SITE_METHOD_ENTRY;
-    else if (!sf_flow_reloads_bytecode(source->flow, &routine, site->pc))
+    else if (codelet->is_bytecode || !sf_flow_reloads_bytecode(source->flow, &routine, site->pc))
         site->traits |= SF_SITE_LIVE_BYTECODE;
     return true;
 }

@@ -16,6 +16,9 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
 bool sf_site_in_interpreter(const struct sf_site_source *source, struct sf_site *site,
                             struct sf_range *bounds, enum sf_end *failure);
 
+bool sf_site_in_native_code(const struct sf_site_source *source, struct sf_site *site);
+bool sf_native_site_is_current(const struct sf_vm *vm, const struct sf_site *site);
+
 bool sf_site_in_nmethod(const struct sf_site_source *source, const struct sf_blob *blob,
                         struct sf_site *site);
 

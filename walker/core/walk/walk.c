@@ -232,6 +232,24 @@ static bool bridge(struct sf_cursor *cursor)
     return is_anchor_ahead(cursor) && move_to_anchor(cursor) && sf_cursor_add_gap(cursor, cause);
 }
 
+/* A thread that has left Java code has put all of its Java frames below its anchor, unless it has
+ * just frozen them. */
+static void skip_native_frames(struct sf_cursor *cursor)
+{
+    const struct sf_vm *vm = cursor->vm;
+    struct sf_anchor anchor = cursor->anchor;
+    uint64_t state;
+    if (!anchor.sp || sf_code_heap_at(vm, cursor->registers->pc) ||
+        !sf_vm_read(vm, SF_THREAD_STATE, cursor->java_thread, &state) ||
+        (state & ~UINT64_C(1)) == SF_THREAD_IN_JAVA)
+        return;
+    enum sf_end failure;
+    const struct sf_site *site =
+        anchor.pc ? sf_walker_site(cursor->walker, anchor.pc, false, &failure) : NULL;
+    if (!site || !(site->flags & SF_FRAME_CARRIER))
+        (void)move_to_anchor(cursor);
+}
+
 static void walk(struct sf_walker *walker, const struct sf_thread *thread, bool is_java_only,
                  struct sf_trace *trace)
 {
@@ -250,6 +268,8 @@ static void walk(struct sf_walker *walker, const struct sf_thread *thread, bool 
     trace->gaps = 0;
     if (thread->java_thread)
         (void)take_anchor(&cursor, thread->java_thread + sf_vm_offset(cursor.vm, SF_THREAD_ANCHOR));
+    if (is_java_only)
+        skip_native_frames(&cursor);
 
     /* Every turn adds a frame, so the trace's capacity bounds the loop. */
     bool goes_on = sf_register_known(cursor.registers, cursor.vm->arch->sp) ||

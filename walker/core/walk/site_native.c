@@ -1,0 +1,65 @@
+/* Sites outside the code cache. */
+#include "core/walk/site_parts.h"
+
+/* Changes when a module is replaced, or its tables are. */
+static uint64_t module_identity(const struct sf_module *module)
+{
+    return sf_hash_word(sf_hash_word(module->base + module->row_count) + (uintptr_t)module->rows) +
+           (uintptr_t)module->name;
+}
+
+bool sf_native_site_is_current(const struct sf_vm *vm, const struct sf_site *site)
+{
+    const struct sf_module *module = sf_module_at(vm->modules, site->pc);
+    return module && module_identity(module) == site->identity;
+}
+
+/* The kernel's trampoline may have no unwind table, or no file at all. */
+static bool is_signal_trampoline(const struct sf_site_source *source, const struct sf_site *site)
+{
+    uint64_t previous = site->pc - source->vm->arch->shortest_instruction;
+    return sf_flow_returns_from_signal(source->flow, site->pc) ||
+           (site->interrupted && sf_flow_returns_from_signal(source->flow, previous));
+}
+
+/* Only what the code certainly does will serve: a jump may be a switch, in any frame. */
+static void follow_flow(const struct sf_site_source *source, const struct sf_module *module,
+                        uint64_t inside, struct sf_site *site)
+{
+    struct sf_routine routine = {.is_caller = !site->interrupted};
+    bool has_entry = sf_module_routine(module, inside, &routine.code);
+    struct sf_flow_result result;
+    if (sf_flow_ahead(source->flow, &routine, site->pc, &result) == SF_FLOW_CERTAIN ||
+        (has_entry && sf_flow_behind(source->flow, &routine, SF_ENTRY_CALL, routine.code.start,
+                                     site->pc, &result)))
+        sf_site_take_rule(site, &result);
+}
+
+bool sf_site_in_native_code(const struct sf_site_source *source, struct sf_site *site)
+{
+    /* A call may be the last instruction of its function. */
+    uint64_t inside = site->interrupted ? site->pc : site->pc - 1;
+    const struct sf_module *module = sf_module_at(source->vm->modules, inside);
+    bool is_code = module && inside >= module->code_start && inside < module->code_end;
+    const struct sf_rule *rule = is_code ? sf_module_rule(module, inside) : NULL;
+    site->kind = SF_FRAME_NATIVE;
+    site->identity = module ? module_identity(module) : 0;
+
+    /* Apple's unwind tables hold only at calls. */
+    bool holds_here =
+        rule && (!source->vm->arch->is_darwin || !site->interrupted || rule->kind == SF_RULE_ROOT);
+    bool may_be_trampoline = !rule || !sf_module_rule(module, site->pc);
+    if (may_be_trampoline && is_signal_trampoline(source, site))
+        site->rule.kind = SF_RULE_SIGNAL;
+    else if (holds_here)
+        site->rule = *rule;
+    else if (!is_code)
+        return false;
+    else if (!rule || rule->kind != SF_RULE_SIGNAL)
+        follow_flow(source, module, inside, site);
+
+    if (site->finds_caller_by != SF_FOUND_BY_FLOW)
+        site->finds_caller_by =
+            site->rule.kind == SF_RULE_SIGNAL ? SF_FOUND_BY_SIGNAL_CONTEXT : SF_FOUND_BY_CFI;
+    return true;
+}
