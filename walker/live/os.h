@@ -80,8 +80,11 @@ void sf_os_clock_close(uint64_t clock);
 
 /* Libraries */
 
-/* Grows whenever a library is loaded or unloaded. */
+/* Changes whenever a library is loaded or unloaded. */
 uint64_t sf_os_library_changes(void);
+
+/* No library is unloaded while the function runs. */
+void sf_os_hold_libraries(void (*function)(void *context), void *context);
 
 /* Signal-safe. Tells the library that is now at this address from others that were or will be. */
 uint64_t sf_os_library_identity(uint64_t address);

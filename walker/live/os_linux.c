@@ -319,11 +319,14 @@ void sf_os_clock_close(uint64_t clock)
         syscall(SYS_timer_delete, (int)(uint32_t)clock);
 }
 
-static int count_changes(struct dl_phdr_info *first, size_t size, void *changes)
+/* The loader lists a library a while before it can find it by address, so count those too. */
+static int count_changes(struct dl_phdr_info *library, size_t size, void *changes)
 {
     (void)size;
-    *(uint64_t *)changes = first->dlpi_adds + first->dlpi_subs;
-    return 1;
+    uint64_t *count = changes;
+    uint32_t found = (uint32_t)*count + (sf_os_library_identity((uint64_t)library->dlpi_phdr) != 0);
+    *count = (uint64_t)(library->dlpi_adds + library->dlpi_subs) << 32 | found;
+    return 0;
 }
 
 uint64_t sf_os_library_changes(void)
@@ -331,6 +334,25 @@ uint64_t sf_os_library_changes(void)
     uint64_t changes = 0;
     dl_iterate_phdr(count_changes, &changes);
     return changes;
+}
+
+struct held_call {
+    void (*function)(void *context);
+    void *context;
+};
+
+static int call_once(struct dl_phdr_info *library, size_t size, void *held)
+{
+    (void)library;
+    (void)size;
+    const struct held_call *call = held;
+    call->function(call->context);
+    return 1;
+}
+
+void sf_os_hold_libraries(void (*function)(void *context), void *context)
+{
+    dl_iterate_phdr(call_once, &(struct held_call){function, context});
 }
 
 uint64_t sf_os_library_identity(uint64_t address)

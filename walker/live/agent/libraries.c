@@ -30,6 +30,13 @@ static void free_generation(struct generation *generation)
     *generation = (struct generation){0};
 }
 
+static void identify(void *context)
+{
+    struct sf_libraries *libraries = context;
+    for (size_t i = 0; i < libraries->modules.count; i++)
+        libraries->identities[i] = sf_os_library_identity(libraries->modules.items[i].code_start);
+}
+
 static bool update(struct generation *generation, bool converts, struct sf_error *error)
 {
     if (!generation->list)
@@ -37,16 +44,19 @@ static bool update(struct generation *generation, bool converts, struct sf_error
     if (!generation->list)
         return sf_fail_no_memory(error);
     generation->updates++;
+    uint64_t changes = sf_os_library_changes();
     if (!sf_module_list_refresh(generation->list, getpid(), error))
         return false;
     const struct sf_modules *modules = sf_module_list_modules(generation->list);
     struct sf_libraries *libraries = malloc(sizeof *libraries + modules->count * sizeof(uint64_t));
     if (!libraries)
         return sf_fail_no_memory(error);
-    for (size_t i = 0; i < modules->count; i++)
-        libraries->identities[i] = sf_os_library_identity(modules->items[i].code_start);
+    libraries->modules = *modules;
+    sf_os_hold_libraries(identify, libraries);
 
-    bool is_ready = !converts || sf_module_list_cover_all(generation->list, error);
+    /* After a change meanwhile, a library might have the identity of one that took its place. */
+    bool is_ready = !converts || (changes == sf_os_library_changes() &&
+                                  sf_module_list_cover_all(generation->list, error));
     libraries->modules = *modules;
     libraries->older = generation->latest;
     generation->latest = libraries;
@@ -76,9 +86,9 @@ static void replace_generation(void)
 bool sf_libraries_update(void)
 {
     struct sf_error ignored;
-    uint64_t changes = sf_os_library_changes();
     pthread_mutex_lock(&lock);
-    if (changes > converted_changes) {
+    uint64_t changes = sf_os_library_changes();
+    if (changes != converted_changes) {
         if (current.updates >= UPDATES_PER_LIST && !superseded.list)
             replace_generation();
         else

@@ -27,10 +27,8 @@ const char *interposer_verdict(void)
 typedef uintptr_t any_function(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
                                uintptr_t f);
 
-static any_function *note(const char *name, any_function **real)
+static any_function *resolve(const char *name, any_function **real)
 {
-    if (this_thread.is_watched && !this_thread.offence)
-        this_thread.offence = name;
     if (!*real) {
         void *address = dlsym(RTLD_NEXT, name);
         memcpy(real, &address, sizeof address);
@@ -38,13 +36,25 @@ static any_function *note(const char *name, any_function **real)
     return *real;
 }
 
+static void note(const char *name)
+{
+    if (this_thread.is_watched && !this_thread.offence)
+        this_thread.offence = name;
+}
+
+/* A first call may come from inside dlerror(), where dlsym() would free the message in use. */
 #define INTERPOSE(name)                                                                            \
+    static any_function *real_##name;                                                              \
+    __attribute__((constructor)) static void resolve_##name(void)                                  \
+    {                                                                                              \
+        resolve(#name, &real_##name);                                                              \
+    }                                                                                              \
     any_function interposed_##name __asm__(#name);                                                 \
     uintptr_t interposed_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,   \
                                 uintptr_t f)                                                       \
     {                                                                                              \
-        static any_function *real;                                                                 \
-        return note(#name, &real)(a, b, c, d, e, f);                                               \
+        note(#name);                                                                               \
+        return resolve(#name, &real_##name)(a, b, c, d, e, f);                                     \
     }
 
 INTERPOSE(malloc)
