@@ -112,7 +112,7 @@ static void assert_secrets_only_in_raw(const struct scratch files[2], bool has_f
         {"a property", "kiwi-in-", has_first_thread, false},
         {"an argument", "plum-in-", has_first_thread, false},
         {"the JDK's path", getenv("JAVA_HOME"), has_first_thread, false},
-        {"the class path", SECRETS_CLASSES, has_first_thread, false},
+        {"the class path", SECRETS_CLASSES, true, false},
     };
     struct sf_pack *scrubbed = scratch_open(&files[0]);
     struct sf_pack *raw = scratch_open(&files[1]);
@@ -170,7 +170,7 @@ static void the_record_command_adds_no_secret(void **state)
 int main(void)
 {
     setenv("TOKEN", "mango-in-the-environment", 1);
-    setenv("BUFFER", "melon-in-a-native-buffer", 1);
+    setenv("BUFFER", "melon-in-a-native-buffer " SECRETS_CLASSES, 1);
     setenv("WORD", "Zq7&papy", 1);
     setenv("PIN", "j9#Q", 1);
     const struct CMUnitTest tests[] = {

@@ -20,8 +20,9 @@ check_native_frames() {
 check_with_log() {
     expect 0 walk --json "$1.log" "$1.core"
     same "frames with the log added" "$(found_stack "$1.json")" "$(found_stack out)"
+    # The JVM follows rbp through C code that does not keep it, so it may report false C frames.
     same "Java frames that the JVM did not confirm, and disagreements" "" "$(jq -c '.threads[0].frames[]
-        | select(.disagreement or (.walked | not) or
+        | select((.disagreement and .kind != "native") or (.walked | not) or
                  ((.kind == "compiled" or .kind == "interpreted") and .place == "body" and
                   (.reported | not) and $confirmed))' --argjson confirmed "$2" out)"
 }
@@ -37,8 +38,9 @@ check_extract() {
 }
 
 for place in java stub vm jni; do
-    # Between two calls, a line is exact only if the compiler is told to record it.
-    crash $place -XX:+UnlockDiagnosticVMOptions "-XX:$([[ $place == java ]] && echo + || echo -)DebugNonSafepoints"
+    # Only calls to Java and to the VM have a debug record by default, and so an exact line.
+    records=$([[ $place == java || $place == stub ]] && echo + || echo -)
+    crash $place -XX:+UnlockDiagnosticVMOptions "-XX:${records}DebugNonSafepoints"
     expect 0 walk --json $place.core
     mv out $place.json
     same "the stack of a crash in $place" "$(known_stack $place inlined compiled)" \

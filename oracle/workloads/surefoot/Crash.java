@@ -55,7 +55,7 @@ public final class Crash {
     private static int inner(int place, int index) {
         switch (place) {
             case JAVA:
-                return BYTES[index] ^ index; // The load itself gets no debug record.
+                return BYTES[index] / (index | 1); // C2 gives a bare load no debug record.
             case STUB:
                 System.arraycopy(BYTES, index, COPY, 0, copyLength);
                 return 0;

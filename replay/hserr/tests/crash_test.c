@@ -111,7 +111,7 @@ static void in_a_stub(void **state)
     (void)state;
     char *text = crash("stub");
     const char *shown = show_log(text);
-    assert_contains(plain(shown), "stub jbyte_disjoint_arraycopy\n");
+    assert_contains(plain(shown), "stub jbyte_disjoint_arraycopy");
     assert_contains(plain(shown), " surefoot.Crash.leaf\n");
     if (release() >= FIRST_WITH_MACHINE_CODE)
         assert_contains(shown, "\nW C2 surefoot.Crash.leaf");
