@@ -1,4 +1,5 @@
-/* A core as the macOS kernel writes it, made by hand around a library that ld64.lld linked. */
+/* A core as the macOS kernel writes it, made by hand around a library that ld64.lld linked.
+ * An argument names a file to keep it in, for the fuzzers. */
 #include "core/walk/arch.h"
 #include "core_file/core_input.h"
 #include "input/thread_walk.h"
@@ -71,7 +72,6 @@ static struct sf_registers build_stack(void)
 
 static void walks_through_a_signal_to_the_root(void **state)
 {
-    (void)state;
     load_as_system_library();
     struct sf_core_thread threads[] = {{.registers = {.pc = function("thread_start")}},
                                        {.registers = build_stack()}};
@@ -80,14 +80,15 @@ static void walks_through_a_signal_to_the_root(void **state)
         {STACK_TOP, STACK_TOP + sizeof process.stack, 0, sizeof process.stack, PF_R | PF_W},
     };
     struct sf_core_dump core = {.threads = {threads, 2, 2}, .segments = {segments, 2, 2}};
-    char path[] = "/tmp/surefoot-core-XXXXXX";
-    assert_int_equal(close(mkstemp(path)), 0);
+    char scratch[] = "/tmp/surefoot-core-XXXXXX";
+    assert_int_equal(close(mkstemp(scratch)), 0);
+    const char *path = *state ? *state : scratch;
     assert_true(write_macho_core(path, &core, &(struct sf_memory){read_process, &process}));
 
     struct sf_error error;
     struct sf_input_options options = {0};
     struct sf_input *input = sf_core_input_open(path, &options, &error);
-    unlink(path);
+    unlink(scratch);
     assert_non_null(input);
     assert_string_equal(input->vm.os, "macos");
     assert_non_null(input->crash);
@@ -106,8 +107,9 @@ static void walks_through_a_signal_to_the_root(void **state)
     sf_input_close(input);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(walks_through_a_signal_to_the_root)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(walks_through_a_signal_to_the_root, argc > 1 ? argv[1] : NULL)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
-/* Converts any bytes, as an ELF file and as a loaded image, to symbols and unwind rules. */
+/* Converts any bytes, as an ELF or Mach-O file and as a loaded image, to symbols and unwind rules.
+ */
 #include "core/walk/memory.h"
 #include "engine/target.h"
 #include "image/demangle.h"
