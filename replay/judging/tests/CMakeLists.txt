@@ -12,7 +12,8 @@ if(NOT CMAKE_CROSSCOMPILING)
            COMMAND ${PROJECT_SOURCE_DIR}/ci/cmake/in-empty-folder ${PROJECT_BINARY_DIR}/live/check_command
                    ${here}/check-command $<TARGET_FILE:surefoot> ${packs} $<TARGET_FILE:guests>
                    $<TARGET_FILE:offline_walker>)
-  set_tests_properties(check_command PROPERTIES LABELS corpus)
+  add_test(NAME hard_cases COMMAND ${here}/hard-cases $<TARGET_FILE:surefoot>)
+  set_tests_properties(check_command hard_cases PROPERTIES LABELS corpus)
 endif()
 
 sf_add_live_test(record_javac COMMAND ${here}/record-and-check javac 600)

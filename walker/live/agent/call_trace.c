@@ -16,7 +16,6 @@ enum call_trace_error {
 enum {
     NO_BCI = -1,
     NATIVE_METHOD_BCI = -3,
-    THREAD_IN_JAVA = 8, /* and 9 while it leaves that state */
     USUAL_OTHER_FRAMES = 128,
 };
 
@@ -53,7 +52,7 @@ static jint explain_failure(const struct sf_vm *vm, uint64_t address, jint found
     if (!sf_java_thread_read(vm, address, &thread) ||
         !sf_anchor_read(vm, address + sf_vm_offset(vm, SF_THREAD_ANCHOR), &anchor))
         return NO_JAVA_THREAD;
-    if ((thread.state & ~1) == THREAD_IN_JAVA)
+    if ((thread.state & ~1) == SF_THREAD_IN_JAVA)
         return found > 0 ? NOT_WALKABLE_IN_JAVA : UNKNOWN_IN_JAVA;
     if (found > 0)
         return NOT_WALKABLE_NOT_IN_JAVA;
