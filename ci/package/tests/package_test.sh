@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
-# package_test.sh BUILD JAVA: uses the .deb and the tarball as an ordinary user, outside the checkout.
+# package_test.sh BUILD JAVA GUESTS: uses the .deb, the tarball and an installation from a clone, as an
+# ordinary user and outside the checkout.
 set -euo pipefail
-build=$1 java=$2
+build=$1 java=$2 guests=$3
+home=$(dirname "$(dirname "$(realpath "$java")")")
+checkout=$(realpath "$(dirname "$0")/../../..")
 example=$(cd "$(dirname "$0")/example" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -27,7 +30,21 @@ check_command() {
         "$java" -jar "$1/share/surefoot/workloads.jar" mixed 20
     expect 'surefoot\.Run\.main' as_user "$surefoot" walk runs/mixed.pack
     as_user "$surefoot" check runs/mixed.pack
-    rm runs/mixed.pack
+    as_user "$surefoot" validate -o runs/report --only '^mixed-sampled' "$home"
+    rm -r runs/*
+}
+
+check_planted_fault() {
+    expect '^Failed. The walker given by --walker is at fault' as_user "$tree/bin/surefoot" validate \
+        -o runs/fault --only '^mixed-sampled' --walker ./guests.so:live_drops_a_frame "$home"
+}
+
+install_from_clone() {
+    git clone --quiet "file://$checkout" clone
+    mkdir -m 777 clone/build prefix
+    as_user env "HOME=$work/runs" cmake -S clone -B clone/build -G Ninja -DCMAKE_BUILD_TYPE=None
+    as_user cmake --build clone/build --target installed_files >/dev/null
+    as_user cmake --install clone/build --prefix prefix >/dev/null
 }
 
 # An unknown workload makes the JVM exit from inside Run.refuse.
@@ -73,6 +90,7 @@ check_manual_and_completion() {
 
 cpack --config "$build/CPackConfig.cmake" -B packages
 cp -r "$example" example
+cp "$guests" guests.so
 mkdir runs "moved tarball"
 chmod 755 .
 chmod 777 runs
@@ -81,8 +99,17 @@ dpkg-deb --extract packages/*.deb deb
 expect 'libcapstone' dpkg-deb --field packages/*.deb Depends
 tree=$work/deb/usr
 check_command "$tree"
+check_planted_fault
 check_libraries
 check_manual_and_completion
 
 tar -xzf packages/*.tar.gz --strip-components=1 -C "moved tarball"
 check_command "$work/moved tarball"
+
+if [[ -e $checkout/.git ]]; then
+    install_from_clone
+    tree=$work/prefix
+    check_command "$tree"
+    rm -r example/build
+    check_libraries
+fi
