@@ -237,7 +237,8 @@ static void follow_interpreter(struct sf_shadow_frame *top, const struct sf_mome
 {
     if (from->effect == SF_EFFECT_SET_FP && !top->fp)
         top->fp = to->fp;
-    else if (from->effect == SF_EFFECT_LEAVE && from->fp == top->fp)
+    else if (top->fp ? from->effect == SF_EFFECT_LEAVE && from->fp == top->fp
+                     : to->method != top->method)
         *top = (struct sf_shadow_frame){
             .kind = SF_SHADOW_STUB, .routine = to->site.routine, .slot = to->sp};
     else if (to->bcp != from->bcp)

@@ -37,6 +37,7 @@ bool sf_interpreted_enter(struct sf_shadow_frame *frame, uint64_t method)
         !sf_read_u16(jvm.memory, sf_offset(constant, jvm.code_size), &size))
         return false;
     frame->kind = SF_SHADOW_INTERPRETED;
+    frame->method = method;
     frame->bytecodes = sf_offset(constant, jvm.header_size);
     frame->bytecodes_end = frame->bytecodes + size;
     frame->scope = (struct sf_code_scope){sf_id_of_method(method), size ? 0 : SF_NO_BCI};

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #define INSTRUCTION_SIZE 4
@@ -126,16 +127,39 @@ uint64_t sf_return_address(const struct sf_moment *now)
     return now->link;
 }
 
-/* Once it is on the stack it may be signed. */
-uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, bool is_top)
-{
-    mcontext_t *cpu = &context->uc_mcontext;
-    return is_top && cpu->sp == entry_sp ? (uint64_t *)&cpu->regs[LR] : NULL;
-}
-
 static uint64_t get(const mcontext_t *cpu, uint32_t number)
 {
     return number == SP_OR_ZERO ? 0 : cpu->regs[number];
+}
+
+static bool has_just_been_called(const mcontext_t *cpu)
+{
+    uint64_t call = cpu->regs[LR] - INSTRUCTION_SIZE;
+    uint32_t word = word_at(call);
+    bool is_direct = (word & 0xfc000000) == 0x94000000;
+    return cpu->pc == (is_direct ? call + displacement(word, 0, 26) * INSTRUCTION_SIZE
+                                 : get(cpu, field(word, 5, 5)));
+}
+
+/* A signature may be zero, so an address that might have been signed is never offered. A function
+ * that calls keeps its own at the bottom of its frame. */
+uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, uint64_t call_sp,
+                                  uint64_t address)
+{
+    enum {
+        MOST_OUTGOING_WORDS = 16
+    };
+    mcontext_t *cpu = &context->uc_mcontext;
+    if (!call_sp)
+        return cpu->regs[LR] == address && has_just_been_called(cpu) ? (uint64_t *)&cpu->regs[LR]
+                                                                     : NULL;
+    if (getauxval(AT_HWCAP) & HWCAP_PACA)
+        return NULL;
+    uint64_t *words = (uint64_t *)call_sp;
+    for (size_t i = 1; i < MOST_OUTGOING_WORDS && (uintptr_t)&words[i] < entry_sp; i += 2)
+        if (words[i] == address)
+            return &words[i];
+    return NULL;
 }
 
 static void set(mcontext_t *cpu, uint32_t number, uint64_t value)

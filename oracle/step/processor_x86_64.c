@@ -99,10 +99,11 @@ uint64_t sf_return_address(const struct sf_moment *now)
     return sf_own_word(now->sp, 0);
 }
 
-uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, bool is_top)
+uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, uint64_t call_sp,
+                                  uint64_t address)
 {
-    (void)context, (void)is_top;
-    return (uint64_t *)entry_sp;
+    (void)context, (void)call_sp;
+    return *(uint64_t *)entry_sp == address ? (uint64_t *)entry_sp : NULL;
 }
 
 enum sf_advance sf_processor_advance(struct sf_processor *processor, ucontext_t *context)

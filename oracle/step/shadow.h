@@ -35,7 +35,8 @@ struct sf_shadow_frame {
     struct sf_code_scope scope;
 
     /* Interpreted frames */
-    uint64_t fp; /* 0 until the frame has been linked */
+    uint64_t method; /* its Method */
+    uint64_t fp;     /* 0 until the frame has been linked */
     uint64_t bytecodes, bytecodes_end;
     uint64_t saved_bcp; /* as it was when the frame last called */
 };

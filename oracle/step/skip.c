@@ -22,8 +22,9 @@ bool sf_skip_begin(struct sf_stepped_thread *thread, ucontext_t *context)
         if (!is_native(callee) || !is_native(caller))
             return false;
         jvm = jvm ? jvm : sf_module_of_jvm(sf_walkers_modules());
-        uint64_t *place = sf_return_address_place(context, callee->slot, depth == 0);
-        if (place && *place == caller->pc && jvm->code_start <= *place && *place < jvm->code_end) {
+        uint64_t *place =
+            sf_return_address_place(context, callee->slot, depth ? callee->sp : 0, caller->pc);
+        if (place && jvm->code_start <= *place && *place < jvm->code_end) {
             thread->skips++;
             thread->skip = (struct sf_skip){place, *place};
             *place = (uintptr_t)sf_fixed_breakpoint;
