@@ -22,6 +22,34 @@ static bool add_x86_64_entry(const struct sf_image *image, struct sf_unwind_buil
     return true;
 }
 
+/* Older linkers give the PLT no CFI. As the psABI has it, an entry jumps through its slot, pushes
+ * its index and jumps to the header, which pushes again. */
+static bool add_x86_64_plt(const struct sf_image *image, struct sf_unwind_builder *builder)
+{
+    enum {
+        ENTRY_SIZE = 16,
+        HEADER_PUSHED = 6,
+        PUSH_AT = 6,
+        PUSH = 0x68,
+        ENTRY_PUSHED = 11,
+    };
+    const Elf64_Shdr *plt = elf64_getshdr(sf_image_section(image, ".plt"));
+    struct sf_bytes code = plt ? sf_image_bytes_at(image, plt->sh_addr) : (struct sf_bytes){0};
+    if (!plt || plt->sh_size > code.size || plt->sh_size < 2 * (uint64_t)ENTRY_SIZE ||
+        code.data[ENTRY_SIZE + PUSH_AT] != PUSH)
+        return true;
+    for (uint64_t at = 0; at + ENTRY_SIZE <= plt->sh_size; at += ENTRY_SIZE) {
+        uint64_t start = plt->sh_addr + at;
+        uint64_t pushed = start + (at ? ENTRY_PUSHED : HEADER_PUSHED);
+        struct sf_rule before = sf_rule_of_leaf(SF_ARCH_X86_64, at ? 0 : 8);
+        struct sf_rule after = sf_rule_of_leaf(SF_ARCH_X86_64, at ? 8 : 16);
+        if (!sf_unwind_add(builder, start, pushed, &before) ||
+            !sf_unwind_add(builder, pushed, start + ENTRY_SIZE, &after))
+            return false;
+    }
+    return true;
+}
+
 /* Only the PLT's header, which jumps to the lazy resolver, moves sp. */
 static bool add_aarch64_plt(const struct sf_image *image, struct sf_unwind_builder *builder)
 {
@@ -46,6 +74,7 @@ static bool add_aarch64_plt(const struct sf_image *image, struct sf_unwind_build
 
 bool sf_add_bare_code(const struct sf_image *image, struct sf_unwind_builder *builder)
 {
-    return image->layout.arch == SF_ARCH_X86_64 ? add_x86_64_entry(image, builder)
-                                                : add_aarch64_plt(image, builder);
+    return image->layout.arch == SF_ARCH_X86_64
+               ? add_x86_64_entry(image, builder) && add_x86_64_plt(image, builder)
+               : add_aarch64_plt(image, builder);
 }

@@ -6,13 +6,14 @@ enum {
     RBX
 };
 
-static void *fixture;
+static void *fixture, *bare_plt;
 static struct sf_module_list *list;
 
 static int set_up(void **state)
 {
     (void)state;
     fixture = load(FIXTURE("fixture"));
+    bare_plt = load(FIXTURE("bare_plt"));
     list = list_everything();
     return 0;
 }
@@ -21,7 +22,7 @@ static int tear_down(void **state)
 {
     (void)state;
     sf_module_list_destroy(list);
-    return dlclose(fixture);
+    return dlclose(bare_plt) || dlclose(fixture);
 }
 
 static struct sf_rule rule_with(struct sf_location caller_sp)
@@ -97,10 +98,9 @@ static void has_no_rule_where_it_cannot_tell(void **state)
 }
 
 /* An entry is: jmp *slot (6 bytes); push $index (5 bytes); jmp resolver. */
-static void follows_the_push_in_a_plt_entry(void **state)
+static void expect_push_in_plt_of(void *library)
 {
-    (void)state;
-    uint64_t call = address_of(fixture, "framed_after_early_return");
+    uint64_t call = address_of(library, "framed_after_early_return");
     int32_t distance;
     memcpy(&distance, (const char *)(uintptr_t)call + 1, sizeof distance);
     uint64_t entry = call + 5 + (uint64_t)(int64_t)distance;
@@ -109,6 +109,13 @@ static void follows_the_push_in_a_plt_entry(void **state)
     expect_at(entry, rule_with(sf_in_register(SF_RSP, 8)));
     expect_at(entry + 6, rule_with(sf_in_register(SF_RSP, 8)));
     expect_at(entry + 11, rule_with(sf_in_register(SF_RSP, 16)));
+}
+
+static void follows_the_push_in_a_plt_entry(void **state)
+{
+    (void)state;
+    expect_push_in_plt_of(fixture);
+    expect_push_in_plt_of(bare_plt);
 }
 
 int main(void)
