@@ -7,6 +7,8 @@ struct search {
     struct sf_flow *flow;
     struct sf_flow_result *result;
     enum sf_certainty certainty;
+    struct sf_location
+        filled_in; /* the return address that a stub will have at its anchored call */
 };
 
 struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
@@ -142,6 +144,15 @@ static enum sf_visit offer_declared(struct search *search, const struct sf_path 
     return offer(search, path, sf_declared_links(search->flow, path, sp), false, SF_FLOW_CERTAIN);
 }
 
+static enum sf_visit offer_anchored(struct search *search, const struct sf_path *path)
+{
+    struct sf_value slot =
+        sf_value_plus(path->state.registers[search->flow->arch->fp], SF_WORD_SIZE);
+    if (sf_state_has_stored(&path->state, slot))
+        search->filled_in = sf_location_at_start(sf_state_load(&path->state, slot));
+    return offer_declared(search, path, path->anchor);
+}
+
 static enum sf_visit offer_exit(struct search *search, const struct sf_path *path,
                                 enum sf_certainty certainty)
 {
@@ -193,7 +204,7 @@ static enum sf_visit visit(void *context, struct sf_path *path,
         return offer_exit(search, path, SF_FLOW_CERTAIN);
     case SF_CONTROL_CALL:
         if (path->anchor.root != SF_ROOT_UNKNOWN)
-            return offer_declared(search, path, path->anchor);
+            return offer_anchored(search, path);
         if (has_record(routine, path->pc + instruction->length))
             return offer_declared(search, path, sp);
         return SF_VISIT_CONTINUE;
@@ -210,27 +221,37 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     }
 }
 
-enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+static struct search look_ahead(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
                                 struct sf_flow_result *result)
 {
-    struct search search = {flow, result, SF_FLOW_NONE};
+    struct search search = {.flow = flow, .result = result, .certainty = SF_FLOW_NONE};
     struct sf_path path;
     sf_paths_begin(flow, routine, pc);
     sf_path_init(flow, &path, pc);
     if (routine->is_caller)
         sf_state_after_call(&path.state);
     (void)sf_paths_explore(flow, &path, visit, &search);
-    return search.certainty;
+    return search;
+}
+
+enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                                struct sf_flow_result *result)
+{
+    return look_ahead(flow, routine, pc, result).certainty;
 }
 
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result)
 {
-    enum sf_certainty ahead = sf_flow_ahead(flow, routine, pc, result);
+    struct search search = look_ahead(flow, routine, pc, result);
+    enum sf_certainty ahead = search.certainty;
     struct sf_flow_result behind;
     if (ahead == SF_FLOW_CERTAIN || !entry ||
         !sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind))
         return ahead != SF_FLOW_NONE;
+    /* A signal leads to such a stub, so what it saved at its entry is no return address. */
+    if (search.filled_in.kind != SF_LOCATION_UNKNOWN)
+        behind.rule.return_address = search.filled_in;
     /* Where they agree, looking ahead has the finer label. */
     bool agree =
         ahead != SF_FLOW_NONE && routine->is_compiled_java &&
@@ -248,7 +269,6 @@ struct reload_search {
 static enum sf_visit visit_bytecode_use(void *context, struct sf_path *path,
                                         const struct sf_instruction *instruction)
 {
-    (void)path;
     struct reload_search *search = context;
     const struct sf_interpreter_layout *interpreter = search->flow->routine->interpreter;
     for (unsigned i = 0; i < instruction->effect_count; i++) {
@@ -259,9 +279,13 @@ static enum sf_visit visit_bytecode_use(void *context, struct sf_path *path,
                           effect.offset == interpreter->bytecode_slot;
         return SF_VISIT_DONE;
     }
-    bool is_written = instruction->clobbered >> interpreter->bytecode_register & 1;
-    return is_written || instruction->control == SF_CONTROL_JUMP_INDIRECT ? SF_VISIT_DONE
-                                                                          : SF_VISIT_CONTINUE;
+    if (instruction->clobbered >> interpreter->bytecode_register & 1)
+        return SF_VISIT_DONE;
+    /* A far jump leaves for a stub, where any other goes on to a bytecode. */
+    uint8_t target = instruction->target_register;
+    bool is_far = target != SF_NO_REGISTER && sf_value_is_constant(path->state.registers[target]);
+    return instruction->control == SF_CONTROL_JUMP_INDIRECT && !is_far ? SF_VISIT_DONE
+                                                                       : SF_VISIT_CONTINUE;
 }
 
 bool sf_flow_reloads_bytecode(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)

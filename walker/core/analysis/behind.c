@@ -114,6 +114,8 @@ static bool make_result(const struct sf_flow *flow, const struct sf_path *path,
     *result = (struct sf_flow_result){.rule = rule,
                                       .method = find(state, path->links.method),
                                       .place = place_of(flow, path, kind)};
+    result->may_have_method =
+        path->links.method.root != SF_ROOT_UNKNOWN && !is_found(result->method);
     return true;
 }
 
@@ -150,10 +152,11 @@ bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum
 static enum sf_visit stop_at_frame(void *context, struct sf_path *path,
                                    const struct sf_instruction *instruction)
 {
-    (void)context;
     (void)instruction;
-    const struct sf_state *state = &path->state;
-    return sf_values_related(state->registers[state->arch->fp], state->registers[state->arch->sp])
+    const struct sf_interpreter_layout *interpreter =
+        ((struct sf_flow *)context)->routine->interpreter;
+    return sf_values_equal(frame_slot(path, interpreter->method_slot),
+                           sf_initial_value(interpreter->method_register))
                ? SF_VISIT_DONE
                : SF_VISIT_CONTINUE;
 }
@@ -163,7 +166,7 @@ bool sf_flow_builds_frame(struct sf_flow *flow, const struct sf_routine *routine
     struct sf_path path;
     sf_paths_begin(flow, routine, routine->code.start);
     sf_path_init(flow, &path, routine->code.start);
-    return sf_paths_explore(flow, &path, stop_at_frame, NULL);
+    return sf_paths_explore(flow, &path, stop_at_frame, flow);
 }
 
 struct thaw_search {
@@ -236,12 +239,8 @@ static enum sf_visit stop_at_fp_write(void *context, struct sf_path *path,
                                       const struct sf_instruction *instruction)
 {
     (void)context;
-    uint8_t fp = path->state.arch->fp;
-    bool writes = instruction->clobbered >> fp & 1;
-    for (unsigned i = 0; i < instruction->effect_count; i++)
-        writes |=
-            instruction->effects[i].reg == fp && instruction->effects[i].kind != SF_EFFECT_STORE;
-    return writes ? SF_VISIT_DONE : SF_VISIT_CONTINUE;
+    return sf_written_registers(instruction) >> path->state.arch->fp & 1 ? SF_VISIT_DONE
+                                                                         : SF_VISIT_CONTINUE;
 }
 
 bool sf_flow_writes_fp(struct sf_flow *flow, const struct sf_routine *routine)

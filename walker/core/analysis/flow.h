@@ -33,6 +33,7 @@ struct sf_routine {
 struct sf_flow_result {
     struct sf_rule rule;
     struct sf_location method; /* while an interpreted frame exists */
+    bool may_have_method;      /* it has no location, but only because some path overwrites it */
     enum sf_place place;
     int32_t pushed; /* in a thaw stub: bytes pushed since it made room */
 };
@@ -81,7 +82,7 @@ enum sf_thaw_phase {
 enum sf_thaw_phase sf_flow_thaw_phase(struct sf_flow *flow, const struct sf_routine *routine,
                                       uint64_t pc, struct sf_flow_result *result);
 
-/* Whether some path from the routine's start points fp at the stack. */
+/* Whether some path from the routine's start puts the method into an interpreter frame. */
 bool sf_flow_builds_frame(struct sf_flow *flow, const struct sf_routine *routine);
 
 /* Whether any instruction of the routine writes fp. */
@@ -89,6 +90,9 @@ bool sf_flow_writes_fp(struct sf_flow *flow, const struct sf_routine *routine);
 
 /* Whether the interpreter is about to reload its bytecode register, which is then stale. */
 bool sf_flow_reloads_bytecode(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc);
+
+/* Where the code jumps within a few instructions, if it leaves sp, fp and the link alone; or 0. */
+uint64_t sf_flow_detour_target(struct sf_flow *flow, uint64_t pc);
 
 /* Whether some call instruction ends at this address. */
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address);

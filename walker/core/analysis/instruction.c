@@ -71,6 +71,15 @@ bool sf_disassemble(struct sf_decoder *decoder, const uint8_t *bytes, size_t siz
     return true;
 }
 
+uint32_t sf_written_registers(const struct sf_instruction *instruction)
+{
+    uint32_t written = instruction->clobbered;
+    for (unsigned i = 0; i < instruction->effect_count; i++)
+        if (instruction->effects[i].kind != SF_EFFECT_STORE)
+            written |= 1U << instruction->effects[i].reg;
+    return written;
+}
+
 bool sf_instructions_equal(const struct sf_instruction *a, const struct sf_instruction *b)
 {
     bool is_equal = a->target == b->target && a->clobbered == b->clobbered &&

@@ -74,6 +74,9 @@ bool sf_disassemble(struct sf_decoder *decoder, const uint8_t *bytes, size_t siz
 
 bool sf_instructions_equal(const struct sf_instruction *a, const struct sf_instruction *b);
 
+/* A bit for each register that the instruction writes. */
+uint32_t sf_written_registers(const struct sf_instruction *instruction);
+
 /* For the architectures' files. */
 
 static inline void sf_add_effect(struct sf_instruction *out, enum sf_effect_kind kind, uint8_t reg,

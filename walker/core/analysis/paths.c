@@ -58,6 +58,23 @@ bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instr
     return false;
 }
 
+uint64_t sf_flow_detour_target(struct sf_flow *flow, uint64_t pc)
+{
+    enum {
+        LONGEST_DETOUR = 3
+    };
+    const struct sf_arch_info *arch = flow->arch;
+    uint32_t links = 1U << arch->sp | 1U << arch->fp | (arch->call_push ? 0 : 1U << arch->link);
+    struct sf_instruction instruction;
+    for (unsigned i = 0; i < LONGEST_DETOUR && sf_flow_decode(flow, pc, &instruction, NULL, 0);
+         i++) {
+        if (instruction.control != SF_CONTROL_NEXT || sf_written_registers(&instruction) & links)
+            return instruction.control == SF_CONTROL_JUMP ? instruction.target : 0;
+        pc += instruction.length;
+    }
+    return 0;
+}
+
 bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc)
 {
     struct sf_instruction number;

@@ -169,6 +169,29 @@ static void a_stub_may_keep_its_return_address_in_a_register(void **state)
     sf_check_listing(SF_ARCH_AARCH64, (struct sf_routine){0}, lines);
 }
 
+/* A fault at a poll leads here, so the link register is stale. Only x8 says how far sp moves. */
+static void a_stub_may_fill_in_its_return_address(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"fd7bbfa9", "stp x29, x30, [sp, #-16]!", BODY, IS(SF_SP, 0), AT(SF_X28, 0x358), SAME},
+        {"fd030091", "mov x29, sp",               BODY, IS(SF_SP, 16), AT(SF_X28, 0x358), AT(SF_SP, 0)},
+        {"e02f880c", "st1 {v0-v3}, [sp], x8",     BODY, IS(SF_X29, 16), AT(SF_X28, 0x358), AT(SF_X29, 0)},
+        {"e8030091", "mov x8, sp",                BODY, IS(SF_SP, 48), AT(SF_X28, 0x358), AT(SF_SP, 32)},
+        {"887b01f9", "str x8, [x28, #0x2f0]",     UNCHECKED},
+        {"94af41f9", "ldr x20, [x28, #0x358]",    UNCHECKED},
+        {"b40700f9", "str x20, [x29, #8]",        UNCHECKED},
+        {"ff3f0094", "bl elsewhere",              UNCHECKED},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing(
+        SF_ARCH_AARCH64,
+        (struct sf_routine){.frame_size = 48, .anchor_offset = 0x2f0, .thread_register = SF_X28},
+        lines);
+}
+
 static void an_interpreted_frame_is_removed_through_registers(void **state)
 {
     (void)state;
@@ -196,6 +219,7 @@ int main(void)
         cmocka_unit_test(leaf_calls_and_vector_spills_deepen_the_frame),
         cmocka_unit_test(a_jump_that_sets_the_link_register_is_a_call),
         cmocka_unit_test(a_stub_may_keep_its_return_address_in_a_register),
+        cmocka_unit_test(a_stub_may_fill_in_its_return_address),
         cmocka_unit_test(an_interpreted_frame_is_removed_through_registers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,6 +45,24 @@ static bool add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, u
     return sf_cursor_add_gap(cursor, SF_END_CONTINUATION);
 }
 
+/* The offset of the thread's field from which the code at pc takes sp, directly or not; or 0. */
+static int32_t source_of_sp(const struct sf_walker *walker, uint64_t pc)
+{
+    const struct sf_vm *vm = &walker->vm;
+    struct sf_instruction first;
+    struct sf_instruction second;
+    const struct sf_effect *load = first.effects;
+    const struct sf_effect *move = second.effects;
+    if (!sf_flow_decode(walker->flow, pc, &first, NULL, 0) || first.effect_count != 1 ||
+        load->kind != SF_EFFECT_LOAD || load->base != vm->facts.thread_register)
+        return 0;
+    bool reaches_sp = load->reg == vm->arch->sp ||
+                      (sf_flow_decode(walker->flow, pc + first.length, &second, NULL, 0) &&
+                       second.effect_count == 1 && move->kind == SF_EFFECT_SET &&
+                       move->reg == vm->arch->sp && move->base == load->reg);
+    return reaches_sp ? load->offset : 0;
+}
+
 /* Not every release exports the field, but the return barrier starts by loading sp from it. */
 static int32_t find_entry_offset(const struct sf_walker *walker)
 {
@@ -53,12 +71,9 @@ static int32_t find_entry_offset(const struct sf_walker *walker)
     if (!sf_read_word(&vm->memory, vm->stub_list, &stub.next))
         return 0;
     for (unsigned i = 0; i < SF_MAX_STUBS && stub.next && sf_stub_read(vm, stub.next, &stub); i++) {
-        struct sf_instruction first;
-        const struct sf_effect *effect = first.effects;
-        if (sf_flow_decode(walker->flow, stub.code.start, &first, NULL, 0) &&
-            first.effect_count == 1 && effect->kind == SF_EFFECT_LOAD &&
-            effect->reg == vm->arch->sp && effect->base == vm->facts.thread_register)
-            return effect->offset;
+        int32_t offset = source_of_sp(walker, stub.code.start);
+        if (offset)
+            return offset;
     }
     return 0;
 }
@@ -83,7 +98,8 @@ static bool find_entry(struct sf_cursor *cursor, uint64_t *entry)
     return false;
 }
 
-/* The entering frame's own pc is gone from the stack. It follows that code's call to a stub. */
+/* The entering frame's own pc is gone from the stack. It follows that code's call to a stub, which
+ * is also its first far call. */
 static uint64_t find_return_pc(const struct sf_walker *walker)
 {
     const struct sf_vm *vm = &walker->vm;
@@ -97,7 +113,8 @@ static uint64_t find_return_pc(const struct sf_walker *walker)
          i++) {
         struct sf_stub stub;
         pc += instruction.length;
-        if (instruction.control == SF_CONTROL_CALL && sf_stub_at(vm, instruction.target, &stub))
+        if (instruction.control == SF_CONTROL_CALL &&
+            (!instruction.target || sf_stub_at(vm, instruction.target, &stub)))
             return pc;
     }
     return 0;

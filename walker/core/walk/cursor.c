@@ -21,8 +21,7 @@ static struct sf_frame *new_frame(struct sf_cursor *cursor)
     return NULL;
 }
 
-/* Field by field, since copying a frame that was just built a byte at a time stalls the processor.
- */
+/* Field by field: copying a frame that was just built a byte at a time stalls the processor. */
 static inline void start_frame(const struct sf_cursor *cursor, struct sf_frame *frame, uint64_t pc,
                                uint8_t flags)
 {
@@ -196,10 +195,21 @@ static bool add_interpreted(struct sf_cursor *cursor, const struct sf_site *site
     return true;
 }
 
+static bool still_has_method(const struct sf_cursor *cursor, const struct sf_site *site)
+{
+    const struct sf_vm *vm = cursor->vm;
+    uint64_t method;
+    uint64_t entry;
+    return sf_location_value(&vm->memory, cursor->registers, NULL, site->method, &method) &&
+           sf_vm_read(vm, SF_METHOD_INTERPRETER_ENTRY, method, &entry) &&
+           sf_codelet_at(vm, entry) == sf_codelet_at(vm, site->pc);
+}
+
 bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
                           const uint64_t *caller_sp)
 {
-    if (site->traits & SF_SITE_INTERPRETER)
+    if ((site->traits & SF_SITE_INTERPRETER) ||
+        ((site->traits & SF_SITE_METHOD_IN_DOUBT) && still_has_method(cursor, site)))
         return add_interpreted(cursor, site);
     if (site->traits & SF_SITE_REDIRECTED)
         return add_redirected_chain(cursor, site, caller_sp);

@@ -24,7 +24,8 @@ enum sf_site_trait {
     SF_SITE_RETURN_BARRIER = 1 << 9, /* no frame: it stands in for a frozen caller's pc */
     SF_SITE_THAWING = 1 << 10, /* the VM is filling the room that lies `frame_size` above sp */
     SF_SITE_YIELD = 1 << 11,
-    SF_SITE_WHOLE_FRAME = 1 << 12, /* an interpreted frame with every slot in place */
+    SF_SITE_WHOLE_FRAME = 1 << 12,     /* an interpreted frame with every slot in place */
+    SF_SITE_METHOD_IN_DOUBT = 1 << 13, /* a stub, unless `method` locates a Method of this entry */
 };
 
 struct sf_inlined {

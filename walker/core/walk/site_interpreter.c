@@ -62,6 +62,11 @@ bool sf_site_in_interpreter(const struct sf_site_source *source, struct sf_site 
     if (shape != KEEPS_FRAME && !look_behind(source->flow, codelet, &routine, site->pc, &result))
         return false;
     sf_site_take_rule(site, &result);
+    /* JDK 8 has entries that try an intrinsic first, and borrow the method's register for it. */
+    if (result.may_have_method && codelet->is_method_entry && shape != FRAMELESS) {
+        site->method = sf_in_register(source->vm->facts.interpreter.method_register, 0);
+        site->traits = SF_SITE_METHOD_IN_DOUBT | SF_SITE_METHOD_ENTRY;
+    }
     if (result.method.kind == SF_LOCATION_UNKNOWN || shape == FRAMELESS)
         return true;
 

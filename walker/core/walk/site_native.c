@@ -28,10 +28,11 @@ static void follow_flow(const struct sf_site_source *source, const struct sf_mod
 {
     struct sf_routine routine = {.is_caller = !site->interrupted};
     bool has_entry = sf_module_routine(module, inside, &routine.code);
+    uint64_t pc = site->interrupted ? inside : site->pc;
     struct sf_flow_result result;
-    if (sf_flow_ahead(source->flow, &routine, site->pc, &result) == SF_FLOW_CERTAIN ||
-        (has_entry && sf_flow_behind(source->flow, &routine, SF_ENTRY_CALL, routine.code.start,
-                                     site->pc, &result)))
+    if (sf_flow_ahead(source->flow, &routine, pc, &result) == SF_FLOW_CERTAIN ||
+        (has_entry &&
+         sf_flow_behind(source->flow, &routine, SF_ENTRY_CALL, routine.code.start, pc, &result)))
         sf_site_take_rule(site, &result);
 }
 
@@ -42,6 +43,13 @@ bool sf_site_in_native_code(const struct sf_site_source *source, struct sf_site 
     const struct sf_module *module = sf_module_at(source->vm->modules, inside);
     bool is_code = module && inside >= module->code_start && inside < module->code_end;
     const struct sf_rule *rule = is_code ? sf_module_rule(module, inside) : NULL;
+    /* A linker's veneer has a symbol, yet runs in the frame of the function that it jumps into. */
+    uint64_t target =
+        is_code && !rule && site->interrupted ? sf_flow_detour_target(source->flow, inside) : 0;
+    if (target && target >= module->code_start && target < module->code_end) {
+        inside = target;
+        rule = sf_module_rule(module, target);
+    }
     site->kind = SF_FRAME_NATIVE;
     site->identity = module ? module_identity(module) : 0;
 

@@ -6,6 +6,8 @@
 
 /* A poll is one short instruction. */
 #define MAX_POLL_LENGTH 8
+/* From where code sets its anchor to where its call returns. */
+#define MAX_ANCHOR_LEAD 256
 
 static struct sf_registers *spare_registers(struct sf_cursor *cursor)
 {
@@ -222,6 +224,19 @@ static void drop_callers_at(struct sf_trace *trace, uint64_t sp)
         trace->count--;
 }
 
+/* An anchor's pc may be anywhere near the call. Where a call pushes its return address, the word
+ * below the anchor's sp has the very one. */
+static void sharpen_anchor(struct sf_cursor *cursor)
+{
+    const struct sf_vm *vm = cursor->vm;
+    struct sf_anchor *anchor = &cursor->anchor;
+    uint64_t pc;
+    if (vm->arch->call_push && anchor->pc &&
+        sf_read_word(&vm->memory, anchor->sp - SF_WORD_SIZE, &pc) &&
+        pc - anchor->pc <= MAX_ANCHOR_LEAD && sf_flow_follows_call(cursor->walker->flow, pc))
+        anchor->pc = pc;
+}
+
 /* Goes on from the next anchor, if the walk has not yet reached it. */
 static bool bridge(struct sf_cursor *cursor)
 {
@@ -229,6 +244,7 @@ static bool bridge(struct sf_cursor *cursor)
     if (cause == SF_END_ROOT || cause == SF_END_TOO_DEEP || !cursor->anchor.sp)
         return false;
     drop_callers_at(cursor->trace, cursor->anchor.sp);
+    sharpen_anchor(cursor);
     return is_anchor_ahead(cursor) && move_to_anchor(cursor) && sf_cursor_add_gap(cursor, cause);
 }
 
