@@ -8,7 +8,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#define NATIVE_METHOD_BCI (-3)
+/* Below it are -3, for a native method, and Graal's markers. */
+#define ENTRY_BCI (-1)
 #define UNKNOWN_STATE (-7)
 
 typedef void call_trace_fn(struct sf_agct_trace *trace, jint depth, void *context);
@@ -73,7 +74,7 @@ static const char *error_text(jint status)
 static struct sf_claim claim_of(const struct sf_agct_frame *frame)
 {
     struct sf_claim claim = {.method = (uint64_t)frame->method, .flags = SF_CLAIM_JAVA};
-    if (frame->bci == NATIVE_METHOD_BCI)
+    if (frame->bci < ENTRY_BCI)
         claim.bci = SF_NO_BCI;
     else if (frame->bci > 0)
         claim.bci = frame->bci;

@@ -82,7 +82,7 @@ static bool has_frames(const struct sf_account *account)
 static struct sf_claim claim_of_scope(const struct sf_code_scope *scope)
 {
     return (struct sf_claim){.method = (uint64_t)scope->method,
-                             .bci = scope->bci < 0 ? 0 : scope->bci,
+                             .bci = scope->bci == -1 ? 0 : scope->bci,
                              .flags = SF_CLAIM_JAVA};
 }
 

@@ -95,7 +95,9 @@ static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, cons
         records[i] = (struct sf_code_record){
             .pc = (uintptr_t)from->pc, .scopes = scope, .depth = (size_t)from->numstackframes};
         for (jint level = 0; level < from->numstackframes; level++)
-            *scope++ = (struct sf_code_scope){from->methods[level], from->bcis[level]};
+            /* Below -1, the method's entry, Graal has markers that are no bci. */
+            *scope++ = (struct sf_code_scope){
+                from->methods[level], from->bcis[level] < -1 ? SF_NO_BCI : from->bcis[level]};
     }
     entry->event.method = method;
     entry->event.records = records;

@@ -93,9 +93,9 @@ static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
         return SF_ROLE_DEOPTIMIZER;
     if (strstr(name, "catch_exception"))
         return SF_ROLE_PART_OF_CALLER;
-    if (strstr(name, "handle_exception"))
+    if (strstr(name, "handle_exception") || strstr(name, "ExceptionHandlerStub"))
         return SF_ROLE_CATCHER;
-    if (strcmp(name, "Cont thaw") == 0 || strncmp(name, "cont_thaw", strlen("cont_thaw")) == 0)
+    if (strcmp(name, "Cont thaw") == 0 || strstr(name, "cont_thaw"))
         return SF_ROLE_THAW;
     if (strstr(name, "Continuation preempt") || strstr(name, "cont_preempt"))
         return SF_ROLE_UNMOUNT;

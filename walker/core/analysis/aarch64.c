@@ -84,6 +84,8 @@ static void reduce_access(const cs_insn *decoded, unsigned at, struct sf_instruc
 
     if (steps_after && operands[at + 1].type == ARM64_OP_IMM)
         sf_add_effect(out, SF_EFFECT_SET, base, base, operands[at + 1].imm);
+    else if (steps_after && whole_operand(&operands[at + 1]) != SF_NO_REGISTER)
+        sf_add_effect(out, SF_EFFECT_ADD, base, base, whole_operand(&operands[at + 1]));
     else if (steps_after)
         sf_add_clobber(out, base);
     out->is_poll = decoded->id == ARM64_INS_LDR && operands[0].reg == ARM64_REG_WZR;

@@ -101,6 +101,8 @@ static bool make_result(const struct sf_flow *flow, const struct sf_path *path,
     bool is_called = kind == SF_ENTRY_CALL || kind == SF_ENTRY_ADAPTER;
     if (is_found(saved_sp) && (!is_called || !is_found(rule.caller_sp)))
         rule.caller_sp = saved_sp;
+    if (!is_called && !is_found(rule.caller_sp))
+        rule.caller_sp = find(state, path->links.sp);
     /* The i2c adapter stretches its caller's frame, which is found by fp, and forgets by how much.
      */
     if (kind == SF_ENTRY_ADAPTER && !is_found(rule.caller_sp))

@@ -200,9 +200,9 @@ static void apply_effect(const struct sf_flow *flow, struct sf_path *path, struc
         sf_state_clobber(&path->state, 1U << flow->arch->sp);
         path->loaded_sp = registers[flow->arch->sp];
     }
-    /* An interpreted frame ends when the caller's fp comes back. */
-    if (effect.kind == SF_EFFECT_LOAD && effect.reg == flow->arch->fp &&
-        sf_values_equal(registers[effect.reg], path->links.fp))
+    /* An interpreted frame ends when sp returns to fp. */
+    if (effect.kind == SF_EFFECT_SET && effect.reg == flow->arch->sp &&
+        effect.base == flow->arch->fp && effect.offset == 0)
         path->links.method = sf_unknown_value();
 }
 

@@ -93,12 +93,37 @@ static void store(struct sf_state *state, struct sf_value address, struct sf_val
     state->stores[index] = (struct sf_store){address, value};
 }
 
+/* Forgets what was stored more than `depth` bytes below sp: another path may not have stored it. */
+static void release_stack(struct sf_state *state, int32_t depth)
+{
+    struct sf_value limit = sf_value_plus(stack_pointer(state), -depth);
+    unsigned live = 0;
+    for (unsigned i = 0; i < state->store_count; i++) {
+        struct sf_store entry = state->stores[i];
+        bool is_released =
+            sf_values_related(entry.address, limit) && entry.address.offset < limit.offset;
+        if (is_released)
+            entry.value = sf_unknown_value();
+        /* Below the first sp there was nothing that an entry would have to hide. */
+        if (!is_released || entry.address.offset >= 0)
+            state->stores[live++] = entry;
+    }
+    state->store_count = (uint8_t)live;
+}
+
 static void set_register(struct sf_state *state, unsigned reg, struct sf_value value)
 {
+    if (reg != state->arch->sp) {
+        state->registers[reg] = value;
+        return;
+    }
     /* Pushes and pops still pair up on a stack pointer of unknown value. */
-    if (reg == state->arch->sp && !is_known(value) && state->next_opaque < SF_NO_REGISTER)
+    if (!is_known(value) && state->next_opaque < SF_NO_REGISTER)
         value = (struct sf_value){.root = state->next_opaque++};
+    bool grows = is_below_stack(state, value);
     state->registers[reg] = value;
+    if (!grows)
+        release_stack(state, state->arch->red_zone);
 }
 
 void sf_state_clobber(struct sf_state *state, uint32_t registers)
@@ -153,17 +178,7 @@ void sf_state_after_call(struct sf_state *state)
     for (unsigned i = 0; i < arch->preserved_count; i++)
         kept |= 1U << arch->preserved[i];
     sf_state_clobber(state, ~kept);
-    unsigned live = 0;
-    for (unsigned i = 0; i < state->store_count; i++) {
-        struct sf_store entry = state->stores[i];
-        if (is_below_stack(state, entry.address))
-            entry.value = sf_unknown_value();
-        /* Below the first sp there was nothing that an entry would have to hide. */
-        if (is_known(entry.value) || !is_below_stack(state, entry.address) ||
-            entry.address.offset >= 0)
-            state->stores[live++] = entry;
-    }
-    state->store_count = (uint8_t)live;
+    release_stack(state, 0);
 }
 
 struct sf_location sf_location_at_start(struct sf_value value)
@@ -254,10 +269,13 @@ static struct sf_location find_in_slot(const struct sf_state *state, struct sf_v
 
 struct sf_location sf_state_find_in_frame(const struct sf_state *state, struct sf_value value)
 {
-    return find_in_slot(state, value, is_in_frame);
+    struct sf_location location = find_in_slot(state, value, is_in_frame);
+    return is_by_sp_or_fp(state, location) ? location : nowhere;
 }
 
 struct sf_location sf_state_find_outside_frame(const struct sf_state *state, struct sf_value value)
 {
-    return find_in_slot(state, value, is_outside_frame);
+    struct sf_location location = find_in_slot(state, value, is_outside_frame);
+    return location.kind != SF_LOCATION_UNKNOWN ? location
+                                                : find_in_slot(state, value, is_in_frame);
 }

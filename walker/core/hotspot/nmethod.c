@@ -4,6 +4,7 @@
 
 enum {
     ENTRY_BCI = -1,
+    LOWEST_MARKER = -6, /* Graal has markers in place of a bci: BytecodeFrame.java */
     MAX_TIER = 4,
 };
 
@@ -137,11 +138,11 @@ bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uin
     scope->caller = sf_stream_unsigned(&stream);
     /* Metadata is numbered from 1. */
     uint64_t index = (uint64_t)sf_stream_unsigned(&stream) - 1;
-    uint32_t biased_bci = sf_stream_unsigned(&stream);
-    if (stream.failed || biased_bci > UINT16_MAX ||
+    int64_t bci = (int64_t)(int32_t)sf_stream_unsigned(&stream) + ENTRY_BCI;
+    if (stream.failed || bci < LOWEST_MARKER || bci >= UINT16_MAX ||
         index >= (nmethod->metadata.end - nmethod->metadata.start) / SF_WORD_SIZE)
         return false;
-    scope->bci = (int32_t)biased_bci + ENTRY_BCI;
+    scope->bci = bci < ENTRY_BCI ? SF_NO_BCI : (int32_t)bci;
     return sf_read_word(&vm->memory, nmethod->metadata.start + index * SF_WORD_SIZE,
                         &scope->method) &&
            scope->method != 0;

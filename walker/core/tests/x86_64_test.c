@@ -364,7 +364,7 @@ static void adapters_move_the_return_address(void **state)
         {"488b0424",   "mov rax, [rsp]",      BODY, NO_FRAME},
         {"4989e3",     "mov r11, rsp",        BODY, NO_FRAME},
         {"4883e4f0",   "and rsp, -16",        BODY, NO_FRAME},
-        {"50",         "push rax",            BODY, IS(SF_R11, 8), AT(SF_R11, 0), SAME},
+        {"50",         "push rax",            BODY, IS(SF_R11, 8), IS(SF_RAX, 0), SAME},
         {"4c8b5b40",   "mov r11, [rbx+0x40]", BODY, IS(SF_R11, 8), AT(SF_RSP, 0), SAME},
         {"41ffe3",     "jmp r11",             BODY, NO_FRAME},
         /* c2i */

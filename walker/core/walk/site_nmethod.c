@@ -123,18 +123,24 @@ static void in_native_wrapper(const struct method_code *code, struct sf_site *si
 {
     const struct sf_vm *vm = code->source->vm;
     struct sf_flow *flow = code->source->flow;
+    struct sf_flow_result result;
     site->kind = SF_FRAME_JNI;
     if (sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_YIELD))
         site->traits |= SF_SITE_YIELD;
     if (!sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_ENTER)) {
         sf_site_find_rule(flow, &code->routine, code->nmethod.verified_entry, site);
+        /* A yield stays on its own stack until the entry's sp is in sp itself. */
+        uint8_t base = site->rule.caller_sp.base;
+        if ((site->traits & SF_SITE_YIELD) && base != vm->arch->sp && base != vm->arch->fp &&
+            sf_flow_behind(flow, &code->routine, SF_ENTRY_CALL, code->nmethod.verified_entry,
+                           site->pc, &result))
+            sf_site_take_rule(site, &result);
         return;
     }
 
     /* This wrapper starts with an entry for the interpreter, and ends with an exception handler
      * that is entered with the frame in place. */
     site->flags |= SF_FRAME_CARRIER;
-    struct sf_flow_result result;
     if (sf_flow_ahead(flow, &code->routine, site->pc, &result) == SF_FLOW_CERTAIN ||
         sf_flow_behind(flow, &code->routine, SF_ENTRY_INTERPRETED_CALL, code->routine.code.start,
                        site->pc, &result) ||

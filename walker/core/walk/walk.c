@@ -55,8 +55,8 @@ static bool can_be_next(const struct sf_cursor *cursor, const struct sf_site *si
            has_called_stub(cursor);
 }
 
-/* C1's stubs return into the handler that they found. Until that has run and cleared the thread's
- * record of it, the frame is still where it threw. */
+/* C1's and Graal's stubs return into the handler that they found. Until that has run and cleared
+ * the thread's record of it, the frame is still where it threw. */
 static const struct sf_site *find_site(struct sf_cursor *cursor, enum sf_end *failure)
 {
     const struct sf_vm *vm = cursor->vm;
@@ -67,8 +67,8 @@ static const struct sf_site *find_site(struct sf_cursor *cursor, enum sf_end *fa
         return &cursor->walker->uncached;
     uint64_t thrown_at;
     struct sf_blob blob;
-    if (site && site->compiler == SF_COMPILER_C1 && has_called_stub(cursor) &&
-        cursor->java_thread &&
+    if (site && (site->compiler == SF_COMPILER_C1 || site->compiler == SF_COMPILER_JVMCI) &&
+        has_called_stub(cursor) && cursor->java_thread &&
         sf_vm_read(vm, SF_THREAD_EXCEPTION_PC, cursor->java_thread, &thrown_at) &&
         sf_blob_at(vm, thrown_at, &blob) && blob.whole.start == site->blob)
         return sf_walker_site(cursor->walker, thrown_at, false, failure);
