@@ -34,6 +34,7 @@ add_library(sf_core STATIC
   walk/modules.c
   walk/names.c
   walk/rule.c
+  walk/run.c
   walk/site.c
   walk/site_interpreter.c
   walk/site_native.c

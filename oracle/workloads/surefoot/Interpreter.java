@@ -13,7 +13,18 @@ final class Interpreter extends Workload {
         check(step.next(locked(manyLocals(1))) == 10, "one more than nine");
         check(manyLines(1) == 33, "33");
         check(Math.sqrt(Math.abs(-4.0)) == 2, "the root of four");
+        check(deepOperands(1) == 12, "twelve");
         sink = hashCode();
+    }
+
+    /** On AArch64, the callee's whole frame fits into the operand stack that is not in use. */
+    private static long deepOperands(long a) {
+        a = same(a);
+        return a + (a + (a + (a + (a + (a + (a + (a + (a + (a + (a + a))))))))));
+    }
+
+    private static long same(long a) {
+        return a;
     }
 
     private static long manyLocals(long a) {

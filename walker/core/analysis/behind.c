@@ -157,10 +157,11 @@ static enum sf_visit stop_at_frame(void *context, struct sf_path *path,
     (void)instruction;
     const struct sf_interpreter_layout *interpreter =
         ((struct sf_flow *)context)->routine->interpreter;
-    return sf_values_equal(frame_slot(path, interpreter->method_slot),
-                           sf_initial_value(interpreter->method_register))
-               ? SF_VISIT_DONE
-               : SF_VISIT_CONTINUE;
+    bool has_frame = sf_values_equal(frame_slot(path, interpreter->method_slot),
+                                     sf_initial_value(interpreter->method_register)) &&
+                     sf_values_equal(frame_slot(path, interpreter->caller_sp_slot),
+                                     sf_initial_value(interpreter->caller_sp_register));
+    return has_frame ? SF_VISIT_DONE : SF_VISIT_CONTINUE;
 }
 
 bool sf_flow_builds_frame(struct sf_flow *flow, const struct sf_routine *routine)

@@ -82,7 +82,8 @@ enum sf_thaw_phase {
 enum sf_thaw_phase sf_flow_thaw_phase(struct sf_flow *flow, const struct sf_routine *routine,
                                       uint64_t pc, struct sf_flow_result *result);
 
-/* Whether some path from the routine's start puts the method into an interpreter frame. */
+/* Whether some path from the routine's start puts method and caller's sp into an interpreter frame.
+ */
 bool sf_flow_builds_frame(struct sf_flow *flow, const struct sf_routine *routine);
 
 /* Whether any instruction of the routine writes fp. */

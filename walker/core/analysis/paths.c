@@ -200,9 +200,10 @@ static void apply_effect(const struct sf_flow *flow, struct sf_path *path, struc
         sf_state_clobber(&path->state, 1U << flow->arch->sp);
         path->loaded_sp = registers[flow->arch->sp];
     }
-    /* An interpreted frame ends when sp returns to fp. */
+    /* An interpreted frame ends when sp returns to its fp, and not to that of a frame inside it. */
     if (effect.kind == SF_EFFECT_SET && effect.reg == flow->arch->sp &&
-        effect.base == flow->arch->fp && effect.offset == 0)
+        effect.base == flow->arch->fp && effect.offset == 0 &&
+        sf_values_equal(sf_state_load(&path->state, registers[effect.base]), path->links.fp))
         path->links.method = sf_unknown_value();
 }
 

@@ -48,6 +48,8 @@ void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int vers
         .excluded_bytes = version >= 20 ? 1 : 0,
         /* frame::gc_prologue(), which JDK 9 removed. */
         .collector_stores_bci = version < 9,
+        /* JDK-8268406 made them indices into a table. */
+        .method_ids_are_pointers = version < 26,
         /* constMethodFlags.hpp: the first flag in every release, under changing names. */
         .has_line_table_flag = 1,
         /* StubCodeDesc in stubCodeGenerator.hpp: JDK 9 dropped a serial number after the name. */

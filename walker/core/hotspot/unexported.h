@@ -25,6 +25,7 @@ struct sf_unexported {
     uint64_t code_entry_alignment; /* for releases in which the flag is a constant */
     uint8_t excluded_bytes;        /* byte values, from 0 up, that UNSIGNED5 never emits */
     bool collector_stores_bci;     /* in place of the bytecode pointer, during a full collection */
+    bool method_ids_are_pointers;
     uint32_t has_line_table_flag;
     struct {
         uint8_t next, name, begin, end;

@@ -75,25 +75,31 @@ static inline uint64_t sf_vm_offset(const struct sf_vm *vm, enum sf_field field)
 }
 
 /* Reads a member of `object`, or a static if `object` is 0. Signed values are sign-extended. */
-static inline __attribute__((always_inline)) bool
-sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value)
+static inline __attribute__((always_inline)) bool sf_field_read(const struct sf_memory *memory,
+                                                                struct sf_field_layout field,
+                                                                uint64_t object, uint64_t *value)
 {
-    const struct sf_field_layout *layout = &vm->layout.fields[field];
-    uint64_t address = object + layout->offset;
+    uint64_t address = object + field.offset;
     uint32_t word;
     uint16_t half;
     uint8_t byte;
-    if (layout->width == sizeof *value)
-        return sf_read_word(&vm->memory, address, value);
-    if (layout->width == sizeof word && sf_read(&vm->memory, address, &word, sizeof word))
-        *value = layout->is_unsigned ? word : (uint64_t)(int64_t)(int32_t)word;
-    else if (layout->width == sizeof half && sf_read_u16(&vm->memory, address, &half))
-        *value = layout->is_unsigned ? half : (uint64_t)(int64_t)(int16_t)half;
-    else if (layout->width == sizeof byte && sf_read_u8(&vm->memory, address, &byte))
-        *value = layout->is_unsigned ? byte : (uint64_t)(int64_t)(int8_t)byte;
+    if (field.width == sizeof *value)
+        return sf_read_word(memory, address, value);
+    if (field.width == sizeof word && sf_read(memory, address, &word, sizeof word))
+        *value = field.is_unsigned ? word : (uint64_t)(int64_t)(int32_t)word;
+    else if (field.width == sizeof half && sf_read_u16(memory, address, &half))
+        *value = field.is_unsigned ? half : (uint64_t)(int64_t)(int16_t)half;
+    else if (field.width == sizeof byte && sf_read_u8(memory, address, &byte))
+        *value = field.is_unsigned ? byte : (uint64_t)(int64_t)(int8_t)byte;
     else
         return false;
     return true;
+}
+
+static inline __attribute__((always_inline)) bool
+sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value)
+{
+    return sf_field_read(&vm->memory, vm->layout.fields[field], object, value);
 }
 
 /* Reads a member that is a pointer in some releases and an offset from `origin` in others. */

@@ -21,43 +21,34 @@ static struct sf_frame *new_frame(struct sf_cursor *cursor)
     return NULL;
 }
 
-/* Field by field: copying a frame that was just built a byte at a time stalls the processor. */
-static inline void start_frame(const struct sf_cursor *cursor, struct sf_frame *frame, uint64_t pc,
-                               uint8_t flags)
+static struct sf_frame frame_at(const struct sf_cursor *cursor, const struct sf_site *site)
 {
-    frame->pc = pc;
-    frame->sp = sf_cursor_sp(cursor);
-    frame->stub_name = 0;
-    frame->found_by = (uint8_t)cursor->found_by;
-    frame->flags = flags | (cursor->is_in_chunk ? SF_FRAME_FROZEN : 0);
-    frame->cause = 0;
+    return (struct sf_frame){
+        .pc = site->pc,
+        .sp = sf_cursor_sp(cursor),
+        .bci = SF_NO_BCI,
+        .kind = site->kind,
+        .found_by = (uint8_t)cursor->found_by,
+        .compiler = site->compiler,
+        .tier = site->tier,
+        .place = site->place,
+        .flags = (uint8_t)(site->flags | (site->interrupted ? SF_FRAME_INTERRUPTED : 0) |
+                           (cursor->is_in_chunk ? SF_FRAME_FROZEN : 0)),
+    };
 }
 
-static uint8_t flags_of(const struct sf_site *site)
-{
-    return site->flags | (site->interrupted ? SF_FRAME_INTERRUPTED : 0);
-}
-
-static inline struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
+static struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
 {
     struct sf_frame *frame = new_frame(cursor);
-    if (!frame)
-        return NULL;
-    start_frame(cursor, frame, site->pc, flags_of(site));
-    frame->method = 0;
-    frame->method_id = 0;
-    frame->bci = SF_NO_BCI;
-    frame->kind = site->kind;
-    frame->compiler = SF_COMPILER_NONE;
-    frame->tier = 0;
-    frame->place = site->place;
+    if (frame)
+        *frame = frame_at(cursor, site);
     return frame;
 }
 
 static void set_method(const struct sf_cursor *cursor, struct sf_frame *frame, uint64_t method)
 {
     frame->method = method;
-    frame->method_id = cursor->is_java_only ? sf_method_id(cursor->vm, method) : 0;
+    frame->method_id = cursor->is_java_only ? sf_walker_method_id(cursor->walker, method) : 0;
 }
 
 bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause)
@@ -73,39 +64,19 @@ bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause)
     return true;
 }
 
-/* There must be room for the frames. */
-static inline void write_chain(struct sf_cursor *cursor, struct sf_call call, uint8_t place)
-{
-    struct sf_inlined *scope = cursor->walker->scopes + call.first_scope;
-    struct sf_frame *frame = cursor->trace->frames + cursor->trace->count;
-    bool wants_ids = cursor->is_java_only;
-    cursor->trace->count += call.scope_count;
-    for (unsigned left = call.scope_count; left > 0; left--, scope++, frame++) {
-        if (wants_ids && !scope->method_id)
-            scope->method_id = sf_method_id(cursor->vm, scope->method);
-        start_frame(cursor, frame, call.pc, call.flags);
-        frame->method = scope->method;
-        frame->method_id = wants_ids ? scope->method_id : 0;
-        frame->bci = scope->bci;
-        frame->kind = left > 1 ? SF_FRAME_INLINED : SF_FRAME_COMPILED;
-        frame->compiler = call.compiler;
-        frame->tier = call.tier;
-        frame->place = place;
-    }
-}
-
 static bool add_chain(struct sf_cursor *cursor, const struct sf_site *site)
 {
     struct sf_trace *trace = cursor->trace;
     size_t room = trace->capacity - trace->count;
-    bool fits = site->scope_count <= room;
-    struct sf_call call = sf_call_of_site(site);
-    call.flags = flags_of(site);
-    call.scope_count = fits ? call.scope_count : (uint16_t)room;
-    write_chain(cursor, call, site->place);
-    if (!fits && room > 0)
-        trace->frames[trace->count - 1].kind = SF_FRAME_INLINED;
-    return fits || sf_cursor_fail(cursor, SF_END_TOO_DEEP, site->pc);
+    size_t count = site->scope_count < room ? site->scope_count : room;
+    struct sf_frame *end =
+        sf_write_chain(cursor->walker, site->first_scope, count, frame_at(cursor, site),
+                       cursor->is_java_only, trace->frames + trace->count);
+    trace->count += count;
+    if (count < site->scope_count)
+        return sf_cursor_fail(cursor, SF_END_TOO_DEEP, site->pc);
+    end[-1].kind = SF_FRAME_COMPILED;
+    return true;
 }
 
 /* A frame in a handler shows the chain of the pc at which it really stopped. */
@@ -222,69 +193,4 @@ bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
     else if (frame)
         frame->stub_name = site->subject;
     return frame != NULL;
-}
-
-/* The same as applying the rule of a frame whose links lie below `end`. */
-static inline bool read_links(const struct sf_cursor *cursor, uint64_t end,
-                              struct sf_anchor *caller)
-{
-    const struct sf_vm *vm = cursor->vm;
-    if (!sf_read_word(&vm->memory, end - SF_WORD_SIZE, &caller->pc) ||
-        !sf_read_word(&vm->memory, end - 2 * (uint64_t)SF_WORD_SIZE, &caller->fp))
-        return false;
-    caller->pc &= vm->arch->address_mask;
-    return caller->sp > sf_cursor_sp(cursor) && caller->sp % SF_WORD_SIZE == 0;
-}
-
-static inline bool run_through_call(struct sf_cursor *cursor, struct sf_anchor *caller)
-{
-    struct sf_trace *trace = cursor->trace;
-    uint64_t pc = cursor->registers->pc;
-    enum sf_end failure;
-    const struct sf_call *call = sf_walker_call(cursor->walker, pc);
-    if (!call && sf_walker_site(cursor->walker, pc, false, &failure))
-        call = sf_walker_call(cursor->walker, pc);
-    if (!call || trace->capacity - trace->count < call->scope_count)
-        return false;
-    caller->sp = sf_offset(sf_cursor_sp(cursor), call->frame_size);
-    if (!read_links(cursor, caller->sp, caller))
-        return false;
-    write_chain(cursor, *call, SF_PLACE_BODY);
-    cursor->found_by = SF_FOUND_BY_FRAME_SIZE;
-    return true;
-}
-
-static inline bool run_through_interpreted(struct sf_cursor *cursor, struct sf_anchor *caller)
-{
-    const struct sf_vm *vm = cursor->vm;
-    enum sf_end failure;
-    const struct sf_site *site =
-        sf_walker_site(cursor->walker, cursor->registers->pc, false, &failure);
-    if (!site || !(site->traits & SF_SITE_WHOLE_FRAME) ||
-        !sf_register_known(cursor->registers, vm->arch->fp))
-        return false;
-    uint64_t fp = cursor->registers->value[vm->arch->fp];
-    if (!sf_read_word(&vm->memory, sf_offset(fp, vm->facts.interpreter.caller_sp_slot),
-                      &caller->sp) ||
-        !read_links(cursor, fp + 2 * (uint64_t)SF_WORD_SIZE, caller) ||
-        !add_interpreted(cursor, site))
-        return false;
-    cursor->found_by = SF_FOUND_BY_INTERPRETER_LINK;
-    return true;
-}
-
-void sf_cursor_run(struct sf_cursor *cursor)
-{
-    const struct sf_vm *vm = cursor->vm;
-    struct sf_registers *registers = cursor->registers;
-    struct sf_anchor caller;
-    if (!sf_code_heap_at(vm, registers->pc))
-        return;
-    while (sf_in_interpreter(vm, registers->pc) ? run_through_interpreted(cursor, &caller)
-                                                : run_through_call(cursor, &caller)) {
-        registers->pc = caller.pc;
-        registers->value[vm->arch->sp] = caller.sp;
-        registers->value[vm->arch->fp] = caller.fp;
-        registers->known = 1U << vm->arch->sp | 1U << vm->arch->fp;
-    }
 }

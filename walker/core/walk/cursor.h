@@ -2,6 +2,7 @@
 #ifndef SF_CORE_CURSOR_H
 #define SF_CORE_CURSOR_H
 
+#include "core/hotspot/code_cache.h"
 #include "core/hotspot/threads.h"
 #include "core/walk/walker.h"
 
@@ -30,6 +31,19 @@ static inline uint64_t sf_cursor_sp(const struct sf_cursor *cursor)
     return cursor->registers->value[cursor->vm->arch->sp];
 }
 
+/* On AArch64 an interpreted frame begins inside the unused part of an interpreted caller's
+ * expression stack, and may lie above the sp that it saved. Then the caller ends where this frame's
+ * links do. */
+static inline uint64_t sf_sp_of_caller(const struct sf_vm *vm, uint64_t fp, uint64_t saved_sp,
+                                       uint64_t caller_pc)
+{
+    uint64_t end = fp + 2 * (uint64_t)SF_WORD_SIZE;
+    return saved_sp < end && !vm->arch->call_push &&
+                   sf_in_interpreter(vm, caller_pc & vm->arch->address_mask)
+               ? end
+               : saved_sp;
+}
+
 /* Notes why the walk cannot go on. Returns false. */
 static inline bool sf_cursor_fail(struct sf_cursor *cursor, enum sf_end end, uint64_t address)
 {
@@ -44,10 +58,6 @@ void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame, enum sf_fo
  * redirected needs a second look-up, so the site is not valid afterwards. */
 bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
                           const uint64_t *caller_sp);
-
-/* Goes on for as long as frames are compiled ones at call sites or whole interpreted ones, which
- * is most of most stacks. Leaves anything else, failures included, to the general step. */
-void sf_cursor_run(struct sf_cursor *cursor);
 
 bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause);
 

@@ -1,6 +1,7 @@
 /* The walk loop: find the site, add its frames, apply its rule, and check that it made progress. */
 #include "core/walk/continuation.h"
 #include "core/walk/deoptimization.h"
+#include "core/walk/run.h"
 #include "core/walk/wild_call.h"
 #include "core/walk/zero.h"
 
@@ -92,6 +93,9 @@ static bool find_caller(struct sf_cursor *cursor, const struct sf_site *site,
         return false;
     if (rule->kind == SF_RULE_SIGNAL)
         return true;
+    if (site->traits & SF_SITE_WHOLE_FRAME)
+        caller->value[vm->arch->sp] = sf_sp_of_caller(vm, cursor->registers->value[vm->arch->fp],
+                                                      caller->value[vm->arch->sp], caller->pc);
 
     /* An interrupted frame may have popped its return address, and arguments too. One that keeps
      * its return address in a register may need no stack. */
@@ -175,7 +179,7 @@ static bool skip_to_older_java_frames(struct sf_cursor *cursor)
 static bool step(struct sf_cursor *cursor)
 {
     if (!cursor->interrupted && !cursor->anchor.sp && !has_called_stub(cursor))
-        sf_cursor_run(cursor);
+        sf_run_through_frames(cursor);
 
     uint64_t pc = cursor->registers->pc;
     enum sf_end failure;

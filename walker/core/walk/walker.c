@@ -92,7 +92,18 @@ static void cache_call(struct sf_walker *walker, const struct sf_site *site)
     struct sf_call *pair = &walker->calls[sf_hash_word(site->pc) % (SF_CACHED_CALLS / 2) * 2];
     if (pair[0].pc != site->pc)
         pair[1] = pair[0];
-    pair[0] = sf_call_of_site(site);
+    pair[0] = (struct sf_call){
+        .pc = site->pc,
+        .blob_distance = (uint32_t)(site->pc - site->blob),
+        .compile_id = (uint32_t)site->identity,
+        .first_scope = site->first_scope,
+        .frame_size = site->frame_size,
+        .generation = site->generation,
+        .scope_count = site->scope_count,
+        .compiler = site->compiler & 15U,
+        .tier = site->tier & 15U,
+        .flags = site->flags,
+    };
 }
 
 static const struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_call *call)
@@ -142,13 +153,27 @@ const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool
     const struct sf_vm *vm = &walker->vm;
     pc &= vm->arch->address_mask;
     bool may_be_call = !interrupted && !sf_in_interpreter(vm, pc) && sf_code_heap_at(vm, pc);
-    const struct sf_call *call = may_be_call ? sf_walker_call(walker, pc) : NULL;
+    const struct sf_call_check check = sf_call_check_of(walker);
+    const struct sf_call *call = may_be_call ? sf_walker_call(walker, &check, pc) : NULL;
     if (call)
         return site_of_call(walker, call);
-    /* Return addresses recur. Interrupted pcs seldom do, so they have the other half. */
-    struct sf_site *slot =
-        &walker->sites[sf_hash_word(pc) % (SF_CACHED_SITES / 2) * 2 + interrupted];
+    struct sf_site *slot = sf_walker_slot(walker, pc, interrupted);
     if (slot->pc == pc && slot->generation == walker->generation && sf_site_is_current(vm, slot))
         return slot;
     return analyse(walker, pc, interrupted, slot, failure);
+}
+
+/* Finding a jmethodID takes seven reads. Where it points at its Method, one read shows whether the
+ * last answer still holds. */
+uint64_t sf_walker_method_id(struct sf_walker *walker, uint64_t method)
+{
+    const struct sf_vm *vm = &walker->vm;
+    struct sf_known_method *known = &walker->methods[sf_hash_word(method) % SF_CACHED_METHODS];
+    uint64_t pointee;
+    if (known->method == method && sf_read_word(&vm->memory, known->id, &pointee) &&
+        pointee == method)
+        return known->id;
+    known->id = sf_method_id(vm, method);
+    known->method = known->id && vm->facts.method_ids_are_pointers ? method : 0;
+    return known->id;
 }

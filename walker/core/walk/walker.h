@@ -7,7 +7,8 @@
 #include "core/walk/site.h"
 
 #define SF_CACHED_CALLS (1U << 14)
-#define SF_CACHED_SITES (1U << 12)
+#define SF_CACHED_SITES (1U << 11)
+#define SF_CACHED_METHODS (1U << 10)
 #define SF_CACHED_SCOPES (1U << 15)
 
 /* A site at a compiled method's call with a debug record, in half a cache line. Most frames are at
@@ -23,22 +24,6 @@ struct sf_call {
     uint8_t compiler : 4, tier : 4;
     uint8_t flags;
 };
-
-static inline struct sf_call sf_call_of_site(const struct sf_site *site)
-{
-    return (struct sf_call){
-        .pc = site->pc,
-        .blob_distance = (uint32_t)(site->pc - site->blob),
-        .compile_id = (uint32_t)site->identity,
-        .first_scope = site->first_scope,
-        .frame_size = site->frame_size,
-        .generation = site->generation,
-        .scope_count = site->scope_count,
-        .compiler = site->compiler & 15U,
-        .tier = site->tier & 15U,
-        .flags = site->flags,
-    };
-}
 
 struct sf_walker {
     struct sf_vm vm;
@@ -57,6 +42,9 @@ struct sf_walker {
     struct sf_site sites[SF_CACHED_SITES];
     struct sf_inlined scopes[SF_CACHED_SCOPES];
     struct sf_site uncached;
+    struct sf_known_method {
+        uint64_t method, id;
+    } methods[SF_CACHED_METHODS];
 
     char class_name[SF_SYMBOL_SIZE];
     char name[SF_SYMBOL_SIZE];
@@ -64,19 +52,64 @@ struct sf_walker {
     char file[SF_SYMBOL_SIZE];
 };
 
+/* What it takes to see that a cached call's code is still there. */
+struct sf_call_check {
+    struct sf_memory memory;
+    uint64_t used_offset, compile_id_offset; /* from a blob, of a bool and an int */
+    uint32_t generation;
+};
+
+static inline struct sf_call_check sf_call_check_of(const struct sf_walker *walker)
+{
+    const struct sf_vm *vm = &walker->vm;
+    return (struct sf_call_check){
+        vm->memory, sf_vm_offset(vm, SF_HEAP_BLOCK_USED) - sf_vm_offset(vm, SF_HEAP_BLOCK_SIZE),
+        sf_vm_offset(vm, SF_NMETHOD_COMPILE_ID), walker->generation};
+}
+
 /* The cached call that returns to this pc, or NULL. Its scopes last until the next analysis. */
-static inline const struct sf_call *sf_walker_call(const struct sf_walker *walker, uint64_t pc)
+static inline const struct sf_call *sf_walker_call(const struct sf_walker *walker,
+                                                   const struct sf_call_check *check, uint64_t pc)
 {
     const struct sf_call *call = &walker->calls[sf_hash_word(pc) % (SF_CACHED_CALLS / 2) * 2];
     call += call->pc != pc;
     uint64_t blob = pc - call->blob_distance;
-    uint64_t compile_id;
-    return call->pc == pc && call->generation == walker->generation &&
-                   sf_blob_is_live(&walker->vm, blob) &&
-                   sf_vm_read(&walker->vm, SF_NMETHOD_COMPILE_ID, blob, &compile_id) &&
-                   (uint32_t)compile_id == call->compile_id
+    uint8_t used;
+    uint32_t compile_id;
+    return call->pc == pc && call->generation == check->generation &&
+                   sf_read_u8(&check->memory, blob + check->used_offset, &used) && used &&
+                   sf_read(&check->memory, blob + check->compile_id_offset, &compile_id,
+                           sizeof compile_id) &&
+                   compile_id == call->compile_id
                ? call
                : NULL;
+}
+
+/* Return addresses recur. Interrupted pcs seldom do, so they have the other half. */
+static inline struct sf_site *sf_walker_slot(struct sf_walker *walker, uint64_t pc,
+                                             bool interrupted)
+{
+    return &walker->sites[sf_hash_word(pc) % (SF_CACHED_SITES / 2) * 2 + interrupted];
+}
+
+/* The same as sf_method_id(), sooner. */
+uint64_t sf_walker_method_id(struct sf_walker *walker, uint64_t method);
+
+/* Writes an inlined frame like `model` for each of these scopes, and returns where they end. */
+static inline __attribute__((always_inline)) struct sf_frame *
+sf_write_chain(struct sf_walker *walker, uint32_t first_scope, size_t count, struct sf_frame model,
+               bool wants_ids, struct sf_frame *frames)
+{
+    model.kind = SF_FRAME_INLINED;
+    for (struct sf_inlined *scope = walker->scopes + first_scope; count > 0; count--, scope++) {
+        if (wants_ids && !scope->method_id)
+            scope->method_id = sf_walker_method_id(walker, scope->method);
+        model.method = scope->method;
+        model.method_id = wants_ids ? scope->method_id : 0;
+        model.bci = scope->bci;
+        *frames++ = model;
+    }
+    return frames;
 }
 
 /* The site and its scopes last until the next call. */

@@ -1,0 +1,10 @@
+#ifndef SF_CORE_RUN_H
+#define SF_CORE_RUN_H
+
+#include "core/walk/cursor.h"
+
+/* Goes on for as long as frames are compiled ones at call sites or whole interpreted ones, which
+ * is most of most stacks. Leaves anything else, failures included, to the general step. */
+void sf_run_through_frames(struct sf_cursor *cursor);
+
+#endif
