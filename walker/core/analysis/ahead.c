@@ -246,8 +246,10 @@ bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64
     struct search search = look_ahead(flow, routine, pc, result);
     enum sf_certainty ahead = search.certainty;
     struct sf_flow_result behind;
+    bool may_have_entries = !routine->is_compiled_java && routine->frame_size > 0;
     if (ahead == SF_FLOW_CERTAIN || !entry ||
-        !sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind))
+        !(sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind) ||
+          (may_have_entries && sf_flow_behind(flow, routine, SF_ENTRY_UNKNOWN, 0, pc, &behind))))
         return ahead != SF_FLOW_NONE;
     /* A signal leads to such a stub, so what it saved at its entry is no return address. */
     if (search.filled_in.kind != SF_LOCATION_UNKNOWN)

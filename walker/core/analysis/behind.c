@@ -21,6 +21,9 @@ static struct sf_links links_at_entry(const struct sf_flow *flow, const struct s
     case SF_ENTRY_CALL:
     case SF_ENTRY_ADAPTER:
         break;
+    case SF_ENTRY_UNKNOWN:
+        links.sp = links.return_address = links.fp = sf_unknown_value();
+        break;
     case SF_ENTRY_DECLARED_FRAME:
         links = sf_declared_links(flow, path, sf_initial_value(flow->arch->sp));
         break;

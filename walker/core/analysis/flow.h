@@ -46,6 +46,7 @@ enum sf_certainty {
 
 enum sf_entry_kind {
     SF_ENTRY_CALL,
+    SF_ENTRY_UNKNOWN,           /* nothing is known until the code anchors its frame */
     SF_ENTRY_ADAPTER,           /* a call, after which the caller's sp need not be kept */
     SF_ENTRY_DECLARED_FRAME,    /* a handler, entered with the frame in place */
     SF_ENTRY_INTERPRETED_CALL,  /* method and caller's sp in registers */
@@ -66,7 +67,8 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
 bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum sf_entry_kind kind,
                     uint64_t entry, uint64_t pc, struct sf_flow_result *result);
 
-/* Looks ahead, then behind from `entry` unless that is 0, then trusts a tail call. */
+/* Looks ahead, then behind from `entry` unless that is 0, then from any other entry, and last
+ * trusts a tail call. */
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result);
 

@@ -67,6 +67,16 @@ static void push(struct sf_instruction *out, uint8_t reg)
     sf_add_effect(out, SF_EFFECT_SET, SF_RSP, SF_RSP, -SF_WORD_SIZE);
 }
 
+/* A word from memory passes through a register number that x86-64 does not use. */
+static void push_operand(struct sf_instruction *out, const cs_x86_op *operand)
+{
+    const uint8_t carrier = SF_REGISTER_COUNT - 1;
+    bool is_in_memory = plain_base(operand) != SF_NO_REGISTER;
+    if (is_in_memory)
+        sf_add_effect(out, SF_EFFECT_LOAD, carrier, plain_base(operand), operand->mem.disp);
+    push(out, is_in_memory ? carrier : whole_register(operand));
+}
+
 static void pop(struct sf_instruction *out, uint8_t reg)
 {
     if (reg != SF_NO_REGISTER)
@@ -114,7 +124,7 @@ static bool reduce_stack_effects(const cs_insn *decoded, struct sf_instruction *
     const cs_x86_op *operands = decoded->detail->x86.operands;
     switch (decoded->id) {
     case X86_INS_PUSH:
-        push(out, whole_register(&operands[0]));
+        push_operand(out, &operands[0]);
         return true;
     case X86_INS_PUSHFQ:
         push(out, SF_NO_REGISTER);
@@ -337,6 +347,8 @@ static enum sf_operand_use operand_use(const cs_insn *decoded, const struct sf_i
         return SF_OPERAND_RELATIVE_TARGET;
     if (reduced->target_base != SF_NO_REGISTER)
         return SF_OPERAND_TARGET_OFFSET;
+    if (decoded->id == X86_INS_PUSH && reduced->effects[0].kind == SF_EFFECT_LOAD)
+        return SF_OPERAND_OFFSET;
     if (reduced->effect_count != 1 || x86->op_count != 2 || decoded->id == X86_INS_AND)
         return SF_OPERAND_UNUSED;
     if (decoded->id == X86_INS_SUB)

@@ -355,6 +355,28 @@ static void an_interpreted_frame_ends_with_leave(void **state)
     sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_INTERPRETER_FRAME, lines);
 }
 
+/* As Graal's way into the deoptimisation blob, which the first entry does not lead to. */
+static void a_second_entry_pushes_its_return_address_from_the_thread(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"c3",             "ret",                   UNCHECKED},
+        {"41ffb780030000", "push qword [r15+0x380]", PROLOGUE, IS(SF_RSP, 0), AT(SF_R15, 0x380), SAME},
+        {"55",             "push rbp",              PROLOGUE, NO_FRAME},
+        {"4989a788020000", "mov [r15+0x288], rsp",  BODY, SAVED(8)},
+        {"e800001000",     "call elsewhere",        BODY, SAVED(8)},
+        {"488b20",         "mov rsp, [rax]",        BODY, SAVED(8)},
+        {"f4",             "hlt",                   UNCHECKED},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing(
+        SF_ARCH_X86_64,
+        (struct sf_routine){.frame_size = 0x10, .anchor_offset = 0x288, .thread_register = SF_R15},
+        lines);
+}
+
 static void adapters_move_the_return_address(void **state)
 {
     (void)state;
@@ -398,6 +420,7 @@ int main(void)
         cmocka_unit_test(a_poll_handler_takes_its_return_address_from_the_thread),
         cmocka_unit_test(an_interpreted_frame_is_built_from_registers),
         cmocka_unit_test(an_interpreted_frame_ends_with_leave),
+        cmocka_unit_test(a_second_entry_pushes_its_return_address_from_the_thread),
         cmocka_unit_test(adapters_move_the_return_address),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
