@@ -1,5 +1,6 @@
 # Sums the reports of one row of ci/matrix, lists every cause, and says which rates are missed.
 # Runs share the JVM's own code, so their distinct pcs cannot be added up: the largest run's count.
+# A sample is unjudged wherever AGCT has no answer, so only steps have a limit for that.
 
 def total: .exact + .incomplete + .wrong + .unjudged;
 def percent($whole): if $whole == 0 then 0 else (. * 1e6 / $whole | round) / 1e4 end;
@@ -11,21 +12,23 @@ def summed($walker): [.[].walkers[$walker] // empty] as $scores
 | ($runs | summed("surefoot")) as $ours
 | ($runs | summed("agct")) as $agct
 | ($ours | total) as $all
+| (if $stepping == "" then "samples" else "steps" end) as $unit
 | ([$runs[].walkers.surefoot.distinct_pcs // empty | total] | max // 0) as $most_pcs
-| [ (select($all < $steps) | "fewer than \($steps) steps"),
+| [ (select($all < $steps) | "fewer than \($steps) \($unit)"),
     (select($most_pcs < $pcs) | "fewer than \($pcs) pcs"),
     (select($ours.wrong > 0) | "wrong walks"),
     (select($ours.incomplete * 100 > $all * $most_incomplete)
         | "over \($most_incomplete)% incomplete"),
-    (select($ours.unjudged * 100 > $all) | "over 1% unjudged"),
+    (select($unit == "steps" and $ours.unjudged * 100 > $all) | "over 1% unjudged"),
     ($runs[] | select(.trouble) | "\(.name): \(.trouble)"),
     ($runs[] | select(.walkers.surefoot // empty | .incomplete * 1000 > total)
         | "\(.name) over 0.1% incomplete")
   ] as $misses
-| "\($row): \($all) steps in \($runs | length) runs, \($most_pcs) pcs in the largest;"
+| "\($row): \($all) \($unit) in \($runs | length) runs, \($most_pcs) pcs in the largest;"
     + " \($ours.wrong) wrong, \($ours.incomplete) incomplete (\($ours.incomplete | percent($all))%),"
     + " \($ours.unjudged) unjudged (\($ours.unjudged | percent($all))%);"
     + " AGCT \($agct.wrong | percent($all))% wrong, \($agct.incomplete | percent($all))% incomplete",
   ($runs[] | .name as $name | .walkers.surefoot.causes[]?
+    | select($unit == "steps" or .verdict != "unjudged")
     | "    \(.count) \(.verdict) in \($name), at \(.code): \(.cause)"),
   ($misses[] | "    FAILED: \(.)")

@@ -87,6 +87,18 @@ void sf_keeper_note_late(uint64_t pc, const struct sf_account *walk,
     }
 }
 
+/* A guest names no pcs, so its failures are told apart by their cause and the kind of code on top.
+ */
+static bool is_new_guest_failure(uint64_t pc, const struct sf_account *truth,
+                                 const struct sf_attempts *attempts)
+{
+    if (attempts->count <= SF_GRADED_GUEST || truth->cause)
+        return false;
+    struct sf_judgement judgement = sf_judge(&attempts->accounts[SF_GRADED_GUEST], truth, 1);
+    return judgement.verdict == SF_VERDICT_WRONG &&
+           tally(mix_text(mix_text(SF_GRADED_GUEST, judgement.cause), sf_kind_of_code(pc))) == 1;
+}
+
 static void keep_failure(const ucontext_t *context, const struct sf_account *truth,
                          const struct sf_attempts *attempts, const struct sf_judgement *judgement)
 {
@@ -100,6 +112,8 @@ static void keep_failure(const ucontext_t *context, const struct sf_account *tru
         char label[LABEL_SIZE];
         sf_describe_failure(walk, judgement, pc, label, sizeof label);
         submit(context, truth, attempts, label);
+    } else if (is_new_guest_failure(pc, truth, attempts)) {
+        submit(context, truth, attempts, "the guest is wrong");
     }
 }
 

@@ -8,7 +8,7 @@
 
 struct sf_core_thread {
     uint64_t tid; /* or 0 */
-    int signal; /* 0 if it had none */
+    int signal;   /* 0 if it had none */
     struct sf_registers registers;
 };
 
@@ -16,7 +16,7 @@ struct sf_core_segment {
     uint64_t start, end;
     uint64_t offset;
     uint64_t dumped_size; /* the rest was left out on purpose */
-    uint32_t flags; /* ELF's PF_R, PF_W and PF_X */
+    uint32_t flags;       /* ELF's PF_R, PF_W and PF_X */
 };
 
 /* What identifies an image whose header the core may lack. */
@@ -38,7 +38,7 @@ struct sf_core_dump {
     SF_ARRAY(struct sf_core_thread) threads;
     SF_ARRAY(struct sf_core_segment) segments; /* sorted */
     SF_ARRAY(struct sf_listed_image) listed;
-    struct sf_mappings mappings;               /* of files and the vDSO only */
+    struct sf_mappings mappings; /* of files and the vDSO only */
 };
 
 /* Whether a file that starts with these bytes is ELF or Mach-O. */

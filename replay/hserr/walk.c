@@ -141,7 +141,7 @@ static enum sf_found_by decide(const struct sf_log_walker *walker, struct sf_sta
     uint64_t pc = frame->frame.pc;
     bool is_top = frame->frame.flags & SF_FRAME_INTERRUPTED;
     struct sf_flow_result result = {0};
-    *rule = (struct sf_rule){SF_RULE_NONE};
+    *rule = (struct sf_rule){.kind = SF_RULE_NONE};
     if (frame->frame.kind == SF_FRAME_INTERPRETED) {
         /* At an arbitrary pc, the frame may be half built. */
         if (!is_top)

@@ -19,10 +19,7 @@ test_page() {
     "$known_profile" 1 >/dev/null
     ! grep -E '(src|href)="?(http|//)|@import' known.html || fail "the page is not self-contained"
     cat known.html "$(dirname "$0")/page_test.html" >driven.html
-    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-        --disable-component-update --disable-sync "--user-data-dir=$PWD/chromium" "--window-size=1200,600")
-    ((EUID != 0)) || flags+=(--no-sandbox)
-    chromium "${flags[@]}" --dump-dom "file://$PWD/driven.html" >dom 2>err || fail "$(<err)"
+    "$(dirname "$0")/../../tests/page-dom" driven.html >dom
     same "what the page shows" "title: <b>known</b>
 summary: 10 samples of 10 ms
 injected: 0
