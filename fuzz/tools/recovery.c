@@ -100,12 +100,12 @@ static void measure(struct trial *trial, struct sf_recipe recipe, unsigned long 
     struct sf_subject *subject = sf_subject_prepare(&recipe);
     if (!subject)
         return;
-    trial->subject = subject;
     trial->clean = sf_subject_clean_walk(subject);
     if (trial->clean->end != SF_END_ROOT || trial->clean->gaps > 0)
         return;
     sf_subject_walk(subject, subject->walker, &walked);
     trial->word_count = sf_subject_stack_words(subject, trial->words, SF_LOGGED_READS);
+    trial->subject = subject;
     subject->recipe.count = 1;
     for (unsigned long i = 0; trial->word_count > 0 && i < trials * CORRUPTION_COUNT; i++) {
         subject->recipe.edits[0] = corrupt(trial, i % CORRUPTION_COUNT);

@@ -36,7 +36,8 @@ struct stopped_thread {
     pid_t tid;
     struct sf_claim *claims;
     struct sf_account account;
-    uint64_t hash; /* of its stack */
+    uint64_t hash;
+    bool is_cut_short; /* of its stack */
 };
 
 /* The thread that is being asked to sample itself. */
@@ -80,6 +81,12 @@ static bool may_be_changing_threads(jmethodID top)
                       strstr(method->name, "java/lang/VirtualThread."));
 }
 
+/* On Zero 21 and 25, JVMTI and jstack stop after the first frame of every thread. */
+static bool may_be_cut_short(size_t frame_count)
+{
+    return sf_probe()->is_zero && frame_count == 1;
+}
+
 static bool restate(const struct sf_scopes *trace, struct stopped_thread *thread)
 {
     size_t count = trace->count < SF_PROBE_MAX_FRAMES ? trace->count : SF_PROBE_MAX_FRAMES;
@@ -100,9 +107,10 @@ static bool restate(const struct sf_scopes *trace, struct stopped_thread *thread
         thread->hash =
             sf_hash_word(sf_hash_word(thread->hash ^ claim.method) ^ (uint32_t)claim.bci);
     }
-    if (count < trace->count) {
+    thread->is_cut_short = may_be_cut_short(count);
+    if (count < trace->count || thread->is_cut_short) {
         claims[account.count++] = SF_HOLE(SF_CLAIM_JAVA);
-        account.cause = "too many frames";
+        account.cause = thread->is_cut_short ? "JVMTI lists only the top frame" : "too many frames";
     }
     thread->claims = claims;
     thread->account = account;
@@ -157,6 +165,8 @@ static void run_round(jvmtiEnv *jvmti, JNIEnv *env, bool with_jstack)
     size_t stopped_count = 0;
     for (jint i = 0; i < count && stopped_count < MAX_THREADS_PER_ROUND; i++)
         stopped_count += stop(jvmti, env, threads[i], &stopped[stopped_count]);
+    for (size_t i = 0; i < stopped_count; i++)
+        with_jstack &= !stopped[i].is_cut_short;
     if (with_jstack)
         request_jstack();
     for (size_t i = 0; i < stopped_count; i++)

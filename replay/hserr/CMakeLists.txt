@@ -19,7 +19,7 @@ target_link_libraries(sf_hserr_testing PUBLIC sf_replay PkgConfig::cmocka)
 sf_add_unit_test(hserr_test SOURCES tests/hserr_test.c LIBRARIES sf_hserr_testing)
 sf_add_live_test(hserr_crash_test SOURCES tests/crash_test.c LIBRARIES sf_hserr_testing)
 
-set(SUREFOOT_SAMPLE_LOGS ${PROJECT_SOURCE_DIR}/../shared/hs_err CACHE PATH
+set(SUREFOOT_SAMPLE_LOGS "" CACHE PATH
     "A folder of other people's hs_err logs to test on")
 sf_add_unit_test(hserr_samples_test SOURCES tests/samples_test.c LIBRARIES sf_hserr_testing)
 set_tests_properties(hserr_samples_test PROPERTIES

@@ -35,7 +35,7 @@ int main(void)
 {
     char pattern[PATH_MAX];
     const char *folder = getenv("SUREFOOT_SAMPLE_LOGS");
-    snprintf(pattern, sizeof pattern, "%s/*.log", folder ? folder : ".");
+    snprintf(pattern, sizeof pattern, "%s/*.log", folder && *folder ? folder : ".");
     glob_t logs;
     if (glob(pattern, 0, NULL, &logs) != 0) {
         printf("Skipped: there is no %s\n", pattern);
