@@ -98,9 +98,8 @@ static void JNICALL on_class_load(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, 
 {
     (void)jvmti;
     (void)env;
-    (void)thread;
     (void)type;
-    sf_threads_note_root();
+    sf_threads_note_root(thread);
 }
 
 static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jclass type)

@@ -65,12 +65,14 @@ void sf_threads_mark_own(void)
     this_thread.public.is_probes_own = true;
 }
 
-void sf_threads_note_root(void)
+void sf_threads_note_root(jthread current)
 {
     jvmtiEnv *jvmti = sf_probe()->jvmti;
     jvmtiFrameInfo oldest;
     jint count = 0;
-    if ((*jvmti)->GetStackTrace(jvmti, NULL, -1, 1, &oldest, &count) == JVMTI_ERROR_NONE && count)
+    /* A virtual thread has no id. Asking for its oldest frame crashes JDK 21 and 25. */
+    if (sf_thread_id_of(current) &&
+        (*jvmti)->GetStackTrace(jvmti, NULL, -1, 1, &oldest, &count) == JVMTI_ERROR_NONE && count)
         this_thread.root = oldest.method;
 }
 

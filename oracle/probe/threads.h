@@ -17,7 +17,7 @@ void sf_threads_on_end(void);
 void sf_threads_mark_own(void);
 
 /* Asks JVMTI for the calling thread's oldest Java frame, and remembers it. */
-void sf_threads_note_root(void);
+void sf_threads_note_root(jthread current);
 
 /* Whether the calling thread's Java frames can begin with this method. Safe in a signal handler. */
 bool sf_thread_may_start_in(jmethodID method);
