@@ -13,6 +13,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MAX_TALLIES (1U << 20)
 #define FAILURES_OF_A_KIND 4
@@ -84,6 +85,10 @@ void sf_keeper_note_late(uint64_t pc, const struct sf_account *walk,
         int length = snprintf(late->label, sizeof late->label, "at an earlier visit, ");
         sf_describe_failure(walk, judgement, pc, late->label + length,
                             sizeof late->label - (size_t)length);
+        /* There may be no later visit, and then this is all that shows of it. */
+        if (judgement->verdict == SF_VERDICT_WRONG)
+            dprintf(STDERR_FILENO, "surefoot: judged too late for a snapshot: %s\n",
+                    late->label + length);
     }
 }
 

@@ -26,6 +26,7 @@ static const struct {
     {"^(mixed|jni)", "call_stub"},
     {"^entry-barriers$", "entry_barrier"},
     {"^deoptimization$", "DeoptimizationBlob"},
+    {"^frozen-caller$", "UncommonTrapBlob"},
     {"^exceptions$", "ExceptionBlob"},
     {"^exceptions-c1$", "_exception"},
     {"^exceptions-interpreted$", "throw exception"},

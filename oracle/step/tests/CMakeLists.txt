@@ -12,6 +12,7 @@ sf_add_live_test(step_exceptions COMMAND ${stepped} exceptions-c1 30000
   handle_exception unwind_exception)
 sf_add_live_test(step_virtual_threads MIN_JDK 21 COMMAND ${stepped} virtual-threads 60000
   "cont.thaw$" "return.?barrier")
+sf_add_live_test(step_frozen_caller MIN_JDK 21 COMMAND ${stepped} frozen-caller 60000 UncommonTrapBlob)
 
 # The probe once more, with faults planted in its walker.
 add_library(planted-probe MODULE planted_faults.c $<TARGET_OBJECTS:surefoot-probe>)

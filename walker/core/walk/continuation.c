@@ -120,10 +120,25 @@ static uint64_t find_return_pc(const struct sf_walker *walker)
     return 0;
 }
 
+static bool add_frames_of_entry(struct sf_cursor *cursor, uint64_t room_start, uint64_t *entry)
+{
+    const struct sf_vm *vm = cursor->vm;
+    uint64_t continuation;
+    if (!find_entry(cursor, entry) ||
+        !sf_heap_local(vm, *entry + vm->facts.continuation_entry.continuation, &continuation))
+        return sf_cursor_fail(cursor, SF_END_CONTINUATION, cursor->registers->pc);
+    return add_frozen_frames(cursor, continuation, room_start ? *entry - room_start : 0);
+}
+
+bool sf_add_frames_above_entry(struct sf_cursor *cursor)
+{
+    uint64_t entry;
+    return add_frames_of_entry(cursor, 0, &entry);
+}
+
 bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub)
 {
     struct sf_walker *walker = cursor->walker;
-    const struct sf_vm *vm = cursor->vm;
     uint64_t pc = cursor->registers->pc;
     bool is_thawing = stub->traits & SF_SITE_THAWING;
     uint64_t room_start = sf_offset(sf_cursor_sp(cursor), stub->frame_size);
@@ -131,12 +146,7 @@ bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub)
         return false;
 
     uint64_t entry;
-    uint64_t continuation;
-    if (!find_entry(cursor, &entry) ||
-        !sf_heap_local(vm, entry + vm->facts.continuation_entry.continuation, &continuation))
-        return sf_cursor_fail(cursor, SF_END_CONTINUATION, pc);
-
-    if (!add_frozen_frames(cursor, continuation, is_thawing ? entry - room_start : 0))
+    if (!add_frames_of_entry(cursor, is_thawing ? room_start : 0, &entry))
         return false;
     if (!walker->continuation_return_pc)
         walker->continuation_return_pc = find_return_pc(walker);

@@ -8,4 +8,8 @@
 /* From a thaw stub, adds the frozen frames, or a gap for them, and moves to the carrier. */
 bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub);
 
+/* Adds the frames that are frozen above the entering frame at the cursor, and leaves the cursor
+ * among them. */
+bool sf_add_frames_above_entry(struct sf_cursor *cursor);
+
 #endif

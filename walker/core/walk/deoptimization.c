@@ -1,5 +1,7 @@
 #include "core/walk/deoptimization.h"
 
+#include "core/walk/continuation.h"
+
 uint64_t sf_deoptimization_under_way(const struct sf_cursor *cursor)
 {
     /* The array exists only after the last Java code has run, so it is the innermost blob's. */
@@ -33,6 +35,12 @@ bool sf_cross_deoptimization(struct sf_cursor *cursor, uint64_t array)
         sf_walker_site(cursor->walker, cursor->registers->pc, false, &failure);
     if (!site || site->kind != SF_FRAME_COMPILED)
         return sf_cursor_fail(cursor, SF_END_BAD_METADATA, array);
-    return sf_cursor_add_frames(cursor, site, NULL) &&
-           move_to_frame_object(cursor, array + sf_vm_offset(vm, SF_DEOPT_ARRAY_CALLER));
+    uint64_t caller = array + sf_vm_offset(vm, SF_DEOPT_ARRAY_CALLER);
+    if (!sf_cursor_add_frames(cursor, site, NULL) || !move_to_frame_object(cursor, caller))
+        return false;
+
+    /* HotSpot notes the next frame on the stack, and passes over any that are frozen. */
+    site = sf_walker_site(cursor->walker, cursor->registers->pc, false, &failure);
+    return !site || !(site->flags & SF_FRAME_CARRIER) ||
+           (sf_add_frames_above_entry(cursor) && move_to_frame_object(cursor, caller));
 }
