@@ -2,6 +2,7 @@ add_library(sf_core STATIC
   analysis/aarch64.c
   analysis/ahead.c
   analysis/behind.c
+  analysis/capstone_memory.c
   analysis/forms.c
   analysis/instruction.c
   analysis/paths.c

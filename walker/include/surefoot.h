@@ -169,7 +169,9 @@ bool sf_process_refresh(struct sf_process *process, struct sf_error *error);
 
 const struct sf_target *sf_process_target(const struct sf_process *process);
 
-/** Reads the target's VMStructs tables. Returns NULL and fills `error` on failure. */
+/** Reads the target's VMStructs tables. Returns NULL and fills `error` on failure. The first call
+ * sets Capstone's allocator (CS_OPT_MEM) to one that is safe in a walk, and falls back on malloc.
+ */
 struct sf_walker *sf_walker_create(const struct sf_target *target, struct sf_error *error);
 void sf_walker_destroy(struct sf_walker *walker);
 

@@ -1,5 +1,6 @@
 #include "core/analysis/instruction.h"
 
+#include "core/analysis/capstone_memory.h"
 #include "core/support/error.h"
 
 #include <stdio.h>
@@ -7,6 +8,7 @@
 
 bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error)
 {
+    sf_capstone_memory_install(NULL);
     *decoder = (struct sf_decoder){.arch = arch};
     cs_err status = CS_ERR_ARCH;
     if (arch == SF_ARCH_X86_64)
