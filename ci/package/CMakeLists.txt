@@ -27,7 +27,8 @@ set_target_properties(sf_shared PROPERTIES
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       EXPORT_NAME surefoot LINK_DEPENDS ${version_script})
 target_link_libraries(sf_shared PRIVATE ${parts})
-target_link_options(sf_shared PRIVATE LINKER:--version-script=${version_script})
+# Capstone keeps pointers to its allocator.
+target_link_options(sf_shared PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete)
 
 set(manual ${PROJECT_BINARY_DIR}/share/man/man1/surefoot.1)
 add_custom_command(OUTPUT ${manual} DEPENDS surefoot write-manual
