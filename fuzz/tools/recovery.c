@@ -29,7 +29,7 @@ struct tally {
 struct trial {
     struct sf_subject *subject;
     const struct sf_trace *clean;
-    uint64_t words[SF_LOGGED_READS]; /* where the clean walk read the stack */
+    uint64_t *words; /* where the clean walk read the stack */
     size_t word_count;
     uint64_t random;
 };
@@ -118,7 +118,8 @@ int main(int argc, char **argv)
 {
     unsigned long trials = argc > 1 ? strtoul(argv[1], NULL, 10) : 100;
     struct tally tallies[CORRUPTION_COUNT] = {0};
-    static struct trial trial = {.random = 1};
+    static uint64_t words[SF_LOGGED_READS];
+    struct trial trial = {.words = words, .random = 1};
     for (size_t p = 0; p < sf_subject_count(); p++) {
         struct sf_recipe recipe = {0};
         memcpy(recipe.pack, sf_subject_at(p)->name, sizeof recipe.pack);

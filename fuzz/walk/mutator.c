@@ -181,7 +181,8 @@ static uint64_t some_value(const struct mutation *m, enum area area, uint64_t ad
 
 static struct sf_edit damage_memory(const struct mutation *m)
 {
-    enum area area = sf_one_in(m->random, 4) ? STACK : sf_random_below(m->random, AREA_COUNT);
+    enum area area =
+        sf_one_in(m->random, 4) ? STACK : (enum area)sf_random_below(m->random, AREA_COUNT);
     struct sf_logged_read read = read_from(m, area);
     struct sf_edit edit = {SF_EDIT_WRITE, read.address, read.size, 0};
     if (read.size > SF_WORD_SIZE && area == CODE) {
