@@ -93,7 +93,7 @@ static void finish(const struct job *job, struct sf_check_outcome *outcome)
 void sf_check_packs(struct sf_check *check, char *const *paths, size_t count, size_t jobs,
                     struct sf_check_outcome *outcome)
 {
-    struct job running[SF_MAX_JOBS];
+    struct job running[SF_MAX_JOBS] = {0};
     *outcome = (struct sf_check_outcome){sf_json_array(), sf_json_array(), false};
     for (size_t started = 0, finished = 0; finished < count; finished++) {
         for (; started < count && started - finished < jobs; started++)

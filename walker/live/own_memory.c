@@ -3,8 +3,10 @@
 #include "live/os.h"
 
 /* The linker's bounds of the section that lists every load which may fault. */
+/* NOLINTBEGIN(readability-identifier-naming) */
 __attribute__((visibility("hidden"))) extern const struct sf_direct_load __start_sf_direct_loads[],
     __stop_sf_direct_loads[];
+/* NOLINTEND(readability-identifier-naming) */
 
 static uint64_t address_in(const int32_t *member)
 {

@@ -17,7 +17,7 @@ static int format_words(char *out, size_t size, const char *format, va_list argu
         format += strspn(format, "0123456789#.+-hlz");
         char conversion = *format;
         format += conversion != '\0';
-        const char *argument = strchr("efg", conversion) ? NULL : va_arg(arguments, const char *);
+        const char *argument = strchr("efg", conversion) ? "" : va_arg(arguments, const char *);
         if (conversion == 'c') {
             out[length++] = (char)(uintptr_t)argument;
             continue;

@@ -288,6 +288,7 @@ static void ask_too_early(ucontext_t *context)
 }
 
 /* The agent itself comes from a bare -agentpath. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): other agents split their options */
 bool test_load(JavaVM *vm, char *options, struct sf_error *error)
 {
     (void)options;

@@ -169,7 +169,8 @@ bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
 static double percentile(struct series *series, size_t percent)
 {
     qsort(series->values, series->count, sizeof *series->values, sf_compare_first_words);
-    return (double)series->values[series->count * percent / 100];
+    size_t rank = series->count * percent / 100;
+    return (double)series->values[rank];
 }
 
 static void print_times(struct series *times, struct series *agct)
