@@ -10,6 +10,8 @@
  * keeps a block or two for good. All that is larger is allocated when a handle is opened. */
 #define BLOCK_SIZE 256
 #define BLOCK_COUNT 512
+/* Two bytes for each instruction id, which has 16 bits. */
+#define LARGEST_TABLE ((size_t)2 << 16)
 
 static _Alignas(max_align_t) char blocks[BLOCK_COUNT][BLOCK_SIZE];
 static _Atomic bool is_used[BLOCK_COUNT];
@@ -20,6 +22,30 @@ static void *allocate(size_t size)
         if (!is_used[i] && !atomic_exchange(&is_used[i], true))
             return blocks[i];
     return malloc(size);
+}
+
+static _Thread_local void *spare;
+
+static void *allocate_zeroed(size_t count, size_t size)
+{
+    void *memory = calloc(count, size);
+    if (!memory && size && count <= LARGEST_TABLE / size) {
+        memory = spare;
+        spare = NULL;
+    }
+    return memory;
+}
+
+bool sf_capstone_memory_reserve(void)
+{
+    spare = calloc(1, LARGEST_TABLE);
+    return spare != NULL;
+}
+
+void sf_capstone_memory_unreserve(void)
+{
+    free(spare);
+    spare = NULL;
 }
 
 static size_t index_of(const void *memory)
@@ -50,7 +76,8 @@ static void *reallocate(void *memory, size_t size)
 void sf_capstone_memory_install(cs_vsnprintf_t format)
 {
     static _Atomic bool is_installed;
-    cs_opt_mem hooks = {allocate, calloc, reallocate, release, format ? format : vsnprintf};
+    cs_opt_mem hooks = {allocate, allocate_zeroed, reallocate, release,
+                        format ? format : vsnprintf};
     if (format || !is_installed)
         cs_option(0, CS_OPT_MEM, (size_t)&hooks);
     is_installed = true;

@@ -20,7 +20,7 @@ bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_er
     cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
     decoder->decoded = cs_malloc(decoder->handle);
     decoder->forms = sf_forms_create();
-    if (!decoder->decoded || !decoder->forms) {
+    if (!decoder->decoded || !decoder->forms || !sf_capstone_memory_reserve()) {
         sf_decoder_deinit(decoder);
         return sf_fail_no_memory(error);
     }
@@ -28,6 +28,7 @@ bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_er
     static const uint8_t warm_up[] = {0x48, 0x01, 0x04, 0x91}; /* an addition on both */
     struct sf_instruction ignored;
     (void)sf_decode(decoder, warm_up, sizeof warm_up, 0, &ignored);
+    sf_capstone_memory_unreserve();
     return true;
 }
 
