@@ -4,7 +4,7 @@ endforeach()
 
 add_test(NAME replay_command_test
          COMMAND ${PROJECT_SOURCE_DIR}/ci/cmake/in-empty-folder ${CMAKE_CURRENT_BINARY_DIR}/command
-                 ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh $<TARGET_FILE:surefoot>)
+                 ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh ${sf_command})
 set_tests_properties(replay_command_test PROPERTIES LABELS unit)
 
 set(stopped_jar ${PROJECT_BINARY_DIR}/tests/stopped.jar)

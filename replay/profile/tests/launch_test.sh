@@ -2,7 +2,10 @@
 # `surefoot profile` on a program whose use of the CPU is known.
 # shellcheck source=replay/tests/common.sh
 source "$(dirname "$0")/../../tests/common.sh"
-busy=("$JAVA_HOME/bin/java" -cp "$PROFILE_TESTS_JAR" Busy)
+# Emulated, the agent needs seconds for its unwind rules: longer than its queue holds samples for.
+pause=0
+[[ $SUREFOOT != *-emulated ]] || pause=5000
+busy=("$JAVA_HOME/bin/java" "-Dpause=$pause" -cp "$PROFILE_TESTS_JAR" Busy)
 
 # about NUMBER TEXT: the stacks with that text have that many samples, give or take a quarter.
 about() {
@@ -43,5 +46,5 @@ started=$EPOCHSECONDS
 expect 1 profile -o busy.jfr --interval 50us -- "${busy[@]}" 100 3
 said 'exited with status 3'
 "$JAVA_HOME/bin/java" -cp "$PROFILE_TESTS_JAR" Events busy.jfr >events
-IFS='|' read -r _ time _ < <(grep -m1 '^jdk.ExecutionSample|[0-9]*|main|.*|Busy.light(J)V:34 ' events)
+IFS='|' read -r _ time _ < <(grep -m1 '^jdk.ExecutionSample|[0-9]*|main|.*|Busy.light(J)V:35 ' events)
 ((time >= started && time <= EPOCHSECONDS)) || fail "a sample is dated $time, in a run from $started"
