@@ -2,8 +2,8 @@
 # `surefoot profile` on a program whose use of the CPU is known.
 # shellcheck source=replay/tests/common.sh
 source "$(dirname "$0")/../../tests/common.sh"
-# Emulated, the agent needs seconds for its unwind rules: longer than its queue holds samples for.
-pause=0
+# Until the agent has its unwind rules, samples wait in a queue that a short interval fills.
+pause=500
 [[ $SUREFOOT != *-emulated ]] || pause=5000
 busy=("$JAVA_HOME/bin/java" "-Dpause=$pause" -cp "$PROFILE_TESTS_JAR" Busy)
 
