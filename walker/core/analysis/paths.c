@@ -160,6 +160,10 @@ static bool fetch(struct sf_flow *flow, uint64_t pc, struct sf_instruction *inst
         (buffered->end - pc < SF_MAX_INSTRUCTION_LENGTH && buffered->end < flow->span.end)) {
         uint64_t left = flow->span.end - pc;
         size_t wanted = left < sizeof flow->buffer ? left : sizeof flow->buffer;
+        /* A search goes through a hole byte by byte, which should cost one read each. */
+        bool was_in_hole = buffered->end != 0 && buffered->end == buffered->start;
+        if (was_in_hole && !sf_read(&flow->memory, pc, flow->buffer, 1))
+            wanted = 0;
         *buffered =
             (struct sf_range){pc, pc + sf_read_some(&flow->memory, pc, flow->buffer, wanted)};
     }
