@@ -1,6 +1,7 @@
 #include "pack/select.h"
 
 #include "core/support/error.h"
+#include "core/walk/arch.h"
 #include "core/walk/memory.h"
 
 #include <string.h>
@@ -8,12 +9,14 @@
 struct copy {
     struct sf_pack_writer *writer;
     const struct sf_modules *modules;
+    uint64_t address_mask;
 };
 
 /* A pack's unwind rules serve all its snapshots. One snapshot needs those that it points at. */
 static void copy_function(const struct copy *copy, uint64_t word)
 {
     const struct sf_modules *modules = copy->modules;
+    word &= copy->address_mask;
     if (modules->count == 0 || word < modules->items[0].start ||
         word > modules->items[modules->count - 1].end)
         return;
@@ -41,7 +44,8 @@ bool sf_pack_copy_snapshot(struct sf_pack *pack, const struct sf_snapshot *snaps
 {
     if (sf_pack_is_raw(pack) && !sf_pack_writer_is_raw(writer))
         return sf_fail(error, "a raw snapshot cannot be copied into a scrubbed pack");
-    struct copy copy = {writer, sf_pack_target(pack)->modules};
+    const struct sf_target *target = sf_pack_target(pack);
+    struct copy copy = {writer, target->modules, sf_arch_info(target->arch)->address_mask};
     for (size_t i = 0; i < copy.modules->count; i++)
         sf_pack_add_module(writer, &copy.modules->items[i]);
     sf_pack_visit_memory(pack, copy_piece, &copy);

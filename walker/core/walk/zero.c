@@ -121,7 +121,8 @@ static const struct sf_symbol *entry_function(const struct sf_vm *vm, uint64_t m
 }
 
 /* From the root up, each Java frame goes above the next activation of its entry function. Without
- * symbols it goes above the native frame that holds its call wrapper. */
+ * symbols it goes above the native frame that holds its call wrapper. Where the native frames end
+ * before that one, it goes below them all. */
 static void merge(const struct sf_vm *vm, struct sf_trace *trace, size_t java_count)
 {
     struct sf_frame *java = trace->frames + trace->capacity - java_count;
@@ -131,11 +132,12 @@ static void merge(const struct sf_vm *vm, struct sf_trace *trace, size_t java_co
     const struct sf_symbol *usual = NULL; /* entries for accessors may fall back on it */
     const struct sf_frame *native = NULL; /* the last one moved */
     bool is_claimed = true;
+    uint64_t reached = natives ? trace->frames[natives - 1].sp : 0;
     while (java_count > 0) {
-        bool is_in_call = native && (!java->pc || native->sp <= java->pc);
+        bool is_in_call = native && native->sp <= java->pc;
         const struct sf_symbol *entry = entry_function(vm, java->method);
         const struct sf_symbol *here = is_claimed ? NULL : function_at(vm, native->pc - 1);
-        if (natives > 0 &&
+        if (natives > 0 && java->pc && java->pc < reached &&
             !(is_in_call && (!entry || (here && (here == entry || here == usual))))) {
             *--out = trace->frames[--natives];
             native = out;
