@@ -43,6 +43,18 @@ static bool same_first_frames(const struct sf_trace *a, const struct sf_trace *b
     return true;
 }
 
+/* Zero's Java frames are on another stack. Their places among the native ones are counted from the
+ * root, and so can change with damage below. */
+static bool same_first_native_frames(const struct sf_trace *trace, const struct sf_trace *clean,
+                                     size_t count)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < trace->count && found < count; i++)
+        if (!trace->frames[i].method && !same_frame(&trace->frames[i], &clean->frames[found++]))
+            return false;
+    return found == count;
+}
+
 static bool same_trace(const struct sf_trace *a, const struct sf_trace *b)
 {
     return a->count == b->count && a->end == b->end && a->end_address == b->end_address &&
@@ -154,10 +166,12 @@ static void compare_with_clean(const struct sf_subject *subject, const struct sf
     struct sf_range stack = subject->stack;
     if (met.start < stack.start || met.end > stack.end || has_deoptimization(clean))
         return;
-    sf_require(same_first_frames(trace, clean, frames_above(clean, met.start)),
+    const struct sf_vm *vm = sf_walker_vm(subject->walker);
+    size_t above = frames_above(clean, met.start);
+    sf_require(vm->is_zero ? same_first_native_frames(trace, clean, above)
+                           : same_first_frames(trace, clean, above),
                "damage to a frame leaves the frames above it as they were");
 
-    const struct sf_vm *vm = sf_walker_vm(subject->walker);
     struct sf_anchor anchor;
     if (only_holes && clean->end == SF_END_ROOT && clean->gaps == 0 &&
         subject->thread.java_thread &&

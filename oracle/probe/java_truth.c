@@ -191,15 +191,16 @@ static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
 {
     bool is_entry = strstr(codelet->description, "method entry");
     bool is_return = strstr(codelet->description, "return") && codelet->bytecode >= 0;
+    bool is_throw = strstr(codelet->description, "exception handling");
     bool has_fixed_part = top->sp < top->fp + (uint64_t)bcp_slot;
     bool is_in_a_call = has_fixed_part && sf_own_word(top->fp, LAST_SP_SLOT);
     if (!has_fixed_part) {
         refute_all(truth, "AGCT reads slots of an interpreter frame that are not written yet");
     } else if (is_in_a_call && is_entry) {
         open_top(truth, "AGCT drops the method that is being entered");
-    } else if (is_in_a_call && is_return) {
+    } else if (is_in_a_call && (is_return || is_throw)) {
         struct sf_own_codelet caller;
-        if (!sf_own_codelet_at(top->bytecode_pointer, &caller))
+        if (is_throw || !sf_own_codelet_at(top->bytecode_pointer, &caller))
             discard(truth, "the interpreter has left its frame, and rbp may be stale");
     } else {
         vet_bytecode_index(truth, top, codelet);
