@@ -142,6 +142,9 @@ static bool reach(struct sf_flow *flow, enum sf_entry_kind kind, uint64_t entry,
 bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum sf_entry_kind kind,
                     uint64_t entry, uint64_t pc, struct sf_flow_result *result)
 {
+    /* Only a recursive call leads back to the receiver's check, and that is another activation. */
+    if (routine->is_compiled_java && kind == SF_ENTRY_CALL && pc < entry)
+        return false;
     struct sf_path path;
     sf_paths_begin(flow, routine, pc);
     flow->looks_behind = true;
