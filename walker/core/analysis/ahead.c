@@ -193,6 +193,17 @@ static enum sf_visit visit_indirect_jump(struct search *search, const struct sf_
     return offer_declared(search, path, registers[search->flow->arch->sp]);
 }
 
+/* JDK 8 has exits that take sp from the caller's fp, for a method handle's call only. A path that
+ * goes round that to the same return is the usual one. */
+static enum sf_visit visit_return(struct search *search, const struct sf_path *path)
+{
+    struct sf_links links = sf_entry_links(search->flow, path);
+    if (!sf_values_equal(caller_sp_of(path, links), links.fp))
+        return offer_exit(search, path, SF_FLOW_CERTAIN);
+    sf_paths_forget(search->flow, path->pc);
+    return offer_exit(search, path, SF_FLOW_IF_TAIL_CALL);
+}
+
 static enum sf_visit visit(void *context, struct sf_path *path,
                            const struct sf_instruction *instruction)
 {
@@ -201,7 +212,7 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     struct sf_value sp = path->state.registers[search->flow->arch->sp];
     switch (instruction->control) {
     case SF_CONTROL_RETURN:
-        return offer_exit(search, path, SF_FLOW_CERTAIN);
+        return visit_return(search, path);
     case SF_CONTROL_CALL:
         if (path->anchor.root != SF_ROOT_UNKNOWN)
             return offer_anchored(search, path);

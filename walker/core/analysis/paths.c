@@ -145,6 +145,12 @@ bool sf_paths_visited(const struct sf_flow *flow, uint64_t pc)
     return !sf_range_holds(flow->span, pc) || (flow->visited[offset / 8] >> (offset % 8) & 1);
 }
 
+void sf_paths_forget(struct sf_flow *flow, uint64_t pc)
+{
+    uint64_t offset = pc - flow->span.start;
+    flow->visited[offset / 8] &= (uint8_t) ~(1U << offset % 8);
+}
+
 static void mark_visited(struct sf_flow *flow, uint64_t pc, unsigned length)
 {
     uint64_t first = pc - flow->span.start;

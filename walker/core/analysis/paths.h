@@ -67,6 +67,9 @@ bool sf_paths_explore(struct sf_flow *flow, struct sf_path *path, sf_visitor vis
 
 bool sf_paths_visited(const struct sf_flow *flow, uint64_t pc);
 
+/* Lets another path reach the instruction that is being visited. */
+void sf_paths_forget(struct sf_flow *flow, uint64_t pc);
+
 /* The links of a frame of the declared size at this sp, and of one that has just been called. */
 struct sf_links sf_declared_links(const struct sf_flow *flow, const struct sf_path *path,
                                   struct sf_value sp);
