@@ -183,6 +183,8 @@ static enum sf_visit visit_indirect_jump(struct search *search, const struct sf_
                                          uint8_t target)
 {
     const struct sf_value *registers = path->state.registers;
+    if (search->flow->routine->has_switches)
+        return SF_VISIT_CONTINUE;
     if (!search->flow->routine->is_compiled_java)
         return offer_jump_out(search, path);
     if (target != SF_NO_REGISTER && sf_value_is_constant(registers[target]))

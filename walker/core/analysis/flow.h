@@ -21,6 +21,7 @@ struct sf_routine {
     bool is_compiled_java;
     /* The pc is a return address, so only preserved registers have a value. */
     bool is_caller;
+    bool has_switches; /* an indirect jump is taken to lead to the code that follows it */
     /* Whether the declared size is known to hold at this return address or poll. */
     bool (*has_record)(const void *context, uint64_t pc);
     const void *context;

@@ -285,6 +285,8 @@ static bool advance(struct sf_flow *flow, struct sf_path *path,
     case SF_CONTROL_CALL:
         call(flow, path, instruction->target);
         return true;
+    case SF_CONTROL_JUMP_INDIRECT:
+        return flow->routine->has_switches;
     default:
         return false;
     }

@@ -1,6 +1,8 @@
 /* Sites outside the code cache. */
 #include "core/walk/site_parts.h"
 
+#include <string.h>
+
 /* Changes when a module is replaced, or its tables are. */
 static uint64_t module_identity(const struct sf_module *module)
 {
@@ -22,6 +24,19 @@ static bool is_signal_trampoline(const struct sf_site_source *source, const stru
            (site->interrupted && sf_flow_returns_from_signal(source->flow, previous));
 }
 
+/* Whether a rule that takes a jump for a tail call is also right if the jump is a switch. Code that
+ * goes on to build a frame is more likely the next function than a case. */
+static bool holds_for_switch(struct sf_flow *flow, struct sf_routine routine, uint64_t pc,
+                             const struct sf_rule *rule)
+{
+    struct sf_flow_result other;
+    routine.has_switches = true;
+    return sf_flow_ahead(flow, &routine, pc, &other) == SF_FLOW_CERTAIN &&
+           other.place != SF_PLACE_PROLOGUE &&
+           memcmp(&other.rule.caller_sp, &rule->caller_sp, sizeof rule->caller_sp) == 0 &&
+           memcmp(&other.rule.return_address, &rule->return_address, sizeof rule->caller_sp) == 0;
+}
+
 /* Only what the code certainly does will serve: a jump may be a switch, in any frame. */
 static void follow_flow(const struct sf_site_source *source, const struct sf_module *module,
                         uint64_t inside, struct sf_site *site)
@@ -30,7 +45,10 @@ static void follow_flow(const struct sf_site_source *source, const struct sf_mod
     bool has_entry = sf_module_routine(module, inside, &routine.code);
     uint64_t pc = site->interrupted ? inside : site->pc;
     struct sf_flow_result result;
-    if (sf_flow_ahead(source->flow, &routine, pc, &result) == SF_FLOW_CERTAIN ||
+    enum sf_certainty ahead = sf_flow_ahead(source->flow, &routine, pc, &result);
+    if (ahead == SF_FLOW_CERTAIN ||
+        (!has_entry && ahead == SF_FLOW_IF_TAIL_CALL &&
+         holds_for_switch(source->flow, routine, pc, &result.rule)) ||
         (has_entry &&
          sf_flow_behind(source->flow, &routine, SF_ENTRY_CALL, routine.code.start, pc, &result)))
         sf_site_take_rule(site, &result);
