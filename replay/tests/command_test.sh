@@ -46,6 +46,6 @@ refuses 2 'the file is empty' walk empty
 refuses 2 'letter: .*not a' walk --json letter
 refuses 2 'cannot unpack its gzip data' walk damaged.gz
 refuses 2 'xz format' walk core.xz
-refuses 2 'not a core file' explain "$SUREFOOT"
+refuses 2 'not a core file' explain "${SUREFOOT%-emulated}"
 refuses 2 'not a HotSpot JVM\|cannot read it' walk --pid $$
 refuses 2 'no such process' walk --pid 2147483647
