@@ -207,16 +207,26 @@ static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
     }
 }
 
+/* C1's stubs keep fp at the top of their frame, so it shows whether all of that is there. */
+static bool is_partial_c1_stub(const struct sf_own_blob *stub, const struct top *top)
+{
+    int64_t words = sf_own_int(stub->start, frame_size_offset);
+    return !top->is_caller && strstr(stub->name, "Runtime1") &&
+           top->fp != top->sp + (uint64_t)((words - 2) * WORD);
+}
+
 static void vet_top(struct sf_java_truth *truth, const struct top *top)
 {
     struct sf_own_codelet codelet;
     struct sf_own_blob blob;
     if (sf_own_codelet_at(top->pc, &codelet))
         vet_interpreted(truth, top, &codelet);
-    else if (sf_own_blob_at(top->pc, &blob) && !blob.is_nmethod)
-        vet_stub(truth, &blob, top->sp);
-    else
+    else if (!sf_own_blob_at(top->pc, &blob) || blob.is_nmethod)
         vet_compiled(truth, top);
+    else if (is_partial_c1_stub(&blob, top))
+        discard(truth, "AGCT applies the frame size to a stub's frame that is not whole");
+    else
+        vet_stub(truth, &blob, top->sp);
 }
 
 static bool starts_in_continuation_entry(const struct sf_account *account)

@@ -1,5 +1,6 @@
 #include "step/follow.h"
 
+#include "core/walk/memory.h"
 #include "probe/methods.h"
 #include "step/adopt.h"
 #include "step/interpreted.h"
@@ -133,6 +134,10 @@ static void become_caller(struct sf_shadow_frame *frame, uint64_t return_address
                           const struct sf_moment *to)
 {
     frame->sp = return_address ? to->sp + sf_return_address_size : to->sp;
+    /* An adopted frame's slot is a lower bound, perhaps taken while a slow path had pushed. */
+    if (frame->adopted && frame->kind == SF_SHADOW_COMPILED && return_address &&
+        frame->slot < frame->sp + SF_WORD_SIZE)
+        frame->slot = frame->sp + SF_WORD_SIZE;
     if (frame->at_record)
         return;
     frame->pc = to->site.role == SF_ROLE_CATCHER ? to->exception_pc : return_address;
