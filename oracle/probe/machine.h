@@ -27,4 +27,7 @@ bool sf_has_released_frame(const uint8_t *code);
 /* Whether `code` is at the system call that returns from a signal handler, or at its set-up. */
 bool sf_is_signal_return(const uint8_t *code);
 
+/* Whether the function that ends at `end` is a longjmp whose unwind table cannot be followed. */
+bool sf_ends_in_long_jump(const uint8_t *end);
+
 #endif

@@ -54,3 +54,10 @@ bool sf_is_signal_return(const uint8_t *code)
     return instruction_at(code, 0) == MOV_X8_SIGRETURN ||
            (instruction_at(code, 0) == SVC && instruction_at(code - 4, 0) == MOV_X8_SIGRETURN);
 }
+
+/* glibc's table takes x0 for the CFA even after the result has been put there. */
+bool sf_ends_in_long_jump(const uint8_t *end)
+{
+    const uint32_t br_x30 = 0xd61f03c0;
+    return instruction_at(end - 4, 0) == br_x30;
+}

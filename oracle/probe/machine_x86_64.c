@@ -56,3 +56,9 @@ bool sf_is_signal_return(const uint8_t *code)
     bool at_syscall = code[0] == 0x0f && code[1] == 0x05;
     return memcmp(at_syscall ? code - sizeof set_up : code, set_up, sizeof set_up) == 0;
 }
+
+bool sf_ends_in_long_jump(const uint8_t *end)
+{
+    (void)end;
+    return false;
+}

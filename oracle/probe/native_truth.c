@@ -17,10 +17,13 @@ static uint64_t register_of(unw_cursor_t *cursor, unsigned number)
 }
 
 /* Where a function has no CFI, libunwind invents a one-byte function and goes on by guessing. */
-static bool has_cfi(unw_cursor_t *cursor)
+static const char *why_no_cfi(unw_cursor_t *cursor)
 {
     unw_proc_info_t function;
-    return unw_get_proc_info(cursor, &function) == 0 && function.end_ip - function.start_ip > 1;
+    if (unw_get_proc_info(cursor, &function) != 0 || function.end_ip - function.start_ip <= 1)
+        return "libunwind has no CFI";
+    return sf_ends_in_long_jump(sf_own_pointer(function.end_ip)) ? "the CFI of longjmp is false"
+                                                                 : NULL;
 }
 
 static void save_registers(unw_cursor_t *cursor, struct sf_registers *registers)
@@ -46,8 +49,9 @@ static const char *unwind(unw_cursor_t *cursor, uint64_t pc, struct sf_native_tr
             save_registers(cursor, &truth->generated);
             return "libunwind stops at generated code";
         }
-        if (!has_cfi(cursor))
-            return "libunwind has no CFI";
+        const char *obstacle = why_no_cfi(cursor);
+        if (obstacle)
+            return obstacle;
         truth->is_caller = !sf_is_signal_return(sf_own_pointer(pc));
         int result = unw_step(cursor);
         if (result <= 0)

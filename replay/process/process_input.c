@@ -23,7 +23,7 @@ static bool check_access(pid_t pid, struct sf_error *error)
     char byte = 0;
     if (sf_process_read(pid, 0, &byte, 1) || errno == EFAULT)
         return true;
-    if (errno == ESRCH)
+    if (errno == ESRCH || errno == ENOENT)
         return sf_fail(error, "there is no such process");
     return sf_fail(error, "cannot read it: %s (" SF_TRACING_ADVICE ")", strerror(errno));
 }
