@@ -4,7 +4,7 @@
 #ifndef SF_CORE_CAPSTONE_MEMORY_H
 #define SF_CORE_CAPSTONE_MEMORY_H
 
-#include <capstone/capstone.h>
+#include <capstone.h>
 #include <stdbool.h>
 
 /* `format` replaces vsnprintf. With NULL, an earlier call's choice stands. */

@@ -5,7 +5,7 @@
 #include "core/analysis/forms.h"
 #include "core/walk/arch.h"
 
-#include <capstone/capstone.h>
+#include <capstone.h>
 
 #define SF_MAX_INSTRUCTION_LENGTH 15
 #define SF_MAX_EFFECTS 3
