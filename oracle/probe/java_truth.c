@@ -7,6 +7,7 @@
 #include "step/code_events.h"
 #include "step/own_blobs.h"
 #include "step/own_jvm.h"
+#include "step/shadow.h"
 
 #define WORD 8
 /* In an interpreter frame, from its fp. */
@@ -79,13 +80,6 @@ static bool has_frames(const struct sf_account *account)
     return account->count && !(account->claims[0].flags & SF_CLAIM_HOLE);
 }
 
-static struct sf_claim claim_of_scope(const struct sf_code_scope *scope)
-{
-    return (struct sf_claim){.method = (uint64_t)scope->method,
-                             .bci = scope->bci == -1 ? 0 : scope->bci,
-                             .flags = SF_CLAIM_JAVA};
-}
-
 struct sf_account sf_inline_truth(uint64_t pc, struct sf_claim *claims)
 {
     struct sf_account account = {
@@ -93,7 +87,7 @@ struct sf_account sf_inline_truth(uint64_t pc, struct sf_claim *claims)
     const struct sf_code_event *code = sf_code_event_at(pc);
     const struct sf_code_record *record = code ? sf_code_record_after(code, pc) : NULL;
     while (record && account.count < record->depth && account.count < SF_MAX_INLINE_DEPTH) {
-        claims[account.count] = claim_of_scope(&record->scopes[account.count]);
+        claims[account.count] = sf_claim_of_scope(&record->scopes[account.count]);
         account.count++;
     }
     claims[account.count++] = SF_HOLE(SF_CLAIM_JAVA);
@@ -108,7 +102,7 @@ static bool starts_with(const struct sf_account *account, const struct sf_code_e
     if (!record)
         return account->claims[0].method == (uint64_t)code->method;
     for (size_t i = 0; i < record->depth; i++) {
-        struct sf_claim claim = claim_of_scope(&record->scopes[i]);
+        struct sf_claim claim = sf_claim_of_scope(&record->scopes[i]);
         if (i == account->count || account->claims[i].method != claim.method ||
             account->claims[i].bci != claim.bci)
             return false;
@@ -145,7 +139,7 @@ static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub
     } else if (taken != right) {
         replace_top(truth, taken ? taken->depth : 1, right->depth);
         for (size_t i = 0; i < right->depth; i++)
-            truth->claims[i] = claim_of_scope(&right->scopes[i]);
+            truth->claims[i] = sf_claim_of_scope(&right->scopes[i]);
         truth->account.cause = "AGCT takes the debug record after the call's";
     }
 }

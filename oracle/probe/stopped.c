@@ -36,8 +36,8 @@ struct stopped_thread {
     pid_t tid;
     struct sf_claim *claims;
     struct sf_account account;
-    uint64_t hash;
-    bool is_cut_short; /* of its stack */
+    uint64_t hash; /* of its stack */
+    bool is_cut_short;
 };
 
 /* The thread that is being asked to sample itself. */

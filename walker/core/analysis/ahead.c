@@ -7,8 +7,8 @@ struct search {
     struct sf_flow *flow;
     struct sf_flow_result *result;
     enum sf_certainty certainty;
-    struct sf_location
-        filled_in; /* the return address that a stub will have at its anchored call */
+    /* The return address that a stub will have at its anchored call. */
+    struct sf_location filled_in;
 };
 
 struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
