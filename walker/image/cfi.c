@@ -8,6 +8,7 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct conversion {
     const struct sf_image *image;
@@ -35,6 +36,35 @@ static enum saving locate(Dwarf_Frame *frame, int number, struct sf_expression_s
         return ops ? SAVING_UNDEFINED : SAVING_UNCHANGED;
     *location = sf_expression_location(site, ops, count);
     return SAVING_DESCRIBED;
+}
+
+static void rebase(struct sf_location *location, struct sf_location cfa)
+{
+    if (location->kind < SF_LOCATION_REGISTER || location->base != SF_BASE_CALLER_SP)
+        return;
+    location->base = cfa.base;
+    if (cfa.kind != SF_LOCATION_REGISTER ||
+        __builtin_add_overflow(location->offset, cfa.offset, &location->offset))
+        *location = (struct sf_location){0};
+}
+
+/* In longjmp and setcontext the CFA is the address of the saved registers, and no stack pointer.
+ * glibc then gives sp a rule of its own, except on AArch64, where it has that address in x0. */
+static void separate_sp_from_cfa(Dwarf_Frame *frame, struct sf_expression_site *site,
+                                 struct sf_rule *rule)
+{
+    const struct sf_arch_info *arch = sf_arch_info(site->arch);
+    const struct sf_location cfa = rule->caller_sp, usual = sf_in_register(SF_BASE_CALLER_SP, 0);
+    struct sf_location sp;
+    bool has_own_rule = locate(frame, arch->sp, site, &sp) == SAVING_DESCRIBED &&
+                        memcmp(&sp, &usual, sizeof sp) != 0;
+    if (!has_own_rule && (site->arch != SF_ARCH_AARCH64 || cfa.base != arch->result))
+        return;
+    rule->caller_sp = has_own_rule ? sp : (struct sf_location){0};
+    rebase(&rule->caller_sp, cfa);
+    rebase(&rule->return_address, cfa);
+    for (unsigned i = 0; i < arch->preserved_count; i++)
+        rebase(&rule->preserved[i], cfa);
 }
 
 static struct sf_rule convert_frame(Dwarf_Frame *frame, struct sf_expression_site *site)
@@ -66,6 +96,7 @@ static struct sf_rule convert_frame(Dwarf_Frame *frame, struct sf_expression_sit
         if (locate(frame, arch->preserved[i], site, &rule.preserved[i]) != SAVING_DESCRIBED)
             rule.preserved[i].kind = SF_LOCATION_SAME;
     }
+    separate_sp_from_cfa(frame, site, &rule);
     return rule;
 }
 

@@ -83,6 +83,15 @@ static void finds_a_return_address_in_a_register(void **state)
     expect("popped_return_address", rule);
 }
 
+static void takes_sp_from_its_own_rule(void **state)
+{
+    (void)state;
+    struct sf_rule rule = rule_with(sf_in_register(SF_R8, 0));
+    rule.return_address = sf_in_register(SF_RDX, 0);
+    rule.preserved[RBX] = sf_in_slot(SF_RDI, 8);
+    expect("jumping", rule);
+}
+
 static void knows_roots_and_signal_frames(void **state)
 {
     (void)state;
@@ -124,6 +133,7 @@ int main(void)
         cmocka_unit_test(follows_a_frame_through_an_early_return),
         cmocka_unit_test(follows_a_realigned_stack),
         cmocka_unit_test(finds_a_return_address_in_a_register),
+        cmocka_unit_test(takes_sp_from_its_own_rule),
         cmocka_unit_test(knows_roots_and_signal_frames),
         cmocka_unit_test(has_no_rule_where_it_cannot_tell),
         cmocka_unit_test(follows_the_push_in_a_plt_entry),

@@ -64,6 +64,16 @@ AT(popped_return_address)
         jmp *%rdi
 END(popped)
 
+/* As longjmp does, with its buffer in rdi. */
+FUNCTION(jumping)
+        .cfi_def_cfa %rdi, 0
+        .cfi_register %rsp, %r8
+        .cfi_register %rip, %rdx
+        .cfi_offset %rbx, 8
+        mov %r8, %rsp
+        jmp *%rdx
+END(jumping)
+
 FUNCTION(outermost)
         .cfi_undefined %rip
         hlt

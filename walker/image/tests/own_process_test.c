@@ -98,6 +98,15 @@ static void compare_cell(const struct sf_rule *rule, const char *column, const c
     assert_string_equal(text, strcmp(cell, "s") == 0 ? "u" : cell);
 }
 
+/* As in longjmp and setcontext. */
+static bool has_buffer_for_cfa(const struct table_line *head, const struct table_line *row)
+{
+    bool has_rule_for_sp = false;
+    for (size_t i = 1; i < row->count; i++)
+        has_rule_for_sp |= strcmp(head->cells[i], "rsp") == 0 && strcmp(row->cells[i], "u") != 0;
+    return has_rule_for_sp || strcmp(row->cells[1], "x0+0") == 0;
+}
+
 static void compare_row(const struct sf_module *module, const struct table_line *head,
                         const struct table_line *row)
 {
@@ -105,6 +114,12 @@ static void compare_row(const struct sf_module *module, const struct table_line 
         sf_module_rule(module, module->base + strtoull(row->cells[0], NULL, 16));
     if (!rule) {
         fail_msg("no rule at %s", row->cells[0]);
+        return;
+    }
+    if (has_buffer_for_cfa(head, row)) {
+        const char *base = sf_arch_info(SF_HOST_ARCH)->register_names[rule->caller_sp.base];
+        assert_false(rule->caller_sp.kind == SF_LOCATION_REGISTER &&
+                     strncmp(row->cells[1], base, strlen(base)) == 0);
         return;
     }
     /* readelf has "u" both for undefined and for unchanged. */
