@@ -146,6 +146,8 @@ static void become_caller(struct sf_shadow_frame *frame, uint64_t return_address
     } else if (frame->kind == SF_SHADOW_INTERPRETED) {
         frame->saved_bcp = sf_interpreted_saved_bcp(frame);
         frame->sp = 0;
+    } else if (frame->kind == SF_SHADOW_NATIVE) {
+        frame->fp = to->fp;
     } else if (frame->kind == SF_SHADOW_STUB && to->site.kind != SF_SITE_NATIVE) {
         frame->sp = 0; /* an adapter may realign the stack, and keeps no note of the old sp */
     }

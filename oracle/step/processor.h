@@ -35,9 +35,9 @@ struct sf_moment sf_moment_of(const ucontext_t *context);
 /* Of the call that has just been made. */
 uint64_t sf_return_address(const struct sf_moment *now);
 
-/* Where a native function that began with `entry_sp` keeps this return address, or NULL. `call_sp`
- * is its sp at the call that it is in, or 0 if it is on top. */
-uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, uint64_t call_sp,
+/* Where a native function that began with `entry_sp` keeps this return address, or NULL. `call_fp`
+ * is its fp at the call that it is in, or 0 if it is on top. */
+uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, uint64_t call_fp,
                                   uint64_t address);
 
 /* Runs the one instruction at the pc. */

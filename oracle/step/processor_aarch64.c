@@ -141,25 +141,19 @@ static bool has_just_been_called(const mcontext_t *cpu)
                                  : get(cpu, field(word, 5, 5)));
 }
 
-/* A signature may be zero, so an address that might have been signed is never offered. A function
- * that calls keeps its own at the bottom of its frame. */
-uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, uint64_t call_sp,
+/* A signature may be zero, so an address that might have been signed is never offered. Only the
+ * frame record will do: the rest of a frame may hold a stale copy of the same address. */
+uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, uint64_t call_fp,
                                   uint64_t address)
 {
-    enum {
-        MOST_OUTGOING_WORDS = 16
-    };
     mcontext_t *cpu = &context->uc_mcontext;
-    if (!call_sp)
+    if (!call_fp)
         return cpu->regs[LR] == address && has_just_been_called(cpu) ? (uint64_t *)&cpu->regs[LR]
                                                                      : NULL;
-    if (getauxval(AT_HWCAP) & HWCAP_PACA)
-        return NULL;
-    uint64_t *words = (uint64_t *)call_sp;
-    for (size_t i = 1; i < MOST_OUTGOING_WORDS && (uintptr_t)&words[i] < entry_sp; i += 2)
-        if (words[i] == address)
-            return &words[i];
-    return NULL;
+    uint64_t *record = (uint64_t *)call_fp;
+    bool is_own = call_fp >= cpu->sp && call_fp < entry_sp;
+    return is_own && !(getauxval(AT_HWCAP) & HWCAP_PACA) && record[1] == address ? &record[1]
+                                                                                 : NULL;
 }
 
 static void set(mcontext_t *cpu, uint32_t number, uint64_t value)

@@ -99,10 +99,10 @@ uint64_t sf_return_address(const struct sf_moment *now)
     return sf_own_word(now->sp, 0);
 }
 
-uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, uint64_t call_sp,
+uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, uint64_t call_fp,
                                   uint64_t address)
 {
-    (void)context, (void)call_sp;
+    (void)context, (void)call_fp;
     return *(uint64_t *)entry_sp == address ? (uint64_t *)entry_sp : NULL;
 }
 

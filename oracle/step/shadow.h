@@ -25,6 +25,7 @@ struct sf_shadow_frame {
     uint64_t slot;
     bool adopted;
     uint64_t pc, sp; /* of a caller, as its call left them; or 0 */
+    uint64_t fp;     /* of a native caller; or of an interpreted frame, once it has been linked */
 
     /* Compiled frames */
     const struct sf_code_event *event;
@@ -36,7 +37,6 @@ struct sf_shadow_frame {
 
     /* Interpreted frames */
     uint64_t method; /* its Method */
-    uint64_t fp;     /* 0 until the frame has been linked */
     uint64_t bytecodes, bytecodes_end;
     uint64_t saved_bcp; /* as it was when the frame last called */
 };

@@ -23,7 +23,7 @@ bool sf_skip_begin(struct sf_stepped_thread *thread, ucontext_t *context)
             return false;
         jvm = jvm ? jvm : sf_module_of_jvm(sf_walkers_modules());
         uint64_t *place =
-            sf_return_address_place(context, callee->slot, depth ? callee->sp : 0, caller->pc);
+            sf_return_address_place(context, callee->slot, depth ? callee->fp : 0, caller->pc);
         if (place && jvm->code_start <= *place && *place < jvm->code_end) {
             thread->skips++;
             thread->skip = (struct sf_skip){place, *place};
