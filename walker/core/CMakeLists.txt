@@ -4,6 +4,7 @@ add_library(sf_core STATIC
   analysis/behind.c
   analysis/capstone_memory.c
   analysis/forms.c
+  analysis/inert.c
   analysis/instruction.c
   analysis/paths.c
   analysis/state.c

@@ -20,7 +20,9 @@ bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_er
     cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
     decoder->decoded = cs_malloc(decoder->handle);
     decoder->forms = sf_forms_create();
-    if (!decoder->decoded || !decoder->forms || !sf_capstone_memory_reserve()) {
+    decoder->opcodes = sf_opcodes_create();
+    if (!decoder->decoded || !decoder->forms || !decoder->opcodes ||
+        !sf_capstone_memory_reserve()) {
         sf_decoder_deinit(decoder);
         return sf_fail_no_memory(error);
     }
@@ -39,6 +41,7 @@ void sf_decoder_deinit(struct sf_decoder *decoder)
     if (decoder->handle)
         cs_close(&decoder->handle);
     free(decoder->forms);
+    free(decoder->opcodes);
     *decoder = (struct sf_decoder){0};
 }
 

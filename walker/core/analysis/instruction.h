@@ -3,6 +3,7 @@
 #define SF_CORE_INSTRUCTION_H
 
 #include "core/analysis/forms.h"
+#include "core/analysis/inert.h"
 #include "core/walk/arch.h"
 
 #include <capstone.h>
@@ -59,6 +60,7 @@ struct sf_decoder {
     csh handle;
     cs_insn *decoded;
     struct sf_forms *forms;
+    struct sf_opcodes *opcodes;
 };
 
 bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error);

@@ -85,6 +85,37 @@ bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc)
            sf_flow_decode(flow, pc + number.length, &call, NULL, 0) && call.is_system_call;
 }
 
+bool sf_paths_skip_inert(struct sf_flow *flow, struct sf_range code, uint64_t *pc,
+                         struct sf_instruction *stop)
+{
+    enum {
+        MOST_SKIPPED = 512
+    };
+    uint8_t bytes[64];
+    uint64_t start = 0;
+    for (unsigned i = 0; i < MOST_SKIPPED && sf_range_holds(code, *pc); i++) {
+        if (i == 0 || *pc - start > sizeof bytes - SF_MAX_INSTRUCTION_LENGTH) {
+            start = *pc;
+            if (code.end - start < sizeof bytes ||
+                !sf_read(&flow->memory, start, bytes, sizeof bytes))
+                return false;
+        }
+        const uint8_t *next = bytes + (*pc - start);
+        size_t length = sf_opcodes_inert_length(flow->decoder.opcodes, next);
+        if (length > 0)
+            *pc += length;
+        else if (!sf_decode(&flow->decoder, next, SF_MAX_INSTRUCTION_LENGTH, *pc, stop))
+            return false;
+        else if (sf_is_inert(flow->arch, stop))
+            *pc += stop->length;
+        else if (stop->control == SF_CONTROL_JUMP && sf_range_holds(code, stop->target))
+            *pc = stop->target;
+        else
+            return true;
+    }
+    return false;
+}
+
 void sf_paths_begin(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
 {
     struct sf_range span = routine->code;

@@ -57,6 +57,11 @@ enum sf_visit {
 typedef enum sf_visit (*sf_visitor)(void *context, struct sf_path *path,
                                     const struct sf_instruction *instruction);
 
+/* Moves `pc` along one path past inert instructions and jumps, and decodes the one that it stops
+ * at. False if there is none. */
+bool sf_paths_skip_inert(struct sf_flow *flow, struct sf_range code, uint64_t *pc,
+                         struct sf_instruction *stop);
+
 /* Starts an analysis of the routine around `pc`, with nothing visited. */
 void sf_paths_begin(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc);
 

@@ -300,18 +300,6 @@ static void clobber_vector_result(const struct vector_opcode *vector, uint8_t pr
         sf_add_clobber(out, dwarf[vector->rm]);
 }
 
-/* The length of a ModRM byte with its SIB and displacement. */
-static size_t operand_length(uint8_t modrm, uint8_t sib)
-{
-    unsigned mode = modrm >> 6;
-    bool has_sib = mode != 3 && (modrm & 7) == 4;
-    bool is_absolute = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
-    size_t displacement = mode == 1 ? 1 : 0;
-    if (mode == 2 || is_absolute)
-        displacement = 4;
-    return (has_sib ? 2 : 1) + displacement;
-}
-
 static bool step_over_vector(const uint8_t *bytes, size_t size, struct sf_instruction *out)
 {
     static const uint8_t with_immediate[] = {0x70, 0x71, 0x72, 0x73, 0xc2, 0xc4, 0xc5, 0xc6};
@@ -327,7 +315,7 @@ static bool step_over_vector(const uint8_t *bytes, size_t size, struct sf_instru
         .rm = (uint8_t)((modrm & 7) | (is_short || bytes[1] & 0x20 ? 0 : 8)),
         .rm_is_register = modrm >> 6 == 3,
     };
-    size_t length = at + 1 + operand_length(modrm, size > at + 2 ? bytes[at + 2] : 0);
+    size_t length = at + 1 + sf_operand_length(modrm, size > at + 2 ? bytes[at + 2] : 0);
     if (vector.map == MAP_0F3A ||
         (vector.map == MAP_0F && is_among(vector.opcode, with_immediate, sizeof with_immediate)))
         length++;
@@ -371,13 +359,30 @@ static void learn_form(struct sf_decoder *decoder, const uint8_t *bytes, uint64_
     if (modrm > 0) {
         bool has_sib =
             bytes[modrm] >> 6 != 3 && (bytes[modrm] & 7) == 4 && modrm + 1 < reduced->length;
-        size_t end = modrm + operand_length(bytes[modrm], has_sib ? bytes[modrm + 1] : 0);
+        size_t end = modrm + sf_operand_length(bytes[modrm], has_sib ? bytes[modrm + 1] : 0);
         head = modrm + 1 + has_sib;
         operand_end = bytes[modrm] >> 6 == 3 ? operand_end : end;
     }
     struct sf_form_shape shape = {(uint8_t)head, (uint8_t)(operand_end - head),
                                   (uint8_t)operand_use(decoder->decoded, reduced)};
     sf_forms_learn(decoder->forms, bytes, pc, shape, reduced);
+}
+
+/* Only where the opcode is no legacy prefix, and ModRM is an operand like any other: in x87, 3DNow!
+ * and some system instructions, it or a later byte is part of the opcode. */
+static void learn_opcode(struct sf_decoder *decoder, const uint8_t *bytes,
+                         const struct sf_instruction *reduced)
+{
+    const cs_x86 *x86 = &decoder->decoded->detail->x86;
+    const uint8_t *opcode = bytes + ((bytes[0] & 0xf0) == 0x40);
+    size_t modrm = x86->encoding.modrm_offset;
+    x86_op_type wanted = bytes[modrm] >> 6 == 3 ? X86_OP_REG : X86_OP_MEM;
+    bool has_operand = false;
+    for (unsigned i = 0; i < x86->op_count; i++)
+        has_operand |= modrm == 0 || x86->operands[i].type == wanted;
+    bool is_odd = (opcode[0] & 0xf8) == 0xd8 || (opcode[0] == 0x0f && opcode[1] == 0x0f);
+    if (has_operand && x86->opcode[0] == opcode[0] && !is_odd)
+        sf_opcodes_learn(decoder->opcodes, bytes, modrm, reduced);
 }
 
 bool sf_decode_x86_64(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
@@ -390,6 +395,8 @@ bool sf_decode_x86_64(struct sf_decoder *decoder, const uint8_t *bytes, size_t s
     if (decoded && bytes[0] != EVEX) {
         reduce(decoder->decoded, instruction);
         learn_form(decoder, bytes, pc, instruction);
+        if (size >= SF_MAX_INSTRUCTION_LENGTH)
+            learn_opcode(decoder, bytes, instruction);
         return true;
     }
     bool stepped = step_over_vector(bytes, size, instruction);

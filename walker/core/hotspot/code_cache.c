@@ -83,11 +83,9 @@ static bool read_blob(const struct sf_vm *vm, uint64_t start, struct sf_blob *bl
 {
     uint64_t size;
     uint64_t frame_words;
-    uint64_t complete;
     char name[NAME_PREFIX];
     if (!sf_vm_read(vm, SF_BLOB_SIZE, start, &size) ||
         !sf_vm_read(vm, SF_BLOB_FRAME_SIZE, start, &frame_words) ||
-        !sf_vm_read(vm, SF_BLOB_FRAME_COMPLETE, start, &complete) ||
         !sf_vm_read_address(vm, SF_BLOB_CODE_BEGIN, start, start, &blob->code.start) ||
         !sf_vm_read_address(vm, SF_BLOB_CODE_END, start, start, &blob->code.end) ||
         !sf_vm_read(vm, SF_BLOB_NAME, start, &blob->name) ||
@@ -96,7 +94,6 @@ static bool read_blob(const struct sf_vm *vm, uint64_t start, struct sf_blob *bl
     blob->kind = sf_blob_kind_from_name(name);
     blob->whole = (struct sf_range){start, start + size};
     blob->frame_size = frame_words <= MAX_FRAME_WORDS ? (int32_t)frame_words * SF_WORD_SIZE : 0;
-    blob->frame_complete = complete < size ? blob->code.start + complete : 0;
     return size <= SF_MAX_BLOB_SIZE && start < blob->code.start &&
            blob->code.start <= blob->code.end && blob->code.end <= blob->whole.end;
 }

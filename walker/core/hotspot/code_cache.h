@@ -12,8 +12,7 @@ struct sf_blob {
     struct sf_range whole; /* from the CodeBlob, which follows its heap block's header */
     struct sf_range code;
     uint64_t name;
-    int32_t frame_size;      /* in bytes, with the return address; 0 if it declares none */
-    uint64_t frame_complete; /* where the prologue ends, or 0 if it declares none */
+    int32_t frame_size; /* in bytes, with the return address; 0 if it declares none */
 };
 
 /* Fills in the heaps and the interpreter's codelets. */
