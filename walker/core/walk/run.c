@@ -55,20 +55,34 @@ static inline bool is_in_whole_frame(struct run *run)
            site->place == SF_PLACE_BODY;
 }
 
+static inline bool read_method(const struct run *run, struct sf_known_method *found)
+{
+    if (run->wants_ids) {
+        const struct sf_known_method *known =
+            sf_walker_method(run->walker, &run->check.memory, found->method);
+        *found = (struct sf_known_method){found->method, known ? known->id : 0,
+                                          known ? known->bytecodes : (struct sf_range){0}};
+        return known;
+    }
+    struct sf_method method = {0};
+    bool is_read = sf_method_read(&run->walker->vm, found->method, &method);
+    *found = (struct sf_known_method){found->method, 0, method.bytecodes};
+    return is_read;
+}
+
 static inline bool run_through_interpreted(struct run *run, struct sf_anchor *caller)
 {
     const struct sf_vm *vm = &run->walker->vm;
     const struct sf_memory *memory = &run->check.memory;
     const struct sf_interpreter_layout *layout = &vm->facts.interpreter;
     uint64_t fp = run->frame.fp;
-    uint64_t address;
     uint64_t bytecode;
-    struct sf_method method;
+    struct sf_known_method method;
     if (!fp || run->next == run->end || !is_in_whole_frame(run) ||
         !sf_read_word(memory, sf_offset(fp, layout->caller_sp_slot), &caller->sp) ||
         !read_links(run, fp + 2 * (uint64_t)SF_WORD_SIZE, caller) ||
-        !sf_read_word(memory, sf_offset(fp, layout->method_slot), &address) ||
-        !sf_method_read(vm, address, &method) ||
+        !sf_read_word(memory, sf_offset(fp, layout->method_slot), &method.method) ||
+        !read_method(run, &method) ||
         !sf_read_word(memory, sf_offset(fp, layout->bytecode_slot), &bytecode) ||
         !sf_range_holds(method.bytecodes, bytecode))
         return false;
@@ -78,8 +92,8 @@ static inline bool run_through_interpreted(struct run *run, struct sf_anchor *ca
     *run->next++ = (struct sf_frame){
         .pc = run->frame.pc,
         .sp = run->frame.sp,
-        .method = address,
-        .method_id = run->wants_ids ? sf_walker_method_id(run->walker, address) : 0,
+        .method = method.method,
+        .method_id = method.id,
         .bci = (int32_t)((bytecode - method.bytecodes.start) & UINT16_MAX),
         .kind = SF_FRAME_INTERPRETED,
         .found_by = run->found_by,

@@ -163,17 +163,15 @@ const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool
     return analyse(walker, pc, interrupted, slot, failure);
 }
 
-/* Finding a jmethodID takes seven reads. Where it points at its Method, one read shows whether the
- * last answer still holds. */
-uint64_t sf_walker_method_id(struct sf_walker *walker, uint64_t method)
+const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker, uint64_t address)
 {
     const struct sf_vm *vm = &walker->vm;
-    struct sf_known_method *known = &walker->methods[sf_hash_word(method) % SF_CACHED_METHODS];
-    uint64_t pointee;
-    if (known->method == method && sf_read_word(&vm->memory, known->id, &pointee) &&
-        pointee == method)
-        return known->id;
-    known->id = sf_method_id(vm, method);
-    known->method = known->id && vm->facts.method_ids_are_pointers ? method : 0;
-    return known->id;
+    struct sf_known_method *known = &walker->methods[sf_hash_word(address) % SF_CACHED_METHODS];
+    struct sf_method method;
+    if (!sf_method_read(vm, address, &method))
+        return NULL;
+    uint64_t id = sf_method_id(vm, address);
+    *known = (struct sf_known_method){id && vm->facts.method_ids_are_pointers ? address : 0, id,
+                                      method.bytecodes};
+    return known;
 }

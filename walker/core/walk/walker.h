@@ -25,6 +25,11 @@ struct sf_call {
     uint8_t flags;
 };
 
+struct sf_known_method {
+    uint64_t method, id;
+    struct sf_range bytecodes;
+};
+
 struct sf_walker {
     struct sf_vm vm;
     struct sf_flow *flow;
@@ -42,9 +47,7 @@ struct sf_walker {
     struct sf_site sites[SF_CACHED_SITES];
     struct sf_inlined scopes[SF_CACHED_SCOPES];
     struct sf_site uncached;
-    struct sf_known_method {
-        uint64_t method, id;
-    } methods[SF_CACHED_METHODS];
+    _Alignas(64) struct sf_known_method methods[SF_CACHED_METHODS];
 
     char class_name[SF_SYMBOL_SIZE];
     char name[SF_SYMBOL_SIZE];
@@ -92,8 +95,27 @@ static inline struct sf_site *sf_walker_slot(struct sf_walker *walker, uint64_t 
     return &walker->sites[sf_hash_word(pc) % (SF_CACHED_SITES / 2) * 2 + interrupted];
 }
 
-/* The same as sf_method_id(), sooner. */
-uint64_t sf_walker_method_id(struct sf_walker *walker, uint64_t method);
+const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker, uint64_t address);
+
+/* NULL if it is no Method. Finding a jmethodID takes seven reads. Where it points at its Method,
+ * one read shows that the Method is still the same. */
+static inline const struct sf_known_method *
+sf_walker_method(struct sf_walker *walker, const struct sf_memory *memory, uint64_t address)
+{
+    const struct sf_known_method *known =
+        &walker->methods[sf_hash_word(address) % SF_CACHED_METHODS];
+    uint64_t pointee;
+    return known->method == address && sf_read_word(memory, known->id, &pointee) &&
+                   pointee == address
+               ? known
+               : sf_walker_learn_method(walker, address);
+}
+
+static inline uint64_t sf_walker_method_id(struct sf_walker *walker, uint64_t address)
+{
+    const struct sf_known_method *known = sf_walker_method(walker, &walker->vm.memory, address);
+    return known ? known->id : 0;
+}
 
 /* Writes an inlined frame like `model` for each of these scopes, and returns where they end. */
 static inline __attribute__((always_inline)) struct sf_frame *
