@@ -215,6 +215,13 @@ void sf_image_destroy(struct sf_image *image)
     }
 }
 
+void sf_image_release_pages(const struct sf_image *image)
+{
+    for (; image; image = image->debug)
+        if (!image->copy)
+            (void)madvise((void *)image->file.data, image->file.size, MADV_DONTNEED);
+}
+
 const struct sf_image_layout *sf_image_layout(const struct sf_image *image)
 {
     return &image->layout;

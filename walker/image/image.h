@@ -32,6 +32,9 @@ struct sf_image *sf_image_read(const struct sf_memory *memory, uint64_t address,
 
 void sf_image_destroy(struct sf_image *image);
 
+/* Takes a mapped file's pages out of the resident set, until they are next read. */
+void sf_image_release_pages(const struct sf_image *image);
+
 const struct sf_image_layout *sf_image_layout(const struct sf_image *image);
 
 /* Whether it came from sf_image_read(). */

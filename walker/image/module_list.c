@@ -268,6 +268,8 @@ static bool convert(struct entry *entry, const struct sf_wanted *wanted)
     tables->older = entry->tables;
     entry->tables = tables;
     entry->whole = wanted->everything;
+    if (entry->whole)
+        sf_image_release_pages(entry->image);
     return true;
 }
 

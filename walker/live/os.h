@@ -25,6 +25,9 @@ void sf_os_sleep(uint64_t ns);
 void *sf_os_map(size_t size);
 void sf_os_unmap(void *memory, size_t size);
 
+/* Gives the free part of the C heap back to the system. */
+void sf_os_trim_heap(void);
+
 /* Threads */
 
 #define SF_OS_THREAD_NAME_SIZE 16

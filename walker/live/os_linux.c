@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <link.h>
 #include <linux/perf_event.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -70,6 +71,11 @@ void *sf_os_map(size_t size)
 void sf_os_unmap(void *memory, size_t size)
 {
     munmap(memory, size);
+}
+
+void sf_os_trim_heap(void)
+{
+    malloc_trim(0);
 }
 
 int32_t sf_os_thread_id(void)

@@ -19,6 +19,10 @@ struct sf_inspection {
 /* A walker of native frames alone, for a process whose JVM cannot be read. */
 struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct sf_error *error);
 
+/* Another walker of the same JVM, at a small part of the cost. `first` must outlive it. */
+struct sf_walker *sf_walker_create_twin(const struct sf_walker *first,
+                                        const struct sf_target *target, struct sf_error *error);
+
 /* The frames of an unmounted jdk.internal.vm.Continuation object. Its last one counts as root. */
 void sf_walk_continuation(struct sf_walker *walker, uint64_t continuation, struct sf_trace *trace);
 

@@ -42,11 +42,25 @@ struct sf_walker *sf_walker_create(const struct sf_target *target, struct sf_err
     return walker;
 }
 
+struct sf_walker *sf_walker_create_twin(const struct sf_walker *first,
+                                        const struct sf_target *target, struct sf_error *error)
+{
+    struct sf_walker *walker = sf_walker_create_native(target, error);
+    if (!walker)
+        return NULL;
+    walker->vm = first->vm;
+    walker->vm.memory = target->memory;
+    walker->vm.modules = target->modules;
+    walker->is_twin = true;
+    return walker;
+}
+
 void sf_walker_destroy(struct sf_walker *walker)
 {
     if (!walker)
         return;
-    sf_vm_deinit(&walker->vm);
+    if (!walker->is_twin)
+        sf_vm_deinit(&walker->vm);
     sf_flow_destroy(walker->flow);
     free(walker);
 }

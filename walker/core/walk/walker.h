@@ -33,6 +33,7 @@ struct sf_known_method {
 struct sf_walker {
     struct sf_vm vm;
     struct sf_flow *flow;
+    bool is_twin; /* the tables in `vm` are another's */
 
     /* Found when the first frozen frame is met, and fixed from then on. */
     struct sf_chunk_layout chunk_layout;

@@ -3,6 +3,7 @@
 #include "core/hotspot/vm.h"
 #include "core/support/error.h"
 #include "core/walk/arch.h"
+#include "core/walk/inspect.h"
 #include "live/agent/capstone_hooks.h"
 #include "live/own_memory.h"
 
@@ -33,7 +34,9 @@ struct sf_seat *sf_seat_create(struct sf_memory view, struct sf_error *error)
         return NULL;
     }
     seat->modules = sf_libraries()->modules;
-    seat->walker = sf_walker_create(&(struct sf_target){SF_HOST_ARCH, view, &seat->modules}, error);
+    const struct sf_target target = {SF_HOST_ARCH, view, &seat->modules};
+    seat->walker = seats[0] ? sf_walker_create_twin(seats[0]->walker, &target, error)
+                            : sf_walker_create(&target, error);
     if (seat->walker)
         return seat;
     sf_seat_destroy(seat);
@@ -83,6 +86,7 @@ static void *convert_first(void *unused)
 {
     (void)sf_libraries_update();
     is_converted = true;
+    sf_os_trim_heap(); /* libdw has freed megabytes in small blocks */
     return unused;
 }
 
