@@ -152,14 +152,17 @@ static void vet_compiled(struct sf_java_truth *truth, const struct top *top)
     }
     const struct sf_code_event *code = sf_code_event_at(top->pc);
     const struct sf_code_record *record = code ? sf_code_record_after(code, top->pc) : NULL;
-    if (!code || !code->method)
-        return;
-    if (!starts_with(&truth->account, code, record))
+    if (!code || !code->method) {
+        /* The event is late, and AGCT's 0 may stand for "no record". */
+        if (truth->claims[0].bci == 0 && !top->is_caller)
+            truth->claims[0].bci = SF_NO_BCI;
+    } else if (!starts_with(&truth->account, code, record)) {
         refute_all(truth, "by JVMTI's events, the pc is not in AGCT's first frame");
-    else if (!record)
-        truth->claims[0].bci = SF_NO_BCI; /* AGCT's 0 stands for "no record" */
-    else
+    } else if (!record) {
+        truth->claims[0].bci = SF_NO_BCI;
+    } else {
         truth->confirmed = record->depth;
+    }
 }
 
 /* The interpreter saves its bytecode pointer only when it calls. */
