@@ -117,7 +117,9 @@ static bool execute(struct evaluation *evaluation, const Dwarf_Op *op)
 struct sf_location sf_expression_value(struct sf_expression_site *site, const Dwarf_Op *ops,
                                        size_t count)
 {
-    struct evaluation evaluation = {.site = site};
+    struct evaluation evaluation; /* clearing its stack would take longer than all the rest */
+    evaluation.site = site;
+    evaluation.depth = 0;
     for (size_t i = 0; i < count; i++) {
         if (!execute(&evaluation, &ops[i]))
             return (struct sf_location){0};

@@ -15,7 +15,7 @@ static bool intern(struct sf_unwind_builder *builder, const struct sf_rule *rule
     memcpy(words, rule, sizeof words);
     uint64_t hash = 0;
     for (size_t i = 0; i < SF_COUNT_OF(words); i++)
-        hash = sf_hash_word(hash + words[i]);
+        hash += sf_hash_word(words[i] + ((uint64_t)i << 32));
 
     struct sf_unwind_table *table = builder->table;
     const uint64_t *known = sf_map_find(&builder->rule_by_hash, hash);
