@@ -81,7 +81,11 @@ static bool on_started(struct run *run, struct sf_error *error)
         return sf_fail_no_memory(error);
     run->target = (struct sf_target){run->shared->vm.arch, sf_process_memory_view(run->memory),
                                      sf_module_list_modules(run->modules)};
-    if (!refresh_modules(run, error) || (run->options->pack_path && !start_capturing(run, error)))
+    /* Stepping walks inside the JVM, and may never submit a snapshot. */
+    bool is_listed = run->shared->options.step
+                         ? sf_module_list_refresh(run->modules, run->shared->vm.pid, error)
+                         : refresh_modules(run, error);
+    if (!is_listed || (run->options->pack_path && !start_capturing(run, error)))
         return false;
     if (run->shared->options.recording)
         return true;

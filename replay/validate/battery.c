@@ -7,8 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#define STEPPED_SECONDS 1.2
+/* A run ends at either limit. javac looks at the time only once it writes class files. */
+#define STEPPED_SECONDS 1.0
 #define SAMPLED_SECONDS 0.5
+#define STEPS 50000
+#define SAMPLES 1000
 #define LONG_FACTOR 4
 /* A run that has not reached its case is repeated, each time for twice as long. */
 #define MAX_REPEATS 5
@@ -34,12 +37,13 @@ static bool start(struct battery *battery, size_t index)
     const struct sf_validation *validation = battery->validation;
     struct slot *slot = &battery->slots[index];
     const struct sf_run *run = &battery->plan.runs.items[slot->run];
-    double seconds = (run->steps ? STEPPED_SECONDS : SAMPLED_SECONDS) * (1U << slot->repeats) *
-                     (validation->options->is_long ? LONG_FACTOR : 1);
+    unsigned factor = (validation->options->is_long ? LONG_FACTOR : 1U) << slot->repeats;
+    double seconds = (run->steps ? STEPPED_SECONDS : SAMPLED_SECONDS) * factor;
     struct sf_child *child = &battery->children[index];
     *child = (struct sf_child){0};
     slot->asked_agct = !validation->skips_agct;
     sf_child_add_surefoot(child, "verify --json -o " SF_FAILURES_PACK);
+    sf_child_add(child, "--count=%u", (run->steps ? STEPS : SAMPLES) * factor);
     sf_child_add_words(child, run->steps ? "--step --interval 3ms" : "");
     sf_child_add_words(child, slot->asked_agct ? "" : "--no-agct");
     if (validation->options->walker)
