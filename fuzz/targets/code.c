@@ -12,16 +12,19 @@ enum {
     HAS_ENTRY = 1 << 4,
     AT_THE_TOP = 1 << 5,
     LONGER_THAN_READABLE = 1 << 6,
+    ONLY_SHORT_READS = 1 << 7,
     ANCHOR_OFFSET = 0x290,
+    WAYS = 3,
 };
 
 static struct sf_range readable;
 static const uint8_t *code;
+static size_t longest_read;
 
 static bool read_code(void *context, uint64_t address, void *out, size_t size)
 {
     (void)context;
-    if (!sf_range_holds(readable, address) || size > readable.end - address)
+    if (!sf_range_holds(readable, address) || size > readable.end - address || size > longest_read)
         return false;
     memcpy(out, code + (address - readable.start), size);
     return true;
@@ -51,18 +54,19 @@ static void check_location(struct sf_location location)
                "a rule refers only to registers that exist");
 }
 
-/* Both directions. A direction that has no answer gives a rule of zeros. */
+/* Both directions, and the two together. One that has no answer gives a rule of zeros. */
 static void analyse(struct sf_flow *flow, const struct sf_routine *routine,
-                    const struct sf_code_question *question, struct sf_rule rules[2])
+                    const struct sf_code_question *question, struct sf_rule rules[WAYS])
 {
-    struct sf_flow_result results[2];
+    struct sf_flow_result results[WAYS];
     uint64_t pc = readable.start + question->pc;
     uint64_t entry = question->traits & HAS_ENTRY ? readable.start + question->entry : 0;
     const bool found[] = {
         sf_flow_ahead(flow, routine, pc, &results[0]) != SF_FLOW_NONE,
         sf_flow_behind(flow, routine, question->traits % 4, entry, pc, &results[1]),
+        sf_flow_find(flow, routine, entry, pc, &results[2]),
     };
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < WAYS; i++) {
         rules[i] = found[i] ? results[i].rule : (struct sf_rule){0};
         check_location(rules[i].caller_sp);
         check_location(rules[i].return_address);
@@ -83,6 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     question.entry = (uint16_t)(question.entry % size);
     readable.start = question.traits & AT_THE_TOP ? UINT64_MAX - size : UINT64_C(0x7f0000000000);
     readable.end = readable.start + size;
+    longest_read = question.traits & ONLY_SHORT_READS ? SF_WORD_SIZE : SIZE_MAX;
     enum sf_arch arch = (enum sf_arch)(question.arch % (SF_ARCH_AARCH64 + 1));
     struct sf_flow *flow = flow_for(sf_arch_info(arch) ? arch : SF_ARCH_X86_64);
 
@@ -99,8 +104,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .thread_register = facts.thread_register,
         .interpreter = &facts.interpreter,
     };
-    struct sf_rule first[2];
-    struct sf_rule again[2];
+    struct sf_rule first[WAYS];
+    struct sf_rule again[WAYS];
     analyse(flow, &routine, &question, first);
 
     uint64_t pc = readable.start + question.pc;

@@ -263,6 +263,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sf_require(sf_recipe_has(&recipe, SF_EDIT_FLICKER) || same_trace(&cold.trace, &warm.trace),
                "a walk is the same with a cold and a warm cache");
     sf_exercise(walker, &warm.trace);
+    has_allocated = false;
+    sf_walk_java(walker, &subject->thread, &warm.trace);
+    sf_require(!has_allocated && warm.trace.count <= warm.trace.capacity,
+               "a walk of Java frames allocates nothing, and fits its trace");
     if (sf_recipe_has(&recipe, SF_EDIT_CAPTURE))
         capture(subject);
     if (walker != subject->walker)
