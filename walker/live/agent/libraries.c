@@ -10,6 +10,8 @@
 
 /* A list keeps all that it ever held, so after this many updates a new one takes its place. */
 #define UPDATES_PER_LIST 64
+/* To catch up with a program that loads libraries meanwhile, as it does when it starts. */
+#define MAX_TRIES 8
 
 struct generation {
     struct sf_module_list *list;
@@ -87,8 +89,9 @@ bool sf_libraries_update(void)
 {
     struct sf_error ignored;
     pthread_mutex_lock(&lock);
-    uint64_t changes = sf_os_library_changes();
-    if (changes != converted_changes) {
+    uint64_t changes;
+    for (unsigned i = 0; i < MAX_TRIES && (changes = sf_os_library_changes()) != converted_changes;
+         i++) {
         if (current.updates >= UPDATES_PER_LIST && !superseded.list)
             replace_generation();
         else
