@@ -7,6 +7,7 @@
 #include "probe/probe.h"
 #include "step/method_ids.h"
 #include "step/shadow.h"
+#include "step/site.h"
 
 #include <link.h>
 #include <unistd.h>
@@ -77,6 +78,16 @@ static uint64_t method_key(void *context, const struct sf_frame *frame)
     return (uintptr_t)sf_id_of_method(frame->method);
 }
 
+/* Compiled linkers share one jmethodID, which is then right for the one that is running. */
+static void name_linker(struct sf_claim *top, uint64_t pc)
+{
+    if (!sf_may_be_linker((jmethodID)top->method))
+        return;
+    struct sf_site site = sf_site_at(pc);
+    if (site.kind == SF_SITE_NMETHOD && site.event && top->method == (uintptr_t)site.event->method)
+        top->method = (uintptr_t)site.method;
+}
+
 void sf_walkers_ask(const ucontext_t *context, struct sf_attempts *attempts)
 {
     struct sf_thread thread;
@@ -92,6 +103,8 @@ void sf_walkers_ask(const ucontext_t *context, struct sf_attempts *attempts)
     for (enum sf_graded other = SF_GRADED_AGCT; other < attempts->count; other++) {
         attempts->accounts[other] =
             sf_agct_ask(other, sf_probe_thread()->env, context, &buffers[other]);
+        if (attempts->accounts[other].count > 0)
+            name_linker(buffers[other].claims, thread.registers.pc);
         attempts->statuses[other] = buffers[other].status;
     }
 }
