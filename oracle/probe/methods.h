@@ -9,8 +9,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define SF_MODIFIER_NATIVE 0x100
-
 struct sf_probe_method {
     jmethodID id;
     const char *name;         /* as in struct sf_answer_frame */

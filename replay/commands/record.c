@@ -24,13 +24,7 @@ static int run(int argc, char **argv)
         return SF_EXIT_USAGE;
     if (!options.pack_path)
         return sf_usage_error("record needs -o PACK");
-
-    struct sf_live_result result;
-    struct sf_error error;
-    int status =
-        sf_live_run(&options, &result, &error) ? report(&options, &result) : sf_unusable(&error);
-    sf_session_destroy(result.session);
-    return status;
+    return sf_live_run(&options, report);
 }
 
 const struct sf_command sf_record_command = {

@@ -43,13 +43,7 @@ static int run(int argc, char **argv)
     struct sf_live_options options = {0};
     if (!sf_live_options_parse(argc, argv, &options))
         return SF_EXIT_USAGE;
-
-    struct sf_live_result result;
-    struct sf_error error;
-    int status =
-        sf_live_run(&options, &result, &error) ? report(&options, &result) : sf_unusable(&error);
-    sf_session_destroy(result.session);
-    return status;
+    return sf_live_run(&options, report);
 }
 
 const struct sf_command sf_verify_command = {

@@ -240,8 +240,8 @@ static bool run_program(struct run *run, struct sf_live_result *result, struct s
     return !run->writer || sf_pack_writer_finish(run->writer, error);
 }
 
-bool sf_live_run(const struct sf_live_options *options, struct sf_live_result *result,
-                 struct sf_error *error)
+static bool run_session(const struct sf_live_options *options, struct sf_live_result *result,
+                        struct sf_error *error)
 {
     *result = (struct sf_live_result){.session = sf_session_create(&options->session, error)};
     if (!result->session)
@@ -260,4 +260,14 @@ bool sf_live_run(const struct sf_live_options *options, struct sf_live_result *r
     sf_pack_writer_destroy(run.writer);
     sf_tally_deinit(&run.tally);
     return succeeded;
+}
+
+int sf_live_run(const struct sf_live_options *options, sf_live_reporter *report)
+{
+    struct sf_live_result result;
+    struct sf_error error;
+    int status =
+        run_session(options, &result, &error) ? report(options, &result) : sf_unusable(&error);
+    sf_session_destroy(result.session);
+    return status;
 }

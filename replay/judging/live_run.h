@@ -15,15 +15,19 @@ struct sf_live_options {
 bool sf_live_options_parse(int argc, char **argv, struct sf_live_options *options);
 
 struct sf_live_result {
-    struct sf_session *session; /* finished; the caller destroys it */
+    struct sf_session *session; /* finished */
     size_t kept;                /* snapshots in the pack */
     /* How the program failed, or which graded walker crashed it; empty if it ended well. */
     struct sf_error trouble;
 };
 
-/* Under `verify` it judges each sample, and keeps only new failures. Fails if the run could not be
- * started or the pack could not be written. */
-bool sf_live_run(const struct sf_live_options *options, struct sf_live_result *result,
-                 struct sf_error *error);
+/* Returns the command's exit status. */
+typedef int sf_live_reporter(const struct sf_live_options *options,
+                             const struct sf_live_result *result);
+
+/* Under `verify` it judges each sample, and keeps only new failures. If the run could not be
+ * started or the pack could not be written, it says so in place of the report. Returns the exit
+ * status. */
+int sf_live_run(const struct sf_live_options *options, sf_live_reporter *report);
 
 #endif

@@ -39,7 +39,7 @@ uint64_t sf_vm_flag_address(const struct sf_vm *vm, const char *name)
     return 0;
 }
 
-bool sf_vm_flag_is_set(const struct sf_vm *vm, const char *name)
+static bool is_set(const struct sf_vm *vm, const char *name)
 {
     uint64_t address = sf_vm_flag_address(vm, name);
     uint8_t value;
@@ -48,7 +48,7 @@ bool sf_vm_flag_is_set(const struct sf_vm *vm, const char *name)
 
 static bool is_set_or_gone(const struct sf_vm *vm, const char *name)
 {
-    return !sf_vm_flag_address(vm, name) || sf_vm_flag_is_set(vm, name);
+    return !sf_vm_flag_address(vm, name) || is_set(vm, name);
 }
 
 static bool read_version(struct sf_vm *vm)
@@ -66,15 +66,15 @@ static bool read_version(struct sf_vm *vm)
 
 static void read_flags(struct sf_vm *vm)
 {
-    vm->top_tier_is_jvmci = sf_vm_flag_is_set(vm, "UseJVMCICompiler");
+    vm->top_tier_is_jvmci = is_set(vm, "UseJVMCICompiler");
     /* Where a choice has been removed, its flag has gone and the newer way remains. */
     vm->heap = (struct sf_heap_format){
-        .has_narrow_oops = sf_vm_flag_is_set(vm, "UseCompressedOops"),
+        .has_narrow_oops = is_set(vm, "UseCompressedOops"),
         .has_narrow_classes = is_set_or_gone(vm, "UseCompressedClassPointers"),
-        .has_compact_headers = sf_vm_flag_is_set(vm, "UseCompactObjectHeaders"),
-        .has_forwarding_marks = sf_vm_flag_is_set(vm, "UseShenandoahGC"),
+        .has_compact_headers = is_set(vm, "UseCompactObjectHeaders"),
+        .has_forwarding_marks = is_set(vm, "UseShenandoahGC"),
     };
-    if (sf_vm_flag_is_set(vm, "UseZGC"))
+    if (is_set(vm, "UseZGC"))
         sf_zgc_locate(vm, sf_vm_has(vm, SF_Z_LOAD_BAD_MASK) && is_set_or_gone(vm, "ZGenerational"));
     uint64_t address = sf_vm_flag_address(vm, "CodeEntryAlignment");
     uint16_t alignment;

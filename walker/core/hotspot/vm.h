@@ -108,6 +108,5 @@ bool sf_vm_read_address(const struct sf_vm *vm, enum sf_field field, uint64_t ob
 
 /* Where a -XX flag's value is stored, or 0 if the JVM has no such flag. */
 uint64_t sf_vm_flag_address(const struct sf_vm *vm, const char *name);
-bool sf_vm_flag_is_set(const struct sf_vm *vm, const char *name);
 
 #endif

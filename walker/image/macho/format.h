@@ -13,11 +13,8 @@ enum {
 };
 
 enum {
-    SF_MACHO_PROGRAM = 2,
     SF_MACHO_CORE = 4,
-    SF_MACHO_LIBRARY = 6,
     SF_MACHO_LOADER = 7,
-    SF_MACHO_BUNDLE = 8,
 };
 
 enum {
