@@ -68,8 +68,12 @@ function(sf_add_live_test name)
     set(sf_test_jdk_names zero${sf_test_jdk_releases})
   endif()
   if(NOT arg_TIMEOUT)
-    set(arg_TIMEOUT 180)
+    set(arg_TIMEOUT 100)
   endif()
+  if(CMAKE_CROSSCOMPILING)
+    math(EXPR arg_TIMEOUT "2 * ${arg_TIMEOUT}")
+  endif()
+  math(EXPR patience "${arg_TIMEOUT} - 15")
   foreach(home release jdk IN ZIP_LISTS sf_test_jdks sf_test_jdk_releases sf_test_jdk_names)
     if(arg_MIN_JDK AND release LESS arg_MIN_JDK)
       continue()
@@ -78,7 +82,7 @@ function(sf_add_live_test name)
              COMMAND ${PROJECT_SOURCE_DIR}/ci/cmake/in-empty-folder
                      ${PROJECT_BINARY_DIR}/live/${name}.${jdk} ${arg_COMMAND})
     set(environment JAVA_HOME=${home} SUREFOOT_JDK=${release}
-                    SUREFOOT=${sf_command}
+                    SUREFOOT=${sf_command} SUREFOOT_PATIENCE=${patience}
                     SUREFOOT_WORKLOADS=${SF_DATA_DIR}/workloads.jar)
     set_tests_properties(${name}.${jdk} PROPERTIES
                          LABELS live ENVIRONMENT "${environment}" TIMEOUT ${arg_TIMEOUT}
