@@ -16,10 +16,13 @@
 /* A run that has not reached its case is repeated, each time for twice as long. */
 #define MAX_REPEATS 5
 #define SPARE_SECONDS 120
+#define CRASH_LOG "hs_err.log"
+#define CRASH_LOG_HEAD 8192
 
 struct slot {
     size_t run;
     unsigned repeats;
+    unsigned crashes;
     bool asked_agct;
 };
 
@@ -28,6 +31,7 @@ struct battery {
     struct sf_plan plan;
     struct sf_json *results; /* by run */
     size_t finished;
+    bool has_event_crash;
     struct sf_child children[SF_MAX_VALIDATE_JOBS];
     struct slot slots[SF_MAX_VALIDATE_JOBS];
 };
@@ -50,6 +54,7 @@ static bool start(struct battery *battery, size_t index)
         sf_child_add(child, "--walker=%s", validation->options->walker);
     sf_child_add(child, "--");
     sf_add_java(validation, child, run->flags);
+    sf_child_add(child, "-XX:ErrorFile=" CRASH_LOG);
     if (run->collector) {
         sf_child_add_words(child, "-XX:+UnlockExperimentalVMOptions -Xmx512m");
         sf_child_add(child, "%s", run->collector->flag);
@@ -60,26 +65,46 @@ static bool start(struct battery *battery, size_t index)
                           (unsigned)seconds * 4 + SPARE_SECONDS);
 }
 
-/* The first such crash keeps its files. From then on AGCT is left alone. */
-static void note_agct_crash(struct sf_validation *validation, const struct sf_child *child)
+/* The first crash of its kind keeps its files. */
+static void note_crash(struct sf_validation *validation, const struct sf_child *child,
+                       const char *folder, bool is_fatal, const char *place)
 {
-    if (validation->skips_agct)
-        return;
-    char kept[PATH_MAX + sizeof "/agct-crash"];
-    snprintf(kept, sizeof kept, "%s/agct-crash", validation->folder);
-    sf_remove_folder(validation->folder, "agct-crash");
+    char kept[PATH_MAX + NAME_MAX];
+    snprintf(kept, sizeof kept, "%s/%s", validation->folder, folder);
+    sf_remove_folder(validation->folder, folder);
     rename(child->folder, kept);
-    validation->skips_agct = true;
-    sf_find(validation, SF_SUSPECT_JDK, validation->options->requires_agct,
-            "the JVM crashes inside AsyncGetCallTrace; its log is in %s", kept);
+    sf_find(validation, SF_SUSPECT_JDK, is_fatal, "the JVM crashes %s; its log is in %s", place,
+            kept);
+}
+
+/* JDK-8173361: a method's class is unloaded while its event waits in the JVM's queue. */
+static bool has_crashed_in_event(const struct sf_child *child)
+{
+    char *log = sf_read_text(child->folder, CRASH_LOG, CRASH_LOG_HEAD);
+    bool has_crashed = log && strstr(log, "JvmtiExport::post_compiled_method_load");
+    free(log);
+    return has_crashed;
 }
 
 static bool must_repeat(struct battery *battery, size_t index, json_object *output)
 {
+    struct sf_validation *validation = battery->validation;
+    const struct sf_child *child = &battery->children[index];
     struct slot *slot = &battery->slots[index];
     const char *trouble = sf_text_or(output, "trouble", "");
-    if (slot->asked_agct && strstr(trouble, "crashed inside AsyncGetCallTrace")) {
-        note_agct_crash(battery->validation, &battery->children[index]);
+    if (slot->asked_agct && strstr(trouble, "crashed inside AsyncGetCallTrace") &&
+        !sf_has_wrong_walk(output)) {
+        if (!validation->skips_agct)
+            note_crash(validation, child, "agct-crash", validation->options->requires_agct,
+                       "inside AsyncGetCallTrace");
+        validation->skips_agct = true;
+        return true;
+    }
+    if (!sf_has_wrong_walk(output) && has_crashed_in_event(child) &&
+        slot->crashes++ < MAX_REPEATS) {
+        if (!battery->has_event_crash)
+            note_crash(validation, child, "event-crash", false, "as JVMTI reports compiled code");
+        battery->has_event_crash = true;
         return true;
     }
     bool is_sound = json_object_get_boolean(sf_member(output, "passed")) ||

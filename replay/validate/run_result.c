@@ -25,6 +25,11 @@ static uint64_t count_of(json_object *output, const char *walker, const char *ve
     return sf_json_get_number(sf_member(sf_member(output, "walkers"), walker), verdict);
 }
 
+bool sf_has_wrong_walk(json_object *output)
+{
+    return count_of(output, "surefoot", "wrong") || count_of(output, "guest", "wrong");
+}
+
 static void describe_wrong(json_object *output, const char *walker, char *text, size_t size)
 {
     json_object *causes = sf_member(sf_member(sf_member(output, "walkers"), walker), "causes");
@@ -51,7 +56,7 @@ static enum sf_suspect find_failure(const struct sf_validation *validation,
                                     json_object *output, char *text, size_t size)
 {
     const char *trouble = sf_json_get_text(output, "trouble");
-    if (trouble && strstr(trouble, "crashed inside")) {
+    if (trouble && strstr(trouble, "crashed inside") && !sf_has_wrong_walk(output)) {
         snprintf(text, size, "%s", trouble);
         return SF_SUSPECT_GUEST;
     }

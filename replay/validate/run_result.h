@@ -7,6 +7,7 @@
 #define SF_FAILURES_PACK "failures.pack"
 
 bool sf_has_reached(const struct sf_run *run, json_object *output);
+bool sf_has_wrong_walk(json_object *output);
 
 /* Also notes its findings, and removes its folder unless that holds something to look into. */
 struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_run *run,
