@@ -78,7 +78,7 @@ static bool may_be_changing_threads(jmethodID top)
 {
     const struct sf_probe_method *method = sf_methods_find(top);
     return method && (strstr(method->name, "jdk/internal/vm/Continuation.") ||
-                      strstr(method->name, "java/lang/VirtualThread."));
+                      strstr(method->name, "java/lang/VirtualThread"));
 }
 
 /* On Zero 21 and 25, JVMTI and jstack stop after the first frame of every thread. */
