@@ -66,7 +66,6 @@ static int run(const uint8_t *data, size_t size)
 
 static int run_file(const char *path, const struct stat *status, int type, struct FTW *place)
 {
-    (void)place;
     if (type != FTW_F)
         return 0;
     struct input input = {malloc((size_t)status->st_size + 1), (size_t)status->st_size};
@@ -76,6 +75,10 @@ static int run_file(const char *path, const struct stat *status, int type, struc
                "the driver can read its input");
     fclose(file);
     if (run(input.data, input.size) == 0)
+        return 0;
+    free(inputs.items[--inputs.count].data);
+    /* AFL++ keeps such inputs in its folders. One that is named is a test that has gone stale. */
+    if (place->level > 0)
         return 0;
     fprintf(stderr, "%s: the target could not use it\n", path);
     return 1;
