@@ -146,10 +146,6 @@ static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub
 
 static void vet_compiled(struct sf_java_truth *truth, const struct top *top)
 {
-    if (!top->is_caller && sf_has_released_frame(sf_own_pointer(top->pc))) {
-        discard(truth, "AGCT applies the frame size to a frame that has been released");
-        return;
-    }
     const struct sf_code_event *code = sf_code_event_at(top->pc);
     const struct sf_code_record *record = code ? sf_code_record_after(code, top->pc) : NULL;
     if (!code || !code->method) {
@@ -218,6 +214,8 @@ static void vet_top(struct sf_java_truth *truth, const struct top *top)
     struct sf_own_blob blob;
     if (sf_own_codelet_at(top->pc, &codelet))
         vet_interpreted(truth, top, &codelet);
+    else if (!top->is_caller && sf_has_released_frame(sf_own_pointer(top->pc)))
+        discard(truth, "AGCT applies the frame size to a frame that has been released");
     else if (!sf_own_blob_at(top->pc, &blob) || blob.is_nmethod)
         vet_compiled(truth, top);
     else if (is_partial_c1_stub(&blob, top))

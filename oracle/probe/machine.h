@@ -21,7 +21,7 @@ extern const struct sf_machine sf_machine;
 /* Sets the pc, and the sp, fp and bytecode pointer. */
 void sf_set_context(ucontext_t *context, const struct sf_registers *registers);
 
-/* Whether a compiled method at `code` has given up its frame, in part or whole. */
+/* Whether a compiled method or stub at `code` has given up its frame, in part or whole. */
 bool sf_has_released_frame(const uint8_t *code);
 
 /* Whether `code` is at the system call that returns from a signal handler, or at its set-up. */

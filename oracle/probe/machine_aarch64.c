@@ -39,7 +39,9 @@ static bool jumps(uint32_t instruction)
 
 bool sf_has_released_frame(const uint8_t *code)
 {
-    if (instruction_at(code, 0) == POP_FRAME_RECORD)
+    uint32_t before = instruction_at(code - sizeof before, 0);
+    if (instruction_at(code, 0) == POP_FRAME_RECORD ||
+        (jumps(instruction_at(code, 0)) && (adds_to_sp(before) || before == POP_FRAME_RECORD)))
         return true;
     for (size_t i = 0; i <= MAX_INSTRUCTIONS_BEFORE_RET; i++) {
         uint32_t instruction = instruction_at(code, i);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define POP_RBP 0x5d
+#define POP_RDX 0x5a
 #define RET 0xc3
 #define MAX_POLL_INSTRUCTIONS 2
 
@@ -40,9 +41,18 @@ static size_t length_of_poll_instruction(const uint8_t *code)
     return 0;
 }
 
+/* An exception leaves by a jump, and may take the return address along in rdx. */
+static bool is_leaving_by_jump(const uint8_t *code)
+{
+    bool jumps = code[0] == 0xe9 || (code[0] == 0x41 && code[1] == 0xff);
+    if (code[-1] == POP_RBP)
+        return jumps || code[0] == POP_RDX;
+    return jumps && code[-1] == POP_RDX && code[-2] == POP_RBP;
+}
+
 bool sf_has_released_frame(const uint8_t *code)
 {
-    if (*code == POP_RBP)
+    if (*code == POP_RBP || is_leaving_by_jump(code))
         return true;
     for (int i = 0; i < MAX_POLL_INSTRUCTIONS; i++)
         code += length_of_poll_instruction(code);
