@@ -117,19 +117,17 @@ static bool restate(const struct sf_scopes *trace, struct stopped_thread *thread
     return true;
 }
 
-/* Threads without Java frames run on: jstack needs the signal dispatcher and attach listener. */
+/* Threads without Java frames run on: jstack needs the signal dispatcher and attach listener. JDK 8
+ * can crash if it is asked anything about a thread that is free to end, so suspension comes first.
+ */
 static bool stop(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, struct stopped_thread *stopped)
 {
     static struct sf_scopes trace;
-    jint depth = 0;
-    pid_t tid = sf_thread_id_of(thread);
-    if (!tid || (*jvmti)->GetFrameCount(jvmti, thread, &depth) != JVMTI_ERROR_NONE || !depth)
-        return false;
-    *stopped =
-        (struct stopped_thread){.suspended = sf_suspend_and_trace(env, thread, &trace), .tid = tid};
+    *stopped = (struct stopped_thread){.suspended = sf_suspend_and_trace(env, thread, &trace)};
     if (!stopped->suspended)
         return false;
-    if (restate(&trace, stopped))
+    stopped->tid = sf_thread_id_of(thread);
+    if (stopped->tid && restate(&trace, stopped))
         return true;
     (*jvmti)->ResumeThread(jvmti, stopped->suspended);
     return false;
@@ -160,11 +158,14 @@ static void run_round(jvmtiEnv *jvmti, JNIEnv *env, bool with_jstack)
     jthread *threads = NULL;
     if ((*env)->PushLocalFrame(env, MAX_THREADS_PER_ROUND) != JNI_OK)
         return;
+    jthread self = NULL;
+    (*jvmti)->GetCurrentThread(jvmti, &self);
     (*jvmti)->GetAllThreads(jvmti, &count, &threads);
     struct stopped_thread stopped[MAX_THREADS_PER_ROUND];
     size_t stopped_count = 0;
     for (jint i = 0; i < count && stopped_count < MAX_THREADS_PER_ROUND; i++)
-        stopped_count += stop(jvmti, env, threads[i], &stopped[stopped_count]);
+        if (!(*env)->IsSameObject(env, threads[i], self))
+            stopped_count += stop(jvmti, env, threads[i], &stopped[stopped_count]);
     for (size_t i = 0; i < stopped_count; i++)
         with_jstack &= !stopped[i].is_cut_short;
     if (with_jstack)
