@@ -27,7 +27,7 @@ static const struct {
     {"^entry-barriers$", "entry_barrier"},
     {"^deoptimization$", "DeoptimizationBlob"},
     {"^frozen-caller$", "UncommonTrapBlob"},
-    {"^exceptions$", "ExceptionBlob"},
+    {"^exceptions$", "ExceptionBlob|ExceptionHandlerStub"},
     {"^exceptions-c1$", "_exception"},
     {"^exceptions-interpreted$", "throw exception"},
     {"^safepoints$", "SafepointBlob"},
