@@ -133,7 +133,8 @@ static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub
     }
     const struct sf_code_record *taken = sf_code_record_after(code, return_address);
     const struct sf_code_record *right = sf_code_record_after(code, return_address - 1);
-    if (!right || right->depth > SF_MAX_INLINE_DEPTH ||
+    /* A stub may have swapped its return address for a handler's, which ends no call. */
+    if (!right || right->pc != return_address || right->depth > SF_MAX_INLINE_DEPTH ||
         !starts_with(&truth->account, code, taken)) {
         discard(truth, "JVMTI has no record for the stub's caller");
     } else if (taken != right) {
