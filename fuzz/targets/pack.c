@@ -46,14 +46,23 @@ static char *wrap(const uint8_t *data, size_t size)
     return path;
 }
 
+static void check_piece(void *context, uint64_t address, const uint8_t *bytes, size_t size)
+{
+    (void)context;
+    sf_require(bytes && size > 0 && size <= SF_PACK_LINE - address % SF_PACK_LINE,
+               "a snapshot's memory is pieces of the pack");
+}
+
 static void copy_snapshots(struct sf_pack *pack)
 {
     struct sf_error error;
     struct sf_pack_options options = {.raw = true, .description = sf_pack_description(pack)};
     struct sf_pack_writer *writer = sf_pack_writer_create("/dev/null", &options, &error);
-    for (size_t i = 0; writer && i < sf_pack_count(pack) && i < COPIED_SNAPSHOTS; i++)
-        sf_require(sf_pack_copy_snapshot(pack, sf_pack_switch(pack, i), writer, &error),
-                   error.message);
+    for (size_t i = 0; writer && i < sf_pack_count(pack) && i < COPIED_SNAPSHOTS; i++) {
+        const struct sf_snapshot *snapshot = sf_pack_switch(pack, i);
+        sf_pack_visit_memory(pack, check_piece, NULL);
+        sf_require(sf_pack_copy_snapshot(pack, snapshot, writer, &error), error.message);
+    }
     sf_pack_writer_destroy(writer);
 }
 
