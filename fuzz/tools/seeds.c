@@ -57,11 +57,14 @@ static void add_sketch(struct sf_subject *subject, struct sf_pack_writer *writer
 {
     struct sf_error error;
     struct sf_range stack = subject->stack;
-    uint8_t bytes[256];
+    uint8_t bytes[64];
     size_t size = sf_read_some(&subject->target.memory, stack.start, bytes, sizeof bytes);
     const struct sf_module *module =
         sf_module_at(subject->target.modules, subject->thread.registers.pc);
     struct sf_snapshot snapshot = *subject->snapshot;
+    struct sf_answer answer = snapshot.answer_count ? snapshot.answers[0] : (struct sf_answer){0};
+    answer.frame_count = answer.frame_count > 0;
+    snapshot.answers = &answer;
     snapshot.answer_count = snapshot.answer_count > 0;
     for (unsigned i = 0; i < 2 && size > 0; i++, bytes[size - 1]++) {
         if (module) {
