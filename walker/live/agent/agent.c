@@ -141,7 +141,7 @@ static void JNICALL on_native_bind(jvmtiEnv *jvmti, JNIEnv *env, jthread thread,
     (void)method;
     (void)address;
     (void)replacement;
-    if (sf_pool_is_converted())
+    if (sf_libraries_have_rules())
         (void)sf_libraries_update();
 }
 

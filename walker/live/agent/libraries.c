@@ -22,6 +22,7 @@ struct generation {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct generation current, superseded;
 static _Atomic(const struct sf_libraries *) published;
+static _Atomic bool has_rules;
 static uint64_t converted_changes;
 
 static void free_generation(struct generation *generation)
@@ -62,6 +63,8 @@ static bool update(struct generation *generation, bool converts, struct sf_error
     libraries->modules = *modules;
     libraries->older = generation->latest;
     generation->latest = libraries;
+    if (is_ready && converts)
+        has_rules = true;
     if (is_ready)
         published = libraries;
     return is_ready;
@@ -101,6 +104,11 @@ bool sf_libraries_update(void)
     bool has_superseded = superseded.list;
     pthread_mutex_unlock(&lock);
     return has_superseded;
+}
+
+bool sf_libraries_have_rules(void)
+{
+    return has_rules;
 }
 
 void sf_libraries_free_superseded(void)

@@ -19,6 +19,9 @@ bool sf_libraries_init(struct sf_error *error);
 bool sf_libraries_update(void);
 void sf_libraries_free_superseded(void);
 
+/* Whether the long first conversion is behind, so that an update takes little time. */
+bool sf_libraries_have_rules(void);
+
 /* Signal-safe. */
 const struct sf_libraries *sf_libraries(void);
 

@@ -86,8 +86,7 @@ static void *convert_first(void *unused)
 {
     (void)sf_libraries_update();
     is_converted = true;
-    (void)sf_libraries_update(); /* for one whose methods were bound just before */
-    sf_os_trim_heap();           /* libdw has freed megabytes in small blocks */
+    sf_os_trim_heap(); /* libdw has freed megabytes in small blocks */
     return unused;
 }
 

@@ -271,7 +271,6 @@ JNIEXPORT void Java_ApiTest_replaceLibraries(JNIEnv *env, jclass type, jstring f
         sf_os_sleep(10 * SF_NS_PER_MS);
         walk_from_plugin();
     } while (mixed->outcome != SUREFOOT_EXACT);
-    sf_os_sleep(SF_NS_PER_MS);
 
     const char *path = (*env)->GetStringUTFChars(env, folder, NULL);
     size_t before = count_mappings(); /* the agent maps each library's file */
