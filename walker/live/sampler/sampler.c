@@ -73,7 +73,6 @@ static bool start_scanning(uint64_t interval_ns, struct sf_error *error)
         return sf_fail(error, "cannot create a CPU timer: %s", strerror(errno));
     sf_os_clock_close(trial);
     sf_os_bell_init(&stop_bell);
-    interval = interval_ns;
     is_running = true;
     if (!sf_os_start_thread("surefoot-clocks", keep_scanning, &scanner, error))
         is_running = false;
@@ -83,6 +82,9 @@ static bool start_scanning(uint64_t interval_ns, struct sf_error *error)
 
 bool sf_sampler_start(uint64_t interval_ns, sf_tick_handler *handler, struct sf_error *error)
 {
+    /* The first tick may come at once, even from the trial clock. */
+    if (!is_running)
+        interval = interval_ns;
     if (!sf_os_handle_ticks(handler, error))
         return false;
     if (start_scanning(interval_ns, error))
