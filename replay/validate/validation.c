@@ -99,7 +99,7 @@ static void judge_rates(struct sf_validation *validation, json_object *walkers)
                 MAX_INCOMPLETE_PERCENT);
     /* Every JDK's AGCT fails at many instructions. One that never succeeds is broken. */
     json_object *agct = sf_member(walkers, "agct");
-    if (sf_verdict_total(agct) && !sf_json_get_number(agct, "exact"))
+    if (!validation->skips_agct && sf_verdict_total(agct) && !sf_json_get_number(agct, "exact"))
         sf_find(validation, SF_SUSPECT_JDK, validation->options->requires_agct,
                 "AsyncGetCallTrace never gives a true stack");
 }
