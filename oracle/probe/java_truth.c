@@ -15,7 +15,6 @@
 
 static int64_t bcp_slot;
 static int64_t frame_size_offset;
-static int64_t exception_pc_offset;
 
 /* The youngest frame of generated code. */
 struct top {
@@ -31,7 +30,6 @@ void sf_java_truth_init(void)
     bcp_slot =
         sf_probe()->release <= 8 ? sf_machine.bytecode_slot_in_jdk8 : sf_machine.bytecode_slot;
     frame_size_offset = sf_jvm_offset("CodeBlob", "_frame_size");
-    exception_pc_offset = sf_jvm_offset("JavaThread", "_exception_pc");
 }
 
 static void discard(struct sf_java_truth *truth, const char *why)
@@ -119,15 +117,6 @@ static uint64_t return_address_of_stub(const struct sf_own_blob *stub, uint64_t 
     return words > 0 ? sf_own_word(sp, (int64_t)(words - 1) * WORD) : 0;
 }
 
-/* The stub that finds an exception's handler returns into it, while the frame is where it threw. */
-static bool has_thrown_elsewhere(const struct sf_code_event *code, uint64_t return_address)
-{
-    uint64_t thread = sf_probe_thread()->java_thread;
-    uint64_t thrown_at =
-        thread && exception_pc_offset >= 0 ? sf_own_word(thread, exception_pc_offset) : 0;
-    return thrown_at != return_address && thrown_at >= code->start && thrown_at < code->end;
-}
-
 /* Below a stub, AGCT treats a compiled caller's return address as an interrupted pc, and so takes
  * the record after the call's. */
 static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub, uint64_t sp)
@@ -144,10 +133,8 @@ static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub
     }
     const struct sf_code_record *taken = sf_code_record_after(code, return_address);
     const struct sf_code_record *right = sf_code_record_after(code, return_address - 1);
-    if (has_thrown_elsewhere(code, return_address)) {
-        discard(truth, "the stub's return address may be that of an exception's handler");
-    } else if (!right || right->depth > SF_MAX_INLINE_DEPTH ||
-               !starts_with(&truth->account, code, taken)) {
+    if (!right || right->depth > SF_MAX_INLINE_DEPTH ||
+        !starts_with(&truth->account, code, taken)) {
         discard(truth, "JVMTI has no record for the stub's caller");
     } else if (taken != right) {
         replace_top(truth, taken ? taken->depth : 1, right->depth);
