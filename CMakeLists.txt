@@ -36,7 +36,7 @@ pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 # The JDK whose javac is on the PATH (or in JAVA_HOME) builds the workloads and lends its headers.
-find_package(Java 11 REQUIRED COMPONENTS Development)
+find_package(Java 9 REQUIRED COMPONENTS Development)
 file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac)
 cmake_path(SET jdk_include NORMALIZE ${javac}/../../include)
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)

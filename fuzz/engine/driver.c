@@ -1,6 +1,6 @@
 /* Runs a target where there is no fuzzing engine, under any compiler and sanitizer.
  *
- *     fuzz_TARGET [-runs=N] [-seed=N] FILE|FOLDER...
+ *     fuzz_TARGET [-runs=N] [-seed=N] [-skip_unusable] FILE|FOLDER...
  *
  * Runs each input, then N blind mutations of them. An input that fails is left in ./crash-input. */
 #include "core/support/array.h"
@@ -28,6 +28,7 @@ struct input {
 
 static SF_ARRAY(struct input) inputs;
 static struct input running;
+static bool skips_unusable; /* AFL++ keeps inputs that the target turns away */
 
 /* The sanitizers call these. They abort, so that the input is saved. */
 const char *__asan_default_options(void);
@@ -66,6 +67,7 @@ static int run(const uint8_t *data, size_t size)
 
 static int run_file(const char *path, const struct stat *status, int type, struct FTW *place)
 {
+    (void)place;
     if (type != FTW_F)
         return 0;
     struct input input = {malloc((size_t)status->st_size + 1), (size_t)status->st_size};
@@ -77,8 +79,7 @@ static int run_file(const char *path, const struct stat *status, int type, struc
     if (run(input.data, input.size) == 0)
         return 0;
     free(inputs.items[--inputs.count].data);
-    /* AFL++ keeps such inputs in its folders. One that is named is a test that has gone stale. */
-    if (place->level > 0)
+    if (skips_unusable)
         return 0;
     fprintf(stderr, "%s: the target could not use it\n", path);
     return 1;
@@ -137,6 +138,8 @@ int main(int argc, char **argv)
             runs = strtoull(argv[i] + 6, NULL, 10);
         } else if (strncmp(argv[i], "-seed=", 6) == 0) {
             seed = strtoull(argv[i] + 6, NULL, 10);
+        } else if (strcmp(argv[i], "-skip_unusable") == 0) {
+            skips_unusable = true;
         } else if (nftw(argv[i], run_file, 8, 0) != 0) {
             fprintf(stderr, "cannot run %s\n", argv[i]);
             return EXIT_FAILURE;

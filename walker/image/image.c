@@ -218,7 +218,7 @@ void sf_image_destroy(struct sf_image *image)
 void sf_image_release_pages(const struct sf_image *image)
 {
     for (; image; image = image->debug)
-        if (!image->copy)
+        if (!sf_image_is_copy(image))
             (void)madvise((void *)image->file.data, image->file.size, MADV_DONTNEED);
 }
 
