@@ -117,6 +117,18 @@ static uint64_t return_address_of_stub(const struct sf_own_blob *stub, uint64_t 
     return words > 0 ? sf_own_word(sp, (int64_t)(words - 1) * WORD) : 0;
 }
 
+/* A catcher swaps its return address for the handler's, at which no call ends. The frame is still
+ * where it threw. */
+static uint64_t where_caller_stopped(const struct sf_own_blob *stub,
+                                     const struct sf_code_event *caller, uint64_t return_address)
+{
+    uint64_t thrown_at = sf_thread_exception_pc();
+    return sf_stub_is_catcher(stub->name) && !sf_is_after_call(sf_own_pointer(return_address)) &&
+                   sf_code_event_at(thrown_at) == caller
+               ? thrown_at
+               : return_address;
+}
+
 /* Below a stub, AGCT treats a compiled caller's return address as an interrupted pc, and so takes
  * the record after the call's. */
 static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub, uint64_t sp)
@@ -132,7 +144,8 @@ static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub
         return;
     }
     const struct sf_code_record *taken = sf_code_record_after(code, return_address);
-    const struct sf_code_record *right = sf_code_record_after(code, return_address - 1);
+    uint64_t stopped_at = where_caller_stopped(stub, code, return_address);
+    const struct sf_code_record *right = sf_code_record_after(code, stopped_at - 1);
     if (!right || right->depth > SF_MAX_INLINE_DEPTH ||
         !starts_with(&truth->account, code, taken)) {
         discard(truth, "JVMTI has no record for the stub's caller");
@@ -140,7 +153,9 @@ static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub
         replace_top(truth, taken ? taken->depth : 1, right->depth);
         for (size_t i = 0; i < right->depth; i++)
             truth->claims[i] = sf_claim_of_scope(&right->scopes[i]);
-        truth->account.cause = "AGCT takes the debug record after the call's";
+        truth->account.cause = stopped_at == return_address
+                                   ? "AGCT takes the debug record after the call's"
+                                   : "AGCT takes a handler that has not run for the caller";
     }
 }
 

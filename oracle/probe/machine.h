@@ -24,6 +24,9 @@ void sf_set_context(ucontext_t *context, const struct sf_registers *registers);
 /* Whether a compiled method or stub at `code` has given up its frame, in part or whole. */
 bool sf_has_released_frame(const uint8_t *code);
 
+/* Whether a call, of the forms in which compiled methods call stubs, ends at `code`. */
+bool sf_is_after_call(const uint8_t *code);
+
 /* Whether `code` is at the system call that returns from a signal handler, or at its set-up. */
 bool sf_is_signal_return(const uint8_t *code);
 

@@ -51,6 +51,12 @@ bool sf_has_released_frame(const uint8_t *code)
     return false;
 }
 
+bool sf_is_after_call(const uint8_t *code)
+{
+    uint32_t before = instruction_at(code - sizeof before, 0);
+    return (before & 0xfc000000) == 0x94000000 || (before & 0xfffffc1f) == 0xd63f0000;
+}
+
 bool sf_is_signal_return(const uint8_t *code)
 {
     return instruction_at(code, 0) == MOV_X8_SIGRETURN ||

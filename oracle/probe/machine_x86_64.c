@@ -59,6 +59,11 @@ bool sf_has_released_frame(const uint8_t *code)
     return *code == RET;
 }
 
+bool sf_is_after_call(const uint8_t *code)
+{
+    return code[-5] == 0xe8 || (code[-2] == 0xff && (code[-1] & 0xf8) == 0xd0);
+}
+
 bool sf_is_signal_return(const uint8_t *code)
 {
     static const uint8_t set_up[] = {0x48, 0xc7, 0xc0, 15,

@@ -96,3 +96,8 @@ bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
     blob->compile_id = blob->is_nmethod ? sf_own_int(start, layout.compile_id) : 0;
     return true;
 }
+
+bool sf_stub_is_catcher(const char *name)
+{
+    return strstr(name, "handle_exception") || strstr(name, "ExceptionHandlerStub");
+}

@@ -152,5 +152,7 @@ bool sf_links_frame_at(uint64_t pc)
 
 bool sf_builds_frame(uint64_t start, uint64_t end)
 {
-    return memmem(sf_own_pointer(start), end - start, link_frame, sizeof link_frame);
+    /* A collector's barrier may link a frame too, but saves no caller's sp: push r13. */
+    static const uint8_t fixed_frame[] = {0x55, 0x48, 0x8b, 0xec, 0x41, 0x55};
+    return memmem(sf_own_pointer(start), end - start, fixed_frame, sizeof fixed_frame);
 }

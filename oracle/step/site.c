@@ -93,7 +93,7 @@ static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
         return SF_ROLE_DEOPTIMIZER;
     if (strstr(name, "catch_exception"))
         return SF_ROLE_PART_OF_CALLER;
-    if (strstr(name, "handle_exception") || strstr(name, "ExceptionHandlerStub"))
+    if (sf_stub_is_catcher(name))
         return SF_ROLE_CATCHER;
     if (strcmp(name, "Cont thaw") == 0 || strstr(name, "cont_thaw"))
         return SF_ROLE_THAW;
