@@ -2,7 +2,9 @@ add_library(sf_core STATIC
   analysis/aarch64.c
   analysis/ahead.c
   analysis/behind.c
+  analysis/body.c
   analysis/capstone_memory.c
+  analysis/decoder.c
   analysis/forms.c
   analysis/inert.c
   analysis/instruction.c
@@ -35,6 +37,7 @@ add_library(sf_core STATIC
   walk/memory.c
   walk/modules.c
   walk/names.c
+  walk/prefetch.c
   walk/rule.c
   walk/run.c
   walk/site.c

@@ -1,5 +1,5 @@
 /* Reduces AArch64 instructions to their effects on the stack and on control. */
-#include "core/analysis/instruction.h"
+#include "core/analysis/decoder.h"
 #include "core/walk/memory.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 /* Looking ahead: from the pc to a return, a tail call, or a point with the declared frame. */
+#include "core/analysis/body.h"
 #include "core/analysis/paths.h"
 
 #include <string.h>
@@ -9,7 +10,11 @@ struct search {
     enum sf_certainty certainty;
     /* The return address that a stub will have at its anchored call. */
     struct sf_location filled_in;
+    unsigned short_cuts; /* that it has tried */
 };
+
+/* One for each instruction of a prologue, and to spare. */
+#define MAX_SHORT_CUTS 4
 
 struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
 {
@@ -174,15 +179,6 @@ static enum sf_visit offer_jump_out(struct search *search, const struct sf_path 
     return offer_exit(search, path, is_certain ? SF_FLOW_CERTAIN : SF_FLOW_IF_TAIL_CALL);
 }
 
-/* A call's record is at its return address, and a poll's at its start. */
-static bool is_at_record(const struct sf_routine *routine, uint64_t pc,
-                         const struct sf_instruction *instruction)
-{
-    bool is_call = instruction->control == SF_CONTROL_CALL;
-    return (is_call || instruction->is_poll) && routine->has_record &&
-           routine->has_record(routine->context, is_call ? pc + instruction->length : pc);
-}
-
 static enum sf_visit visit_indirect_jump(struct search *search, const struct sf_path *path,
                                          uint8_t target)
 {
@@ -210,19 +206,29 @@ static enum sf_visit visit_return(struct search *search, const struct sf_path *p
     return offer_exit(search, path, SF_FLOW_IF_TAIL_CALL);
 }
 
+static bool has_finished_prologue(struct search *search, const struct sf_path *path)
+{
+    if (!(path->has_grown || path->has_saved_fp) || search->short_cuts == MAX_SHORT_CUTS)
+        return false;
+    search->short_cuts++;
+    return sf_find_in_body(search->flow, search->flow->routine, path->pc);
+}
+
 static enum sf_visit visit(void *context, struct sf_path *path,
                            const struct sf_instruction *instruction)
 {
     struct search *search = context;
     const struct sf_routine *routine = search->flow->routine;
     struct sf_value sp = path->state.registers[search->flow->arch->sp];
+    if (has_finished_prologue(search, path))
+        return offer_declared(search, path, sp);
     switch (instruction->control) {
     case SF_CONTROL_RETURN:
         return visit_return(search, path);
     case SF_CONTROL_CALL:
         if (path->anchor.root != SF_ROOT_UNKNOWN)
             return offer_anchored(search, path);
-        if (is_at_record(routine, path->pc, instruction))
+        if (sf_is_at_record(routine, path->pc, instruction))
             return offer_declared(search, path, sp);
         return SF_VISIT_CONTINUE;
     case SF_CONTROL_JUMP:
@@ -232,7 +238,7 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     case SF_CONTROL_JUMP_INDIRECT:
         return visit_indirect_jump(search, path, instruction->target_register);
     default:
-        if (is_at_record(routine, path->pc, instruction))
+        if (sf_is_at_record(routine, path->pc, instruction))
             return offer_declared(search, path, sp);
         return SF_VISIT_CONTINUE;
     }
@@ -257,30 +263,17 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
     return look_ahead(flow, routine, pc, result).certainty;
 }
 
-/* The short way for most pcs in compiled Java: inert instructions lead to a record, or
- * to some other place where the frame is as declared. */
-static bool is_in_body(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
-                       struct sf_flow_result *result)
-{
-    const struct sf_rule declared = sf_declared_frame_rule(flow->arch, routine->frame_size);
-    uint64_t later = pc;
-    struct sf_instruction stop;
-    if (!routine->is_compiled_java || routine->frame_size == 0 ||
-        !sf_paths_skip_inert(flow, routine->code, &later, &stop))
-        return false;
-    bool is_declared =
-        is_at_record(routine, later, &stop) ||
-        (later != pc && sf_flow_ahead(flow, routine, later, result) == SF_FLOW_CERTAIN &&
-         memcmp(&result->rule, &declared, sizeof declared) == 0);
-    *result = (struct sf_flow_result){.rule = declared, .place = SF_PLACE_BODY};
-    return is_declared;
-}
-
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result)
 {
-    if (is_in_body(flow, routine, pc, result))
+    uint64_t alike = sf_find_in_body(flow, routine, pc);
+    if (alike) {
+        *result =
+            (struct sf_flow_result){.rule = sf_declared_frame_rule(flow->arch, routine->frame_size),
+                                    .place = SF_PLACE_BODY,
+                                    .alike = alike};
         return true;
+    }
     struct search search = look_ahead(flow, routine, pc, result);
     enum sf_certainty ahead = search.certainty;
     struct sf_flow_result behind;

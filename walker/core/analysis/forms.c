@@ -1,48 +1,56 @@
 #include "core/analysis/forms.h"
 
-#include "core/analysis/instruction.h"
 #include "core/support/map.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     MAX_HEAD = 7,
-    FORM_COUNT = 4096,
+    ESCAPE = 0x0f,
+    VEX3 = 0xc4,
+    VEX2 = 0xc5,
 };
 
-struct form {
-    uint64_t key;
-    struct sf_instruction instruction;
-    struct sf_form_shape shape;
-};
-
-/* No head starts with another, so at most one length matches. The tags say which, and stay in the
- * processor's cache when the forms do not. */
-struct sf_forms {
-    uint8_t tags[FORM_COUNT];
-    struct form forms[FORM_COUNT];
-};
-
-struct sf_forms *sf_forms_create(void)
+static bool is_in(const uint64_t set[4], uint8_t byte)
 {
-    return calloc(1, sizeof(struct sf_forms));
+    return set[byte / 64] >> byte % 64 & 1;
 }
 
-/* A key is a head's bytes after a leading 1. */
-static uint64_t extend(uint64_t key, uint8_t byte)
+/* Where the head ends, so that a look-up takes one probe. A wrong guess only keeps a form from
+ * being learnt. The sets are from the opcode maps in appendix A of Intel's manual. */
+static size_t guess_head_length(const uint8_t *bytes, size_t size)
 {
-    return key << 8 | byte;
+    static const uint64_t prefixes[] = {0x4040404000000000, 0x000000f00000ffff, 0,
+                                        0x000d000000000000};
+    static const uint64_t plain_with_modrm[] = {0x0f0f0f0f0f0f0f0f, 0x00000a0800000000,
+                                                0x000000000000ffff, 0xc0c00000ff0f00c3};
+    static const uint64_t escaped_with_modrm[] = {0x0500ff0fffffa00f, 0xff7fffffffffffff,
+                                                  0xfffff838ffff0000, 0xffffffffffff00ff};
+    size_t at = 0;
+    while (at + 1 < size && is_in(prefixes, bytes[at]))
+        at++;
+    uint8_t first = bytes[at];
+    bool is_escaped = first == ESCAPE || first == VEX2 || first == VEX3;
+    at += (size_t)is_escaped + (first == VEX2) + (first == VEX3 ? 2 : 0);
+    if (at >= size || !is_in(is_escaped ? escaped_with_modrm : plain_with_modrm, bytes[at]))
+        return at + 1;
+    at += first == ESCAPE && (bytes[at] & 0xfd) == 0x38 ? 2 : 1;
+    return at + 1 + (at < size && bytes[at] >> 6 != 3 && (bytes[at] & 7) == 4);
+}
+
+/* A head's bytes after a leading 1, or 0 if it is too long. */
+static uint64_t key_of(const uint8_t *bytes, size_t size)
+{
+    size_t length = size > 0 ? guess_head_length(bytes, size) : 1;
+    if (length > size || length > MAX_HEAD)
+        return 0;
+    uint64_t key = 1;
+    for (size_t i = 0; i < length; i++)
+        key = key << 8 | bytes[i];
+    return key;
 }
 
 static size_t index_of(uint64_t key)
 {
-    return sf_hash_word(key) % FORM_COUNT;
-}
-
-static uint8_t tag_of(uint64_t key)
-{
-    return (uint8_t)(sf_hash_word(key) >> 56 | 1);
+    return sf_hash_word(key) % SF_FORM_COUNT;
 }
 
 static int64_t read_signed(const uint8_t *bytes, unsigned length)
@@ -54,7 +62,7 @@ static int64_t read_signed(const uint8_t *bytes, unsigned length)
     return (int64_t)((bits ^ sign) - sign);
 }
 
-static void fill_in(const struct form *form, const uint8_t *bytes, uint64_t pc,
+static void fill_in(const struct sf_form *form, const uint8_t *bytes, uint64_t pc,
                     struct sf_instruction *out)
 {
     *out = form->instruction;
@@ -84,34 +92,24 @@ static void fill_in(const struct form *form, const uint8_t *bytes, uint64_t pc,
 bool sf_forms_decode(const struct sf_forms *forms, const uint8_t *bytes, size_t size, uint64_t pc,
                      struct sf_instruction *instruction)
 {
-    uint64_t key = 1;
-    for (size_t i = 0; i < MAX_HEAD && i < size; i++) {
-        key = extend(key, bytes[i]);
-        const struct form *form = &forms->forms[index_of(key)];
-        if (forms->tags[index_of(key)] != tag_of(key) || form->key != key)
-            continue;
-        if (form->instruction.length > size)
-            break;
-        fill_in(form, bytes, pc, instruction);
-        return true;
-    }
-    return false;
+    uint64_t key = key_of(bytes, size);
+    const struct sf_form *form = &forms->items[index_of(key)];
+    if (!key || form->key != key || form->instruction.length > size)
+        return false;
+    fill_in(form, bytes, pc, instruction);
+    return true;
 }
 
 void sf_forms_learn(struct sf_forms *forms, const uint8_t *bytes, uint64_t pc,
                     struct sf_form_shape shape, const struct sf_instruction *instruction)
 {
-    struct form form = {1, *instruction, shape};
+    struct sf_form form = {key_of(bytes, instruction->length), *instruction, shape};
     struct sf_instruction again;
-    if (shape.head_length == 0 || shape.head_length > MAX_HEAD ||
+    if (!form.key || shape.head_length != guess_head_length(bytes, instruction->length) ||
         shape.operand_length > sizeof(uint64_t) ||
         shape.head_length + shape.operand_length > instruction->length)
         return;
     fill_in(&form, bytes, pc, &again);
-    if (!sf_instructions_equal(&again, instruction))
-        return;
-    for (unsigned i = 0; i < shape.head_length; i++)
-        form.key = extend(form.key, bytes[i]);
-    forms->tags[index_of(form.key)] = tag_of(form.key);
-    forms->forms[index_of(form.key)] = form;
+    if (sf_instructions_equal(&again, instruction))
+        forms->items[index_of(form.key)] = form;
 }

@@ -4,11 +4,10 @@
 #ifndef SF_CORE_FORMS_H
 #define SF_CORE_FORMS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "core/analysis/instruction.h"
+#include "core/walk/memory.h"
 
-struct sf_instruction;
+#define SF_FORM_COUNT 2048
 
 /* What the number that follows a form's bytes stands for. */
 enum sf_operand_use {
@@ -26,10 +25,14 @@ struct sf_form_shape {
     uint8_t operand_use; /* enum sf_operand_use */
 };
 
-struct sf_forms;
-
-/* Release it with free(). */
-struct sf_forms *sf_forms_create(void);
+/* Zero-initialise it. */
+struct sf_forms {
+    struct sf_form {
+        _Alignas(SF_CACHE_LINE) uint64_t key;
+        struct sf_instruction instruction;
+        struct sf_form_shape shape;
+    } items[SF_FORM_COUNT];
+};
 
 bool sf_forms_decode(const struct sf_forms *forms, const uint8_t *bytes, size_t size, uint64_t pc,
                      struct sf_instruction *instruction);

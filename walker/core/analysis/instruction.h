@@ -2,11 +2,7 @@
 #ifndef SF_CORE_INSTRUCTION_H
 #define SF_CORE_INSTRUCTION_H
 
-#include "core/analysis/forms.h"
-#include "core/analysis/inert.h"
 #include "core/walk/arch.h"
-
-#include <capstone.h>
 
 #define SF_MAX_INSTRUCTION_LENGTH 15
 #define SF_MAX_EFFECTS 3
@@ -54,26 +50,6 @@ struct sf_instruction {
     struct sf_effect effects[SF_MAX_EFFECTS]; /* in order, after the clobbering */
 };
 
-/* A Capstone handle, which must not be shared between threads. */
-struct sf_decoder {
-    enum sf_arch arch;
-    csh handle;
-    cs_insn *decoded;
-    struct sf_forms *forms;
-    struct sf_opcodes *opcodes;
-};
-
-bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error);
-void sf_decoder_deinit(struct sf_decoder *decoder);
-
-/* Allocates nothing. Fails if the bytes are cut short, or if their effects cannot be known. */
-bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
-               struct sf_instruction *instruction);
-
-/* The same, always by Capstone, with the disassembly. */
-bool sf_disassemble(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
-                    struct sf_instruction *instruction, char *text, size_t text_size);
-
 bool sf_instructions_equal(const struct sf_instruction *a, const struct sf_instruction *b);
 
 /* A bit for each register that the instruction writes. */
@@ -99,10 +75,5 @@ static inline void sf_add_clobber(struct sf_instruction *out, uint8_t reg)
     if (reg != SF_NO_REGISTER)
         out->clobbered |= 1U << reg;
 }
-
-bool sf_decode_aarch64(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
-                       struct sf_instruction *instruction);
-bool sf_decode_x86_64(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
-                      struct sf_instruction *instruction);
 
 #endif

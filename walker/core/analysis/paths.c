@@ -5,27 +5,38 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool sf_flow_init(struct sf_flow *flow, enum sf_arch arch, const struct sf_memory *memory,
+                  struct sf_error *error)
+{
+    flow->arch = sf_arch_info(arch);
+    flow->memory = *memory;
+    return sf_decoder_init(&flow->decoder, arch, error);
+}
+
+void sf_flow_deinit(struct sf_flow *flow)
+{
+    sf_decoder_deinit(&flow->decoder);
+}
+
 struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,
                                struct sf_error *error)
 {
-    struct sf_flow *flow = calloc(1, sizeof *flow);
+    struct sf_flow *flow = aligned_alloc(_Alignof(struct sf_flow), sizeof *flow);
     if (!flow) {
         sf_fail_no_memory(error);
         return NULL;
     }
-    flow->arch = sf_arch_info(arch);
-    flow->memory = *memory;
-    if (!sf_decoder_init(&flow->decoder, arch, error)) {
-        free(flow);
-        return NULL;
-    }
-    return flow;
+    memset(flow, 0, offsetof(struct sf_flow, pending));
+    if (sf_flow_init(flow, arch, memory, error))
+        return flow;
+    free(flow);
+    return NULL;
 }
 
 void sf_flow_destroy(struct sf_flow *flow)
 {
     if (flow)
-        sf_decoder_deinit(&flow->decoder);
+        sf_flow_deinit(flow);
     free(flow);
 }
 
@@ -83,37 +94,6 @@ bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc)
            number.effects[0].kind == SF_EFFECT_NUMBER &&
            number.effects[0].offset == flow->arch->sigreturn_number &&
            sf_flow_decode(flow, pc + number.length, &call, NULL, 0) && call.is_system_call;
-}
-
-bool sf_paths_skip_inert(struct sf_flow *flow, struct sf_range code, uint64_t *pc,
-                         struct sf_instruction *stop)
-{
-    enum {
-        MOST_SKIPPED = 512
-    };
-    uint8_t bytes[64];
-    uint64_t start = 0;
-    for (unsigned i = 0; i < MOST_SKIPPED && sf_range_holds(code, *pc); i++) {
-        if (i == 0 || *pc - start > sizeof bytes - SF_MAX_INSTRUCTION_LENGTH) {
-            start = *pc;
-            if (code.end - start < sizeof bytes ||
-                !sf_read(&flow->memory, start, bytes, sizeof bytes))
-                return false;
-        }
-        const uint8_t *next = bytes + (*pc - start);
-        size_t length = sf_opcodes_inert_length(flow->decoder.opcodes, next);
-        if (length > 0)
-            *pc += length;
-        else if (!sf_decode(&flow->decoder, next, SF_MAX_INSTRUCTION_LENGTH, *pc, stop))
-            return false;
-        else if (sf_is_inert(flow->arch, stop))
-            *pc += stop->length;
-        else if (stop->control == SF_CONTROL_JUMP && sf_range_holds(code, stop->target))
-            *pc = stop->target;
-        else
-            return true;
-    }
-    return false;
 }
 
 void sf_paths_begin(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)

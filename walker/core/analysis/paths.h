@@ -3,6 +3,7 @@
 #ifndef SF_CORE_PATHS_H
 #define SF_CORE_PATHS_H
 
+#include "core/analysis/decoder.h"
 #include "core/analysis/flow.h"
 #include "core/analysis/state.h"
 
@@ -33,7 +34,6 @@ struct sf_path {
 struct sf_flow {
     const struct sf_arch_info *arch;
     struct sf_memory memory;
-    struct sf_decoder decoder;
 
     const struct sf_routine *routine;
     struct sf_range span; /* the part of the routine that `visited` covers */
@@ -43,9 +43,16 @@ struct sf_flow {
     struct sf_range buffered;
     uint8_t buffer[256];
     unsigned pending_count;
+
+    struct sf_decoder decoder;
     struct sf_path pending[SF_MAX_PENDING_PATHS];
     uint8_t visited[SF_MAX_FLOW_SPAN / 8]; /* a bit for each byte of code */
 };
+
+/* For a flow that is part of something else, and zeroed up to `pending`. */
+bool sf_flow_init(struct sf_flow *flow, enum sf_arch arch, const struct sf_memory *memory,
+                  struct sf_error *error);
+void sf_flow_deinit(struct sf_flow *flow);
 
 enum sf_visit {
     SF_VISIT_CONTINUE,
@@ -56,11 +63,6 @@ enum sf_visit {
 /* Called before each instruction takes effect. */
 typedef enum sf_visit (*sf_visitor)(void *context, struct sf_path *path,
                                     const struct sf_instruction *instruction);
-
-/* Moves `pc` along one path past inert instructions and jumps, and decodes the one that it stops
- * at. False if there is none. */
-bool sf_paths_skip_inert(struct sf_flow *flow, struct sf_range code, uint64_t *pc,
-                         struct sf_instruction *stop);
 
 /* Starts an analysis of the routine around `pc`, with nothing visited. */
 void sf_paths_begin(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc);

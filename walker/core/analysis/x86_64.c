@@ -1,5 +1,5 @@
 /* Reduces x86-64 instructions to their effects on the stack and on control. */
-#include "core/analysis/instruction.h"
+#include "core/analysis/decoder.h"
 #include "core/support/array.h"
 #include "core/walk/memory.h"
 
@@ -365,7 +365,7 @@ static void learn_form(struct sf_decoder *decoder, const uint8_t *bytes, uint64_
     }
     struct sf_form_shape shape = {(uint8_t)head, (uint8_t)(operand_end - head),
                                   (uint8_t)operand_use(decoder->decoded, reduced)};
-    sf_forms_learn(decoder->forms, bytes, pc, shape, reduced);
+    sf_forms_learn(&decoder->forms, bytes, pc, shape, reduced);
 }
 
 /* Only where the opcode is no legacy prefix, and ModRM is an operand like any other: in x87, 3DNow!
@@ -382,7 +382,7 @@ static void learn_opcode(struct sf_decoder *decoder, const uint8_t *bytes,
         has_operand |= modrm == 0 || x86->operands[i].type == wanted;
     bool is_odd = (opcode[0] & 0xf8) == 0xd8 || (opcode[0] == 0x0f && opcode[1] == 0x0f);
     if (has_operand && x86->opcode[0] == opcode[0] && !is_odd)
-        sf_opcodes_learn(decoder->opcodes, bytes, modrm, reduced);
+        sf_opcodes_learn(&decoder->opcodes, bytes, modrm, reduced);
 }
 
 bool sf_decode_x86_64(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
@@ -391,16 +391,14 @@ bool sf_decode_x86_64(struct sf_decoder *decoder, const uint8_t *bytes, size_t s
     const uint8_t *cursor = bytes;
     size_t left = size;
     uint64_t next = pc;
-    bool decoded = cs_disasm_iter(decoder->handle, &cursor, &left, &next, decoder->decoded);
-    if (decoded && bytes[0] != EVEX) {
-        reduce(decoder->decoded, instruction);
-        learn_form(decoder, bytes, pc, instruction);
-        if (size >= SF_MAX_INSTRUCTION_LENGTH)
-            learn_opcode(decoder, bytes, instruction);
-        return true;
-    }
-    bool stepped = step_over_vector(bytes, size, instruction);
-    if (!decoded || decoder->decoded->size != instruction->length)
+    if (bytes[0] == EVEX ||
+        !cs_disasm_iter(decoder->handle, &cursor, &left, &next, decoder->decoded)) {
         decoder->decoded->size = 0;
-    return stepped;
+        return step_over_vector(bytes, size, instruction);
+    }
+    reduce(decoder->decoded, instruction);
+    learn_form(decoder, bytes, pc, instruction);
+    if (size >= SF_MAX_INSTRUCTION_LENGTH)
+        learn_opcode(decoder, bytes, instruction);
+    return true;
 }

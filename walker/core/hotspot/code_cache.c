@@ -8,6 +8,7 @@ enum {
     MAX_SEGMENT_HOPS = 1 << 16,
     MAX_FRAME_WORDS = 1 << 20,
     NAME_PREFIX = 32,
+    HEADER_LINES = 6,
 };
 
 static bool add_heap(struct sf_vm *vm, uint64_t address)
@@ -22,6 +23,10 @@ static bool add_heap(struct sf_vm *vm, uint64_t address)
         !sf_vm_read(vm, SF_CODE_HEAP_LOG2_SEGMENT, address, &log2_segment) || log2_segment > 16)
         return false;
     heap->log2_segment = (unsigned)log2_segment;
+    if (vm->heap_count == 1 || heap->start < vm->code_cache.start)
+        vm->code_cache.start = heap->start;
+    if (heap->end > vm->code_cache.end)
+        vm->code_cache.end = heap->end;
     return true;
 }
 
@@ -107,6 +112,21 @@ bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob)
     uint64_t start = block + sf_vm_offset(vm, SF_HEAP_BLOCK_SIZE);
     return sf_blob_is_live(vm, start) && read_blob(vm, start, blob) &&
            sf_range_holds(blob->whole, address);
+}
+
+void sf_blob_prefetch_map(const struct sf_vm *vm, uint64_t address)
+{
+    const struct sf_code_heap *heap = sf_code_heap_at(vm, address);
+    if (heap)
+        sf_prefetch(heap->segment_map + ((address - heap->start) >> heap->log2_segment));
+}
+
+void sf_blob_prefetch(const struct sf_vm *vm, uint64_t address)
+{
+    const struct sf_code_heap *heap = sf_code_heap_at(vm, address);
+    uint64_t block;
+    if (heap && find_block(vm, heap, address, &block))
+        sf_prefetch_lines(block, HEADER_LINES * SF_CACHE_LINE, HEADER_LINES);
 }
 
 static bool read_codelet(const struct sf_vm *vm, struct sf_range whole, struct sf_codelet *codelet)

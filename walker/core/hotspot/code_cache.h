@@ -24,6 +24,10 @@ const struct sf_code_heap *sf_code_heap_at(const struct sf_vm *vm, uint64_t addr
 /* Fails if the address is in no live blob. */
 bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob);
 
+/* The two waits for memory on the way to a blob, for a caller that has other work between them. */
+void sf_blob_prefetch_map(const struct sf_vm *vm, uint64_t address);
+void sf_blob_prefetch(const struct sf_vm *vm, uint64_t address);
+
 /* False once the blob that starts at this address has been freed. */
 static inline bool sf_blob_is_live(const struct sf_vm *vm, uint64_t blob_start)
 {

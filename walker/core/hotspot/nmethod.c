@@ -6,6 +6,7 @@ enum {
     ENTRY_BCI = -1,
     LOWEST_MARKER = -6, /* Graal has markers in place of a bci: BytecodeFrame.java */
     MAX_TIER = 4,
+    PREFETCHED_LEVELS = 4,
 };
 
 /* Up to JDK 22 the blob ends with metadata, scopes, records and dependencies, in that order. */
@@ -99,6 +100,13 @@ bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob, struct 
            is_sane(nmethod->scopes) && is_sane(nmethod->metadata);
 }
 
+/* Where a binary search of these bytes will look in its next few steps. */
+static void prefetch_probes(uint64_t start, uint64_t size)
+{
+    for (uint64_t i = 1; i < 1U << PREFETCHED_LEVELS; i++)
+        sf_prefetch(start + (size * i >> PREFETCHED_LEVELS));
+}
+
 bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
                     struct sf_record *record)
 {
@@ -109,7 +117,9 @@ bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, ui
     uint64_t high = (nmethod->records.end - nmethod->records.start) / size;
     uint64_t found = 0;
     *record = (struct sf_record){0};
-    while (low < high) {
+    for (unsigned level = 0; low < high; level++) {
+        if (level % PREFETCHED_LEVELS == 0)
+            prefetch_probes(nmethod->records.start + low * size, (high - low) * size);
         uint64_t middle = low + (high - low) / 2;
         uint64_t entry = nmethod->records.start + middle * size;
         uint64_t offset;
@@ -128,6 +138,14 @@ bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, ui
         return false;
     record->scope = (uint32_t)scope;
     return true;
+}
+
+void sf_scope_prefetch(const struct sf_nmethod *nmethod, uint32_t offset)
+{
+    /* A scope follows the one that it is inlined into, unless that is shared. */
+    const uint64_t behind = 2 * (uint64_t)SF_CACHE_LINE;
+    sf_prefetch_lines(nmethod->scopes.start + offset - behind, behind + SF_WORD_SIZE, 4);
+    sf_prefetch_lines(nmethod->metadata.start, nmethod->metadata.end - nmethod->metadata.start, 8);
 }
 
 bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset,

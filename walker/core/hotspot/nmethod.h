@@ -42,6 +42,7 @@ bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
 bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
                     struct sf_record *record);
 
+void sf_scope_prefetch(const struct sf_nmethod *nmethod, uint32_t offset);
 bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset,
                    struct sf_scope *scope);
 

@@ -50,6 +50,7 @@ struct sf_vm {
 
     struct sf_code_heap heaps[SF_MAX_CODE_HEAPS];
     unsigned heap_count;
+    struct sf_range code_cache; /* around all of them */
     uint64_t interpreter_start, interpreter_end;
     struct sf_codelet codelets[SF_MAX_CODELETS]; /* in address order */
     unsigned codelet_count;
@@ -80,19 +81,15 @@ static inline __attribute__((always_inline)) bool sf_field_read(const struct sf_
                                                                 uint64_t object, uint64_t *value)
 {
     uint64_t address = object + field.offset;
-    uint32_t word;
-    uint16_t half;
-    uint8_t byte;
-    if (field.width == sizeof *value)
-        return sf_read_word(memory, address, value);
-    if (field.width == sizeof word && sf_read(memory, address, &word, sizeof word))
-        *value = field.is_unsigned ? word : (uint64_t)(int64_t)(int32_t)word;
-    else if (field.width == sizeof half && sf_read_u16(memory, address, &half))
-        *value = field.is_unsigned ? half : (uint64_t)(int64_t)(int16_t)half;
-    else if (field.width == sizeof byte && sf_read_u8(memory, address, &byte))
-        *value = field.is_unsigned ? byte : (uint64_t)(int64_t)(int8_t)byte;
-    else
+    /* One load serves every width, unless the next page is not there. */
+    struct sf_loaded word = {0, true};
+    if (!sf_is_own_memory(memory) || !sf_direct_load(address, &word.value, sizeof word.value))
+        word = sf_load(*memory, address, field.width);
+    if (__builtin_expect(!word.is_loaded || field.width == 0, false))
         return false;
+    unsigned spare_bits = (SF_WORD_SIZE - field.width) * 8U;
+    uint64_t high = word.value << spare_bits;
+    *value = field.is_unsigned ? high >> spare_bits : (uint64_t)((int64_t)high >> spare_bits);
     return true;
 }
 

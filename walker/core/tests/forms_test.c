@@ -1,5 +1,5 @@
 /* Remembered forms and opcodes must decode as Capstone does, whatever their operands. */
-#include "core/analysis/instruction.h"
+#include "core/analysis/decoder.h"
 #include "core/support/array.h"
 #include "core/support/map.h"
 
@@ -37,7 +37,7 @@ static void remembered_forms_agree_with_capstone(void **state)
     static const uint8_t starts[][2] = {{0x48, 0x8b}, {0x48, 0x89}, {0x48, 0x8d}, {0x48, 0x81},
                                         {0x48, 0x83}, {0x48, 0xc7}, {0x41, 0xff}, {0x0f, 0x85},
                                         {0x49, 0xba}, {0x48, 0x05}};
-    struct sf_decoder decoder;
+    static struct sf_decoder decoder;
     struct sf_error error;
     assert_true(sf_decoder_init(&decoder, SF_ARCH_X86_64, &error));
     unsigned remembered = 0;
@@ -53,7 +53,7 @@ static void remembered_forms_agree_with_capstone(void **state)
             char text[256];
             scramble_from(bytes, 1 + next_random() % 5);
             bool is_known =
-                sf_forms_decode(decoder.forms, bytes, sizeof bytes, PC + variant, &known);
+                sf_forms_decode(&decoder.forms, bytes, sizeof bytes, PC + variant, &known);
             bool is_valid = sf_disassemble(&decoder, bytes, sizeof bytes, PC + variant, &fresh,
                                            text, sizeof text);
             remembered += is_known;
@@ -70,7 +70,7 @@ static void check_opcode(struct sf_decoder *decoder, const uint8_t *bytes, unsig
 {
     struct sf_instruction fresh;
     char text[256];
-    size_t length = sf_opcodes_inert_length(decoder->opcodes, bytes);
+    size_t length = sf_opcodes_inert_length(&decoder->opcodes, bytes);
     bool is_valid =
         sf_disassemble(decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, PC, &fresh, text, sizeof text);
     *known += length > 0;
@@ -87,7 +87,7 @@ static void inert_opcodes_agree_with_capstone(void **state)
     static const char *const prefixes[] = {"",         "\x0f",     "\x40",    "\x41",
                                            "\x44",     "\x48",     "\x49",    "\x4e",
                                            "\x41\x0f", "\x48\x0f", "\x4c\x0f"};
-    struct sf_decoder decoder;
+    static struct sf_decoder decoder;
     struct sf_error error;
     assert_true(sf_decoder_init(&decoder, SF_ARCH_X86_64, &error));
     unsigned known = 0;

@@ -46,25 +46,25 @@ static bool add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, u
 }
 
 /* The offset of the thread's field from which the code at pc takes sp, directly or not; or 0. */
-static int32_t source_of_sp(const struct sf_walker *walker, uint64_t pc)
+static int32_t source_of_sp(struct sf_walker *walker, uint64_t pc)
 {
     const struct sf_vm *vm = &walker->vm;
     struct sf_instruction first;
     struct sf_instruction second;
     const struct sf_effect *load = first.effects;
     const struct sf_effect *move = second.effects;
-    if (!sf_flow_decode(walker->flow, pc, &first, NULL, 0) || first.effect_count != 1 ||
+    if (!sf_flow_decode(&walker->flow, pc, &first, NULL, 0) || first.effect_count != 1 ||
         load->kind != SF_EFFECT_LOAD || load->base != vm->facts.thread_register)
         return 0;
     bool reaches_sp = load->reg == vm->arch->sp ||
-                      (sf_flow_decode(walker->flow, pc + first.length, &second, NULL, 0) &&
+                      (sf_flow_decode(&walker->flow, pc + first.length, &second, NULL, 0) &&
                        second.effect_count == 1 && move->kind == SF_EFFECT_SET &&
                        move->reg == vm->arch->sp && move->base == load->reg);
     return reaches_sp ? load->offset : 0;
 }
 
 /* Not every release exports the field, but the return barrier starts by loading sp from it. */
-static int32_t find_entry_offset(const struct sf_walker *walker)
+static int32_t find_entry_offset(struct sf_walker *walker)
 {
     const struct sf_vm *vm = &walker->vm;
     struct sf_stub stub;
@@ -100,7 +100,7 @@ static bool find_entry(struct sf_cursor *cursor, uint64_t *entry)
 
 /* The entering frame's own pc is gone from the stack. It follows that code's call to a stub, which
  * is also its first far call. */
-static uint64_t find_return_pc(const struct sf_walker *walker)
+static uint64_t find_return_pc(struct sf_walker *walker)
 {
     const struct sf_vm *vm = &walker->vm;
     struct sf_blob blob;
@@ -109,7 +109,7 @@ static uint64_t find_return_pc(const struct sf_walker *walker)
     uint64_t pc = blob.code.start;
     struct sf_instruction instruction;
     for (unsigned i = 0; i < MAX_ENTER_INSTRUCTIONS && pc < blob.code.end &&
-                         sf_flow_decode(walker->flow, pc, &instruction, NULL, 0);
+                         sf_flow_decode(&walker->flow, pc, &instruction, NULL, 0);
          i++) {
         struct sf_stub stub;
         pc += instruction.length;

@@ -48,7 +48,7 @@ static inline __attribute__((always_inline)) bool sf_direct_load(uint64_t addres
         SF_LOAD("movzwl (%2), %k0", "ldrh %w0");
     else
         SF_LOAD("movzbl (%2), %k0", "ldrb %w0");
-    if (!is_loaded)
+    if (__builtin_expect(!is_loaded, false))
         return false;
     memcpy(out, &value, size);
     return true;

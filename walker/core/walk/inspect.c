@@ -22,11 +22,11 @@ void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *ins
 {
     *inspection = (struct sf_inspection){.code_kind = "unknown"};
     struct sf_instruction instruction;
-    if (sf_flow_decode(walker->flow, pc, &instruction, inspection->text, sizeof inspection->text))
+    if (sf_flow_decode(&walker->flow, pc, &instruction, inspection->text, sizeof inspection->text))
         inspection->length = instruction.length;
 
-    struct sf_inlined chain[SF_MAX_INLINE_DEPTH];
-    struct sf_site_source source = {&walker->vm, walker->flow, chain, walker->codelet_shapes};
+    struct sf_site_source source = {&walker->vm, &walker->flow, &walker->calls,
+                                    walker->codelet_shapes};
     struct sf_site site;
     struct sf_range routine = {pc, pc};
     enum sf_end failure;

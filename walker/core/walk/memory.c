@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+struct sf_loaded sf_load(struct sf_memory memory, uint64_t address, size_t size)
+{
+    uint64_t value = 0;
+    bool is_loaded = size <= sizeof value && sf_read_bytes(&memory, address, &value, size);
+    return (struct sf_loaded){value, is_loaded};
+}
+
 size_t sf_read_some(const struct sf_memory *memory, uint64_t address, void *out, size_t size)
 {
     size_t done = 0;

@@ -23,9 +23,19 @@ static inline bool advances(const struct run *run, const struct sf_anchor *calle
     return caller->sp > run->frame.sp && caller->sp % SF_WORD_SIZE == 0;
 }
 
+static const struct sf_site *analyse(struct run *run)
+{
+    enum sf_end ignored;
+    const struct sf_site *site = sf_walker_site(run->walker, run->frame.pc, false, &ignored);
+    run->check.generation = run->walker->calls.generation;
+    return site;
+}
+
 static inline bool run_through_call(struct run *run, struct sf_anchor *caller)
 {
-    const struct sf_call *call = sf_walker_call(run->walker, &run->check, run->frame.pc);
+    const struct sf_call *call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
+    if (!call && run->frame.pc != run->walker->vm.call_stub_return && analyse(run))
+        call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
     if (!call || run->end - run->next < call->scope_count)
         return false;
     caller->sp = sf_offset(run->frame.sp, call->frame_size);
@@ -50,7 +60,9 @@ static inline bool is_in_whole_frame(struct run *run)
         return true;
     const struct sf_site *site = sf_walker_slot(run->walker, run->frame.pc, false);
     run->whole_pc = run->frame.pc;
-    return site->pc == run->frame.pc && site->generation == run->check.generation &&
+    if (site->pc != run->frame.pc || site->generation != run->check.generation)
+        site = analyse(run);
+    return site &&
            (site->traits & (SF_SITE_WHOLE_FRAME | SF_SITE_METHOD_ENTRY)) == SF_SITE_WHOLE_FRAME &&
            site->place == SF_PLACE_BODY;
 }
@@ -116,7 +128,7 @@ void sf_run_through_frames(struct sf_cursor *cursor)
     const uint64_t address_mask = arch->address_mask;
     struct run run = {
         .walker = cursor->walker,
-        .check = sf_call_check_of(cursor->walker),
+        .check = sf_call_check_of(&cursor->walker->calls, vm),
         .next = trace->frames + trace->count,
         .end = trace->frames + trace->capacity,
         .frame = {.sp = sf_cursor_sp(cursor),

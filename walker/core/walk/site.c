@@ -21,14 +21,16 @@ void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result
     site->finds_caller_by = SF_FOUND_BY_FLOW;
 }
 
-void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
-                       struct sf_site *site)
+uint64_t sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                           struct sf_site *site)
 {
     struct sf_flow_result result;
     struct sf_routine at_site = *routine;
     at_site.is_caller = !site->interrupted;
-    if (sf_flow_find(flow, &at_site, entry, site->pc, &result))
-        sf_site_take_rule(site, &result);
+    if (!sf_flow_find(flow, &at_site, entry, site->pc, &result))
+        return 0;
+    sf_site_take_rule(site, &result);
+    return result.alike;
 }
 
 /* Adapters end in a jump that leaves the stack as only their entry can explain. */

@@ -5,6 +5,7 @@
 
 #include "core/analysis/flow.h"
 #include "core/hotspot/nmethod.h"
+#include "core/walk/calls.h"
 
 #define SF_MAX_INLINE_DEPTH 1024
 
@@ -26,12 +27,7 @@ enum sf_site_trait {
     SF_SITE_YIELD = 1 << 11,
     SF_SITE_WHOLE_FRAME = 1 << 12,     /* an interpreted frame with every slot in place */
     SF_SITE_METHOD_IN_DOUBT = 1 << 13, /* a stub, unless `method` locates a Method of this entry */
-};
-
-struct sf_inlined {
-    uint64_t method;
-    uint64_t method_id; /* 0 until it has been asked for and found */
-    int32_t bci;
+    SF_SITE_AMONG_CALLS = 1 << 14,     /* it has been cached as a call, or in a stretch */
 };
 
 struct sf_site {
@@ -60,12 +56,13 @@ struct sf_site {
 struct sf_site_source {
     const struct sf_vm *vm;
     struct sf_flow *flow;
-    struct sf_inlined *chain; /* room for SF_MAX_INLINE_DEPTH */
-    uint8_t *codelet_shapes;  /* what has been learnt of each codelet; zero at first */
+    struct sf_calls *calls;  /* gets the inline chain */
+    uint8_t *codelet_shapes; /* what has been learnt of each codelet; zero at first */
 };
 
-/* Works out the site, or why there is none. `routine` gets the bounds of generated code.
- * A site whose frames are known but whose caller is not has a rule of kind SF_RULE_NONE. */
+/* Works out the site, or why there is none. It may raise the generation of `calls`. `routine` gets
+ * the bounds of generated code. A site whose frames are known but whose caller is not has a rule of
+ * kind SF_RULE_NONE. */
 bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool interrupted,
                      struct sf_site *site, struct sf_range *routine, enum sf_end *failure);
 

@@ -24,15 +24,53 @@ static bool has_record(const void *context, uint64_t pc)
 
 static bool read_chain(const struct method_code *code, uint32_t offset, struct sf_site *site)
 {
+    struct sf_calls *calls = code->source->calls;
+    if (calls->scopes_used > SF_CACHED_SCOPES - SF_MAX_INLINE_DEPTH)
+        sf_calls_forget(calls);
+    struct sf_inlined *chain = calls->scopes + calls->scopes_used;
     struct sf_scope scope = {.method = code->nmethod.method, .bci = SF_NO_BCI};
     do {
         if (site->scope_count == SF_MAX_INLINE_DEPTH ||
             (offset && !sf_scope_read(code->source->vm, &code->nmethod, offset, &scope)))
             return false;
-        code->source->chain[site->scope_count++] = (struct sf_inlined){scope.method, 0, scope.bci};
+        chain[site->scope_count++] = (struct sf_inlined){scope.method, 0, scope.bci};
         offset = scope.caller;
     } while (offset);
+    site->first_scope = calls->scopes_used;
+    calls->scopes_used += site->scope_count;
     return scope.method == code->nmethod.method;
+}
+
+static bool is_cacheable(const struct method_code *code, struct sf_record record)
+{
+    return record.scope != 0 && sf_range_holds(code->nmethod.blob.code, record.pc);
+}
+
+static bool find_chain(const struct method_code *code, struct sf_record record,
+                       struct sf_site *site)
+{
+    struct sf_calls *calls = code->source->calls;
+    if (!is_cacheable(code, record))
+        return read_chain(code, record.scope, site);
+    const struct sf_call_check check = sf_call_check_of(calls, code->source->vm);
+    const struct sf_call *call = sf_calls_find(calls, &check, record.pc);
+    if (call) {
+        site->first_scope = call->first_scope;
+        site->scope_count = call->scope_count;
+        return true;
+    }
+    if (!read_chain(code, record.scope, site))
+        return false;
+    sf_calls_add(calls, (struct sf_call){.pc = record.pc,
+                                         .blob_distance = (uint32_t)(record.pc - site->blob),
+                                         .compile_id = (uint32_t)code->nmethod.compile_id,
+                                         .first_scope = site->first_scope,
+                                         .frame_size = site->frame_size,
+                                         .scope_count = site->scope_count,
+                                         .compiler = site->compiler & 15U,
+                                         .tier = site->tier & 15U,
+                                         .flags = site->flags & SF_FRAME_OSR});
+    return true;
 }
 
 static bool is_in_handler(const struct method_code *code, uint64_t handler, struct sf_site *site)
@@ -102,21 +140,30 @@ static bool in_compiled_method(struct method_code *code, struct sf_site *site)
     struct sf_record record;
     if (!sf_record_from(vm, &code->nmethod, site->pc + site->interrupted, &record))
         return false;
+    __builtin_prefetch(code->source->calls->pairs[sf_call_pair_of(record.pc)]);
+    sf_scope_prefetch(&code->nmethod, record.scope);
     if (record.pc != site->pc || record.scope == 0)
         site->flags |= SF_FRAME_APPROXIMATE;
 
     if (!(site->flags & SF_FRAME_APPROXIMATE)) {
         site->rule = sf_declared_frame_rule(vm->arch, site->frame_size);
         site->finds_caller_by = SF_FOUND_BY_FRAME_SIZE;
+        site->traits |= SF_SITE_AMONG_CALLS;
     } else if (find_handler(code, site)) {
         record.scope = 0;
     } else if (site->pc >= code->nmethod.stubs && site->interrupted) {
         become_static_call_stub(code, site);
         return true;
     } else {
-        sf_site_find_rule(code->source->flow, &code->routine, code->nmethod.verified_entry, site);
+        uint64_t alike = sf_site_find_rule(code->source->flow, &code->routine,
+                                           code->nmethod.verified_entry, site);
+        if (alike && site->interrupted && is_cacheable(code, record)) {
+            sf_calls_add_stretches(code->source->calls, site->pc, alike, record.pc,
+                                   (uint32_t)code->nmethod.compile_id);
+            site->traits |= SF_SITE_AMONG_CALLS;
+        }
     }
-    return read_chain(code, record.scope, site);
+    return find_chain(code, record, site);
 }
 
 static void in_native_wrapper(const struct method_code *code, struct sf_site *site)

@@ -1,6 +1,7 @@
 /* The walk loop: find the site, add its frames, apply its rule, and check that it made progress. */
 #include "core/walk/continuation.h"
 #include "core/walk/deoptimization.h"
+#include "core/walk/prefetch.h"
 #include "core/walk/run.h"
 #include "core/walk/wild_call.h"
 #include "core/walk/zero.h"
@@ -237,7 +238,7 @@ static void sharpen_anchor(struct sf_cursor *cursor)
     uint64_t pc;
     if (vm->arch->call_push && anchor->pc &&
         sf_read_word(&vm->memory, anchor->sp - SF_WORD_SIZE, &pc) &&
-        pc - anchor->pc <= MAX_ANCHOR_LEAD && sf_flow_follows_call(cursor->walker->flow, pc))
+        pc - anchor->pc <= MAX_ANCHOR_LEAD && sf_flow_follows_call(&cursor->walker->flow, pc))
         anchor->pc = pc;
 }
 
@@ -290,6 +291,7 @@ static void walk(struct sf_walker *walker, const struct sf_thread *thread, bool 
         (void)take_anchor(&cursor, thread->java_thread + sf_vm_offset(cursor.vm, SF_THREAD_ANCHOR));
     if (is_java_only)
         skip_native_frames(&cursor);
+    sf_prefetch_walk(&cursor);
 
     /* Every turn adds a frame, so the trace's capacity bounds the loop. */
     bool goes_on = sf_register_known(cursor.registers, cursor.vm->arch->sp) ||

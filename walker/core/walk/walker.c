@@ -20,13 +20,12 @@ struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct
         return NULL;
     }
     (void)madvise(walker, HUGE_PAGE, MADV_HUGEPAGE);
-    memset(walker, 0, offsetof(struct sf_walker, class_name));
-    walker->generation = 1;
+    memset(walker, 0, offsetof(struct sf_walker, flow.pending));
+    walker->calls.generation = 1;
     walker->vm.arch = sf_target_arch_info(target);
     walker->vm.memory = target->memory;
     walker->vm.modules = target->modules;
-    walker->flow = sf_flow_create(target->arch, &target->memory, error);
-    if (walker->flow)
+    if (sf_flow_init(&walker->flow, target->arch, &target->memory, error))
         return walker;
     free(walker);
     return NULL;
@@ -61,7 +60,7 @@ void sf_walker_destroy(struct sf_walker *walker)
         return;
     if (!walker->is_twin)
         sf_vm_deinit(&walker->vm);
-    sf_flow_destroy(walker->flow);
+    sf_flow_deinit(&walker->flow);
     free(walker);
 }
 
@@ -80,15 +79,9 @@ uint64_t sf_find_java_thread(const struct sf_walker *walker, uint64_t stack_addr
     return 0;
 }
 
-static void forget_sites(struct sf_walker *walker)
-{
-    walker->generation++;
-    walker->scopes_used = 0;
-}
-
 void sf_walker_forget(struct sf_walker *walker)
 {
-    forget_sites(walker);
+    sf_calls_forget(&walker->calls);
     memset(walker->codelet_shapes, 0, sizeof walker->codelet_shapes);
     walker->chunk_layout = (struct sf_chunk_layout){0};
     walker->continuation_entry_offset = 0;
@@ -98,29 +91,11 @@ void sf_walker_forget(struct sf_walker *walker)
 /* A failure may be down to bytes that are missing only now. */
 static bool is_worth_caching(const struct sf_site *site)
 {
-    return site->rule.kind != SF_RULE_NONE || (site->traits & SF_SITE_THAW);
+    return (site->rule.kind != SF_RULE_NONE || (site->traits & SF_SITE_THAW)) &&
+           !(site->traits & SF_SITE_AMONG_CALLS);
 }
 
-static void cache_call(struct sf_walker *walker, const struct sf_site *site)
-{
-    struct sf_call *pair = &walker->calls[sf_hash_word(site->pc) % (SF_CACHED_CALLS / 2) * 2];
-    if (pair[0].pc != site->pc)
-        pair[1] = pair[0];
-    pair[0] = (struct sf_call){
-        .pc = site->pc,
-        .blob_distance = (uint32_t)(site->pc - site->blob),
-        .compile_id = (uint32_t)site->identity,
-        .first_scope = site->first_scope,
-        .frame_size = site->frame_size,
-        .generation = site->generation,
-        .scope_count = site->scope_count,
-        .compiler = site->compiler & 15U,
-        .tier = site->tier & 15U,
-        .flags = site->flags,
-    };
-}
-
-static const struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_call *call)
+static struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_call *call)
 {
     walker->uncached = (struct sf_site){
         .pc = call->pc,
@@ -138,26 +113,38 @@ static const struct sf_site *site_of_call(struct sf_walker *walker, const struct
     return &walker->uncached;
 }
 
-static const struct sf_site *analyse(struct sf_walker *walker, uint64_t pc, bool interrupted,
-                                     struct sf_site *slot, enum sf_end *failure)
+static const struct sf_site *site_in_stretch(struct sf_walker *walker,
+                                             const struct sf_call_check *check, uint64_t pc)
 {
-    if (walker->scopes_used > SF_CACHED_SCOPES - SF_MAX_INLINE_DEPTH)
-        forget_sites(walker);
-    struct sf_site_source source = {&walker->vm, walker->flow, walker->scopes + walker->scopes_used,
+    const struct sf_stretch *stretch = sf_calls_stretch(&walker->calls, pc);
+    const struct sf_call *call =
+        stretch ? sf_calls_find(&walker->calls, check, sf_stretch_record(stretch, pc)) : NULL;
+    if (!call || call->compile_id != stretch->compile_id)
+        return NULL;
+    struct sf_site *site = site_of_call(walker, call);
+    site->pc = pc;
+    site->interrupted = true;
+    site->flags |= SF_FRAME_APPROXIMATE;
+    site->finds_caller_by = SF_FOUND_BY_FLOW;
+    return site;
+}
+
+static const struct sf_site *analyse(struct sf_walker *walker, uint64_t pc, bool interrupted,
+                                     enum sf_end *failure)
+{
+    struct sf_site_source source = {&walker->vm, &walker->flow, &walker->calls,
                                     walker->codelet_shapes};
     struct sf_site *site = &walker->uncached;
     struct sf_range routine;
     if (!sf_site_analyse(&source, pc, interrupted, site, &routine, failure))
         return NULL;
-    site->first_scope = walker->scopes_used;
+    site->generation = walker->calls.generation;
     if (!is_worth_caching(site))
         return site;
-    site->generation = walker->generation;
-    walker->scopes_used += site->scope_count;
-    if (site->finds_caller_by == SF_FOUND_BY_FRAME_SIZE)
-        cache_call(walker, site);
-    else
-        *slot = *site;
+    struct sf_site *pair = sf_walker_pair(walker, pc, interrupted);
+    if (pair[0].pc != pc)
+        pair[1] = pair[0];
+    pair[0] = *site;
     return site;
 }
 
@@ -167,14 +154,17 @@ const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool
     const struct sf_vm *vm = &walker->vm;
     pc &= vm->arch->address_mask;
     bool may_be_call = !interrupted && !sf_in_interpreter(vm, pc) && sf_code_heap_at(vm, pc);
-    const struct sf_call_check check = sf_call_check_of(walker);
-    const struct sf_call *call = may_be_call ? sf_walker_call(walker, &check, pc) : NULL;
+    const struct sf_call_check check = sf_call_check_of(&walker->calls, vm);
+    const struct sf_call *call = may_be_call ? sf_calls_find(&walker->calls, &check, pc) : NULL;
     if (call)
         return site_of_call(walker, call);
-    struct sf_site *slot = sf_walker_slot(walker, pc, interrupted);
-    if (slot->pc == pc && slot->generation == walker->generation && sf_site_is_current(vm, slot))
+    const struct sf_site *site = interrupted ? site_in_stretch(walker, &check, pc) : NULL;
+    if (site)
+        return site;
+    const struct sf_site *slot = sf_walker_slot(walker, pc, interrupted);
+    if (slot->pc == pc && slot->generation == check.generation && sf_site_is_current(vm, slot))
         return slot;
-    return analyse(walker, pc, interrupted, slot, failure);
+    return analyse(walker, pc, interrupted, failure);
 }
 
 const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker, uint64_t address)

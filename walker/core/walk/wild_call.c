@@ -30,6 +30,6 @@ bool sf_site_of_wild_call(const struct sf_cursor *cursor, struct sf_site *site)
     struct sf_instruction call;
     return sf_location_value(&vm->memory, cursor->registers, NULL, site->rule.return_address,
                              &return_address) &&
-           sf_flow_call_before(cursor->walker->flow, return_address, &call) &&
+           sf_flow_call_before(&cursor->walker->flow, return_address, &call) &&
            leads_to_pc(cursor, &call);
 }

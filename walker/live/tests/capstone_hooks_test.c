@@ -1,5 +1,5 @@
 /* The hooks spoil Capstone's text, from which it takes some of its details. */
-#include "core/analysis/instruction.h"
+#include "core/analysis/decoder.h"
 #include "core/support/map.h"
 #include "live/agent/capstone_hooks.h"
 
@@ -15,7 +15,8 @@
 
 static struct sf_instruction *decode_noise(enum sf_arch arch)
 {
-    struct sf_decoder decoder;
+    static struct sf_decoder decoder;
+    memset(&decoder, 0, sizeof decoder);
     struct sf_error error;
     struct sf_instruction *decoded = calloc(INSTRUCTIONS, sizeof *decoded);
     assert_true(sf_decoder_init(&decoder, arch, &error));

@@ -1,0 +1,150 @@
+/* The cache of debug records in compiled methods. Most frames are at one, and any other pc of such
+ * a method borrows the next one's inline chain. */
+#ifndef SF_CORE_CALLS_H
+#define SF_CORE_CALLS_H
+
+#include "core/hotspot/vm.h"
+#include "core/support/map.h"
+
+#define SF_CACHED_CALLS (1U << 14)
+#define SF_CACHED_SCOPES (1U << 15)
+#define SF_CACHED_STRETCHES (1U << 14)
+#define SF_STRETCH_SIZE 32
+
+struct sf_inlined {
+    uint64_t method;
+    uint64_t method_id; /* 0 until it has been asked for and found */
+    int32_t bci;
+};
+
+/* Half a cache line: the time of a walk in a signal handler goes into fetching memory. */
+struct sf_call {
+    uint64_t pc;
+    uint32_t blob_distance; /* back from the pc */
+    uint32_t compile_id;
+    uint32_t first_scope;
+    int32_t frame_size;
+    uint32_t generation;
+    uint16_t scope_count;
+    uint8_t compiler : 4, tier : 4;
+    uint8_t flags;
+};
+
+/* Instructions, within an aligned piece of code, that have the declared frame and one record. An
+ * interrupted pc seldom recurs, but its analysis passes over the next ones too. */
+struct sf_stretch {
+    uint32_t number;          /* its address over its size, cut short */
+    uint32_t starts;          /* a bit for each byte */
+    uint32_t record_distance; /* from its address */
+    uint32_t compile_id;
+};
+
+/* Raising the generation empties it. Scopes are handed out until none are left. */
+struct sf_calls {
+    uint32_t generation;
+    uint32_t scopes_used;
+    _Alignas(SF_CACHE_LINE) struct sf_call pairs[SF_CACHED_CALLS / 2][2]; /* the newer first */
+    struct sf_stretch stretches[SF_CACHED_STRETCHES];
+    struct sf_inlined scopes[SF_CACHED_SCOPES];
+};
+
+/* What it takes to see that a cached call's code is still there. */
+struct sf_call_check {
+    struct sf_memory memory;
+    uint64_t used_offset, compile_id_offset; /* from a blob, of a bool and an int */
+    uint32_t generation;
+};
+
+static inline struct sf_call_check sf_call_check_of(const struct sf_calls *calls,
+                                                    const struct sf_vm *vm)
+{
+    return (struct sf_call_check){
+        vm->memory, sf_vm_offset(vm, SF_HEAP_BLOCK_USED) - sf_vm_offset(vm, SF_HEAP_BLOCK_SIZE),
+        sf_vm_offset(vm, SF_NMETHOD_COMPILE_ID), calls->generation};
+}
+
+static inline size_t sf_call_pair_of(uint64_t pc)
+{
+    return sf_hash_word(pc) % (SF_CACHED_CALLS / 2);
+}
+
+/* The only entry that can be this pc's. */
+static inline const struct sf_call *sf_calls_guess(const struct sf_calls *calls, uint64_t pc)
+{
+    const struct sf_call *pair = calls->pairs[sf_call_pair_of(pc)];
+    return pair + (pair->pc != pc);
+}
+
+/* The call that returns to this pc, or NULL. Its scopes last until the next analysis. */
+static inline __attribute__((always_inline)) const struct sf_call *
+sf_calls_find(const struct sf_calls *calls, const struct sf_call_check *check, uint64_t pc)
+{
+    const struct sf_call *call = sf_calls_guess(calls, pc);
+    uint64_t blob = pc - call->blob_distance;
+    uint8_t used;
+    uint32_t compile_id;
+    return call->pc == pc && call->generation == check->generation &&
+                   sf_read_u8(&check->memory, blob + check->used_offset, &used) && used &&
+                   sf_read(&check->memory, blob + check->compile_id_offset, &compile_id,
+                           sizeof compile_id) &&
+                   compile_id == call->compile_id
+               ? call
+               : NULL;
+}
+
+static inline void sf_calls_add(struct sf_calls *calls, struct sf_call call)
+{
+    struct sf_call *pair = calls->pairs[sf_call_pair_of(call.pc)];
+    if (pair[0].pc != call.pc)
+        pair[1] = pair[0];
+    pair[0] = call;
+    pair[0].generation = calls->generation;
+}
+
+static inline size_t sf_stretch_of(uint64_t pc)
+{
+    return pc / SF_STRETCH_SIZE % SF_CACHED_STRETCHES;
+}
+
+/* Or NULL. It holds only if its record's call is cached, and has its compile id. */
+static inline const struct sf_stretch *sf_calls_stretch(const struct sf_calls *calls, uint64_t pc)
+{
+    const struct sf_stretch *stretch = &calls->stretches[sf_stretch_of(pc)];
+    return stretch->number == (uint32_t)(pc / SF_STRETCH_SIZE) &&
+                   stretch->starts >> pc % SF_STRETCH_SIZE & 1
+               ? stretch
+               : NULL;
+}
+
+static inline uint64_t sf_stretch_record(const struct sf_stretch *stretch, uint64_t pc)
+{
+    return pc - pc % SF_STRETCH_SIZE + stretch->record_distance;
+}
+
+/* `starts` has a bit for each byte from the pc on. Those from the record on are left out. */
+static inline void sf_calls_add_stretches(struct sf_calls *calls, uint64_t pc, uint64_t starts,
+                                          uint64_t record, uint32_t compile_id)
+{
+    if (record - pc < 64)
+        starts &= (UINT64_C(1) << (record - pc)) - 1;
+    while (starts) {
+        uint64_t skipped = pc % SF_STRETCH_SIZE;
+        struct sf_stretch *old = &calls->stretches[sf_stretch_of(pc)];
+        struct sf_stretch added = {(uint32_t)(pc / SF_STRETCH_SIZE), (uint32_t)(starts << skipped),
+                                   (uint32_t)(record - pc + skipped), compile_id};
+        if (old->number == added.number && old->record_distance == added.record_distance &&
+            old->compile_id == compile_id)
+            added.starts |= old->starts;
+        *old = added;
+        starts >>= SF_STRETCH_SIZE - skipped;
+        pc += SF_STRETCH_SIZE - skipped;
+    }
+}
+
+static inline void sf_calls_forget(struct sf_calls *calls)
+{
+    calls->generation++;
+    calls->scopes_used = 0;
+}
+
+#endif

@@ -1,0 +1,93 @@
+/* A walk finds each frame from the one before, and so waits for memory once or twice a frame.
+ * Guessing the return addresses from the stack lets all of those waits overlap. */
+#include "core/walk/prefetch.h"
+
+enum {
+    SCANNED_BYTES = 8192,
+    /* On both architectures a compiled frame ends at such a boundary, with its return address. */
+    FRAME_ALIGNMENT = 16,
+    CODE_LINES = 5,
+    MAX_GUESSES = 48,
+    /* Fewer in a row may be dead words in new frames. */
+    ENOUGH_UNCHANGED = 6,
+};
+
+static struct sf_range newest_frames(const struct sf_cursor *cursor)
+{
+    uint64_t sp = (cursor->anchor.sp ? cursor->anchor.sp : sf_cursor_sp(cursor)) | SF_WORD_SIZE;
+    uint64_t end = sp;
+    if (cursor->java_thread)
+        (void)sf_vm_read(cursor->vm, SF_THREAD_STACK_BASE, cursor->java_thread, &end);
+    return (struct sf_range){sp, end - sp < SCANNED_BYTES ? end : sp + SCANNED_BYTES};
+}
+
+/* Words that are as the last walk saw them lead to what is in the processor's cache already. */
+static size_t guess_return_addresses(const struct sf_cursor *cursor, uint64_t guesses[MAX_GUESSES])
+{
+    const struct sf_range code = cursor->vm->code_cache;
+    uint16_t *seen = cursor->walker->seen_words;
+    size_t count = 0;
+    unsigned unchanged = 0;
+    uint64_t word;
+    for (struct sf_range stack = newest_frames(cursor);
+         stack.start < stack.end && sf_direct_load(stack.start, &word, sizeof word);
+         stack.start += FRAME_ALIGNMENT) {
+        if (word - code.start >= code.end - code.start)
+            continue;
+        uint16_t *last = &seen[stack.start / FRAME_ALIGNMENT % SF_SEEN_WORDS];
+        unchanged = *last == (uint16_t)word ? unchanged + 1 : 0;
+        if (unchanged == 0) {
+            *last = (uint16_t)word;
+            guesses[count++] = word;
+            __builtin_prefetch(cursor->walker->calls.pairs[sf_call_pair_of(word)]);
+        }
+        if (unchanged == ENOUGH_UNCHANGED || count == MAX_GUESSES)
+            break;
+    }
+    return count;
+}
+
+static void prefetch_call(const struct sf_walker *walker, uint64_t pc)
+{
+    const struct sf_calls *calls = &walker->calls;
+    const struct sf_call *call = sf_calls_guess(calls, pc);
+    if (call->pc != pc) {
+        sf_blob_prefetch_map(&walker->vm, pc);
+        return;
+    }
+    const struct sf_call_check check = sf_call_check_of(calls, &walker->vm);
+    sf_prefetch(pc - call->blob_distance + check.used_offset);
+    sf_prefetch(pc - call->blob_distance + check.compile_id_offset);
+    __builtin_prefetch(&calls->scopes[call->first_scope]);
+    __builtin_prefetch(&calls->scopes[call->first_scope + call->scope_count - 1].bci);
+}
+
+void sf_prefetch_walk(const struct sf_cursor *cursor)
+{
+    const struct sf_vm *vm = cursor->vm;
+    const struct sf_calls *calls = &cursor->walker->calls;
+    if (!sf_is_own_memory(&vm->memory))
+        return;
+    uint64_t pc = cursor->registers->pc;
+    const struct sf_site *site = sf_walker_pair(cursor->walker, pc, cursor->interrupted);
+    __builtin_prefetch(site);
+    __builtin_prefetch(site + 1);
+    __builtin_prefetch(&calls->stretches[sf_stretch_of(pc)]);
+    sf_blob_prefetch_map(vm, pc);
+
+    uint64_t guesses[MAX_GUESSES];
+    size_t count = guess_return_addresses(cursor, guesses);
+    const struct sf_stretch *stretch = sf_calls_stretch(calls, pc);
+    if (stretch) {
+        __builtin_prefetch(calls->pairs[sf_call_pair_of(sf_stretch_record(stretch, pc))]);
+    } else if (site[0].pc != pc && site[1].pc != pc) {
+        sf_blob_prefetch(vm, pc);
+        sf_prefetch_lines(pc, CODE_LINES * SF_CACHE_LINE, CODE_LINES);
+        sf_opcodes_prefetch(&cursor->walker->flow.decoder.opcodes);
+    }
+
+    for (size_t i = 0; i < count; i++)
+        prefetch_call(cursor->walker, guesses[i]);
+    if (stretch)
+        prefetch_call(cursor->walker, sf_stretch_record(stretch, pc));
+}
