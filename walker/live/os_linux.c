@@ -1,6 +1,7 @@
 #include "live/os.h"
 
 #include "core/support/error.h"
+#include "core/support/hints.h"
 #include "core/support/map.h"
 
 #include <dirent.h>
@@ -211,7 +212,7 @@ static int signal_of(const ucontext_t *context)
 
 /* Asking the kernel costs as much as a short walk, so a thread asks once about a signal's handler.
  */
-bool sf_os_unblock_faults(const ucontext_t *context, sigset_t *previous)
+SF_USUAL bool sf_os_unblock_faults(const ucontext_t *context, sigset_t *previous)
 {
     static SF_HANDLER_LOCAL int harmless_signal;
     int number = signal_of(context);

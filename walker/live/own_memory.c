@@ -22,7 +22,7 @@ static uint64_t resume_at(uint64_t pc)
     return 0;
 }
 
-static bool read_own(void *context, uint64_t address, void *out, size_t size)
+SF_USUAL static bool read_own(void *context, uint64_t address, void *out, size_t size)
 {
     (void)context;
     size_t done = 0;

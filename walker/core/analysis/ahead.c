@@ -28,7 +28,7 @@ struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
     return rule;
 }
 
-struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t frame_size)
+SF_USUAL struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t frame_size)
 {
     return (struct sf_rule){
         .kind = SF_RULE_CALLER,
@@ -263,8 +263,8 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
     return look_ahead(flow, routine, pc, result).certainty;
 }
 
-bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
-                  uint64_t pc, struct sf_flow_result *result)
+SF_USUAL bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                           uint64_t pc, struct sf_flow_result *result)
 {
     uint64_t alike = sf_find_in_body(flow, routine, pc);
     if (alike) {

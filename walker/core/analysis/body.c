@@ -36,7 +36,8 @@ static bool follow_exit(const struct sf_arch_info *arch, int64_t frame_size,
     return !(instruction->clobbered >> arch->sp & 1);
 }
 
-uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
+SF_USUAL uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine *routine,
+                                  uint64_t pc)
 {
     const struct sf_arch_info *arch = flow->arch;
     const struct sf_range code = routine->code;

@@ -38,8 +38,8 @@ void sf_decoder_deinit(struct sf_decoder *decoder)
         cs_close(&decoder->handle);
 }
 
-static bool decode_afresh(struct sf_decoder *decoder, const uint8_t *bytes, size_t size,
-                          uint64_t pc, struct sf_instruction *instruction)
+SF_RARE static bool decode_afresh(struct sf_decoder *decoder, const uint8_t *bytes, size_t size,
+                                  uint64_t pc, struct sf_instruction *instruction)
 {
     *instruction =
         (struct sf_instruction){.target_register = SF_NO_REGISTER, .target_base = SF_NO_REGISTER};
@@ -49,8 +49,8 @@ static bool decode_afresh(struct sf_decoder *decoder, const uint8_t *bytes, size
     return size > 0 && sf_decode_x86_64(decoder, bytes, size, pc, instruction);
 }
 
-bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
-               struct sf_instruction *instruction)
+SF_USUAL bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
+                        struct sf_instruction *instruction)
 {
     return sf_forms_decode(&decoder->forms, bytes, size, pc, instruction) ||
            decode_afresh(decoder, bytes, size, pc, instruction);

@@ -89,8 +89,8 @@ static void fill_in(const struct sf_form *form, const uint8_t *bytes, uint64_t p
     }
 }
 
-bool sf_forms_decode(const struct sf_forms *forms, const uint8_t *bytes, size_t size, uint64_t pc,
-                     struct sf_instruction *instruction)
+SF_USUAL bool sf_forms_decode(const struct sf_forms *forms, const uint8_t *bytes, size_t size,
+                              uint64_t pc, struct sf_instruction *instruction)
 {
     uint64_t key = key_of(bytes, size);
     const struct sf_form *form = &forms->items[index_of(key)];

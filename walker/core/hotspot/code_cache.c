@@ -49,7 +49,7 @@ static bool locate_heaps(struct sf_vm *vm)
     return true;
 }
 
-const struct sf_code_heap *sf_code_heap_at(const struct sf_vm *vm, uint64_t address)
+SF_USUAL const struct sf_code_heap *sf_code_heap_at(const struct sf_vm *vm, uint64_t address)
 {
     for (unsigned i = 0; i < vm->heap_count; i++)
         if (address >= vm->heaps[i].start && address < vm->heaps[i].end)
@@ -103,7 +103,7 @@ static bool read_blob(const struct sf_vm *vm, uint64_t start, struct sf_blob *bl
            blob->code.start <= blob->code.end && blob->code.end <= blob->whole.end;
 }
 
-bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob)
+SF_USUAL bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob)
 {
     const struct sf_code_heap *heap = sf_code_heap_at(vm, address);
     uint64_t block;
@@ -114,14 +114,14 @@ bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob)
            sf_range_holds(blob->whole, address);
 }
 
-void sf_blob_prefetch_map(const struct sf_vm *vm, uint64_t address)
+SF_USUAL void sf_blob_prefetch_map(const struct sf_vm *vm, uint64_t address)
 {
     const struct sf_code_heap *heap = sf_code_heap_at(vm, address);
     if (heap)
         sf_prefetch(heap->segment_map + ((address - heap->start) >> heap->log2_segment));
 }
 
-void sf_blob_prefetch(const struct sf_vm *vm, uint64_t address)
+SF_USUAL void sf_blob_prefetch(const struct sf_vm *vm, uint64_t address)
 {
     const struct sf_code_heap *heap = sf_code_heap_at(vm, address);
     uint64_t block;

@@ -12,7 +12,7 @@ enum {
     MAX_LINE_ENTRIES = 1 << 16,
 };
 
-bool sf_method_read(const struct sf_vm *vm, uint64_t address, struct sf_method *method)
+SF_USUAL bool sf_method_read(const struct sf_vm *vm, uint64_t address, struct sf_method *method)
 {
     uint64_t size;
     if (!sf_vm_read(vm, SF_METHOD_CONST, address, &method->const_method) ||
@@ -115,7 +115,7 @@ int32_t sf_method_line(const struct sf_vm *vm, const struct sf_method *method, i
     return search_line_table(&table, wanted);
 }
 
-uint64_t sf_method_id(const struct sf_vm *vm, uint64_t address)
+SF_USUAL uint64_t sf_method_id(const struct sf_vm *vm, uint64_t address)
 {
     uint64_t const_method;
     uint64_t pool;

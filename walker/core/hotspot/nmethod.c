@@ -76,7 +76,8 @@ static bool read_entries(const struct sf_vm *vm, struct sf_nmethod *nmethod)
                                &nmethod->deopt_handlers[1]));
 }
 
-bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob, struct sf_nmethod *nmethod)
+SF_USUAL bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
+                              struct sf_nmethod *nmethod)
 {
     *nmethod = (struct sf_nmethod){.blob = *blob};
     uint64_t start = blob->whole.start;
@@ -107,8 +108,8 @@ static void prefetch_probes(uint64_t start, uint64_t size)
         sf_prefetch(start + (size * i >> PREFETCHED_LEVELS));
 }
 
-bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
-                    struct sf_record *record)
+SF_USUAL bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
+                             struct sf_record *record)
 {
     uint64_t size = sf_vm_offset(vm, SF_RECORD_SIZE);
     if (size == 0)
@@ -140,7 +141,7 @@ bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, ui
     return true;
 }
 
-void sf_scope_prefetch(const struct sf_nmethod *nmethod, uint32_t offset)
+SF_USUAL void sf_scope_prefetch(const struct sf_nmethod *nmethod, uint32_t offset)
 {
     /* A scope follows the one that it is inlined into, unless that is shared. */
     const uint64_t behind = 2 * (uint64_t)SF_CACHE_LINE;
@@ -148,8 +149,8 @@ void sf_scope_prefetch(const struct sf_nmethod *nmethod, uint32_t offset)
     sf_prefetch_lines(nmethod->metadata.start, nmethod->metadata.end - nmethod->metadata.start, 8);
 }
 
-bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset,
-                   struct sf_scope *scope)
+SF_USUAL bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod,
+                            uint32_t offset, struct sf_scope *scope)
 {
     struct sf_stream stream = {&vm->memory, nmethod->scopes.start + offset, nmethod->scopes.end,
                                vm->facts.excluded_bytes, false};

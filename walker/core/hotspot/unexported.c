@@ -70,7 +70,7 @@ void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int vers
     facts->interpreter.locals_slot = facts->interpreter.bytecode_slot + SF_WORD_SIZE;
 }
 
-enum sf_blob_kind sf_blob_kind_from_name(const char *name)
+SF_USUAL enum sf_blob_kind sf_blob_kind_from_name(const char *name)
 {
     /* The constructors in codeBlob.cpp and nmethod.cpp. */
     static const struct {

@@ -19,7 +19,7 @@ uint8_t sf_stream_byte(struct sf_stream *stream)
     return byte;
 }
 
-uint32_t sf_stream_unsigned(struct sf_stream *stream)
+SF_USUAL uint32_t sf_stream_unsigned(struct sf_stream *stream)
 {
     uint32_t sum = 0;
     for (unsigned i = 0; i < MAX_LENGTH; i++) {

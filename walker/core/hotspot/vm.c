@@ -11,8 +11,8 @@ enum {
     MAX_FLAG_NAME = 64,
 };
 
-bool sf_vm_read_address(const struct sf_vm *vm, enum sf_field field, uint64_t object,
-                        uint64_t origin, uint64_t *address)
+SF_USUAL bool sf_vm_read_address(const struct sf_vm *vm, enum sf_field field, uint64_t object,
+                                 uint64_t origin, uint64_t *address)
 {
     if (!sf_vm_read(vm, field, object, address))
         return false;

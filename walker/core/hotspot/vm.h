@@ -76,9 +76,8 @@ static inline uint64_t sf_vm_offset(const struct sf_vm *vm, enum sf_field field)
 }
 
 /* Reads a member of `object`, or a static if `object` is 0. Signed values are sign-extended. */
-static inline __attribute__((always_inline)) bool sf_field_read(const struct sf_memory *memory,
-                                                                struct sf_field_layout field,
-                                                                uint64_t object, uint64_t *value)
+SF_INLINE bool sf_field_read(const struct sf_memory *memory, struct sf_field_layout field,
+                             uint64_t object, uint64_t *value)
 {
     uint64_t address = object + field.offset;
     /* One load serves every width, unless the next page is not there. */
@@ -93,8 +92,8 @@ static inline __attribute__((always_inline)) bool sf_field_read(const struct sf_
     return true;
 }
 
-static inline __attribute__((always_inline)) bool
-sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value)
+SF_INLINE bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object,
+                          uint64_t *value)
 {
     return sf_field_read(&vm->memory, vm->layout.fields[field], object, value);
 }

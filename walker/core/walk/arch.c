@@ -1,5 +1,6 @@
 #include "core/walk/arch.h"
 
+#include "core/support/hints.h"
 #include "core/walk/modules.h"
 
 #include <string.h>
@@ -123,14 +124,14 @@ const struct sf_arch_info *sf_target_arch_info(const struct sf_target *target)
     return arch;
 }
 
-const struct sf_arch_info *sf_arch_info(enum sf_arch arch)
+SF_USUAL const struct sf_arch_info *sf_arch_info(enum sf_arch arch)
 {
     if (arch == SF_ARCH_AARCH64)
         return &aarch64;
     return arch == SF_ARCH_X86_64 ? &x86_64 : NULL;
 }
 
-void sf_registers_from_context(const void *ucontext, struct sf_registers *registers)
+SF_USUAL void sf_registers_from_context(const void *ucontext, struct sf_registers *registers)
 {
     const struct sf_arch_info *arch = sf_arch_info(SF_HOST_ARCH);
     const char *context = ucontext;

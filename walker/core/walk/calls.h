@@ -76,8 +76,8 @@ static inline const struct sf_call *sf_calls_guess(const struct sf_calls *calls,
 }
 
 /* The call that returns to this pc, or NULL. Its scopes last until the next analysis. */
-static inline __attribute__((always_inline)) const struct sf_call *
-sf_calls_find(const struct sf_calls *calls, const struct sf_call_check *check, uint64_t pc)
+SF_INLINE const struct sf_call *sf_calls_find(const struct sf_calls *calls,
+                                              const struct sf_call_check *check, uint64_t pc)
 {
     const struct sf_call *call = sf_calls_guess(calls, pc);
     uint64_t blob = pc - call->blob_distance;

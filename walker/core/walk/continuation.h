@@ -6,7 +6,7 @@
 #include "core/walk/cursor.h"
 
 /* From a thaw stub, adds the frozen frames, or a gap for them, and moves to the carrier. */
-bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub);
+SF_RARE bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub);
 
 /* Adds the frames that are frozen above the entering frame at the cursor, and leaves the cursor
  * among them. */

@@ -1,6 +1,7 @@
 #include "core/walk/cursor.h"
 
-void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame, enum sf_found_by found_by)
+SF_USUAL void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame,
+                             enum sf_found_by found_by)
 {
     const struct sf_arch_info *arch = cursor->vm->arch;
     cursor->registers->pc = frame.pc;
@@ -37,7 +38,7 @@ static struct sf_frame frame_at(const struct sf_cursor *cursor, const struct sf_
     };
 }
 
-static struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
+SF_INLINE struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
 {
     struct sf_frame *frame = new_frame(cursor);
     if (frame)
@@ -80,8 +81,8 @@ static bool add_chain(struct sf_cursor *cursor, const struct sf_site *site)
 }
 
 /* A frame in a handler shows the chain of the pc at which it really stopped. */
-static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site *handler,
-                                 const uint64_t *caller_sp)
+SF_RARE static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site *handler,
+                                         const uint64_t *caller_sp)
 {
     uint64_t blob = handler->blob;
     uint64_t handler_pc = handler->pc;
@@ -110,7 +111,8 @@ static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site 
 }
 
 /* On its way into OSR code, JDK 8 saves that nmethod in place of the bytecode pointer. */
-static bool find_osr_bci(const struct sf_vm *vm, uint64_t address, uint64_t method, int32_t *bci)
+SF_RARE static bool find_osr_bci(const struct sf_vm *vm, uint64_t address, uint64_t method,
+                                 int32_t *bci)
 {
     struct sf_blob blob;
     struct sf_nmethod nmethod;
@@ -166,7 +168,7 @@ static bool add_interpreted(struct sf_cursor *cursor, const struct sf_site *site
     return true;
 }
 
-static bool still_has_method(const struct sf_cursor *cursor, const struct sf_site *site)
+SF_RARE static bool still_has_method(const struct sf_cursor *cursor, const struct sf_site *site)
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t method;
@@ -176,8 +178,8 @@ static bool still_has_method(const struct sf_cursor *cursor, const struct sf_sit
            sf_codelet_at(vm, entry) == sf_codelet_at(vm, site->pc);
 }
 
-bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
-                          const uint64_t *caller_sp)
+SF_USUAL bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
+                                   const uint64_t *caller_sp)
 {
     if ((site->traits & SF_SITE_INTERPRETER) ||
         ((site->traits & SF_SITE_METHOD_IN_DOUBT) && still_has_method(cursor, site)))

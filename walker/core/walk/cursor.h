@@ -4,6 +4,7 @@
 
 #include "core/hotspot/code_cache.h"
 #include "core/hotspot/threads.h"
+#include "core/walk/brief.h"
 #include "core/walk/walker.h"
 
 struct sf_cursor {
@@ -12,6 +13,7 @@ struct sf_cursor {
     struct sf_trace *trace;
     uint64_t java_thread;
     bool is_java_only;
+    struct sf_brief *brief; /* or NULL */
 
     /* The next frame, and how the walk got to it. */
     struct sf_registers *registers;
@@ -59,6 +61,6 @@ void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame, enum sf_fo
 bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
                           const uint64_t *caller_sp);
 
-bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause);
+SF_RARE bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause);
 
 #endif

@@ -6,9 +6,9 @@
 #include "core/walk/cursor.h"
 
 /* The thread's vframeArray, or 0 if no frame is being replaced. */
-uint64_t sf_deoptimization_under_way(const struct sf_cursor *cursor);
+SF_RARE uint64_t sf_deoptimization_under_way(const struct sf_cursor *cursor);
 
 /* Adds the frame that is being replaced, and moves to its caller. */
-bool sf_cross_deoptimization(struct sf_cursor *cursor, uint64_t array);
+SF_RARE bool sf_cross_deoptimization(struct sf_cursor *cursor, uint64_t array);
 
 #endif

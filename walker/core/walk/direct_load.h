@@ -3,6 +3,8 @@
 #ifndef SF_CORE_DIRECT_LOAD_H
 #define SF_CORE_DIRECT_LOAD_H
 
+#include "core/support/hints.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -35,8 +37,7 @@ struct sf_direct_load {
 #endif
 
 /* `size` is 1, 2, 4 or 8. */
-static inline __attribute__((always_inline)) bool sf_direct_load(uint64_t address, void *out,
-                                                                 size_t size)
+SF_INLINE bool sf_direct_load(uint64_t address, void *out, size_t size)
 {
     uint64_t value;
     uint32_t is_loaded = 1;

@@ -9,7 +9,8 @@ struct sf_loaded sf_load(struct sf_memory memory, uint64_t address, size_t size)
     return (struct sf_loaded){value, is_loaded};
 }
 
-size_t sf_read_some(const struct sf_memory *memory, uint64_t address, void *out, size_t size)
+SF_USUAL size_t sf_read_some(const struct sf_memory *memory, uint64_t address, void *out,
+                             size_t size)
 {
     size_t done = 0;
     size_t piece = size;

@@ -2,6 +2,7 @@
 #ifndef SF_CORE_MEMORY_H
 #define SF_CORE_MEMORY_H
 
+#include "core/support/hints.h"
 #include "surefoot.h"
 
 #ifndef __FRAMAC__
@@ -41,8 +42,7 @@ static inline bool sf_is_own_memory(const struct sf_memory *memory)
 }
 #endif
 
-static inline __attribute__((always_inline)) bool sf_read(const struct sf_memory *memory,
-                                                          uint64_t address, void *out, size_t size)
+SF_INLINE bool sf_read(const struct sf_memory *memory, uint64_t address, void *out, size_t size)
 {
 #ifdef SF_DIRECT_LOADS
     if (__builtin_constant_p(size) && size <= SF_WORD_SIZE && __builtin_popcountl(size) == 1) {
@@ -56,7 +56,7 @@ static inline __attribute__((always_inline)) bool sf_read(const struct sf_memory
     return sf_read_bytes(memory, address, out, size);
 }
 
-static inline bool sf_read_word(const struct sf_memory *memory, uint64_t address, uint64_t *word)
+SF_INLINE bool sf_read_word(const struct sf_memory *memory, uint64_t address, uint64_t *word)
 {
     return sf_read(memory, address, word, sizeof *word);
 }
@@ -71,7 +71,7 @@ static inline bool sf_read_u16(const struct sf_memory *memory, uint64_t address,
     return sf_read(memory, address, value, sizeof *value);
 }
 
-static inline bool sf_read_u8(const struct sf_memory *memory, uint64_t address, uint8_t *value)
+SF_INLINE bool sf_read_u8(const struct sf_memory *memory, uint64_t address, uint8_t *value)
 {
     return sf_read(memory, address, value, sizeof *value);
 }

@@ -9,7 +9,7 @@ enum {
     CODE_LINES = 5,
     MAX_GUESSES = 48,
     /* Fewer in a row may be dead words in new frames. */
-    ENOUGH_UNCHANGED = 6,
+    ENOUGH_UNCHANGED = 5,
 };
 
 static struct sf_range newest_frames(const struct sf_cursor *cursor)
@@ -62,7 +62,7 @@ static void prefetch_call(const struct sf_walker *walker, uint64_t pc)
     __builtin_prefetch(&calls->scopes[call->first_scope + call->scope_count - 1].bci);
 }
 
-void sf_prefetch_walk(const struct sf_cursor *cursor)
+SF_USUAL void sf_prefetch_walk(const struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
     const struct sf_calls *calls = &cursor->walker->calls;

@@ -36,16 +36,19 @@ static bool evaluate(const struct sf_memory *memory, const struct sf_registers *
     return true;
 }
 
-bool sf_location_value(const struct sf_memory *memory, const struct sf_registers *registers,
-                       const uint64_t *caller_sp, struct sf_location location, uint64_t *value)
+SF_USUAL bool sf_location_value(const struct sf_memory *memory,
+                                const struct sf_registers *registers, const uint64_t *caller_sp,
+                                struct sf_location location, uint64_t *value)
 {
     struct sf_fault ignored;
     return evaluate(memory, registers, caller_sp, location, value, &ignored);
 }
 
-static bool restore_signal_context(const struct sf_arch_info *arch, const struct sf_memory *memory,
-                                   const struct sf_rule *rule, const struct sf_registers *callee,
-                                   struct sf_registers *caller, struct sf_fault *fault)
+SF_RARE static bool restore_signal_context(const struct sf_arch_info *arch,
+                                           const struct sf_memory *memory,
+                                           const struct sf_rule *rule,
+                                           const struct sf_registers *callee,
+                                           struct sf_registers *caller, struct sf_fault *fault)
 {
     bool has_origin = rule->caller_sp.kind != SF_LOCATION_UNKNOWN;
     uint64_t origin;
@@ -68,9 +71,9 @@ static bool restore_signal_context(const struct sf_arch_info *arch, const struct
     return true;
 }
 
-bool sf_rule_apply(const struct sf_arch_info *arch, const struct sf_memory *memory,
-                   const struct sf_rule *rule, const struct sf_registers *callee,
-                   struct sf_registers *caller, struct sf_fault *fault)
+SF_USUAL bool sf_rule_apply(const struct sf_arch_info *arch, const struct sf_memory *memory,
+                            const struct sf_rule *rule, const struct sf_registers *callee,
+                            struct sf_registers *caller, struct sf_fault *fault)
 {
     caller->known = 0;
     if (rule->kind == SF_RULE_SIGNAL)

@@ -4,26 +4,28 @@
 struct run {
     struct sf_walker *walker;
     struct sf_call_check check;
-    struct sf_frame *next, *end;
+    struct sf_frame *frames;
+    struct sf_brief_frame *brief_frames; /* in their place, if `is_brief` */
+    size_t count, capacity;
     struct sf_anchor frame;
     uint64_t whole_pc; /* the last one that proved to be in a whole interpreted frame */
     uint8_t found_by;
-    bool wants_ids;
+    bool wants_ids, is_brief;
 };
 
 /* The return address and the caller's fp lie below `end`. */
-static inline bool read_links(const struct run *run, uint64_t end, struct sf_anchor *caller)
+SF_INLINE bool read_links(const struct run *run, uint64_t end, struct sf_anchor *caller)
 {
     return sf_read_word(&run->check.memory, end - SF_WORD_SIZE, &caller->pc) &&
            sf_read_word(&run->check.memory, end - 2 * (uint64_t)SF_WORD_SIZE, &caller->fp);
 }
 
-static inline bool advances(const struct run *run, const struct sf_anchor *caller)
+SF_INLINE bool advances(const struct run *run, const struct sf_anchor *caller)
 {
     return caller->sp > run->frame.sp && caller->sp % SF_WORD_SIZE == 0;
 }
 
-static const struct sf_site *analyse(struct run *run)
+SF_INLINE const struct sf_site *analyse(struct run *run)
 {
     enum sf_end ignored;
     const struct sf_site *site = sf_walker_site(run->walker, run->frame.pc, false, &ignored);
@@ -31,30 +33,56 @@ static const struct sf_site *analyse(struct run *run)
     return site;
 }
 
-static inline bool run_through_call(struct run *run, struct sf_anchor *caller)
+SF_INLINE void add_chain(struct run *run, const struct sf_call *call)
 {
-    const struct sf_call *call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
-    if (!call && run->frame.pc != run->walker->vm.call_stub_return && analyse(run))
-        call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
-    if (!call || run->end - run->next < call->scope_count)
-        return false;
-    caller->sp = sf_offset(run->frame.sp, call->frame_size);
-    if (!advances(run, caller) || !read_links(run, caller->sp, caller))
-        return false;
     const struct sf_frame model = {.pc = run->frame.pc,
                                    .sp = run->frame.sp,
                                    .found_by = run->found_by,
                                    .compiler = call->compiler,
                                    .tier = call->tier,
                                    .flags = call->flags};
-    run->next = sf_write_chain(run->walker, call->first_scope, call->scope_count, model,
-                               run->wants_ids, run->next);
-    run->next[-1].kind = SF_FRAME_COMPILED;
+    struct sf_frame *end = sf_write_chain(run->walker, call->first_scope, call->scope_count, model,
+                                          run->wants_ids, run->frames + run->count);
+    end[-1].kind = SF_FRAME_COMPILED;
+}
+
+SF_INLINE void add_brief_scope(struct run *run, const struct sf_call *call, size_t index)
+{
+    struct sf_inlined *scope = &run->walker->calls.scopes[call->first_scope + index];
+    run->brief_frames[run->count + index] =
+        sf_brief_frame_of(sf_scope_method_id(run->walker, scope), scope->bci);
+}
+
+/* Most chains have one or two scopes, and a branch on which would be mispredicted. */
+SF_INLINE void add_brief_chain(struct run *run, const struct sf_call *call)
+{
+    size_t last = call->scope_count - 1U;
+    add_brief_scope(run, call, 0);
+    for (size_t i = 1; i < last; i++)
+        add_brief_scope(run, call, i);
+    add_brief_scope(run, call, last);
+}
+
+SF_INLINE bool run_through_call(struct run *run, struct sf_anchor *caller)
+{
+    const struct sf_call *call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
+    if (!call && run->frame.pc != run->walker->vm.call_stub_return && analyse(run))
+        call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
+    if (!call || run->capacity - run->count < call->scope_count)
+        return false;
+    caller->sp = sf_offset(run->frame.sp, call->frame_size);
+    if (!advances(run, caller) || !read_links(run, caller->sp, caller))
+        return false;
+    if (run->is_brief)
+        add_brief_chain(run, call);
+    else
+        add_chain(run, call);
+    run->count += call->scope_count;
     run->found_by = SF_FOUND_BY_FRAME_SIZE;
     return true;
 }
 
-static inline bool is_in_whole_frame(struct run *run)
+SF_INLINE bool is_in_whole_frame(struct run *run)
 {
     if (run->frame.pc == run->whole_pc)
         return true;
@@ -67,7 +95,7 @@ static inline bool is_in_whole_frame(struct run *run)
            site->place == SF_PLACE_BODY;
 }
 
-static inline bool read_method(const struct run *run, struct sf_known_method *found)
+SF_INLINE bool read_method(const struct run *run, struct sf_known_method *found)
 {
     if (run->wants_ids) {
         const struct sf_known_method *known =
@@ -82,7 +110,7 @@ static inline bool read_method(const struct run *run, struct sf_known_method *fo
     return is_read;
 }
 
-static inline bool run_through_interpreted(struct run *run, struct sf_anchor *caller)
+SF_INLINE bool run_through_interpreted(struct run *run, struct sf_anchor *caller)
 {
     const struct sf_vm *vm = &run->walker->vm;
     const struct sf_memory *memory = &run->check.memory;
@@ -90,7 +118,7 @@ static inline bool run_through_interpreted(struct run *run, struct sf_anchor *ca
     uint64_t fp = run->frame.fp;
     uint64_t bytecode;
     struct sf_known_method method;
-    if (!fp || run->next == run->end || !is_in_whole_frame(run) ||
+    if (!fp || run->count == run->capacity || !is_in_whole_frame(run) ||
         !sf_read_word(memory, sf_offset(fp, layout->caller_sp_slot), &caller->sp) ||
         !read_links(run, fp + 2 * (uint64_t)SF_WORD_SIZE, caller) ||
         !sf_read_word(memory, sf_offset(fp, layout->method_slot), &method.method) ||
@@ -101,50 +129,89 @@ static inline bool run_through_interpreted(struct run *run, struct sf_anchor *ca
     caller->sp = sf_sp_of_caller(vm, fp, caller->sp, caller->pc);
     if (!advances(run, caller))
         return false;
-    *run->next++ = (struct sf_frame){
-        .pc = run->frame.pc,
-        .sp = run->frame.sp,
-        .method = method.method,
-        .method_id = method.id,
-        .bci = (int32_t)((bytecode - method.bytecodes.start) & UINT16_MAX),
-        .kind = SF_FRAME_INTERPRETED,
-        .found_by = run->found_by,
-    };
+    int32_t bci = (int32_t)((bytecode - method.bytecodes.start) & UINT16_MAX);
+    if (run->is_brief)
+        run->brief_frames[run->count++] = sf_brief_frame_of(method.id, bci);
+    else
+        run->frames[run->count++] = (struct sf_frame){
+            .pc = run->frame.pc,
+            .sp = run->frame.sp,
+            .method = method.method,
+            .method_id = method.id,
+            .bci = bci,
+            .kind = SF_FRAME_INTERPRETED,
+            .found_by = run->found_by,
+        };
     run->found_by = SF_FOUND_BY_INTERPRETER_LINK;
     return true;
 }
 
-void sf_run_through_frames(struct sf_cursor *cursor)
+/* Goes on from the cursor, and moves it. */
+SF_INLINE void run_from(struct sf_cursor *cursor, struct run *run)
 {
     const struct sf_vm *vm = cursor->vm;
     const struct sf_arch_info *arch = vm->arch;
     struct sf_registers *registers = cursor->registers;
-    struct sf_trace *trace = cursor->trace;
-    /* A bytecode register that C code has preserved may be ahead of its slot. */
-    if (!sf_code_heap_at(vm, registers->pc) ||
-        sf_register_known(registers, vm->facts.interpreter.bytecode_register))
-        return;
     const struct sf_range interpreter = {vm->interpreter_start, vm->interpreter_end};
     const uint64_t address_mask = arch->address_mask;
-    struct run run = {
-        .walker = cursor->walker,
-        .check = sf_call_check_of(&cursor->walker->calls, vm),
-        .next = trace->frames + trace->count,
-        .end = trace->frames + trace->capacity,
-        .frame = {.sp = sf_cursor_sp(cursor),
-                  .pc = registers->pc,
-                  .fp = sf_register_known(registers, arch->fp) ? registers->value[arch->fp] : 0},
-        .found_by = (uint8_t)cursor->found_by,
-        .wants_ids = cursor->is_java_only,
-    };
-    for (struct sf_anchor caller; sf_range_holds(interpreter, run.frame.pc)
-                                      ? run_through_interpreted(&run, &caller)
-                                      : run_through_call(&run, &caller);)
-        run.frame =
+    run->walker = cursor->walker;
+    run->frame = (struct sf_anchor){
+        .sp = sf_cursor_sp(cursor),
+        .pc = registers->pc,
+        .fp = sf_register_known(registers, arch->fp) ? registers->value[arch->fp] : 0};
+    run->found_by = (uint8_t)cursor->found_by;
+    for (struct sf_anchor caller; sf_range_holds(interpreter, run->frame.pc)
+                                      ? run_through_interpreted(run, &caller)
+                                      : run_through_call(run, &caller);)
+        run->frame =
             (struct sf_anchor){.sp = caller.sp, .pc = caller.pc & address_mask, .fp = caller.fp};
-    if (run.next == trace->frames + trace->count)
+    if (run->count == 0)
         return;
-    trace->count = (size_t)(run.next - trace->frames);
-    sf_cursor_move(cursor, run.frame, run.found_by);
-    sf_register_set(registers, arch->fp, run.frame.fp);
+    sf_cursor_move(cursor, run->frame, run->found_by);
+    sf_register_set(registers, arch->fp, run->frame.fp);
+}
+
+__attribute__((noinline)) static void run_into_trace(struct sf_cursor *cursor)
+{
+    struct sf_trace *trace = cursor->trace;
+    struct run run = {.check = sf_call_check_of(&cursor->walker->calls, cursor->vm),
+                      .frames = trace->frames + trace->count,
+                      .capacity = trace->capacity - trace->count,
+                      .wants_ids = cursor->is_java_only};
+    run_from(cursor, &run);
+    trace->count += run.count;
+}
+
+SF_INLINE void run_into_brief(struct sf_cursor *cursor)
+{
+    const struct sf_trace *trace = cursor->trace;
+    struct sf_brief *brief = cursor->brief;
+    size_t first = 0;
+    for (size_t i = 0; i < trace->count && first < brief->capacity; i++)
+        first += trace->frames[i].method != 0;
+    struct run run = {.check = sf_call_check_of(&cursor->walker->calls, cursor->vm),
+                      .brief_frames = brief->frames + first,
+                      .capacity = brief->capacity - first,
+                      .wants_ids = true,
+                      .is_brief = true};
+    run.check.memory = (struct sf_memory){NULL, SF_DIRECT_LOADS};
+    run_from(cursor, &run);
+    brief->position = trace->count;
+    brief->count = run.count;
+    if (run.count > 0)
+        cursor->brief = NULL;
+}
+
+SF_USUAL void sf_run_through_frames(struct sf_cursor *cursor)
+{
+    const struct sf_vm *vm = cursor->vm;
+    /* A bytecode register that C code has preserved may be ahead of its slot. */
+    if (!sf_code_heap_at(vm, cursor->registers->pc) ||
+        sf_register_known(cursor->registers, vm->facts.interpreter.bytecode_register))
+        return;
+    /* Frames below a yield may turn out to be frozen too, and be taken back. */
+    if (cursor->brief && sf_is_own_memory(&vm->memory) && !cursor->yield_caller)
+        run_into_brief(cursor);
+    else
+        run_into_trace(cursor);
 }

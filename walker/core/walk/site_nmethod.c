@@ -106,7 +106,7 @@ static bool find_handler(const struct method_code *code, struct sf_site *site)
     return true;
 }
 
-static void become_static_call_stub(const struct method_code *code, struct sf_site *site)
+SF_RARE static void become_static_call_stub(const struct method_code *code, struct sf_site *site)
 {
     *site = (struct sf_site){.pc = site->pc,
                              .blob = site->blob,
@@ -166,7 +166,7 @@ static bool in_compiled_method(struct method_code *code, struct sf_site *site)
     return find_chain(code, record, site);
 }
 
-static void in_native_wrapper(const struct method_code *code, struct sf_site *site)
+SF_RARE static void in_native_wrapper(const struct method_code *code, struct sf_site *site)
 {
     const struct sf_vm *vm = code->source->vm;
     struct sf_flow *flow = code->source->flow;
@@ -196,8 +196,8 @@ static void in_native_wrapper(const struct method_code *code, struct sf_site *si
         sf_site_take_rule(site, &result);
 }
 
-bool sf_site_in_nmethod(const struct sf_site_source *source, const struct sf_blob *blob,
-                        struct sf_site *site)
+SF_USUAL bool sf_site_in_nmethod(const struct sf_site_source *source, const struct sf_blob *blob,
+                                 struct sf_site *site)
 {
     struct method_code code = {
         .source = source,

@@ -14,10 +14,10 @@ void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result
 uint64_t sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                            struct sf_site *site);
 
-bool sf_site_in_interpreter(const struct sf_site_source *source, struct sf_site *site,
-                            struct sf_range *bounds, enum sf_end *failure);
+SF_RARE bool sf_site_in_interpreter(const struct sf_site_source *source, struct sf_site *site,
+                                    struct sf_range *bounds, enum sf_end *failure);
 
-bool sf_site_in_native_code(const struct sf_site_source *source, struct sf_site *site);
+SF_RARE bool sf_site_in_native_code(const struct sf_site_source *source, struct sf_site *site);
 bool sf_native_site_is_current(const struct sf_vm *vm, const struct sf_site *site);
 
 bool sf_site_in_nmethod(const struct sf_site_source *source, const struct sf_blob *blob,

@@ -35,7 +35,7 @@ static bool take_wrapper_anchor(struct sf_cursor *cursor)
 }
 
 /* On its way out, the handler steps its return address over the poll. The frame is still there. */
-static void return_to_poll(const struct sf_cursor *cursor, struct sf_registers *caller)
+SF_RARE static void return_to_poll(const struct sf_cursor *cursor, struct sf_registers *caller)
 {
     uint64_t poll;
     if (cursor->java_thread &&
@@ -114,7 +114,7 @@ static bool find_caller(struct sf_cursor *cursor, const struct sf_site *site,
     return true;
 }
 
-static bool end_at_root(struct sf_cursor *cursor, const struct sf_site *site)
+SF_RARE static bool end_at_root(struct sf_cursor *cursor, const struct sf_site *site)
 {
     /* Java frames that the walk has not met would lie further down. */
     if (cursor->anchor.sp > sf_cursor_sp(cursor))
@@ -231,7 +231,7 @@ static void drop_callers_at(struct sf_trace *trace, uint64_t sp)
 
 /* An anchor's pc may be anywhere near the call. Where a call pushes its return address, the word
  * below the anchor's sp has the very one. */
-static void sharpen_anchor(struct sf_cursor *cursor)
+SF_RARE static void sharpen_anchor(struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
     struct sf_anchor *anchor = &cursor->anchor;
@@ -271,8 +271,8 @@ static void skip_native_frames(struct sf_cursor *cursor)
         (void)move_to_anchor(cursor);
 }
 
-static void walk(struct sf_walker *walker, const struct sf_thread *thread, bool is_java_only,
-                 struct sf_trace *trace)
+SF_USUAL static void walk(struct sf_walker *walker, const struct sf_thread *thread,
+                          bool is_java_only, struct sf_brief *brief, struct sf_trace *trace)
 {
     struct sf_cursor cursor = {
         .walker = walker,
@@ -280,6 +280,7 @@ static void walk(struct sf_walker *walker, const struct sf_thread *thread, bool 
         .trace = trace,
         .java_thread = thread->java_thread,
         .is_java_only = is_java_only,
+        .brief = brief,
         .interrupted = true,
         .found_by = SF_FOUND_BY_REGISTERS,
         .storage[0] = thread->registers,
@@ -306,10 +307,16 @@ static void walk(struct sf_walker *walker, const struct sf_thread *thread, bool 
 
 void sf_walk(struct sf_walker *walker, const struct sf_thread *thread, struct sf_trace *trace)
 {
-    walk(walker, thread, false, trace);
+    walk(walker, thread, false, NULL, trace);
 }
 
 void sf_walk_java(struct sf_walker *walker, const struct sf_thread *thread, struct sf_trace *trace)
 {
-    walk(walker, thread, true, trace);
+    walk(walker, thread, true, NULL, trace);
+}
+
+SF_USUAL void sf_walk_java_briefly(struct sf_walker *walker, const struct sf_thread *thread,
+                                   struct sf_trace *trace, struct sf_brief *brief)
+{
+    walk(walker, thread, true, brief, trace);
 }

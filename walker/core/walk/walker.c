@@ -148,8 +148,8 @@ static const struct sf_site *analyse(struct sf_walker *walker, uint64_t pc, bool
     return site;
 }
 
-const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool interrupted,
-                                     enum sf_end *failure)
+SF_USUAL const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc,
+                                              bool interrupted, enum sf_end *failure)
 {
     const struct sf_vm *vm = &walker->vm;
     pc &= vm->arch->address_mask;
@@ -167,7 +167,8 @@ const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool
     return analyse(walker, pc, interrupted, failure);
 }
 
-const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker, uint64_t address)
+SF_USUAL const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker,
+                                                              uint64_t address)
 {
     const struct sf_vm *vm = &walker->vm;
     struct sf_known_method *known = &walker->methods[sf_hash_word(address) % SF_CACHED_METHODS];

@@ -58,7 +58,7 @@ const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker, u
 
 /* NULL if it is no Method. Finding a jmethodID takes seven reads. Where it points at its Method,
  * one read shows that the Method is still the same. */
-static inline const struct sf_known_method *
+SF_INLINE const struct sf_known_method *
 sf_walker_method(struct sf_walker *walker, const struct sf_memory *memory, uint64_t address)
 {
     const struct sf_known_method *known =
@@ -76,18 +76,23 @@ static inline uint64_t sf_walker_method_id(struct sf_walker *walker, uint64_t ad
     return known ? known->id : 0;
 }
 
+SF_INLINE uint64_t sf_scope_method_id(struct sf_walker *walker, struct sf_inlined *scope)
+{
+    if (__builtin_expect(!scope->method_id, false))
+        scope->method_id = sf_walker_method_id(walker, scope->method);
+    return scope->method_id;
+}
+
 /* Writes an inlined frame like `model` for each of these scopes, and returns where they end. */
-static inline __attribute__((always_inline)) struct sf_frame *
-sf_write_chain(struct sf_walker *walker, uint32_t first_scope, size_t count, struct sf_frame model,
-               bool wants_ids, struct sf_frame *frames)
+SF_INLINE struct sf_frame *sf_write_chain(struct sf_walker *walker, uint32_t first_scope,
+                                          size_t count, struct sf_frame model, bool wants_ids,
+                                          struct sf_frame *frames)
 {
     model.kind = SF_FRAME_INLINED;
     for (struct sf_inlined *scope = walker->calls.scopes + first_scope; count > 0;
          count--, scope++) {
-        if (wants_ids && !scope->method_id)
-            scope->method_id = sf_walker_method_id(walker, scope->method);
         model.method = scope->method;
-        model.method_id = wants_ids ? scope->method_id : 0;
+        model.method_id = wants_ids ? sf_scope_method_id(walker, scope) : 0;
         model.bci = scope->bci;
         *frames++ = model;
     }

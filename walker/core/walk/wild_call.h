@@ -5,6 +5,6 @@
 #include "core/walk/cursor.h"
 
 /* Makes a site for the interrupted pc, if the registers show that a call has just gone there. */
-bool sf_site_of_wild_call(const struct sf_cursor *cursor, struct sf_site *site);
+SF_RARE bool sf_site_of_wild_call(const struct sf_cursor *cursor, struct sf_site *site);
 
 #endif

@@ -5,6 +5,6 @@
 #include "core/walk/cursor.h"
 
 /* Puts the thread's Java frames among the native frames that the trace holds. */
-void sf_interleave_zero_frames(struct sf_cursor *cursor);
+SF_RARE void sf_interleave_zero_frames(struct sf_cursor *cursor);
 
 #endif

@@ -1,5 +1,6 @@
 /* The drop-in for AsyncGetCallTrace. */
 #include "core/hotspot/threads.h"
+#include "core/walk/brief.h"
 #include "live/agent/java_threads.h"
 #include "live/agent/pool.h"
 
@@ -14,7 +15,6 @@ enum call_trace_error {
 };
 
 enum {
-    NO_BCI = -1,
     NATIVE_METHOD_BCI = -3,
     USUAL_OTHER_FRAMES = 128,
 };
@@ -24,28 +24,36 @@ struct answer {
     bool is_whole; /* no Java frame is missing among or below them, as far as `depth` */
 };
 
+_Static_assert(sizeof(struct sf_brief_frame) == sizeof(struct surefoot_call_frame) &&
+                   offsetof(struct sf_brief_frame, method_id) ==
+                       offsetof(struct surefoot_call_frame, method_id),
+               "the walker writes the caller's frames");
+
 /* A gap is bridged by the thread's anchor, so one that follows only native frames hides no Java. */
-static struct answer take_java_frames(const struct sf_trace *walk, struct surefoot_call_frame *out,
-                                      jint depth)
+static struct answer take_java_frames(const struct sf_trace *walk, const struct sf_brief *brief)
 {
-    jint count = 0;
+    size_t count = 0;
     bool is_all_native = true;
-    for (size_t i = 0; i < walk->count && count < depth; i++) {
+    for (size_t i = 0; count < brief->capacity; i++) {
+        count += i == brief->position ? brief->count : 0;
+        if (i == walk->count || count == brief->capacity)
+            break;
         const struct sf_frame *frame = &walk->frames[i];
         if (frame->method) {
-            jint bci = frame->bci < 0 ? NO_BCI : frame->bci;
-            out[count++] = (struct surefoot_call_frame){
-                frame->kind == SF_FRAME_JNI ? NATIVE_METHOD_BCI : bci, (jmethodID)frame->method_id};
+            struct sf_brief_frame *out = &brief->frames[count++];
+            *out = sf_brief_frame_of(frame->method_id, frame->bci);
+            if (frame->kind == SF_FRAME_JNI)
+                out->bci = NATIVE_METHOD_BCI;
         } else if (frame->kind == SF_FRAME_GAP && (count > 0 || !is_all_native)) {
-            return (struct answer){count, false};
+            return (struct answer){(jint)count, false};
         } else if (frame->kind == SF_FRAME_STUB) {
             is_all_native = false;
         }
     }
-    return (struct answer){count, count == depth || walk->end == SF_END_ROOT};
+    return (struct answer){(jint)count, count == brief->capacity || walk->end == SF_END_ROOT};
 }
 
-static jint explain_failure(const struct sf_vm *vm, uint64_t address, jint found)
+SF_RARE static jint explain_failure(const struct sf_vm *vm, uint64_t address, jint found)
 {
     struct sf_java_thread thread;
     struct sf_anchor anchor;
@@ -66,8 +74,9 @@ static jint walk_java(struct sf_seat *seat, const struct sf_thread *thread,
     struct sf_trace walk = {.frames = seat->frames,
                             .capacity = likely < SF_SEAT_FRAMES ? likely : SF_SEAT_FRAMES};
     for (;; walk.capacity = SF_SEAT_FRAMES) {
-        sf_walk_java(seat->walker, thread, &walk);
-        struct answer answer = take_java_frames(&walk, out, depth);
+        struct sf_brief brief = {(struct sf_brief_frame *)out, (size_t)depth, 0, 0};
+        sf_walk_java_briefly(seat->walker, thread, &walk, &brief);
+        struct answer answer = take_java_frames(&walk, &brief);
         if (answer.is_whole)
             return answer.count;
         if (walk.end != SF_END_TOO_DEEP || walk.capacity == SF_SEAT_FRAMES)
@@ -75,7 +84,8 @@ static jint walk_java(struct sf_seat *seat, const struct sf_thread *thread,
     }
 }
 
-void surefoot_AsyncGetCallTrace(struct surefoot_call_trace *trace, jint depth, void *ucontext)
+SF_USUAL void surefoot_AsyncGetCallTrace(struct surefoot_call_trace *trace, jint depth,
+                                         void *ucontext)
 {
     if (!trace->env_id || depth <= 0) {
         trace->num_frames = trace->env_id ? 0 : NO_JAVA_THREAD;

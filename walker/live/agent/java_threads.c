@@ -1,6 +1,7 @@
 #include "live/agent/java_threads.h"
 
 #include "core/support/error.h"
+#include "core/support/hints.h"
 #include "live/os.h"
 
 static jfieldID java_thread_field;
@@ -27,7 +28,7 @@ uint64_t sf_java_thread_of_object(JNIEnv *env, jthread thread)
     return (uint64_t)(*env)->GetLongField(env, thread, java_thread_field);
 }
 
-uint64_t sf_java_thread_of_env(const JNIEnv *env)
+SF_USUAL uint64_t sf_java_thread_of_env(const JNIEnv *env)
 {
     return (uint64_t)env - env_offset;
 }

@@ -131,7 +131,7 @@ static bool try_seat(unsigned index)
     return !atomic_exchange(&seats[index]->is_taken, true);
 }
 
-static struct sf_seat *find_other_seat(unsigned count)
+SF_RARE static struct sf_seat *find_other_seat(unsigned count)
 {
     unsigned index = 0;
     while (index < count && !try_seat(index))
@@ -146,7 +146,7 @@ static struct sf_seat *find_other_seat(unsigned count)
     return seats[index];
 }
 
-struct sf_seat *sf_pool_take(const ucontext_t *context)
+SF_USUAL struct sf_seat *sf_pool_take(const ucontext_t *context)
 {
     int saved_errno = errno;
     unsigned count = seat_count;
@@ -165,7 +165,7 @@ struct sf_seat *sf_pool_take(const ucontext_t *context)
     return seat;
 }
 
-void sf_pool_give_back(struct sf_seat *seat)
+SF_USUAL void sf_pool_give_back(struct sf_seat *seat)
 {
     if (seat->has_unblocked_faults)
         sf_os_restore_signals(&seat->saved_signals);
