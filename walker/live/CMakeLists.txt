@@ -29,6 +29,16 @@ add_library(surefoot-agent SHARED
   agent/profile.c
   agent/queue.c
   agent/requests.c)
+# Optimised as a whole, a walk's code takes fewer cache lines. The agent compiles its own copy of
+# the core for that, so that the installed archive holds only machine code.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  get_target_property(core_sources sf_core SOURCES)
+  list(TRANSFORM core_sources PREPEND ../core/)
+  target_sources(surefoot-agent PRIVATE ${core_sources} os_linux.c own_memory.c)
+  target_compile_options(surefoot-agent PRIVATE -fno-align-functions -fno-align-jumps
+                         -fno-align-labels -fno-align-loops -fno-plt -fno-semantic-interposition)
+  set_target_properties(surefoot-agent PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map)
 set_target_properties(surefoot-agent PROPERTIES LINK_DEPENDS ${exports})
 target_link_libraries(surefoot-agent PRIVATE sf_image sf_in_handler sf_message sf_sampler)

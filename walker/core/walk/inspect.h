@@ -21,7 +21,11 @@ struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct
 
 /* Another walker of the same JVM, at a small part of the cost. `first` must outlive it. */
 struct sf_walker *sf_walker_create_twin(const struct sf_walker *first,
-                                        const struct sf_target *target, struct sf_error *error);
+                                        const struct sf_target *target, bool is_spare,
+                                        struct sf_error *error);
+
+/* Asks for a huge page for the caches. A spare walker has small ones until then, and few. */
+void sf_walker_expect_use(struct sf_walker *walker);
 
 /* The frames of an unmounted jdk.internal.vm.Continuation object. Its last one counts as root. */
 void sf_walk_continuation(struct sf_walker *walker, uint64_t continuation, struct sf_trace *trace);

@@ -4,31 +4,57 @@
 #include "core/support/error.h"
 #include "core/walk/inspect.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE (2U << 20)
+#define HUGE_PAGE ((size_t)2 << 20)
+#define MAPPED_SIZE (2 * HUGE_PAGE)
 
-struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct sf_error *error)
+_Static_assert(offsetof(struct sf_walker, flow.pending) <= HUGE_PAGE &&
+                   sizeof(struct sf_walker) <= MAPPED_SIZE,
+               "the caches fit on one huge page");
+
+/* Zeroed, and on the boundary of a huge page. It takes memory only where it is touched. */
+static struct sf_walker *map_walker(void)
 {
-    /* The caches are touched now, on a huge page if there is one, so that walks take no faults. */
-    size_t size = (sizeof(struct sf_walker) + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
-    struct sf_walker *walker = aligned_alloc(HUGE_PAGE, size);
+    size_t size = MAPPED_SIZE + HUGE_PAGE;
+    char *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return NULL;
+    size_t lead = -(uintptr_t)room % HUGE_PAGE;
+    (void)munmap(room, lead);
+    (void)munmap(room + lead + MAPPED_SIZE, HUGE_PAGE - lead);
+    return (struct sf_walker *)(room + lead);
+}
+
+void sf_walker_expect_use(struct sf_walker *walker)
+{
+    (void)madvise(walker, HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+static struct sf_walker *create(const struct sf_target *target, bool is_spare,
+                                struct sf_error *error)
+{
+    struct sf_walker *walker = map_walker();
     if (!walker) {
         sf_fail_no_memory(error);
         return NULL;
     }
-    (void)madvise(walker, HUGE_PAGE, MADV_HUGEPAGE);
-    memset(walker, 0, offsetof(struct sf_walker, flow.pending));
+    if (!is_spare)
+        sf_walker_expect_use(walker);
     walker->calls.generation = 1;
     walker->vm.arch = sf_target_arch_info(target);
     walker->vm.memory = target->memory;
     walker->vm.modules = target->modules;
     if (sf_flow_init(&walker->flow, target->arch, &target->memory, error))
         return walker;
-    free(walker);
+    (void)munmap(walker, MAPPED_SIZE);
     return NULL;
+}
+
+struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct sf_error *error)
+{
+    return create(target, false, error);
 }
 
 struct sf_walker *sf_walker_create(const struct sf_target *target, struct sf_error *error)
@@ -42,9 +68,10 @@ struct sf_walker *sf_walker_create(const struct sf_target *target, struct sf_err
 }
 
 struct sf_walker *sf_walker_create_twin(const struct sf_walker *first,
-                                        const struct sf_target *target, struct sf_error *error)
+                                        const struct sf_target *target, bool is_spare,
+                                        struct sf_error *error)
 {
-    struct sf_walker *walker = sf_walker_create_native(target, error);
+    struct sf_walker *walker = create(target, is_spare, error);
     if (!walker)
         return NULL;
     walker->vm = first->vm;
@@ -61,7 +88,7 @@ void sf_walker_destroy(struct sf_walker *walker)
     if (!walker->is_twin)
         sf_vm_deinit(&walker->vm);
     sf_flow_deinit(&walker->flow);
-    free(walker);
+    (void)munmap(walker, MAPPED_SIZE);
 }
 
 const struct sf_vm *sf_walker_vm(const struct sf_walker *walker)

@@ -119,7 +119,7 @@ struct sf_message *sf_early_trace_finish(const struct sf_message *message)
     if (!held)
         return NULL;
     if (!late.seat)
-        late.seat = sf_seat_create((struct sf_memory){read_as_it_was, NULL}, &ignored);
+        late.seat = sf_seat_create((struct sf_memory){read_as_it_was, NULL}, true, &ignored);
     if (late.seat) {
         bool is_converted = sf_pool_is_converted();
         late.seat->modules = sf_libraries()->modules;

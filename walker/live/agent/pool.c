@@ -13,6 +13,7 @@
 /* A thread that is preempted in its handler keeps its seat, so the need is not known beforehand. */
 #define MAX_SEATS 64
 #define FIRST_SEATS 3
+#define BUSY_SEATS 2
 #define SPARE_SEATS 4
 #define UPKEEP_PERIOD_NS (100 * SF_NS_PER_MS)
 
@@ -26,7 +27,7 @@ static struct sf_os_bell upkeep_bell;
 /* The last one that this thread had, whose caches know its code. */
 static SF_HANDLER_LOCAL unsigned usual_seat;
 
-struct sf_seat *sf_seat_create(struct sf_memory view, struct sf_error *error)
+struct sf_seat *sf_seat_create(struct sf_memory view, bool is_spare, struct sf_error *error)
 {
     struct sf_seat *seat = sf_os_map(sizeof *seat);
     if (!seat) {
@@ -35,7 +36,7 @@ struct sf_seat *sf_seat_create(struct sf_memory view, struct sf_error *error)
     }
     seat->modules = sf_libraries()->modules;
     const struct sf_target target = {SF_HOST_ARCH, view, &seat->modules};
-    seat->walker = seats[0] ? sf_walker_create_twin(seats[0]->walker, &target, error)
+    seat->walker = seats[0] ? sf_walker_create_twin(seats[0]->walker, &target, is_spare, error)
                             : sf_walker_create(&target, error);
     if (seat->walker)
         return seat;
@@ -51,7 +52,7 @@ void sf_seat_destroy(struct sf_seat *seat)
 
 static bool add_seat(struct sf_error *error)
 {
-    struct sf_seat *seat = sf_seat_create(memory, error);
+    struct sf_seat *seat = sf_seat_create(memory, true, error);
     if (seat) {
         seats[seat_count] = seat;
         seat_count++;
@@ -70,8 +71,10 @@ static bool walks_have_ended(void)
 
 static void *keep_up(void *unused)
 {
-    for (;;) {
+    for (unsigned busy_seats = BUSY_SEATS;;) {
         struct sf_error ignored;
+        while (busy_seats < seats_used && busy_seats < seat_count)
+            sf_walker_expect_use(seats[busy_seats++]->walker);
         if (is_converted && sf_libraries_update() && walks_have_ended())
             sf_libraries_free_superseded();
         while (seat_count > 0 && seat_count < MAX_SEATS &&
@@ -107,7 +110,8 @@ bool sf_pool_open(struct sf_error *error)
     if (!sf_own_memory_open(&memory, error))
         return false;
     unsigned count = 0;
-    while (count < FIRST_SEATS && (seats[count] = sf_seat_create(memory, error)))
+    while (count < FIRST_SEATS &&
+           (seats[count] = sf_seat_create(memory, count >= BUSY_SEATS, error)))
         count++;
     seat_count = count;
     if (count == 0)

@@ -21,7 +21,7 @@ struct sf_seat {
 };
 
 /* One that is not in the pool. */
-struct sf_seat *sf_seat_create(struct sf_memory view, struct sf_error *error);
+struct sf_seat *sf_seat_create(struct sf_memory view, bool is_spare, struct sf_error *error);
 void sf_seat_destroy(struct sf_seat *seat);
 
 /* Starts the threads that convert libraries and add walkers. */
