@@ -80,11 +80,14 @@ void sf_get_id_set(struct sf_cursor *cursor, size_t limit, struct sf_id_set *set
 {
     if (set)
         sf_id_set_clear(set);
+    /* A copy, which no store to the set can alias. */
+    struct sf_cursor runs = *cursor;
     size_t end = 0;
-    for (size_t length; (length = sf_get_at_most(cursor, limit - end)) > 0;) {
-        size_t start = end + sf_get_at_most(cursor, limit - end - length);
+    for (size_t length; (length = sf_get_at_most(&runs, limit - end)) > 0;) {
+        size_t start = end + sf_get_at_most(&runs, limit - end - length);
         end = start + length;
         if (set)
             add_run(set, start, end);
     }
+    *cursor = runs;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define RECALLED_SIZE 128
+
 void sf_pieces_deinit(struct sf_pieces *pieces)
 {
     free(pieces->all.items);
@@ -80,7 +82,6 @@ void sf_pieces_show(struct sf_pieces *pieces, struct sf_cursor *cursor, size_t l
 {
     sf_get_id_set(cursor, limit, &pieces->visible);
     pieces->visible_limit = limit;
-    memset(pieces->recent, 0, sizeof pieces->recent);
 }
 
 /* A visible piece is nearly always the newest that its place had then, so search back from there.
@@ -108,20 +109,41 @@ static const struct sf_piece *find_piece(const struct sf_pieces *pieces, uint64_
     return NULL;
 }
 
+/* Most of what a snapshot reads, an earlier one has read in the same piece. */
+static const struct sf_recent_piece *recall_piece(struct sf_pieces *pieces, uint64_t address)
+{
+    struct sf_recent_piece *piece =
+        &pieces->recent[sf_hash_word(address / RECALLED_SIZE) % SF_RECENT_PIECES];
+    if (address - piece->address < piece->size && sf_id_set_has(&pieces->visible, piece->id))
+        return piece;
+    const struct sf_piece *found = find_piece(pieces, address);
+    if (!found)
+        return NULL;
+    *piece = (struct sf_recent_piece){found->address, found->bytes, (uint32_t)found->size,
+                                      (uint32_t)(found - pieces->all.items)};
+    return piece;
+}
+
+/* A constant size saves the call. */
+static void copy(uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else if (size == sizeof(uint16_t))
+        memcpy(to, from, sizeof(uint16_t));
+    else
+        memcpy(to, from, size);
+}
+
 bool sf_pieces_read(void *context, uint64_t address, void *out, size_t size)
 {
-    struct sf_pieces *pieces = context;
     for (uint8_t *to = out; size > 0;) {
-        struct sf_piece *piece = &pieces->recent[address / SF_PACK_LINE % SF_RECENT_PIECES];
-        if (address - piece->address >= piece->size) {
-            const struct sf_piece *found = find_piece(pieces, address);
-            if (!found)
-                return false;
-            *piece = *found;
-        }
+        const struct sf_recent_piece *piece = recall_piece(context, address);
+        if (!piece)
+            return false;
         size_t offset = address - piece->address;
         size_t part = size < piece->size - offset ? size : piece->size - offset;
-        memcpy(to, piece->bytes + offset, part);
+        copy(to, piece->bytes + offset, part);
         to += part;
         address += part;
         size -= part;

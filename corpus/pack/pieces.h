@@ -18,7 +18,13 @@ struct sf_line_piece {
     uint16_t size;
 };
 
-#define SF_RECENT_PIECES 64
+#define SF_RECENT_PIECES (1U << 14)
+
+struct sf_recent_piece {
+    uint64_t address;
+    const uint8_t *bytes;
+    uint32_t size, id;
+};
 
 /* Zero-initialise one. */
 struct sf_pieces {
@@ -28,7 +34,7 @@ struct sf_pieces {
     struct sf_line_piece *by_line;
     struct sf_id_set visible;
     size_t visible_limit;
-    struct sf_piece recent[SF_RECENT_PIECES]; /* visible pieces, by line */
+    struct sf_recent_piece recent[SF_RECENT_PIECES]; /* by a hash of what was read in them */
 };
 
 void sf_pieces_deinit(struct sf_pieces *pieces);

@@ -77,7 +77,7 @@ static uint64_t key_of_frame(void *context, const struct sf_frame *frame)
 {
     const struct naming *naming = context;
     struct sf_description names;
-    naming->namer(naming->context, frame, &names);
+    naming->namer(naming->context, frame, false, &names);
     return sf_key_of_description(&names, naming->detail);
 }
 
@@ -87,7 +87,7 @@ static void add_lines(const struct naming *naming, size_t count)
         if (!naming->claims[i].method)
             continue;
         struct sf_description names;
-        naming->namer(naming->context, &naming->frames[i], &names);
+        naming->namer(naming->context, &naming->frames[i], true, &names);
         /* The judge would take 0 for a line that needs no checking. */
         naming->claims[i].line = names.line ? names.line : -1;
     }

@@ -21,7 +21,7 @@ struct sf_grade {
 };
 
 /* Names a Java frame, as sf_describe() does. */
-typedef void sf_frame_namer(void *context, const struct sf_frame *frame,
+typedef void sf_frame_namer(void *context, const struct sf_frame *frame, bool wants_line,
                             struct sf_description *names);
 
 /* Room for the claims of one snapshot. Zero-initialise one to start. */

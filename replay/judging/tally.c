@@ -1,6 +1,7 @@
 #include "judging/tally.h"
 
 #include "core/hotspot/vm.h"
+#include "core/walk/inspect.h"
 #include "output/frame_text.h"
 
 #include <stdio.h>
@@ -22,9 +23,10 @@ void sf_tally_deinit(struct sf_tally *tally)
     sf_grader_deinit(&tally->grader);
 }
 
-static void name_frame(void *walker, const struct sf_frame *frame, struct sf_description *names)
+static void name_frame(void *walker, const struct sf_frame *frame, bool wants_line,
+                       struct sf_description *names)
 {
-    sf_describe(walker, frame, names);
+    (wants_line ? sf_describe : sf_describe_without_source)(walker, frame, names);
 }
 
 static void name_code(struct sf_walker *walker, const struct sf_trace *trace, char *out)

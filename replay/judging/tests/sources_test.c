@@ -10,8 +10,10 @@
 
 #define MAX_FRAMES 1024
 
-static void name_frame(void *walker, const struct sf_frame *frame, struct sf_description *names)
+static void name_frame(void *walker, const struct sf_frame *frame, bool wants_line,
+                       struct sf_description *names)
 {
+    (void)wants_line;
     sf_describe(walker, frame, names);
 }
 

@@ -1,7 +1,8 @@
+#include "core/walk/inspect.h"
 #include "core/walk/walker.h"
 
 static void describe_method(struct sf_walker *walker, const struct sf_frame *frame,
-                            struct sf_description *description)
+                            bool wants_source, struct sf_description *description)
 {
     const struct sf_vm *vm = &walker->vm;
     struct sf_method method;
@@ -11,10 +12,12 @@ static void describe_method(struct sf_walker *walker, const struct sf_frame *fra
     (void)sf_symbol_read(vm, symbols.class_name, walker->class_name, SF_SYMBOL_SIZE);
     (void)sf_symbol_read(vm, symbols.name, walker->name, SF_SYMBOL_SIZE);
     (void)sf_symbol_read(vm, symbols.signature, walker->signature, SF_SYMBOL_SIZE);
-    (void)sf_symbol_read(vm, symbols.file, walker->file, SF_SYMBOL_SIZE);
     description->class_name = walker->class_name;
     description->name = walker->name;
     description->signature = walker->signature;
+    if (!wants_source)
+        return;
+    (void)sf_symbol_read(vm, symbols.file, walker->file, SF_SYMBOL_SIZE);
     description->file = walker->file;
     description->line = sf_method_line(vm, &method, frame->bci);
 }
@@ -44,8 +47,8 @@ static void describe_native(const struct sf_walker *walker, const struct sf_fram
     }
 }
 
-void sf_describe(struct sf_walker *walker, const struct sf_frame *frame,
-                 struct sf_description *description)
+static void describe(struct sf_walker *walker, const struct sf_frame *frame, bool wants_source,
+                     struct sf_description *description)
 {
     *description = (struct sf_description){
         .class_name = "", .name = "", .signature = "", .file = "", .module = ""};
@@ -54,5 +57,17 @@ void sf_describe(struct sf_walker *walker, const struct sf_frame *frame,
     else if (frame->kind == SF_FRAME_STUB)
         describe_stub(walker, frame, description);
     else if (frame->kind != SF_FRAME_GAP)
-        describe_method(walker, frame, description);
+        describe_method(walker, frame, wants_source, description);
+}
+
+void sf_describe(struct sf_walker *walker, const struct sf_frame *frame,
+                 struct sf_description *description)
+{
+    describe(walker, frame, true, description);
+}
+
+void sf_describe_without_source(struct sf_walker *walker, const struct sf_frame *frame,
+                                struct sf_description *description)
+{
+    describe(walker, frame, false, description);
 }

@@ -30,6 +30,10 @@ void sf_walker_expect_use(struct sf_walker *walker);
 /* The frames of an unmounted jdk.internal.vm.Continuation object. Its last one counts as root. */
 void sf_walk_continuation(struct sf_walker *walker, uint64_t continuation, struct sf_trace *trace);
 
+/* Sooner than sf_describe(): it leaves out a Java frame's file and line. */
+void sf_describe_without_source(struct sf_walker *walker, const struct sf_frame *frame,
+                                struct sf_description *description);
+
 /* Empties the walker's cache. */
 void sf_walker_forget(struct sf_walker *walker);
 

@@ -4,13 +4,23 @@
 
 struct sf_loaded sf_load(struct sf_memory memory, uint64_t address, size_t size)
 {
-    uint64_t value = 0;
-    bool is_loaded = size <= sizeof value && sf_read_bytes(&memory, address, &value, size);
-    return (struct sf_loaded){value, is_loaded};
+    /* Loading more than the view has just stored would stall. */
+    union {
+        uint64_t word;
+        uint32_t half;
+        uint16_t quarter;
+        uint8_t byte;
+    } value = {0};
+    if (size > sizeof value || !sf_read_bytes(&memory, address, &value, size))
+        return (struct sf_loaded){0, false};
+    if (size == sizeof value.byte)
+        return (struct sf_loaded){value.byte, true};
+    if (size == sizeof value.quarter)
+        return (struct sf_loaded){value.quarter, true};
+    return (struct sf_loaded){size == sizeof value.half ? value.half : value.word, true};
 }
 
-SF_USUAL size_t sf_read_some(const struct sf_memory *memory, uint64_t address, void *out,
-                             size_t size)
+size_t sf_read_some(const struct sf_memory *memory, uint64_t address, void *out, size_t size)
 {
     size_t done = 0;
     size_t piece = size;
