@@ -44,6 +44,7 @@ add_library(sf_core STATIC
   walk/site_interpreter.c
   walk/site_native.c
   walk/site_nmethod.c
+  walk/stretches.c
   walk/walk.c
   walk/walker.c
   walk/wild_call.c

@@ -3,11 +3,9 @@
 
 #include "core/analysis/paths.h"
 
-#include <string.h>
-
 enum {
     MOST_INSTRUCTIONS = 512,
-    WINDOW = 64,
+    WINDOW_SIZE = 64,
 };
 
 struct exit {
@@ -36,55 +34,81 @@ static bool follow_exit(const struct sf_arch_info *arch, int64_t frame_size,
     return !(instruction->clobbered >> arch->sp & 1);
 }
 
+struct window {
+    uint64_t start;
+    uint8_t bytes[WINDOW_SIZE];
+};
+
+/* SF_MAX_INSTRUCTION_LENGTH bytes, with zeros for those past `end`; or NULL. */
+static const uint8_t *bytes_at(const struct sf_flow *flow, struct window *window, uint64_t pc,
+                               uint64_t end)
+{
+    if (pc - window->start > WINDOW_SIZE - SF_MAX_INSTRUCTION_LENGTH) {
+        *window = (struct window){.start = pc};
+        sf_prefetch(pc + 2 * (uint64_t)WINDOW_SIZE);
+        if (!sf_read(&flow->memory, pc, window->bytes,
+                     end - pc < WINDOW_SIZE ? end - pc : WINDOW_SIZE))
+            return NULL;
+    }
+    return window->bytes + (pc - window->start);
+}
+
+/* Where a return takes its address from a register, the label needs a closer look. */
+static bool has_left_declared_frame(const struct sf_arch_info *arch, int64_t frame_size,
+                                    struct exit exit)
+{
+    return exit.has_reloaded_fp && arch->call_push && exit.released + arch->call_push == frame_size;
+}
+
+/* 0 where the path cannot be followed. */
+static uint64_t next_pc(uint64_t pc, const struct sf_instruction *instruction)
+{
+    switch (instruction->control) {
+    case SF_CONTROL_JUMP:
+        return instruction->target;
+    case SF_CONTROL_NEXT:
+    case SF_CONTROL_BRANCH:
+    case SF_CONTROL_CALL:
+        return pc + instruction->length;
+    default:
+        return 0;
+    }
+}
+
 SF_USUAL uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine *routine,
                                   uint64_t pc)
 {
-    const struct sf_arch_info *arch = flow->arch;
     const struct sf_range code = routine->code;
-    struct exit exit = {0};
-    uint8_t bytes[WINDOW];
-    uint64_t start = pc - WINDOW;
     const uint64_t first = pc;
+    struct window window = {.start = pc - WINDOW_SIZE};
+    struct exit exit = {0};
     uint64_t alike = 0;
     if (!routine->is_compiled_java || routine->frame_size == 0)
         return 0;
     for (unsigned i = 0; i < MOST_INSTRUCTIONS && sf_range_holds(code, pc); i++) {
-        if (pc - start > WINDOW - SF_MAX_INSTRUCTION_LENGTH) {
-            start = pc;
-            uint64_t size = code.end - pc < WINDOW ? code.end - pc : WINDOW;
-            sf_prefetch(pc + 2 * (uint64_t)WINDOW);
-            memset(bytes, 0, sizeof bytes);
-            if (!sf_read(&flow->memory, pc, bytes, size))
-                return 0;
-        }
-        const uint8_t *next = bytes + (pc - start);
-        size_t length = sf_opcodes_inert_length(&flow->decoder.opcodes, next);
-        uint64_t bit = pc - first < 64 && !exit.released ? UINT64_C(1) << (pc - first) : 0;
+        const uint8_t *bytes = bytes_at(flow, &window, pc, code.end);
+        if (!bytes)
+            return 0;
+        uint64_t bit = (uint64_t)(pc - first < 64 && !exit.released) << (pc - first) % 64;
+        size_t length = sf_opcodes_inert_length(&flow->decoder.opcodes, bytes);
         if (length > 0) {
             alike |= bit;
             pc += length;
             continue;
         }
         struct sf_instruction instruction;
-        if (!sf_decode(&flow->decoder, next, SF_MAX_INSTRUCTION_LENGTH, pc, &instruction) ||
-            !follow_exit(arch, routine->frame_size, &instruction, &exit) ||
-            (i == 0 && (exit.released || exit.has_reloaded_fp)))
+        if (!sf_decode(&flow->decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &instruction) ||
+            !follow_exit(flow->arch, routine->frame_size, &instruction, &exit))
             return 0;
-        alike |= exit.released || exit.has_reloaded_fp ? 0 : bit;
+        if (!exit.released && !exit.has_reloaded_fp)
+            alike |= bit;
+        if (!(alike & 1))
+            return 0;
         if (sf_is_at_record(routine, pc, &instruction))
             return exit.released == 0 ? alike : 0;
         if (instruction.control == SF_CONTROL_RETURN)
-            return exit.has_reloaded_fp && arch->call_push &&
-                           exit.released + arch->call_push == routine->frame_size
-                       ? alike
-                       : 0;
-        if (instruction.control == SF_CONTROL_JUMP)
-            pc = instruction.target;
-        else if (instruction.control == SF_CONTROL_NEXT ||
-                 instruction.control == SF_CONTROL_BRANCH || instruction.control == SF_CONTROL_CALL)
-            pc += instruction.length;
-        else
-            return 0;
+            return has_left_declared_frame(flow->arch, routine->frame_size, exit) ? alike : 0;
+        pc = next_pc(pc, &instruction);
     }
     return 0;
 }

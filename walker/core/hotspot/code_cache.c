@@ -126,7 +126,7 @@ SF_USUAL void sf_blob_prefetch(const struct sf_vm *vm, uint64_t address)
     const struct sf_code_heap *heap = sf_code_heap_at(vm, address);
     uint64_t block;
     if (heap && find_block(vm, heap, address, &block))
-        sf_prefetch_lines(block, HEADER_LINES * SF_CACHE_LINE, HEADER_LINES);
+        sf_prefetch_lines(block, (uint64_t)HEADER_LINES * SF_CACHE_LINE, HEADER_LINES);
 }
 
 static bool read_codelet(const struct sf_vm *vm, struct sf_range whole, struct sf_codelet *codelet)

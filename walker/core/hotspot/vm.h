@@ -80,11 +80,13 @@ SF_INLINE bool sf_field_read(const struct sf_memory *memory, struct sf_field_lay
                              uint64_t object, uint64_t *value)
 {
     uint64_t address = object + field.offset;
+    if (__builtin_expect(field.width == 0, false))
+        return false;
     /* One load serves every width, unless the next page is not there. */
     struct sf_loaded word = {0, true};
     if (!sf_is_own_memory(memory) || !sf_direct_load(address, &word.value, sizeof word.value))
         word = sf_load(*memory, address, field.width);
-    if (__builtin_expect(!word.is_loaded || field.width == 0, false))
+    if (__builtin_expect(!word.is_loaded, false))
         return false;
     unsigned spare_bits = (SF_WORD_SIZE - field.width) * 8U;
     uint64_t high = word.value << spare_bits;

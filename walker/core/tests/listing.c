@@ -83,15 +83,33 @@ static void check_line(const struct listing *listing, size_t index, bool found,
         fail_msg("`%s` is labelled %s", line->text, sf_place_name(result->place));
 }
 
+/* What a result claims for later instructions must be what their own lines say. */
+static void check_alike(const struct listing *listing, size_t index,
+                        const struct sf_flow_result *result)
+{
+    uint64_t left = result->alike;
+    for (size_t i = index; i < listing->line_count && listing->pcs[i] - listing->pcs[index] < 64;
+         i++) {
+        uint64_t bit = UINT64_C(1) << (listing->pcs[i] - listing->pcs[index]);
+        if (left & bit)
+            check_line(listing, i, true, result);
+        left &= ~bit;
+    }
+    assert_int_equal(left, 0);
+}
+
 void sf_check_listing(enum sf_arch arch, struct sf_routine routine, const struct sf_line *lines)
 {
     struct listing listing;
     load(&listing, arch, lines, &routine);
-    for (size_t i = 0; i < listing.line_count; i++) {
+    /* The second round meets the instructions that the first has learnt. */
+    for (size_t turn = 0; turn < 2 * listing.line_count; turn++) {
+        size_t i = turn % listing.line_count;
         struct sf_flow_result result = {0};
         bool found =
             sf_flow_find(listing.flow, &routine, SF_LISTING_START, listing.pcs[i], &result);
         check_line(&listing, i, found, &result);
+        check_alike(&listing, i, &result);
     }
     sf_flow_destroy(listing.flow);
 }

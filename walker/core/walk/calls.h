@@ -5,11 +5,10 @@
 
 #include "core/hotspot/vm.h"
 #include "core/support/map.h"
+#include "core/walk/stretches.h"
 
 #define SF_CACHED_CALLS (1U << 14)
 #define SF_CACHED_SCOPES (1U << 15)
-#define SF_CACHED_STRETCHES (1U << 14)
-#define SF_STRETCH_SIZE 32
 
 struct sf_inlined {
     uint64_t method;
@@ -30,21 +29,12 @@ struct sf_call {
     uint8_t flags;
 };
 
-/* Instructions, within an aligned piece of code, that have the declared frame and one record. An
- * interrupted pc seldom recurs, but its analysis passes over the next ones too. */
-struct sf_stretch {
-    uint32_t number;          /* its address over its size, cut short */
-    uint32_t starts;          /* a bit for each byte */
-    uint32_t record_distance; /* from its address */
-    uint32_t compile_id;
-};
-
 /* Raising the generation empties it. Scopes are handed out until none are left. */
 struct sf_calls {
     uint32_t generation;
     uint32_t scopes_used;
     _Alignas(SF_CACHE_LINE) struct sf_call pairs[SF_CACHED_CALLS / 2][2]; /* the newer first */
-    struct sf_stretch stretches[SF_CACHED_STRETCHES];
+    struct sf_stretches stretches;
     struct sf_inlined scopes[SF_CACHED_SCOPES];
 };
 
@@ -99,46 +89,6 @@ static inline void sf_calls_add(struct sf_calls *calls, struct sf_call call)
         pair[1] = pair[0];
     pair[0] = call;
     pair[0].generation = calls->generation;
-}
-
-static inline size_t sf_stretch_of(uint64_t pc)
-{
-    return pc / SF_STRETCH_SIZE % SF_CACHED_STRETCHES;
-}
-
-/* Or NULL. It holds only if its record's call is cached, and has its compile id. */
-static inline const struct sf_stretch *sf_calls_stretch(const struct sf_calls *calls, uint64_t pc)
-{
-    const struct sf_stretch *stretch = &calls->stretches[sf_stretch_of(pc)];
-    return stretch->number == (uint32_t)(pc / SF_STRETCH_SIZE) &&
-                   stretch->starts >> pc % SF_STRETCH_SIZE & 1
-               ? stretch
-               : NULL;
-}
-
-static inline uint64_t sf_stretch_record(const struct sf_stretch *stretch, uint64_t pc)
-{
-    return pc - pc % SF_STRETCH_SIZE + stretch->record_distance;
-}
-
-/* `starts` has a bit for each byte from the pc on. Those from the record on are left out. */
-static inline void sf_calls_add_stretches(struct sf_calls *calls, uint64_t pc, uint64_t starts,
-                                          uint64_t record, uint32_t compile_id)
-{
-    if (record - pc < 64)
-        starts &= (UINT64_C(1) << (record - pc)) - 1;
-    while (starts) {
-        uint64_t skipped = pc % SF_STRETCH_SIZE;
-        struct sf_stretch *old = &calls->stretches[sf_stretch_of(pc)];
-        struct sf_stretch added = {(uint32_t)(pc / SF_STRETCH_SIZE), (uint32_t)(starts << skipped),
-                                   (uint32_t)(record - pc + skipped), compile_id};
-        if (old->number == added.number && old->record_distance == added.record_distance &&
-            old->compile_id == compile_id)
-            added.starts |= old->starts;
-        *old = added;
-        starts >>= SF_STRETCH_SIZE - skipped;
-        pc += SF_STRETCH_SIZE - skipped;
-    }
 }
 
 static inline void sf_calls_forget(struct sf_calls *calls)

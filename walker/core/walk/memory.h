@@ -80,7 +80,7 @@ SF_INLINE bool sf_read_u8(const struct sf_memory *memory, uint64_t address, uint
 /* A hint that helps if the target is this process. It reads nothing, so any address will do. */
 static inline void sf_prefetch(uint64_t address)
 {
-    __builtin_prefetch((const void *)(uintptr_t)address); /* NOLINT(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)(uintptr_t)address);
 }
 
 static inline void sf_prefetch_lines(uint64_t start, uint64_t size, uint64_t most_lines)

@@ -72,17 +72,17 @@ SF_USUAL void sf_prefetch_walk(const struct sf_cursor *cursor)
     const struct sf_site *site = sf_walker_pair(cursor->walker, pc, cursor->interrupted);
     __builtin_prefetch(site);
     __builtin_prefetch(site + 1);
-    __builtin_prefetch(&calls->stretches[sf_stretch_of(pc)]);
+    __builtin_prefetch(&calls->stretches.items[sf_stretch_index(pc)]);
     sf_blob_prefetch_map(vm, pc);
 
     uint64_t guesses[MAX_GUESSES];
     size_t count = guess_return_addresses(cursor, guesses);
-    const struct sf_stretch *stretch = sf_calls_stretch(calls, pc);
+    const struct sf_stretch *stretch = sf_stretch_at(&calls->stretches, pc);
     if (stretch) {
         __builtin_prefetch(calls->pairs[sf_call_pair_of(sf_stretch_record(stretch, pc))]);
     } else if (site[0].pc != pc && site[1].pc != pc) {
         sf_blob_prefetch(vm, pc);
-        sf_prefetch_lines(pc, CODE_LINES * SF_CACHE_LINE, CODE_LINES);
+        sf_prefetch_lines(pc, (uint64_t)CODE_LINES * SF_CACHE_LINE, CODE_LINES);
         sf_opcodes_prefetch(&cursor->walker->flow.decoder.opcodes);
     }
 

@@ -158,8 +158,8 @@ static bool in_compiled_method(struct method_code *code, struct sf_site *site)
         uint64_t alike = sf_site_find_rule(code->source->flow, &code->routine,
                                            code->nmethod.verified_entry, site);
         if (alike && site->interrupted && is_cacheable(code, record)) {
-            sf_calls_add_stretches(code->source->calls, site->pc, alike, record.pc,
-                                   (uint32_t)code->nmethod.compile_id);
+            sf_stretches_add(&code->source->calls->stretches, site->pc, alike, record.pc,
+                             (uint32_t)code->nmethod.compile_id);
             site->traits |= SF_SITE_AMONG_CALLS;
         }
     }

@@ -47,7 +47,7 @@ static void in_handler(int signal, void (*body)(ucontext_t *context))
     raise(signal);
 }
 
-static struct surefoot_call_frame java_frames[DEPTH];
+static struct surefoot_call_frame java_frames[DEPTH + 1];
 static _Alignas(max_align_t) char buffer[DEPTH * 300];
 static const struct surefoot_trace *mixed;
 
@@ -76,16 +76,24 @@ static size_t count_frames(const struct surefoot_trace *trace, const char *class
 static jvmtiFrameInfo true_frames[DEPTH];
 static jint true_count;
 
-static void compare(ucontext_t *context)
+static void compare_down_to(jint depth, ucontext_t *context)
 {
-    EXPECT(call_drop_in(NULL, DEPTH, context) == -8);
-    java_frames[2].lineno = INT_MAX;
-    EXPECT(call_drop_in(test_env(), 2, context) == 2 && java_frames[2].lineno == INT_MAX);
-    EXPECT(call_drop_in(test_env(), DEPTH, context) == true_count);
-    for (jint i = 0; i < true_count && !failures; i++) {
+    jint count = depth < true_count ? depth : true_count;
+    memset(java_frames, 0, sizeof java_frames);
+    EXPECT(call_drop_in(test_env(), depth, context) == count && !java_frames[count].method_id);
+    for (jint i = 0; i < count && !failures; i++) {
         EXPECT(java_frames[i].method_id == true_frames[i].method);
         EXPECT(java_frames[i].lineno == (i == 0 ? NATIVE_METHOD_BCI : true_frames[i].location));
     }
+}
+
+/* A small depth may end within an inline chain. */
+static void compare(ucontext_t *context)
+{
+    EXPECT(call_drop_in(NULL, DEPTH, context) == -8);
+    compare_down_to(DEPTH, context);
+    for (jint depth = 1; depth <= 12; depth++)
+        compare_down_to(depth, context);
 }
 
 JNIEXPORT void Java_ApiTest_compareWithJvmti(void)

@@ -1,7 +1,7 @@
 /* Uses the agent in every way, from 10,000 signals for each second of a thread's CPU time. It fails
  * if a call allocates, locks or changes errno, if a request is lost, or if a cached walk differs
- * from a fresh one. It needs libinterposer.so preloaded. The option "stack" measures stack use too.
- */
+ * from a fresh one. It needs libinterposer.so preloaded. The option "stack" measures stack use too,
+ * and "dense" doubles the rate. */
 #include "core/support/error.h"
 #include "core/walk/inspect.h"
 #include "live/message.h"
@@ -15,7 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define INTERVAL_NS 100000
 #define DEPTH 256
 #define BUFFER_SETS 64
 #define PROMISED_STACK (16U << 10)
@@ -32,7 +31,7 @@ struct buffers {
 static struct buffers buffer_sets[BUFFER_SETS];
 static struct sf_walker *fresh_walker;
 static bool measures_stack;
-static uint64_t start_ns;
+static uint64_t start_ns, interval_ns;
 
 static _Atomic uint64_t signals, drop_in_walks, drop_in_errors, compared, stale;
 static _Atomic uint64_t accepted, accepted_tags, refused, received, received_tags, nameless;
@@ -157,6 +156,7 @@ static void on_tick(const ucontext_t *context, uint32_t intervals)
 bool test_load(JavaVM *vm, char *options, struct sf_error *error)
 {
     measures_stack = strcmp(options, "stack") == 0;
+    interval_ns = strcmp(options, "dense") == 0 ? 50000 : 100000;
     interposer_watch();
     void *volatile allocation = malloc(1);
     free(allocation);
@@ -170,7 +170,7 @@ bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
     (void)jvmti;
     fresh_walker = test_walker_create(error);
     start_ns = sf_os_now_ns();
-    return fresh_walker && sf_sampler_start(INTERVAL_NS, on_tick, error);
+    return fresh_walker && sf_sampler_start(interval_ns, on_tick, error);
 }
 
 static bool expect(bool condition, const char *expectation)
