@@ -92,7 +92,8 @@ void sf_trigger_reward(uint64_t pc)
 static bool starts_at_return_address(const struct sf_site *stub)
 {
     return stub->role != SF_ROLE_CATCHER && !strstr(stub->name, "ExceptionBlob") &&
-           !strstr(stub->name, "SafepointBlob") && !strstr(stub->name, "forward_exception");
+           !strstr(stub->name, "SafepointBlob") && !strstr(stub->name, "polling_page") &&
+           !strstr(stub->name, "forward_exception");
 }
 
 bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_moment *now)

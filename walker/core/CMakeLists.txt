@@ -38,6 +38,7 @@ add_library(sf_core STATIC
   walk/modules.c
   walk/names.c
   walk/prefetch.c
+  walk/prefetch_names.c
   walk/rule.c
   walk/run.c
   walk/site.c

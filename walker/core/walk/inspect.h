@@ -34,6 +34,11 @@ void sf_walk_continuation(struct sf_walker *walker, uint64_t continuation, struc
 void sf_describe_without_source(struct sf_walker *walker, const struct sf_frame *frame,
                                 struct sf_description *description);
 
+#define SF_NAMES_PER_PREFETCH 24
+
+/* Speeds up naming the first so many frames of a walk of the process's own memory. */
+void sf_prefetch_names(const struct sf_walker *walker, const struct sf_frame *frames, size_t count);
+
 /* Empties the walker's cache. */
 void sf_walker_forget(struct sf_walker *walker);
 

@@ -1,6 +1,7 @@
 #include "live/agent/mixed_walk.h"
 
 #include "core/support/map.h"
+#include "core/walk/inspect.h"
 #include "live/agent/java_threads.h"
 #include "live/agent/libraries.h"
 
@@ -65,6 +66,8 @@ static size_t name_frames(struct sf_seat *seat, size_t count, struct surefoot_tr
     namer.empty = namer.next;
     *namer.next++ = '\0';
     for (; trace->count < count; trace->count++) {
+        if (trace->count % SF_NAMES_PER_PREFETCH == 0)
+            sf_prefetch_names(seat->walker, seat->frames + trace->count, count - trace->count);
         trace->frames[trace->count].frame = seat->frames[trace->count];
         if (!name_frame(&namer, &trace->frames[trace->count]))
             break;

@@ -1,0 +1,77 @@
+/* Naming a method follows five pointers, each to memory that nothing has read for a long time.
+ * Taking one step for many frames at once lets their waits overlap. */
+#include "core/walk/inspect.h"
+#include "core/walk/walker.h"
+
+struct lead {
+    uint64_t method, const_method, pool, holder;
+    uint64_t slots[3]; /* in the pool: name, signature and source file */
+};
+
+/* A failure gives 0, which is harmless to prefetch, and is not read from. */
+static uint64_t follow(const struct sf_vm *vm, enum sf_field field, uint64_t object)
+{
+    uint64_t value;
+    return object && sf_vm_read(vm, field, object, &value) ? value : 0;
+}
+
+static uint64_t slot_in_pool(const struct sf_vm *vm, uint64_t pool, uint64_t index)
+{
+    uint64_t slot = index ? pool + sf_vm_offset(vm, SF_POOL_SIZE) + index * SF_WORD_SIZE : 0;
+    sf_prefetch(slot);
+    return slot;
+}
+
+static void prefetch_symbol(uint64_t symbol)
+{
+    sf_prefetch(symbol);
+    sf_prefetch(symbol + SF_CACHE_LINE);
+}
+
+static void prefetch_symbol_in(const struct sf_vm *vm, uint64_t slot)
+{
+    uint64_t symbol;
+    if (slot && sf_read_word(&vm->memory, slot, &symbol))
+        prefetch_symbol(symbol);
+}
+
+void sf_prefetch_names(const struct sf_walker *walker, const struct sf_frame *frames, size_t count)
+{
+    const struct sf_vm *vm = &walker->vm;
+    struct lead leads[SF_NAMES_PER_PREFETCH];
+    struct lead *end = leads;
+    for (size_t i = 0; i < count && i < SF_NAMES_PER_PREFETCH; i++) {
+        if (frames[i].method && (i == 0 || frames[i].method != frames[i - 1].method)) {
+            end++->method = frames[i].method;
+            sf_prefetch(frames[i].method + sf_vm_offset(vm, SF_METHOD_CONST));
+        }
+    }
+    for (struct lead *lead = leads; lead < end; lead++) {
+        lead->const_method = follow(vm, SF_METHOD_CONST, lead->method);
+        sf_prefetch(lead->const_method);
+        sf_prefetch(lead->const_method + sf_vm_offset(vm, SF_CONST_METHOD_SIZE));
+    }
+    for (struct lead *lead = leads; lead < end; lead++) {
+        uint64_t constant = lead->const_method;
+        lead->pool = follow(vm, SF_CONST_METHOD_POOL, constant);
+        sf_prefetch(lead->pool + sf_vm_offset(vm, SF_POOL_HOLDER));
+        sf_prefetch(lead->pool + sf_vm_offset(vm, SF_POOL_LENGTH));
+        lead->slots[0] = slot_in_pool(vm, lead->pool, follow(vm, SF_CONST_METHOD_NAME, constant));
+        lead->slots[1] =
+            slot_in_pool(vm, lead->pool, follow(vm, SF_CONST_METHOD_SIGNATURE, constant));
+        /* The line table. */
+        sf_prefetch(constant + sf_vm_offset(vm, SF_CONST_METHOD_SIZE) +
+                    follow(vm, SF_CONST_METHOD_CODE_SIZE, constant));
+    }
+    for (struct lead *lead = leads; lead < end; lead++) {
+        lead->holder = follow(vm, SF_POOL_HOLDER, lead->pool);
+        sf_prefetch(lead->holder + sf_vm_offset(vm, SF_KLASS_NAME));
+        lead->slots[2] = slot_in_pool(vm, lead->pool, follow(vm, SF_POOL_SOURCE_FILE, lead->pool));
+        prefetch_symbol_in(vm, lead->slots[0]);
+        prefetch_symbol_in(vm, lead->slots[1]);
+    }
+    for (struct lead *lead = leads; lead < end; lead++) {
+        prefetch_symbol(follow(vm, SF_KLASS_NAME, lead->holder));
+        prefetch_symbol_in(vm, lead->slots[2]);
+    }
+}
