@@ -13,6 +13,11 @@ struct exit {
     bool has_reloaded_fp;
 };
 
+static bool has_begun(struct exit exit)
+{
+    return exit.released || exit.has_reloaded_fp;
+}
+
 /* False for whatever a plain epilogue would not do. */
 static bool follow_exit(const struct sf_arch_info *arch, int64_t frame_size,
                         const struct sf_instruction *instruction, struct exit *exit)
@@ -53,10 +58,13 @@ static const uint8_t *bytes_at(const struct sf_flow *flow, struct window *window
     return window->bytes + (pc - window->start);
 }
 
-/* Where a return takes its address from a register, the label needs a closer look. */
-static bool has_left_declared_frame(const struct sf_arch_info *arch, int64_t frame_size,
-                                    struct exit exit)
+/* At a record or a return. Where that takes its address from a register, the full analysis decides.
+ */
+static bool confirms_frame(const struct sf_arch_info *arch, int64_t frame_size, struct exit exit,
+                           bool is_at_record)
 {
+    if (is_at_record)
+        return exit.released == 0;
     return exit.has_reloaded_fp && arch->call_push && exit.released + arch->call_push == frame_size;
 }
 
@@ -100,14 +108,12 @@ SF_USUAL uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine 
         if (!sf_decode(&flow->decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &instruction) ||
             !follow_exit(flow->arch, routine->frame_size, &instruction, &exit))
             return 0;
-        if (!exit.released && !exit.has_reloaded_fp)
-            alike |= bit;
+        alike |= has_begun(exit) ? 0 : bit;
         if (!(alike & 1))
             return 0;
-        if (sf_is_at_record(routine, pc, &instruction))
-            return exit.released == 0 ? alike : 0;
-        if (instruction.control == SF_CONTROL_RETURN)
-            return has_left_declared_frame(flow->arch, routine->frame_size, exit) ? alike : 0;
+        bool is_at_record = sf_is_at_record(routine, pc, &instruction);
+        if (is_at_record || instruction.control == SF_CONTROL_RETURN)
+            return confirms_frame(flow->arch, routine->frame_size, exit, is_at_record) ? alike : 0;
         pc = next_pc(pc, &instruction);
     }
     return 0;

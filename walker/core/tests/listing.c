@@ -104,7 +104,7 @@ void sf_check_listing(enum sf_arch arch, struct sf_routine routine, const struct
     load(&listing, arch, lines, &routine);
     /* The second round meets the instructions that the first has learnt. */
     for (size_t turn = 0; turn < 2 * listing.line_count; turn++) {
-        size_t i = turn % listing.line_count;
+        size_t i = turn < listing.line_count ? turn : turn - listing.line_count;
         struct sf_flow_result result = {0};
         bool found =
             sf_flow_find(listing.flow, &routine, SF_LISTING_START, listing.pcs[i], &result);
