@@ -119,8 +119,8 @@ static bool add_dumped_images(struct sf_core_dump *core, const struct sf_core_se
                               uint64_t *budget)
 {
     struct sf_memory memory = sf_core_dump_view(core);
-    for (uint64_t at = 0; segment->flags & PF_X && at<segment->dumped_size && * budget> 0;
-         --*budget) {
+    uint64_t end = segment->flags & PF_X ? segment->dumped_size : 0;
+    for (uint64_t at = 0; at < end && *budget != 0; --*budget) {
         struct sf_macho_commands commands;
         char path[PATH_MAX];
         uint64_t size = 0;
