@@ -120,19 +120,6 @@ static bool analyse(const struct sf_log_walker *walker, const struct sf_stack_fr
            (entry && sf_flow_behind(walker->flow, &routine, SF_ENTRY_CALL, entry, pc, result));
 }
 
-/* The state just after a call, which is all there is to a frame at a bad function pointer. */
-static struct sf_rule entry_rule(const struct sf_arch_info *arch)
-{
-    struct sf_rule rule = {
-        .kind = SF_RULE_CALLER,
-        .caller_sp = sf_in_register(arch->sp, arch->call_push),
-        .return_address = arch->call_push ? sf_in_slot(arch->sp, 0) : sf_in_register(arch->link, 0),
-    };
-    for (unsigned i = 0; i < arch->preserved_count; i++)
-        rule.preserved[i].kind = SF_LOCATION_SAME;
-    return rule;
-}
-
 /* Finds the frame's rule, strongest source first, and sets its place. */
 static enum sf_found_by decide(const struct sf_log_walker *walker, struct sf_stack_frame *frame,
                                const struct sf_interpreter_layout *interpreter,
@@ -158,7 +145,7 @@ static enum sf_found_by decide(const struct sf_log_walker *walker, struct sf_sta
         *rule = result.rule;
         frame->frame.place = (uint8_t)(is_top ? result.place : SF_PLACE_BODY);
     } else if (is_top && sf_log_jumped_away(walker->log)) {
-        *rule = entry_rule(walker->arch);
+        *rule = sf_entry_rule(walker->arch);
     }
     uint64_t inside = is_top ? pc : pc - 1;
     const struct sf_module *module = sf_log_binary_at(walker->binaries, inside);
