@@ -142,6 +142,12 @@ static bool reduce_stack_effects(const cs_insn *decoded, struct sf_instruction *
     case X86_INS_MOV:
     case X86_INS_MOVABS:
         return reduce_move(&operands[0], &operands[1], out);
+    /* The c2i adapter may put a floating-point argument where its return address was. */
+    case X86_INS_MOVSS:
+    case X86_INS_MOVSD:
+    case X86_INS_VMOVSS:
+    case X86_INS_VMOVSD:
+        return operands[1].type == X86_OP_REG && reduce_move(&operands[0], &operands[1], out);
     case X86_INS_LEA:
     case X86_INS_ADD:
     case X86_INS_SUB:

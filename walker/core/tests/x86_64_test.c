@@ -402,6 +402,22 @@ static void adapters_move_the_return_address(void **state)
     sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_ADAPTER, lines);
 }
 
+static void a_float_may_take_the_old_place_of_the_return_address(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"58",           "pop rax",              BODY, NO_FRAME},
+        {"4883ec10",     "sub rsp, 0x10",        BODY, IS(SF_RSP, 0), IS(SF_RAX, 0), SAME},
+        {"48890424",     "mov [rsp], rax",       BODY, IS(SF_RSP, 16), AT(SF_RSP, 8), SAME},
+        {"c5fa11442408", "vmovss [rsp+8], xmm0", BODY, IS(SF_RSP, 16), AT(SF_RSP, 8), SAME},
+        {"ffe1",         "jmp rcx",              BODY, IS(SF_RSP, 16), AT(SF_RSP, 0), SAME},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_ADAPTER, lines);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -422,6 +438,7 @@ int main(void)
         cmocka_unit_test(an_interpreted_frame_ends_with_leave),
         cmocka_unit_test(a_second_entry_pushes_its_return_address_from_the_thread),
         cmocka_unit_test(adapters_move_the_return_address),
+        cmocka_unit_test(a_float_may_take_the_old_place_of_the_return_address),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
