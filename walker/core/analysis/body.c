@@ -58,6 +58,16 @@ static const uint8_t *bytes_at(const struct sf_flow *flow, struct window *window
     return window->bytes + (pc - window->start);
 }
 
+/* An inert instruction gives only its length, as it will once its opcode has been learnt. */
+static bool decode(struct sf_flow *flow, const uint8_t *bytes, uint64_t pc,
+                   struct sf_instruction *instruction, size_t *inert_length)
+{
+    if (!sf_decode(&flow->decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, instruction))
+        return false;
+    *inert_length = sf_is_inert(flow->arch, instruction) ? instruction->length : 0;
+    return true;
+}
+
 /* At a record or a return. Where that takes its address from a register, the full analysis decides.
  */
 static bool confirms_frame(const struct sf_arch_info *arch, int64_t frame_size, struct exit exit,
@@ -99,17 +109,17 @@ SF_USUAL uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine 
             return 0;
         uint64_t bit = (uint64_t)(pc - first < 64 && !exit.released) << (pc - first) % 64;
         size_t length = sf_opcodes_inert_length(&flow->decoder.opcodes, bytes);
+        struct sf_instruction instruction;
+        if (length == 0 && !decode(flow, bytes, pc, &instruction, &length))
+            return 0;
         if (length > 0) {
             alike |= bit;
             pc += length;
             continue;
         }
-        struct sf_instruction instruction;
-        if (!sf_decode(&flow->decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &instruction) ||
-            !follow_exit(flow->arch, routine->frame_size, &instruction, &exit))
-            return 0;
+        bool is_plain = follow_exit(flow->arch, routine->frame_size, &instruction, &exit);
         alike |= has_begun(exit) ? 0 : bit;
-        if (!(alike & 1))
+        if (!is_plain || !(alike & 1))
             return 0;
         bool is_at_record = sf_is_at_record(routine, pc, &instruction);
         if (is_at_record || instruction.control == SF_CONTROL_RETURN)

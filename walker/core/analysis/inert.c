@@ -2,12 +2,14 @@
 
 #include <string.h>
 
-bool sf_is_inert(const struct sf_arch_info *arch, const struct sf_instruction *instruction)
+SF_USUAL bool sf_is_inert(const struct sf_arch_info *arch, const struct sf_instruction *instruction)
 {
-    for (unsigned i = 0; i < instruction->effect_count; i++)
-        if (instruction->effects[i].kind == SF_EFFECT_STORE &&
-            instruction->effects[i].reg == arch->fp && instruction->effects[i].base == arch->sp)
+    for (unsigned i = 0; i < instruction->effect_count; i++) {
+        struct sf_effect effect = instruction->effects[i];
+        if ((effect.kind == SF_EFFECT_STORE || effect.kind == SF_EFFECT_LOAD) &&
+            effect.reg == arch->fp && effect.base == arch->sp)
             return false;
+    }
     return !instruction->is_poll &&
            (instruction->control == SF_CONTROL_NEXT || instruction->control == SF_CONTROL_BRANCH) &&
            !(sf_written_registers(instruction) >> arch->sp & 1);

@@ -418,6 +418,21 @@ static void a_float_may_take_the_old_place_of_the_return_address(void **state)
     sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_ADAPTER, lines);
 }
 
+/* No compiler writes this, but a damaged pc may land on it. */
+static void the_first_sight_of_an_opcode_gives_the_same_rule_as_the_next(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"c744244000000000", "mov dword [rsp+0x40], 0", BODY, SAVED(0x48)},
+        {"e8dfff0000",       "call elsewhere",          BODY, SAVED(0x48)},
+        {"f4",               "hlt",                     RECORD},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x50, lines);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -438,6 +453,7 @@ int main(void)
         cmocka_unit_test(an_interpreted_frame_ends_with_leave),
         cmocka_unit_test(a_second_entry_pushes_its_return_address_from_the_thread),
         cmocka_unit_test(adapters_move_the_return_address),
+        cmocka_unit_test(the_first_sight_of_an_opcode_gives_the_same_rule_as_the_next),
         cmocka_unit_test(a_float_may_take_the_old_place_of_the_return_address),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
