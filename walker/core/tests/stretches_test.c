@@ -13,17 +13,17 @@
 static struct sf_stretches stretches;
 
 /* A column is a byte of code: `i` starts an instruction, and `R` is the record. */
-static void add(const char *diagram, uint32_t compile_id)
+static void add(const char *diagram, uint32_t stamp)
 {
     const char *first = strchr(diagram, 'i');
     uint64_t starts = 0;
     for (size_t i = 0; first[i]; i++)
         starts |= first[i] == 'i' ? UINT64_C(1) << i : 0;
     sf_stretches_add(&stretches, CODE + (uint64_t)(first - diagram), starts,
-                     CODE + (uint64_t)(strchr(diagram, 'R') - diagram), compile_id);
+                     CODE + (uint64_t)(strchr(diagram, 'R') - diagram), stamp);
 }
 
-/* Each pc that is known shows its compile id, and its record as `R`. */
+/* Each pc that is known shows its stamp, and its record as `R`. */
 static void expect(const char *diagram)
 {
     char found[WIDTH + 1] = {0};
@@ -32,7 +32,7 @@ static void expect(const char *diagram)
         const struct sf_stretch *stretch = sf_stretch_at(&stretches, CODE + i);
         if (!stretch)
             continue;
-        found[i] = (char)('0' + stretch->compile_id);
+        found[i] = (char)('0' + stretch->stamp);
         found[sf_stretch_record(stretch, CODE + i) - CODE] = 'R';
     }
     assert_string_equal(found, diagram);

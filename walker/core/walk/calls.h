@@ -91,6 +91,12 @@ static inline void sf_calls_add(struct sf_calls *calls, struct sf_call call)
     pair[0].generation = calls->generation;
 }
 
+/* For a stretch, which then lapses with its code or with the generation. */
+static inline uint32_t sf_calls_stamp(const struct sf_calls *calls, uint32_t compile_id)
+{
+    return compile_id ^ (uint32_t)sf_hash_word(calls->generation);
+}
+
 static inline void sf_calls_forget(struct sf_calls *calls)
 {
     calls->generation++;

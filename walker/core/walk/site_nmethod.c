@@ -124,6 +124,19 @@ static enum sf_compiler compiler_of(const struct sf_vm *vm, unsigned tier)
     return vm->top_tier_is_jvmci ? SF_COMPILER_JVMCI : SF_COMPILER_C2;
 }
 
+static void follow_flow(const struct method_code *code, struct sf_record record,
+                        struct sf_site *site)
+{
+    struct sf_calls *calls = code->source->calls;
+    uint64_t alike =
+        sf_site_find_rule(code->source->flow, &code->routine, code->nmethod.verified_entry, site);
+    if (!alike || !site->interrupted || !is_cacheable(code, record))
+        return;
+    sf_stretches_add(&calls->stretches, site->pc, alike, record.pc,
+                     sf_calls_stamp(calls, (uint32_t)code->nmethod.compile_id));
+    site->traits |= SF_SITE_AMONG_CALLS;
+}
+
 static bool in_compiled_method(struct method_code *code, struct sf_site *site)
 {
     const struct sf_vm *vm = code->source->vm;
@@ -155,13 +168,7 @@ static bool in_compiled_method(struct method_code *code, struct sf_site *site)
         become_static_call_stub(code, site);
         return true;
     } else {
-        uint64_t alike = sf_site_find_rule(code->source->flow, &code->routine,
-                                           code->nmethod.verified_entry, site);
-        if (alike && site->interrupted && is_cacheable(code, record)) {
-            sf_stretches_add(&code->source->calls->stretches, site->pc, alike, record.pc,
-                             (uint32_t)code->nmethod.compile_id);
-            site->traits |= SF_SITE_AMONG_CALLS;
-        }
+        follow_flow(code, record, site);
     }
     return find_chain(code, record, site);
 }

@@ -14,7 +14,7 @@ struct sf_stretch {
     uint32_t number;          /* its address over its size, cut short */
     uint32_t starts;          /* a bit for each byte */
     uint32_t record_distance; /* from its address */
-    uint32_t compile_id;
+    uint32_t stamp;           /* tells its code from any other at that address */
 };
 
 /* Zero-initialise it. */
@@ -27,7 +27,7 @@ static inline size_t sf_stretch_index(uint64_t pc)
     return pc / SF_STRETCH_SIZE % SF_CACHED_STRETCHES;
 }
 
-/* Or NULL. It holds only if the code at its record still has its compile id. */
+/* Or NULL. It holds only if the code at its record still has its stamp. */
 static inline const struct sf_stretch *sf_stretch_at(const struct sf_stretches *stretches,
                                                      uint64_t pc)
 {
@@ -45,6 +45,6 @@ static inline uint64_t sf_stretch_record(const struct sf_stretch *stretch, uint6
 
 /* `starts` has a bit for each byte from the pc on. Those from the record on are left out. */
 void sf_stretches_add(struct sf_stretches *stretches, uint64_t pc, uint64_t starts, uint64_t record,
-                      uint32_t compile_id);
+                      uint32_t stamp);
 
 #endif
