@@ -4,27 +4,25 @@
 #include "core/support/error.h"
 #include "core/walk/inspect.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
-#define MAPPED_SIZE (2 * HUGE_PAGE)
+#define BLOCK_SIZE (2 * HUGE_PAGE)
 
 _Static_assert(offsetof(struct sf_walker, flow.pending) <= HUGE_PAGE &&
-                   sizeof(struct sf_walker) <= MAPPED_SIZE,
+                   sizeof(struct sf_walker) <= BLOCK_SIZE,
                "the caches fit on one huge page");
 
-/* Zeroed, and on the boundary of a huge page. It takes memory only where it is touched. */
-static struct sf_walker *map_walker(void)
+/* Fresh pages over the block zero it, and take memory only once they are touched. */
+static struct sf_walker *allocate_walker(void)
 {
-    size_t size = MAPPED_SIZE + HUGE_PAGE;
-    char *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED)
-        return NULL;
-    size_t lead = -(uintptr_t)room % HUGE_PAGE;
-    (void)munmap(room, lead);
-    (void)munmap(room + lead + MAPPED_SIZE, HUGE_PAGE - lead);
-    return (struct sf_walker *)(room + lead);
+    void *block = aligned_alloc(HUGE_PAGE, BLOCK_SIZE);
+    return block && mmap(block, BLOCK_SIZE, PROT_READ | PROT_WRITE,
+                         MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == block
+               ? block
+               : NULL;
 }
 
 void sf_walker_expect_use(struct sf_walker *walker)
@@ -35,7 +33,7 @@ void sf_walker_expect_use(struct sf_walker *walker)
 static struct sf_walker *create(const struct sf_target *target, bool is_spare,
                                 struct sf_error *error)
 {
-    struct sf_walker *walker = map_walker();
+    struct sf_walker *walker = allocate_walker();
     if (!walker) {
         sf_fail_no_memory(error);
         return NULL;
@@ -48,7 +46,7 @@ static struct sf_walker *create(const struct sf_target *target, bool is_spare,
     walker->vm.modules = target->modules;
     if (sf_flow_init(&walker->flow, target->arch, &target->memory, error))
         return walker;
-    (void)munmap(walker, MAPPED_SIZE);
+    free(walker);
     return NULL;
 }
 
@@ -88,7 +86,7 @@ void sf_walker_destroy(struct sf_walker *walker)
     if (!walker->is_twin)
         sf_vm_deinit(&walker->vm);
     sf_flow_deinit(&walker->flow);
-    (void)munmap(walker, MAPPED_SIZE);
+    free(walker);
 }
 
 const struct sf_vm *sf_walker_vm(const struct sf_walker *walker)
