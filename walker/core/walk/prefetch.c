@@ -62,13 +62,22 @@ static void prefetch_call(const struct sf_walker *walker, uint64_t pc)
     __builtin_prefetch(&calls->scopes[call->first_scope + call->scope_count - 1].bci);
 }
 
+/* A second walk of one context finds nothing new to ask for. */
+static bool has_moved(const struct sf_cursor *cursor)
+{
+    uint64_t place = sf_hash_word(cursor->registers->pc) + sf_cursor_sp(cursor);
+    bool is_new = place != cursor->walker->seen_place;
+    cursor->walker->seen_place = place;
+    return is_new;
+}
+
 SF_USUAL void sf_prefetch_walk(const struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
     const struct sf_calls *calls = &cursor->walker->calls;
-    if (!sf_is_own_memory(&vm->memory))
-        return;
     uint64_t pc = cursor->registers->pc;
+    if (!sf_is_own_memory(&vm->memory) || !has_moved(cursor))
+        return;
     const struct sf_site *site = sf_walker_pair(cursor->walker, pc, cursor->interrupted);
     __builtin_prefetch(site);
     __builtin_prefetch(site + 1);

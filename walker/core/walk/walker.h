@@ -26,7 +26,8 @@ struct sf_walker {
     uint64_t continuation_return_pc;
 
     uint8_t codelet_shapes[SF_MAX_CODELETS];
-    uint16_t seen_words[SF_SEEN_WORDS]; /* a little of the stack, for prefetching */
+    uint64_t seen_place; /* for prefetching, as is this little of the stack */
+    uint16_t seen_words[SF_SEEN_WORDS];
     struct sf_site uncached;
     struct sf_calls calls;                           /* its generation is that of the sites too */
     struct sf_site sites[2][SF_CACHED_SITES / 4][2]; /* in pairs, the newer first */
