@@ -72,8 +72,8 @@ static inline size_t sf_opcodes_inert_length(const struct sf_opcodes *opcodes, c
     const uint8_t *operand = bytes + head.length;
     struct sf_opcode opcode =
         opcodes->items[opcodes->indices[head.is_escaped][head.rex_class][operand[-1]]];
-    unsigned bits =
-        opcode.has_modrm & (*operand >> 6 != 3) ? opcode.with_memory : opcode.with_register;
+    bool is_memory = opcode.has_modrm & (*operand >> 6 != 3);
+    unsigned bits = is_memory ? opcode.with_memory : opcode.with_register;
     if (!(bits & sf_opcode_bit(head, opcode.has_modrm, *operand)))
         return 0;
     return head.length + opcode.has_modrm * sf_operand_length(operand[0], operand[1]) +
