@@ -54,7 +54,8 @@ static bool find_chain(const struct method_code *code, struct sf_record record,
         return read_chain(code, record.scope, site);
     const struct sf_call_check check = sf_call_check_of(calls, code->source->vm);
     const struct sf_call *call = sf_calls_find(calls, &check, record.pc);
-    if (call) {
+    /* What is left of a freed blob's header may pass for a live one. Here the blob is known. */
+    if (call && call->pc - call->blob_distance == site->blob) {
         site->first_scope = call->first_scope;
         site->scope_count = call->scope_count;
         return true;
