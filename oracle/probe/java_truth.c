@@ -215,14 +215,12 @@ static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
     }
 }
 
-/* A stub that sets fp keeps it at the top of its frame, so it shows whether all of that is there.
- * C1's always do, and no whole frame has fp lower down. */
-static bool is_partial_stub(const struct sf_own_blob *stub, const struct top *top)
+/* C1's stubs keep fp at the top of their frame, so it shows whether all of that is there. */
+static bool is_partial_c1_stub(const struct sf_own_blob *stub, const struct top *top)
 {
     int64_t words = sf_own_int(stub->start, frame_size_offset);
-    uint64_t link = top->sp + (uint64_t)((words - 2) * WORD);
-    return !top->is_caller && top->fp != link &&
-           (strstr(stub->name, "Runtime1") || (top->sp <= top->fp && top->fp < link));
+    return !top->is_caller && strstr(stub->name, "Runtime1") &&
+           top->fp != top->sp + (uint64_t)((words - 2) * WORD);
 }
 
 static void vet_top(struct sf_java_truth *truth, const struct top *top)
@@ -235,7 +233,7 @@ static void vet_top(struct sf_java_truth *truth, const struct top *top)
         discard(truth, "AGCT applies the frame size to a frame that has been released");
     else if (!sf_own_blob_at(top->pc, &blob) || blob.is_nmethod)
         vet_compiled(truth, top);
-    else if (is_partial_stub(&blob, top))
+    else if (is_partial_c1_stub(&blob, top))
         discard(truth, "AGCT applies the frame size to a stub's frame that is not whole");
     else
         vet_stub(truth, &blob, top->sp);
