@@ -23,6 +23,7 @@
 #define MAX_PAUSES 2000       /* for the controller, in one burst */
 #define MAX_WAITS 5000        /* for code events and libraries' tables, in one burst */
 #define NEW_PCS_FOR_A_TURN 32
+#define MAX_STEPS_TO_A_POLL 1000000
 
 static void pause_briefly(void)
 {
@@ -167,6 +168,13 @@ static bool is_longjmp(const struct sf_stepped_thread *thread, const struct sf_m
            strstr(sf_name_code(now->site.pc).text, "longjmp");
 }
 
+/* A counted loop may run far from a poll, and the steps that wait need the thread to reach one. */
+static bool only_follows(const struct sf_stepped_thread *thread)
+{
+    return thread->shadow.has_unknown && thread->burst.steps < MAX_STEPS_TO_A_POLL &&
+           (thread->burst.boredom > MAX_PATIENCE || thread->backlog.step_count == SF_BACKLOG_STEPS);
+}
+
 static void visit(struct sf_stepped_thread *thread, ucontext_t *context,
                   const struct sf_moment *now)
 {
@@ -175,7 +183,7 @@ static void visit(struct sf_stepped_thread *thread, ucontext_t *context,
     burst->is_judged |= starts_judging(&now->site);
     if (is_in_probe(now) && skip(thread, context, now))
         return;
-    if (burst->is_judged) {
+    if (burst->is_judged && !only_follows(thread)) {
         struct sf_grade grade = sf_grade_step(context, now, &thread->shadow, &thread->backlog);
         if (grade.lost) {
             sf_burst_end(thread, grade.lost);
