@@ -1,5 +1,6 @@
 #include "core/hotspot/nmethod.h"
 
+#include "core/hotspot/stamp.h"
 #include "core/hotspot/unsigned5.h"
 
 enum {
@@ -81,11 +82,12 @@ SF_USUAL bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob
 {
     *nmethod = (struct sf_nmethod){.blob = *blob};
     uint64_t start = blob->whole.start;
+    const struct sf_stamp_offsets offsets = sf_stamp_offsets_of(vm);
     uint64_t tier;
     uint64_t entry_bci;
     uint64_t original_pc;
     if (!sf_vm_read(vm, SF_NMETHOD_METHOD, start, &nmethod->method) ||
-        !sf_vm_read(vm, SF_NMETHOD_COMPILE_ID, start, &nmethod->compile_id) ||
+        !sf_stamp_read(&vm->memory, &offsets, start, &nmethod->stamp) ||
         !sf_vm_read(vm, SF_NMETHOD_LEVEL, start, &tier) ||
         !sf_vm_read(vm, SF_NMETHOD_ENTRY_BCI, start, &entry_bci) ||
         !sf_vm_read(vm, SF_NMETHOD_ORIGINAL_PC, start, &original_pc) || tier > MAX_TIER)

@@ -7,7 +7,7 @@
 struct sf_nmethod {
     struct sf_blob blob;
     uint64_t method;
-    uint64_t compile_id;
+    uint32_t stamp;
     uint8_t tier;
     bool is_osr;
     int32_t osr_bci;

@@ -3,7 +3,7 @@
 #ifndef SF_CORE_CALLS_H
 #define SF_CORE_CALLS_H
 
-#include "core/hotspot/vm.h"
+#include "core/hotspot/stamp.h"
 #include "core/support/map.h"
 #include "core/walk/stretches.h"
 
@@ -20,7 +20,7 @@ struct sf_inlined {
 struct sf_call {
     uint64_t pc;
     uint32_t blob_distance; /* back from the pc */
-    uint32_t compile_id;
+    uint32_t stamp;
     uint32_t first_scope;
     int32_t frame_size;
     uint32_t generation;
@@ -41,16 +41,14 @@ struct sf_calls {
 /* What it takes to see that a cached call's code is still there. */
 struct sf_call_check {
     struct sf_memory memory;
-    uint64_t used_offset, compile_id_offset; /* from a blob, of a bool and an int */
+    struct sf_stamp_offsets offsets;
     uint32_t generation;
 };
 
 static inline struct sf_call_check sf_call_check_of(const struct sf_calls *calls,
                                                     const struct sf_vm *vm)
 {
-    return (struct sf_call_check){
-        vm->memory, sf_vm_offset(vm, SF_HEAP_BLOCK_USED) - sf_vm_offset(vm, SF_HEAP_BLOCK_SIZE),
-        sf_vm_offset(vm, SF_NMETHOD_COMPILE_ID), calls->generation};
+    return (struct sf_call_check){vm->memory, sf_stamp_offsets_of(vm), calls->generation};
 }
 
 static inline size_t sf_call_pair_of(uint64_t pc)
@@ -70,14 +68,11 @@ SF_INLINE const struct sf_call *sf_calls_find(const struct sf_calls *calls,
                                               const struct sf_call_check *check, uint64_t pc)
 {
     const struct sf_call *call = sf_calls_guess(calls, pc);
-    uint64_t blob = pc - call->blob_distance;
-    uint8_t used;
-    uint32_t compile_id;
+    uint32_t stamp;
     return call->pc == pc && call->generation == check->generation &&
-                   sf_read_u8(&check->memory, blob + check->used_offset, &used) && used &&
-                   sf_read(&check->memory, blob + check->compile_id_offset, &compile_id,
-                           sizeof compile_id) &&
-                   compile_id == call->compile_id
+                   sf_stamp_read(&check->memory, &check->offsets, pc - call->blob_distance,
+                                 &stamp) &&
+                   stamp == call->stamp
                ? call
                : NULL;
 }
@@ -92,9 +87,9 @@ static inline void sf_calls_add(struct sf_calls *calls, struct sf_call call)
 }
 
 /* For a stretch, which then lapses with its code or with the generation. */
-static inline uint32_t sf_calls_stamp(const struct sf_calls *calls, uint32_t compile_id)
+static inline uint32_t sf_calls_stamp(const struct sf_calls *calls, uint32_t code_stamp)
 {
-    return compile_id ^ (uint32_t)sf_hash_word(calls->generation);
+    return code_stamp ^ (uint32_t)sf_hash_word(calls->generation);
 }
 
 static inline void sf_calls_forget(struct sf_calls *calls)

@@ -56,8 +56,8 @@ static void prefetch_call(const struct sf_walker *walker, uint64_t pc)
         return;
     }
     const struct sf_call_check check = sf_call_check_of(calls, &walker->vm);
-    sf_prefetch(pc - call->blob_distance + check.used_offset);
-    sf_prefetch(pc - call->blob_distance + check.compile_id_offset);
+    sf_prefetch(pc - call->blob_distance + check.offsets.used);
+    sf_prefetch(pc - call->blob_distance + check.offsets.compile_id);
     __builtin_prefetch(&calls->scopes[call->first_scope]);
     __builtin_prefetch(&calls->scopes[call->first_scope + call->scope_count - 1].bci);
 }

@@ -104,8 +104,13 @@ static bool is_nmethod(enum sf_blob_kind kind)
 /* A stub has no compile id, so its code stands in. Patching then costs only a new analysis. */
 static bool read_identity(const struct sf_vm *vm, const struct sf_site *site, uint64_t *identity)
 {
-    if (site->kind == SF_FRAME_COMPILED || site->kind == SF_FRAME_JNI)
-        return sf_vm_read(vm, SF_NMETHOD_COMPILE_ID, site->blob, identity);
+    if (site->kind == SF_FRAME_COMPILED || site->kind == SF_FRAME_JNI) {
+        const struct sf_stamp_offsets offsets = sf_stamp_offsets_of(vm);
+        uint32_t stamp = 0;
+        bool is_there = sf_stamp_read(&vm->memory, &offsets, site->blob, &stamp);
+        *identity = stamp;
+        return is_there;
+    }
     uint64_t size;
     uint64_t name;
     if (!sf_read_word(&vm->memory, site->pc & ~(uint64_t)(SF_WORD_SIZE - 1), identity) ||

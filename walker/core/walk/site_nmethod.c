@@ -54,8 +54,7 @@ static bool find_chain(const struct method_code *code, struct sf_record record,
         return read_chain(code, record.scope, site);
     const struct sf_call_check check = sf_call_check_of(calls, code->source->vm);
     const struct sf_call *call = sf_calls_find(calls, &check, record.pc);
-    /* What is left of a freed blob's header may pass for a live one. Here the blob is known. */
-    if (call && call->pc - call->blob_distance == site->blob) {
+    if (call) {
         site->first_scope = call->first_scope;
         site->scope_count = call->scope_count;
         return true;
@@ -64,7 +63,7 @@ static bool find_chain(const struct method_code *code, struct sf_record record,
         return false;
     sf_calls_add(calls, (struct sf_call){.pc = record.pc,
                                          .blob_distance = (uint32_t)(record.pc - site->blob),
-                                         .compile_id = (uint32_t)code->nmethod.compile_id,
+                                         .stamp = code->nmethod.stamp,
                                          .first_scope = site->first_scope,
                                          .frame_size = site->frame_size,
                                          .scope_count = site->scope_count,
@@ -134,7 +133,7 @@ static void follow_flow(const struct method_code *code, struct sf_record record,
     if (!alike || !site->interrupted || !is_cacheable(code, record))
         return;
     sf_stretches_add(&calls->stretches, site->pc, alike, record.pc,
-                     sf_calls_stamp(calls, (uint32_t)code->nmethod.compile_id));
+                     sf_calls_stamp(calls, code->nmethod.stamp));
     site->traits |= SF_SITE_AMONG_CALLS;
 }
 

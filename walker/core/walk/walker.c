@@ -144,7 +144,7 @@ static const struct sf_site *site_in_stretch(struct sf_walker *walker,
     const struct sf_stretch *stretch = sf_stretch_at(&walker->calls.stretches, pc);
     const struct sf_call *call =
         stretch ? sf_calls_find(&walker->calls, check, sf_stretch_record(stretch, pc)) : NULL;
-    if (!call || sf_calls_stamp(&walker->calls, call->compile_id) != stretch->stamp)
+    if (!call || sf_calls_stamp(&walker->calls, call->stamp) != stretch->stamp)
         return NULL;
     struct sf_site *site = site_of_call(walker, call);
     site->pc = pc;

@@ -1,0 +1,95 @@
+/* A cached call must lapse with its code, whatever is left of that code's header. */
+#include "core/walk/calls.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+/* The start of a heap block, and of the compiled method in it. */
+struct header {
+    uint64_t length;
+    uint64_t used;
+    int32_t size;
+    uint8_t other_fields[256];
+    int32_t compile_id;
+};
+
+enum {
+    BLOCK = 0x400000,
+    BLOB = BLOCK + offsetof(struct header, size),
+    RETURN_ADDRESS = BLOCK + 0x280,
+};
+
+static const struct header compiled = {.length = 6, .used = 1, .size = 700, .compile_id = 41};
+static struct header present;
+static struct sf_calls calls;
+
+static bool read_header(void *context, uint64_t address, void *out, size_t size)
+{
+    (void)context;
+    return address >= BLOCK && address + size <= BLOCK + sizeof present &&
+           memcpy(out, (const char *)&present + (address - BLOCK), size);
+}
+
+static struct sf_call_check check_now(void)
+{
+    const uint64_t blob = BLOB - BLOCK;
+    return (struct sf_call_check){{read_header, NULL},
+                                  {.used = offsetof(struct header, used) - blob,
+                                   .block_length = offsetof(struct header, length) - blob,
+                                   .size = offsetof(struct header, size) - blob,
+                                   .compile_id = offsetof(struct header, compile_id) - blob},
+                                  calls.generation};
+}
+
+static int cache_a_call(void **state)
+{
+    (void)state;
+    present = compiled;
+    const struct sf_call_check check = check_now();
+    struct sf_call call = {.pc = RETURN_ADDRESS, .blob_distance = RETURN_ADDRESS - BLOB};
+    assert_true(sf_stamp_read(&check.memory, &check.offsets, BLOB, &call.stamp));
+    sf_calls_add(&calls, call);
+    return 0;
+}
+
+static bool is_found_under(uint64_t length, uint64_t used, int32_t size, int32_t compile_id)
+{
+    present = (struct header){length, used, size, {0}, compile_id};
+    const struct sf_call_check check = check_now();
+    return sf_calls_find(&calls, &check, RETURN_ADDRESS);
+}
+
+static void a_call_lapses_with_its_code(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    /*                          length  used  size  id */
+    assert_true( is_found_under(6,      1,    700,  41));
+    assert_false(is_found_under(6,      0,    700,  41)); /* freed */
+    assert_false(is_found_under(6,      1,    700,  97)); /* another method, just as large */
+    assert_false(is_found_under(0x7f28, 0xe4, 9,    41)); /* under another blob's tail */
+    assert_false(is_found_under(0x0101, 1,    700,  41)); /* a tail that ends with a 1 */
+    assert_false(is_found_under(6,      1,    736,  41)); /* a stub that writes no id */
+    /* clang-format on */
+}
+
+static void calls_and_stretches_lapse_when_the_walker_forgets(void **state)
+{
+    (void)state;
+    uint32_t stretch_stamp = sf_calls_stamp(&calls, 41);
+    sf_calls_forget(&calls);
+    assert_false(is_found_under(6, 1, 700, 41));
+    assert_int_not_equal(sf_calls_stamp(&calls, 41), stretch_stamp);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(a_call_lapses_with_its_code, cache_a_call),
+        cmocka_unit_test_setup(calls_and_stretches_lapse_when_the_walker_forgets, cache_a_call),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
