@@ -69,6 +69,7 @@ target_sources(surefoot PRIVATE
   judging/guest_check.c
   judging/live_options.c
   judging/live_run.c
+  judging/method_keys.c
   judging/pack_check.c
   judging/pack_paths.c
   judging/score_report.c

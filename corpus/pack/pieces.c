@@ -135,10 +135,24 @@ static void copy(uint8_t *to, const uint8_t *from, size_t size)
         memcpy(to, from, size);
 }
 
+static void note(struct sf_trail *trail, const struct sf_recent_piece *piece)
+{
+    for (size_t i = 0; piece && i < trail->count; i++)
+        if (trail->pieces[i] == piece->id)
+            return;
+    if (piece && trail->count < SF_TRAIL_LENGTH)
+        trail->pieces[trail->count++] = piece->id;
+    else
+        trail->is_whole = false;
+}
+
 bool sf_pieces_read(void *context, uint64_t address, void *out, size_t size)
 {
+    struct sf_pieces *pieces = context;
     for (uint8_t *to = out; size > 0;) {
-        const struct sf_recent_piece *piece = recall_piece(context, address);
+        const struct sf_recent_piece *piece = recall_piece(pieces, address);
+        if (pieces->trail)
+            note(pieces->trail, piece);
         if (!piece)
             return false;
         size_t offset = address - piece->address;

@@ -4,6 +4,7 @@
 
 #include "core/support/map.h"
 #include "pack/id_set.h"
+#include "pack/trail.h"
 
 struct sf_piece {
     uint64_t address;
@@ -34,6 +35,7 @@ struct sf_pieces {
     struct sf_line_piece *by_line;
     struct sf_id_set visible;
     size_t visible_limit;
+    struct sf_trail *trail;                          /* where reads are noted, or NULL */
     struct sf_recent_piece recent[SF_RECENT_PIECES]; /* by a hash of what was read in them */
 };
 

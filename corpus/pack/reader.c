@@ -250,6 +250,21 @@ const struct sf_snapshot *sf_pack_switch(struct sf_pack *pack, size_t index)
     return &pack->current;
 }
 
+void sf_pack_note_trail(struct sf_pack *pack, struct sf_trail *trail)
+{
+    if (trail)
+        *trail = (struct sf_trail){.is_whole = true};
+    pack->pieces.trail = trail;
+}
+
+bool sf_pack_sees_trail(const struct sf_pack *pack, const struct sf_trail *trail)
+{
+    bool sees_all = trail->is_whole;
+    for (size_t i = 0; i < trail->count; i++)
+        sees_all &= sf_id_set_has(&pack->pieces.visible, trail->pieces[i]);
+    return sees_all;
+}
+
 void sf_pack_visit_memory(const struct sf_pack *pack, sf_piece_visitor *visit, void *context)
 {
     for (size_t id = 0; (id = sf_id_set_next(&pack->pieces.visible, id)) != SIZE_MAX; id++) {

@@ -8,6 +8,7 @@
 #ifndef SF_CORPUS_PACK_READER_H
 #define SF_CORPUS_PACK_READER_H
 
+#include "pack/trail.h"
 #include "snapshot.h"
 
 struct sf_pack;
@@ -35,6 +36,11 @@ const struct sf_target *sf_pack_target(struct sf_pack *pack);
 /* Makes snapshot `index` (below the count) current. The result and its answers last until the next
  * switch; the strings in them last as long as the pack. */
 const struct sf_snapshot *sf_pack_switch(struct sf_pack *pack, size_t index);
+
+/* Empties the trail, and notes in it the reads of the target's memory until a call with NULL. */
+void sf_pack_note_trail(struct sf_pack *pack, struct sf_trail *trail);
+/* Whether those reads would give the same in the current snapshot. */
+bool sf_pack_sees_trail(const struct sf_pack *pack, const struct sf_trail *trail);
 
 /* Calls `visit` for each piece of the current snapshot's memory. Pieces may overlap. */
 typedef void sf_piece_visitor(void *context, uint64_t address, const uint8_t *bytes, size_t size);

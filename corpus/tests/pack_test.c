@@ -119,6 +119,36 @@ static void a_snapshot_sees_only_its_own_moment(void **state)
     sf_pack_close(pack);
 }
 
+static void a_trail_is_seen_where_its_reads_give_the_same(void **state)
+{
+    (void)state;
+    static const char *const methods[] = {"run", "run", "fly"};
+    struct scratch scratch = scratch_file();
+    struct sf_pack_writer *writer = scratch_writer(&scratch, (struct sf_pack_options){0});
+    for (size_t i = 0; i < SF_COUNT_OF(methods); i++) {
+        sf_pack_add_memory(writer, 0x1000, "Class", 5);
+        sf_pack_add_memory(writer, 0x2000, methods[i], 3);
+        sf_pack_add_memory(writer, 0x3000, &i, sizeof i);
+        add_snapshot(writer, (struct sf_snapshot){0});
+    }
+    finish_writer(writer);
+
+    struct sf_pack *pack = scratch_open(&scratch);
+    struct sf_trail named;
+    struct sf_trail failed;
+    sf_pack_note_trail(pack, &named);
+    assert_true(sees(pack, 0x1000, "Class") && sees(pack, 0x2000, "run"));
+    sf_pack_note_trail(pack, &failed);
+    assert_false(is_readable(pack, 0x4000));
+    sf_pack_note_trail(pack, NULL);
+    assert_false(sf_pack_sees_trail(pack, &failed));
+    sf_pack_switch(pack, 1);
+    assert_true(sf_pack_sees_trail(pack, &named));
+    sf_pack_switch(pack, 2);
+    assert_false(sf_pack_sees_trail(pack, &named));
+    sf_pack_close(pack);
+}
+
 static uint64_t next_random(uint64_t *seed)
 {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
@@ -297,6 +327,7 @@ int main(void)
         cmocka_unit_test(a_snapshot_comes_back_whole),
         cmocka_unit_test(descriptions_add_up),
         cmocka_unit_test(a_snapshot_sees_only_its_own_moment),
+        cmocka_unit_test(a_trail_is_seen_where_its_reads_give_the_same),
         cmocka_unit_test(overlapping_and_changing_memory_matches_a_model),
         cmocka_unit_test(a_patch_costs_a_few_bytes),
         cmocka_unit_test(modules_come_and_go_with_the_parts_that_were_used),

@@ -99,7 +99,10 @@ static struct sf_grade judge_trace(struct sf_grader *grader, const struct sf_sna
 {
     naming.claims = grader->claims.items;
     grader->claims.count = trace->count + 1;
-    struct sf_account walk = sf_account_of_trace(trace, key_of_frame, &naming, naming.claims);
+    struct sf_account walk =
+        grader->full_key && naming.detail == SF_NAME_FULL
+            ? sf_account_of_trace(trace, grader->full_key, grader->full_key_context, naming.claims)
+            : sf_account_of_trace(trace, key_of_frame, &naming, naming.claims);
     walk.lists = lists & SF_CLAIM_BOTH;
     for (size_t i = 0; lists & SF_JAVA_IS_APART && i < walk.count; i++)
         if (naming.claims[i].flags == SF_CLAIM_BOTH)

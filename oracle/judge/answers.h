@@ -28,6 +28,8 @@ typedef void sf_frame_namer(void *context, const struct sf_frame *frame, bool wa
 struct sf_grader {
     SF_ARRAY(struct sf_claim) claims;
     SF_ARRAY(struct sf_account) truths;
+    sf_method_key_fn *full_key; /* if set, a quicker way than naming a frame */
+    void *full_key_context;
 };
 
 void sf_grader_deinit(struct sf_grader *grader);

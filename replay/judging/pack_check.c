@@ -3,6 +3,7 @@
 #include "commands/command.h"
 #include "core/support/error.h"
 #include "judging/baseline.h"
+#include "judging/method_keys.h"
 #include "judging/score_report.h"
 #include "judging/side_by_side.h"
 #include "output/text.h"
@@ -91,6 +92,21 @@ static bool check_snapshot(struct sf_check *check, struct checked_pack *checked,
     return true;
 }
 
+/* False if memory ran out. */
+static bool check_chosen(struct sf_check *check, struct checked_pack *checked)
+{
+    struct sf_grader *grader = &check->tally.grader;
+    grader->full_key = sf_method_key;
+    grader->full_key_context = sf_method_keys_create(checked->pack, checked->walker);
+    bool has_memory = grader->full_key_context;
+    for (size_t i = 0; has_memory && i < sf_pack_count(checked->pack); i++)
+        if (check->snapshot == SF_ALL_SNAPSHOTS || check->snapshot == i)
+            has_memory = check_snapshot(check, checked, i);
+    free(grader->full_key_context);
+    grader->full_key = NULL;
+    return has_memory;
+}
+
 static bool check_snapshots(struct sf_check *check, struct checked_pack *checked,
                             struct sf_error *error)
 {
@@ -103,10 +119,8 @@ static bool check_snapshots(struct sf_check *check, struct checked_pack *checked
     if (!check->update_baseline &&
         !sf_baseline_read(checked->path, checked->verdicts, count, error))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if ((check->snapshot == SF_ALL_SNAPSHOTS || check->snapshot == i) &&
-            !check_snapshot(check, checked, i))
-            return sf_fail_no_memory(error);
+    if (!check_chosen(check, checked))
+        return sf_fail_no_memory(error);
     if (check->update_baseline &&
         !sf_baseline_write(checked->path, checked->verdicts, count, error))
         return false;
