@@ -12,6 +12,10 @@ endfunction()
 add_test_agent(bench bench.c)
 add_test_agent(soak soak.c)
 
+add_library(ticks MODULE ticks.c)
+set_target_properties(ticks PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(ticks PRIVATE sf_jni)
+
 add_library(interposer SHARED interposer.c)
 set_target_properties(interposer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_include_directories(interposer PRIVATE ../..)

@@ -1,5 +1,3 @@
-import java.io.File;
-import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
@@ -11,9 +9,9 @@ import java.util.List;
 import javax.tools.ToolProvider;
 
 /**
- * Overhead SECONDS SUREFOOT SOURCE...: compiles the sources over and over, into the working folder.
- * Once warm, it has itself profiled for every other second, and prints how much longer that makes
- * a compilation. With "-" for SUREFOOT, it prints its resident pages at the end instead.
+ * Overhead SECONDS LIBRARY SOURCE...: compiles the sources over and over, into the working folder,
+ * under `surefoot profile`. Once warm, it has LIBRARY switch the ticks for each compilation, and
+ * prints how much longer they make one. With "-" for LIBRARY, it prints its resident pages instead.
  */
 public final class Overhead {
     private static final long SECOND = 1000000000;
@@ -21,58 +19,63 @@ public final class Overhead {
     private static final List<String> OPTIONS =
         new ArrayList<>(Arrays.asList("-proc:none", "-d", "."));
 
+    private enum Ticks { NONE, EMPTY, SAMPLED }
+
+    /** Returns whether they come from perf_event. */
+    private static native boolean setTicks(int ticks);
+
     public static void main(String[] args) throws Exception {
-        long seconds = Long.parseLong(args[0]);
+        long duration = Long.parseLong(args[0]) * SECOND;
         OPTIONS.addAll(Arrays.asList(args).subList(2, args.length));
-        compileFor(seconds * SECOND);
+        for (long end = System.nanoTime() + duration; System.nanoTime() < end;) {
+            compile();
+        }
         if (args[1].equals("-")) {
             System.out.println(
                 Files.readAllLines(Paths.get("/proc/self/statm")).get(0).split(" ")[1]);
             return;
         }
-        List<Double> ratios = new ArrayList<>();
-        double before = compileFor(SECOND);
-        for (int i = 0; i < seconds; i++) {
-            Process profiler = attach(args[1]);
-            double profiled = compileFor(SECOND);
-            profiler.destroy();
-            profiler.waitFor();
-            double after = compileFor(SECOND);
-            ratios.add(100 * (2 * profiled / (before + after) - 1));
-            before = after;
+        System.load(args[1]);
+        List<Double> empty = new ArrayList<>();
+        List<Double> sampled = new ArrayList<>();
+        for (long end = System.nanoTime() + 3 * duration; System.nanoTime() < end;) {
+            double[] times = compileEachWay();
+            empty.add(times[Ticks.EMPTY.ordinal()] / times[Ticks.NONE.ordinal()]);
+            sampled.add(times[Ticks.SAMPLED.ordinal()] / times[Ticks.NONE.ordinal()]);
         }
+        System.out.printf("%s: %s CPU time at a 10 ms interval; %s with an empty handler%n",
+            setTicks(Ticks.SAMPLED.ordinal()) ? "perf_event clocks" : "CPU timers",
+            summary(sampled), summary(empty));
+    }
+
+    private static double[] compileEachWay() {
+        List<Ticks> order = Arrays.asList(Ticks.values());
+        Collections.shuffle(order);
+        double[] times = new double[order.size()];
+        for (Ticks ticks : order) {
+            setTicks(ticks.ordinal());
+            times[ticks.ordinal()] = compile();
+        }
+        return times;
+    }
+
+    /** The median, and the ranks around it that hold the true one with 95% confidence. */
+    private static String summary(List<Double> ratios) {
         Collections.sort(ratios);
-        int count = ratios.size();
-        System.out.printf("%+.2f%% CPU time at a 10 ms interval (quartiles %+.2f%% and %+.2f%%)%n",
-            ratios.get(count / 2), ratios.get(count / 4), ratios.get(3 * count / 4));
+        int middle = ratios.size() / 2;
+        int margin = Math.min((int) Math.sqrt(ratios.size()), (ratios.size() - 1) / 2);
+        return String.format("%+.2f%% (%+.2f to %+.2f)", 100 * ratios.get(middle) - 100,
+            100 * ratios.get(middle - margin) - 100, 100 * ratios.get(middle + margin) - 100);
     }
 
-    private static Process attach(String surefoot) throws IOException {
-        String pid = new File("/proc/self").getCanonicalFile().getName();
-        Process profiler =
-            new ProcessBuilder(surefoot, "profile", "-o", "overhead.collapsed", "--pid", pid)
-                .start();
-        byte[] message = new byte[200];
-        String text = new String(message, 0, profiler.getErrorStream().read(message), "UTF-8");
-        if (!text.contains("sampling JVM")) {
-            throw new IOException(text);
-        }
-        return profiler;
-    }
-
-    /** Returns this thread's CPU time for one compilation. */
-    private static double compileFor(long nanoseconds) {
-        long end = System.nanoTime() + nanoseconds;
+    /** Returns the CPU time that this thread took. */
+    private static long compile() {
         long start = THREADS.getCurrentThreadCpuTime();
-        int rounds = 0;
-        do {
-            if (ToolProvider.getSystemJavaCompiler().run(
-                    null, null, null, OPTIONS.toArray(new String[0]))
-                != 0) {
-                throw new IllegalArgumentException("the sources do not compile");
-            }
-            rounds++;
-        } while (System.nanoTime() < end);
-        return (double) (THREADS.getCurrentThreadCpuTime() - start) / rounds;
+        if (ToolProvider.getSystemJavaCompiler().run(
+                null, null, null, OPTIONS.toArray(new String[0]))
+            != 0) {
+            throw new IllegalArgumentException("the sources do not compile");
+        }
+        return THREADS.getCurrentThreadCpuTime() - start;
     }
 }
