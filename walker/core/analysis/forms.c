@@ -16,7 +16,7 @@ static bool is_in(const uint64_t set[4], uint8_t byte)
 
 /* Where the head ends, so that a look-up takes one probe. A wrong guess only keeps a form from
  * being learnt. The sets are from the opcode maps in appendix A of Intel's manual. */
-static size_t guess_head_length(const uint8_t *bytes, size_t size)
+SF_USUAL static size_t guess_head_length(const uint8_t *bytes, size_t size)
 {
     static const uint64_t prefixes[] = {0x4040404000000000, 0x000000f00000ffff, 0,
                                         0x000d000000000000};
@@ -62,8 +62,8 @@ static int64_t read_signed(const uint8_t *bytes, unsigned length)
     return (int64_t)((bits ^ sign) - sign);
 }
 
-static void fill_in(const struct sf_form *form, const uint8_t *bytes, uint64_t pc,
-                    struct sf_instruction *out)
+SF_USUAL static void fill_in(const struct sf_form *form, const uint8_t *bytes, uint64_t pc,
+                             struct sf_instruction *out)
 {
     *out = form->instruction;
     int64_t operand = read_signed(bytes + form->shape.head_length, form->shape.operand_length);

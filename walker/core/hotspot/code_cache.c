@@ -1,6 +1,7 @@
 #include "core/hotspot/code_cache.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     FREE_SEGMENT = 0xff,
@@ -84,19 +85,34 @@ static bool read_name_prefix(const struct sf_vm *vm, uint64_t address, char pref
     return length > 0;
 }
 
+SF_RARE static bool classify_by_name(const struct sf_vm *vm, struct sf_blob *blob)
+{
+    char name[NAME_PREFIX];
+    bool is_read = read_name_prefix(vm, blob->name, name);
+    blob->kind = sf_blob_kind_from_name(name);
+    return is_read;
+}
+
+/* The name of nearly every blob fills just one word. */
+static bool classify(const struct sf_vm *vm, struct sf_blob *blob)
+{
+    uint64_t word;
+    blob->kind = SF_BLOB_NMETHOD;
+    return (sf_read_word(&vm->memory, blob->name, &word) &&
+            memcmp(&word, SF_NMETHOD_NAME, sizeof word) == 0) ||
+           classify_by_name(vm, blob);
+}
+
 static bool read_blob(const struct sf_vm *vm, uint64_t start, struct sf_blob *blob)
 {
     uint64_t size;
     uint64_t frame_words;
-    char name[NAME_PREFIX];
     if (!sf_vm_read(vm, SF_BLOB_SIZE, start, &size) ||
         !sf_vm_read(vm, SF_BLOB_FRAME_SIZE, start, &frame_words) ||
         !sf_vm_read_address(vm, SF_BLOB_CODE_BEGIN, start, start, &blob->code.start) ||
         !sf_vm_read_address(vm, SF_BLOB_CODE_END, start, start, &blob->code.end) ||
-        !sf_vm_read(vm, SF_BLOB_NAME, start, &blob->name) ||
-        !read_name_prefix(vm, blob->name, name))
+        !sf_vm_read(vm, SF_BLOB_NAME, start, &blob->name) || !classify(vm, blob))
         return false;
-    blob->kind = sf_blob_kind_from_name(name);
     blob->whole = (struct sf_range){start, start + size};
     blob->frame_size = frame_words <= MAX_FRAME_WORDS ? (int32_t)frame_words * SF_WORD_SIZE : 0;
     return size <= SF_MAX_BLOB_SIZE && start < blob->code.start &&

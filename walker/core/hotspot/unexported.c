@@ -70,14 +70,14 @@ void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int vers
     facts->interpreter.locals_slot = facts->interpreter.bytecode_slot + SF_WORD_SIZE;
 }
 
-SF_USUAL enum sf_blob_kind sf_blob_kind_from_name(const char *name)
+enum sf_blob_kind sf_blob_kind_from_name(const char *name)
 {
     /* The constructors in codeBlob.cpp and nmethod.cpp. */
     static const struct {
         const char *name;
         enum sf_blob_kind kind;
     } classes[] = {
-        {"nmethod", SF_BLOB_NMETHOD},
+        {SF_NMETHOD_NAME, SF_BLOB_NMETHOD},
         {"native nmethod", SF_BLOB_NATIVE_WRAPPER},
         {"I2C/C2I adapters", SF_BLOB_ADAPTER},
         {"MethodHandles adapters", SF_BLOB_METHOD_HANDLES},

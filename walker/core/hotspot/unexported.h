@@ -56,6 +56,8 @@ enum sf_blob_kind {
     SF_BLOB_SAFEPOINT,      /* entered from a poll, with no call */
 };
 
+#define SF_NMETHOD_NAME "nmethod"
+
 /* The two native methods of jdk.internal.vm.Continuation whose wrappers switch stacks. */
 #define SF_CONTINUATION_CLASS "jdk/internal/vm/Continuation"
 #define SF_CONTINUATION_ENTER "enterSpecial"

@@ -92,6 +92,17 @@ static inline uint32_t sf_calls_stamp(const struct sf_calls *calls, uint32_t cod
     return code_stamp ^ (uint32_t)sf_hash_word(calls->generation);
 }
 
+/* The record that an interrupted pc takes, if the pc is known to have the declared frame; or NULL.
+ */
+SF_INLINE const struct sf_call *sf_calls_find_ahead(const struct sf_calls *calls,
+                                                    const struct sf_call_check *check, uint64_t pc)
+{
+    const struct sf_stretch *stretch = sf_stretch_at(&calls->stretches, pc);
+    const struct sf_call *call =
+        stretch ? sf_calls_find(calls, check, sf_stretch_record(stretch, pc)) : NULL;
+    return call && sf_calls_stamp(calls, call->stamp) == stretch->stamp ? call : NULL;
+}
+
 static inline void sf_calls_forget(struct sf_calls *calls)
 {
     calls->generation++;

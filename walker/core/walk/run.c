@@ -25,22 +25,22 @@ SF_INLINE bool advances(const struct run *run, const struct sf_anchor *caller)
     return caller->sp > run->frame.sp && caller->sp % SF_WORD_SIZE == 0;
 }
 
-SF_INLINE const struct sf_site *analyse(struct run *run)
+SF_INLINE const struct sf_site *analyse(struct run *run, bool interrupted)
 {
     enum sf_end ignored;
-    const struct sf_site *site = sf_walker_site(run->walker, run->frame.pc, false, &ignored);
+    const struct sf_site *site = sf_walker_site(run->walker, run->frame.pc, interrupted, &ignored);
     run->check.generation = run->walker->calls.generation;
     return site;
 }
 
-SF_INLINE void add_chain(struct run *run, const struct sf_call *call)
+SF_INLINE void add_chain(struct run *run, const struct sf_call *call, uint8_t flags)
 {
     const struct sf_frame model = {.pc = run->frame.pc,
                                    .sp = run->frame.sp,
                                    .found_by = run->found_by,
                                    .compiler = call->compiler,
                                    .tier = call->tier,
-                                   .flags = call->flags};
+                                   .flags = call->flags | flags};
     struct sf_frame *end = sf_write_chain(run->walker, call->first_scope, call->scope_count, model,
                                           run->wants_ids, run->frames + run->count);
     end[-1].kind = SF_FRAME_COMPILED;
@@ -63,11 +63,9 @@ SF_INLINE void add_brief_chain(struct run *run, const struct sf_call *call)
     add_brief_scope(run, call, last);
 }
 
-SF_INLINE bool run_through_call(struct run *run, struct sf_anchor *caller)
+SF_INLINE bool run_through_compiled(struct run *run, const struct sf_call *call, uint8_t flags,
+                                    struct sf_anchor *caller)
 {
-    const struct sf_call *call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
-    if (!call && run->frame.pc != run->walker->vm.call_stub_return && analyse(run))
-        call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
     if (!call || run->capacity - run->count < call->scope_count)
         return false;
     caller->sp = sf_offset(run->frame.sp, call->frame_size);
@@ -76,10 +74,33 @@ SF_INLINE bool run_through_call(struct run *run, struct sf_anchor *caller)
     if (run->is_brief)
         add_brief_chain(run, call);
     else
-        add_chain(run, call);
+        add_chain(run, call, flags);
     run->count += call->scope_count;
-    run->found_by = SF_FOUND_BY_FRAME_SIZE;
+    run->found_by = flags ? SF_FOUND_BY_FLOW : SF_FOUND_BY_FRAME_SIZE;
     return true;
+}
+
+SF_INLINE bool run_through_call(struct run *run, struct sf_anchor *caller)
+{
+    const struct sf_call *call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
+    if (!call && run->frame.pc != run->walker->vm.call_stub_return && analyse(run, false))
+        call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
+    return run_through_compiled(run, call, 0, caller);
+}
+
+SF_INLINE bool run_through_interrupted(struct run *run, struct sf_anchor *caller)
+{
+    const struct sf_calls *calls = &run->walker->calls;
+    const struct sf_call *call = sf_calls_find_ahead(calls, &run->check, run->frame.pc);
+    if (!call && analyse(run, true))
+        call = sf_calls_find_ahead(calls, &run->check, run->frame.pc);
+    return run_through_compiled(run, call, SF_FRAME_INTERRUPTED | SF_FRAME_APPROXIMATE, caller);
+}
+
+SF_INLINE void move_to(struct run *run, struct sf_anchor caller, uint64_t address_mask)
+{
+    run->frame =
+        (struct sf_anchor){.sp = caller.sp, .pc = caller.pc & address_mask, .fp = caller.fp};
 }
 
 SF_INLINE bool is_in_whole_frame(struct run *run)
@@ -89,7 +110,7 @@ SF_INLINE bool is_in_whole_frame(struct run *run)
     const struct sf_site *site = sf_walker_slot(run->walker, run->frame.pc, false);
     run->whole_pc = run->frame.pc;
     if (site->pc != run->frame.pc || site->generation != run->check.generation)
-        site = analyse(run);
+        site = analyse(run, false);
     return site &&
            (site->traits & (SF_SITE_WHOLE_FRAME | SF_SITE_METHOD_ENTRY)) == SF_SITE_WHOLE_FRAME &&
            site->place == SF_PLACE_BODY;
@@ -160,11 +181,15 @@ SF_INLINE void run_from(struct sf_cursor *cursor, struct run *run)
         .pc = registers->pc,
         .fp = sf_register_known(registers, arch->fp) ? registers->value[arch->fp] : 0};
     run->found_by = (uint8_t)cursor->found_by;
-    for (struct sf_anchor caller; sf_range_holds(interpreter, run->frame.pc)
-                                      ? run_through_interpreted(run, &caller)
-                                      : run_through_call(run, &caller);)
-        run->frame =
-            (struct sf_anchor){.sp = caller.sp, .pc = caller.pc & address_mask, .fp = caller.fp};
+    struct sf_anchor caller;
+    if (cursor->interrupted) {
+        if (!run_through_interrupted(run, &caller))
+            return;
+        move_to(run, caller, address_mask);
+    }
+    while (sf_range_holds(interpreter, run->frame.pc) ? run_through_interpreted(run, &caller)
+                                                      : run_through_call(run, &caller))
+        move_to(run, caller, address_mask);
     if (run->count == 0)
         return;
     sf_cursor_move(cursor, run->frame, run->found_by);
@@ -182,7 +207,7 @@ __attribute__((noinline)) static void run_into_trace(struct sf_cursor *cursor)
     trace->count += run.count;
 }
 
-SF_INLINE void run_into_brief(struct sf_cursor *cursor)
+SF_INLINE bool run_into_brief(struct sf_cursor *cursor)
 {
     const struct sf_trace *trace = cursor->trace;
     struct sf_brief *brief = cursor->brief;
@@ -200,18 +225,22 @@ SF_INLINE void run_into_brief(struct sf_cursor *cursor)
     brief->count = run.count;
     if (run.count > 0)
         cursor->brief = NULL;
+    return run.count > 0;
 }
 
-SF_USUAL void sf_run_through_frames(struct sf_cursor *cursor)
+SF_USUAL bool sf_run_through_frames(struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
+    uint64_t pc = cursor->registers->pc;
     /* A bytecode register that C code has preserved may be ahead of its slot. */
-    if (!sf_code_heap_at(vm, cursor->registers->pc) ||
-        sf_register_known(cursor->registers, vm->facts.interpreter.bytecode_register))
-        return;
+    if (!sf_code_heap_at(vm, pc) ||
+        (cursor->interrupted
+             ? sf_in_interpreter(vm, pc)
+             : sf_register_known(cursor->registers, vm->facts.interpreter.bytecode_register)))
+        return false;
     /* Frames below a yield may turn out to be frozen too, and be taken back. */
     if (cursor->brief && sf_is_own_memory(&vm->memory) && !cursor->yield_caller)
-        run_into_brief(cursor);
-    else
-        run_into_trace(cursor);
+        return run_into_brief(cursor);
+    run_into_trace(cursor);
+    return false;
 }

@@ -12,14 +12,15 @@ struct method_code {
     const struct sf_site_source *source;
     struct sf_nmethod nmethod;
     struct sf_routine routine;
+    struct sf_record next; /* the first from the site on */
 };
 
 static bool has_record(const void *context, uint64_t pc)
 {
     const struct method_code *code = context;
-    struct sf_record record;
-    return sf_record_from(code->source->vm, &code->nmethod, pc, &record) && record.pc == pc &&
-           record.scope != 0;
+    struct sf_record record = code->next;
+    return (record.pc == pc || sf_record_from(code->source->vm, &code->nmethod, pc, &record)) &&
+           record.pc == pc && record.scope != 0;
 }
 
 static bool read_chain(const struct method_code *code, uint32_t offset, struct sf_site *site)
@@ -153,6 +154,7 @@ static bool in_compiled_method(struct method_code *code, struct sf_site *site)
     struct sf_record record;
     if (!sf_record_from(vm, &code->nmethod, site->pc + site->interrupted, &record))
         return false;
+    code->next = record;
     __builtin_prefetch(code->source->calls->pairs[sf_call_pair_of(record.pc)]);
     sf_scope_prefetch(&code->nmethod, record.scope);
     if (record.pc != site->pc || record.scope == 0)

@@ -179,10 +179,11 @@ static bool skip_to_older_java_frames(struct sf_cursor *cursor)
 /* False at the root, or where the next frame cannot be found. */
 static bool step(struct sf_cursor *cursor)
 {
-    if (!cursor->interrupted && !cursor->anchor.sp && !has_called_stub(cursor))
-        sf_run_through_frames(cursor);
-
+    bool was_brief =
+        !cursor->anchor.sp && !has_called_stub(cursor) && sf_run_through_frames(cursor);
     uint64_t pc = cursor->registers->pc;
+    if (was_brief && pc == cursor->vm->call_stub_return)
+        return skip_to_older_java_frames(cursor);
     enum sf_end failure;
     const struct sf_site *site = find_site(cursor, &failure);
     if (!site)

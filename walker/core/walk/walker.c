@@ -141,10 +141,8 @@ static struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_ca
 static const struct sf_site *site_in_stretch(struct sf_walker *walker,
                                              const struct sf_call_check *check, uint64_t pc)
 {
-    const struct sf_stretch *stretch = sf_stretch_at(&walker->calls.stretches, pc);
-    const struct sf_call *call =
-        stretch ? sf_calls_find(&walker->calls, check, sf_stretch_record(stretch, pc)) : NULL;
-    if (!call || sf_calls_stamp(&walker->calls, call->stamp) != stretch->stamp)
+    const struct sf_call *call = sf_calls_find_ahead(&walker->calls, check, pc);
+    if (!call)
         return NULL;
     struct sf_site *site = site_of_call(walker, call);
     site->pc = pc;
