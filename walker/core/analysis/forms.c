@@ -89,13 +89,15 @@ SF_USUAL static void fill_in(const struct sf_form *form, const uint8_t *bytes, u
     }
 }
 
-SF_USUAL bool sf_forms_decode(const struct sf_forms *forms, const uint8_t *bytes, size_t size,
+SF_USUAL bool sf_forms_decode(struct sf_forms *forms, const uint8_t *bytes, size_t size,
                               uint64_t pc, struct sf_instruction *instruction)
 {
     uint64_t key = key_of(bytes, size);
-    const struct sf_form *form = &forms->items[index_of(key)];
+    size_t index = index_of(key);
+    const struct sf_form *form = &forms->items[index];
     if (!key || form->key != key || form->instruction.length > size)
         return false;
+    forms->recent[index % SF_RECENT_FORMS] = (uint16_t)index;
     fill_in(form, bytes, pc, instruction);
     return true;
 }

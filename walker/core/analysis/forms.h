@@ -8,6 +8,7 @@
 #include "core/walk/memory.h"
 
 #define SF_FORM_COUNT 2048
+#define SF_RECENT_FORMS 32
 
 /* What the number that follows a form's bytes stands for. */
 enum sf_operand_use {
@@ -27,6 +28,7 @@ struct sf_form_shape {
 
 /* Zero-initialise it. */
 struct sf_forms {
+    uint16_t recent[SF_RECENT_FORMS]; /* indices, for prefetching */
     struct sf_form {
         _Alignas(SF_CACHE_LINE) uint64_t key;
         struct sf_instruction instruction;
@@ -34,7 +36,13 @@ struct sf_forms {
     } items[SF_FORM_COUNT];
 };
 
-bool sf_forms_decode(const struct sf_forms *forms, const uint8_t *bytes, size_t size, uint64_t pc,
+static inline void sf_forms_prefetch(const struct sf_forms *forms)
+{
+    for (size_t i = 0; i < SF_RECENT_FORMS; i++)
+        __builtin_prefetch(&forms->items[forms->recent[i]]);
+}
+
+bool sf_forms_decode(struct sf_forms *forms, const uint8_t *bytes, size_t size, uint64_t pc,
                      struct sf_instruction *instruction);
 
 /* Learns the form only if it gives back exactly this instruction. */

@@ -19,6 +19,7 @@ struct header {
 enum {
     BLOCK = 0x400000,
     BLOB = BLOCK + offsetof(struct header, size),
+    BEFORE_THE_CALL = BLOCK + 0x270,
     RETURN_ADDRESS = BLOCK + 0x280,
 };
 
@@ -49,9 +50,11 @@ static int cache_a_call(void **state)
     (void)state;
     present = compiled;
     const struct sf_call_check check = check_now();
-    struct sf_call call = {.pc = RETURN_ADDRESS, .blob_distance = RETURN_ADDRESS - BLOB};
+    struct sf_call call = {.blob_distance = RETURN_ADDRESS - BLOB, .scope_count = 1};
     assert_true(sf_stamp_read(&check.memory, &check.offsets, BLOB, &call.stamp));
-    sf_calls_add(&calls, call);
+    call.stamp = sf_calls_stamp(calls.generation, call.stamp);
+    sf_calls_add(&calls, RETURN_ADDRESS, call);
+    sf_stretches_add(&calls.stretches, BEFORE_THE_CALL, 1, RETURN_ADDRESS, call.stamp);
     return 0;
 }
 
@@ -79,10 +82,22 @@ static void a_call_lapses_with_its_code(void **state)
 static void calls_and_stretches_lapse_when_the_walker_forgets(void **state)
 {
     (void)state;
-    uint32_t stretch_stamp = sf_calls_stamp(&calls, 41);
+    struct sf_call_check check = check_now();
+    const struct sf_call *call = sf_calls_find_ahead(&calls, &check, BEFORE_THE_CALL);
+    assert_non_null(call);
+    assert_int_equal(sf_call_blob(call, BEFORE_THE_CALL), BLOB);
+
+    struct sf_call again = *call;
     sf_calls_forget(&calls);
     assert_false(is_found_under(6, 1, 700, 41));
-    assert_int_not_equal(sf_calls_stamp(&calls, 41), stretch_stamp);
+
+    /* The call may come back without the stretch, whose code may have been patched. */
+    check = check_now();
+    assert_true(sf_stamp_read(&check.memory, &check.offsets, BLOB, &again.stamp));
+    again.stamp = sf_calls_stamp(calls.generation, again.stamp);
+    sf_calls_add(&calls, RETURN_ADDRESS, again);
+    assert_true(is_found_under(6, 1, 700, 41));
+    assert_null(sf_calls_find_ahead(&calls, &check, BEFORE_THE_CALL));
 }
 
 int main(void)

@@ -18,16 +18,19 @@ struct sf_inlined {
 
 /* Half a cache line: the time of a walk in a signal handler goes into fetching memory. */
 struct sf_call {
-    uint64_t pc;
+    uint64_t method_id;     /* of the outermost scope, as is `bci`: most calls have no other */
+    uint32_t short_pc;      /* the stamp vouches for the rest */
     uint32_t blob_distance; /* back from the pc */
-    uint32_t stamp;
-    uint32_t first_scope;
+    uint32_t stamp;         /* from sf_calls_stamp() */
     int32_t frame_size;
-    uint32_t generation;
+    uint16_t first_scope;
     uint16_t scope_count;
+    uint16_t bci_plus_one; /* 0 where there is none */
     uint8_t compiler : 4, tier : 4;
     uint8_t flags;
 };
+
+_Static_assert(SF_CACHED_SCOPES <= UINT16_MAX + 1, "a call can name any scope");
 
 /* Raising the generation empties it. Scopes are handed out until none are left. */
 struct sf_calls {
@@ -37,6 +40,12 @@ struct sf_calls {
     struct sf_stretches stretches;
     struct sf_inlined scopes[SF_CACHED_SCOPES];
 };
+
+/* A call or a stretch with this stamp lapses with its code, or with the generation. */
+static inline uint32_t sf_calls_stamp(uint32_t generation, uint32_t code_stamp)
+{
+    return code_stamp + generation * 0xc2b2ae3dU;
+}
 
 /* What it takes to see that a cached call's code is still there. */
 struct sf_call_check {
@@ -57,50 +66,49 @@ static inline size_t sf_call_pair_of(uint64_t pc)
 }
 
 /* The only entry that can be this pc's. */
-static inline const struct sf_call *sf_calls_guess(const struct sf_calls *calls, uint64_t pc)
+static inline struct sf_call *sf_calls_guess(struct sf_calls *calls, uint64_t pc)
 {
-    const struct sf_call *pair = calls->pairs[sf_call_pair_of(pc)];
-    return pair + (pair->pc != pc);
+    struct sf_call *pair = calls->pairs[sf_call_pair_of(pc)];
+    return pair + (pair->short_pc != (uint32_t)pc);
 }
 
 /* The call that returns to this pc, or NULL. Its scopes last until the next analysis. */
-SF_INLINE const struct sf_call *sf_calls_find(const struct sf_calls *calls,
-                                              const struct sf_call_check *check, uint64_t pc)
+SF_INLINE struct sf_call *sf_calls_find(struct sf_calls *calls, const struct sf_call_check *check,
+                                        uint64_t pc)
 {
-    const struct sf_call *call = sf_calls_guess(calls, pc);
+    struct sf_call *call = sf_calls_guess(calls, pc);
     uint32_t stamp;
-    return call->pc == pc && call->generation == check->generation &&
+    return call->short_pc == (uint32_t)pc && call->scope_count &&
                    sf_stamp_read(&check->memory, &check->offsets, pc - call->blob_distance,
                                  &stamp) &&
-                   stamp == call->stamp
+                   sf_calls_stamp(check->generation, stamp) == call->stamp
                ? call
                : NULL;
 }
 
-static inline void sf_calls_add(struct sf_calls *calls, struct sf_call call)
-{
-    struct sf_call *pair = calls->pairs[sf_call_pair_of(call.pc)];
-    if (pair[0].pc != call.pc)
-        pair[1] = pair[0];
-    pair[0] = call;
-    pair[0].generation = calls->generation;
-}
-
-/* For a stretch, which then lapses with its code or with the generation. */
-static inline uint32_t sf_calls_stamp(const struct sf_calls *calls, uint32_t code_stamp)
-{
-    return code_stamp ^ (uint32_t)sf_hash_word(calls->generation);
-}
-
-/* The record that an interrupted pc takes, if the pc is known to have the declared frame; or NULL.
- */
-SF_INLINE const struct sf_call *sf_calls_find_ahead(const struct sf_calls *calls,
-                                                    const struct sf_call_check *check, uint64_t pc)
+/* The record that an interrupted pc takes, if that is known to have the declared frame; or NULL. */
+SF_INLINE struct sf_call *sf_calls_find_ahead(struct sf_calls *calls,
+                                              const struct sf_call_check *check, uint64_t pc)
 {
     const struct sf_stretch *stretch = sf_stretch_at(&calls->stretches, pc);
-    const struct sf_call *call =
+    struct sf_call *call =
         stretch ? sf_calls_find(calls, check, sf_stretch_record(stretch, pc)) : NULL;
-    return call && sf_calls_stamp(calls, call->stamp) == stretch->stamp ? call : NULL;
+    return call && call->stamp == stretch->stamp ? call : NULL;
+}
+
+/* The blob of a call that was found from this pc, which is no later than the call. */
+static inline uint64_t sf_call_blob(const struct sf_call *call, uint64_t pc)
+{
+    return pc + (call->short_pc - (uint32_t)pc) - call->blob_distance;
+}
+
+static inline void sf_calls_add(struct sf_calls *calls, uint64_t pc, struct sf_call call)
+{
+    struct sf_call *pair = calls->pairs[sf_call_pair_of(pc)];
+    call.short_pc = (uint32_t)pc;
+    if (pair[0].short_pc != call.short_pc)
+        pair[1] = pair[0];
+    pair[0] = call;
 }
 
 static inline void sf_calls_forget(struct sf_calls *calls)

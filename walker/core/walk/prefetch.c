@@ -47,19 +47,22 @@ static size_t guess_return_addresses(const struct sf_cursor *cursor, uint64_t gu
     return count;
 }
 
-static void prefetch_call(const struct sf_walker *walker, uint64_t pc)
+static void prefetch_call(struct sf_walker *walker, bool is_brief, uint64_t pc)
 {
-    const struct sf_calls *calls = &walker->calls;
+    struct sf_calls *calls = &walker->calls;
     const struct sf_call *call = sf_calls_guess(calls, pc);
-    if (call->pc != pc) {
+    if (call->short_pc != (uint32_t)pc) {
         sf_blob_prefetch_map(&walker->vm, pc);
         return;
     }
     const struct sf_call_check check = sf_call_check_of(calls, &walker->vm);
     sf_prefetch(pc - call->blob_distance + check.offsets.used);
     sf_prefetch(pc - call->blob_distance + check.offsets.compile_id);
-    __builtin_prefetch(&calls->scopes[call->first_scope]);
-    __builtin_prefetch(&calls->scopes[call->first_scope + call->scope_count - 1].bci);
+    /* Where no scope is needed, asking for the first of all saves a branch. */
+    size_t needed = call->scope_count - (size_t)is_brief;
+    size_t end = (call->first_scope + needed - 1) * (needed > 0) % SF_CACHED_SCOPES;
+    __builtin_prefetch(&calls->scopes[call->first_scope * (size_t)(needed > 0)]);
+    __builtin_prefetch(&calls->scopes[end].bci);
 }
 
 /* A second walk of one context finds nothing new to ask for. */
@@ -75,12 +78,15 @@ SF_USUAL void sf_prefetch_walk(const struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
     const struct sf_calls *calls = &cursor->walker->calls;
+    const struct sf_decoder *decoder = &cursor->walker->flow.decoder;
     uint64_t pc = cursor->registers->pc;
     if (!sf_is_own_memory(&vm->memory) || !has_moved(cursor))
         return;
     const struct sf_site *site = sf_walker_pair(cursor->walker, pc, cursor->interrupted);
     __builtin_prefetch(site);
     __builtin_prefetch(site + 1);
+    __builtin_prefetch(&decoder->opcodes.count);
+    __builtin_prefetch(decoder->forms.recent);
     __builtin_prefetch(&calls->stretches.items[sf_stretch_index(pc)]);
     sf_blob_prefetch_map(vm, pc);
 
@@ -92,11 +98,12 @@ SF_USUAL void sf_prefetch_walk(const struct sf_cursor *cursor)
     } else if (site[0].pc != pc && site[1].pc != pc) {
         sf_blob_prefetch(vm, pc);
         sf_prefetch_lines(pc, (uint64_t)CODE_LINES * SF_CACHE_LINE, CODE_LINES);
-        sf_opcodes_prefetch(&cursor->walker->flow.decoder.opcodes);
+        sf_opcodes_prefetch(&decoder->opcodes);
+        sf_forms_prefetch(&decoder->forms);
     }
 
     for (size_t i = 0; i < count; i++)
-        prefetch_call(cursor->walker, guesses[i]);
+        prefetch_call(cursor->walker, cursor->brief, guesses[i]);
     if (stretch)
-        prefetch_call(cursor->walker, sf_stretch_record(stretch, pc));
+        prefetch_call(cursor->walker, cursor->brief, sf_stretch_record(stretch, pc));
 }

@@ -46,24 +46,18 @@ SF_INLINE void add_chain(struct run *run, const struct sf_call *call, uint8_t fl
     end[-1].kind = SF_FRAME_COMPILED;
 }
 
-SF_INLINE void add_brief_scope(struct run *run, const struct sf_call *call, size_t index)
+SF_INLINE void add_brief_chain(struct run *run, struct sf_call *call)
 {
-    struct sf_inlined *scope = &run->walker->calls.scopes[call->first_scope + index];
-    run->brief_frames[run->count + index] =
-        sf_brief_frame_of(sf_scope_method_id(run->walker, scope), scope->bci);
+    struct sf_inlined *scope = &run->walker->calls.scopes[call->first_scope];
+    struct sf_brief_frame *frame = &run->brief_frames[run->count];
+    for (size_t inlined = call->scope_count - 1U; inlined > 0; inlined--, scope++)
+        *frame++ = sf_brief_frame_of(sf_scope_method_id(run->walker, scope), scope->bci);
+    if (__builtin_expect(!call->method_id, false))
+        call->method_id = sf_scope_method_id(run->walker, scope);
+    *frame = sf_brief_frame_of(call->method_id, call->bci_plus_one - 1);
 }
 
-/* Most chains have one or two scopes, and a branch on which would be mispredicted. */
-SF_INLINE void add_brief_chain(struct run *run, const struct sf_call *call)
-{
-    size_t last = call->scope_count - 1U;
-    add_brief_scope(run, call, 0);
-    for (size_t i = 1; i < last; i++)
-        add_brief_scope(run, call, i);
-    add_brief_scope(run, call, last);
-}
-
-SF_INLINE bool run_through_compiled(struct run *run, const struct sf_call *call, uint8_t flags,
+SF_INLINE bool run_through_compiled(struct run *run, struct sf_call *call, uint8_t flags,
                                     struct sf_anchor *caller)
 {
     if (!call || run->capacity - run->count < call->scope_count)
@@ -82,7 +76,7 @@ SF_INLINE bool run_through_compiled(struct run *run, const struct sf_call *call,
 
 SF_INLINE bool run_through_call(struct run *run, struct sf_anchor *caller)
 {
-    const struct sf_call *call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
+    struct sf_call *call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
     if (!call && run->frame.pc != run->walker->vm.call_stub_return && analyse(run, false))
         call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
     return run_through_compiled(run, call, 0, caller);
@@ -90,8 +84,8 @@ SF_INLINE bool run_through_call(struct run *run, struct sf_anchor *caller)
 
 SF_INLINE bool run_through_interrupted(struct run *run, struct sf_anchor *caller)
 {
-    const struct sf_calls *calls = &run->walker->calls;
-    const struct sf_call *call = sf_calls_find_ahead(calls, &run->check, run->frame.pc);
+    struct sf_calls *calls = &run->walker->calls;
+    struct sf_call *call = sf_calls_find_ahead(calls, &run->check, run->frame.pc);
     if (!call && analyse(run, true))
         call = sf_calls_find_ahead(calls, &run->check, run->frame.pc);
     return run_through_compiled(run, call, SF_FRAME_INTERRUPTED | SF_FRAME_APPROXIMATE, caller);

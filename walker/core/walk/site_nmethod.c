@@ -62,15 +62,17 @@ static bool find_chain(const struct method_code *code, struct sf_record record,
     }
     if (!read_chain(code, record.scope, site))
         return false;
-    sf_calls_add(calls, (struct sf_call){.pc = record.pc,
-                                         .blob_distance = (uint32_t)(record.pc - site->blob),
-                                         .stamp = code->nmethod.stamp,
-                                         .first_scope = site->first_scope,
-                                         .frame_size = site->frame_size,
-                                         .scope_count = site->scope_count,
-                                         .compiler = site->compiler & 15U,
-                                         .tier = site->tier & 15U,
-                                         .flags = site->flags & SF_FRAME_OSR});
+    int32_t bci = calls->scopes[site->first_scope + site->scope_count - 1].bci;
+    sf_calls_add(calls, record.pc,
+                 (struct sf_call){.blob_distance = (uint32_t)(record.pc - site->blob),
+                                  .stamp = sf_calls_stamp(calls->generation, code->nmethod.stamp),
+                                  .first_scope = (uint16_t)site->first_scope,
+                                  .bci_plus_one = (uint16_t)(bci < 0 ? 0 : bci + 1),
+                                  .frame_size = site->frame_size,
+                                  .scope_count = site->scope_count,
+                                  .compiler = site->compiler & 15U,
+                                  .tier = site->tier & 15U,
+                                  .flags = site->flags & SF_FRAME_OSR});
     return true;
 }
 
@@ -134,7 +136,7 @@ static void follow_flow(const struct method_code *code, struct sf_record record,
     if (!alike || !site->interrupted || !is_cacheable(code, record))
         return;
     sf_stretches_add(&calls->stretches, site->pc, alike, record.pc,
-                     sf_calls_stamp(calls, code->nmethod.stamp));
+                     sf_calls_stamp(calls->generation, code->nmethod.stamp));
     site->traits |= SF_SITE_AMONG_CALLS;
 }
 

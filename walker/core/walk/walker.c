@@ -120,11 +120,12 @@ static bool is_worth_caching(const struct sf_site *site)
            !(site->traits & SF_SITE_AMONG_CALLS);
 }
 
-static struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_call *call)
+static struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_call *call,
+                                    uint64_t pc)
 {
     walker->uncached = (struct sf_site){
-        .pc = call->pc,
-        .blob = call->pc - call->blob_distance,
+        .pc = pc,
+        .blob = sf_call_blob(call, pc),
         .first_scope = call->first_scope,
         .scope_count = call->scope_count,
         .frame_size = call->frame_size,
@@ -144,8 +145,7 @@ static const struct sf_site *site_in_stretch(struct sf_walker *walker,
     const struct sf_call *call = sf_calls_find_ahead(&walker->calls, check, pc);
     if (!call)
         return NULL;
-    struct sf_site *site = site_of_call(walker, call);
-    site->pc = pc;
+    struct sf_site *site = site_of_call(walker, call, pc);
     site->interrupted = true;
     site->flags |= SF_FRAME_APPROXIMATE;
     site->finds_caller_by = SF_FOUND_BY_FLOW;
@@ -180,7 +180,7 @@ SF_USUAL const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t
     const struct sf_call_check check = sf_call_check_of(&walker->calls, vm);
     const struct sf_call *call = may_be_call ? sf_calls_find(&walker->calls, &check, pc) : NULL;
     if (call)
-        return site_of_call(walker, call);
+        return site_of_call(walker, call, pc);
     const struct sf_site *site = interrupted ? site_in_stretch(walker, &check, pc) : NULL;
     if (site)
         return site;
