@@ -94,6 +94,8 @@ SF_USUAL bool sf_forms_decode(struct sf_forms *forms, const uint8_t *bytes, size
 {
     uint64_t key = key_of(bytes, size);
     size_t index = index_of(key);
+    if (forms->items[index].key != key)
+        index ^= 1;
     const struct sf_form *form = &forms->items[index];
     if (!key || form->key != key || form->instruction.length > size)
         return false;
@@ -112,6 +114,11 @@ void sf_forms_learn(struct sf_forms *forms, const uint8_t *bytes, uint64_t pc,
         shape.head_length + shape.operand_length > instruction->length)
         return;
     fill_in(&form, bytes, pc, &again);
-    if (sf_instructions_equal(&again, instruction))
-        forms->items[index_of(form.key)] = form;
+    if (!sf_instructions_equal(&again, instruction))
+        return;
+    /* The older form moves next door, so that two common ones do not keep evicting each other. */
+    size_t index = index_of(form.key);
+    if (forms->items[index].key)
+        forms->items[index ^ 1] = forms->items[index];
+    forms->items[index] = form;
 }
