@@ -261,19 +261,42 @@ static void vet_anchored(struct sf_java_truth *truth, struct sf_thread_anchor an
     }
 }
 
-/* AGCT follows rbp through C code, and takes the neighbouring record for its caller. */
-static void ask_again(struct sf_java_truth *truth, const ucontext_t *context,
-                      const struct sf_native_truth *native)
+static void ask_again(struct sf_java_truth *truth, const ucontext_t *context, const struct top *top,
+                      const char *evidence)
 {
-    ucontext_t caller = *context;
-    struct sf_registers registers = native->generated;
-    registers.pc -= native->is_caller;
-    sf_set_context(&caller, &registers);
+    ucontext_t moved = *context;
+    struct sf_registers registers = {.pc = top->pc};
+    registers.value[sf_machine.sp] = top->sp;
+    registers.value[sf_machine.fp] = top->fp;
+    registers.value[sf_machine.bytecode_pointer] = top->bytecode_pointer;
+    sf_set_context(&moved, &registers);
     struct sf_account second =
-        sf_agct_ask(SF_GRADED_AGCT, sf_probe_thread()->env, &caller, &truth->second_answer);
+        sf_agct_ask(SF_GRADED_AGCT, sf_probe_thread()->env, &moved, &truth->second_answer);
     adopt(truth, &second);
     if (!second.cause)
-        truth->account.cause = "AGCT answers otherwise when given the C code's caller";
+        truth->account.cause = evidence;
+}
+
+static bool is_compiled_return_address(uint64_t address)
+{
+    struct sf_own_blob blob;
+    return sf_own_blob_at(address, &blob) && blob.is_nmethod &&
+           sf_is_after_call(sf_own_pointer(address));
+}
+
+/* A stub that is popping the registers that it saved has fp at its links still. Returns where sp
+ * was while the frame was whole, or 0 for any other frame. */
+static uint64_t sp_before_popping(const struct top *top)
+{
+    struct sf_own_blob stub;
+    if (top->is_caller || !sf_own_blob_at(top->pc, &stub) || stub.is_nmethod)
+        return 0;
+    int64_t words = sf_own_int(stub.start, frame_size_offset);
+    uint64_t whole_sp = top->fp - (uint64_t)((words - 2) * WORD);
+    bool is_popping = words > 2 && whole_sp < top->sp && top->sp < top->fp &&
+                      is_compiled_return_address(sf_own_word(top->fp, WORD)) &&
+                      !is_compiled_return_address(sf_own_word(top->sp, 0));
+    return is_popping ? whole_sp : 0;
 }
 
 /* Between safepoints C2's own records can name an impossible call, but they are the definition. */
@@ -319,14 +342,20 @@ static bool vet_generated_code(struct sf_java_truth *truth, const ucontext_t *co
         discard(truth, truth->account.cause ? truth->account.cause : native->account.cause);
         return false;
     }
+    struct top top = top_of(native);
+    uint64_t whole_sp = anchor.pc ? 0 : sp_before_popping(&top);
     bool is_below_c_code = native->account.count > 2;
-    if (!anchor.pc && is_below_c_code)
-        ask_again(truth, context, native);
+    if (whole_sp) {
+        top.sp = whole_sp;
+        ask_again(truth, context, &top, "AGCT answers otherwise when given the stub's whole frame");
+    } else if (!anchor.pc && is_below_c_code) {
+        /* AGCT follows rbp through C code, and takes the neighbouring record for its caller. */
+        ask_again(truth, context, &top, "AGCT answers otherwise when given the C code's caller");
+    }
     if (!truth->account.count)
         discard(truth, "AGCT sees no Java frame in a thread that runs generated code");
     if (!has_frames(&truth->account))
         return false;
-    struct top top = top_of(native);
     if (anchor.pc)
         vet_anchored(truth, anchor, &top);
     else
