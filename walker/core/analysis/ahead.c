@@ -263,15 +263,13 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
     return look_ahead(flow, routine, pc, result).certainty;
 }
 
-SF_USUAL bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
-                           uint64_t pc, struct sf_flow_result *result)
+bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                  uint64_t pc, struct sf_flow_result *result)
 {
-    uint64_t alike = sf_find_in_body(flow, routine, pc);
-    if (alike) {
+    if (sf_find_in_body(flow, routine, pc)) {
         *result =
             (struct sf_flow_result){.rule = sf_declared_frame_rule(flow->arch, routine->frame_size),
-                                    .place = SF_PLACE_BODY,
-                                    .alike = alike};
+                                    .place = SF_PLACE_BODY};
         return true;
     }
     struct search search = look_ahead(flow, routine, pc, result);

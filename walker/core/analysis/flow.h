@@ -36,7 +36,6 @@ struct sf_flow_result {
     struct sf_location method; /* while an interpreted frame exists */
     bool may_have_method;      /* it has no location, but only because some path overwrites it */
     enum sf_place place;
-    uint64_t alike; /* a bit for each byte from the pc on: the same result holds there too */
     int32_t pushed; /* in a thaw stub: bytes pushed since it made room */
 };
 

@@ -59,8 +59,8 @@ SF_USUAL const struct sf_code_heap *sf_code_heap_at(const struct sf_vm *vm, uint
 }
 
 /* Each byte of the segment map says how far back to look next; 0 marks a block's first segment. */
-static bool find_block(const struct sf_vm *vm, const struct sf_code_heap *heap, uint64_t address,
-                       uint64_t *block)
+SF_USUAL static bool find_block(const struct sf_vm *vm, const struct sf_code_heap *heap,
+                                uint64_t address, uint64_t *block)
 {
     uint64_t segment = (address - heap->start) >> heap->log2_segment;
     for (unsigned hops = 0; hops < MAX_SEGMENT_HOPS; hops++) {

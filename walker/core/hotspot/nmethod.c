@@ -6,7 +6,6 @@
 enum {
     ENTRY_BCI = -1,
     LOWEST_MARKER = -6, /* Graal has markers in place of a bci: BytecodeFrame.java */
-    MAX_TIER = 4,
     PREFETCHED_LEVELS = 4,
 };
 
@@ -90,7 +89,7 @@ SF_USUAL bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob
         !sf_stamp_read(&vm->memory, &offsets, start, &nmethod->stamp) ||
         !sf_vm_read(vm, SF_NMETHOD_LEVEL, start, &tier) ||
         !sf_vm_read(vm, SF_NMETHOD_ENTRY_BCI, start, &entry_bci) ||
-        !sf_vm_read(vm, SF_NMETHOD_ORIGINAL_PC, start, &original_pc) || tier > MAX_TIER)
+        !sf_vm_read(vm, SF_NMETHOD_ORIGINAL_PC, start, &original_pc) || tier > SF_TOP_TIER)
         return false;
     nmethod->tier = (uint8_t)tier;
     nmethod->is_osr = (int64_t)entry_bci != ENTRY_BCI;

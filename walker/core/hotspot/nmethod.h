@@ -4,6 +4,8 @@
 
 #include "core/hotspot/code_cache.h"
 
+#define SF_TOP_TIER 4
+
 struct sf_nmethod {
     struct sf_blob blob;
     uint64_t method;

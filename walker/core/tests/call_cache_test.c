@@ -50,7 +50,7 @@ static int cache_a_call(void **state)
     (void)state;
     present = compiled;
     const struct sf_call_check check = check_now();
-    struct sf_call call = {.blob_distance = RETURN_ADDRESS - BLOB, .scope_count = 1};
+    struct sf_call call = {.blob_distance = RETURN_ADDRESS - BLOB, .chain.count = 1};
     assert_true(sf_stamp_read(&check.memory, &check.offsets, BLOB, &call.stamp));
     call.stamp = sf_calls_stamp(calls.generation, call.stamp);
     sf_calls_add(&calls, RETURN_ADDRESS, call);
@@ -85,7 +85,6 @@ static void calls_and_stretches_lapse_when_the_walker_forgets(void **state)
     struct sf_call_check check = check_now();
     const struct sf_call *call = sf_calls_find_ahead(&calls, &check, BEFORE_THE_CALL);
     assert_non_null(call);
-    assert_int_equal(sf_call_blob(call, BEFORE_THE_CALL), BLOB);
 
     struct sf_call again = *call;
     sf_calls_forget(&calls);

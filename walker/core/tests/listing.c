@@ -1,5 +1,7 @@
 #include "listing.h"
 
+#include "core/analysis/body.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -83,11 +85,11 @@ static void check_line(const struct listing *listing, size_t index, bool found,
         fail_msg("`%s` is labelled %s", line->text, sf_place_name(result->place));
 }
 
-/* What a result claims for later instructions must be what their own lines say. */
-static void check_alike(const struct listing *listing, size_t index,
-                        const struct sf_flow_result *result)
+/* The lines of the later instructions that the short way names must have the same result. */
+static void check_alike(const struct listing *listing, const struct sf_routine *routine,
+                        size_t index, const struct sf_flow_result *result)
 {
-    uint64_t left = result->alike;
+    uint64_t left = sf_find_in_body(listing->flow, routine, listing->pcs[index]);
     for (size_t i = index; i < listing->line_count && listing->pcs[i] - listing->pcs[index] < 64;
          i++) {
         uint64_t bit = UINT64_C(1) << (listing->pcs[i] - listing->pcs[index]);
@@ -109,7 +111,7 @@ void sf_check_listing(enum sf_arch arch, struct sf_routine routine, const struct
         bool found =
             sf_flow_find(listing.flow, &routine, SF_LISTING_START, listing.pcs[i], &result);
         check_line(&listing, i, found, &result);
-        check_alike(&listing, i, &result);
+        check_alike(&listing, &routine, i, &result);
     }
     sf_flow_destroy(listing.flow);
 }

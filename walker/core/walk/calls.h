@@ -16,6 +16,11 @@ struct sf_inlined {
     int32_t bci;
 };
 
+/* Scopes in the cache, innermost first. */
+struct sf_chain {
+    uint16_t first, count;
+};
+
 /* Half a cache line: the time of a walk in a signal handler goes into fetching memory. */
 struct sf_call {
     uint64_t method_id;     /* of the outermost scope, as is `bci`: most calls have no other */
@@ -23,14 +28,13 @@ struct sf_call {
     uint32_t blob_distance; /* back from the pc */
     uint32_t stamp;         /* from sf_calls_stamp() */
     int32_t frame_size;
-    uint16_t first_scope;
-    uint16_t scope_count;
+    struct sf_chain chain;
     uint16_t bci_plus_one; /* 0 where there is none */
     uint8_t compiler : 4, tier : 4;
     uint8_t flags;
 };
 
-_Static_assert(SF_CACHED_SCOPES <= UINT16_MAX + 1, "a call can name any scope");
+_Static_assert(SF_CACHED_SCOPES <= UINT16_MAX + 1, "a chain can name any scope");
 
 /* Raising the generation empties it. Scopes are handed out until none are left. */
 struct sf_calls {
@@ -72,13 +76,18 @@ static inline struct sf_call *sf_calls_guess(struct sf_calls *calls, uint64_t pc
     return pair + (pair->short_pc != (uint32_t)pc);
 }
 
+static inline bool sf_call_is(const struct sf_call *call, uint64_t pc)
+{
+    return call->short_pc == (uint32_t)pc && call->chain.count;
+}
+
 /* The call that returns to this pc, or NULL. Its scopes last until the next analysis. */
 SF_INLINE struct sf_call *sf_calls_find(struct sf_calls *calls, const struct sf_call_check *check,
                                         uint64_t pc)
 {
     struct sf_call *call = sf_calls_guess(calls, pc);
     uint32_t stamp;
-    return call->short_pc == (uint32_t)pc && call->scope_count &&
+    return sf_call_is(call, pc) &&
                    sf_stamp_read(&check->memory, &check->offsets, pc - call->blob_distance,
                                  &stamp) &&
                    sf_calls_stamp(check->generation, stamp) == call->stamp
@@ -96,19 +105,14 @@ SF_INLINE struct sf_call *sf_calls_find_ahead(struct sf_calls *calls,
     return call && call->stamp == stretch->stamp ? call : NULL;
 }
 
-/* The blob of a call that was found from this pc, which is no later than the call. */
-static inline uint64_t sf_call_blob(const struct sf_call *call, uint64_t pc)
-{
-    return pc + (call->short_pc - (uint32_t)pc) - call->blob_distance;
-}
-
-static inline void sf_calls_add(struct sf_calls *calls, uint64_t pc, struct sf_call call)
+static inline struct sf_call *sf_calls_add(struct sf_calls *calls, uint64_t pc, struct sf_call call)
 {
     struct sf_call *pair = calls->pairs[sf_call_pair_of(pc)];
     call.short_pc = (uint32_t)pc;
     if (pair[0].short_pc != call.short_pc)
         pair[1] = pair[0];
     pair[0] = call;
+    return pair;
 }
 
 static inline void sf_calls_forget(struct sf_calls *calls)

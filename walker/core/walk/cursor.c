@@ -69,12 +69,12 @@ static bool add_chain(struct sf_cursor *cursor, const struct sf_site *site)
 {
     struct sf_trace *trace = cursor->trace;
     size_t room = trace->capacity - trace->count;
-    size_t count = site->scope_count < room ? site->scope_count : room;
+    size_t count = site->chain.count < room ? site->chain.count : room;
     struct sf_frame *end =
-        sf_write_chain(cursor->walker, site->first_scope, count, frame_at(cursor, site),
+        sf_write_chain(cursor->walker, site->chain.first, count, frame_at(cursor, site),
                        cursor->is_java_only, trace->frames + trace->count);
     trace->count += count;
-    if (count < site->scope_count)
+    if (count < site->chain.count)
         return sf_cursor_fail(cursor, SF_END_TOO_DEEP, site->pc);
     end[-1].kind = SF_FRAME_COMPILED;
     return true;

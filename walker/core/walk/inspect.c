@@ -25,8 +25,7 @@ void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *ins
     if (sf_flow_decode(&walker->flow, pc, &instruction, inspection->text, sizeof inspection->text))
         inspection->length = instruction.length;
 
-    struct sf_site_source source = {&walker->vm, &walker->flow, &walker->calls,
-                                    walker->codelet_shapes};
+    const struct sf_site_source source = sf_walker_source(walker);
     struct sf_site site;
     struct sf_range routine = {pc, pc};
     enum sf_end failure;

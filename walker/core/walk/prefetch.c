@@ -8,6 +8,7 @@ enum {
     FRAME_ALIGNMENT = 16,
     CODE_LINES = 5,
     MAX_GUESSES = 48,
+    BATCH = 8,
     /* Fewer in a row may be dead words in new frames. */
     ENOUGH_UNCHANGED = 5,
 };
@@ -21,28 +22,29 @@ static struct sf_range newest_frames(const struct sf_cursor *cursor)
     return (struct sf_range){sp, end - sp < SCANNED_BYTES ? end : sp + SCANNED_BYTES};
 }
 
-/* Words that are as the last walk saw them lead to what is in the processor's cache already. */
+/* Words that are as the last walk saw them lead to what is in the processor's cache already. A
+ * branch on each word would be mispredicted. */
 static size_t guess_return_addresses(const struct sf_cursor *cursor, uint64_t guesses[MAX_GUESSES])
 {
     const struct sf_range code = cursor->vm->code_cache;
     uint16_t *seen = cursor->walker->seen_words;
     size_t count = 0;
     unsigned unchanged = 0;
-    uint64_t word;
-    for (struct sf_range stack = newest_frames(cursor);
-         stack.start < stack.end && sf_direct_load(stack.start, &word, sizeof word);
-         stack.start += FRAME_ALIGNMENT) {
-        if (word - code.start >= code.end - code.start)
-            continue;
-        uint16_t *last = &seen[stack.start / FRAME_ALIGNMENT % SF_SEEN_WORDS];
-        unchanged = *last == (uint16_t)word ? unchanged + 1 : 0;
-        if (unchanged == 0) {
+    struct sf_range stack = newest_frames(cursor);
+    while (stack.end - stack.start >= (uint64_t)BATCH * FRAME_ALIGNMENT &&
+           unchanged < ENOUGH_UNCHANGED && count + BATCH <= MAX_GUESSES) {
+        for (unsigned i = 0; i < BATCH; i++, stack.start += FRAME_ALIGNMENT) {
+            uint64_t word;
+            if (!sf_direct_load(stack.start, &word, sizeof word))
+                return count;
+            uint16_t *last = &seen[stack.start / FRAME_ALIGNMENT % SF_SEEN_WORDS];
+            unsigned is_code = word - code.start < code.end - code.start;
+            unsigned is_new = is_code & (*last != (uint16_t)word);
+            unchanged = (unchanged + is_code) * (1 - is_new);
             *last = (uint16_t)word;
-            guesses[count++] = word;
-            __builtin_prefetch(cursor->walker->calls.pairs[sf_call_pair_of(word)]);
+            guesses[count] = word;
+            count += is_new;
         }
-        if (unchanged == ENOUGH_UNCHANGED || count == MAX_GUESSES)
-            break;
     }
     return count;
 }
@@ -51,7 +53,7 @@ static void prefetch_call(struct sf_walker *walker, bool is_brief, uint64_t pc)
 {
     struct sf_calls *calls = &walker->calls;
     const struct sf_call *call = sf_calls_guess(calls, pc);
-    if (call->short_pc != (uint32_t)pc) {
+    if (!sf_call_is(call, pc)) {
         sf_blob_prefetch_map(&walker->vm, pc);
         return;
     }
@@ -59,9 +61,9 @@ static void prefetch_call(struct sf_walker *walker, bool is_brief, uint64_t pc)
     sf_prefetch(pc - call->blob_distance + check.offsets.used);
     sf_prefetch(pc - call->blob_distance + check.offsets.compile_id);
     /* Where no scope is needed, asking for the first of all saves a branch. */
-    size_t needed = call->scope_count - (size_t)is_brief;
-    size_t end = (call->first_scope + needed - 1) * (needed > 0) % SF_CACHED_SCOPES;
-    __builtin_prefetch(&calls->scopes[call->first_scope * (size_t)(needed > 0)]);
+    size_t needed = call->chain.count - (size_t)is_brief;
+    size_t end = (call->chain.first + needed - 1) * (needed > 0) % SF_CACHED_SCOPES;
+    __builtin_prefetch(&calls->scopes[call->chain.first * (size_t)(needed > 0)]);
     __builtin_prefetch(&calls->scopes[end].bci);
 }
 
@@ -92,6 +94,8 @@ SF_USUAL void sf_prefetch_walk(const struct sf_cursor *cursor)
 
     uint64_t guesses[MAX_GUESSES];
     size_t count = guess_return_addresses(cursor, guesses);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(calls->pairs[sf_call_pair_of(guesses[i])]);
     const struct sf_stretch *stretch = sf_stretch_at(&calls->stretches, pc);
     if (stretch) {
         __builtin_prefetch(calls->pairs[sf_call_pair_of(sf_stretch_record(stretch, pc))]);

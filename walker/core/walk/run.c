@@ -25,12 +25,19 @@ SF_INLINE bool advances(const struct run *run, const struct sf_anchor *caller)
     return caller->sp > run->frame.sp && caller->sp % SF_WORD_SIZE == 0;
 }
 
-SF_INLINE const struct sf_site *analyse(struct run *run, bool interrupted)
+SF_INLINE const struct sf_site *analyse(struct run *run)
 {
     enum sf_end ignored;
-    const struct sf_site *site = sf_walker_site(run->walker, run->frame.pc, interrupted, &ignored);
+    const struct sf_site *site = sf_walker_site(run->walker, run->frame.pc, false, &ignored);
     run->check.generation = run->walker->calls.generation;
     return site;
+}
+
+SF_INLINE struct sf_call *learn_call(struct run *run, bool interrupted)
+{
+    struct sf_call *call = sf_walker_learn_call(run->walker, run->frame.pc, interrupted);
+    run->check.generation = run->walker->calls.generation;
+    return call;
 }
 
 SF_INLINE void add_chain(struct run *run, const struct sf_call *call, uint8_t flags)
@@ -41,16 +48,16 @@ SF_INLINE void add_chain(struct run *run, const struct sf_call *call, uint8_t fl
                                    .compiler = call->compiler,
                                    .tier = call->tier,
                                    .flags = call->flags | flags};
-    struct sf_frame *end = sf_write_chain(run->walker, call->first_scope, call->scope_count, model,
+    struct sf_frame *end = sf_write_chain(run->walker, call->chain.first, call->chain.count, model,
                                           run->wants_ids, run->frames + run->count);
     end[-1].kind = SF_FRAME_COMPILED;
 }
 
 SF_INLINE void add_brief_chain(struct run *run, struct sf_call *call)
 {
-    struct sf_inlined *scope = &run->walker->calls.scopes[call->first_scope];
+    struct sf_inlined *scope = &run->walker->calls.scopes[call->chain.first];
     struct sf_brief_frame *frame = &run->brief_frames[run->count];
-    for (size_t inlined = call->scope_count - 1U; inlined > 0; inlined--, scope++)
+    for (size_t inlined = call->chain.count - 1U; inlined > 0; inlined--, scope++)
         *frame++ = sf_brief_frame_of(sf_scope_method_id(run->walker, scope), scope->bci);
     if (__builtin_expect(!call->method_id, false))
         call->method_id = sf_scope_method_id(run->walker, scope);
@@ -60,7 +67,7 @@ SF_INLINE void add_brief_chain(struct run *run, struct sf_call *call)
 SF_INLINE bool run_through_compiled(struct run *run, struct sf_call *call, uint8_t flags,
                                     struct sf_anchor *caller)
 {
-    if (!call || run->capacity - run->count < call->scope_count)
+    if (!call || run->capacity - run->count < call->chain.count)
         return false;
     caller->sp = sf_offset(run->frame.sp, call->frame_size);
     if (!advances(run, caller) || !read_links(run, caller->sp, caller))
@@ -69,7 +76,7 @@ SF_INLINE bool run_through_compiled(struct run *run, struct sf_call *call, uint8
         add_brief_chain(run, call);
     else
         add_chain(run, call, flags);
-    run->count += call->scope_count;
+    run->count += call->chain.count;
     run->found_by = flags ? SF_FOUND_BY_FLOW : SF_FOUND_BY_FRAME_SIZE;
     return true;
 }
@@ -77,17 +84,16 @@ SF_INLINE bool run_through_compiled(struct run *run, struct sf_call *call, uint8
 SF_INLINE bool run_through_call(struct run *run, struct sf_anchor *caller)
 {
     struct sf_call *call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
-    if (!call && run->frame.pc != run->walker->vm.call_stub_return && analyse(run, false))
-        call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
+    if (!call && run->frame.pc != run->walker->vm.call_stub_return)
+        call = learn_call(run, false);
     return run_through_compiled(run, call, 0, caller);
 }
 
 SF_INLINE bool run_through_interrupted(struct run *run, struct sf_anchor *caller)
 {
-    struct sf_calls *calls = &run->walker->calls;
-    struct sf_call *call = sf_calls_find_ahead(calls, &run->check, run->frame.pc);
-    if (!call && analyse(run, true))
-        call = sf_calls_find_ahead(calls, &run->check, run->frame.pc);
+    struct sf_call *call = sf_calls_find_ahead(&run->walker->calls, &run->check, run->frame.pc);
+    if (!call && sf_walker_slot(run->walker, run->frame.pc, true)->pc != run->frame.pc)
+        call = learn_call(run, true);
     return run_through_compiled(run, call, SF_FRAME_INTERRUPTED | SF_FRAME_APPROXIMATE, caller);
 }
 
@@ -104,7 +110,7 @@ SF_INLINE bool is_in_whole_frame(struct run *run)
     const struct sf_site *site = sf_walker_slot(run->walker, run->frame.pc, false);
     run->whole_pc = run->frame.pc;
     if (site->pc != run->frame.pc || site->generation != run->check.generation)
-        site = analyse(run, false);
+        site = analyse(run);
     return site &&
            (site->traits & (SF_SITE_WHOLE_FRAME | SF_SITE_METHOD_ENTRY)) == SF_SITE_WHOLE_FRAME &&
            site->place == SF_PLACE_BODY;

@@ -1,8 +1,8 @@
 #include "core/hotspot/stubs.h"
 #include "core/walk/site_parts.h"
 
-SF_USUAL struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range code,
-                                                int32_t frame_size)
+struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range code,
+                                       int32_t frame_size)
 {
     uint64_t anchor = sf_vm_offset(vm, SF_THREAD_ANCHOR) + sf_vm_offset(vm, SF_ANCHOR_SP);
     return (struct sf_routine){
@@ -21,16 +21,14 @@ void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result
     site->finds_caller_by = SF_FOUND_BY_FLOW;
 }
 
-SF_USUAL uint64_t sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine,
-                                    uint64_t entry, struct sf_site *site)
+void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                       struct sf_site *site)
 {
     struct sf_flow_result result;
     struct sf_routine at_site = *routine;
     at_site.is_caller = !site->interrupted;
-    if (!sf_flow_find(flow, &at_site, entry, site->pc, &result))
-        return 0;
-    sf_site_take_rule(site, &result);
-    return result.alike;
+    if (sf_flow_find(flow, &at_site, entry, site->pc, &result))
+        sf_site_take_rule(site, &result);
 }
 
 /* Adapters end in a jump that leaves the stack as only their entry can explain. */
@@ -121,7 +119,7 @@ static bool read_identity(const struct sf_vm *vm, const struct sf_site *site, ui
     return true;
 }
 
-SF_USUAL bool sf_site_is_current(const struct sf_vm *vm, const struct sf_site *site)
+bool sf_site_is_current(const struct sf_vm *vm, const struct sf_site *site)
 {
     if (site->kind == SF_FRAME_NATIVE)
         return sf_native_site_is_current(vm, site);
@@ -154,8 +152,8 @@ static bool in_code_cache(const struct sf_site_source *source, struct sf_site *s
     return read_identity(source->vm, site, &site->identity);
 }
 
-SF_USUAL bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool interrupted,
-                              struct sf_site *site, struct sf_range *routine, enum sf_end *failure)
+bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool interrupted,
+                     struct sf_site *site, struct sf_range *routine, enum sf_end *failure)
 {
     *site = (struct sf_site){.pc = pc, .interrupted = interrupted, .kind = SF_FRAME_STUB};
     *failure = interrupted ? SF_END_UNKNOWN_CODE : SF_END_BAD_RETURN_ADDRESS;

@@ -27,7 +27,6 @@ enum sf_site_trait {
     SF_SITE_YIELD = 1 << 11,
     SF_SITE_WHOLE_FRAME = 1 << 12,     /* an interpreted frame with every slot in place */
     SF_SITE_METHOD_IN_DOUBT = 1 << 13, /* a stub, unless `method` locates a Method of this entry */
-    SF_SITE_AMONG_CALLS = 1 << 14,     /* it has been cached as a call, or in a stretch */
 };
 
 struct sf_site {
@@ -36,8 +35,7 @@ struct sf_site {
     uint64_t identity; /* tells this code from any that later takes its place */
     uint64_t subject;  /* a stub's name, or a compiled frame's Method */
     uint32_t generation;
-    uint32_t first_scope; /* compiled frames: the inline chain, innermost first */
-    uint16_t scope_count;
+    struct sf_chain chain; /* of a compiled frame */
     uint16_t traits;
     int32_t frame_size;
     bool interrupted;

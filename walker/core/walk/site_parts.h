@@ -10,9 +10,8 @@ struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range c
 
 void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result);
 
-/* Returns the result's `alike`. */
-uint64_t sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
-                           struct sf_site *site);
+void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                       struct sf_site *site);
 
 SF_RARE bool sf_site_in_interpreter(const struct sf_site_source *source, struct sf_site *site,
                                     struct sf_range *bounds, enum sf_end *failure);

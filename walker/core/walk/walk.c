@@ -25,7 +25,7 @@ static bool take_anchor(struct sf_cursor *cursor, uint64_t address)
 }
 
 /* The call stub's frame points at a wrapper, which holds the anchor of the Java frames below. */
-static bool take_wrapper_anchor(struct sf_cursor *cursor)
+SF_USUAL static bool take_wrapper_anchor(struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t wrapper;
@@ -165,7 +165,7 @@ static bool move_to_anchor(struct sf_cursor *cursor)
     return true;
 }
 
-static bool skip_to_older_java_frames(struct sf_cursor *cursor)
+SF_USUAL static bool skip_to_older_java_frames(struct sf_cursor *cursor)
 {
     uint64_t sp = sf_cursor_sp(cursor);
     if (!take_wrapper_anchor(cursor))

@@ -2,6 +2,7 @@
 
 #include "core/hotspot/threads.h"
 #include "core/support/error.h"
+#include "core/walk/compiled.h"
 #include "core/walk/inspect.h"
 
 #include <stdlib.h>
@@ -116,8 +117,7 @@ void sf_walker_forget(struct sf_walker *walker)
 /* A failure may be down to bytes that are missing only now. */
 static bool is_worth_caching(const struct sf_site *site)
 {
-    return (site->rule.kind != SF_RULE_NONE || (site->traits & SF_SITE_THAW)) &&
-           !(site->traits & SF_SITE_AMONG_CALLS);
+    return site->rule.kind != SF_RULE_NONE || (site->traits & SF_SITE_THAW);
 }
 
 static struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_call *call,
@@ -125,9 +125,8 @@ static struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_ca
 {
     walker->uncached = (struct sf_site){
         .pc = pc,
-        .blob = sf_call_blob(call, pc),
-        .first_scope = call->first_scope,
-        .scope_count = call->scope_count,
+        .blob = pc - call->blob_distance,
+        .chain = call->chain,
         .frame_size = call->frame_size,
         .kind = SF_FRAME_COMPILED,
         .compiler = call->compiler,
@@ -139,24 +138,10 @@ static struct sf_site *site_of_call(struct sf_walker *walker, const struct sf_ca
     return &walker->uncached;
 }
 
-static const struct sf_site *site_in_stretch(struct sf_walker *walker,
-                                             const struct sf_call_check *check, uint64_t pc)
-{
-    const struct sf_call *call = sf_calls_find_ahead(&walker->calls, check, pc);
-    if (!call)
-        return NULL;
-    struct sf_site *site = site_of_call(walker, call, pc);
-    site->interrupted = true;
-    site->flags |= SF_FRAME_APPROXIMATE;
-    site->finds_caller_by = SF_FOUND_BY_FLOW;
-    return site;
-}
-
 static const struct sf_site *analyse(struct sf_walker *walker, uint64_t pc, bool interrupted,
                                      enum sf_end *failure)
 {
-    struct sf_site_source source = {&walker->vm, &walker->flow, &walker->calls,
-                                    walker->codelet_shapes};
+    const struct sf_site_source source = sf_walker_source(walker);
     struct sf_site *site = &walker->uncached;
     struct sf_range routine;
     if (!sf_site_analyse(&source, pc, interrupted, site, &routine, failure))
@@ -171,6 +156,13 @@ static const struct sf_site *analyse(struct sf_walker *walker, uint64_t pc, bool
     return site;
 }
 
+SF_USUAL struct sf_call *sf_walker_learn_call(struct sf_walker *walker, uint64_t pc,
+                                              bool interrupted)
+{
+    const struct sf_site_source source = sf_walker_source(walker);
+    return sf_learn_call(&source, pc, interrupted);
+}
+
 SF_USUAL const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc,
                                               bool interrupted, enum sf_end *failure)
 {
@@ -181,13 +173,11 @@ SF_USUAL const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t
     const struct sf_call *call = may_be_call ? sf_calls_find(&walker->calls, &check, pc) : NULL;
     if (call)
         return site_of_call(walker, call, pc);
-    const struct sf_site *site = interrupted ? site_in_stretch(walker, &check, pc) : NULL;
-    if (site)
-        return site;
     const struct sf_site *slot = sf_walker_slot(walker, pc, interrupted);
     if (slot->pc == pc && slot->generation == check.generation && sf_site_is_current(vm, slot))
         return slot;
-    return analyse(walker, pc, interrupted, failure);
+    call = may_be_call ? sf_walker_learn_call(walker, pc, false) : NULL;
+    return call ? site_of_call(walker, call, pc) : analyse(walker, pc, interrupted, failure);
 }
 
 SF_USUAL const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker,

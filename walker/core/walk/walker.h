@@ -40,6 +40,12 @@ struct sf_walker {
     char file[SF_SYMBOL_SIZE];
 };
 
+static inline struct sf_site_source sf_walker_source(struct sf_walker *walker)
+{
+    return (struct sf_site_source){&walker->vm, &walker->flow, &walker->calls,
+                                   walker->codelet_shapes};
+}
+
 /* Return addresses recur. Interrupted pcs seldom do, so they have the other half. */
 static inline struct sf_site *sf_walker_pair(struct sf_walker *walker, uint64_t pc,
                                              bool interrupted)
@@ -99,6 +105,9 @@ SF_INLINE struct sf_frame *sf_write_chain(struct sf_walker *walker, uint32_t fir
     }
     return frames;
 }
+
+/* sf_learn_call(), for this walker. */
+struct sf_call *sf_walker_learn_call(struct sf_walker *walker, uint64_t pc, bool interrupted);
 
 /* The site and its scopes last until the next call. */
 const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool interrupted,
