@@ -10,7 +10,7 @@ struct sf_method_keys;
 /* NULL if memory ran out. Release it with free(). */
 struct sf_method_keys *sf_method_keys_create(struct sf_pack *pack, struct sf_walker *walker);
 
-/* An sf_method_key_fn, for the full name of a frame of the pack's current snapshot. */
-uint64_t sf_method_key(void *keys, const struct sf_frame *frame);
+/* An sf_method_key_fn whose context is such keys: a frame's full name in the current snapshot. */
+uint64_t sf_method_key(void *context, const struct sf_frame *frame);
 
 #endif

@@ -39,8 +39,8 @@ static size_t guess_return_addresses(const struct sf_cursor *cursor, uint64_t gu
                 return count;
             uint16_t *last = &seen[stack.start / FRAME_ALIGNMENT % SF_SEEN_WORDS];
             unsigned is_code = word - code.start < code.end - code.start;
-            unsigned is_new = is_code & (*last != (uint16_t)word);
-            unchanged = (unchanged + is_code) * (1 - is_new);
+            bool is_new = is_code & (*last != (uint16_t)word);
+            unchanged = (unchanged + is_code) * !is_new;
             *last = (uint16_t)word;
             guesses[count] = word;
             count += is_new;
