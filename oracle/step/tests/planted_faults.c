@@ -39,13 +39,22 @@ bool __wrap_sf_rule_apply(const struct sf_arch_info *arch, const struct sf_memor
     return applied;
 }
 
-/* A call site gets the record after its own. */
+static int32_t bci_of(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset)
+{
+    struct sf_scope scope;
+    return offset && sf_scope_read(vm, nmethod, offset, &scope) ? scope.bci : SF_NO_BCI;
+}
+
+/* A call site gets the next record that says something else: the very next one seldom does. */
 bool __wrap_sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
                            struct sf_record *record)
 {
     bool found = __real_sf_record_from(vm, nmethod, pc, record);
-    if (found && is_planted("neighbouring-record") && record->pc == pc && pc - top_pc > 1)
-        return __real_sf_record_from(vm, nmethod, pc + 1, record);
+    if (!found || !is_planted("neighbouring-record") || record->pc != pc || pc - top_pc <= 1)
+        return found;
+    int32_t bci = bci_of(vm, nmethod, record->scope);
+    while (found && record->scope && bci_of(vm, nmethod, record->scope) == bci)
+        found = __real_sf_record_from(vm, nmethod, record->pc + 1, record);
     return found;
 }
 
