@@ -23,7 +23,7 @@ struct sf_chain {
 
 /* Half a cache line: the time of a walk in a signal handler goes into fetching memory. */
 struct sf_call {
-    uint64_t method_id;     /* of the outermost scope, as is `bci`: most calls have no other */
+    uint64_t method_id;     /* of the outermost scope, as is the bci: most calls have no other */
     uint32_t short_pc;      /* the stamp vouches for the rest */
     uint32_t blob_distance; /* back from the pc */
     uint32_t stamp;         /* from sf_calls_stamp() */
