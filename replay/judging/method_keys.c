@@ -1,7 +1,7 @@
 #include "judging/method_keys.h"
 
 #include "core/support/map.h"
-#include "core/walk/inspect.h"
+#include "core/walk/describe.h"
 #include "judge/names.h"
 
 #include <stdlib.h>
@@ -37,7 +37,7 @@ uint64_t sf_method_key(void *context, const struct sf_frame *frame)
         return known->key;
     struct sf_description names;
     sf_pack_note_trail(keys->pack, &known->trail);
-    sf_describe_without_source(keys->walker, frame, &names);
+    sf_describe_in_detail(keys->walker, frame, SF_DETAIL_NO_SOURCE, &names);
     sf_pack_note_trail(keys->pack, NULL);
     known->method = frame->method;
     known->key = sf_key_of_description(&names, SF_NAME_FULL);

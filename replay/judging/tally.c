@@ -1,7 +1,7 @@
 #include "judging/tally.h"
 
 #include "core/hotspot/vm.h"
-#include "core/walk/inspect.h"
+#include "core/walk/describe.h"
 #include "output/frame_text.h"
 
 #include <stdio.h>
@@ -26,7 +26,7 @@ void sf_tally_deinit(struct sf_tally *tally)
 static void name_frame(void *walker, const struct sf_frame *frame, bool wants_line,
                        struct sf_description *names)
 {
-    (wants_line ? sf_describe : sf_describe_without_source)(walker, frame, names);
+    sf_describe_in_detail(walker, frame, wants_line ? SF_DETAIL_ALL : SF_DETAIL_NO_SOURCE, names);
 }
 
 static void name_code(struct sf_walker *walker, const struct sf_trace *trace, char *out)

@@ -29,8 +29,8 @@ struct listener {
     char agent_options[192];
 };
 
-static bool listen_in(const char *root, uid_t user, uint32_t interval_us, struct listener *listener,
-                      struct sf_error *error)
+static bool listen_in(const char *root, uid_t user, const struct sf_profile_options *options,
+                      struct listener *listener, struct sf_error *error)
 {
     char folder[sizeof listener->folder];
     *listener = (struct listener){.socket = -1, .address.sun_family = AF_UNIX};
@@ -42,8 +42,9 @@ static bool listen_in(const char *root, uid_t user, uint32_t interval_us, struct
     char *path = listener->address.sun_path;
     snprintf(path, sizeof listener->address.sun_path, "%s/socket", folder);
     snprintf(listener->agent_options, sizeof listener->agent_options,
-             "no-method-ids,profile=%s,interval=%" PRIu64, path + strlen(root),
-             interval_us * UINT64_C(1000));
+             "no-method-ids,profile=%s,interval=%" PRIu64 "%s", path + strlen(root),
+             options->interval_us * UINT64_C(1000),
+             options->format->shows_only_names ? ",only-names" : "");
     listener->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     return (listener->socket >= 0 &&
             bind(listener->socket, (const struct sockaddr *)&listener->address,
@@ -83,12 +84,13 @@ static void wake_kernel_clocks(void)
     sf_os_clock_close(sf_os_clock_open(sf_os_thread_id(), never_ns));
 }
 
-int sf_link_by_launch(char *const *command, uint32_t interval_us, pid_t *child,
+int sf_link_by_launch(const struct sf_profile_options *options, pid_t *child,
                       struct sf_error *error)
 {
     struct listener listener;
+    char *const *command = options->command;
     int connection = -1;
-    if (listen_in("", geteuid(), interval_us, &listener, error) &&
+    if (listen_in("", geteuid(), options, &listener, error) &&
         sf_launch_with_agent(command, AGENT, listener.agent_options, false, child, error)) {
         wake_kernel_clocks();
         struct pollfd call = {listener.socket, POLLIN, 0};
@@ -103,15 +105,16 @@ int sf_link_by_launch(char *const *command, uint32_t interval_us, pid_t *child,
 }
 
 /* An agent that refuses has called too, and gives its reason as its first message. */
-int sf_link_by_attach(pid_t pid, uint32_t interval_us, struct sf_error *error)
+int sf_link_by_attach(const struct sf_profile_options *options, struct sf_error *error)
 {
+    pid_t pid = options->pid;
     struct sf_attach_target target;
     char library[PATH_MAX];
     if (!sf_attach_find(pid, &target, error) || !sf_find_library(AGENT, library, error))
         return -1;
     struct listener listener;
     int connection = -1;
-    if (listen_in(target.root, target.user, interval_us, &listener, error)) {
+    if (listen_in(target.root, target.user, options, &listener, error)) {
         bool is_loaded = sf_attach_load(&target, library, listener.agent_options, error);
         connection = take_call(&listener);
         if (is_loaded && connection < 0)

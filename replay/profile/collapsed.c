@@ -38,4 +38,4 @@ static bool finish(void *writer)
 }
 
 const struct sf_profile_format sf_collapsed_format = {
-    ".collapsed", sf_call_tree_create, sf_call_tree_add, finish, sf_call_tree_destroy};
+    ".collapsed", true, sf_call_tree_create, sf_call_tree_add, finish, sf_call_tree_destroy};

@@ -42,4 +42,4 @@ static bool finish(void *writer)
 }
 
 const struct sf_profile_format sf_flame_graph_format = {
-    ".html", sf_call_tree_create, sf_call_tree_add, finish, sf_call_tree_destroy};
+    ".html", true, sf_call_tree_create, sf_call_tree_add, finish, sf_call_tree_destroy};

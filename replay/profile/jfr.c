@@ -232,4 +232,4 @@ static bool finish(void *writer)
     return write_chunk(writer, true);
 }
 
-const struct sf_profile_format sf_jfr_format = {".jfr", create, add, finish, destroy};
+const struct sf_profile_format sf_jfr_format = {".jfr", false, create, add, finish, destroy};

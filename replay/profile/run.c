@@ -152,9 +152,8 @@ int sf_profile_run(const struct sf_profile_options *options)
     if (!open_output(options->path, &output, &error))
         return sf_unusable(&error);
     catch_interrupts();
-    int connection = options->command
-                         ? sf_link_by_launch(options->command, options->interval_us, &child, &error)
-                         : sf_link_by_attach(options->pid, options->interval_us, &error);
+    int connection = options->command ? sf_link_by_launch(options, &child, &error)
+                                      : sf_link_by_attach(options, &error);
     if (connection >= 0 && !options->command && !options->seconds)
         sf_message("sampling JVM %d until it exits, or until Ctrl-C", (int)options->pid);
     int status = connection < 0 ? sf_unusable(&error) : write_profile(connection, options, &output);

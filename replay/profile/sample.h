@@ -29,6 +29,7 @@ struct sf_profile_settings {
 /* All return NULL or false if memory ran out. Failed writes show in ferror(). */
 struct sf_profile_format {
     const char *extension;
+    bool shows_only_names; /* of Java frames: no signature, file or line */
     void *(*create)(const struct sf_profile_settings *settings);
     bool (*add)(void *writer, const struct sf_sample *sample);
     bool (*finish)(void *writer);

@@ -25,6 +25,7 @@ add_library(surefoot-agent SHARED
   agent/java_threads.c
   agent/libraries.c
   agent/mixed_walk.c
+  agent/own_thread.c
   agent/pool.c
   agent/profile.c
   agent/queue.c

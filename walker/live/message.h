@@ -31,6 +31,7 @@ struct sf_trace_message {
     uint64_t origin; /* the address at which its pointers hold */
     uint32_t intervals;
     char thread_name[SF_OS_THREAD_NAME_SIZE];
+    uint32_t detail; /* enum sf_detail */
     struct surefoot_trace trace;
 };
 

@@ -92,6 +92,9 @@ void sf_os_hold_libraries(void (*function)(void *context), void *context);
 /* Signal-safe. Tells the library that is now at this address from others that were or will be. */
 uint64_t sf_os_library_identity(uint64_t address);
 
+/* Whether the library came with the program, and so cannot be unloaded. */
+bool sf_os_library_is_permanent(uint64_t address);
+
 /* A connection to another process */
 
 /* Returns -1 on failure. */

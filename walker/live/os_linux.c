@@ -12,10 +12,12 @@
 #include <link.h>
 #include <linux/perf_event.h>
 #include <malloc.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -239,7 +241,7 @@ void sf_os_restore_signals(const sigset_t *previous)
 
 static _Atomic(sf_tick_handler *) tick_handler;
 
-static void on_tick(int number, siginfo_t *info, void *context)
+SF_USUAL static void on_tick(int number, siginfo_t *info, void *context)
 {
     (void)number;
     int saved_errno = errno;
@@ -378,6 +380,26 @@ uint64_t sf_os_library_identity(uint64_t address)
 #endif
 }
 
+struct library_search {
+    uint64_t identity;
+    bool is_found;
+};
+
+/* The loader lists itself among the program's own libraries, and adds later ones at the end. */
+static int search_up_to_loader(struct dl_phdr_info *library, size_t size, void *context)
+{
+    (void)size;
+    struct library_search *search = context;
+    search->is_found |= sf_os_library_identity((uint64_t)library->dlpi_phdr) == search->identity;
+    return library->dlpi_addr == getauxval(AT_BASE);
+}
+
+bool sf_os_library_is_permanent(uint64_t address)
+{
+    struct library_search search = {sf_os_library_identity(address), false};
+    return search.identity && dl_iterate_phdr(search_up_to_loader, &search) && search.is_found;
+}
+
 int sf_os_connect(const char *path, struct sf_error *error)
 {
     const struct timeval patience = {.tv_sec = 10};
@@ -407,8 +429,8 @@ bool sf_os_send(int connection, const void *bytes, size_t size)
 
 void sf_os_await_hang_up(int connection)
 {
-    char ignored;
-    while (recv(connection, &ignored, 1, 0) < 0 && errno == EINTR)
+    /* recv() would be woken whenever the peer has read something. */
+    while (poll(&(struct pollfd){connection, POLLRDHUP, 0}, 1, -1) < 0 && errno == EINTR)
         continue;
 }
 

@@ -25,14 +25,18 @@ static uint64_t resume_at(uint64_t pc)
 SF_USUAL static bool read_own(void *context, uint64_t address, void *out, size_t size)
 {
     (void)context;
-    size_t done = 0;
-    for (; size - done >= SF_WORD_SIZE; done += SF_WORD_SIZE)
-        if (!sf_direct_load(address + done, (char *)out + done, SF_WORD_SIZE))
+    char *bytes = out;
+    if (size < SF_WORD_SIZE) {
+        for (size_t done = 0; done < size; done++)
+            if (!sf_direct_load(address + done, bytes + done, 1))
+                return false;
+        return true;
+    }
+    size_t last = size - SF_WORD_SIZE; /* may overlap the word before it */
+    for (size_t done = 0; done < last; done += SF_WORD_SIZE)
+        if (!sf_direct_load(address + done, bytes + done, SF_WORD_SIZE))
             return false;
-    for (; done < size; done++)
-        if (!sf_direct_load(address + done, (char *)out + done, 1))
-            return false;
-    return true;
+    return sf_direct_load(address + last, bytes + last, SF_WORD_SIZE);
 }
 
 bool sf_own_memory_open(struct sf_memory *memory, struct sf_error *error)

@@ -76,7 +76,11 @@ static void send_trace(struct sf_receiver *receiver, uint32_t intervals,
     trace.time_ns = sf_os_now_ns();
     struct sf_message header = {intervals ? SF_MESSAGE_SAMPLE : SF_MESSAGE_REQUEST,
                                 (uint32_t)(text - (char *)&out)};
-    out.message = (struct sf_trace_message){header, (uint64_t)&out, intervals, "java", trace};
+    out.message = (struct sf_trace_message){.header = header,
+                                            .origin = (uint64_t)&out,
+                                            .intervals = intervals,
+                                            .thread_name = "java",
+                                            .trace = trace};
     take(receiver, &out, header.size);
 }
 

@@ -49,14 +49,20 @@ static bool read_holder(const struct sf_vm *vm, uint64_t const_method, uint64_t 
            sf_vm_read(vm, SF_POOL_HOLDER, *pool, holder);
 }
 
+SF_USUAL bool sf_method_names(const struct sf_vm *vm, const struct sf_method *method,
+                              struct sf_method_symbols *symbols)
+{
+    *symbols = (struct sf_method_symbols){0};
+    return read_holder(vm, method->const_method, &symbols->pool, &symbols->holder) &&
+           sf_vm_read(vm, SF_KLASS_NAME, symbols->holder, &symbols->class_name) &&
+           read_pool_symbol(vm, symbols->pool, SF_CONST_METHOD_NAME, method->const_method,
+                            &symbols->name_slot, &symbols->name);
+}
+
 bool sf_method_symbols(const struct sf_vm *vm, const struct sf_method *method,
                        struct sf_method_symbols *symbols)
 {
-    *symbols = (struct sf_method_symbols){0};
-    if (!read_holder(vm, method->const_method, &symbols->pool, &symbols->holder) ||
-        !sf_vm_read(vm, SF_KLASS_NAME, symbols->holder, &symbols->class_name) ||
-        !read_pool_symbol(vm, symbols->pool, SF_CONST_METHOD_NAME, method->const_method,
-                          &symbols->name_slot, &symbols->name) ||
+    if (!sf_method_names(vm, method, symbols) ||
         !read_pool_symbol(vm, symbols->pool, SF_CONST_METHOD_SIGNATURE, method->const_method,
                           &symbols->signature_slot, &symbols->signature))
         return false;
@@ -170,7 +176,7 @@ bool sf_method_is(const struct sf_vm *vm, uint64_t address, const char *class_na
 {
     struct sf_method method;
     struct sf_method_symbols symbols;
-    return sf_method_read(vm, address, &method) && sf_method_symbols(vm, &method, &symbols) &&
+    return sf_method_read(vm, address, &method) && sf_method_names(vm, &method, &symbols) &&
            sf_symbol_equals(vm, symbols.name, name) &&
            sf_symbol_equals(vm, symbols.class_name, class_name);
 }

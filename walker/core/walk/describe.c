@@ -1,73 +1,130 @@
-#include "core/walk/inspect.h"
+#include "core/walk/describe.h"
+
 #include "core/walk/walker.h"
 
-static void describe_method(struct sf_walker *walker, const struct sf_frame *frame,
-                            bool wants_source, struct sf_description *description)
+#include <string.h>
+
+static size_t room_left(const struct sf_text_room *room)
 {
-    const struct sf_vm *vm = &walker->vm;
+    return (size_t)(room->end - room->next);
+}
+
+static const char *keep(struct sf_text_room *room, size_t length)
+{
+    char *text = room->next;
+    text[length] = '\0';
+    room->next += length + 1;
+    return text;
+}
+
+static bool has_room_for(struct sf_text_room *room, size_t length)
+{
+    room->is_full |= length >= room_left(room);
+    return length < room_left(room);
+}
+
+SF_USUAL static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol,
+                                        struct sf_text_room *room)
+{
+    struct sf_range text;
+    return symbol && sf_symbol_text(vm, symbol, &text) &&
+                   has_room_for(room, text.end - text.start) &&
+                   sf_read(&vm->memory, text.start, room->next, text.end - text.start)
+               ? keep(room, text.end - text.start)
+               : room->empty;
+}
+
+SF_USUAL static const char *keep_string(const char *text, struct sf_text_room *room)
+{
+    size_t length = strlen(text);
+    if (!has_room_for(room, length))
+        return room->empty;
+    memcpy(room->next, text, length);
+    return keep(room, length);
+}
+
+static void describe_method(const struct sf_vm *vm, const struct sf_frame *frame,
+                            enum sf_detail detail, struct sf_text_room *room,
+                            struct sf_description *description)
+{
     struct sf_method method;
     struct sf_method_symbols symbols;
-    if (!sf_method_read(vm, frame->method, &method) || !sf_method_symbols(vm, &method, &symbols))
+    if (!sf_method_read(vm, frame->method, &method) ||
+        !(detail == SF_DETAIL_NAMES ? sf_method_names : sf_method_symbols)(vm, &method, &symbols))
         return;
-    (void)sf_symbol_read(vm, symbols.class_name, walker->class_name, SF_SYMBOL_SIZE);
-    (void)sf_symbol_read(vm, symbols.name, walker->name, SF_SYMBOL_SIZE);
-    (void)sf_symbol_read(vm, symbols.signature, walker->signature, SF_SYMBOL_SIZE);
-    description->class_name = walker->class_name;
-    description->name = walker->name;
-    description->signature = walker->signature;
-    if (!wants_source)
+    description->class_name = keep_symbol(vm, symbols.class_name, room);
+    description->name = keep_symbol(vm, symbols.name, room);
+    description->signature = keep_symbol(vm, symbols.signature, room);
+    if (detail != SF_DETAIL_ALL)
         return;
-    (void)sf_symbol_read(vm, symbols.file, walker->file, SF_SYMBOL_SIZE);
-    description->file = walker->file;
+    description->file = keep_symbol(vm, symbols.file, room);
     description->line = sf_method_line(vm, &method, frame->bci);
 }
 
-static void describe_stub(struct sf_walker *walker, const struct sf_frame *frame,
-                          struct sf_description *description)
+static const char *name_stub(const struct sf_vm *vm, uint64_t name, struct sf_text_room *room)
 {
-    if (frame->stub_name == SF_STATIC_CALL_STUB_NAME)
-        description->name = "static call stub";
-    else if (sf_read_string(&walker->vm.memory, frame->stub_name, walker->name, SF_SYMBOL_SIZE))
-        description->name = walker->name;
+    if (name == SF_STATIC_CALL_STUB_NAME)
+        return keep_string("static call stub", room);
+    size_t size = room_left(room) < SF_SYMBOL_SIZE ? room_left(room) : SF_SYMBOL_SIZE;
+    if (sf_read_string(&vm->memory, name, room->next, size))
+        return keep(room, strlen(room->next));
+    room->is_full |= size < SF_SYMBOL_SIZE;
+    return room->empty;
 }
 
-static void describe_native(const struct sf_walker *walker, const struct sf_frame *frame,
+/* The names are the module's own. */
+static void describe_native(struct sf_walker *walker, const struct sf_frame *frame,
                             struct sf_description *description)
 {
-    uint64_t inside = frame->flags & SF_FRAME_INTERRUPTED ? frame->pc : frame->pc - 1;
+    uint64_t inside = sf_pc_inside(frame);
     const struct sf_module *module = sf_module_at(walker->vm.modules, inside);
     if (!module)
         return;
     description->module = module->name;
     description->module_offset = frame->pc - module->base;
-    const struct sf_symbol *function = sf_module_function(module, inside);
+    const struct sf_symbol *function =
+        sf_module_function_with_hint(module, inside, sf_walker_function_hint(walker, inside));
     if (function) {
         description->name = function->name;
         description->symbol_offset = description->module_offset - function->start;
     }
 }
 
-static void describe(struct sf_walker *walker, const struct sf_frame *frame, bool wants_source,
-                     struct sf_description *description)
+SF_USUAL static void describe(struct sf_walker *walker, const struct sf_frame *frame,
+                              enum sf_detail detail, struct sf_text_room *room,
+                              struct sf_description *description)
 {
+    const char *empty = room->empty;
     *description = (struct sf_description){
-        .class_name = "", .name = "", .signature = "", .file = "", .module = ""};
+        .class_name = empty, .name = empty, .signature = empty, .file = empty, .module = empty};
     if (frame->kind == SF_FRAME_NATIVE)
         describe_native(walker, frame, description);
     else if (frame->kind == SF_FRAME_STUB)
-        describe_stub(walker, frame, description);
+        description->name = name_stub(&walker->vm, frame->stub_name, room);
     else if (frame->kind != SF_FRAME_GAP)
-        describe_method(walker, frame, wants_source, description);
+        describe_method(&walker->vm, frame, detail, room, description);
+}
+
+SF_USUAL void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame,
+                               enum sf_detail detail, struct sf_text_room *room,
+                               struct sf_description *description)
+{
+    describe(walker, frame, detail, room, description);
+    if (frame->kind == SF_FRAME_NATIVE) {
+        description->name = keep_string(description->name, room);
+        description->module = keep_string(description->module, room);
+    }
+}
+
+void sf_describe_in_detail(struct sf_walker *walker, const struct sf_frame *frame,
+                           enum sf_detail detail, struct sf_description *description)
+{
+    struct sf_text_room room = {walker->text, walker->text + sizeof walker->text, "", false};
+    describe(walker, frame, detail, &room, description);
 }
 
 void sf_describe(struct sf_walker *walker, const struct sf_frame *frame,
                  struct sf_description *description)
 {
-    describe(walker, frame, true, description);
-}
-
-void sf_describe_without_source(struct sf_walker *walker, const struct sf_frame *frame,
-                                struct sf_description *description)
-{
-    describe(walker, frame, false, description);
+    sf_describe_in_detail(walker, frame, SF_DETAIL_ALL, description);
 }

@@ -30,15 +30,6 @@ void sf_walker_expect_use(struct sf_walker *walker);
 /* The frames of an unmounted jdk.internal.vm.Continuation object. Its last one counts as root. */
 void sf_walk_continuation(struct sf_walker *walker, uint64_t continuation, struct sf_trace *trace);
 
-/* Sooner than sf_describe(): it leaves out a Java frame's file and line. */
-void sf_describe_without_source(struct sf_walker *walker, const struct sf_frame *frame,
-                                struct sf_description *description);
-
-#define SF_NAMES_PER_PREFETCH 24
-
-/* Speeds up naming the first so many frames of a walk of the process's own memory. */
-void sf_prefetch_names(const struct sf_walker *walker, const struct sf_frame *frames, size_t count);
-
 /* Empties the walker's cache. */
 void sf_walker_forget(struct sf_walker *walker);
 

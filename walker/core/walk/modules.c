@@ -36,7 +36,7 @@ static const void *search(uint64_t key, const void *items, size_t count, size_t 
     return count > 0 ? bsearch(&key, items, count, size, compare) : NULL;
 }
 
-const struct sf_module *sf_module_at(const struct sf_modules *modules, uint64_t address)
+SF_USUAL const struct sf_module *sf_module_at(const struct sf_modules *modules, uint64_t address)
 {
     return search(address, modules->items, modules->count, sizeof *modules->items, compare_module);
 }
@@ -60,6 +60,18 @@ const struct sf_symbol *sf_module_function(const struct sf_module *module, uint6
 {
     return search(address - module->base, module->functions, module->function_count,
                   sizeof *module->functions, compare_function);
+}
+
+SF_USUAL const struct sf_symbol *sf_module_function_with_hint(const struct sf_module *module,
+                                                              uint64_t address, uint32_t *hint)
+{
+    uint64_t offset = address - module->base;
+    if (*hint < module->function_count && compare_function(&offset, &module->functions[*hint]) == 0)
+        return &module->functions[*hint];
+    const struct sf_symbol *function = sf_module_function(module, address);
+    if (function)
+        *hint = (uint32_t)(function - module->functions);
+    return function;
 }
 
 bool sf_module_routine(const struct sf_module *module, uint64_t address, struct sf_range *bounds)

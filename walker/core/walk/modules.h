@@ -49,6 +49,16 @@ const struct sf_module *sf_module_of_jvm(const struct sf_modules *modules);
 const struct sf_rule *sf_module_rule(const struct sf_module *module, uint64_t address);
 const struct sf_symbol *sf_module_function(const struct sf_module *module, uint64_t address);
 
+/* Tries the index in `hint`, whatever it is, before it searches, and leaves the right one there. */
+const struct sf_symbol *sf_module_function_with_hint(const struct sf_module *module,
+                                                     uint64_t address, uint32_t *hint);
+
+/* An address in a native frame's function. A call may be the last instruction of that. */
+static inline uint64_t sf_pc_inside(const struct sf_frame *frame)
+{
+    return frame->flags & SF_FRAME_INTERRUPTED ? frame->pc : frame->pc - 1;
+}
+
 /* The bounds of the function at this address; or false, with those of all the code. */
 bool sf_module_routine(const struct sf_module *module, uint64_t address, struct sf_range *bounds);
 

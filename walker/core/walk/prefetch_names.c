@@ -1,6 +1,6 @@
 /* Naming a method follows five pointers, each to memory that nothing has read for a long time.
  * Taking one step for many frames at once lets their waits overlap. */
-#include "core/walk/inspect.h"
+#include "core/walk/describe.h"
 #include "core/walk/walker.h"
 
 struct lead {
@@ -35,15 +35,45 @@ static void prefetch_symbol_in(const struct sf_vm *vm, uint64_t slot)
         prefetch_symbol(symbol);
 }
 
-void sf_prefetch_names(const struct sf_walker *walker, const struct sf_frame *frames, size_t count)
+/* The function that a native frame had last time, or NULL. */
+static const struct sf_symbol *prefetch_function(struct sf_walker *walker,
+                                                 const struct sf_frame *frame)
+{
+    const struct sf_module *module = sf_module_at(walker->vm.modules, frame->pc);
+    uint32_t hint = *sf_walker_function_hint(walker, sf_pc_inside(frame));
+    if (!module || hint >= module->function_count)
+        return NULL;
+    __builtin_prefetch(module->name);
+    __builtin_prefetch(&module->functions[hint]);
+    return &module->functions[hint];
+}
+
+static void prefetch_others(struct sf_walker *walker, const struct sf_frame *frames, size_t count)
+{
+    const struct sf_symbol *functions[SF_NAMES_PER_PREFETCH];
+    size_t found = 0;
+    for (const struct sf_frame *frame = frames; frame < frames + count; frame++)
+        if (frame->kind == SF_FRAME_NATIVE && (functions[found] = prefetch_function(walker, frame)))
+            found++;
+    for (size_t i = 0; i < found; i++)
+        prefetch_symbol((uintptr_t)functions[i]->name);
+}
+
+SF_USUAL void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames,
+                                size_t count, enum sf_detail detail)
 {
     const struct sf_vm *vm = &walker->vm;
     struct lead leads[SF_NAMES_PER_PREFETCH];
     struct lead *end = leads;
-    for (size_t i = 0; i < count && i < SF_NAMES_PER_PREFETCH; i++) {
+    count = count < SF_NAMES_PER_PREFETCH ? count : SF_NAMES_PER_PREFETCH;
+    for (size_t i = 0; i < count; i++) {
         if (frames[i].method && (i == 0 || frames[i].method != frames[i - 1].method)) {
-            end++->method = frames[i].method;
+            *end++ = (struct lead){.method = frames[i].method};
             sf_prefetch(frames[i].method + sf_vm_offset(vm, SF_METHOD_CONST));
+        } else if (frames[i].kind == SF_FRAME_NATIVE) {
+            __builtin_prefetch(sf_walker_function_hint(walker, sf_pc_inside(&frames[i])));
+        } else if (frames[i].kind == SF_FRAME_STUB) {
+            sf_prefetch(frames[i].stub_name);
         }
     }
     for (struct lead *lead = leads; lead < end; lead++) {
@@ -57,16 +87,21 @@ void sf_prefetch_names(const struct sf_walker *walker, const struct sf_frame *fr
         sf_prefetch(lead->pool + sf_vm_offset(vm, SF_POOL_HOLDER));
         sf_prefetch(lead->pool + sf_vm_offset(vm, SF_POOL_LENGTH));
         lead->slots[0] = slot_in_pool(vm, lead->pool, follow(vm, SF_CONST_METHOD_NAME, constant));
+        if (detail == SF_DETAIL_NAMES)
+            continue;
         lead->slots[1] =
             slot_in_pool(vm, lead->pool, follow(vm, SF_CONST_METHOD_SIGNATURE, constant));
         /* The line table. */
         sf_prefetch(constant + sf_vm_offset(vm, SF_CONST_METHOD_SIZE) +
                     follow(vm, SF_CONST_METHOD_CODE_SIZE, constant));
     }
+    prefetch_others(walker, frames, count);
     for (struct lead *lead = leads; lead < end; lead++) {
         lead->holder = follow(vm, SF_POOL_HOLDER, lead->pool);
         sf_prefetch(lead->holder + sf_vm_offset(vm, SF_KLASS_NAME));
-        lead->slots[2] = slot_in_pool(vm, lead->pool, follow(vm, SF_POOL_SOURCE_FILE, lead->pool));
+        if (detail == SF_DETAIL_ALL)
+            lead->slots[2] =
+                slot_in_pool(vm, lead->pool, follow(vm, SF_POOL_SOURCE_FILE, lead->pool));
         prefetch_symbol_in(vm, lead->slots[0]);
         prefetch_symbol_in(vm, lead->slots[1]);
     }

@@ -9,6 +9,7 @@
 
 #define SF_CACHED_SITES (1U << 10)
 #define SF_SEEN_WORDS (1U << 10)
+#define SF_FUNCTION_HINTS (1U << 11)
 #define SF_CACHED_METHODS (1U << 12)
 
 struct sf_known_method {
@@ -32,12 +33,10 @@ struct sf_walker {
     struct sf_calls calls;                           /* its generation is that of the sites too */
     struct sf_site sites[2][SF_CACHED_SITES / 4][2]; /* in pairs, the newer first */
     _Alignas(SF_CACHE_LINE) struct sf_known_method methods[SF_CACHED_METHODS];
+    uint32_t function_hints[SF_FUNCTION_HINTS];
     struct sf_flow flow;
 
-    char class_name[SF_SYMBOL_SIZE];
-    char name[SF_SYMBOL_SIZE];
-    char signature[SF_SYMBOL_SIZE];
-    char file[SF_SYMBOL_SIZE];
+    char text[4 * SF_SYMBOL_SIZE]; /* of the last description */
 };
 
 static inline struct sf_site_source sf_walker_source(struct sf_walker *walker)
@@ -59,6 +58,11 @@ static inline const struct sf_site *sf_walker_slot(struct sf_walker *walker, uin
 {
     const struct sf_site *pair = sf_walker_pair(walker, pc, interrupted);
     return pair->pc == pc ? pair : pair + 1;
+}
+
+static inline uint32_t *sf_walker_function_hint(struct sf_walker *walker, uint64_t pc)
+{
+    return &walker->function_hints[sf_hash_word(pc) % SF_FUNCTION_HINTS];
 }
 
 const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker, uint64_t address);

@@ -14,8 +14,7 @@
 struct options {
     bool prints_counts;
     bool skips_method_ids;
-    const char *profile_socket;
-    uint64_t interval_ns;
+    struct sf_profile_order profile;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -26,7 +25,7 @@ static _Atomic bool makes_method_ids;
 /* Takes `text` apart. */
 static bool parse_options(char *text, struct options *options, struct sf_error *error)
 {
-    char *const names[] = {"counts", "no-method-ids", "profile", "interval", NULL};
+    char *const names[] = {"counts", "no-method-ids", "profile", "interval", "only-names", NULL};
     while (*text) {
         char *value = NULL;
         const char *option = text;
@@ -36,14 +35,16 @@ static bool parse_options(char *text, struct options *options, struct sf_error *
         else if (index == 1 && !value)
             options->skips_method_ids = true;
         else if (index == 2 && value)
-            options->profile_socket = value;
+            options->profile.socket = value;
         else if (index == 3 && value)
-            options->interval_ns = strtoull(value, NULL, 10);
+            options->profile.interval_ns = strtoull(value, NULL, 10);
+        else if (index == 4 && !value)
+            options->profile.detail = SF_DETAIL_NAMES;
         else
             return sf_fail(error, "the agent has no option '%s'; it has counts and no-method-ids",
                            option);
     }
-    return !options->profile_socket == !options->interval_ns ||
+    return !options->profile.socket == !options->profile.interval_ns ||
            sf_fail(error, "the options profile and interval are for `surefoot profile` to give");
 }
 
@@ -182,8 +183,7 @@ static bool prepare(JavaVM *vm, struct sf_error *error)
 /* The library may be started many times: on the command line, by profilers, and by each attach. */
 static bool start(JavaVM *vm, const struct options *options, struct sf_error *error)
 {
-    if (options->profile_socket &&
-        !sf_profile_connect(options->profile_socket, options->interval_ns, error))
+    if (options->profile.socket && !sf_profile_connect(&options->profile, error))
         return false;
     if (!agent && !prepare(vm, error)) {
         sf_profile_fail(error);

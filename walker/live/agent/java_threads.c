@@ -34,7 +34,7 @@ SF_USUAL uint64_t sf_java_thread_of_env(const JNIEnv *env)
 }
 
 /* The key holds every kind of HotSpot thread, and only a JavaThread has a JNIEnv. */
-uint64_t sf_current_java_thread(const struct sf_vm *vm)
+SF_USUAL uint64_t sf_current_java_thread(const struct sf_vm *vm)
 {
     uint64_t thread = (uint64_t)pthread_getspecific(thread_key);
     uint64_t functions;

@@ -12,6 +12,8 @@
 #define UPDATES_PER_LIST 64
 /* To catch up with a program that loads libraries meanwhile, as it does when it starts. */
 #define MAX_TRIES 8
+/* In place of an identity, which takes long to check. */
+#define PERMANENT 1
 
 struct generation {
     struct sf_module_list *list;
@@ -36,8 +38,13 @@ static void free_generation(struct generation *generation)
 static void identify(void *context)
 {
     struct sf_libraries *libraries = context;
-    for (size_t i = 0; i < libraries->modules.count; i++)
-        libraries->identities[i] = sf_os_library_identity(libraries->modules.items[i].code_start);
+    const struct sf_module *jvm = sf_module_of_jvm(&libraries->modules);
+    for (size_t i = 0; i < libraries->modules.count; i++) {
+        const struct sf_module *module = &libraries->modules.items[i];
+        libraries->identities[i] = module == jvm || sf_os_library_is_permanent(module->code_start)
+                                       ? PERMANENT
+                                       : sf_os_library_identity(module->code_start);
+    }
 }
 
 static bool update(struct generation *generation, bool converts, struct sf_error *error)
@@ -123,7 +130,13 @@ const struct sf_libraries *sf_libraries(void)
     return published;
 }
 
-void sf_libraries_vouch_for(const struct sf_libraries *libraries, struct sf_trace *trace)
+static bool is_still_loaded(const struct sf_libraries *libraries, const struct sf_module *module)
+{
+    uint64_t identity = libraries->identities[module - libraries->modules.items];
+    return identity == PERMANENT || identity == sf_os_library_identity(module->code_start);
+}
+
+SF_USUAL void sf_libraries_vouch_for(const struct sf_libraries *libraries, struct sf_trace *trace)
 {
     const struct sf_module *module = NULL;
     size_t gaps = 0;
@@ -134,8 +147,7 @@ void sf_libraries_vouch_for(const struct sf_libraries *libraries, struct sf_trac
             (module && frame->pc >= module->start && frame->pc < module->end))
             continue;
         module = sf_module_at(&libraries->modules, frame->pc);
-        if (module && sf_os_library_identity(module->code_start) !=
-                          libraries->identities[module - libraries->modules.items]) {
+        if (module && !is_still_loaded(libraries, module)) {
             *trace = (struct sf_trace){trace->frames, trace->capacity,     i,
                                        gaps,          SF_END_UNKNOWN_CODE, frame->pc};
             return;

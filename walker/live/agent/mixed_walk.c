@@ -1,35 +1,20 @@
 #include "live/agent/mixed_walk.h"
 
 #include "core/support/map.h"
-#include "core/walk/inspect.h"
+#include "core/walk/describe.h"
 #include "live/agent/java_threads.h"
 #include "live/agent/libraries.h"
-
-#include <string.h>
+#include "live/agent/own_thread.h"
 
 #define RECENT_FRAMES 64
 
 /* Frames fill the front of the room, and their text follows. */
 struct namer {
     struct sf_walker *walker;
-    char *next, *end;
-    const char *empty;
+    enum sf_detail detail;
+    struct sf_text_room room;
     const struct surefoot_frame *recent[RECENT_FRAMES]; /* recursion is named once */
 };
-
-static bool keep(struct namer *namer, const char **text)
-{
-    if (!**text) {
-        *text = namer->empty;
-        return true;
-    }
-    char *after = memccpy(namer->next, *text, '\0', (size_t)(namer->end - namer->next));
-    if (!after)
-        return false;
-    *text = namer->next;
-    namer->next = after;
-    return true;
-}
 
 static bool is_same_place(const struct sf_frame *a, const struct sf_frame *b)
 {
@@ -48,31 +33,30 @@ static bool name_frame(struct namer *namer, struct surefoot_frame *named)
         return true;
     }
     *recent = named;
-    sf_describe(namer->walker, frame, names);
-    return keep(namer, &names->class_name) && keep(namer, &names->name) &&
-           keep(namer, &names->signature) && keep(namer, &names->file) &&
-           keep(namer, &names->module);
+    sf_describe_into(namer->walker, frame, namer->detail, &namer->room, names);
+    return !namer->room.is_full;
 }
 
 /* Returns the bytes used. If the text does not fit, `trace` gets fewer than `count` frames. */
-static size_t name_frames(struct sf_seat *seat, size_t count, struct surefoot_trace *trace,
-                          size_t size)
+static size_t name_frames(struct sf_seat *seat, size_t count, enum sf_detail detail,
+                          struct surefoot_trace *trace, size_t size)
 {
-    char *room = (char *)trace->frames;
-    struct namer namer = {seat->walker, (char *)(trace->frames + count), room + size, NULL, {0}};
+    char *start = (char *)trace->frames;
+    char *empty = (char *)(trace->frames + count);
     trace->count = 0;
     if (count == 0)
         return 0;
-    namer.empty = namer.next;
-    *namer.next++ = '\0';
+    *empty = '\0';
+    struct namer namer = {seat->walker, detail, {empty + 1, start + size, empty, false}, {0}};
     for (; trace->count < count; trace->count++) {
         if (trace->count % SF_NAMES_PER_PREFETCH == 0)
-            sf_prefetch_names(seat->walker, seat->frames + trace->count, count - trace->count);
+            sf_prefetch_names(seat->walker, seat->frames + trace->count, count - trace->count,
+                              detail);
         trace->frames[trace->count].frame = seat->frames[trace->count];
         if (!name_frame(&namer, &trace->frames[trace->count]))
             break;
     }
-    return (size_t)(namer.next - room);
+    return (size_t)(namer.room.next - start);
 }
 
 static enum surefoot_outcome outcome_of(const struct surefoot_trace *trace, size_t gaps)
@@ -85,7 +69,8 @@ static enum surefoot_outcome outcome_of(const struct surefoot_trace *trace, size
     return SUREFOOT_EXACT;
 }
 
-struct sf_thread sf_interrupted_thread(const struct sf_seat *seat, const ucontext_t *context)
+SF_USUAL struct sf_thread sf_interrupted_thread(const struct sf_seat *seat,
+                                                const ucontext_t *context)
 {
     struct sf_thread thread = {.java_thread = sf_current_java_thread(sf_walker_vm(seat->walker))};
     sf_registers_from_context(context, &thread.registers);
@@ -93,8 +78,9 @@ struct sf_thread sf_interrupted_thread(const struct sf_seat *seat, const ucontex
 }
 
 /* Fills the `size` bytes that follow `trace`, and returns how many it used. */
-static size_t walk_and_name(struct sf_seat *seat, const struct sf_thread *thread,
-                            struct surefoot_trace *trace, size_t size)
+SF_USUAL static size_t walk_and_name(struct sf_seat *seat, const struct sf_thread *thread,
+                                     enum sf_detail detail, struct surefoot_trace *trace,
+                                     size_t size)
 {
     /* Frames may take three quarters of the room: deep stacks repeat their names. */
     size_t capacity = size / 4 * 3 / sizeof *trace->frames;
@@ -108,19 +94,21 @@ static size_t walk_and_name(struct sf_seat *seat, const struct sf_thread *thread
         sf_pool_report_unknown_code();
 
     trace->frames = (struct surefoot_frame *)(trace + 1);
-    size_t used = name_frames(seat, walk.count, trace, size);
+    size_t used = name_frames(seat, walk.count, detail, trace, size);
     trace->end = trace->count < walk.count ? SF_END_TOO_DEEP : walk.end;
     trace->outcome = outcome_of(trace, walk.gaps);
     return used;
 }
 
-struct sf_message *sf_trace_message_fill(struct sf_seat *seat, const struct sf_thread *thread,
-                                         const struct sf_trace_message *head)
+SF_USUAL struct sf_message *sf_trace_message_fill(struct sf_seat *seat,
+                                                  const struct sf_thread *thread,
+                                                  const struct sf_trace_message *head)
 {
     struct sf_trace_message *message = (struct sf_trace_message *)seat->scratch;
     *message = *head;
     message->origin = (uint64_t)message;
-    size_t used = walk_and_name(seat, thread, &message->trace, sizeof seat->scratch - sizeof *head);
+    size_t used = walk_and_name(seat, thread, head->detail, &message->trace,
+                                sizeof seat->scratch - sizeof *head);
     message->header.size = (uint32_t)(sizeof *head + used);
     return &message->header;
 }
@@ -132,8 +120,8 @@ const struct surefoot_trace *surefoot_walk(void *ucontext, void *buffer, size_t 
     if (!seat)
         return NULL;
     struct sf_thread thread = sf_interrupted_thread(seat, ucontext);
-    *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(), .tid = sf_os_thread_id()};
-    (void)walk_and_name(seat, &thread, trace, size - sizeof *trace);
+    *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(), .tid = sf_own_thread()->tid};
+    (void)walk_and_name(seat, &thread, SF_DETAIL_ALL, trace, size - sizeof *trace);
     sf_pool_give_back(seat);
     return trace;
 }

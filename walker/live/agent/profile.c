@@ -8,6 +8,9 @@
 #include "live/sampler/sampler.h"
 
 #include <stdatomic.h>
+#include <string.h>
+
+#define OUTBOX_SIZE (64U << 10)
 
 enum state {
     IDLE,
@@ -20,19 +23,46 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic enum state state;
 static int connection;
 static uint64_t interval;
+static enum sf_detail detail;
 static struct surefoot_counts counts_before;
 static jfieldID java_id_field;
 
-static void send_message(const struct sf_message *message)
+/* Each send wakes the other process. */
+static struct {
+    size_t size;
+    char bytes[OUTBOX_SIZE];
+} outbox;
+
+static void send_bytes(const void *bytes, size_t size)
 {
-    if (!sf_os_send(connection, message, message->size))
+    if (!sf_os_send(connection, bytes, size))
         sf_os_hang_up(connection);
 }
+
+static void empty_outbox(void)
+{
+    send_bytes(outbox.bytes, outbox.size);
+    outbox.size = 0;
+}
+
+static void send_soon(const struct sf_message *message)
+{
+    if (message->size > OUTBOX_SIZE - outbox.size)
+        empty_outbox();
+    if (message->size > OUTBOX_SIZE) {
+        send_bytes(message, message->size);
+        return;
+    }
+    memcpy(outbox.bytes + outbox.size, message, message->size);
+    outbox.size += message->size;
+}
+
+static const struct sf_listener sender = {send_soon, empty_outbox};
 
 static void send_failure(const struct sf_error *error)
 {
     struct sf_failure_message failure = {{SF_MESSAGE_FAILURE, sizeof failure}, *error};
-    send_message(&failure.header);
+    send_bytes(&failure, sizeof failure);
     sf_os_hang_up(connection);
 }
 
@@ -51,7 +81,7 @@ static void send_counts(void)
     subtract(counts->outcomes, counts_before.outcomes, SUREFOOT_OUTCOME_COUNT);
     subtract(counts->incomplete, counts_before.incomplete, SUREFOOT_MAX_CAUSES);
     subtract(counts->dropped, counts_before.dropped, SUREFOOT_DROP_COUNT);
-    send_message(&message.header);
+    send_bytes(&message, sizeof message);
 }
 
 static void end(void)
@@ -74,9 +104,14 @@ static void disconnect(void)
     state = IDLE;
 }
 
-static void on_tick(const ucontext_t *context, uint32_t intervals)
+SF_USUAL static void sample(const ucontext_t *context, uint32_t intervals)
 {
-    sf_sampler_pace(sf_requests_sample, context, intervals);
+    sf_requests_sample(context, intervals, detail);
+}
+
+SF_USUAL static void on_tick(const ucontext_t *context, uint32_t intervals)
+{
+    sf_sampler_pace(sample, context, intervals);
 }
 
 static void *await_end(void *unused)
@@ -87,9 +122,9 @@ static void *await_end(void *unused)
     return unused;
 }
 
-bool sf_profile_connect(const char *path, uint64_t interval_ns, struct sf_error *error)
+bool sf_profile_connect(const struct sf_profile_order *order, struct sf_error *error)
 {
-    int opened = sf_os_connect(path, error);
+    int opened = sf_os_connect(order->socket, error);
     if (opened < 0)
         return false;
     if (!atomic_compare_exchange_strong(&state, &(enum state){IDLE}, CONNECTED)) {
@@ -101,7 +136,8 @@ bool sf_profile_connect(const char *path, uint64_t interval_ns, struct sf_error 
         return false;
     }
     connection = opened;
-    interval = interval_ns;
+    interval = order->interval_ns;
+    detail = order->detail;
     return true;
 }
 
@@ -164,7 +200,7 @@ void sf_profile_start(jvmtiEnv *jvmti, JNIEnv *env)
     (*env)->ExceptionClear(env);
     ask_for_debug_records();
     surefoot_get_counts(&counts_before);
-    if (!sf_requests_set_listener(send_message, &error)) {
+    if (!sf_requests_set_listener(&sender, &error)) {
         sf_profile_fail(&error);
         return;
     }

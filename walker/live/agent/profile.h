@@ -2,12 +2,19 @@
 #ifndef SF_AGENT_PROFILE_H
 #define SF_AGENT_PROFILE_H
 
+#include "core/walk/describe.h"
 #include "live/message.h"
 
 #include <jvmti.h>
 
+struct sf_profile_order {
+    const char *socket;
+    uint64_t interval_ns;
+    enum sf_detail detail;
+};
+
 /* Connects to the command's socket. One profile runs at a time. */
-bool sf_profile_connect(const char *path, uint64_t interval_ns, struct sf_error *error);
+bool sf_profile_connect(const struct sf_profile_order *order, struct sf_error *error);
 
 /* Starts the profile that has just connected, if any. The pool must be open. */
 void sf_profile_start(jvmtiEnv *jvmti, JNIEnv *env);

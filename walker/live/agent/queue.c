@@ -20,7 +20,8 @@ static void *cell_at(struct sf_queue *queue, uint64_t position)
     return queue->cells + position % SF_QUEUE_CELLS * SF_QUEUE_CELL_SIZE;
 }
 
-enum sf_queue_answer sf_queue_push(struct sf_queue *queue, const struct sf_message *message)
+SF_USUAL enum sf_queue_answer sf_queue_push(struct sf_queue *queue,
+                                            const struct sf_message *message)
 {
     uint32_t length = (message->size + SF_QUEUE_CELL_SIZE - 1) / SF_QUEUE_CELL_SIZE;
     uint64_t head = queue->head;

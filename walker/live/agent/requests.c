@@ -2,11 +2,15 @@
 
 #include "live/agent/early_trace.h"
 #include "live/agent/mixed_walk.h"
+#include "live/agent/own_thread.h"
 #include "live/agent/queue.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #define DELIVERY_PERIOD_NS (50 * SF_NS_PER_MS)
+/* Waking a thread costs more than a sample, and nobody waits for a profile's. */
+#define LISTENER_PERIOD_NS (250 * SF_NS_PER_MS)
 #define URGENT_BACKLOG (256U << 10)
 #define MAX_WAITS_FOR_WRITERS 2000
 
@@ -17,7 +21,7 @@ static struct sf_os_bell bell;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(surefoot_receiver *) receiver;
 static void *receiver_context;
-static _Atomic(sf_listener *) listener;
+static _Atomic(const struct sf_listener *) listener;
 static bool has_courier;
 
 static struct {
@@ -52,8 +56,8 @@ static bool walk_and_push(struct sf_seat *seat, const struct sf_thread *thread,
     return push(sf_trace_message_fill(seat, thread, head));
 }
 
-static bool request(const ucontext_t *context, enum sf_message_kind kind, uint64_t tag,
-                    uint32_t intervals)
+/* Fills in the rest of `head`. */
+SF_USUAL static bool request(const ucontext_t *context, struct sf_trace_message *head)
 {
     counters.requests++;
     if (!sf_pool_vm())
@@ -65,27 +69,32 @@ static bool request(const ucontext_t *context, enum sf_message_kind kind, uint64
     if (!seat)
         return drop(SUREFOOT_DROP_WALKERS_BUSY);
 
-    struct sf_trace_message head = {
-        .header.kind = kind,
-        .intervals = intervals,
-        .trace = {.tag = tag, .time_ns = sf_os_now_ns(), .tid = sf_os_thread_id()}};
-    if (listener)
-        sf_os_thread_name(head.thread_name);
+    const struct sf_own_thread *own = sf_own_thread();
+    head->trace.time_ns = sf_os_now_ns();
+    head->trace.tid = own->tid;
+    memcpy(head->thread_name, own->name, sizeof own->name);
     struct sf_thread thread = sf_interrupted_thread(seat, context);
-    bool is_queued = walk_and_push(seat, &thread, &head, is_early);
+    bool is_queued = walk_and_push(seat, &thread, head, is_early);
     sf_pool_give_back(seat);
     return is_queued;
 }
 
 bool surefoot_request(void *ucontext, uint64_t tag)
 {
-    return request(ucontext, SF_MESSAGE_REQUEST, tag, 1);
+    return request(ucontext, &(struct sf_trace_message){.header.kind = SF_MESSAGE_REQUEST,
+                                                        .intervals = 1,
+                                                        .detail = SF_DETAIL_ALL,
+                                                        .trace.tag = tag});
 }
 
-void sf_requests_sample(const ucontext_t *context, uint32_t intervals)
+SF_USUAL void sf_requests_sample(const ucontext_t *context, uint32_t intervals,
+                                 enum sf_detail detail)
 {
     static _Atomic uint64_t serial;
-    (void)request(context, SF_MESSAGE_SAMPLE, ++serial, intervals);
+    (void)request(context, &(struct sf_trace_message){.header.kind = SF_MESSAGE_SAMPLE,
+                                                      .intervals = intervals,
+                                                      .detail = detail,
+                                                      .trace.tag = ++serial});
 }
 
 void sf_requests_post(const struct sf_message *message)
@@ -102,9 +111,9 @@ static void deliver(struct sf_message *message)
     }
     (void)sf_message_settle(message);
     surefoot_receiver *receive = message->kind == SF_MESSAGE_REQUEST ? receiver : NULL;
-    sf_listener *listen = listener;
+    const struct sf_listener *listen = listener;
     if (listen)
-        listen(message);
+        listen->take(message);
     if (message->kind != SF_MESSAGE_REQUEST && message->kind != SF_MESSAGE_SAMPLE)
         return;
     if (!listen && !receive) {
@@ -140,15 +149,18 @@ static void lock_and_drain(void)
         }
     }
     sf_early_trace_release();
+    if (listener)
+        listener->flush();
 }
 
 static void *keep_delivering(void *unused)
 {
-    for (;;) {
-        sf_os_bell_wait(&bell, DELIVERY_PERIOD_NS);
+    for (uint64_t period = DELIVERY_PERIOD_NS;;) {
+        sf_os_bell_wait(&bell, period);
         if (!sf_pool_is_converted())
             continue;
         lock_and_drain();
+        period = receiver ? DELIVERY_PERIOD_NS : LISTENER_PERIOD_NS;
         pthread_mutex_unlock(&lock);
     }
     return unused;
@@ -170,11 +182,13 @@ bool surefoot_set_receiver(surefoot_receiver *replacement, void *context, struct
     bool can_deliver = start_courier(error);
     receiver = can_deliver ? replacement : NULL;
     receiver_context = context;
+    if (can_deliver)
+        sf_os_bell_ring(&bell); /* its period changes */
     pthread_mutex_unlock(&lock);
     return can_deliver;
 }
 
-bool sf_requests_set_listener(sf_listener *replacement, struct sf_error *error)
+bool sf_requests_set_listener(const struct sf_listener *replacement, struct sf_error *error)
 {
     lock_and_drain();
     bool can_deliver = start_courier(error);

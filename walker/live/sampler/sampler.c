@@ -51,18 +51,31 @@ static void *keep_scanning(void *unused)
     return unused;
 }
 
-void sf_sampler_pace(sf_tick_handler *handler, const ucontext_t *context, uint32_t intervals)
+static bool is_slow(uint64_t spent_ns)
+{
+    return spent_ns > interval / 4;
+}
+
+/* A thread's CPU clock takes a system call, so it times only a handler that has seemed slow. */
+SF_USUAL void sf_sampler_pace(sf_tick_handler *handler, const ucontext_t *context,
+                              uint32_t intervals)
 {
     static SF_HANDLER_LOCAL struct {
-        uint64_t until_ns;
+        uint64_t until_ns; /* 0 while the handler is quick */
         uint32_t intervals;
     } rest;
+    if (!rest.until_ns) {
+        uint64_t start = sf_os_now_ns();
+        handler(context, intervals);
+        rest.until_ns = is_slow(sf_os_now_ns() - start) ? sf_os_thread_cpu_ns() : 0;
+        return;
+    }
     uint64_t start = sf_os_thread_cpu_ns();
     if (start < rest.until_ns)
         return;
     handler(context, intervals > rest.intervals ? intervals : rest.intervals);
     uint64_t spent = sf_os_thread_cpu_ns() - start;
-    rest.until_ns = start + 2 * spent;
+    rest.until_ns = is_slow(spent) ? start + 2 * spent : 0;
     rest.intervals = (uint32_t)(spent / interval);
 }
 

@@ -1,0 +1,34 @@
+/* Naming frames, for those who name many or keep the names. */
+#ifndef SF_CORE_DESCRIBE_H
+#define SF_CORE_DESCRIBE_H
+
+#include "surefoot.h"
+
+/* How much to find out about a Java frame. Less is sooner. */
+enum sf_detail {
+    SF_DETAIL_ALL,
+    SF_DETAIL_NO_SOURCE, /* no file or line */
+    SF_DETAIL_NAMES,     /* nor a signature */
+};
+
+/* Where text goes. */
+struct sf_text_room {
+    char *next, *end;
+    const char *empty; /* stands for all that is unknown */
+    bool is_full;      /* something has been left out */
+};
+
+void sf_describe_in_detail(struct sf_walker *walker, const struct sf_frame *frame,
+                           enum sf_detail detail, struct sf_description *description);
+
+/* The same, with all of the text in the room. */
+void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
+                      struct sf_text_room *room, struct sf_description *description);
+
+#define SF_NAMES_PER_PREFETCH 80
+
+/* Speeds up naming the first so many frames of a walk of the process's own memory. */
+void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames, size_t count,
+                       enum sf_detail detail);
+
+#endif
