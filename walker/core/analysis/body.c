@@ -6,10 +6,12 @@
 enum {
     MOST_INSTRUCTIONS = 512,
     WINDOW_SIZE = 64,
+    /* Code out of line jumps back once. */
+    JUMPS_OF_A_LOOP = 2,
 };
 
 struct exit {
-    int64_t released; /* bytes by which sp has risen */
+    int64_t released; /* bytes by which sp has risen; below 0 after a push */
     bool has_reloaded_fp;
 };
 
@@ -18,21 +20,23 @@ static bool has_begun(struct exit exit)
     return exit.released || exit.has_reloaded_fp;
 }
 
-/* False for whatever a plain epilogue would not do. */
+/* False for a prologue, and for whatever else a plain epilogue or a push would not do. */
 static bool follow_exit(const struct sf_arch_info *arch, int64_t frame_size,
                         const struct sf_instruction *instruction, struct exit *exit)
 {
     for (unsigned i = 0; i < instruction->effect_count; i++) {
         struct sf_effect effect = instruction->effects[i];
-        bool is_at_fp_slot = effect.base == arch->sp && exit->released + effect.offset ==
-                                                            frame_size - 2 * (int64_t)SF_WORD_SIZE;
-        if (effect.kind == SF_EFFECT_STORE && is_at_fp_slot)
+        int64_t height = exit->released + effect.offset;
+        bool is_at_fp_slot =
+            effect.base == arch->sp && height == frame_size - 2 * (int64_t)SF_WORD_SIZE;
+        bool pushes_fp = effect.base == arch->sp && effect.reg == arch->fp && height < 0;
+        if (effect.kind == SF_EFFECT_STORE && (is_at_fp_slot || pushes_fp))
             return false;
         if (effect.kind == SF_EFFECT_LOAD && effect.reg == arch->fp)
             exit->has_reloaded_fp = is_at_fp_slot;
         if (effect.kind == SF_EFFECT_STORE || effect.reg != arch->sp)
             continue;
-        if (effect.kind != SF_EFFECT_SET || effect.base != arch->sp || effect.offset < 0)
+        if (effect.kind != SF_EFFECT_SET || effect.base != arch->sp)
             return false;
         exit->released += effect.offset;
     }
@@ -78,6 +82,18 @@ static bool confirms_frame(const struct sf_arch_info *arch, int64_t frame_size, 
     return exit.has_reloaded_fp && arch->call_push && exit.released + arch->call_push == frame_size;
 }
 
+/* The path takes no branch, unless it finds itself going round. */
+struct loop {
+    unsigned jumps_back;
+    struct sf_range code; /* that the last one spans */
+};
+
+static bool leaves(struct loop loop, const struct sf_instruction *instruction)
+{
+    return instruction->control == SF_CONTROL_BRANCH &&
+           !sf_range_holds(loop.code, instruction->target);
+}
+
 /* 0 where the path cannot be followed. */
 static uint64_t next_pc(uint64_t pc, const struct sf_instruction *instruction)
 {
@@ -100,6 +116,7 @@ SF_USUAL uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine 
     const uint64_t first = pc;
     struct window window = {.start = pc - WINDOW_SIZE};
     struct exit exit = {0};
+    struct loop loop = {0};
     uint64_t alike = 0;
     if (!routine->is_compiled_java || routine->frame_size == 0)
         return 0;
@@ -108,13 +125,18 @@ SF_USUAL uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine 
         if (!bytes)
             return 0;
         uint64_t bit = (uint64_t)(pc - first < 64 && !exit.released) << (pc - first) % 64;
-        size_t length = sf_opcodes_inert_length(&flow->decoder.opcodes, bytes);
+        bool is_circling = loop.jumps_back >= JUMPS_OF_A_LOOP;
+        size_t length = is_circling ? 0 : sf_opcodes_inert_length(&flow->decoder.opcodes, bytes);
         struct sf_instruction instruction;
         if (length == 0 && !decode(flow, bytes, pc, &instruction, &length))
             return 0;
         if (length > 0) {
             alike |= bit;
             pc += length;
+            if (is_circling && leaves(loop, &instruction)) {
+                pc = instruction.target;
+                loop.jumps_back = 0;
+            }
             continue;
         }
         bool is_plain = follow_exit(flow->arch, routine->frame_size, &instruction, &exit);
@@ -124,7 +146,10 @@ SF_USUAL uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine 
         bool is_at_record = sf_is_at_record(routine, pc, &instruction);
         if (is_at_record || instruction.control == SF_CONTROL_RETURN)
             return confirms_frame(flow->arch, routine->frame_size, exit, is_at_record) ? alike : 0;
-        pc = next_pc(pc, &instruction);
+        uint64_t next = next_pc(pc, &instruction);
+        if (next <= pc)
+            loop = (struct loop){loop.jumps_back + 1, {next, pc + 1}};
+        pc = next;
     }
     return 0;
 }

@@ -105,18 +105,19 @@ static bool classify(const struct sf_vm *vm, struct sf_blob *blob)
 
 static bool read_blob(const struct sf_vm *vm, uint64_t start, struct sf_blob *blob)
 {
-    uint64_t size;
-    uint64_t frame_words;
-    if (!sf_vm_read(vm, SF_BLOB_SIZE, start, &size) ||
-        !sf_vm_read(vm, SF_BLOB_FRAME_SIZE, start, &frame_words) ||
-        !sf_vm_read_address(vm, SF_BLOB_CODE_BEGIN, start, start, &blob->code.start) ||
-        !sf_vm_read_address(vm, SF_BLOB_CODE_END, start, start, &blob->code.end) ||
-        !sf_vm_read(vm, SF_BLOB_NAME, start, &blob->name) || !classify(vm, blob))
+    struct sf_members members;
+    if (!sf_vm_read_members(vm, SF_BLOB_NAME, SF_BLOB_CODE_END, start, &members))
         return false;
+    uint64_t size = members.of[SF_BLOB_SIZE];
+    uint64_t frame_words = members.of[SF_BLOB_FRAME_SIZE];
+    blob->name = members.of[SF_BLOB_NAME];
+    blob->code = (struct sf_range){sf_member_address(vm, &members, SF_BLOB_CODE_BEGIN, start),
+                                   sf_member_address(vm, &members, SF_BLOB_CODE_END, start)};
     blob->whole = (struct sf_range){start, start + size};
     blob->frame_size = frame_words <= MAX_FRAME_WORDS ? (int32_t)frame_words * SF_WORD_SIZE : 0;
     return size <= SF_MAX_BLOB_SIZE && start < blob->code.start &&
-           blob->code.start <= blob->code.end && blob->code.end <= blob->whole.end;
+           blob->code.start <= blob->code.end && blob->code.end <= blob->whole.end &&
+           classify(vm, blob);
 }
 
 SF_USUAL bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob)

@@ -10,47 +10,37 @@ enum {
 };
 
 /* Up to JDK 22 the blob ends with metadata, scopes, records and dependencies, in that order. */
-static bool read_inner_tables(const struct sf_vm *vm, struct sf_nmethod *nmethod)
+static bool find_inner_tables(const struct sf_vm *vm, const struct sf_members *members,
+                              struct sf_nmethod *nmethod)
 {
     uint64_t blob = nmethod->blob.whole.start;
-    if (!sf_vm_read_address(vm, SF_NMETHOD_METADATA, blob, blob, &nmethod->metadata.start) ||
-        !sf_vm_read_address(vm, SF_NMETHOD_SCOPES, blob, blob, &nmethod->scopes.start) ||
-        !sf_vm_read_address(vm, SF_NMETHOD_RECORDS, blob, blob, &nmethod->records.start) ||
-        !sf_vm_read_address(vm, SF_NMETHOD_DEPENDENCIES, blob, blob, &nmethod->records.end))
-        return false;
-    nmethod->metadata.end = nmethod->scopes.start;
-    nmethod->scopes.end = nmethod->records.start;
-    return true;
+    uint64_t scopes = sf_member_address(vm, members, SF_NMETHOD_SCOPES, blob);
+    uint64_t records = blob + members->of[SF_NMETHOD_RECORDS];
+    nmethod->metadata = (struct sf_range){blob + members->of[SF_NMETHOD_METADATA], scopes};
+    nmethod->scopes = (struct sf_range){scopes, records};
+    nmethod->records = (struct sf_range){records, blob + members->of[SF_NMETHOD_DEPENDENCIES]};
+    return sf_vm_has(vm, SF_NMETHOD_METADATA);
 }
 
-/* Metadata follows the relocations in the mutable data or, without that, follows the code. */
-static bool read_outer_metadata(const struct sf_vm *vm, struct sf_nmethod *nmethod)
+/* The immutable data ends with records, then scopes. Metadata follows the relocations in the
+ * mutable data or, without that, follows the code. */
+static bool find_outer_tables(const struct sf_vm *vm, const struct sf_members *members,
+                              struct sf_nmethod *nmethod)
 {
-    uint64_t blob = nmethod->blob.whole.start;
-    struct sf_range *metadata = &nmethod->metadata;
+    const uint64_t *of = members->of;
+    uint64_t data = of[SF_NMETHOD_IMMUTABLE_DATA];
+    uint64_t scopes = data + of[SF_NMETHOD_SCOPES];
+    nmethod->records = (struct sf_range){data + of[SF_NMETHOD_RECORDS], scopes};
+    nmethod->scopes = (struct sf_range){scopes, data + of[SF_NMETHOD_IMMUTABLE_SIZE]};
     if (!sf_vm_has(vm, SF_BLOB_MUTABLE_DATA)) {
-        metadata->end = nmethod->blob.whole.end;
-        return sf_vm_read_address(vm, SF_NMETHOD_METADATA, blob, nmethod->blob.code.end,
-                                  &metadata->start);
+        nmethod->metadata = (struct sf_range){nmethod->blob.code.end + of[SF_NMETHOD_METADATA],
+                                              nmethod->blob.whole.end};
+        return sf_vm_has(vm, SF_NMETHOD_METADATA);
     }
-    uint64_t data;
-    return sf_vm_read(vm, SF_BLOB_MUTABLE_DATA, blob, &data) &&
-           sf_vm_read_address(vm, SF_BLOB_RELOCATION_SIZE, blob, data, &metadata->start) &&
-           sf_vm_read_address(vm, SF_BLOB_MUTABLE_SIZE, blob, data, &metadata->end);
-}
-
-/* The immutable data ends with records, then scopes. */
-static bool read_outer_tables(const struct sf_vm *vm, struct sf_nmethod *nmethod)
-{
-    uint64_t blob = nmethod->blob.whole.start;
-    uint64_t data;
-    if (!sf_vm_read(vm, SF_NMETHOD_IMMUTABLE_DATA, blob, &data) ||
-        !sf_vm_read_address(vm, SF_NMETHOD_RECORDS, blob, data, &nmethod->records.start) ||
-        !sf_vm_read_address(vm, SF_NMETHOD_SCOPES, blob, data, &nmethod->scopes.start) ||
-        !sf_vm_read_address(vm, SF_NMETHOD_IMMUTABLE_SIZE, blob, data, &nmethod->scopes.end))
-        return false;
-    nmethod->records.end = nmethod->scopes.start;
-    return read_outer_metadata(vm, nmethod);
+    data = of[SF_BLOB_MUTABLE_DATA];
+    nmethod->metadata =
+        (struct sf_range){data + of[SF_BLOB_RELOCATION_SIZE], data + of[SF_BLOB_MUTABLE_SIZE]};
+    return sf_vm_has(vm, SF_BLOB_RELOCATION_SIZE);
 }
 
 static bool is_sane(struct sf_range range)
@@ -58,48 +48,40 @@ static bool is_sane(struct sf_range range)
     return range.end - range.start <= SF_MAX_BLOB_SIZE;
 }
 
-static bool read_entries(const struct sf_vm *vm, struct sf_nmethod *nmethod)
+static void find_entries(const struct sf_vm *vm, const struct sf_members *members,
+                         struct sf_nmethod *nmethod)
 {
     uint64_t blob = nmethod->blob.whole.start;
     enum sf_field entry = nmethod->is_osr ? SF_NMETHOD_OSR_ENTRY : SF_NMETHOD_VERIFIED_ENTRY;
-    if (!sf_vm_read_address(vm, entry, blob, nmethod->blob.code.start, &nmethod->verified_entry) ||
-        !sf_vm_read_address(vm, SF_NMETHOD_STUBS, blob, blob, &nmethod->stubs) ||
-        !sf_vm_read_address(vm, SF_NMETHOD_EXCEPTION_HANDLER, blob, blob,
-                            &nmethod->exception_handler))
-        return false;
-    if (nmethod->blob.kind == SF_BLOB_NATIVE_WRAPPER)
-        return true;
-    return sf_vm_read_address(vm, SF_NMETHOD_DEOPT_HANDLER, blob, blob,
-                              &nmethod->deopt_handlers[0]) &&
-           (!sf_vm_has(vm, SF_NMETHOD_DEOPT_MH_HANDLER) ||
-            sf_vm_read_address(vm, SF_NMETHOD_DEOPT_MH_HANDLER, blob, blob,
-                               &nmethod->deopt_handlers[1]));
+    nmethod->verified_entry = sf_member_address(vm, members, entry, nmethod->blob.code.start);
+    nmethod->stubs = blob + members->of[SF_NMETHOD_STUBS];
+    nmethod->exception_handler = blob + members->of[SF_NMETHOD_EXCEPTION_HANDLER];
+    nmethod->deopt_handlers[0] = sf_member_address(vm, members, SF_NMETHOD_DEOPT_HANDLER, blob);
+    nmethod->deopt_handlers[1] = sf_member_address(vm, members, SF_NMETHOD_DEOPT_MH_HANDLER, blob);
 }
 
 SF_USUAL bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
                               struct sf_nmethod *nmethod)
 {
-    *nmethod = (struct sf_nmethod){.blob = *blob};
     uint64_t start = blob->whole.start;
     const struct sf_stamp_offsets offsets = sf_stamp_offsets_of(vm);
-    uint64_t tier;
-    uint64_t entry_bci;
-    uint64_t original_pc;
-    if (!sf_vm_read(vm, SF_NMETHOD_METHOD, start, &nmethod->method) ||
+    struct sf_members members;
+    if (!sf_vm_read_members(vm, SF_NMETHOD_METHOD, SF_NMETHOD_IMMUTABLE_SIZE, start, &members) ||
         !sf_stamp_read(&vm->memory, &offsets, start, &nmethod->stamp) ||
-        !sf_vm_read(vm, SF_NMETHOD_LEVEL, start, &tier) ||
-        !sf_vm_read(vm, SF_NMETHOD_ENTRY_BCI, start, &entry_bci) ||
-        !sf_vm_read(vm, SF_NMETHOD_ORIGINAL_PC, start, &original_pc) || tier > SF_TOP_TIER)
+        members.of[SF_NMETHOD_LEVEL] > SF_TOP_TIER)
         return false;
-    nmethod->tier = (uint8_t)tier;
-    nmethod->is_osr = (int64_t)entry_bci != ENTRY_BCI;
-    nmethod->osr_bci = (int32_t)entry_bci;
-    nmethod->original_pc_slot = (int32_t)original_pc;
-
-    bool has_tables = sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_DATA) ? read_outer_tables(vm, nmethod)
-                                                               : read_inner_tables(vm, nmethod);
-    return has_tables && read_entries(vm, nmethod) && is_sane(nmethod->records) &&
-           is_sane(nmethod->scopes) && is_sane(nmethod->metadata);
+    nmethod->blob = *blob;
+    nmethod->method = members.of[SF_NMETHOD_METHOD];
+    nmethod->tier = (uint8_t)members.of[SF_NMETHOD_LEVEL];
+    nmethod->is_osr = (int64_t)members.of[SF_NMETHOD_ENTRY_BCI] != ENTRY_BCI;
+    nmethod->osr_bci = (int32_t)members.of[SF_NMETHOD_ENTRY_BCI];
+    nmethod->original_pc_slot = (int32_t)members.of[SF_NMETHOD_ORIGINAL_PC];
+    find_entries(vm, &members, nmethod);
+    bool has_tables = sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_DATA)
+                          ? find_outer_tables(vm, &members, nmethod)
+                          : find_inner_tables(vm, &members, nmethod);
+    return has_tables && is_sane(nmethod->records) && is_sane(nmethod->scopes) &&
+           is_sane(nmethod->metadata);
 }
 
 /* Where a binary search of these bytes will look in its next few steps. */

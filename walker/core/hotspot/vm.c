@@ -11,13 +11,17 @@ enum {
     MAX_FLAG_NAME = 64,
 };
 
-SF_USUAL bool sf_vm_read_address(const struct sf_vm *vm, enum sf_field field, uint64_t object,
-                                 uint64_t origin, uint64_t *address)
+SF_USUAL __attribute__((noinline, noclone)) bool
+sf_vm_read_members(const struct sf_vm *vm, enum sf_field first, enum sf_field last, uint64_t object,
+                   struct sf_members *members)
 {
-    if (!sf_vm_read(vm, field, object, address))
-        return false;
-    if (vm->layout.fields[field].width < SF_WORD_SIZE)
-        *address += origin;
+    const struct sf_memory memory = vm->memory;
+    for (unsigned field = first; field <= last; field++) {
+        struct sf_field_layout layout = vm->layout.fields[field];
+        members->of[field] = 0;
+        if (layout.width && !sf_field_read(&memory, layout, object, &members->of[field]))
+            return false;
+    }
     return true;
 }
 

@@ -100,9 +100,22 @@ SF_INLINE bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t 
     return sf_field_read(&vm->memory, vm->layout.fields[field], object, value);
 }
 
-/* Reads a member that is a pointer in some releases and an offset from `origin` in others. */
-bool sf_vm_read_address(const struct sf_vm *vm, enum sf_field field, uint64_t object,
-                        uint64_t origin, uint64_t *address);
+/* Members of one object, by their enum sf_field. */
+struct sf_members {
+    uint64_t of[SF_FIELD_COUNT];
+};
+
+/* Reads those from `first` to `last`, with 0 for any that this JVM lacks. In a signal handler one
+ * loop is sooner than a read for each, whose code would have to be fetched. */
+bool sf_vm_read_members(const struct sf_vm *vm, enum sf_field first, enum sf_field last,
+                        uint64_t object, struct sf_members *members);
+
+/* A member that is a pointer in some releases and an offset from `origin` in others. */
+static inline uint64_t sf_member_address(const struct sf_vm *vm, const struct sf_members *members,
+                                         enum sf_field field, uint64_t origin)
+{
+    return members->of[field] + (vm->layout.fields[field].width < SF_WORD_SIZE ? origin : 0);
+}
 
 /* Where a -XX flag's value is stored, or 0 if the JVM has no such flag. */
 uint64_t sf_vm_flag_address(const struct sf_vm *vm, const char *name);

@@ -90,6 +90,8 @@ static void check_alike(const struct listing *listing, const struct sf_routine *
                         size_t index, const struct sf_flow_result *result)
 {
     uint64_t left = sf_find_in_body(listing->flow, routine, listing->pcs[index]);
+    if (listing->lines[index].is_quick && !left)
+        fail_msg("`%s` takes the long way", listing->lines[index].text);
     for (size_t i = index; i < listing->line_count && listing->pcs[i] - listing->pcs[index] < 64;
          i++) {
         uint64_t bit = UINT64_C(1) << (listing->pcs[i] - listing->pcs[index]);

@@ -13,6 +13,7 @@ struct sf_line {
     struct sf_location sp, return_address, fp; /* the caller's; unchecked if sp is left out */
     struct sf_location method;
     bool has_record; /* at this pc */
+    bool is_quick;   /* it needs no full analysis */
 };
 
 #define AT(base, offset)                                                                           \

@@ -16,6 +16,7 @@
 #define BEHIND_SAVED_SP(size)                                                                      \
     {SF_LOCATION_SLOT, SF_RSP, size, 0}, AT(SF_BASE_CALLER_SP, -8), AT(SF_BASE_CALLER_SP, -16)
 #define RECORD .has_record = true
+#define QUICK .is_quick = true
 
 #define ANCHOR 0x2f0
 
@@ -190,6 +191,33 @@ static void a_push_in_the_body_deepens_the_frame(void **state)
     };
     /* clang-format on */
     check_method(0x30, lines);
+}
+
+static void the_short_way_passes_pushes_and_leaves_loops(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"89842400c0feff", "mov [rsp-0x14000], eax", PROLOGUE, NO_FRAME},
+        {"4883ec18",       "sub rsp, 0x18",          PROLOGUE, NO_FRAME},
+        {"48896c2410",     "mov [rsp+0x10], rbp",    PROLOGUE, UNSAVED(0x18)},
+        {"ffc9",           "again: dec ecx",         BODY, SAVED(0x18), QUICK},
+        {"7402",           "je join",                BODY, SAVED(0x18), QUICK},
+        {"ffc0",           "inc eax",                BODY, SAVED(0x18), QUICK},
+        {"7802",           "join: js out",           BODY, SAVED(0x18), QUICK},
+        {"ebf6",           "jmp again",              BODY, SAVED(0x18), QUICK},
+        {"ffc0",           "out: inc eax",           BODY, SAVED(0x18), QUICK},
+        {"57",             "push rdi",               BODY, SAVED(0x18)},
+        {"e8e4ff0000",     "call elsewhere",         BODY, SAVED(0x20)},
+        {"5f",             "pop rdi",                BODY, SAVED(0x20)},
+        {"ffc0",           "inc eax",                BODY, SAVED(0x18), QUICK},
+        {"4883c410",       "add rsp, 0x10",          EPILOGUE, SAVED(0x18)},
+        {"5d",             "pop rbp",                EPILOGUE, SAVED(8)},
+        {"c3",             "ret",                    EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x20, lines);
 }
 
 static void a_body_that_saves_sp_may_have_any_depth(void **state)
@@ -443,6 +471,7 @@ int main(void)
         cmocka_unit_test(a_small_c2_frame_stores_fp_without_a_push),
         cmocka_unit_test(a_preserved_frame_pointer_changes_nothing),
         cmocka_unit_test(a_push_in_the_body_deepens_the_frame),
+        cmocka_unit_test(the_short_way_passes_pushes_and_leaves_loops),
         cmocka_unit_test(a_body_that_saves_sp_may_have_any_depth),
         cmocka_unit_test(switches_endless_loops_and_dead_ends_have_rules),
         cmocka_unit_test(a_stub_that_realigns_its_stack_is_found_through_fp),

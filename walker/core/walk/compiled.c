@@ -58,7 +58,7 @@ SF_USUAL static struct sf_call *add_call(const struct sf_compiled *code)
 
 static bool is_near(uint64_t handler, uint64_t pc)
 {
-    return pc - handler + SF_HANDLER_REACH < 2 * (uint64_t)SF_HANDLER_REACH;
+    return sf_range_holds(sf_around_handler(handler), pc);
 }
 
 /* A bit for each instruction from the pc on that has the declared frame. */

@@ -5,7 +5,11 @@
 #include "core/walk/site.h"
 
 /* A handler is a few instructions that lead to a shared stub. */
-#define SF_HANDLER_REACH 32
+static inline struct sf_range sf_around_handler(uint64_t handler)
+{
+    const uint64_t reach = 32;
+    return (struct sf_range){handler - reach, handler + reach};
+}
 
 struct sf_compiled {
     const struct sf_site_source *source;

@@ -7,10 +7,8 @@ enum {
     /* On both architectures a compiled frame ends at such a boundary, with its return address. */
     FRAME_ALIGNMENT = 16,
     CODE_LINES = 5,
-    MAX_GUESSES = 48,
+    MAX_GUESSES = 64,
     BATCH = 8,
-    /* Fewer in a row may be dead words in new frames. */
-    ENOUGH_UNCHANGED = 5,
 };
 
 static struct sf_range newest_frames(const struct sf_cursor *cursor)
@@ -22,28 +20,19 @@ static struct sf_range newest_frames(const struct sf_cursor *cursor)
     return (struct sf_range){sp, end - sp < SCANNED_BYTES ? end : sp + SCANNED_BYTES};
 }
 
-/* Words that are as the last walk saw them lead to what is in the processor's cache already. A
- * branch on each word would be mispredicted. */
+/* A branch on each word would be mispredicted. */
 static size_t guess_return_addresses(const struct sf_cursor *cursor, uint64_t guesses[MAX_GUESSES])
 {
     const struct sf_range code = cursor->vm->code_cache;
-    uint16_t *seen = cursor->walker->seen_words;
     size_t count = 0;
-    unsigned unchanged = 0;
     struct sf_range stack = newest_frames(cursor);
-    while (stack.end - stack.start >= (uint64_t)BATCH * FRAME_ALIGNMENT &&
-           unchanged < ENOUGH_UNCHANGED && count + BATCH <= MAX_GUESSES) {
-        for (unsigned i = 0; i < BATCH; i++, stack.start += FRAME_ALIGNMENT) {
+    while (stack.end - stack.start >= (uint64_t)BATCH * 16 && count + BATCH <= MAX_GUESSES) {
+        for (unsigned i = 0; i < BATCH; i++, stack.start += 16) {
             uint64_t word;
             if (!sf_direct_load(stack.start, &word, sizeof word))
                 return count;
-            uint16_t *last = &seen[stack.start / FRAME_ALIGNMENT % SF_SEEN_WORDS];
-            unsigned is_code = word - code.start < code.end - code.start;
-            bool is_new = is_code & (*last != (uint16_t)word);
-            unchanged = (unchanged + is_code) * !is_new;
-            *last = (uint16_t)word;
             guesses[count] = word;
-            count += is_new;
+            count += word - code.start < code.end - code.start;
         }
     }
     return count;

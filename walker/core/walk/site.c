@@ -99,16 +99,14 @@ static bool is_nmethod(enum sf_blob_kind kind)
     return kind == SF_BLOB_NMETHOD || kind == SF_BLOB_NATIVE_WRAPPER;
 }
 
-/* A stub has no compile id, so its code stands in. Patching then costs only a new analysis. */
-static bool read_identity(const struct sf_vm *vm, const struct sf_site *site, uint64_t *identity)
+static bool has_stamp(const struct sf_site *site)
 {
-    if (site->kind == SF_FRAME_COMPILED || site->kind == SF_FRAME_JNI) {
-        const struct sf_stamp_offsets offsets = sf_stamp_offsets_of(vm);
-        uint32_t stamp = 0;
-        bool is_there = sf_stamp_read(&vm->memory, &offsets, site->blob, &stamp);
-        *identity = stamp;
-        return is_there;
-    }
+    return site->kind == SF_FRAME_COMPILED || site->kind == SF_FRAME_JNI;
+}
+
+/* A stub has no compile id, so its code stands in. Patching then costs only a new analysis. */
+static bool identify_stub(const struct sf_vm *vm, const struct sf_site *site, uint64_t *identity)
+{
     uint64_t size;
     uint64_t name;
     if (!sf_read_word(&vm->memory, site->pc & ~(uint64_t)(SF_WORD_SIZE - 1), identity) ||
@@ -123,8 +121,13 @@ bool sf_site_is_current(const struct sf_vm *vm, const struct sf_site *site)
 {
     if (site->kind == SF_FRAME_NATIVE)
         return sf_native_site_is_current(vm, site);
+    if (has_stamp(site)) {
+        const struct sf_stamp_offsets offsets = sf_stamp_offsets_of(vm);
+        uint32_t stamp;
+        return sf_stamp_read(&vm->memory, &offsets, site->blob, &stamp) && stamp == site->identity;
+    }
     uint64_t identity;
-    return !site->blob || (sf_blob_is_live(vm, site->blob) && read_identity(vm, site, &identity) &&
+    return !site->blob || (sf_blob_is_live(vm, site->blob) && identify_stub(vm, site, &identity) &&
                            identity == site->identity);
 }
 
@@ -149,7 +152,7 @@ static bool in_code_cache(const struct sf_site_source *source, struct sf_site *s
     if (!site->interrupted && !is_known_point && !sf_flow_follows_call(source->flow, site->pc))
         site->traits |= SF_SITE_NOT_AFTER_CALL;
     *failure = SF_END_UNREADABLE_CODE;
-    return read_identity(source->vm, site, &site->identity);
+    return has_stamp(site) || identify_stub(source->vm, site, &site->identity);
 }
 
 bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool interrupted,

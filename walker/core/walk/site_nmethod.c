@@ -6,7 +6,7 @@
 static bool is_in_handler(const struct sf_compiled *code, uint64_t handler, struct sf_site *site)
 {
     struct sf_routine near = code->routine;
-    near.code = (struct sf_range){handler - SF_HANDLER_REACH, handler + SF_HANDLER_REACH};
+    near.code = sf_around_handler(handler);
     struct sf_flow_result result;
     if (!sf_range_holds(near.code, site->pc) || !sf_range_holds(code->nmethod.blob.code, handler) ||
         !sf_flow_behind(code->source->flow, &near, SF_ENTRY_DECLARED_FRAME, handler, site->pc,
@@ -116,6 +116,7 @@ bool sf_site_in_nmethod(const struct sf_site_source *source, const struct sf_blo
     if (!sf_nmethod_read(source->vm, blob, &code.nmethod) || !code.nmethod.method)
         return false;
     site->subject = code.nmethod.method;
+    site->identity = code.nmethod.stamp;
     if (blob->kind == SF_BLOB_NMETHOD)
         return in_compiled_method(&code, site);
 

@@ -8,7 +8,6 @@
 #include "core/walk/site.h"
 
 #define SF_CACHED_SITES (1U << 10)
-#define SF_SEEN_WORDS (1U << 10)
 #define SF_FUNCTION_HINTS (1U << 11)
 #define SF_CACHED_METHODS (1U << 12)
 
@@ -27,8 +26,7 @@ struct sf_walker {
     uint64_t continuation_return_pc;
 
     uint8_t codelet_shapes[SF_MAX_CODELETS];
-    uint64_t seen_place; /* for prefetching, as is this little of the stack */
-    uint16_t seen_words[SF_SEEN_WORDS];
+    uint64_t seen_place; /* for prefetching */
     struct sf_site uncached;
     struct sf_calls calls;                           /* its generation is that of the sites too */
     struct sf_site sites[2][SF_CACHED_SITES / 4][2]; /* in pairs, the newer first */
