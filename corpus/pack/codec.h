@@ -36,6 +36,18 @@ static inline void sf_cursor_fail(struct sf_cursor *cursor)
 
 static inline uint64_t sf_get_number(struct sf_cursor *cursor)
 {
+    /* Nearly all have one byte or two. */
+    if (__builtin_expect(cursor->left >= 2 && (cursor->at[0] & cursor->at[1]) < 0x80, true)) {
+        const uint8_t *at = cursor->at;
+        if (at[0] < 0x80) {
+            cursor->at++;
+            cursor->left--;
+            return at[0];
+        }
+        cursor->at += 2;
+        cursor->left -= 2;
+        return (at[0] & 0x7fU) | (uint64_t)at[1] << 7;
+    }
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && cursor->left > 0; shift += 7) {
         uint8_t byte = *cursor->at++;
