@@ -215,12 +215,16 @@ static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
     }
 }
 
-/* C1's stubs keep fp at the top of their frame, so it shows whether all of that is there. */
-static bool is_partial_c1_stub(const struct sf_own_blob *stub, const struct top *top)
+/* Where sp is while all of the frame is there, in a stub that keeps fp at its links. */
+static uint64_t whole_sp_of(const struct sf_own_blob *stub, const struct top *top)
 {
     int64_t words = sf_own_int(stub->start, frame_size_offset);
-    return !top->is_caller && strstr(stub->name, "Runtime1") &&
-           top->fp != top->sp + (uint64_t)((words - 2) * WORD);
+    return top->fp - (uint64_t)((words - 2) * WORD);
+}
+
+static bool is_partial_c1_stub(const struct sf_own_blob *stub, const struct top *top)
+{
+    return !top->is_caller && strstr(stub->name, "Runtime1") && top->sp != whole_sp_of(stub, top);
 }
 
 static void vet_top(struct sf_java_truth *truth, const struct top *top)
@@ -291,9 +295,8 @@ static uint64_t sp_before_popping(const struct top *top)
     struct sf_own_blob stub;
     if (top->is_caller || !sf_own_blob_at(top->pc, &stub) || stub.is_nmethod)
         return 0;
-    int64_t words = sf_own_int(stub.start, frame_size_offset);
-    uint64_t whole_sp = top->fp - (uint64_t)((words - 2) * WORD);
-    bool is_popping = words > 2 && whole_sp < top->sp && top->sp < top->fp &&
+    uint64_t whole_sp = whole_sp_of(&stub, top);
+    bool is_popping = whole_sp < top->sp && top->sp < top->fp &&
                       is_compiled_return_address(sf_own_word(top->fp, WORD)) &&
                       !is_compiled_return_address(sf_own_word(top->sp, 0));
     return is_popping ? whole_sp : 0;
