@@ -15,6 +15,7 @@ struct search {
 
 /* One for each instruction of a prologue, and to spare. */
 #define MAX_SHORT_CUTS 4
+#define MAX_FAR_JUMP_SET_UP 2
 
 struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
 {
@@ -263,6 +264,29 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
     return look_ahead(flow, routine, pc, result).certainty;
 }
 
+/* A far jump's target is built just before it, which a path from there on has not seen. Only where
+ * all instructions have one length can it start further back. */
+static bool is_in_far_exit(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                           struct sf_flow_result *result)
+{
+    const struct sf_arch_info *arch = flow->arch;
+    const struct sf_rule entry = sf_entry_rule(arch);
+    if (arch->call_push || !routine->is_compiled_java || routine->is_caller)
+        return false;
+    for (unsigned i = 0; i < MAX_FAR_JUMP_SET_UP; i++) {
+        pc -= arch->shortest_instruction;
+        struct sf_instruction instruction;
+        if (!sf_flow_decode(flow, pc, &instruction, NULL, 0) ||
+            !sf_goes_on_with_links(arch, &instruction))
+            return false;
+        if (sf_flow_ahead(flow, routine, pc, result) != SF_FLOW_NONE)
+            return memcmp(&result->rule.caller_sp, &entry.caller_sp, sizeof entry.caller_sp) == 0 &&
+                   memcmp(&result->rule.return_address, &entry.return_address,
+                          sizeof entry.caller_sp) == 0;
+    }
+    return false;
+}
+
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result)
 {
@@ -279,7 +303,7 @@ bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64
     if (ahead == SF_FLOW_CERTAIN || !entry ||
         !(sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind) ||
           (may_have_entries && sf_flow_behind(flow, routine, SF_ENTRY_UNKNOWN, 0, pc, &behind))))
-        return ahead != SF_FLOW_NONE;
+        return ahead != SF_FLOW_NONE || is_in_far_exit(flow, routine, pc, result);
     /* A signal leads to such a stub, so what it saved at its entry is no return address. */
     if (search.filled_in.kind != SF_LOCATION_UNKNOWN)
         behind.rule.return_address = search.filled_in;

@@ -23,3 +23,10 @@ bool sf_instructions_equal(const struct sf_instruction *a, const struct sf_instr
                    a->effects[i].offset == b->effects[i].offset;
     return is_equal;
 }
+
+bool sf_goes_on_with_links(const struct sf_arch_info *arch,
+                           const struct sf_instruction *instruction)
+{
+    uint32_t links = 1U << arch->sp | 1U << arch->fp | (arch->call_push ? 0 : 1U << arch->link);
+    return instruction->control == SF_CONTROL_NEXT && !(sf_written_registers(instruction) & links);
+}

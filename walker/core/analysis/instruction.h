@@ -55,6 +55,10 @@ bool sf_instructions_equal(const struct sf_instruction *a, const struct sf_instr
 /* A bit for each register that the instruction writes. */
 uint32_t sf_written_registers(const struct sf_instruction *instruction);
 
+/* Whether it leads to the next instruction, and leaves sp, fp and the link register alone. */
+bool sf_goes_on_with_links(const struct sf_arch_info *arch,
+                           const struct sf_instruction *instruction);
+
 /* For the architectures' files. */
 
 static inline void sf_add_effect(struct sf_instruction *out, enum sf_effect_kind kind, uint8_t reg,

@@ -74,12 +74,10 @@ uint64_t sf_flow_detour_target(struct sf_flow *flow, uint64_t pc)
     enum {
         LONGEST_DETOUR = 3
     };
-    const struct sf_arch_info *arch = flow->arch;
-    uint32_t links = 1U << arch->sp | 1U << arch->fp | (arch->call_push ? 0 : 1U << arch->link);
     struct sf_instruction instruction;
     for (unsigned i = 0; i < LONGEST_DETOUR && sf_flow_decode(flow, pc, &instruction, NULL, 0);
          i++) {
-        if (instruction.control != SF_CONTROL_NEXT || sf_written_registers(&instruction) & links)
+        if (!sf_goes_on_with_links(flow->arch, &instruction))
             return instruction.control == SF_CONTROL_JUMP ? instruction.target : 0;
         pc += instruction.length;
     }

@@ -154,6 +154,23 @@ static void a_jump_that_sets_the_link_register_is_a_call(void **state)
     check_method(0x20, lines);
 }
 
+static void a_handler_leaves_by_a_far_jump(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"c0035fd6", "ret",                              UNCHECKED},
+        {"fd7b41a9", "handler: ldp x29, x30, [sp, #16]", EPILOGUE, SAVED(0x20)},
+        {"ff830091", "add sp, sp, #0x20",                EPILOGUE, UNSAVED(0x20)},
+        {"28000090", "adrp x8, #0x4000",                 EPILOGUE, NO_FRAME},
+        {"08010191", "add x8, x8, #0x40",                EPILOGUE, NO_FRAME},
+        {"00011fd6", "br x8",                            EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x20, lines);
+}
+
 static void a_stub_may_keep_its_return_address_in_a_register(void **state)
 {
     (void)state;
@@ -218,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_large_frame_takes_its_size_from_a_register),
         cmocka_unit_test(leaf_calls_and_vector_spills_deepen_the_frame),
         cmocka_unit_test(a_jump_that_sets_the_link_register_is_a_call),
+        cmocka_unit_test(a_handler_leaves_by_a_far_jump),
         cmocka_unit_test(a_stub_may_keep_its_return_address_in_a_register),
         cmocka_unit_test(a_stub_may_fill_in_its_return_address),
         cmocka_unit_test(an_interpreted_frame_is_removed_through_registers),
