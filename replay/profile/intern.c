@@ -1,8 +1,9 @@
 #include "profile/intern.h"
 
+#include "judge/hash.h"
+
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 void sf_intern_clear(struct sf_intern *table)
 {
@@ -22,8 +23,8 @@ const char *sf_interned(const struct sf_intern *table, size_t number, size_t *si
 
 size_t sf_intern(struct sf_intern *table, const void *bytes, size_t size)
 {
-    /* Runs with one checksum take the keys that follow it. */
-    uint64_t key = (uint64_t)crc32_z(0, bytes, size) << 32;
+    /* Runs with one hash take the keys that follow it. */
+    uint64_t key = sf_hash_text(0, bytes, size);
     for (const uint64_t *number; (number = sf_map_find(&table->by_hash, key)); key++) {
         size_t known_size;
         const char *known = sf_interned(table, *number, &known_size);

@@ -1,6 +1,9 @@
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,6 +18,7 @@ import javax.tools.ToolProvider;
  */
 public final class Overhead {
     private static final long SECOND = 1000000000;
+    private static final int PARENT_IN_STAT = 3;
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
     private static final List<String> OPTIONS =
         new ArrayList<>(Arrays.asList("-proc:none", "-d", "."));
@@ -27,12 +31,12 @@ public final class Overhead {
     public static void main(String[] args) throws Exception {
         long duration = Long.parseLong(args[0]) * SECOND;
         OPTIONS.addAll(Arrays.asList(args).subList(2, args.length));
-        for (long end = System.nanoTime() + duration; System.nanoTime() < end;) {
-            compile();
-        }
+        compileFor(duration / 2);
+        long helpersBefore = helpersTime();
+        long spent = compileFor(duration / 2);
+        double helpersShare = (double) (helpersTime() - helpersBefore) / spent;
         if (args[1].equals("-")) {
-            System.out.println(
-                Files.readAllLines(Paths.get("/proc/self/statm")).get(0).split(" ")[1]);
+            System.out.println(word(Paths.get("/proc/self/statm"), 1));
             return;
         }
         System.load(args[1]);
@@ -43,9 +47,41 @@ public final class Overhead {
             empty.add(times[Ticks.EMPTY.ordinal()] / times[Ticks.NONE.ordinal()]);
             sampled.add(times[Ticks.SAMPLED.ordinal()] / times[Ticks.NONE.ordinal()]);
         }
-        System.out.printf("%s: %s CPU time at a 10 ms interval; %s with an empty handler%n",
+        System.out.printf("%s: %s CPU time at a 10 ms interval; %s with an empty handler; "
+                + "other threads take %.2f%% of a core%n",
             setTicks(Ticks.SAMPLED.ordinal()) ? "perf_event clocks" : "CPU timers",
-            summary(sampled), summary(empty));
+            summary(sampled), summary(empty), 100 * helpersShare);
+    }
+
+    private static long compileFor(long duration) {
+        long start = System.nanoTime();
+        while (System.nanoTime() < start + duration) {
+            compile();
+        }
+        return System.nanoTime() - start;
+    }
+
+    /** The CPU time of the agent's threads, and of the command that started this JVM. */
+    private static long helpersTime() throws IOException {
+        Path self = Paths.get("/proc/self");
+        List<Path> threads = new ArrayList<>();
+        Files.list(self.resolve("task")).forEach(threads::add);
+        threads.add(Paths.get("/proc", word(self.resolve("stat"), PARENT_IN_STAT)));
+        long time = 0;
+        for (Path thread : threads) {
+            try {
+                if (word(thread.resolve("comm"), 0).startsWith("surefoot")) {
+                    time += Long.parseLong(word(thread.resolve("schedstat"), 0));
+                }
+            } catch (NoSuchFileException ended) {
+                continue;
+            }
+        }
+        return time;
+    }
+
+    private static String word(Path file, int index) throws IOException {
+        return Files.readAllLines(file).get(0).split(" ")[index];
     }
 
     private static double[] compileEachWay() {
