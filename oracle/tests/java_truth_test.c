@@ -117,7 +117,7 @@ static const struct sf_java_truth *truth_after_popping(size_t popped)
         return_into(DECOY),  /* stale */
     };
     /* clang-format on */
-    static struct sf_native_truth native = {.reached_generated_code = true};
+    struct sf_native_truth native = {.reached_generated_code = true};
     static struct sf_agct_buffer buffer;
     static struct sf_java_truth truth;
     ucontext_t context = {0};

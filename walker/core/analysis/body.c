@@ -62,16 +62,6 @@ static const uint8_t *bytes_at(const struct sf_flow *flow, struct window *window
     return window->bytes + (pc - window->start);
 }
 
-/* An inert instruction gives only its length, as it will once its opcode has been learnt. */
-static bool decode(struct sf_flow *flow, const uint8_t *bytes, uint64_t pc,
-                   struct sf_instruction *instruction, size_t *inert_length)
-{
-    if (!sf_decode(&flow->decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, instruction))
-        return false;
-    *inert_length = sf_is_inert(flow->arch, instruction) ? instruction->length : 0;
-    return true;
-}
-
 /* At a record or a return. Where that takes its address from a register, the full analysis decides.
  */
 static bool confirms_frame(const struct sf_arch_info *arch, int64_t frame_size, struct exit exit,
@@ -88,20 +78,25 @@ struct loop {
     struct sf_range code; /* that the last one spans */
 };
 
-static bool leaves(struct loop loop, const struct sf_instruction *instruction)
+static bool is_circling(struct loop loop)
 {
-    return instruction->control == SF_CONTROL_BRANCH &&
-           !sf_range_holds(loop.code, instruction->target);
+    return loop.jumps_back >= JUMPS_OF_A_LOOP;
 }
 
 /* 0 where the path cannot be followed. */
-static uint64_t next_pc(uint64_t pc, const struct sf_instruction *instruction)
+static uint64_t next_pc(uint64_t pc, const struct sf_instruction *instruction, struct loop *loop)
 {
     switch (instruction->control) {
     case SF_CONTROL_JUMP:
+        if (instruction->target <= pc)
+            *loop = (struct loop){loop->jumps_back + 1, {instruction->target, pc + 1}};
+        return instruction->target;
+    case SF_CONTROL_BRANCH:
+        if (!is_circling(*loop) || sf_range_holds(loop->code, instruction->target))
+            return pc + instruction->length;
+        loop->jumps_back = 0;
         return instruction->target;
     case SF_CONTROL_NEXT:
-    case SF_CONTROL_BRANCH:
     case SF_CONTROL_CALL:
         return pc + instruction->length;
     default:
@@ -109,47 +104,67 @@ static uint64_t next_pc(uint64_t pc, const struct sf_instruction *instruction)
     }
 }
 
+struct scan {
+    uint64_t first, pc;
+    uint64_t alike; /* a bit for each byte from the first */
+    struct exit exit;
+};
+
+static void mark(struct scan *scan, bool is_alike)
+{
+    uint64_t distance = scan->pc - scan->first;
+    scan->alike |= (uint64_t)(distance < 64 && is_alike) << distance % 64;
+}
+
+/* False once the scan has its answer. An inert instruction counts as it will when its opcode has
+ * been learnt. */
+static bool pass(const struct sf_arch_info *arch, const struct sf_routine *routine,
+                 const struct sf_instruction *instruction, struct scan *scan)
+{
+    bool was_whole = !scan->exit.released;
+    if (sf_is_inert(arch, instruction)) {
+        mark(scan, was_whole);
+        return true;
+    }
+    bool is_plain = follow_exit(arch, routine->frame_size, instruction, &scan->exit);
+    mark(scan, was_whole && !has_begun(scan->exit));
+    if (!is_plain || !(scan->alike & 1)) {
+        scan->alike = 0;
+        return false;
+    }
+    bool is_at_record = sf_is_at_record(routine, scan->pc, instruction);
+    if (!is_at_record && instruction->control != SF_CONTROL_RETURN)
+        return true;
+    if (!confirms_frame(arch, routine->frame_size, scan->exit, is_at_record))
+        scan->alike = 0;
+    return false;
+}
+
 SF_USUAL uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine *routine,
                                   uint64_t pc)
 {
     const struct sf_range code = routine->code;
-    const uint64_t first = pc;
     struct window window = {.start = pc - WINDOW_SIZE};
-    struct exit exit = {0};
+    struct scan scan = {.first = pc, .pc = pc};
     struct loop loop = {0};
-    uint64_t alike = 0;
     if (!routine->is_compiled_java || routine->frame_size == 0)
         return 0;
-    for (unsigned i = 0; i < MOST_INSTRUCTIONS && sf_range_holds(code, pc); i++) {
-        const uint8_t *bytes = bytes_at(flow, &window, pc, code.end);
+    for (unsigned i = 0; i < MOST_INSTRUCTIONS && sf_range_holds(code, scan.pc); i++) {
+        const uint8_t *bytes = bytes_at(flow, &window, scan.pc, code.end);
         if (!bytes)
             return 0;
-        uint64_t bit = (uint64_t)(pc - first < 64 && !exit.released) << (pc - first) % 64;
-        bool is_circling = loop.jumps_back >= JUMPS_OF_A_LOOP;
-        size_t length = is_circling ? 0 : sf_opcodes_inert_length(&flow->decoder.opcodes, bytes);
-        struct sf_instruction instruction;
-        if (length == 0 && !decode(flow, bytes, pc, &instruction, &length))
-            return 0;
-        if (length > 0) {
-            alike |= bit;
-            pc += length;
-            if (is_circling && leaves(loop, &instruction)) {
-                pc = instruction.target;
-                loop.jumps_back = 0;
-            }
+        size_t length = sf_opcodes_inert_length(&flow->decoder.opcodes, bytes);
+        if (length > 0 && !is_circling(loop)) {
+            mark(&scan, !scan.exit.released);
+            scan.pc += length;
             continue;
         }
-        bool is_plain = follow_exit(flow->arch, routine->frame_size, &instruction, &exit);
-        alike |= has_begun(exit) ? 0 : bit;
-        if (!is_plain || !(alike & 1))
+        struct sf_instruction instruction;
+        if (!sf_decode(&flow->decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, scan.pc, &instruction))
             return 0;
-        bool is_at_record = sf_is_at_record(routine, pc, &instruction);
-        if (is_at_record || instruction.control == SF_CONTROL_RETURN)
-            return confirms_frame(flow->arch, routine->frame_size, exit, is_at_record) ? alike : 0;
-        uint64_t next = next_pc(pc, &instruction);
-        if (next <= pc)
-            loop = (struct loop){loop.jumps_back + 1, {next, pc + 1}};
-        pc = next;
+        if (!pass(flow->arch, routine, &instruction, &scan))
+            return scan.alike;
+        scan.pc = next_pc(scan.pc, &instruction, &loop);
     }
     return 0;
 }

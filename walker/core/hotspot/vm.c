@@ -11,9 +11,10 @@ enum {
     MAX_FLAG_NAME = 64,
 };
 
-SF_USUAL __attribute__((noinline, noclone)) bool
-sf_vm_read_members(const struct sf_vm *vm, enum sf_field first, enum sf_field last, uint64_t object,
-                   struct sf_members *members)
+SF_USUAL __attribute__((noinline)) bool sf_vm_read_members(const struct sf_vm *vm,
+                                                           enum sf_field first, enum sf_field last,
+                                                           uint64_t object,
+                                                           struct sf_members *members)
 {
     const struct sf_memory memory = vm->memory;
     for (unsigned field = first; field <= last; field++) {

@@ -105,8 +105,7 @@ struct sf_members {
     uint64_t of[SF_FIELD_COUNT];
 };
 
-/* Reads those from `first` to `last`, with 0 for any that this JVM lacks. In a signal handler one
- * loop is sooner than a read for each, whose code would have to be fetched. */
+/* Reads those from `first` to `last`, with 0 for any that this JVM lacks. */
 bool sf_vm_read_members(const struct sf_vm *vm, enum sf_field first, enum sf_field last,
                         uint64_t object, struct sf_members *members);
 
