@@ -26,8 +26,9 @@ static size_t guess_return_addresses(const struct sf_cursor *cursor, uint64_t gu
     const struct sf_range code = cursor->vm->code_cache;
     size_t count = 0;
     struct sf_range stack = newest_frames(cursor);
-    while (stack.end - stack.start >= (uint64_t)BATCH * 16 && count + BATCH <= MAX_GUESSES) {
-        for (unsigned i = 0; i < BATCH; i++, stack.start += 16) {
+    while (stack.end - stack.start >= (uint64_t)BATCH * FRAME_ALIGNMENT &&
+           count + BATCH <= MAX_GUESSES) {
+        for (unsigned i = 0; i < BATCH; i++, stack.start += FRAME_ALIGNMENT) {
             uint64_t word;
             if (!sf_direct_load(stack.start, &word, sizeof word))
                 return count;
