@@ -48,7 +48,7 @@ static uint64_t return_into(size_t index)
     *method = (struct method){
         CALL,
         {(jmethodID)method, CALL_BCI},
-        {start + strlen(CALL), &method->scope, 1},
+        {start + sizeof CALL - 1, &method->scope, 1},
         {start, start + sizeof CALL, NULL, (jmethodID)method, &method->record, 1, NULL}};
     return method->record.pc;
 }
