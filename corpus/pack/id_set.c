@@ -1,5 +1,7 @@
 #include "pack/id_set.h"
 
+#include "core/support/hints.h"
+
 #include <string.h>
 
 bool sf_id_set_reserve(struct sf_id_set *set, size_t limit)
@@ -68,26 +70,34 @@ void sf_put_id_set(struct sf_buffer *buffer, const struct sf_id_set *set)
     sf_put_number(buffer, 0);
 }
 
-static void add_run(struct sf_id_set *set, size_t start, size_t end)
+static void add_run(uint64_t *words, size_t start, size_t end)
 {
-    for (; start < end; start = (start | 63U) + 1) {
-        uint64_t bits = end - start < 64 ? (UINT64_C(1) << (end - start)) - 1 : UINT64_MAX;
-        set->items[start / 64] |= bits << start % 64;
-    }
+    uint64_t bits = UINT64_MAX << start % 64;
+    for (size_t word = start / 64; word < (end - 1) / 64; word++, bits = UINT64_MAX)
+        words[word] |= bits;
+    words[(end - 1) / 64] |= bits & UINT64_MAX >> (0 - end) % 64;
 }
 
-void sf_get_id_set(struct sf_cursor *cursor, size_t limit, struct sf_id_set *set)
+SF_INLINE void get_runs(struct sf_cursor *cursor, size_t limit, uint64_t *words, bool only_checks)
 {
-    if (set)
-        sf_id_set_clear(set);
     /* A copy, which no store to the set can alias. */
     struct sf_cursor runs = *cursor;
     size_t end = 0;
     for (size_t length; (length = sf_get_at_most(&runs, limit - end)) > 0;) {
         size_t start = end + sf_get_at_most(&runs, limit - end - length);
         end = start + length;
-        if (set)
-            add_run(set, start, end);
+        if (!only_checks)
+            add_run(words, start, end);
     }
     *cursor = runs;
+}
+
+void sf_get_id_set(struct sf_cursor *cursor, size_t limit, struct sf_id_set *set)
+{
+    if (!set) {
+        get_runs(cursor, limit, NULL, true);
+        return;
+    }
+    sf_id_set_clear(set);
+    get_runs(cursor, limit, set->items, false);
 }

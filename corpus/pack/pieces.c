@@ -1,11 +1,13 @@
 #include "pack/pieces.h"
 
+#include "core/walk/memory.h"
 #include "pack/format.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define RECALLED_SIZE 128
+#define MOST_FORESEEN 64
 
 void sf_pieces_deinit(struct sf_pieces *pieces)
 {
@@ -78,8 +80,32 @@ bool sf_pieces_index(struct sf_pieces *pieces)
     return true;
 }
 
+static struct sf_recent_piece *recent_at(struct sf_pieces *pieces, uint64_t address)
+{
+    return &pieces->recent[sf_hash_word(address / RECALLED_SIZE) % SF_RECENT_PIECES];
+}
+
+static struct sf_recent_piece as_recent(const struct sf_pieces *pieces,
+                                        const struct sf_piece *piece)
+{
+    return (struct sf_recent_piece){piece->address, piece->bytes, (uint32_t)piece->size,
+                                    (uint32_t)(piece - pieces->all.items)};
+}
+
+static void foresee(struct sf_pieces *pieces, const struct sf_piece *piece)
+{
+    for (size_t offset = 0; offset < piece->size; offset += SF_CACHE_LINE) {
+        *recent_at(pieces, piece->address + offset) = as_recent(pieces, piece);
+        __builtin_prefetch(piece->bytes + offset);
+    }
+}
+
 void sf_pieces_show(struct sf_pieces *pieces, struct sf_cursor *cursor, size_t limit)
 {
+    /* A few new pieces are the stack's, and sure to be read. */
+    if (limit - pieces->visible_limit < MOST_FORESEEN)
+        for (size_t id = pieces->visible_limit; id < limit; id++)
+            foresee(pieces, &pieces->all.items[id]);
     sf_get_id_set(cursor, limit, &pieces->visible);
     pieces->visible_limit = limit;
 }
@@ -112,15 +138,13 @@ static const struct sf_piece *find_piece(const struct sf_pieces *pieces, uint64_
 /* Most of what a snapshot reads, an earlier one has read in the same piece. */
 static const struct sf_recent_piece *recall_piece(struct sf_pieces *pieces, uint64_t address)
 {
-    struct sf_recent_piece *piece =
-        &pieces->recent[sf_hash_word(address / RECALLED_SIZE) % SF_RECENT_PIECES];
+    struct sf_recent_piece *piece = recent_at(pieces, address);
     if (address - piece->address < piece->size && sf_id_set_has(&pieces->visible, piece->id))
         return piece;
     const struct sf_piece *found = find_piece(pieces, address);
     if (!found)
         return NULL;
-    *piece = (struct sf_recent_piece){found->address, found->bytes, (uint32_t)found->size,
-                                      (uint32_t)(found - pieces->all.items)};
+    *piece = as_recent(pieces, found);
     return piece;
 }
 
