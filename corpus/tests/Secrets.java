@@ -24,7 +24,7 @@ public final class Secrets {
 
     public static void main(String[] args) throws IOException, ReflectiveOperationException {
         long word = secret("WORD").getLong();
-        int pin = secret("PIN").getInt();
+        int pin = Integer.parseInt(System.getenv("PIN"), 16);
         Runnable task = () -> {
             while (true) sink = spin(10, word, pin);
         };

@@ -106,7 +106,7 @@ static void assert_secrets_only_in_raw(const struct scratch files[2], bool has_f
         bool is_sampled, is_in_registers;
     } secrets[] = {
         {"a long", "Zq7&papy", true, true},
-        {"an int", "j9#Q", true, false},
+        {"an int", "j9\xfbQ", true, false},
         {"a native buffer", "melon-in", true, false},
         {"the environment", "mango-in", has_first_thread, false},
         {"a property", "kiwi-in-", has_first_thread, false},
@@ -172,7 +172,8 @@ int main(void)
     setenv("TOKEN", "mango-in-the-environment", 1);
     setenv("BUFFER", "melon-in-a-native-buffer " SECRETS_CLASSES, 1);
     setenv("WORD", "Zq7&papy", 1);
-    setenv("PIN", "j9#Q", 1);
+    /* No metadata has this address: the JVM puts less than 15 MiB at a multiple of 16. */
+    setenv("PIN", "51fb396a", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_thread_is_scrubbed),
         cmocka_unit_test(the_record_command_adds_no_secret),
