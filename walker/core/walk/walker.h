@@ -66,15 +66,20 @@ static inline uint32_t *sf_walker_function_hint(struct sf_walker *walker, uint64
 const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker, uint64_t address);
 
 /* NULL if it is no Method. Finding a jmethodID takes seven reads. Where it points at its Method,
- * one read shows that the Method is still the same. */
+ * one read shows that it still serves. But redefinition may give the same id and address to a new
+ * version, whose bytecodes lie elsewhere. */
 SF_INLINE const struct sf_known_method *
 sf_walker_method(struct sf_walker *walker, const struct sf_memory *memory, uint64_t address)
 {
     const struct sf_known_method *known =
         &walker->methods[sf_hash_word(address) % SF_CACHED_METHODS];
+    const struct sf_field_layout *fields = walker->vm.layout.fields;
     uint64_t pointee;
+    uint64_t constant;
     return known->method == address && sf_read_word(memory, known->id, &pointee) &&
-                   pointee == address
+                   sf_read_word(memory, address + fields[SF_METHOD_CONST].offset, &constant) &&
+                   pointee == address &&
+                   constant + fields[SF_CONST_METHOD_SIZE].offset == known->bytecodes.start
                ? known
                : sf_walker_learn_method(walker, address);
 }
