@@ -141,6 +141,15 @@ SF_USUAL uint64_t sf_method_id(const struct sf_vm *vm, uint64_t address)
     return 0;
 }
 
+SF_USUAL bool sf_method_is_current(const struct sf_vm *vm, const struct sf_method *method)
+{
+    uint64_t pool;
+    uint64_t holder;
+    uint64_t holders_pool;
+    return read_holder(vm, method->const_method, &pool, &holder) &&
+           sf_vm_read(vm, SF_KLASS_POOL, holder, &holders_pool) && holders_pool == pool;
+}
+
 bool sf_symbol_text(const struct sf_vm *vm, uint64_t symbol, struct sf_range *text)
 {
     uint64_t length;

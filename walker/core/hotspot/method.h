@@ -35,6 +35,9 @@ int32_t sf_method_line(const struct sf_vm *vm, const struct sf_method *method, i
 /* The jmethodID of the Method at this address, or 0 if the JVM has made none. */
 uint64_t sf_method_id(const struct sf_vm *vm, uint64_t address);
 
+/* False once its class has been redefined. */
+bool sf_method_is_current(const struct sf_vm *vm, const struct sf_method *method);
+
 /* Where a Symbol's text is. */
 bool sf_symbol_text(const struct sf_vm *vm, uint64_t symbol, struct sf_range *text);
 

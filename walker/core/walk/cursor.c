@@ -65,18 +65,18 @@ bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause)
     return true;
 }
 
+/* The scopes' own jmethodIDs do not hold for a frame that is frozen or awaits deoptimisation. */
 static bool add_chain(struct sf_cursor *cursor, const struct sf_site *site)
 {
-    struct sf_trace *trace = cursor->trace;
-    size_t room = trace->capacity - trace->count;
-    size_t count = site->chain.count < room ? site->chain.count : room;
-    struct sf_frame *end =
-        sf_write_chain(cursor->walker, site->chain.first, count, frame_at(cursor, site),
-                       cursor->is_java_only, trace->frames + trace->count);
-    trace->count += count;
-    if (count < site->chain.count)
-        return sf_cursor_fail(cursor, SF_END_TOO_DEEP, site->pc);
-    end[-1].kind = SF_FRAME_COMPILED;
+    const struct sf_inlined *scopes = &cursor->walker->calls.scopes[site->chain.first];
+    for (size_t i = 0; i < site->chain.count; i++) {
+        struct sf_frame *frame = add_frame(cursor, site);
+        if (!frame)
+            return false;
+        frame->kind = i + 1 < site->chain.count ? SF_FRAME_INLINED : SF_FRAME_COMPILED;
+        frame->bci = scopes[i].bci;
+        set_method(cursor, frame, scopes[i].method);
+    }
     return true;
 }
 

@@ -40,17 +40,33 @@ SF_INLINE struct sf_call *learn_call(struct run *run, bool interrupted)
     return call;
 }
 
+/* The id is kept unchecked, although redefinition may give it to a new version. That deoptimises
+ * the frame, which then returns into a handler, or has a stub on top: no run takes it. */
+SF_INLINE uint64_t scope_method_id(const struct run *run, struct sf_inlined *scope)
+{
+    if (__builtin_expect(!scope->method_id, false))
+        scope->method_id = sf_walker_method_id(run->walker, scope->method);
+    return scope->method_id;
+}
+
 SF_INLINE void add_chain(struct run *run, const struct sf_call *call, uint8_t flags)
 {
-    const struct sf_frame model = {.pc = run->frame.pc,
-                                   .sp = run->frame.sp,
-                                   .found_by = run->found_by,
-                                   .compiler = call->compiler,
-                                   .tier = call->tier,
-                                   .flags = call->flags | flags};
-    struct sf_frame *end = sf_write_chain(run->walker, call->chain.first, call->chain.count, model,
-                                          run->wants_ids, run->frames + run->count);
-    end[-1].kind = SF_FRAME_COMPILED;
+    struct sf_frame model = {.pc = run->frame.pc,
+                             .sp = run->frame.sp,
+                             .kind = SF_FRAME_INLINED,
+                             .found_by = run->found_by,
+                             .compiler = call->compiler,
+                             .tier = call->tier,
+                             .flags = call->flags | flags};
+    struct sf_inlined *scope = &run->walker->calls.scopes[call->chain.first];
+    struct sf_frame *frame = &run->frames[run->count];
+    for (size_t left = call->chain.count; left > 0; left--, scope++) {
+        model.method = scope->method;
+        model.method_id = run->wants_ids ? scope_method_id(run, scope) : 0;
+        model.bci = scope->bci;
+        *frame++ = model;
+    }
+    frame[-1].kind = SF_FRAME_COMPILED;
 }
 
 SF_INLINE void add_brief_chain(struct run *run, struct sf_call *call)
@@ -58,9 +74,9 @@ SF_INLINE void add_brief_chain(struct run *run, struct sf_call *call)
     struct sf_inlined *scope = &run->walker->calls.scopes[call->chain.first];
     struct sf_brief_frame *frame = &run->brief_frames[run->count];
     for (size_t inlined = call->chain.count - 1U; inlined > 0; inlined--, scope++)
-        *frame++ = sf_brief_frame_of(sf_scope_method_id(run->walker, scope), scope->bci);
+        *frame++ = sf_brief_frame_of(scope_method_id(run, scope), scope->bci);
     if (__builtin_expect(!call->method_id, false))
-        call->method_id = sf_scope_method_id(run->walker, scope);
+        call->method_id = scope_method_id(run, scope);
     *frame = sf_brief_frame_of(call->method_id, call->bci_plus_one - 1);
 }
 

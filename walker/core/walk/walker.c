@@ -108,6 +108,7 @@ uint64_t sf_find_java_thread(const struct sf_walker *walker, uint64_t stack_addr
 void sf_walker_forget(struct sf_walker *walker)
 {
     sf_calls_forget(&walker->calls);
+    memset(walker->methods, 0, sizeof walker->methods);
     memset(walker->codelet_shapes, 0, sizeof walker->codelet_shapes);
     walker->chunk_layout = (struct sf_chunk_layout){0};
     walker->continuation_entry_offset = 0;
@@ -189,7 +190,8 @@ SF_USUAL const struct sf_known_method *sf_walker_learn_method(struct sf_walker *
     if (!sf_method_read(vm, address, &method))
         return NULL;
     uint64_t id = sf_method_id(vm, address);
-    *known = (struct sf_known_method){id && vm->facts.method_ids_are_pointers ? address : 0, id,
-                                      method.bytecodes};
+    /* On many JDKs an old version's id goes on pointing at its address after it has been freed. */
+    bool will_lapse = id && vm->facts.method_ids_are_pointers && sf_method_is_current(vm, &method);
+    *known = (struct sf_known_method){will_lapse ? address : 0, id, method.bytecodes};
     return known;
 }

@@ -90,29 +90,6 @@ static inline uint64_t sf_walker_method_id(struct sf_walker *walker, uint64_t ad
     return known ? known->id : 0;
 }
 
-SF_INLINE uint64_t sf_scope_method_id(struct sf_walker *walker, struct sf_inlined *scope)
-{
-    if (__builtin_expect(!scope->method_id, false))
-        scope->method_id = sf_walker_method_id(walker, scope->method);
-    return scope->method_id;
-}
-
-/* Writes an inlined frame like `model` for each of these scopes, and returns where they end. */
-SF_INLINE struct sf_frame *sf_write_chain(struct sf_walker *walker, uint32_t first_scope,
-                                          size_t count, struct sf_frame model, bool wants_ids,
-                                          struct sf_frame *frames)
-{
-    model.kind = SF_FRAME_INLINED;
-    for (struct sf_inlined *scope = walker->calls.scopes + first_scope; count > 0;
-         count--, scope++) {
-        model.method = scope->method;
-        model.method_id = wants_ids ? sf_scope_method_id(walker, scope) : 0;
-        model.bci = scope->bci;
-        *frames++ = model;
-    }
-    return frames;
-}
-
 /* sf_learn_call(), for this walker. */
 struct sf_call *sf_walker_learn_call(struct sf_walker *walker, uint64_t pc, bool interrupted);
 

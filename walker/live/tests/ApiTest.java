@@ -9,6 +9,7 @@ public final class ApiTest {
     private static Object nothing;
 
     static native void compareWithJvmti();
+    static native void redefineCaller(Class<?> type, byte[] classFile);
     static native void expectMixedFrames(int recursions);
     static native void walkUnmappedStack();
     static native void countRequests();
@@ -23,6 +24,8 @@ public final class ApiTest {
             descend(i % 7, false);
         }
         descend(DEEP, true);
+        Redefining.underCompiledFrames();
+        Redefining.overFreedMethods();
         walkUnmappedStack();
         expectTheJvmsOwnFaults();
         countRequests();
@@ -60,13 +63,18 @@ public final class ApiTest {
         }
     }
 
+    static byte[] classFile(String name) throws IOException {
+        try (InputStream in = ClassLoader.getSystemResourceAsStream(name + ".class")) {
+            byte[] bytes = new byte[in.available()];
+            new DataInputStream(in).readFully(bytes);
+            return bytes;
+        }
+    }
+
     private static final class Loader extends ClassLoader {
         Class<?> copyOf(String name) throws IOException {
-            try (InputStream in = getSystemResourceAsStream(name + ".class")) {
-                byte[] bytes = new byte[in.available()];
-                new DataInputStream(in).readFully(bytes);
-                return defineClass(name, bytes, 0, bytes.length);
-            }
+            byte[] bytes = classFile(name);
+            return defineClass(name, bytes, 0, bytes.length);
         }
     }
 

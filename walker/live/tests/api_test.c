@@ -1,4 +1,5 @@
 /* The native methods of ApiTest.java: each calls the agent from a real signal handler. */
+#include "core/support/error.h"
 #include "live/message.h"
 #include "live/tests/test_agent.h"
 
@@ -101,6 +102,35 @@ JNIEXPORT void Java_ApiTest_compareWithJvmti(void)
     (*tool)->GetStackTrace(tool, NULL, 0, DEPTH, true_frames, &true_count);
     if (!failures)
         in_handler(SIGUSR1, compare);
+}
+
+/* JVMTI gives an obsolete method a jmethodID of its own when it lists that frame. Until then the
+ * method has none, and its former one stands for the new version. */
+static jmethodID former_id;
+
+static void expect_no_former_id(ucontext_t *context)
+{
+    jint count = call_drop_in(test_env(), DEPTH, context);
+    EXPECT(count > 0);
+    for (jint i = 0; i < count; i++)
+        EXPECT(java_frames[i].method_id != former_id);
+}
+
+JNIEXPORT void Java_ApiTest_redefineCaller(JNIEnv *env, jclass type, jclass target, jbyteArray file)
+{
+    (void)type;
+    if (!file)
+        return;
+    Java_ApiTest_compareWithJvmti(); /* fills the caches */
+    jbyte *bytes = (*env)->GetByteArrayElements(env, file, NULL);
+    const jvmtiClassDefinition definition = {target, (*env)->GetArrayLength(env, file),
+                                             (const unsigned char *)bytes};
+    former_id = (*env)->GetStaticMethodID(env, target, "run", "([B)V");
+    EXPECT((*tool)->RedefineClasses(tool, 1, &definition) == JVMTI_ERROR_NONE);
+    (*env)->ReleaseByteArrayElements(env, file, bytes, JNI_ABORT);
+    if (!failures)
+        in_handler(SIGUSR1, expect_no_former_id);
+    Java_ApiTest_compareWithJvmti();
 }
 
 static void walk_into_small_buffers(ucontext_t *context)
@@ -306,9 +336,10 @@ bool test_load(JavaVM *vm, char *options, struct sf_error *error)
 
 bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
 {
-    (void)error;
     tool = jvmti;
-    return true;
+    return (*tool)->AddCapabilities(tool, &(jvmtiCapabilities){.can_redefine_classes = 1}) ==
+               JVMTI_ERROR_NONE ||
+           sf_fail(error, "this JVM cannot redefine classes");
 }
 
 bool test_end(void)

@@ -2,6 +2,7 @@
  * if a call allocates, locks or changes errno, if a request is lost, or if a cached walk differs
  * from a fresh one. It needs libinterposer.so preloaded. The option "stack" measures stack use too,
  * and "dense" doubles the rate. */
+#include "core/support/array.h"
 #include "core/support/error.h"
 #include "core/walk/inspect.h"
 #include "live/message.h"
@@ -28,6 +29,15 @@ struct buffers {
     _Alignas(max_align_t) char mixed[DEPTH * 300];
 };
 
+/* The first Java frame that two walks disagree on. A walk that has ended has zeros there. */
+struct difference {
+    bool exists;
+    jint depth;
+    struct surefoot_call_frame cached;
+    struct sf_frame fresh;
+};
+
+static struct difference last_differences[8];
 static struct buffers buffer_sets[BUFFER_SETS];
 static struct sf_walker *fresh_walker;
 static bool measures_stack;
@@ -47,7 +57,26 @@ static jint ask_drop_in(const ucontext_t *context, struct buffers *buffers)
     return trace.num_frames;
 }
 
-static bool agrees_with_fresh_walk(const ucontext_t *context, struct buffers *buffers)
+static struct difference compare_frames(const struct sf_trace *fresh,
+                                        const struct surefoot_call_frame *cached, jint count)
+{
+    jint next = 0;
+    for (const struct sf_frame *at = fresh->frames; at < fresh->frames + fresh->count; at++) {
+        if (!at->method)
+            continue;
+        if (next == count)
+            return (struct difference){.exists = true, .depth = next, .fresh = *at};
+        if ((uint64_t)cached[next].method_id != at->method_id ||
+            (at->bci >= 0 && at->kind != SF_FRAME_JNI && cached[next].lineno != at->bci))
+            return (struct difference){true, next, cached[next], *at};
+        next++;
+    }
+    if (next == count || fresh->end == SF_END_TOO_DEEP)
+        return (struct difference){0};
+    return (struct difference){.exists = true, .depth = next, .cached = cached[next]};
+}
+
+static struct difference compare_with_fresh_walk(const ucontext_t *context, struct buffers *buffers)
 {
     static struct sf_frame frames[DEPTH];
     struct sf_trace fresh = {.frames = frames, .capacity = DEPTH};
@@ -56,18 +85,9 @@ static bool agrees_with_fresh_walk(const ucontext_t *context, struct buffers *bu
     sf_walker_forget(fresh_walker);
     sf_walk_java(fresh_walker, &thread, &fresh);
     if (count < 0 || fresh.gaps > 0 || (fresh.end != SF_END_ROOT && fresh.end != SF_END_TOO_DEEP))
-        return true;
+        return (struct difference){0};
     compared++;
-    jint next = 0;
-    for (const struct sf_frame *frame = frames; frame < frames + fresh.count; frame++) {
-        if (!frame->method)
-            continue;
-        const struct surefoot_call_frame *cached = &buffers->java[next];
-        if (next++ == count || (uint64_t)cached->method_id != frame->method_id ||
-            (frame->bci >= 0 && frame->kind != SF_FRAME_JNI && cached->lineno != frame->bci))
-            return false;
-    }
-    return next == count || fresh.end == SF_END_TOO_DEEP;
+    return compare_frames(&fresh, buffers->java, count);
 }
 
 /* Other threads may make a jmethodID, or move a frozen frame, between two walks; a stale entry
@@ -77,8 +97,11 @@ static void check_cache(const ucontext_t *context, struct buffers *buffers)
     static atomic_flag is_busy;
     if (atomic_flag_test_and_set(&is_busy))
         return;
-    if (!agrees_with_fresh_walk(context, buffers))
-        stale += !agrees_with_fresh_walk(context, buffers);
+    struct difference found = compare_with_fresh_walk(context, buffers);
+    if (found.exists)
+        found = compare_with_fresh_walk(context, buffers);
+    if (found.exists)
+        last_differences[stale++ % SF_COUNT_OF(last_differences)] = found;
     atomic_flag_clear(&is_busy);
 }
 
@@ -180,6 +203,16 @@ static bool expect(bool condition, const char *expectation)
     return condition;
 }
 
+static void print_differences(void)
+{
+    for (size_t i = 0; i < stale && i < SF_COUNT_OF(last_differences); i++) {
+        const struct difference *at = &last_differences[i];
+        printf("at depth %d: cached id %p, bci %d; fresh id 0x%" PRIx64 ", bci %d, %s\n", at->depth,
+               (void *)at->cached.method_id, at->cached.lineno, at->fresh.method_id, at->fresh.bci,
+               sf_frame_kind_name(at->fresh.kind));
+    }
+}
+
 bool test_end(void)
 {
     struct sf_error ignored;
@@ -195,6 +228,7 @@ bool test_end(void)
            " drop-in walks; %" PRIu64 " of %" PRIu64 " differ from a fresh walk\n",
            signals, signals * SF_NS_PER_SECOND / (sf_os_now_ns() - start_ns), drop_in_errors,
            drop_in_walks, stale, compared);
+    print_differences();
     sf_counts_print(&counts, "requests", stdout);
     if (measures_stack)
         printf("at most %zu bytes of stack\n", deepest_stack);
