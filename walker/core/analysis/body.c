@@ -1,4 +1,5 @@
-/* Follows one path, and only sp, to a debug record or through an epilogue. */
+/* Follows one path, and only sp, to a debug record, to an instruction that is known to be in the
+ * body, or through an epilogue. */
 #include "core/analysis/body.h"
 
 #include "core/analysis/paths.h"
@@ -140,6 +141,12 @@ static bool pass(const struct sf_arch_info *arch, const struct sf_routine *routi
     return false;
 }
 
+static bool joins_known_body(const struct sf_routine *routine, const struct scan *scan)
+{
+    return scan->alike && !has_begun(scan->exit) && routine->is_in_body &&
+           routine->is_in_body(routine->context, scan->pc);
+}
+
 SF_USUAL uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine *routine,
                                   uint64_t pc)
 {
@@ -150,6 +157,8 @@ SF_USUAL uint64_t sf_find_in_body(struct sf_flow *flow, const struct sf_routine 
     if (!routine->is_compiled_java || routine->frame_size == 0)
         return 0;
     for (unsigned i = 0; i < MOST_INSTRUCTIONS && sf_range_holds(code, scan.pc); i++) {
+        if (joins_known_body(routine, &scan))
+            return scan.alike;
         const uint8_t *bytes = bytes_at(flow, &window, scan.pc, code.end);
         if (!bytes)
             return 0;

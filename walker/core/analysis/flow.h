@@ -24,6 +24,8 @@ struct sf_routine {
     bool has_switches; /* an indirect jump is taken to lead to the code that follows it */
     /* Whether the declared size is known to hold at this return address or poll. */
     bool (*has_record)(const void *context, uint64_t pc);
+    /* Whether an earlier sf_find_in_body() has named this instruction. */
+    bool (*is_in_body)(const void *context, uint64_t pc);
     const void *context;
     /* Code that stores sp at this offset in the thread vouches for its declared size. */
     int32_t anchor_offset;

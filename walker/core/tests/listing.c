@@ -17,6 +17,7 @@ struct listing {
     size_t line_count;
     uint8_t code[MAX_LINES * SF_MAX_INSTRUCTION_LENGTH];
     size_t size;
+    bool is_in_body[MAX_LINES]; /* as the short way has found */
     struct sf_flow *flow;
 };
 
@@ -36,6 +37,15 @@ static bool has_record(const void *context, uint64_t pc)
     for (size_t i = 0; i < listing->line_count; i++)
         if (listing->pcs[i] == pc)
             return listing->lines[i].has_record;
+    return false;
+}
+
+static bool is_in_body(const void *context, uint64_t pc)
+{
+    const struct listing *listing = context;
+    for (size_t i = 0; i < listing->line_count; i++)
+        if (listing->pcs[i] == pc)
+            return listing->is_in_body[i];
     return false;
 }
 
@@ -86,8 +96,8 @@ static void check_line(const struct listing *listing, size_t index, bool found,
 }
 
 /* The lines of the later instructions that the short way names must have the same result. */
-static void check_alike(const struct listing *listing, const struct sf_routine *routine,
-                        size_t index, const struct sf_flow_result *result)
+static void check_alike(struct listing *listing, const struct sf_routine *routine, size_t index,
+                        const struct sf_flow_result *result)
 {
     uint64_t left = sf_find_in_body(listing->flow, routine, listing->pcs[index]);
     if (listing->lines[index].is_quick && !left)
@@ -97,6 +107,7 @@ static void check_alike(const struct listing *listing, const struct sf_routine *
         uint64_t bit = UINT64_C(1) << (listing->pcs[i] - listing->pcs[index]);
         if (left & bit)
             check_line(listing, i, true, result);
+        listing->is_in_body[i] |= (left & bit) != 0;
         left &= ~bit;
     }
     assert_int_equal(left, 0);
@@ -106,9 +117,11 @@ void sf_check_listing(enum sf_arch arch, struct sf_routine routine, const struct
 {
     struct listing listing;
     load(&listing, arch, lines, &routine);
-    /* The second round meets the instructions that the first has learnt. */
-    for (size_t turn = 0; turn < 2 * listing.line_count; turn++) {
-        size_t i = turn < listing.line_count ? turn : turn - listing.line_count;
+    /* The second round meets the instructions that the first has learnt, and the third may stop at
+     * those that were found in the body. */
+    for (size_t turn = 0; turn < 3 * listing.line_count; turn++) {
+        size_t i = turn % listing.line_count;
+        routine.is_in_body = turn / listing.line_count == 2 ? is_in_body : NULL;
         struct sf_flow_result result = {0};
         bool found =
             sf_flow_find(listing.flow, &routine, SF_LISTING_START, listing.pcs[i], &result);

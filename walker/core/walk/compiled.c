@@ -36,6 +36,11 @@ SF_USUAL bool sf_compiled_read_chain(const struct sf_compiled *code, uint32_t of
     return scope.method == code->nmethod.method;
 }
 
+static uint32_t stamp_of(const struct sf_compiled *code)
+{
+    return sf_calls_stamp(code->source->calls->generation, code->nmethod.stamp);
+}
+
 SF_USUAL static struct sf_call *add_call(const struct sf_compiled *code)
 {
     const struct sf_nmethod *nmethod = &code->nmethod;
@@ -47,7 +52,7 @@ SF_USUAL static struct sf_call *add_call(const struct sf_compiled *code)
     return sf_calls_add(
         calls, code->record.pc,
         (struct sf_call){.blob_distance = (uint32_t)(code->record.pc - nmethod->blob.whole.start),
-                         .stamp = sf_calls_stamp(calls->generation, nmethod->stamp),
+                         .stamp = stamp_of(code),
                          .frame_size = nmethod->blob.frame_size,
                          .chain = chain,
                          .bci_plus_one = (uint16_t)(bci < 0 ? 0 : bci + 1),
@@ -61,6 +66,13 @@ static bool is_near(uint64_t handler, uint64_t pc)
     return sf_range_holds(sf_around_handler(handler), pc);
 }
 
+SF_USUAL static bool is_in_stretch(const void *context, uint64_t pc)
+{
+    const struct sf_compiled *code = context;
+    const struct sf_stretch *stretch = sf_stretch_at(&code->source->calls->stretches, pc);
+    return stretch && stretch->stamp == stamp_of(code);
+}
+
 /* A bit for each instruction from the pc on that has the declared frame. */
 static uint64_t find_stretch(struct sf_compiled *code, uint64_t pc)
 {
@@ -69,6 +81,7 @@ static uint64_t find_stretch(struct sf_compiled *code, uint64_t pc)
                                         .frame_size = nmethod->blob.frame_size,
                                         .is_compiled_java = true,
                                         .has_record = sf_compiled_has_record,
+                                        .is_in_body = is_in_stretch,
                                         .context = code};
     if (pc >= nmethod->stubs || is_near(nmethod->exception_handler, pc) ||
         is_near(nmethod->deopt_handlers[0], pc) || is_near(nmethod->deopt_handlers[1], pc))
@@ -83,8 +96,7 @@ static struct sf_call *add_stretch(struct sf_compiled *code, uint64_t pc)
     if (!starts)
         return NULL;
     struct sf_call *call = sf_calls_guess(calls, code->record.pc);
-    if (!sf_call_is(call, code->record.pc) ||
-        call->stamp != sf_calls_stamp(calls->generation, code->nmethod.stamp))
+    if (!sf_call_is(call, code->record.pc) || call->stamp != stamp_of(code))
         call = add_call(code);
     if (call)
         sf_stretches_add(&calls->stretches, pc, starts, code->record.pc, call->stamp);

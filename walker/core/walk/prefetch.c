@@ -90,6 +90,7 @@ SF_USUAL void sf_prefetch_walk(const struct sf_cursor *cursor)
     if (stretch) {
         __builtin_prefetch(calls->pairs[sf_call_pair_of(sf_stretch_record(stretch, pc))]);
     } else if (site[0].pc != pc && site[1].pc != pc) {
+        sf_stretches_prefetch_after(&calls->stretches, pc);
         sf_blob_prefetch(vm, pc);
         sf_prefetch_lines(pc, (uint64_t)CODE_LINES * SF_CACHE_LINE, CODE_LINES);
         sf_opcodes_prefetch(&decoder->opcodes);

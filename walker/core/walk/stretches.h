@@ -43,6 +43,13 @@ static inline uint64_t sf_stretch_record(const struct sf_stretch *stretch, uint6
     return pc - pc % SF_STRETCH_SIZE + stretch->record_distance;
 }
 
+/* The two cache lines after the pc's own. */
+static inline void sf_stretches_prefetch_after(const struct sf_stretches *stretches, uint64_t pc)
+{
+    __builtin_prefetch(&stretches->items[sf_stretch_index(pc + 4 * (uint64_t)SF_STRETCH_SIZE)]);
+    __builtin_prefetch(&stretches->items[sf_stretch_index(pc + 8 * (uint64_t)SF_STRETCH_SIZE)]);
+}
+
 /* `starts` has a bit for each byte from the pc on. Those from the record on are left out. */
 void sf_stretches_add(struct sf_stretches *stretches, uint64_t pc, uint64_t starts, uint64_t record,
                       uint32_t stamp);
