@@ -280,9 +280,7 @@ static bool is_in_far_exit(struct sf_flow *flow, const struct sf_routine *routin
             !sf_goes_on_with_links(arch, &instruction))
             return false;
         if (sf_flow_ahead(flow, routine, pc, result) != SF_FLOW_NONE)
-            return memcmp(&result->rule.caller_sp, &entry.caller_sp, sizeof entry.caller_sp) == 0 &&
-                   memcmp(&result->rule.return_address, &entry.return_address,
-                          sizeof entry.caller_sp) == 0;
+            return sf_rules_share_caller(&result->rule, &entry);
     }
     return false;
 }

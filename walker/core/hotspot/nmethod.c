@@ -19,7 +19,7 @@ static bool find_inner_tables(const struct sf_vm *vm, const struct sf_members *m
     nmethod->metadata = (struct sf_range){blob + members->of[SF_NMETHOD_METADATA], scopes};
     nmethod->scopes = (struct sf_range){scopes, records};
     nmethod->records = (struct sf_range){records, blob + members->of[SF_NMETHOD_DEPENDENCIES]};
-    return sf_vm_has(vm, SF_NMETHOD_METADATA);
+    return sf_vm_has(vm, SF_NMETHOD_METADATA) && sf_vm_has(vm, SF_NMETHOD_DEPENDENCIES);
 }
 
 /* The immutable data ends with records, then scopes. Metadata follows the relocations in the
@@ -28,6 +28,8 @@ static bool find_outer_tables(const struct sf_vm *vm, const struct sf_members *m
                               struct sf_nmethod *nmethod)
 {
     const uint64_t *of = members->of;
+    if (!sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_SIZE))
+        return false;
     uint64_t data = of[SF_NMETHOD_IMMUTABLE_DATA];
     uint64_t scopes = data + of[SF_NMETHOD_SCOPES];
     nmethod->records = (struct sf_range){data + of[SF_NMETHOD_RECORDS], scopes};
@@ -40,7 +42,7 @@ static bool find_outer_tables(const struct sf_vm *vm, const struct sf_members *m
     data = of[SF_BLOB_MUTABLE_DATA];
     nmethod->metadata =
         (struct sf_range){data + of[SF_BLOB_RELOCATION_SIZE], data + of[SF_BLOB_MUTABLE_SIZE]};
-    return sf_vm_has(vm, SF_BLOB_RELOCATION_SIZE);
+    return sf_vm_has(vm, SF_BLOB_RELOCATION_SIZE) && sf_vm_has(vm, SF_BLOB_MUTABLE_SIZE);
 }
 
 static bool is_sane(struct sf_range range)

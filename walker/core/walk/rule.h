@@ -5,6 +5,8 @@
 
 #include "core/walk/arch.h"
 
+#include <string.h>
+
 enum sf_location_kind {
     SF_LOCATION_UNKNOWN,
     SF_LOCATION_SAME,     /* value = the same register in this frame */
@@ -45,6 +47,13 @@ static inline struct sf_location sf_in_register(unsigned base, int32_t offset)
 static inline struct sf_location sf_in_slot(unsigned base, int32_t offset)
 {
     return (struct sf_location){SF_LOCATION_SLOT, (uint8_t)base, 0, offset};
+}
+
+/* Whether both lead to one caller, whatever they say of its preserved registers. */
+static inline bool sf_rules_share_caller(const struct sf_rule *a, const struct sf_rule *b)
+{
+    return memcmp(&a->caller_sp, &b->caller_sp, sizeof a->caller_sp) == 0 &&
+           memcmp(&a->return_address, &b->return_address, sizeof a->return_address) == 0;
 }
 
 /* Why a rule could not be applied. */

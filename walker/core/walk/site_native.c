@@ -1,8 +1,6 @@
 /* Sites outside the code cache. */
 #include "core/walk/site_parts.h"
 
-#include <string.h>
-
 /* Changes when a module is replaced, or its tables are. */
 static uint64_t module_identity(const struct sf_module *module)
 {
@@ -32,9 +30,7 @@ static bool holds_for_switch(struct sf_flow *flow, struct sf_routine routine, ui
     struct sf_flow_result other;
     routine.has_switches = true;
     return sf_flow_ahead(flow, &routine, pc, &other) == SF_FLOW_CERTAIN &&
-           other.place != SF_PLACE_PROLOGUE &&
-           memcmp(&other.rule.caller_sp, &rule->caller_sp, sizeof rule->caller_sp) == 0 &&
-           memcmp(&other.rule.return_address, &rule->return_address, sizeof rule->caller_sp) == 0;
+           other.place != SF_PLACE_PROLOGUE && sf_rules_share_caller(&other.rule, rule);
 }
 
 /* Only what the code certainly does will serve: a jump may be a switch, in any frame. */
