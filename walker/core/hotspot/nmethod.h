@@ -39,6 +39,15 @@ struct sf_scope {
 bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
                      struct sf_nmethod *nmethod);
 
+/* Whether calls may still enter it, as far as this JVM says. nmethod::in_use is 0. */
+SF_INLINE bool sf_nmethod_is_in_use(const struct sf_vm *vm, const struct sf_memory *memory,
+                                    uint64_t blob)
+{
+    uint8_t state;
+    return sf_vm_has(vm, SF_NMETHOD_STATE) &&
+           sf_read_u8(memory, blob + sf_vm_offset(vm, SF_NMETHOD_STATE), &state) && state == 0;
+}
+
 /* The first record at or after `pc`; past the last one, a record of nothing. Fails only if the
  * table is unreadable. */
 bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,

@@ -81,6 +81,12 @@ static inline bool sf_call_is(const struct sf_call *call, uint64_t pc)
     return call->short_pc == (uint32_t)pc && call->chain.count;
 }
 
+/* `pc` is any in the same code. */
+static inline uint64_t sf_call_blob(const struct sf_call *call, uint64_t pc)
+{
+    return sf_offset(pc, (int32_t)(call->short_pc - (uint32_t)pc)) - call->blob_distance;
+}
+
 /* The call that returns to this pc, or NULL. Its scopes last until the next analysis. */
 SF_INLINE struct sf_call *sf_calls_find(struct sf_calls *calls, const struct sf_call_check *check,
                                         uint64_t pc)
@@ -113,6 +119,13 @@ static inline struct sf_call *sf_calls_add(struct sf_calls *calls, uint64_t pc, 
         pair[1] = pair[0];
     pair[0] = call;
     return pair;
+}
+
+static inline void sf_calls_forget_ids(struct sf_calls *calls, struct sf_call *call)
+{
+    call->method_id = 0;
+    for (size_t i = 0; i < call->chain.count; i++)
+        calls->scopes[call->chain.first + i].method_id = 0;
 }
 
 static inline void sf_calls_forget(struct sf_calls *calls)

@@ -65,7 +65,7 @@ bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause)
     return true;
 }
 
-/* The scopes' own jmethodIDs do not hold for a frame that is frozen or awaits deoptimisation. */
+/* The scopes' own jmethodIDs hold only while their code is in use, which is not known here. */
 static bool add_chain(struct sf_cursor *cursor, const struct sf_site *site)
 {
     const struct sf_inlined *scopes = &cursor->walker->calls.scopes[site->chain.first];

@@ -40,8 +40,15 @@ SF_INLINE struct sf_call *learn_call(struct run *run, bool interrupted)
     return call;
 }
 
-/* The id is kept unchecked, although redefinition may give it to a new version. That deoptimises
- * the frame, which then returns into a handler, or has a stub on top: no run takes it. */
+/* Redefinition gives a jmethodID to the new version, and takes all code with the old one out of
+ * use. Frames of such code may last, so only code in use keeps its ids between walks. */
+SF_INLINE void drop_doubtful_ids(const struct run *run, struct sf_call *call)
+{
+    uint64_t blob = sf_call_blob(call, run->frame.pc);
+    if (__builtin_expect(!sf_nmethod_is_in_use(&run->walker->vm, &run->check.memory, blob), false))
+        sf_calls_forget_ids(&run->walker->calls, call);
+}
+
 SF_INLINE uint64_t scope_method_id(const struct run *run, struct sf_inlined *scope)
 {
     if (__builtin_expect(!scope->method_id, false))
@@ -88,6 +95,8 @@ SF_INLINE bool run_through_compiled(struct run *run, struct sf_call *call, uint8
     caller->sp = sf_offset(run->frame.sp, call->frame_size);
     if (!advances(run, caller) || !read_links(run, caller->sp, caller))
         return false;
+    if (run->wants_ids)
+        drop_doubtful_ids(run, call);
     if (run->is_brief)
         add_brief_chain(run, call);
     else

@@ -9,7 +9,6 @@ public final class ApiTest {
     private static Object nothing;
 
     static native void compareWithJvmti();
-    static native void redefineCaller(Class<?> type, byte[] classFile);
     static native void expectMixedFrames(int recursions);
     static native void walkUnmappedStack();
     static native void countRequests();
@@ -24,8 +23,7 @@ public final class ApiTest {
             descend(i % 7, false);
         }
         descend(DEEP, true);
-        Redefining.underCompiledFrames();
-        Redefining.overFreedMethods();
+        Redefining.test();
         walkUnmappedStack();
         expectTheJvmsOwnFaults();
         countRequests();

@@ -104,33 +104,33 @@ JNIEXPORT void Java_ApiTest_compareWithJvmti(void)
         in_handler(SIGUSR1, compare);
 }
 
-/* JVMTI gives an obsolete method a jmethodID of its own when it lists that frame. Until then the
- * method has none, and its former one stands for the new version. */
-static jmethodID former_id;
+static jint java_count;
 
-static void expect_no_former_id(ucontext_t *context)
+static void walk_java(ucontext_t *context)
 {
-    jint count = call_drop_in(test_env(), DEPTH, context);
-    EXPECT(count > 0);
-    for (jint i = 0; i < count; i++)
-        EXPECT(java_frames[i].method_id != former_id);
+    java_count = call_drop_in(test_env(), DEPTH, context);
 }
 
-JNIEXPORT void Java_ApiTest_redefineCaller(JNIEnv *env, jclass type, jclass target, jbyteArray file)
+JNIEXPORT jint Java_Redefining_countFramesOf(JNIEnv *env, jclass type, jobject method)
 {
     (void)type;
-    if (!file)
-        return;
-    Java_ApiTest_compareWithJvmti(); /* fills the caches */
+    jmethodID id = (*env)->FromReflectedMethod(env, method);
+    in_handler(SIGUSR1, walk_java);
+    EXPECT(java_count > 0);
+    jint count = 0;
+    for (jint i = 0; i < java_count; i++)
+        count += java_frames[i].method_id == id;
+    return count;
+}
+
+JNIEXPORT void Java_Redefining_redefine(JNIEnv *env, jclass type, jclass target, jbyteArray file)
+{
+    (void)type;
     jbyte *bytes = (*env)->GetByteArrayElements(env, file, NULL);
     const jvmtiClassDefinition definition = {target, (*env)->GetArrayLength(env, file),
                                              (const unsigned char *)bytes};
-    former_id = (*env)->GetStaticMethodID(env, target, "run", "([B)V");
     EXPECT((*tool)->RedefineClasses(tool, 1, &definition) == JVMTI_ERROR_NONE);
     (*env)->ReleaseByteArrayElements(env, file, bytes, JNI_ABORT);
-    if (!failures)
-        in_handler(SIGUSR1, expect_no_former_id);
-    Java_ApiTest_compareWithJvmti();
 }
 
 static void walk_into_small_buffers(ucontext_t *context)
