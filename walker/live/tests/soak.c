@@ -22,6 +22,8 @@
 #define PAINTED_STACK (2 * PROMISED_STACK)
 #define PAINT 0xa5
 #define MARKED_ERRNO 4711
+#define SHOWN_FAILURES 8
+#define SHOWN_FRAMES 12
 
 struct buffers {
     atomic_flag is_taken;
@@ -37,7 +39,7 @@ struct difference {
     struct sf_frame fresh;
 };
 
-static struct difference last_differences[8];
+static struct difference last_differences[SHOWN_FAILURES];
 static struct buffers buffer_sets[BUFFER_SETS];
 static struct sf_walker *fresh_walker;
 static bool measures_stack;
@@ -115,9 +117,22 @@ static void request(const ucontext_t *context, uint64_t tag)
     }
 }
 
+static void print_incomplete(const struct surefoot_trace *trace)
+{
+    printf("incomplete, with %s:\n", sf_end_name(sf_trace_cause(trace)));
+    for (size_t i = 0; i < trace->count && i < SHOWN_FRAMES; i++) {
+        const struct surefoot_frame *at = &trace->frames[i];
+        printf("  %s %s %s+0x%" PRIx64 "\n", sf_frame_kind_name(at->frame.kind), at->names.name,
+               at->names.module, at->names.module_offset);
+    }
+}
+
 static void receive(const struct surefoot_trace *trace, void *unused)
 {
     (void)unused;
+    static unsigned incomplete;
+    if (trace->outcome == SUREFOOT_INCOMPLETE && incomplete++ < SHOWN_FAILURES)
+        print_incomplete(trace);
     received++;
     received_tags += trace->tag;
     for (const struct surefoot_frame *at = trace->frames; at < trace->frames + trace->count; at++)
