@@ -113,21 +113,27 @@ static void check_alike(struct listing *listing, const struct sf_routine *routin
     assert_int_equal(left, 0);
 }
 
+static void check_lines(struct listing *listing, const struct sf_routine *routine)
+{
+    for (size_t i = 0; i < listing->line_count; i++) {
+        struct sf_flow_result result = {0};
+        bool found =
+            sf_flow_find(listing->flow, routine, SF_LISTING_START, listing->pcs[i], &result);
+        check_line(listing, i, found, &result);
+        check_alike(listing, routine, i, &result);
+    }
+}
+
 void sf_check_listing(enum sf_arch arch, struct sf_routine routine, const struct sf_line *lines)
 {
     struct listing listing;
     load(&listing, arch, lines, &routine);
+    check_lines(&listing, &routine);
     /* The second round meets the instructions that the first has learnt, and the third may stop at
      * those that were found in the body. */
-    for (size_t turn = 0; turn < 3 * listing.line_count; turn++) {
-        size_t i = turn % listing.line_count;
-        routine.is_in_body = turn / listing.line_count == 2 ? is_in_body : NULL;
-        struct sf_flow_result result = {0};
-        bool found =
-            sf_flow_find(listing.flow, &routine, SF_LISTING_START, listing.pcs[i], &result);
-        check_line(&listing, i, found, &result);
-        check_alike(&listing, &routine, i, &result);
-    }
+    check_lines(&listing, &routine);
+    routine.is_in_body = is_in_body;
+    check_lines(&listing, &routine);
     sf_flow_destroy(listing.flow);
 }
 

@@ -24,7 +24,8 @@ final class Redefining {
         underACompiledFrame();
         overFreedMethods();
         if (Double.parseDouble(System.getProperty("java.specification.version")) >= 21) {
-            underAFrozenFrame((ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null));
+            Method virtualThreads = Executors.class.getMethod("newVirtualThreadPerTaskExecutor");
+            underAFrozenFrame((ExecutorService) virtualThreads.invoke(null));
         }
     }
 
