@@ -159,21 +159,47 @@ static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub
     }
 }
 
-static void vet_compiled(struct sf_java_truth *truth, const struct top *top)
+static struct sf_account ask_about(struct sf_java_truth *truth, const ucontext_t *context,
+                                   const struct top *top)
+{
+    ucontext_t moved = *context;
+    struct sf_registers registers = {.pc = top->pc};
+    registers.value[sf_machine.sp] = top->sp;
+    registers.value[sf_machine.fp] = top->fp;
+    registers.value[sf_machine.bytecode_pointer] = top->bytecode_pointer;
+    sf_set_context(&moved, &registers);
+    return sf_agct_ask(SF_GRADED_AGCT, sf_probe_thread()->env, &moved, &truth->second_answer);
+}
+
+/* With no record after the pc, AGCT takes one that is at it, which is for the instruction before.
+ * One byte further on it finds none, and says bci 0 of the compiled method alone. */
+static void vet_without_record(struct sf_java_truth *truth, const ucontext_t *context,
+                               struct top top)
+{
+    top.pc++;
+    struct sf_account second = ask_about(truth, context, &top);
+    if (!has_frames(&second) || second.claims[0].bci != 0)
+        return;
+    if (second.count < truth->account.count)
+        discard(truth, "AGCT may take the record of the instruction before");
+    else
+        truth->claims[0].bci = SF_NO_BCI;
+}
+
+static void vet_compiled(struct sf_java_truth *truth, const ucontext_t *context,
+                         const struct top *top)
 {
     const struct sf_code_event *code = sf_code_event_at(top->pc);
-    const struct sf_code_record *record = code ? sf_code_record_after(code, top->pc) : NULL;
-    if (!code || !code->method) {
-        /* The event is late, and AGCT's 0 may stand for "no record". */
-        if (truth->claims[0].bci == 0 && !top->is_caller)
-            truth->claims[0].bci = SF_NO_BCI;
-    } else if (!starts_with(&truth->account, code, record)) {
+    bool is_late = !code || !code->method;
+    const struct sf_code_record *record = is_late ? NULL : sf_code_record_after(code, top->pc);
+    if (!is_late && !starts_with(&truth->account, code, record))
         refute_all(truth, "by JVMTI's events, the pc is not in AGCT's first frame");
-    } else if (!record) {
-        truth->claims[0].bci = SF_NO_BCI;
-    } else {
+    else if (record)
         truth->confirmed = record->depth;
-    }
+    else if (!top->is_caller)
+        vet_without_record(truth, context, *top);
+    else if (!is_late)
+        truth->claims[0].bci = SF_NO_BCI;
 }
 
 /* The interpreter saves its bytecode pointer only when it calls. */
@@ -227,7 +253,7 @@ static bool is_partial_c1_stub(const struct sf_own_blob *stub, const struct top 
     return !top->is_caller && strstr(stub->name, "Runtime1") && top->sp != whole_sp_of(stub, top);
 }
 
-static void vet_top(struct sf_java_truth *truth, const struct top *top)
+static void vet_top(struct sf_java_truth *truth, const ucontext_t *context, const struct top *top)
 {
     struct sf_own_codelet codelet;
     struct sf_own_blob blob;
@@ -236,7 +262,7 @@ static void vet_top(struct sf_java_truth *truth, const struct top *top)
     else if (!top->is_caller && sf_has_released_frame(sf_own_pointer(top->pc)))
         discard(truth, "AGCT applies the frame size to a frame that has been released");
     else if (!sf_own_blob_at(top->pc, &blob) || blob.is_nmethod)
-        vet_compiled(truth, top);
+        vet_compiled(truth, context, top);
     else if (is_partial_c1_stub(&blob, top))
         discard(truth, "AGCT applies the frame size to a stub's frame that is not whole");
     else
@@ -268,14 +294,7 @@ static void vet_anchored(struct sf_java_truth *truth, struct sf_thread_anchor an
 static void ask_again(struct sf_java_truth *truth, const ucontext_t *context, const struct top *top,
                       const char *evidence)
 {
-    ucontext_t moved = *context;
-    struct sf_registers registers = {.pc = top->pc};
-    registers.value[sf_machine.sp] = top->sp;
-    registers.value[sf_machine.fp] = top->fp;
-    registers.value[sf_machine.bytecode_pointer] = top->bytecode_pointer;
-    sf_set_context(&moved, &registers);
-    struct sf_account second =
-        sf_agct_ask(SF_GRADED_AGCT, sf_probe_thread()->env, &moved, &truth->second_answer);
+    struct sf_account second = ask_about(truth, context, top);
     adopt(truth, &second);
     if (!second.cause)
         truth->account.cause = evidence;
@@ -362,7 +381,7 @@ static bool vet_generated_code(struct sf_java_truth *truth, const ucontext_t *co
     if (anchor.pc)
         vet_anchored(truth, anchor, &top);
     else
-        vet_top(truth, &top);
+        vet_top(truth, context, &top);
     return true;
 }
 

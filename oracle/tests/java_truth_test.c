@@ -1,4 +1,4 @@
-/* The truth that the sampling oracle makes of AGCT's answer in a stub, in a made-up JVM. */
+/* The truth that the sampling oracle makes of AGCT's answer, in a made-up JVM. */
 #include "probe/codelets.h"
 #include "probe/java_truth.h"
 #include "probe/machine.h"
@@ -26,6 +26,7 @@ enum {
     METHOD_COUNT,
     STUB_WORDS = 6,
     CALL_BCI = 7,
+    INLINED_BCI = 15,
 };
 
 static const struct {
@@ -40,6 +41,17 @@ static struct method {
     struct sf_code_record record;
     struct sf_code_event event;
 } methods[METHOD_COUNT];
+
+/* JVMTI has not reported this one yet. Its only record ends in the middle of it. */
+static struct unreported {
+    uint8_t before[16], after[16];
+    bool has_inlined_method;
+} unreported;
+
+static bool is_unreported(uint64_t pc)
+{
+    return pc - (uint64_t)&unreported < sizeof unreported;
+}
 
 static uint64_t return_into(size_t index)
 {
@@ -71,10 +83,16 @@ bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
     bool is_in_stub = address - (uint64_t)&stub < sizeof stub;
     *blob = (struct sf_own_blob){
         .start = (uint64_t)&stub, .name = "ExceptionBlob", .is_nmethod = !is_in_stub};
-    return is_in_stub || sf_code_event_at(address);
+    return is_in_stub || is_unreported(address) || sf_code_event_at(address);
 }
 
-/* Like the real one, it looks for a stub's caller at the end of the declared frame. */
+static struct sf_claim frame_of(const void *method, int32_t bci)
+{
+    return (struct sf_claim){.method = (uint64_t)method, .bci = bci, .flags = SF_CLAIM_JAVA};
+}
+
+/* Like the real one, it looks for a stub's caller at the end of the declared frame, and takes a
+ * record at the pc if there is none after it. */
 struct sf_account sf_agct_ask(enum sf_graded walker, JNIEnv *env, const ucontext_t *context,
                               struct sf_agct_buffer *buffer)
 {
@@ -82,15 +100,19 @@ struct sf_account sf_agct_ask(enum sf_graded walker, JNIEnv *env, const ucontext
     struct sf_registers registers;
     sf_registers_from_context(context, &registers);
     const uint64_t *sp = sf_own_pointer(registers.value[sf_machine.sp]);
-    buffer->claims[0] = (struct sf_claim){
-        .method = (uint64_t)sf_code_event_at(sp[STUB_WORDS - 1])->method, .flags = SF_CLAIM_JAVA};
-    return (struct sf_account){buffer->claims, 1, SF_CLAIM_JAVA, SF_SOURCE_AGCT, NULL};
+    bool has_record = registers.pc <= (uint64_t)unreported.after;
+    size_t count = 0;
+    if (is_unreported(registers.pc) && has_record && unreported.has_inlined_method)
+        buffer->claims[count++] = frame_of(&methods[DECOY], INLINED_BCI);
+    buffer->claims[count++] = is_unreported(registers.pc)
+                                  ? frame_of(&unreported, has_record ? CALL_BCI : 0)
+                                  : frame_of(sf_code_event_at(sp[STUB_WORDS - 1])->method, 0);
+    return (struct sf_account){buffer->claims, count, SF_CLAIM_JAVA, SF_SOURCE_AGCT, NULL};
 }
 
 struct sf_claim sf_claim_of_scope(const struct sf_code_scope *scope)
 {
-    return (struct sf_claim){
-        .method = (uint64_t)scope->method, .bci = scope->bci, .flags = SF_CLAIM_JAVA};
+    return frame_of(scope->method, scope->bci);
 }
 
 /* The rest of the JVM has nothing to say. */
@@ -106,6 +128,21 @@ const struct sf_probe_method *sf_methods_find(jmethodID id) { (void)id; return N
 int64_t sf_jvm_offset(const char *type, const char *field) { (void)type, (void)field; return 0; }
 /* clang-format on */
 
+static const struct sf_java_truth *truth_at(const void *pc, const void *sp, const void *fp)
+{
+    struct sf_native_truth native = {.reached_generated_code = true};
+    static struct sf_agct_buffer buffer;
+    static struct sf_java_truth truth;
+    ucontext_t context = {0};
+    native.generated.pc = (uint64_t)pc;
+    native.generated.value[sf_machine.sp] = (uint64_t)sp;
+    native.generated.value[sf_machine.fp] = (uint64_t)fp;
+    sf_set_context(&context, &native.generated);
+    struct sf_account agct = sf_agct_ask(SF_GRADED_AGCT, NULL, &context, &buffer);
+    sf_java_truth(&context, &agct, &native, &truth);
+    return &truth;
+}
+
 static const struct sf_java_truth *truth_after_popping(size_t popped)
 {
     /* clang-format off */
@@ -117,17 +154,7 @@ static const struct sf_java_truth *truth_after_popping(size_t popped)
         return_into(DECOY),  /* stale */
     };
     /* clang-format on */
-    struct sf_native_truth native = {.reached_generated_code = true};
-    static struct sf_agct_buffer buffer;
-    static struct sf_java_truth truth;
-    ucontext_t context = {0};
-    native.generated.pc = (uint64_t)&stub.code[8];
-    native.generated.value[sf_machine.sp] = (uint64_t)&stack[popped];
-    native.generated.value[sf_machine.fp] = (uint64_t)&stack[STUB_WORDS - 2];
-    sf_set_context(&context, &native.generated);
-    struct sf_account agct = sf_agct_ask(SF_GRADED_AGCT, NULL, &context, &buffer);
-    sf_java_truth(&context, &agct, &native, &truth);
-    return &truth;
+    return truth_at(&stub.code[8], &stack[popped], &stack[STUB_WORDS - 2]);
 }
 
 static void the_caller_is_the_same_while_a_stub_pops_its_registers(void **state)
@@ -142,9 +169,33 @@ static void the_caller_is_the_same_while_a_stub_pops_its_registers(void **state)
     }
 }
 
+static void the_last_record_holds_for_the_instruction_that_it_ends(void **state)
+{
+    (void)state;
+    unreported.has_inlined_method = true;
+    const struct sf_java_truth *truth = truth_at(unreported.after - 4, NULL, NULL);
+    assert_int_equal(truth->account.count, 2);
+    assert_int_equal(truth->claims[0].bci, INLINED_BCI);
+    assert_int_equal(truth->claims[1].bci, CALL_BCI);
+}
+
+static void the_last_record_is_no_truth_for_the_next_instruction(void **state)
+{
+    (void)state;
+    unreported.has_inlined_method = true;
+    assert_true(truth_at(unreported.after, NULL, NULL)->claims[0].flags & SF_CLAIM_HOLE);
+
+    unreported.has_inlined_method = false;
+    const struct sf_java_truth *truth = truth_at(unreported.after, NULL, NULL);
+    assert_int_equal(truth->claims[0].method, (uint64_t)&unreported);
+    assert_int_equal(truth->claims[0].bci, SF_NO_BCI);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_caller_is_the_same_while_a_stub_pops_its_registers)};
+        cmocka_unit_test(the_caller_is_the_same_while_a_stub_pops_its_registers),
+        cmocka_unit_test(the_last_record_holds_for_the_instruction_that_it_ends),
+        cmocka_unit_test(the_last_record_is_no_truth_for_the_next_instruction)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
