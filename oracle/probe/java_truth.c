@@ -22,6 +22,7 @@ struct top {
     uint64_t sp;
     uint64_t fp;
     uint64_t bytecode_pointer;
+    uint64_t exception_pc;
     bool is_caller;
 };
 
@@ -110,6 +111,14 @@ static bool starts_with(const struct sf_account *account, const struct sf_code_e
     return true;
 }
 
+static void replace_chain(struct sf_java_truth *truth, const struct sf_code_record *taken,
+                          const struct sf_code_record *right)
+{
+    replace_top(truth, taken ? taken->depth : 1, right->depth);
+    for (size_t i = 0; i < right->depth; i++)
+        truth->claims[i] = sf_claim_of_scope(&right->scopes[i]);
+}
+
 /* Where AGCT takes the return address of a stub from: the end of its blob's declared frame. */
 static uint64_t return_address_of_stub(const struct sf_own_blob *stub, uint64_t sp)
 {
@@ -150,9 +159,7 @@ static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub
         !starts_with(&truth->account, code, taken)) {
         discard(truth, "JVMTI has no record for the stub's caller");
     } else if (taken != right) {
-        replace_top(truth, taken ? taken->depth : 1, right->depth);
-        for (size_t i = 0; i < right->depth; i++)
-            truth->claims[i] = sf_claim_of_scope(&right->scopes[i]);
+        replace_chain(truth, taken, right);
         truth->account.cause = stopped_at == return_address
                                    ? "AGCT takes the debug record after the call's"
                                    : "AGCT takes a handler that has not run for the caller";
@@ -200,6 +207,21 @@ static void vet_compiled(struct sf_java_truth *truth, const ucontext_t *context,
         vet_without_record(truth, context, *top);
     else if (!is_late)
         truth->claims[0].bci = SF_NO_BCI;
+}
+
+/* No record covers a handler, so AGCT gives the method alone. The frame is still where it threw. */
+static void vet_exception_handler(struct sf_java_truth *truth, const struct top *top)
+{
+    const struct sf_code_event *code = sf_code_event_at(top->pc);
+    const struct sf_code_record *right = code && sf_code_event_at(top->exception_pc) == code
+                                             ? sf_code_record_after(code, top->exception_pc - 1)
+                                             : NULL;
+    if (!right || right->depth > SF_MAX_INLINE_DEPTH || sf_code_record_after(code, top->pc)) {
+        discard(truth, "JVMTI has no record of where the exception was raised");
+        return;
+    }
+    replace_chain(truth, NULL, right);
+    truth->account.cause = "AGCT has no record in an exception handler";
 }
 
 /* The interpreter saves its bytecode pointer only when it calls. */
@@ -257,11 +279,16 @@ static void vet_top(struct sf_java_truth *truth, const ucontext_t *context, cons
 {
     struct sf_own_codelet codelet;
     struct sf_own_blob blob;
+    bool is_in_blob = sf_own_blob_at(top->pc, &blob);
     if (sf_own_codelet_at(top->pc, &codelet))
         vet_interpreted(truth, top, &codelet);
+    else if (is_in_blob && top->pc == blob.exception_handler && !top->is_caller)
+        vet_exception_handler(truth, top);
+    else if (is_in_blob && blob.is_nmethod && top->pc >= blob.stubs)
+        discard(truth, "AGCT takes a compiled method's stubs for its body");
     else if (!top->is_caller && sf_has_released_frame(sf_own_pointer(top->pc)))
         discard(truth, "AGCT applies the frame size to a frame that has been released");
-    else if (!sf_own_blob_at(top->pc, &blob) || blob.is_nmethod)
+    else if (!is_in_blob || blob.is_nmethod)
         vet_compiled(truth, context, top);
     else if (is_partial_c1_stub(&blob, top))
         discard(truth, "AGCT applies the frame size to a stub's frame that is not whole");
@@ -351,8 +378,11 @@ static void vet_root(struct sf_java_truth *truth, bool is_anchored)
 static struct top top_of(const struct sf_native_truth *native)
 {
     const uint64_t *values = native->generated.value;
-    return (struct top){native->generated.pc - native->is_caller, values[sf_machine.sp],
-                        values[sf_machine.fp], values[sf_machine.bytecode_pointer],
+    return (struct top){native->generated.pc - native->is_caller,
+                        values[sf_machine.sp],
+                        values[sf_machine.fp],
+                        values[sf_machine.bytecode_pointer],
+                        values[sf_machine.exception_pc],
                         native->is_caller};
 }
 

@@ -11,6 +11,7 @@
 struct sf_machine {
     enum sf_arch arch;
     unsigned sp, fp;
+    unsigned exception_pc; /* where it was raised, as a compiled method's handler is told */
     unsigned bytecode_pointer;
     /* Where an interpreter frame saves that, in bytes from its fp. */
     int64_t bytecode_slot_in_jdk8, bytecode_slot;

@@ -10,7 +10,8 @@
 /* Authenticating the return address, and the longest poll. */
 #define MAX_INSTRUCTIONS_BEFORE_RET 6
 
-const struct sf_machine sf_machine = {SF_ARCH_AARCH64, SF_SP, SF_X29, SF_X22, -7L * 8, -9L * 8};
+const struct sf_machine sf_machine = {SF_ARCH_AARCH64, SF_SP,   SF_X29, SF_X3,
+                                      SF_X22,          -7L * 8, -9L * 8};
 
 void sf_set_context(ucontext_t *context, const struct sf_registers *registers)
 {

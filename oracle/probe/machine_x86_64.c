@@ -9,7 +9,8 @@
 #define RET 0xc3
 #define MAX_POLL_INSTRUCTIONS 2
 
-const struct sf_machine sf_machine = {SF_ARCH_X86_64, SF_RSP, SF_RBP, SF_R13, -7L * 8, -8L * 8};
+const struct sf_machine sf_machine = {SF_ARCH_X86_64, SF_RSP,  SF_RBP, SF_RDX,
+                                      SF_R13,         -7L * 8, -8L * 8};
 
 void sf_set_context(ucontext_t *context, const struct sf_registers *registers)
 {

@@ -14,7 +14,7 @@ static struct {
     int64_t block_used, block_size;
     int64_t blob_name, blob_size;
     int64_t blob_frame_size;
-    int64_t compile_id;
+    int64_t compile_id, stubs, exception_handler;
 } layout;
 
 bool sf_own_blobs_init(struct sf_error *error)
@@ -36,11 +36,14 @@ bool sf_own_blobs_init(struct sf_error *error)
     layout.blob_size = sf_jvm_offset("CodeBlob", "_size");
     layout.blob_frame_size = sf_jvm_offset("CodeBlob", "_frame_size");
     layout.compile_id = sf_jvm_offset("nmethod", "_compile_id");
+    layout.stubs = sf_jvm_offset("nmethod", "_stub_offset");
+    layout.exception_handler = sf_jvm_offset("nmethod", "_exception_offset");
 
     int64_t all = layout.array_length | layout.array_data | layout.heap_memory |
                   layout.heap_segment_map | layout.heap_segment_shift | layout.space_low |
                   layout.space_high | layout.block_used | layout.block_size | layout.blob_name |
-                  layout.blob_size | layout.blob_frame_size | layout.compile_id;
+                  layout.blob_size | layout.blob_frame_size | layout.compile_id | layout.stubs |
+                  layout.exception_handler;
     if (all < 0 || !(layout.only_heap || layout.heaps))
         return sf_fail(error, "this JVM does not export the layout of its code cache");
     return true;
@@ -85,7 +88,7 @@ bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
     uint64_t start = blob_in_cache(address);
     if (!start)
         return false;
-    blob->start = start;
+    *blob = (struct sf_own_blob){.start = start};
     blob->end = start + (uint32_t)sf_own_int(start, layout.blob_size);
     blob->name = sf_own_pointer(sf_own_word(start, layout.blob_name));
     if (address >= blob->end || !blob->name)
@@ -93,7 +96,11 @@ bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
     blob->is_nmethod =
         strcmp(blob->name, "nmethod") == 0 || strcmp(blob->name, "native nmethod") == 0;
     blob->has_frame = sf_own_int(start, layout.blob_frame_size) > 0;
-    blob->compile_id = blob->is_nmethod ? sf_own_int(start, layout.compile_id) : 0;
+    if (blob->is_nmethod) {
+        blob->compile_id = sf_own_int(start, layout.compile_id);
+        blob->stubs = start + (uint32_t)sf_own_int(start, layout.stubs);
+        blob->exception_handler = start + (uint32_t)sf_own_int(start, layout.exception_handler);
+    }
     return true;
 }
 

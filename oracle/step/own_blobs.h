@@ -11,6 +11,8 @@ struct sf_own_blob {
     bool is_nmethod;    /* a compiled method, a native wrapper or a method-handle linker */
     bool has_frame;     /* it declares a frame size, as buffers of many stubs do not */
     int32_t compile_id; /* nmethods: never used twice */
+    uint64_t stubs;     /* nmethods: where their call stubs and handlers begin */
+    uint64_t exception_handler;
 };
 
 /* Works as early as Agent_OnLoad. */

@@ -36,7 +36,8 @@ static const struct {
 
 /* Each makes one call, and has one record. */
 static struct method {
-    _Alignas(uint64_t) char code[sizeof CALL];
+    _Alignas(uint64_t) char code[sizeof CALL + 3];
+    char exception_handler[4], other_stubs[4];
     struct sf_code_scope scope;
     struct sf_code_record record;
     struct sf_code_event event;
@@ -59,9 +60,11 @@ static uint64_t return_into(size_t index)
     uint64_t start = (uint64_t)method->code;
     *method = (struct method){
         CALL,
+        "",
+        "",
         {(jmethodID)method, CALL_BCI},
         {start + sizeof CALL - 1, &method->scope, 1},
-        {start, start + sizeof CALL, NULL, (jmethodID)method, &method->record, 1, NULL}};
+        {start, (uint64_t)&method->scope, NULL, (jmethodID)method, &method->record, 1, NULL}};
     return method->record.pc;
 }
 
@@ -81,9 +84,14 @@ const struct sf_code_record *sf_code_record_after(const struct sf_code_event *co
 bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
 {
     bool is_in_stub = address - (uint64_t)&stub < sizeof stub;
-    *blob = (struct sf_own_blob){
-        .start = (uint64_t)&stub, .name = "ExceptionBlob", .is_nmethod = !is_in_stub};
-    return is_in_stub || is_unreported(address) || sf_code_event_at(address);
+    const struct sf_code_event *code = sf_code_event_at(address);
+    uint64_t stubs = code ? code->start + offsetof(struct method, exception_handler) : UINT64_MAX;
+    *blob = (struct sf_own_blob){.start = (uint64_t)&stub,
+                                 .name = "ExceptionBlob",
+                                 .is_nmethod = !is_in_stub,
+                                 .stubs = stubs,
+                                 .exception_handler = stubs};
+    return is_in_stub || is_unreported(address) || code;
 }
 
 static struct sf_claim frame_of(const void *method, int32_t bci)
@@ -104,9 +112,11 @@ struct sf_account sf_agct_ask(enum sf_graded walker, JNIEnv *env, const ucontext
     size_t count = 0;
     if (is_unreported(registers.pc) && has_record && unreported.has_inlined_method)
         buffer->claims[count++] = frame_of(&methods[DECOY], INLINED_BCI);
-    buffer->claims[count++] = is_unreported(registers.pc)
-                                  ? frame_of(&unreported, has_record ? CALL_BCI : 0)
-                                  : frame_of(sf_code_event_at(sp[STUB_WORDS - 1])->method, 0);
+    if (is_unreported(registers.pc))
+        buffer->claims[count++] = frame_of(&unreported, has_record ? CALL_BCI : 0);
+    else
+        buffer->claims[count++] =
+            frame_of(sf_code_event_at(sp ? sp[STUB_WORDS - 1] : registers.pc)->method, 0);
     return (struct sf_account){buffer->claims, count, SF_CLAIM_JAVA, SF_SOURCE_AGCT, NULL};
 }
 
@@ -137,6 +147,7 @@ static const struct sf_java_truth *truth_at(const void *pc, const void *sp, cons
     native.generated.pc = (uint64_t)pc;
     native.generated.value[sf_machine.sp] = (uint64_t)sp;
     native.generated.value[sf_machine.fp] = (uint64_t)fp;
+    native.generated.value[sf_machine.exception_pc] = return_into(CALLER);
     sf_set_context(&context, &native.generated);
     struct sf_account agct = sf_agct_ask(SF_GRADED_AGCT, NULL, &context, &buffer);
     sf_java_truth(&context, &agct, &native, &truth);
@@ -191,11 +202,22 @@ static void the_last_record_is_no_truth_for_the_next_instruction(void **state)
     assert_int_equal(truth->claims[0].bci, SF_NO_BCI);
 }
 
+static void a_frame_in_its_exception_handler_is_where_it_threw(void **state)
+{
+    (void)state;
+    const struct sf_java_truth *truth = truth_at(methods[CALLER].exception_handler, NULL, NULL);
+    assert_int_equal(truth->claims[0].method, (uint64_t)&methods[CALLER]);
+    assert_int_equal(truth->claims[0].bci, CALL_BCI);
+    assert_non_null(truth->refutation);
+    assert_true(truth_at(methods[CALLER].other_stubs, NULL, NULL)->claims[0].flags & SF_CLAIM_HOLE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_caller_is_the_same_while_a_stub_pops_its_registers),
         cmocka_unit_test(the_last_record_holds_for_the_instruction_that_it_ends),
-        cmocka_unit_test(the_last_record_is_no_truth_for_the_next_instruction)};
+        cmocka_unit_test(the_last_record_is_no_truth_for_the_next_instruction),
+        cmocka_unit_test(a_frame_in_its_exception_handler_is_where_it_threw)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
