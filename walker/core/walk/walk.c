@@ -1,4 +1,5 @@
 /* The walk loop: find the site, add its frames, apply its rule, and check that it made progress. */
+#include "core/walk/catcher.h"
 #include "core/walk/continuation.h"
 #include "core/walk/deoptimization.h"
 #include "core/walk/prefetch.h"
@@ -57,22 +58,18 @@ static bool can_be_next(const struct sf_cursor *cursor, const struct sf_site *si
            has_called_stub(cursor);
 }
 
-/* C1's and Graal's stubs return into the handler that they found. Until that has run and cleared
- * the thread's record of it, the frame is still where it threw. */
 static const struct sf_site *find_site(struct sf_cursor *cursor, enum sf_end *failure)
 {
-    const struct sf_vm *vm = cursor->vm;
     const struct sf_site *site =
         sf_walker_site(cursor->walker, cursor->registers->pc, cursor->interrupted, failure);
     if (!site && *failure == SF_END_UNKNOWN_CODE &&
         sf_site_of_wild_call(cursor, &cursor->walker->uncached))
         return &cursor->walker->uncached;
     uint64_t thrown_at;
-    struct sf_blob blob;
     if (site && (site->compiler == SF_COMPILER_C1 || site->compiler == SF_COMPILER_JVMCI) &&
-        has_called_stub(cursor) && cursor->java_thread &&
-        sf_vm_read(vm, SF_THREAD_EXCEPTION_PC, cursor->java_thread, &thrown_at) &&
-        sf_blob_at(vm, thrown_at, &blob) && blob.whole.start == site->blob)
+        has_called_stub(cursor) &&
+        sf_find_throwing_pc(cursor, cursor->trace->frames[cursor->trace->count - 1].pc, site,
+                            &thrown_at))
         return sf_walker_site(cursor->walker, thrown_at, false, failure);
     return site;
 }
