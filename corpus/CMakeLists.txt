@@ -28,8 +28,8 @@ sf_add_unit_test(pack_test SOURCES tests/pack_test.c LIBRARIES sf_corpus)
 sf_add_unit_test(scrub_test SOURCES tests/scrub_test.c LIBRARIES sf_corpus)
 sf_add_unit_test(pack_damage_test SOURCES tests/damage_test.c
                  LIBRARIES sf_corpus PkgConfig::pack_libraries)
-sf_add_unit_test(leftovers_test SOURCES tests/leftovers_test.c LIBRARIES sf_corpus)
-target_compile_definitions(leftovers_test PRIVATE PACKS="${CMAKE_CURRENT_SOURCE_DIR}/packs")
+sf_add_unit_test(misleading_words_test SOURCES tests/misleading_words_test.c LIBRARIES sf_corpus)
+target_compile_definitions(misleading_words_test PRIVATE PACKS="${CMAKE_CURRENT_SOURCE_DIR}/packs")
 
 set(secrets_classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
 add_custom_command(

@@ -1,10 +1,13 @@
 #include "core/walk/frozen.h"
 
+#include "core/hotspot/method.h"
+
 enum {
     LINK_SIZE = 2 * SF_WORD_SIZE, /* the saved fp and return address below a frame's sp */
     /* How far, in words, a thaw can have moved a chunk's top, and how many frames to try there. */
     MAX_THAWED_WORDS = 4096,
     MAX_THAWED_FRAMES = 16384,
+    MAX_WORDS_TO_FP = 4096, /* a callee's locals, and an expression stack */
 };
 
 struct frozen_frame {
@@ -21,6 +24,39 @@ static bool read_relative(const struct sf_vm *vm, uint64_t origin, int32_t slot,
         return false;
     *address = origin + *address * SF_WORD_SIZE;
     return true;
+}
+
+static bool is_interpreted_frame(const struct sf_vm *vm, uint64_t links_end, uint64_t fp)
+{
+    const struct sf_interpreter_layout *layout = &vm->facts.interpreter;
+    uint64_t sp;
+    uint64_t address;
+    uint64_t bytecode;
+    struct sf_method method;
+    return read_relative(vm, fp, layout->last_sp_slot, &sp) && sp >= links_end && sp < fp &&
+           sf_read_word(&vm->memory, sf_offset(fp, layout->method_slot), &address) &&
+           sf_read_word(&vm->memory, sf_offset(fp, layout->bytecode_slot), &bytecode) &&
+           sf_method_read(vm, address, &method) && sf_range_holds(method.bytecodes, bytecode);
+}
+
+/* A freeze copies a stack address over the top frame's fp, and only then repairs it. Meanwhile the
+ * frame is known by its own slots. */
+static bool find_fp(const struct sf_vm *vm, const struct sf_chunk *chunk,
+                    struct frozen_frame *frame)
+{
+    if (!read_relative(vm, frame->links_end - LINK_SIZE, 0, &frame->fp))
+        return false;
+    if (frame->fp > frame->links_end && frame->fp < chunk->frames.end)
+        return true;
+    if (frame->links_end != chunk->frames.start)
+        return false;
+    frame->fp = frame->links_end;
+    for (unsigned i = 0; i < MAX_WORDS_TO_FP && frame->fp < chunk->frames.end; i++) {
+        if (is_interpreted_frame(vm, frame->links_end, frame->fp))
+            return true;
+        frame->fp += SF_WORD_SIZE;
+    }
+    return false;
 }
 
 /* Fills in the site and fp from the links. */
@@ -41,9 +77,7 @@ static bool identify(struct sf_cursor *cursor, const struct sf_chunk *chunk,
         return false;
     frame->site = site;
     frame->fp = 0;
-    return !(site->traits & SF_SITE_INTERPRETER) ||
-           (read_relative(vm, frame->links_end - LINK_SIZE, 0, &frame->fp) &&
-            frame->fp > frame->links_end && frame->fp < chunk->frames.end);
+    return !(site->traits & SF_SITE_INTERPRETER) || find_fp(vm, chunk, frame);
 }
 
 /* After the last frame, the caller's `links_end` is the end of the chunk's frames. */

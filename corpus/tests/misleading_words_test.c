@@ -1,0 +1,134 @@
+/* The JVM leaves misleading words in states that are too rare to record at will. Planted in the
+ * corpus, whose walks the oracles have judged, they must change nothing. */
+#include "core/walk/walker.h"
+#include "tests/scratch.h"
+
+#include <glob.h>
+#include <string.h>
+
+#define CAPACITY 2048
+
+/* A pack's memory, with another value in one word. */
+static struct overlay {
+    struct sf_memory memory;
+    uint64_t address, value;
+} overlay;
+
+static bool read_overlay(void *context, uint64_t address, void *out, size_t size)
+{
+    (void)context;
+    if (address == overlay.address && size == sizeof overlay.value)
+        return memcpy(out, &overlay.value, size);
+    return sf_read(&overlay.memory, address, out, size);
+}
+
+static bool is_catcher(const struct sf_frame *stub)
+{
+    char name[64] = "";
+    (void)sf_read_some(&overlay.memory, stub->stub_name, name, sizeof name - 1);
+    return strstr(name, "exception") || strstr(name, "Exception");
+}
+
+struct walk {
+    const struct sf_frame *top;
+    uint64_t exception_pc_field;
+};
+
+/* Sets the overlay, if this frame is the right place for it. It is never the top one. */
+typedef void planter(const struct walk *walk, const struct sf_frame *frame);
+
+/* As if a method of C2's had thrown there, before this one took its memory. */
+static void plant_old_exception_pc(const struct walk *walk, const struct sf_frame *frame)
+{
+    if (frame->compiler != SF_COMPILER_C1 || frame[-1].kind != SF_FRAME_STUB ||
+        is_catcher(frame - 1))
+        return;
+    overlay.address = walk->exception_pc_field;
+    overlay.value = frame->pc - 8;
+}
+
+/* As if a freeze had copied its first frame, with its links, onto the top of the chunk. */
+static void plant_unrepaired_fp(const struct walk *walk, const struct sf_frame *frame)
+{
+    bool may_be_freezing = walk->top->kind == SF_FRAME_JNI || walk->top->kind == SF_FRAME_NATIVE;
+    if (may_be_freezing || frame->kind != SF_FRAME_INTERPRETED ||
+        !(frame->flags & SF_FRAME_FROZEN) || (frame[-1].flags & SF_FRAME_FROZEN) ||
+        !frame[-1].method)
+        return;
+    overlay.address = frame->sp - 2 * (uint64_t)SF_WORD_SIZE;
+    overlay.value = frame[-1].sp;
+}
+
+static bool walks_the_same(struct sf_walker *walker, const struct sf_thread *thread, planter *plant)
+{
+    static struct sf_frame frames[2][CAPACITY];
+    struct sf_trace before = {.frames = frames[0], .capacity = CAPACITY};
+    struct sf_trace after = {.frames = frames[1], .capacity = CAPACITY};
+    overlay.address = 0;
+    sf_walk(walker, thread, &before);
+    const struct walk walk = {before.frames, thread->java_thread +
+                                                 sf_vm_offset(&walker->vm, SF_THREAD_EXCEPTION_PC)};
+    for (size_t i = 1; i < before.count && !overlay.address; i++)
+        plant(&walk, &before.frames[i]);
+    if (!overlay.address)
+        return false;
+
+    sf_walk(walker, thread, &after);
+    assert_int_equal(after.end, before.end);
+    assert_int_equal(after.count, before.count);
+    for (size_t i = 0; i < before.count; i++) {
+        assert_int_equal(frames[1][i].pc, frames[0][i].pc);
+        assert_int_equal(frames[1][i].bci, frames[0][i].bci);
+    }
+    return true;
+}
+
+static size_t count_same_walks(const char *path, planter *plant)
+{
+    struct sf_error error;
+    struct sf_pack *pack = sf_pack_open(path, &error);
+    assert_non_null(pack);
+    (void)sf_pack_switch(pack, 0);
+    struct sf_target target = *sf_pack_target(pack);
+    overlay = (struct overlay){.memory = target.memory};
+    target.memory = (struct sf_memory){read_overlay, NULL};
+    struct sf_walker *walker = sf_walker_create(&target, &error);
+    assert_non_null(walker);
+    size_t count = 0;
+    for (size_t i = 0; i < sf_pack_count(pack); i++)
+        count += walks_the_same(walker, &sf_pack_switch(pack, i)->thread, plant);
+    sf_walker_destroy(walker);
+    sf_pack_close(pack);
+    return count;
+}
+
+static void expect_same_walks(planter *plant)
+{
+    glob_t packs;
+    assert_int_equal(glob(PACKS "/*/*.pack", 0, NULL, &packs), 0);
+    size_t count = 0;
+    for (size_t i = 0; i < packs.gl_pathc; i++)
+        count += count_same_walks(packs.gl_pathv[i], plant);
+    globfree(&packs);
+    assert_in_range(count, 10, SIZE_MAX);
+}
+
+static void an_old_exception_pc_moves_no_frame(void **state)
+{
+    (void)state;
+    expect_same_walks(plant_old_exception_pc);
+}
+
+static void a_freeze_that_has_yet_to_repair_a_link_hides_no_frame(void **state)
+{
+    (void)state;
+    expect_same_walks(plant_unrepaired_fp);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_old_exception_pc_moves_no_frame),
+        cmocka_unit_test(a_freeze_that_has_yet_to_repair_a_link_hides_no_frame)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
