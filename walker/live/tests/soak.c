@@ -40,6 +40,7 @@ struct difference {
 };
 
 static struct difference last_differences[SHOWN_FAILURES];
+static jint last_errors[SHOWN_FAILURES];
 static struct buffers buffer_sets[BUFFER_SETS];
 static struct sf_walker *fresh_walker;
 static bool measures_stack;
@@ -50,12 +51,26 @@ static _Atomic uint64_t accepted, accepted_tags, refused, received, received_tag
 static _Atomic size_t deepest_stack;
 static _Atomic(const char *) offence;
 
+static void request(const ucontext_t *context, uint64_t tag)
+{
+    if (surefoot_request((void *)context, tag)) {
+        accepted++;
+        accepted_tags += tag;
+    } else {
+        refused++;
+    }
+}
+
+/* An error code says little, so the same context is requested too, for receive() to show. */
 static jint ask_drop_in(const ucontext_t *context, struct buffers *buffers)
 {
     struct surefoot_call_trace trace = {test_env(), 0, buffers->java};
     surefoot_AsyncGetCallTrace(&trace, DEPTH, (void *)context);
     drop_in_walks++;
-    drop_in_errors += trace.num_frames < 0;
+    if (trace.num_frames < 0) {
+        last_errors[drop_in_errors++ % SF_COUNT_OF(last_errors)] = trace.num_frames;
+        request(context, 0);
+    }
     return trace.num_frames;
 }
 
@@ -105,16 +120,6 @@ static void check_cache(const ucontext_t *context, struct buffers *buffers)
     if (found.exists)
         last_differences[stale++ % SF_COUNT_OF(last_differences)] = found;
     atomic_flag_clear(&is_busy);
-}
-
-static void request(const ucontext_t *context, uint64_t tag)
-{
-    if (surefoot_request((void *)context, tag)) {
-        accepted++;
-        accepted_tags += tag;
-    } else {
-        refused++;
-    }
 }
 
 static void print_incomplete(const struct surefoot_trace *trace)
@@ -218,8 +223,10 @@ static bool expect(bool condition, const char *expectation)
     return condition;
 }
 
-static void print_differences(void)
+static void print_failures(void)
 {
+    for (size_t i = 0; i < drop_in_errors && i < SF_COUNT_OF(last_errors); i++)
+        printf("the drop-in gave error %d\n", last_errors[i]);
     for (size_t i = 0; i < stale && i < SF_COUNT_OF(last_differences); i++) {
         const struct difference *at = &last_differences[i];
         printf("at depth %d: cached id %p, bci %d; fresh id 0x%" PRIx64 ", bci %d, %s\n", at->depth,
@@ -243,7 +250,7 @@ bool test_end(void)
            " drop-in walks; %" PRIu64 " of %" PRIu64 " differ from a fresh walk\n",
            signals, signals * SF_NS_PER_SECOND / (sf_os_now_ns() - start_ns), drop_in_errors,
            drop_in_walks, stale, compared);
-    print_differences();
+    print_failures();
     sf_counts_print(&counts, "requests", stdout);
     if (measures_stack)
         printf("at most %zu bytes of stack\n", deepest_stack);
