@@ -15,7 +15,7 @@ struct search {
 
 /* One for each instruction of a prologue, and to spare. */
 #define MAX_SHORT_CUTS 4
-#define MAX_FAR_JUMP_SET_UP 2
+#define MAX_RUN_UP 16 /* instructions: enough to save every vector register */
 
 struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
 {
@@ -264,25 +264,33 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
     return look_ahead(flow, routine, pc, result).certainty;
 }
 
-/* A far jump's target is built just before it, which a path from there on has not seen. Only where
- * all instructions have one length can it start further back. */
-static bool is_in_far_exit(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
-                           struct sf_flow_result *result)
+/* A path from the pc has not seen the constants that were built just before it: a far jump's
+ * target, or a step for sp. Only where all instructions have one length can it start further back.
+ */
+static bool look_ahead_with_run_up(struct sf_flow *flow, const struct sf_routine *routine,
+                                   uint64_t pc, struct sf_flow_result *result)
 {
     const struct sf_arch_info *arch = flow->arch;
-    const struct sf_rule entry = sf_entry_rule(arch);
-    if (arch->call_push || !routine->is_compiled_java || routine->is_caller)
+    if (arch->call_push || routine->is_caller)
         return false;
-    for (unsigned i = 0; i < MAX_FAR_JUMP_SET_UP; i++) {
-        pc -= arch->shortest_instruction;
+    uint64_t start = pc;
+    for (unsigned i = 0; i < MAX_RUN_UP; i++) {
+        uint64_t before = start - arch->shortest_instruction;
         struct sf_instruction instruction;
-        if (!sf_flow_decode(flow, pc, &instruction, NULL, 0) ||
-            !sf_goes_on_with_links(arch, &instruction))
-            return false;
-        if (sf_flow_ahead(flow, routine, pc, result) != SF_FLOW_NONE)
-            return sf_rules_share_caller(&result->rule, &entry);
+        if (!sf_range_holds(routine->code, before) ||
+            !sf_flow_decode(flow, before, &instruction, NULL, 0) ||
+            instruction.control != SF_CONTROL_NEXT)
+            break;
+        start = before;
     }
-    return false;
+    enum sf_certainty needed = routine->is_compiled_java ? SF_FLOW_IF_TAIL_CALL : SF_FLOW_CERTAIN;
+    if (start == pc || sf_flow_ahead(flow, routine, start, result) < needed ||
+        !sf_flow_behind_from(flow, routine, start, result->rule, pc, result))
+        return false;
+    const struct sf_rule frameless = sf_entry_rule(arch);
+    if (sf_rules_share_caller(&result->rule, &frameless))
+        result->place = SF_PLACE_EPILOGUE;
+    return true;
 }
 
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
@@ -301,7 +309,7 @@ bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64
     if (ahead == SF_FLOW_CERTAIN || !entry ||
         !(sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind) ||
           (may_have_entries && sf_flow_behind(flow, routine, SF_ENTRY_UNKNOWN, 0, pc, &behind))))
-        return ahead != SF_FLOW_NONE || is_in_far_exit(flow, routine, pc, result);
+        return ahead != SF_FLOW_NONE || look_ahead_with_run_up(flow, routine, pc, result);
     /* A signal leads to such a stub, so what it saved at its entry is no return address. */
     if (search.filled_in.kind != SF_LOCATION_UNKNOWN)
         behind.rule.return_address = search.filled_in;

@@ -157,6 +157,35 @@ bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum
     return false;
 }
 
+static struct sf_value value_at(const struct sf_state *state, struct sf_location location)
+{
+    if (!is_found(location) || location.base == SF_BASE_CALLER_SP)
+        return sf_unknown_value();
+    struct sf_value value = sf_value_plus(state->registers[location.base], location.offset);
+    return location.kind == SF_LOCATION_SLOT
+               ? sf_value_plus(sf_state_load(state, value), location.addend)
+               : value;
+}
+
+bool sf_flow_behind_from(struct sf_flow *flow, const struct sf_routine *routine, uint64_t start,
+                         struct sf_rule rule, uint64_t pc, struct sf_flow_result *result)
+{
+    struct sf_path path;
+    sf_paths_begin(flow, routine, pc);
+    flow->looks_behind = true;
+    sf_path_init(flow, &path, start);
+    struct sf_location fp = rule.preserved[SF_PRESERVED_FP];
+    path.links = (struct sf_links){
+        .sp = value_at(&path.state, rule.caller_sp),
+        .return_address = value_at(&path.state, rule.return_address),
+        .fp = fp.kind == SF_LOCATION_SAME ? sf_initial_value(flow->arch->fp)
+                                          : value_at(&path.state, fp),
+        .method = sf_unknown_value(),
+    };
+    return sf_paths_explore(flow, &path, stop_at_pc, &pc) &&
+           make_result(flow, &path, SF_ENTRY_DECLARED_FRAME, result);
+}
+
 static enum sf_visit stop_at_frame(void *context, struct sf_path *path,
                                    const struct sf_instruction *instruction)
 {

@@ -70,6 +70,10 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
 bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum sf_entry_kind kind,
                     uint64_t entry, uint64_t pc, struct sf_flow_result *result);
 
+/* The same from any instruction whose rule is known. */
+bool sf_flow_behind_from(struct sf_flow *flow, const struct sf_routine *routine, uint64_t start,
+                         struct sf_rule rule, uint64_t pc, struct sf_flow_result *result);
+
 /* Looks ahead, then behind from `entry` unless that is 0, then from any other entry, and last
  * trusts a tail call. */
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,

@@ -209,6 +209,30 @@ static void a_stub_may_fill_in_its_return_address(void **state)
         lines);
 }
 
+/* No path from the first entry leads here, and none from a store knows x8. */
+static void a_later_entry_steps_sp_by_a_register(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"c0035fd6", "ret",                              UNCHECKED},
+        {"fd7bbfa9", "entry: stp x29, x30, [sp, #-16]!", PROLOGUE, NO_FRAME},
+        {"e8eb7bb2", "mov x8, #-32",                     UNCHECKED},
+        {"ff8300d1", "sub sp, sp, #32",                  BODY, SAVED(16)},
+        {"e42f880c", "st1 {v4-v7}, [sp], x8",            BODY, SAVED(48)},
+        {"e02f000c", "st1 {v0-v3}, [sp]",                BODY, SAVED(80)},
+        {"e8030091", "mov x8, sp",                       UNCHECKED},
+        {"887b01f9", "str x8, [x28, #0x2f0]",            UNCHECKED},
+        {"ff3f0094", "bl elsewhere",                     UNCHECKED},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing(
+        SF_ARCH_AARCH64,
+        (struct sf_routine){.frame_size = 80, .anchor_offset = 0x2f0, .thread_register = SF_X28},
+        lines);
+}
+
 static void an_interpreted_frame_is_removed_through_registers(void **state)
 {
     (void)state;
@@ -238,6 +262,7 @@ int main(void)
         cmocka_unit_test(a_handler_leaves_by_a_far_jump),
         cmocka_unit_test(a_stub_may_keep_its_return_address_in_a_register),
         cmocka_unit_test(a_stub_may_fill_in_its_return_address),
+        cmocka_unit_test(a_later_entry_steps_sp_by_a_register),
         cmocka_unit_test(an_interpreted_frame_is_removed_through_registers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
