@@ -15,14 +15,15 @@ static bool is_in(const uint64_t set[4], uint8_t byte)
 }
 
 /* Where the head ends, so that a look-up takes one probe. A wrong guess only keeps a form from
- * being learnt. The sets are from the opcode maps in appendix A of Intel's manual. */
+ * being learnt. The sets are from the opcode maps in appendix A of Intel's manual. 3DNow! is left
+ * out, because its opcode comes last. */
 SF_USUAL static size_t guess_head_length(const uint8_t *bytes, size_t size)
 {
     static const uint64_t prefixes[] = {0x4040404000000000, 0x000000f00000ffff, 0,
                                         0x000d000000000000};
     static const uint64_t plain_with_modrm[] = {0x0f0f0f0f0f0f0f0f, 0x00000a0800000000,
                                                 0x000000000000ffff, 0xc0c00000ff0f00c3};
-    static const uint64_t escaped_with_modrm[] = {0x0500ff0fffffa00f, 0xff7fffffffffffff,
+    static const uint64_t escaped_with_modrm[] = {0x0500ff0fffff200f, 0xff7fffffffffffff,
                                                   0xfffff838ffff0000, 0xffffffffffff00ff};
     size_t at = 0;
     while (at + 1 < size && is_in(prefixes, bytes[at]))

@@ -31,6 +31,21 @@ static void scramble_from(uint8_t *bytes, size_t start)
             style < sizeof edges ? edges[(style + i / 4) % sizeof edges] : (uint8_t)next_random();
 }
 
+/* Whether the form was known. It is learnt here, if it can be. */
+static bool check_form(struct sf_decoder *decoder, const uint8_t *bytes, uint64_t pc)
+{
+    struct sf_instruction known;
+    struct sf_instruction fresh;
+    char text[256];
+    bool is_known = sf_forms_decode(&decoder->forms, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &known);
+    bool is_valid =
+        sf_disassemble(decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &fresh, text, sizeof text);
+    if (is_known && (!is_valid || !sf_instructions_equal(&known, &fresh)))
+        fail_msg("%02x %02x %02x %02x %02x: %s", bytes[0], bytes[1], bytes[2], bytes[3], bytes[4],
+                 is_valid ? text : "invalid");
+    return is_known;
+}
+
 static void remembered_forms_agree_with_capstone(void **state)
 {
     (void)state;
@@ -48,21 +63,34 @@ static void remembered_forms_agree_with_capstone(void **state)
         if (form % 2)
             memcpy(bytes, starts[form / 2 % (sizeof starts / sizeof *starts)], sizeof *starts);
         for (unsigned variant = 0; variant < VARIANTS; variant++) {
-            struct sf_instruction known;
-            struct sf_instruction fresh;
-            char text[256];
             scramble_from(bytes, 1 + next_random() % 5);
-            bool is_known =
-                sf_forms_decode(&decoder.forms, bytes, sizeof bytes, PC + variant, &known);
-            bool is_valid = sf_disassemble(&decoder, bytes, sizeof bytes, PC + variant, &fresh,
-                                           text, sizeof text);
-            remembered += is_known;
-            if (is_known && (!is_valid || !sf_instructions_equal(&known, &fresh)))
-                fail_msg("%02x %02x %02x %02x %02x: %s", bytes[0], bytes[1], bytes[2], bytes[3],
-                         bytes[4], is_valid ? text : "invalid");
+            remembered += check_form(&decoder, bytes, PC + variant);
         }
     }
     assert_true(remembered > FORMS);
+    sf_decoder_deinit(&decoder);
+}
+
+/* The byte after ModRM looks like an immediate, but may decide what the instruction is. */
+static void no_form_ends_before_its_opcode(void **state)
+{
+    (void)state;
+    static const char *const prefixes[] = {"",         "\x0f",         "\x48\x0f", "\x66\x0f",
+                                           "\xf2\x0f", "\x66\x0f\x3a", "\xc5\xf8", "\xc4\xe3\x79"};
+    static struct sf_decoder decoder;
+    struct sf_error error;
+    assert_true(sf_decoder_init(&decoder, SF_ARCH_X86_64, &error));
+    unsigned remembered = 0;
+    for (size_t i = 0; i < SF_COUNT_OF(prefixes); i++) {
+        for (uint32_t pair = 0; pair <= UINT16_MAX; pair++) {
+            uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH] = {0};
+            const uint8_t opcode_modrm_byte[] = {(uint8_t)(pair >> 8), 0xc1, (uint8_t)pair};
+            memcpy(mempcpy(bytes, prefixes[i], strlen(prefixes[i])), opcode_modrm_byte,
+                   sizeof opcode_modrm_byte);
+            remembered += check_form(&decoder, bytes, PC);
+        }
+    }
+    assert_true(remembered > UINT16_MAX);
     sf_decoder_deinit(&decoder);
 }
 
@@ -107,6 +135,7 @@ static void inert_opcodes_agree_with_capstone(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(remembered_forms_agree_with_capstone),
+                                       cmocka_unit_test(no_form_ends_before_its_opcode),
                                        cmocka_unit_test(inert_opcodes_agree_with_capstone)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
