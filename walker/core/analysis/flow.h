@@ -74,8 +74,8 @@ bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum
 bool sf_flow_behind_from(struct sf_flow *flow, const struct sf_routine *routine, uint64_t start,
                          struct sf_rule rule, uint64_t pc, struct sf_flow_result *result);
 
-/* Looks ahead, then behind from `entry` unless that is 0, then from any other entry, and last
- * trusts a tail call. */
+/* Looks ahead, then behind from `entry` unless that is 0, then from any other entry, then
+ * trusts a tail call, and last looks ahead from a little before the pc. */
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result);
 
