@@ -109,6 +109,9 @@ static void keep_nmethod_data(struct sf_capturer *capturer, const struct sf_blob
     if (sf_vm_read(vm, SF_BLOB_MUTABLE_DATA, blob->whole.start, &data) &&
         sf_vm_read(vm, SF_BLOB_MUTABLE_SIZE, blob->whole.start, &size))
         sf_keep(capturer, sf_range_of(data, size));
+    if (sf_vm_has(vm, SF_OOP_MAP_COUNT) &&
+        sf_vm_read(vm, SF_BLOB_OOP_MAPS, blob->whole.start, &data) && data)
+        sf_keep(capturer, sf_range_of(data + sf_vm_offset(vm, SF_OOP_MAP_COUNT), sizeof(int32_t)));
     sf_keep_method(capturer, nmethod.method);
     uint64_t word;
     for (uint64_t at = nmethod.metadata.start;

@@ -9,6 +9,7 @@
 
 enum {
     DESCRIBED_FRAMES = 12,
+    PRUNED_FRAMES = 64,
     LISTED_THREADS = 4,
 };
 
@@ -29,8 +30,25 @@ static void describe(struct sf_walker *walker, const struct sf_frame *frame)
         sf_method_id(sf_walker_vm(walker), frame->method);
 }
 
+static void prune(struct sf_walker *walker, const struct sf_trace *trace)
+{
+    struct sf_frame frames[PRUNED_FRAMES];
+    size_t count = trace->count < PRUNED_FRAMES ? trace->count : PRUNED_FRAMES;
+    struct sf_trace top = {.frames = frames, .capacity = count, .count = count};
+    size_t physical = 0;
+    for (size_t i = 0; i < count; i++) {
+        frames[i] = trace->frames[i];
+        physical += frames[i].kind != SF_FRAME_INLINED;
+    }
+    sf_prune_chains(walker, &top);
+    for (size_t i = 0; i < top.count; i++)
+        physical -= frames[i].kind != SF_FRAME_INLINED;
+    sf_require(physical == 0, "pruning drops only inlined frames");
+}
+
 void sf_exercise(struct sf_walker *walker, const struct sf_trace *trace)
 {
+    prune(walker, trace);
     /* Damage shows at the top, or where the walk ended. */
     for (size_t i = 0; i < trace->count; i++)
         if (i < DESCRIBED_FRAMES / 2 || i + DESCRIBED_FRAMES / 2 >= trace->count)

@@ -17,6 +17,7 @@ static bool walk(struct sf_walker *walker, const struct sf_input_thread *thread,
             sf_walk_continuation(walker, thread->continuation, &trace);
         else
             sf_walk(walker, &thread->thread, &trace);
+        sf_prune_chains(walker, &trace);
         bool final = trace.end != SF_END_TOO_DEEP || capacity >= SF_MAX_FRAMES;
         bool named = final && sf_stack_add_trace(stack, walker, &trace);
         free(trace.frames);

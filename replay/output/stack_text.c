@@ -74,20 +74,23 @@ void sf_print_thread_title(const struct sf_output *output, const struct sf_walke
     fputs(thread->crashed ? " crashed\n" : "\n", stream);
 }
 
-/* An inlined frame shares all of this with its compiled frame, and shows none of it. */
+/* An inlined frame shares all of this with its compiled frame, and shows only the doubt. */
 static void print_evidence(FILE *stream, const struct sf_stack_frame *shown)
 {
     const struct sf_frame *frame = &shown->frame;
+    bool is_approximate = frame->flags & SF_FRAME_APPROXIMATE;
     if (!(shown->origin & SF_ORIGIN_WALKED)) {
-        fputs("  [reported]", stream);
+        fputs(is_approximate ? "  [reported, approximate]" : "  [reported]", stream);
         return;
     }
-    if (frame->kind == SF_FRAME_INLINED)
+    if (frame->kind == SF_FRAME_INLINED) {
+        fputs(is_approximate ? "  [approximate]" : "", stream);
         return;
+    }
     fprintf(stream, "  [%s", sf_found_by_name(frame->found_by));
     if (frame->place != SF_PLACE_BODY)
         fprintf(stream, ", %s", sf_place_name(frame->place));
-    if (frame->flags & SF_FRAME_APPROXIMATE)
+    if (is_approximate)
         fputs(", approximate", stream);
     if (frame->flags & SF_FRAME_FROZEN)
         fputs(", frozen", stream);
@@ -104,6 +107,17 @@ static void print_boundary(FILE *stream, const struct sf_stack *stack, size_t nu
         fputs("       --- carrier thread ---\n", stream);
     if (frame->frame.found_by == SF_FOUND_BY_SIGNAL_CONTEXT)
         fputs("       --- signal handler called ---\n", stream);
+}
+
+static void print_doubt(FILE *stream, const struct sf_stack_frame *shown)
+{
+    char name[SF_FRAME_TEXT_SIZE];
+    if (shown->frame.kind != SF_FRAME_COMPILED || !(shown->frame.flags & SF_FRAME_APPROXIMATE))
+        return;
+    sf_frame_name(&shown->frame, &shown->names, name, sizeof name);
+    print_between(stream, "       ! no debug record is for this very pc: only ",
+                  name[0] ? name : "the compiled method",
+                  " is certain, not its line or what is inlined in it\n");
 }
 
 void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number)
@@ -123,6 +137,7 @@ void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number)
             sf_frame_label(&frame->frame), text);
     print_evidence(stream, frame);
     fputc('\n', stream);
+    print_doubt(stream, frame);
     print_between(stream, "       ! the JVM reported: ", frame->disagreement, "\n");
 }
 

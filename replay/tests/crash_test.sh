@@ -78,6 +78,14 @@ expect 0 walk --json java.core
 same "methods with the JVM's default records" "$(known_stack java inlined compiled | cut -d: -f1)" \
     "$(found_stack out | cut -d: -f1)"
 
+crash stub
+expect 0 walk --json stub.core
+same "the caller of a stub, with no record of the call" \
+    "$(known_stack stub inlined compiled | sed '/inner/d; /leaf/s/:.*//')" "$(found_stack out)"
+expect 0 walk --crashed stub.core
+grep -q 'only surefoot.Crash.leaf is certain' out || fail "the doubt is not told: $(cat out)"
+check_extract stub.core
+
 crash jni -Xint
 expect 0 walk --json jni.core
 same "an interpreted stack" "$(known_stack jni interpreted interpreted)" "$(found_stack out)"

@@ -93,6 +93,23 @@ static void text_reads_like_a_trace(void **state)
     free(text);
 }
 
+static void every_frame_of_an_approximate_chain_says_so(void **state)
+{
+    (void)state;
+    struct sf_stack_frame inlined = java(SF_FRAME_INLINED, "inner", 3);
+    struct sf_stack_frame compiled = java(SF_FRAME_COMPILED, "outer", 5);
+    inlined.frame.flags = compiled.frame.flags = SF_FRAME_APPROXIMATE;
+    char *text = render(&sf_text_format, WALKED("root", inlined, compiled));
+    assert_string_equal(
+        strstr(text, "  #0"),
+        "  #0                      inlined     demo.App.inner(Unknown Source) @3  [approximate]\n"
+        "  #1                      compiled    demo.App.outer(Unknown Source) @5"
+        "  [registers, approximate]\n"
+        "       ! no debug record is for this very pc: only demo.App.outer is certain, "
+        "not its line or what is inlined in it\n");
+    free(text);
+}
+
 static void expect_json(json_object *root, const char *pointer, const char *expected)
 {
     json_object *value = NULL;
@@ -124,7 +141,8 @@ static void json_follows_the_schema(void **state)
     expect_json(root, "/threads/0/frames/2",
                 "{\"kind\":\"compiled\",\"name\":\"demo.App.outer\",\"signature\":\"(I)V\","
                 "\"file\":\"App.java\",\"line\":20,\"bci\":3,\"compiler\":\"c2\",\"tier\":4,"
-                "\"osr\":true,\"approximate\":false,\"frozen\":false,\"carrier\":false,"
+                "\"osr\":true,\"approximate\":false,\"borrowed\":false,"
+                "\"frozen\":false,\"carrier\":false,"
                 "\"module\":null,\"module_offset\":null,\"symbol_offset\":null,\"pc\":\"0x1004\","
                 "\"sp\":\"0x9000\",\"found_by\":\"signal_context\",\"place\":\"epilogue\","
                 "\"interrupted\":false,\"cause\":null,\"walked\":true,\"reported\":false,"
@@ -188,6 +206,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_reads_like_a_trace),
+        cmocka_unit_test(every_frame_of_an_approximate_chain_says_so),
         cmocka_unit_test(json_follows_the_schema),
         cmocka_unit_test(a_stored_stack_shows_the_same),
         cmocka_unit_test(classes_are_named_as_jstack_names_them),

@@ -41,6 +41,7 @@ add_library(sf_core STATIC
   walk/names.c
   walk/prefetch.c
   walk/prefetch_names.c
+  walk/prune.c
   walk/rule.c
   walk/run.c
   walk/site.c

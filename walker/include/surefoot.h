@@ -94,6 +94,9 @@ enum sf_frame_flag {
     SF_FRAME_INTERRUPTED = 1 << 2, /**< pc is the next instruction, not a return address */
     SF_FRAME_FROZEN = 1 << 3,      /**< lives in a stack chunk in the Java heap */
     SF_FRAME_CARRIER = 1 << 4,     /**< first frame below a continuation's own frames */
+    /** From sf_prune_chains(), on an approximate chain: no record covers the pc at all, so the
+     * chain is that of the next safepoint, which may be far away. */
+    SF_FRAME_BORROWED = 1 << 6,
 };
 
 #define SF_NO_BCI INT32_MIN
@@ -186,6 +189,11 @@ void sf_walk(struct sf_walker *walker, const struct sf_thread *thread, struct sf
 /** The same Java frames, sooner and with their jmethodIDs. It passes over the native frames below
  * each call into Java, and ends at SF_END_ROOT after the last Java frame. */
 void sf_walk_java(struct sf_walker *walker, const struct sf_thread *thread, struct sf_trace *trace);
+
+/** Call it after a walk whose frames people will read. Where a chain is SF_FRAME_APPROXIMATE, only
+ * its compiled method is certain. This drops the inlined frames and bcis that cannot be true, and
+ * sets SF_FRAME_BORROWED. It is as safe in a signal handler as a walk. */
+void sf_prune_chains(struct sf_walker *walker, struct sf_trace *trace);
 
 /** Names a frame. The memory that the frame was walked in must still be readable. */
 void sf_describe(struct sf_walker *walker, const struct sf_frame *frame,

@@ -6,5 +6,6 @@ sf_add_unit_test(flow_aarch64_test SOURCES aarch64_test.c listing.c LIBRARIES sf
 sf_add_unit_test(call_cache_test SOURCES call_cache_test.c LIBRARIES sf_core)
 sf_add_unit_test(method_cache_test SOURCES method_cache_test.c LIBRARIES sf_core)
 sf_add_unit_test(forms_test SOURCES forms_test.c LIBRARIES sf_core)
+sf_add_unit_test(prune_test SOURCES prune_test.c LIBRARIES sf_core)
 sf_add_unit_test(stretches_test SOURCES stretches_test.c LIBRARIES sf_core)
 sf_add_unit_test(walk_test SOURCES walk_test.c LIBRARIES sf_core)

@@ -5,6 +5,7 @@
 #include "core/analysis/paths.h"
 #include "core/hotspot/chunks.h"
 #include "core/hotspot/method.h"
+#include "core/walk/prune.h"
 #include "core/walk/site.h"
 
 #define SF_CACHED_SITES (1U << 10)
@@ -34,6 +35,7 @@ struct sf_walker {
     uint32_t function_hints[SF_FUNCTION_HINTS];
     struct sf_flow flow;
 
+    struct sf_pruning prunings[SF_CACHED_PRUNINGS];
     char text[4 * SF_SYMBOL_SIZE]; /* of the last description */
 };
 

@@ -88,6 +88,7 @@ SF_USUAL static size_t walk_and_name(struct sf_seat *seat, const struct sf_threa
                             .capacity =
                                 capacity < SUREFOOT_MAX_FRAMES ? capacity : SUREFOOT_MAX_FRAMES};
     sf_walk(seat->walker, thread, &walk);
+    sf_prune_chains(seat->walker, &walk);
     if (seat->libraries)
         sf_libraries_vouch_for(seat->libraries, &walk);
     if (walk.gaps > 0 || walk.end == SF_END_UNKNOWN_CODE)

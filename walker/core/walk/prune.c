@@ -1,0 +1,108 @@
+/* Holds approximate inline chains against the bytecode. A walk reports the compiler's records as
+ * they are, which is what the oracles can check; this step only takes frames away from that. */
+#include "core/walk/prune.h"
+
+#include "core/hotspot/bytecodes.h"
+#include "core/walk/walker.h"
+
+/* A debug record at a safepoint has an oop map. If there are others, the compiler has described
+ * all of the code (DebugNonSafepoints), and each record covers the instructions before it. */
+static bool has_only_safepoint_records(const struct sf_vm *vm, const struct sf_blob *blob)
+{
+    const uint64_t sentinels = 2;
+    struct sf_nmethod nmethod;
+    uint64_t maps;
+    uint64_t count = 0;
+    return sf_nmethod_read(vm, blob, &nmethod) &&
+           sf_vm_read(vm, SF_BLOB_OOP_MAPS, blob->whole.start, &maps) &&
+           (!maps || sf_vm_read(vm, SF_OOP_MAP_COUNT, maps, &count)) &&
+           nmethod.records.end - nmethod.records.start <=
+               (count + sentinels) * sf_vm_offset(vm, SF_RECORD_SIZE);
+}
+
+static enum sf_callees callees_of(const struct sf_vm *vm, const struct sf_frame *frame)
+{
+    /* A method's entry takes its lock. */
+    if (frame->bci == -1)
+        return SF_CALLS_RUNTIME;
+    struct sf_method method;
+    uint8_t opcode;
+    if (frame->bci < 0 || !sf_method_read(vm, frame->method, &method))
+        return SF_CALLS_ANYTHING;
+    uint64_t address = method.bytecodes.start + (uint64_t)frame->bci;
+    if (!sf_range_holds(method.bytecodes, address))
+        return SF_CALLS_NOTHING;
+    return sf_read_u8(&vm->memory, address, &opcode) ? sf_callees_of(opcode) : SF_CALLS_ANYTHING;
+}
+
+struct sf_pruning sf_pruning_of(const struct sf_vm *vm, struct sf_frame_chain chain,
+                                bool is_borrowed)
+{
+    bool is_caller = !(chain.frames->flags & SF_FRAME_INTERRUPTED);
+    size_t innermost = chain.count - 1;
+    const struct sf_pruning method_alone = {
+        .dropped = (uint16_t)innermost, .is_borrowed = is_borrowed, .lacks_bci = true};
+
+    /* No inlined code runs while the frame is built or taken down. And a borrowed record is that of
+     * another call, or of a trap: its bytecode says nothing of who made this call. */
+    if ((innermost > 0 && chain.frames->place != SF_PLACE_BODY) || (is_borrowed && is_caller))
+        return method_alone;
+    while (innermost > 0 && callees_of(vm, &chain.frames[innermost]) == SF_CALLS_ANYTHING)
+        innermost--;
+    if (is_caller && callees_of(vm, &chain.frames[innermost]) == SF_CALLS_NOTHING)
+        return method_alone;
+    return (struct sf_pruning){.dropped = (uint16_t)innermost, .is_borrowed = is_borrowed};
+}
+
+/* Of everything that a pruning depends on. Never 0. */
+static uint64_t key_of(uint32_t stamp, struct sf_frame_chain chain)
+{
+    uint64_t key = sf_hash_word((uint64_t)stamp << 16 | (uint64_t)chain.frames->place << 8 |
+                                (chain.frames->flags & SF_FRAME_INTERRUPTED));
+    for (size_t i = 0; i < chain.count; i++)
+        key = sf_hash_word(sf_hash_word(key + chain.frames[i].method) +
+                           (uint32_t)chain.frames[i].bci);
+    return key | UINT64_C(1) << 63;
+}
+
+/* Cached, since bytecodes are dear to read in a signal handler. */
+static struct sf_pruning find_pruning(struct sf_walker *walker, struct sf_frame_chain chain)
+{
+    const struct sf_vm *vm = &walker->vm;
+    const struct sf_stamp_offsets offsets = sf_stamp_offsets_of(vm);
+    struct sf_blob blob;
+    uint32_t stamp;
+    if (!sf_blob_at(vm, chain.frames->pc, &blob) || blob.kind != SF_BLOB_NMETHOD ||
+        !sf_stamp_read(&vm->memory, &offsets, blob.whole.start, &stamp))
+        return (struct sf_pruning){0};
+    uint64_t key = key_of(sf_calls_stamp(walker->calls.generation, stamp), chain);
+    struct sf_pruning *cached = &walker->prunings[key % SF_CACHED_PRUNINGS];
+    if (cached->key != key || cached->dropped >= chain.count) {
+        *cached = sf_pruning_of(vm, chain, has_only_safepoint_records(vm, &blob));
+        cached->key = key;
+    }
+    return *cached;
+}
+
+void sf_prune_chains(struct sf_walker *walker, struct sf_trace *trace)
+{
+    size_t kept = 0;
+    for (size_t first = 0, last; first < trace->count; first = last + 1) {
+        for (last = first; last + 1 < trace->count && trace->frames[last].kind == SF_FRAME_INLINED;)
+            last++;
+        struct sf_frame *outermost = &trace->frames[last];
+        struct sf_pruning pruning = {0};
+        if (outermost->kind == SF_FRAME_COMPILED && (outermost->flags & SF_FRAME_APPROXIMATE))
+            pruning = find_pruning(
+                walker, (struct sf_frame_chain){&trace->frames[first], last + 1 - first});
+        if (pruning.lacks_bci)
+            outermost->bci = SF_NO_BCI;
+        for (size_t i = first + pruning.dropped; i <= last; i++, kept++) {
+            if (pruning.is_borrowed)
+                trace->frames[i].flags |= SF_FRAME_BORROWED;
+            if (kept != i)
+                trace->frames[kept] = trace->frames[i];
+        }
+    }
+    trace->count = kept;
+}
