@@ -20,8 +20,8 @@ void *sf_call_tree_create(const struct sf_profile_settings *settings)
     if (!tree)
         return NULL;
     tree->settings = *settings;
-    struct sf_call_node root = {.label = label_of(tree, SF_CATEGORY_THREAD, "all")};
-    if (sf_array_push(&tree->nodes, root))
+    (void)label_of(tree, SF_CATEGORY_THREAD, "all");
+    if (!tree->labels.failed)
         return tree;
     sf_call_tree_destroy(tree);
     return NULL;
@@ -30,18 +30,21 @@ void *sf_call_tree_create(const struct sf_profile_settings *settings)
 void sf_call_tree_destroy(void *writer)
 {
     struct sf_call_tree *tree = writer;
-    free(tree->nodes.items);
     sf_intern_clear(&tree->labels);
-    sf_intern_clear(&tree->edges);
-    sf_intern_clear(&tree->frames);
-    free(tree->frame_labels.items);
+    sf_intern_clear(&tree->frame_keys);
+    sf_intern_clear(&tree->paths);
+    free(tree->frames.items);
+    free(tree->weights.items);
+    free(tree->order.items);
     free(tree->key.items);
+    free(tree->path.items);
     free(tree);
 }
 
 static bool has_failed(const struct sf_call_tree *tree)
 {
-    return tree->labels.failed || tree->edges.failed || tree->frames.failed || tree->key.failed;
+    return tree->labels.failed || tree->frame_keys.failed || tree->paths.failed ||
+           tree->key.failed || tree->path.failed;
 }
 
 static size_t new_frame_label(struct sf_call_tree *tree, const struct surefoot_frame *frame)
@@ -54,109 +57,136 @@ static size_t new_frame_label(struct sf_call_tree *tree, const struct surefoot_f
     return label_of(tree, category, text);
 }
 
-/* Demangling and cleaning cost far more than a look-up. */
-static size_t frame_label(struct sf_call_tree *tree, const struct surefoot_frame *frame)
+/* Empties the key, and adds its frame to the path. Returns that frame if it is new, to be filled
+ * in: demangling and cleaning cost far more than a look-up. */
+static struct sf_call_frame *extend_path(struct sf_call_tree *tree)
+{
+    size_t number = sf_intern(&tree->frame_keys, tree->key.items, tree->key.count);
+    tree->key.count = 0;
+    sf_put_number(&tree->path, number);
+    if (has_failed(tree) || number < tree->frames.count)
+        return NULL;
+    tree->frame_keys.failed = !sf_array_push(&tree->frames, (struct sf_call_frame){0});
+    return tree->frame_keys.failed ? NULL : &tree->frames.items[number];
+}
+
+static void add_thread(struct sf_call_tree *tree, const struct sf_profiled_thread *thread)
+{
+    sf_put_number(&tree->key, SF_CATEGORY_THREAD);
+    sf_put_number(&tree->key, (uintptr_t)thread);
+    struct sf_call_frame *added = extend_path(tree);
+    if (added)
+        added->thread = thread;
+}
+
+/* A frame that only says something of the others. */
+static void add_mark(struct sf_call_tree *tree, enum sf_category category, const char *text)
+{
+    sf_put_number(&tree->key, 0);
+    sf_put_bytes(&tree->key, text, strlen(text));
+    struct sf_call_frame *added = extend_path(tree);
+    if (added)
+        added->label = label_of(tree, category, text);
+}
+
+static void add_frame(struct sf_call_tree *tree, const struct surefoot_frame *frame)
 {
     const struct sf_description *names = &frame->names;
-    uint8_t kind[] = {(uint8_t)sf_category_of(frame), frame->frame.cause};
-    tree->key.count = 0;
+    uint8_t traits = (frame->frame.kind == SF_FRAME_INLINED ? SF_CALL_INLINED : 0) |
+                     (frame->frame.kind == SF_FRAME_INTERPRETED ? SF_CALL_INTERPRETED : 0) |
+                     (frame->frame.flags & SF_FRAME_APPROXIMATE ? SF_CALL_APPROXIMATE : 0);
+    uint8_t kind[] = {(uint8_t)sf_category_of(frame), frame->frame.cause, traits};
     sf_put_bytes(&tree->key, kind, sizeof kind);
     sf_put_bytes(&tree->key, names->class_name, strlen(names->class_name) + 1);
     sf_put_bytes(&tree->key, names->name, strlen(names->name) + 1);
     sf_put_bytes(&tree->key, names->module, strlen(names->module));
-    size_t number = sf_intern(&tree->frames, tree->key.items, tree->key.count);
-    if (number == tree->frame_labels.count &&
-        !sf_array_push(&tree->frame_labels, new_frame_label(tree, frame)))
-        tree->frames.failed = true;
-    return has_failed(tree) ? 0 : tree->frame_labels.items[number];
-}
-
-/* Counts the sample in a child of `parent`, and returns that child. */
-static size_t descend(struct sf_call_tree *tree, size_t parent, size_t label,
-                      const struct sf_profiled_thread *thread, uint32_t weight)
-{
-    uint64_t edge[] = {parent, label, (uint64_t)thread};
-    size_t child = 1 + sf_intern(&tree->edges, edge, sizeof edge);
-    struct sf_call_node node = {.label = label,
-                                .parent = parent,
-                                .depth = tree->nodes.items[parent].depth + 1,
-                                .thread = thread};
-    if (child == tree->nodes.count && !sf_array_push(&tree->nodes, node))
-        tree->edges.failed = true;
-    if (has_failed(tree))
-        return 0;
-    tree->nodes.items[child].total += weight;
-    return child;
+    struct sf_call_frame *added = extend_path(tree);
+    if (added)
+        *added = (struct sf_call_frame){.label = new_frame_label(tree, frame), .traits = traits};
 }
 
 bool sf_call_tree_add(void *writer, const struct sf_sample *sample)
 {
     struct sf_call_tree *tree = writer;
     const struct surefoot_trace *trace = sample->trace;
-    uint32_t weight = sample->intervals;
-    if (weight == 0)
+    if (sample->intervals == 0)
         return true;
-    size_t node = 0;
-    tree->nodes.items[node].total += weight;
+    tree->path.count = 0;
     if (tree->settings.by_thread)
-        node = descend(tree, node, 0, sample->thread, weight);
+        add_thread(tree, sample->thread);
     if (trace->end != SF_END_ROOT || trace->count == 0) {
         char text[64];
         snprintf(text, sizeof text, "[incomplete: %s]", sf_end_name(trace->end));
-        node = descend(tree, node, label_of(tree, SF_CATEGORY_BROKEN, text), NULL, weight);
+        add_mark(tree, SF_CATEGORY_BROKEN, text);
     }
     for (size_t i = trace->count; i-- > 0;) {
-        enum sf_frame_kind kind = trace->frames[i].frame.kind;
-        node = descend(tree, node, frame_label(tree, &trace->frames[i]), NULL, weight);
-        tree->nodes.items[node].inlined += kind == SF_FRAME_INLINED ? weight : 0;
-        tree->nodes.items[node].interpreted += kind == SF_FRAME_INTERPRETED ? weight : 0;
+        add_frame(tree, &trace->frames[i]);
+        if (sf_has_borrowed_callees(trace, i))
+            add_mark(tree, SF_CATEGORY_APPROXIMATE, SF_APPROXIMATE_MARK);
     }
-    tree->nodes.items[node].self += weight;
-    return !has_failed(tree);
+    size_t number = sf_intern(&tree->paths, tree->path.items, tree->path.count);
+    if (number == tree->weights.count && !sf_array_push(&tree->weights, 0))
+        tree->paths.failed = true;
+    if (has_failed(tree))
+        return false;
+    tree->weights.items[number] += sample->intervals;
+    return true;
 }
 
-const char *sf_call_tree_name(const struct sf_call_tree *tree, size_t node)
+const char *sf_call_tree_name(const struct sf_call_tree *tree, size_t label)
 {
-    return sf_interned(&tree->labels, tree->nodes.items[node].label, NULL) + 1;
+    return sf_interned(&tree->labels, label, NULL) + 1;
 }
 
-static int compare_names(const void *left, const void *right, void *tree)
+struct sf_cursor sf_call_tree_path(const struct sf_call_tree *tree, size_t path)
 {
-    return strcmp(sf_call_tree_name(tree, *(const size_t *)left),
-                  sf_call_tree_name(tree, *(const size_t *)right));
+    struct sf_cursor cursor = {0};
+    cursor.at = (uint8_t *)sf_interned(&tree->paths, path, &cursor.left);
+    return cursor;
+}
+
+const struct sf_call_frame *sf_call_tree_next(const struct sf_call_tree *tree,
+                                              struct sf_cursor *path)
+{
+    return path->left > 0 ? &tree->frames.items[sf_get_number(path)] : NULL;
+}
+
+int sf_call_tree_compare(const struct sf_call_tree *tree, size_t left, size_t right)
+{
+    struct sf_cursor paths[] = {sf_call_tree_path(tree, left), sf_call_tree_path(tree, right)};
+    for (;;) {
+        const struct sf_call_frame *a = sf_call_tree_next(tree, &paths[0]);
+        const struct sf_call_frame *b = sf_call_tree_next(tree, &paths[1]);
+        if (!a || !b)
+            return !b - !a;
+        if (a->label == b->label)
+            continue;
+        int order = strcmp(sf_call_tree_name(tree, a->label), sf_call_tree_name(tree, b->label));
+        return order ? order : (a->label > b->label) - (a->label < b->label);
+    }
+}
+
+static int compare_paths(const void *left, const void *right, void *tree)
+{
+    return sf_call_tree_compare(tree, *(const size_t *)left, *(const size_t *)right);
 }
 
 bool sf_call_tree_finish(struct sf_call_tree *tree)
 {
-    struct sf_call_node *nodes = tree->nodes.items;
-    size_t *order = calloc(tree->nodes.count, sizeof *order);
-    for (size_t i = 0; order && i < tree->nodes.count; i++) {
-        order[i] = i;
-        if (nodes[i].thread) {
+    for (size_t i = 0; i < tree->frames.count; i++) {
+        const struct sf_profiled_thread *thread = tree->frames.items[i].thread;
+        if (thread) {
             char text[SF_FRAME_TEXT_SIZE];
-            snprintf(text, sizeof text, "[%s tid=%d]", nodes[i].thread->name, nodes[i].thread->tid);
-            nodes[i].label = label_of(tree, SF_CATEGORY_THREAD, text);
+            snprintf(text, sizeof text, "[%s tid=%d]", thread->name, thread->tid);
+            tree->frames.items[i].label = label_of(tree, SF_CATEGORY_THREAD, text);
         }
     }
-    bool can_sort = order && !has_failed(tree);
-    if (can_sort) {
-        qsort_r(order + 1, tree->nodes.count - 1, sizeof *order, compare_names, tree);
-        for (size_t i = tree->nodes.count; i-- > 1;) {
-            struct sf_call_node *parent = &nodes[nodes[order[i]].parent];
-            nodes[order[i]].next_sibling = parent->first_child;
-            parent->first_child = order[i];
-        }
-    }
-    free(order);
-    return can_sort;
-}
-
-size_t sf_call_tree_next(const struct sf_call_tree *tree, size_t node)
-{
-    const struct sf_call_node *nodes = tree->nodes.items;
-    if (nodes[node].first_child)
-        return nodes[node].first_child;
-    while (node && !nodes[node].next_sibling)
-        node = nodes[node].parent;
-    return nodes[node].next_sibling;
+    if (has_failed(tree))
+        return false;
+    for (size_t i = 0; i < tree->weights.count; i++)
+        if (!sf_array_push(&tree->order, i))
+            return false;
+    if (tree->order.count > 0)
+        qsort_r(tree->order.items, tree->order.count, sizeof(size_t), compare_paths, tree);
+    return true;
 }

@@ -1,27 +1,34 @@
-/* Samples merged by the names of their frames, from the root up. */
+/* Samples merged by the names of their frames. The tree is kept as its distinct paths, at a byte or
+ * two a frame: where stacks differ, a node for each frame would take fifty times as much. */
 #ifndef SF_PROFILE_CALL_TREE_H
 #define SF_PROFILE_CALL_TREE_H
 
 #include "profile/intern.h"
 #include "profile/sample.h"
 
-struct sf_call_node {
+/* The bits are those of flame_graph.html. */
+enum sf_call_trait {
+    SF_CALL_INLINED = 1 << 0,
+    SF_CALL_INTERPRETED = 1 << 1,
+    SF_CALL_APPROXIMATE = 1 << 2,
+    SF_CALL_TRAIT_BITS = 3,
+};
+
+struct sf_call_frame {
     size_t label;
-    size_t parent, first_child, next_sibling; /* 0 for none: the root is nobody's child */
-    uint32_t depth;
-    uint64_t total, self;
-    uint64_t inlined, interpreted;           /* parts of `total` */
+    unsigned traits;
     const struct sf_profiled_thread *thread; /* if it stands for one */
 };
 
 struct sf_call_tree {
     struct sf_profile_settings settings;
-    SF_ARRAY(struct sf_call_node) nodes; /* the first is the root */
-    struct sf_intern labels;             /* an enum sf_category, clean text and a terminator */
-    struct sf_intern edges;              /* by node, less one */
-    struct sf_intern frames;             /* their names as they came */
-    SF_ARRAY(size_t) frame_labels;
-    struct sf_buffer key;
+    struct sf_intern labels;     /* an enum sf_category, clean text and a terminator; first "all" */
+    struct sf_intern frame_keys; /* their names as they came */
+    SF_ARRAY(struct sf_call_frame) frames;
+    struct sf_intern paths; /* numbers of frames, from the root up */
+    SF_ARRAY(uint64_t) weights;
+    SF_ARRAY(size_t) order; /* of the paths, once it is finished */
+    struct sf_buffer key, path;
 };
 
 /* For a struct sf_profile_format. */
@@ -29,12 +36,18 @@ void *sf_call_tree_create(const struct sf_profile_settings *settings);
 bool sf_call_tree_add(void *writer, const struct sf_sample *sample);
 void sf_call_tree_destroy(void *writer);
 
-/* Names the threads, and links each node's children in the order of their names. Call it once. */
+/* Names the threads, and orders the paths by their labels. Call it once. */
 bool sf_call_tree_finish(struct sf_call_tree *tree);
 
-/* The node after this one, parents first, or 0 after the last. */
-size_t sf_call_tree_next(const struct sf_call_tree *tree, size_t node);
+struct sf_cursor sf_call_tree_path(const struct sf_call_tree *tree, size_t path);
 
-const char *sf_call_tree_name(const struct sf_call_tree *tree, size_t node);
+/* Takes the next frame off a path. NULL after the last. */
+const struct sf_call_frame *sf_call_tree_next(const struct sf_call_tree *tree,
+                                              struct sf_cursor *path);
+
+/* As strcmp(). Paths that differ only in their frames' traits are equal. */
+int sf_call_tree_compare(const struct sf_call_tree *tree, size_t left, size_t right);
+
+const char *sf_call_tree_name(const struct sf_call_tree *tree, size_t label);
 
 #endif

@@ -2,39 +2,34 @@
 #include "profile/call_tree.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* The format has no escapes, so a semicolon in a name becomes a colon. */
-static void append_name(struct sf_buffer *line, const char *name)
+static void print_path(const struct sf_call_tree *tree, size_t number, FILE *file)
 {
-    size_t start = line->count;
-    sf_put_bytes(line, name, strlen(name));
-    for (size_t i = start; i < line->count; i++)
-        if (line->items[i] == ';')
-            line->items[i] = ':';
-    sf_put_bytes(line, ";", 1);
+    struct sf_cursor path = sf_call_tree_path(tree, number);
+    for (const struct sf_call_frame *frame; (frame = sf_call_tree_next(tree, &path));) {
+        for (const char *at = sf_call_tree_name(tree, frame->label); *at; at++)
+            putc_unlocked(*at == ';' ? ':' : *at, file);
+        putc_unlocked(path.left > 0 ? ';' : ' ', file);
+    }
 }
 
 static bool finish(void *writer)
 {
     struct sf_call_tree *tree = writer;
-    struct sf_buffer line = {.failed = !sf_call_tree_finish(tree)};
-    size_t *ends = calloc(tree->nodes.count, sizeof *ends); /* of the line, by depth */
-    for (size_t i = 0; ends && !line.failed && (i = sf_call_tree_next(tree, i));) {
-        const struct sf_call_node *node = &tree->nodes.items[i];
-        line.count = ends[node->depth - 1];
-        append_name(&line, sf_call_tree_name(tree, i));
-        ends[node->depth] = line.count;
-        if (node->self > 0 && !line.failed) {
-            fwrite(line.items, 1, line.count - 1, tree->settings.file);
-            fprintf(tree->settings.file, " %" PRIu64 "\n", node->self);
-        }
+    if (!sf_call_tree_finish(tree))
+        return false;
+    const size_t *order = tree->order.items;
+    uint64_t weight = 0;
+    for (size_t i = 0; i < tree->order.count; i++) {
+        weight += tree->weights.items[order[i]];
+        if (i + 1 < tree->order.count && sf_call_tree_compare(tree, order[i], order[i + 1]) == 0)
+            continue;
+        print_path(tree, order[i], tree->settings.file);
+        fprintf(tree->settings.file, "%" PRIu64 "\n", weight);
+        weight = 0;
     }
-    bool finished = ends && !line.failed;
-    free(ends);
-    free(line.items);
-    return finished;
+    return true;
 }
 
 const struct sf_profile_format sf_collapsed_format = {

@@ -9,6 +9,23 @@ static const char page[] = {
 #include "flame_graph.html.inc"
     0};
 
+/* Its weight, how many frames it shares with the path before, and then the others. */
+static void print_path(const struct sf_call_tree *tree, size_t index, FILE *file)
+{
+    const size_t *order = tree->order.items;
+    struct sf_cursor path = sf_call_tree_path(tree, order[index]);
+    struct sf_cursor before =
+        index > 0 ? sf_call_tree_path(tree, order[index - 1]) : (struct sf_cursor){0};
+    const struct sf_call_frame *frame;
+    size_t shared = 0;
+    while ((frame = sf_call_tree_next(tree, &path)) && frame == sf_call_tree_next(tree, &before))
+        shared++;
+    fprintf(file, "%" PRIu64 " %zu", tree->weights.items[order[index]], shared);
+    for (; frame; frame = sf_call_tree_next(tree, &path))
+        fprintf(file, " %zu", frame->label << SF_CALL_TRAIT_BITS | frame->traits);
+    putc('\n', file);
+}
+
 static void print_profile(const struct sf_call_tree *tree, FILE *file)
 {
     fprintf(file, "<pre hidden id=\"about\" data-interval-us=\"%" PRIu32 "\">",
@@ -19,13 +36,9 @@ static void print_profile(const struct sf_call_tree *tree, FILE *file)
         sf_markup_print(file, sf_interned(&tree->labels, i, NULL));
         putc('\n', file);
     }
-    fputs("</pre>\n<pre hidden id=\"nodes\">", file);
-    size_t i = 0;
-    do {
-        const struct sf_call_node *node = &tree->nodes.items[i];
-        fprintf(file, "%" PRIu32 " %zu %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", node->depth,
-                node->label, node->total, node->inlined, node->interpreted);
-    } while ((i = sf_call_tree_next(tree, i)));
+    fputs("</pre>\n<pre hidden id=\"paths\">", file);
+    for (size_t i = 0; i < tree->order.count; i++)
+        print_path(tree, i, file);
     fputs("</pre>\n", file);
 }
 

@@ -11,7 +11,7 @@
 #include <time.h>
 
 #define HEADER_SIZE 68
-#define CHUNK_SIZE (8U << 20)
+#define CHUNK_SIZE (3U << 20) /* writing one takes three times as much memory */
 
 /* A clock that was far behind must not fill the file. */
 #define MAX_EVENTS_PER_SAMPLE 1000
@@ -114,16 +114,29 @@ static const char *frame_type(const struct surefoot_frame *frame)
     return sf_category_of(frame) == SF_CATEGORY_VM ? "VM" : types[frame->frame.kind];
 }
 
+static void put_frame(struct jfr *jfr, const struct surefoot_frame *frame)
+{
+    uint64_t method = pool_method(jfr, frame);
+    uint64_t type = pool_text(jfr, SF_JFR_FRAME_TYPE, frame_type(frame));
+    int32_t line = frame->names.line > 0 ? frame->names.line : -1;
+    int32_t bci = frame->frame.bci >= 0 ? frame->frame.bci : -1;
+    PUT_NUMBERS(&jfr->stack, method, (uint32_t)line, (uint32_t)bci, type);
+}
+
+/* The mark is a frame, not a field: some readers take a frame's layout for granted. */
 static uint64_t pool_stack(struct jfr *jfr, const struct surefoot_trace *trace)
 {
-    PUT_NUMBERS(&jfr->stack, trace->end != SF_END_ROOT, trace->count);
+    static const struct surefoot_frame mark = {
+        {.kind = SF_FRAME_INLINED, .bci = SF_NO_BCI},
+        {.class_name = "", .name = SF_APPROXIMATE_MARK, .signature = "", .module = ""}};
+    size_t count = trace->count;
+    for (size_t i = 0; i < trace->count; i++)
+        count += sf_has_borrowed_callees(trace, i);
+    PUT_NUMBERS(&jfr->stack, trace->end != SF_END_ROOT, count);
     for (size_t i = 0; i < trace->count; i++) {
-        const struct surefoot_frame *frame = &trace->frames[i];
-        uint64_t method = pool_method(jfr, frame);
-        uint64_t type = pool_text(jfr, SF_JFR_FRAME_TYPE, frame_type(frame));
-        int32_t line = frame->names.line > 0 ? frame->names.line : -1;
-        int32_t bci = frame->frame.bci >= 0 ? frame->frame.bci : -1;
-        PUT_NUMBERS(&jfr->stack, method, (uint32_t)line, (uint32_t)bci, type);
+        if (sf_has_borrowed_callees(trace, i))
+            put_frame(jfr, &mark);
+        put_frame(jfr, &trace->frames[i]);
     }
     return pool(jfr, SF_JFR_STACK_TRACE, &jfr->stack);
 }

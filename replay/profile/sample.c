@@ -18,6 +18,13 @@ enum sf_category sf_category_of(const struct surefoot_frame *frame)
     }
 }
 
+bool sf_has_borrowed_callees(const struct surefoot_trace *trace, size_t index)
+{
+    const struct sf_frame *frame = &trace->frames[index].frame;
+    return frame->kind == SF_FRAME_COMPILED && (frame->flags & SF_FRAME_BORROWED) && index > 0 &&
+           trace->frames[index - 1].frame.kind == SF_FRAME_INLINED;
+}
+
 static void cut_parameters(char *name)
 {
     unsigned depth = 0;

@@ -46,9 +46,16 @@ enum sf_category {
     SF_CATEGORY_NATIVE = 'n',
     SF_CATEGORY_BROKEN = 'b',
     SF_CATEGORY_THREAD = 't',
+    SF_CATEGORY_APPROXIMATE = 'a',
 };
 
 enum sf_category sf_category_of(const struct surefoot_frame *frame);
+
+/* A frame of its own, so that the names of methods stay as they are. */
+#define SF_APPROXIMATE_MARK "[approximate]"
+
+/* Whether that mark goes between this frame and those that are inlined in it. */
+bool sf_has_borrowed_callees(const struct surefoot_trace *trace, size_t index);
 
 /* A frame that is not Java, as "JavaThread::run", "[libz.so.1]" or "[gap: unknown_code]". The
  * result is not yet cleaned (output/text.h), and may or may not be in `out`. */

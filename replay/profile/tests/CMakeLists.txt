@@ -4,15 +4,18 @@ add_custom_command(
   OUTPUT ${jar}
   COMMAND ${Java_JAVAC_EXECUTABLE} -source 8 -target 8 -g -Xlint:all,-options -d classes
           ${CMAKE_CURRENT_SOURCE_DIR}/Busy.java ${CMAKE_CURRENT_SOURCE_DIR}/Events.java
+          ${CMAKE_CURRENT_SOURCE_DIR}/Copying.java
   COMMAND ${Java_JAR_EXECUTABLE} cf ${jar} -C classes .
-  DEPENDS Busy.java Events.java
+  DEPENDS Busy.java Copying.java Events.java
   VERBATIM)
 add_custom_target(profile_tests_jar ALL DEPENDS ${jar})
 sf_add_test_program(known_profile SOURCES known_profile.c LIBRARIES sf_profile)
+sf_add_unit_test(profile_distinct_test SOURCES distinct_test.c LIBRARIES sf_profile)
 
 set(run env PROFILE_TESTS_JAR=${jar} ${CMAKE_CURRENT_SOURCE_DIR})
 sf_add_live_test(profile_launch EMULATED COMMAND ${run}/launch_test.sh)
 sf_add_live_test(profile_attach EMULATED COMMAND ${run}/attach_test.sh)
+sf_add_live_test(profile_chains COMMAND ${run}/chains_test.sh)
 sf_add_live_test(profile_jfr COMMAND ${run}/formats_test.sh jfr $<TARGET_FILE:known_profile>)
 if(CMAKE_CROSSCOMPILING)
   return()

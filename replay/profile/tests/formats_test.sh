@@ -11,7 +11,8 @@ test_collapsed() {
     "$known_profile" 1 >/dev/null
     same "collapsed stacks" "[${hostile/;/:} tid=100];call_stub;app/Main.main;app/Odd.${hostile/;/:} 5
 [main tid=100];[incomplete: too_deep];call_stub;app/Main.main;JavaCalls::call;[libz.so.1] 1
-[main tid=100];call_stub;app/Main.main;app/Sum.all;app/Sum.add 4" "$(<known.collapsed)"
+[main tid=100];call_stub;app/Main.main;app/Sum.all;[approximate];app/Far.away 1
+[main tid=100];call_stub;app/Main.main;app/Sum.all;app/Sum.add 3" "$(<known.collapsed)"
 }
 
 test_page() {
@@ -24,32 +25,50 @@ test_page() {
 summary: 10 samples of 10 ms
 injected: 0
 colours: 6
-width: 40%
+width: 30%
 hover: app/Odd.$hostile
 numbers: 5 samples (50.00%), 5 in itself
-zoomed: 100%, 6 frames
-back: 40%, 15 frames
+borrowed: hatched; 1 samples (10.00%), 1 in itself, 100.00% inlined, 100.00% approximate
+zoomed: 75%, 8 frames
+back: 30%, 17 frames
 search: 2 frames; Found in 4 of 10 samples (40.00%)" \
         "$(sed -n '/^NOTES$/,/^END$/{//d; s/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g; p}' dom)"
+
+    # A thousand stacks of a hundred frames, each wide enough to draw, that differ from the first on.
+    awk '/id="paths"/ { printf "<pre hidden id=\"paths\">"; is_old = 1
+                        for (i = 0; i < 1000; i++) {
+                            printf "1 0"
+                            for (bit = 9; bit > -91; bit--) printf " %d", 8 + 8 * (int(i / 2 ^ bit) % 2)
+                            print ""
+                        } }
+         /^<\/pre>/ { is_old = 0 } !is_old' known.html >wide.html
+    "$(dirname "$0")/../../tests/page-dom" wide.html >dom
+    local boxes
+    boxes=$(grep -o '<div class' dom | wc -l)
+    ((boxes > 100 && boxes <= 10000)) || fail "the page draws $boxes frames"
 }
 
 test_jfr() {
     [[ -x $JAVA_HOME/bin/jfr ]] || skip "this JDK has no Flight Recorder"
     local root='app.Main.main(I)V:42 Interpreted|stub.call_stub()V:-1 Stub'
     local inlined="whole|app.Sum.add(I)V:42 Inlined|app.Sum.all(I)V:42 JIT compiled|$root"
+    local interpreted=${inlined/Inlined/Interpreted}
+    local borrowed=${inlined/Sum.add(I)V:42/Far.away(I)V:42 Inlined|inlined.[approximate]()V:-1}
     local native="libz.so.1.[libz.so.1]()V:-1 Native code|libjvm.so.JavaCalls::call()V:-1 VM|$root"
     local odd="whole|app.Odd.$hostile(I)V:42 JIT compiled|$root"
-    "$known_profile" 400000 >/dev/null
+    "$known_profile" 200000 >/dev/null
     "$JAVA_HOME/bin/jfr" summary known.jfr | grep -x ' Chunks: 2'
     "$JAVA_HOME/bin/java" -cp "$PROFILE_TESTS_JAR" Events known.jfr | cut -d'|' -f1,3- | uniq -c |
         sed 's/^ *//' >events
-    same "what RecordingFile reads" "3 jdk.ExecutionSample|main||$inlined
-1 jdk.AsyncStackTrace|main|1 biased|$inlined
-1 jdk.ExecutionSample|main||$inlined
+    same "what RecordingFile reads" "1 jdk.ExecutionSample|main||$borrowed
+1 jdk.AsyncStackTrace|main|1 biased|$borrowed
+2 jdk.ExecutionSample|main||$inlined
 1 jdk.AsyncStackTrace|main|2|$inlined
+1 jdk.ExecutionSample|main||$interpreted
+1 jdk.AsyncStackTrace|main|2|$interpreted
 1 jdk.ExecutionSample|main||truncated|$native
 1 jdk.AsyncStackTrace|main|3 failed|truncated|$native
-400000 jdk.AsyncStackTrace|$hostile|fffffffffffffffe|whole|$native
+200000 jdk.AsyncStackTrace|$hostile|fffffffffffffffe|whole|$native
 5 jdk.ExecutionSample|$hostile||$odd
 1 jdk.AsyncStackTrace|$hostile|4|$odd" "$(<events)"
 
@@ -57,7 +76,7 @@ test_jfr() {
     "$JAVA_HOME/bin/jfr" print known.jfr >printed
     same "samples in jfr print" 10 "$(grep -c '^jdk.ExecutionSample {' printed)"
     grep -q '^    app.Sum.add(int) line: 42' printed || fail "jfr print shows: $(<printed)"
-    same "tags in JSON" '[1,2,3,-2,4]' "$("$JAVA_HOME/bin/jfr" print --json --events AsyncStackTrace known.jfr |
+    same "tags in JSON" '[1,2,2,3,-2,4]' "$("$JAVA_HOME/bin/jfr" print --json --events AsyncStackTrace known.jfr |
         jq -c '[.recording.events[].values.tag]')"
 }
 

@@ -10,9 +10,12 @@
 
 #define HOSTILE "</pre></script><img src=x onerror=\"document.title='taken'\">&amp;\n\xff"
 
-#define JAVA(how, owner, method)                                                                   \
+#define JAVA(how, owner, method) FLAGGED(0, how, owner, method)
+#define BORROWED(how, owner, method)                                                               \
+    FLAGGED(SF_FRAME_APPROXIMATE | SF_FRAME_BORROWED, how, owner, method)
+#define FLAGGED(bits, how, owner, method)                                                          \
     {                                                                                              \
-        {.kind = (how), .bci = 7},                                                                 \
+        {.kind = (how), .bci = 7, .flags = (bits)},                                                \
         {                                                                                          \
             owner, method, "(I)V", "", 42, "", 0, 0                                                \
         }                                                                                          \
@@ -28,6 +31,11 @@
 
 static const struct surefoot_frame inlined[] = {JAVA(SF_FRAME_INLINED, "app/Sum", "add"),
                                                 JAVA(SF_FRAME_COMPILED, "app/Sum", "all"), ROOT};
+static const struct surefoot_frame borrowed[] = {BORROWED(SF_FRAME_INLINED, "app/Far", "away"),
+                                                 BORROWED(SF_FRAME_COMPILED, "app/Sum", "all"),
+                                                 ROOT};
+static const struct surefoot_frame interpreted[] = {
+    JAVA(SF_FRAME_INTERPRETED, "app/Sum", "add"), JAVA(SF_FRAME_COMPILED, "app/Sum", "all"), ROOT};
 static const struct surefoot_frame hostile[] = {JAVA(SF_FRAME_COMPILED, "app/Odd", HOSTILE), ROOT};
 static const struct surefoot_frame native[] = {
     OTHER(SF_FRAME_NATIVE, "", "libz.so.1"),
@@ -92,8 +100,9 @@ static void send_trace(struct sf_receiver *receiver, uint32_t intervals,
 static void send_all(struct sf_receiver *receiver, unsigned long copies)
 {
     name_thread(receiver, SF_MESSAGE_THREAD_STARTED, 1, "not yet named");
-    SEND(3, inlined, .tag = 1, .outcome = SUREFOOT_APPROXIMATE);
-    SEND(1, inlined, .tag = 2);
+    SEND(1, borrowed, .tag = 1, .outcome = SUREFOOT_APPROXIMATE);
+    SEND(2, inlined, .tag = 2);
+    SEND(1, interpreted, .tag = 2);
     SEND(1, native, .tag = 3, .outcome = SUREFOOT_INCOMPLETE, .end = SF_END_TOO_DEEP);
     name_thread(receiver, SF_MESSAGE_THREAD_ENDED, 1, "main");
     name_thread(receiver, SF_MESSAGE_THREAD_STARTED, 2, HOSTILE);
