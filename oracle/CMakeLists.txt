@@ -9,11 +9,13 @@ target_include_directories(sf_judge PUBLIC . include)
 target_link_libraries(sf_judge PUBLIC sf_corpus)
 
 add_library(sf_session STATIC
+  session/attach_socket.c
+  session/attachable.c
   session/jstack.c
   session/launch.c
   session/mail.c
   session/session.c)
-target_link_libraries(sf_session PUBLIC sf_judge)
+target_link_libraries(sf_session PUBLIC sf_judge PRIVATE sf_image)
 
 add_library(surefoot-probe MODULE
   probe/agct.c

@@ -1,6 +1,7 @@
 #include "session/jstack.h"
 
 #include "judge/judge.h"
+#include "session/attach_socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -65,11 +66,21 @@ static bool read_output(struct sf_jstack *jstack, int input)
     return false;
 }
 
+/* Left to itself, jstack signals a JVM even where that can only make it print a dump. */
+static bool open_attach_socket(pid_t pid)
+{
+    struct sf_attach_target target;
+    struct sf_error ignored;
+    int connection =
+        sf_attach_find(pid, &target, &ignored) ? sf_attach_connect(&target, &ignored) : -1;
+    return connection >= 0 && close(connection) == 0;
+}
+
 bool sf_jstack_run(struct sf_jstack *jstack, const char *home, pid_t pid)
 {
     char path[PATH_MAX + 16];
     int ends[2];
-    if (!find_tool(home, path, sizeof path) || pipe2(ends, O_CLOEXEC))
+    if (!find_tool(home, path, sizeof path) || !open_attach_socket(pid) || pipe2(ends, O_CLOEXEC))
         return false;
     pid_t tool = spawn_tool(path, pid, ends[1]);
     close(ends[1]);

@@ -15,6 +15,7 @@ sf_add_unit_test(profile_distinct_test SOURCES distinct_test.c LIBRARIES sf_prof
 set(run env PROFILE_TESTS_JAR=${jar} ${CMAKE_CURRENT_SOURCE_DIR})
 sf_add_live_test(profile_launch EMULATED COMMAND ${run}/launch_test.sh)
 sf_add_live_test(profile_attach EMULATED COMMAND ${run}/attach_test.sh)
+sf_add_live_test(profile_refusal COMMAND ${run}/refusal_test.sh)
 sf_add_live_test(profile_chains COMMAND ${run}/chains_test.sh)
 sf_add_live_test(profile_jfr COMMAND ${run}/formats_test.sh jfr $<TARGET_FILE:known_profile>)
 if(CMAKE_CROSSCOMPILING)

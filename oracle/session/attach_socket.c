@@ -1,0 +1,179 @@
+#include "session/attach_socket.h"
+
+#include "core/support/error.h"
+#include "image/mappings.h"
+#include "session/attachable.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define PATIENCE_SECONDS 10
+#define POLL_US 20000
+#define POLLS (PATIENCE_SECONDS * 1000000 / POLL_US)
+
+/* As in "Uid:\treal\teffective\t...". */
+static unsigned effective_id(const char *line)
+{
+    char *rest;
+    (void)strtoul(line + strlen("Uid:"), &rest, 10);
+    return (unsigned)strtoul(rest, NULL, 10);
+}
+
+static bool read_status(pid_t pid, struct sf_attach_target *target, struct sf_error *error)
+{
+    char line[512];
+    snprintf(line, sizeof line, "/proc/%d/status", (int)pid);
+    FILE *status = fopen(line, "re");
+    if (!status)
+        return sf_fail(error, "there is no process %d", (int)pid);
+    while (fgets(line, sizeof line, status)) {
+        const char *last = strrchr(line, '\t');
+        if (!last)
+            continue;
+        if (strncmp(line, "Tgid:", 5) == 0)
+            target->pid = target->own_pid = (pid_t)strtol(last, NULL, 10);
+        else if (strncmp(line, "NStgid:", 7) == 0)
+            target->own_pid = (pid_t)strtol(last, NULL, 10);
+        else if (strncmp(line, "State:", 6) == 0)
+            target->is_stopped = last[1] == 'T';
+        else if (strncmp(line, "Uid:", 4) == 0)
+            target->user = effective_id(line);
+        else if (strncmp(line, "Gid:", 4) == 0)
+            target->group = effective_id(line);
+        else if (strncmp(line, "SigCgt:", 7) == 0)
+            target->handles_sigquit = strtoull(last, NULL, 16) >> (SIGQUIT - 1) & 1;
+    }
+    fclose(status);
+    return true;
+}
+
+bool sf_attach_mapped_file(const struct sf_attach_target *target, const char *part, char *path,
+                           size_t size, struct sf_error *error)
+{
+    struct sf_mappings mappings = {0};
+    bool is_read = sf_mappings_read(&mappings, target->pid, error);
+    bool is_found = false;
+    for (size_t i = 0; is_read && !is_found && i < mappings.count; i++) {
+        is_found = strstr(mappings.items[i].path, part) != NULL;
+        snprintf(path, size, "%s%s", target->root, mappings.items[i].path);
+    }
+    sf_mappings_deinit(&mappings);
+    return is_read &&
+           (is_found || sf_fail(error, "process %d is not a HotSpot JVM", (int)target->pid));
+}
+
+bool sf_attach_find(pid_t pid, struct sf_attach_target *target, struct sf_error *error)
+{
+    char path[PATH_MAX];
+    *target = (struct sf_attach_target){.pid = pid};
+    snprintf(target->root, sizeof target->root, "/proc/%d/root", (int)pid);
+    return read_status(pid, target, error) &&
+           sf_attach_mapped_file(target, "/libjvm.so", path, sizeof path, error);
+}
+
+/* Before JDK 10 the JVM hangs up on a caller whose effective user or group is not its own, root
+ * included. `file` is the socket's, opened while we could still reach it. */
+static bool call_as_owner(int connection, int file, const struct sf_attach_target *target)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", file);
+    uid_t user = geteuid();
+    gid_t group = getegid();
+    bool has_changed = user == 0 && setegid(target->group) == 0;
+    if (has_changed && seteuid(target->user) != 0)
+        errno = 0; /* later JDKs accept root as it is */
+    bool is_connected = connect(connection, (const struct sockaddr *)&address, sizeof address) == 0;
+    return (!has_changed || (seteuid(user) == 0 && setegid(group) == 0)) && is_connected;
+}
+
+/* A file in /tmp may be left over from another process, or planted by one. */
+static int try_to_connect(const struct sf_attach_target *target)
+{
+    const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/tmp/.java_pid%d", target->root, (int)target->own_pid);
+    int file = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (connection >= 0 &&
+        !(setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
+          call_as_owner(connection, file, target) &&
+          getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+          peer.pid == target->pid)) {
+        close(connection);
+        connection = -1;
+    }
+    close(file);
+    return connection;
+}
+
+/* Some file systems let a change of owner pass without making it. */
+static bool create_trigger(const char *path, uid_t user, struct sf_error *error)
+{
+    unlink(path);
+    int file = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+    if (file < 0)
+        return sf_fail(error, "cannot create %s: %s", path, strerror(errno));
+    struct stat status;
+    bool is_owned =
+        fchown(file, user, (gid_t)-1) == 0 && fstat(file, &status) == 0 && status.st_uid == user;
+    close(file);
+    if (!is_owned)
+        unlink(path);
+    return is_owned || sf_fail(error, "cannot give %s to the JVM's user", path);
+}
+
+/* The JVM opens its socket if it finds the trigger when it gets SIGQUIT. */
+static int summon_listener(const struct sf_attach_target *target, struct sf_error *error)
+{
+    char trigger[PATH_MAX];
+    snprintf(trigger, sizeof trigger, "%s/tmp/.attach_pid%d", target->root, (int)target->own_pid);
+    if (!sf_is_attachable(target, error) || !create_trigger(trigger, target->user, error))
+        return -1;
+    if (kill(target->pid, SIGQUIT) != 0) {
+        sf_fail(error, "cannot attach to JVM %d: %s", (int)target->pid, strerror(errno));
+        unlink(trigger);
+        return -1;
+    }
+    for (unsigned i = 0; i < POLLS; i++) {
+        int connection = try_to_connect(target);
+        if (connection >= 0) {
+            unlink(trigger);
+            return connection;
+        }
+        usleep(POLL_US);
+    }
+    /* The trigger stays: the JVM may yet come to the signal. */
+    sf_fail(error, "JVM %d does not answer", (int)target->pid);
+    return -1;
+}
+
+/* Once the socket is open, a second signal prints the dump. So commands take turns, by a lock on
+ * the process's folder in /proc. */
+int sf_attach_connect(const struct sf_attach_target *target, struct sf_error *error)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d", (int)target->pid);
+    int lock = open(path, O_RDONLY | O_CLOEXEC);
+    for (unsigned i = 0; i < POLLS && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EAGAIN; i++)
+        usleep(POLL_US);
+    int connection = try_to_connect(target);
+    if (connection < 0)
+        connection = summon_listener(target, error);
+    if (lock >= 0)
+        close(lock);
+    return connection;
+}
