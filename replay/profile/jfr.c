@@ -11,7 +11,7 @@
 #include <time.h>
 
 #define HEADER_SIZE 68
-#define CHUNK_SIZE (3U << 20) /* writing one takes three times as much memory */
+#define CHUNK_SIZE (2U << 20) /* writing one takes about four times as much memory */
 
 /* A clock that was far behind must not fill the file. */
 #define MAX_EVENTS_PER_SAMPLE 1000

@@ -56,7 +56,7 @@ test_jfr() {
     local borrowed=${inlined/Sum.add(I)V:42/Far.away(I)V:42 Inlined|inlined.[approximate]()V:-1}
     local native="libz.so.1.[libz.so.1]()V:-1 Native code|libjvm.so.JavaCalls::call()V:-1 VM|$root"
     local odd="whole|app.Odd.$hostile(I)V:42 JIT compiled|$root"
-    "$known_profile" 200000 >/dev/null
+    "$known_profile" 140000 >/dev/null
     "$JAVA_HOME/bin/jfr" summary known.jfr | grep -x ' Chunks: 2'
     "$JAVA_HOME/bin/java" -cp "$PROFILE_TESTS_JAR" Events known.jfr | cut -d'|' -f1,3- | uniq -c |
         sed 's/^ *//' >events
@@ -68,7 +68,7 @@ test_jfr() {
 1 jdk.AsyncStackTrace|main|2|$interpreted
 1 jdk.ExecutionSample|main||truncated|$native
 1 jdk.AsyncStackTrace|main|3 failed|truncated|$native
-200000 jdk.AsyncStackTrace|$hostile|fffffffffffffffe|whole|$native
+140000 jdk.AsyncStackTrace|$hostile|fffffffffffffffe|whole|$native
 5 jdk.ExecutionSample|$hostile||$odd
 1 jdk.AsyncStackTrace|$hostile|4|$odd" "$(<events)"
 
