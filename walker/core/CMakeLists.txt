@@ -8,6 +8,7 @@ add_library(sf_core STATIC
   analysis/forms.c
   analysis/inert.c
   analysis/instruction.c
+  analysis/jumps.c
   analysis/paths.c
   analysis/state.c
   analysis/x86_64.c
