@@ -3,6 +3,7 @@
 
 #include "core/hotspot/nmethod.h"
 #include "core/hotspot/unsigned5.h"
+#include "core/walk/archive.h"
 
 #include <string.h>
 
@@ -169,6 +170,16 @@ void sf_keep_native_code(struct sf_capturer *capturer, const struct sf_module *m
     sf_keep(capturer, is_running ? code_around(module, address, BEFORE_PC, AFTER_PC)
                                  : code_around(module, address, NEAR_RETURN, NEAR_RETURN));
     keep_function_without_cfi(capturer, module, address);
+}
+
+bool sf_keep_archived_stub(struct sf_capturer *capturer, uint64_t address)
+{
+    struct sf_archived_stub stub;
+    if (!sf_archived_stub_at(&capturer->vm, capturer->flow, address, &stub))
+        return false;
+    sf_keep(capturer, stub.code);
+    sf_keep_generated_code(capturer, stub.target);
+    return true;
 }
 
 /* qemu puts AArch64's on an anonymous page. */

@@ -29,6 +29,7 @@ add_library(sf_core STATIC
   support/error.c
   support/map.c
   walk/arch.c
+  walk/archive.c
   walk/catcher.c
   walk/compiled.c
   walk/continuation.c

@@ -54,6 +54,10 @@ void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int vers
         .has_line_table_flag = 1,
         /* StubCodeDesc in stubCodeGenerator.hpp: JDK 9 dropped a serial number after the name. */
         .stub_descriptor = {0, 16, version >= 9 ? 24 : 32, version >= 9 ? 32 : 40},
+        /* VtableStub in vtableStubs.hpp. */
+        .vtable_stub = {0, 10, 12, 14, 16},
+        /* MetaspaceShared::generate_vtable_methods(), which JDK 10 removed. */
+        .archive_has_vtable_patchers = version < 10,
         /* class frame in frame.hpp: JDK 19 put an oop map before the platform's two members. */
         .frame_object = {8, version >= 19 ? 40 : 32, version >= 19 ? 48 : 40},
         /* continuationEntry.hpp: an empty member comes first, and takes up a word. */
@@ -79,10 +83,10 @@ enum sf_blob_kind sf_blob_kind_from_name(const char *name)
     } classes[] = {
         {SF_NMETHOD_NAME, SF_BLOB_NMETHOD},
         {"native nmethod", SF_BLOB_NATIVE_WRAPPER},
-        {"I2C/C2I adapters", SF_BLOB_ADAPTER},
+        {SF_ADAPTER_BLOB_NAME, SF_BLOB_ADAPTER},
         {"MethodHandles adapters", SF_BLOB_METHOD_HANDLES},
-        {"vtable chunks", SF_BLOB_DISPATCH},
-        {"InlineCacheBuffer", SF_BLOB_DISPATCH},
+        {"vtable chunks", SF_BLOB_VTABLE_STUBS},
+        {"InlineCacheBuffer", SF_BLOB_INLINE_CACHES},
         {"DeoptimizationBlob", SF_BLOB_DEOPTIMIZATION},
         {"UncommonTrapBlob", SF_BLOB_DEOPTIMIZATION},
         {"SafepointBlob", SF_BLOB_SAFEPOINT},

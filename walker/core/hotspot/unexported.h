@@ -31,6 +31,10 @@ struct sf_unexported {
         uint8_t next, name, begin, end;
     } stub_descriptor;
     struct {
+        uint8_t next, ame_offset, npe_offset, is_vtable_stub, size;
+    } vtable_stub;
+    bool archive_has_vtable_patchers;
+    struct {
         uint8_t pc, fp, unextended_sp;
     } frame_object;
     struct {
@@ -51,19 +55,21 @@ enum sf_blob_kind {
     SF_BLOB_NATIVE_WRAPPER,
     SF_BLOB_ADAPTER,        /* i2c, then c2i */
     SF_BLOB_METHOD_HANDLES, /* entered as an interpreted method is */
-    SF_BLOB_DISPATCH,       /* frameless routines, with data between them */
+    SF_BLOB_VTABLE_STUBS,   /* frameless routines, each behind a VtableStub */
+    SF_BLOB_INLINE_CACHES,  /* likewise, behind an ICStub */
     SF_BLOB_DEOPTIMIZATION, /* replaces its caller's frame */
     SF_BLOB_SAFEPOINT,      /* entered from a poll, with no call */
 };
 
 #define SF_NMETHOD_NAME "nmethod"
+#define SF_ADAPTER_BLOB_NAME "I2C/C2I adapters"
 
 /* The two native methods of jdk.internal.vm.Continuation whose wrappers switch stacks. */
 #define SF_CONTINUATION_CLASS "jdk/internal/vm/Continuation"
 #define SF_CONTINUATION_ENTER "enterSpecial"
 #define SF_CONTINUATION_YIELD "doYield"
 
-/* A blob's C++ class, which says how it is entered, shows only in its name. */
+/* A blob's C++ class says how it is entered. Without CodeBlobKind, it shows only in the name. */
 enum sf_blob_kind sf_blob_kind_from_name(const char *name);
 
 /* Likewise, only its description says that a codelet is where interpreted methods start. */

@@ -5,12 +5,10 @@
 
 #include "core/analysis/flow.h"
 #include "core/hotspot/nmethod.h"
+#include "core/hotspot/stubs.h"
 #include "core/walk/calls.h"
 
 #define SF_MAX_INLINE_DEPTH 1024
-
-/* Stands for the one stub that HotSpot does not name: a call's own, inside the caller's blob. */
-#define SF_STATIC_CALL_STUB_NAME 1
 
 enum sf_site_trait {
     SF_SITE_INTERPRETER = 1 << 0,    /* `method` locates the frame's Method */
