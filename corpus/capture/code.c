@@ -187,8 +187,8 @@ bool sf_keep_signal_return(struct sf_capturer *capturer, uint64_t address)
 {
     static const uint32_t trampoline[] = {0xd2801168 /* mov x8, #139 */, 0xd4000001 /* svc #0 */};
     uint32_t code[SF_COUNT_OF(trampoline)];
-    if (capturer->vm.arch != sf_arch_info(SF_ARCH_AARCH64) || address % sizeof *code != 0 ||
-        !sf_read(&capturer->vm.memory, address, code, sizeof code) ||
+    if (capturer->vm.arch->id != SF_ARCH_AARCH64 || capturer->vm.arch->is_darwin ||
+        address % sizeof *code != 0 || !sf_read(&capturer->vm.memory, address, code, sizeof code) ||
         memcmp(code, trampoline, sizeof code) != 0)
         return false;
     struct sf_range range = sf_range_of(address, sizeof code);

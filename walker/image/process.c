@@ -85,6 +85,7 @@ static struct sf_image *find_image(void *context, const struct sf_mapping *mappi
 
 bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_error *error)
 {
+    sf_module_list_set_address_bits(list, sf_host_address_bits());
     struct sf_mappings mappings = {0};
     bool refreshed = sf_mappings_read(&mappings, pid, error) &&
                      sf_module_list_update(list, &mappings, find_image, &pid, error);
