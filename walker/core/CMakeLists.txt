@@ -41,6 +41,7 @@ add_library(sf_core STATIC
   walk/memory.c
   walk/modules.c
   walk/names.c
+  walk/preempt_stub.c
   walk/prefetch.c
   walk/prefetch_names.c
   walk/prune.c
@@ -51,6 +52,7 @@ add_library(sf_core STATIC
   walk/site_native.c
   walk/site_nmethod.c
   walk/stretches.c
+  walk/thawed.c
   walk/walk.c
   walk/walker.c
   walk/wild_call.c

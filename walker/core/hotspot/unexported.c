@@ -35,6 +35,10 @@ static void describe_aarch64(struct sf_unexported *facts, int version)
     facts->exception_pc_register = SF_X3;
     facts->code_entry_alignment = 64;
     facts->colour_bits = 16;
+    /* call_VM_leaf_base() in macroAssembler_aarch64.cpp. */
+    facts->leaf_call_push = 2 * SF_WORD_SIZE;
+    /* patch_return_pc_with_preempt_stub() in continuationHelper_aarch64.inline.hpp. */
+    facts->preemption_returns_from_stub = true;
 }
 
 void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int version)
@@ -64,6 +68,8 @@ void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int vers
         .continuation_entry = {8, 16},
         /* thaw_size() in continuationFreezeThaw.cpp. */
         .thaw_margin_words = 4,
+        /* thaw_slow() in the same file. */
+        .slow_thaw_frames = {2, 1},
         /* markWord.hpp. */
         .compact_class_shift = 42,
     };

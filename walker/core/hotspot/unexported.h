@@ -22,6 +22,7 @@ struct sf_unexported {
     uint8_t thread_register;
     uint8_t exception_pc_register;
     int32_t call_wrapper_slot;
+    int32_t leaf_call_push;        /* bytes that a stub with an aligned sp saves to call the VM */
     uint64_t code_entry_alignment; /* for releases in which the flag is a constant */
     uint8_t excluded_bytes;        /* byte values, from 0 up, that UNSIGNED5 never emits */
     bool collector_stores_bci;     /* in place of the bytecode pointer, during a full collection */
@@ -40,7 +41,11 @@ struct sf_unexported {
     struct {
         uint8_t parent, continuation;
     } continuation_entry;
-    uint8_t thaw_margin_words;   /* what a thaw reserves beyond its chunk's frames */
+    bool preemption_returns_from_stub; /* the runtime stub does, and not its call of the VM */
+    uint8_t thaw_margin_words;         /* what a thaw reserves beyond its chunk's frames */
+    struct {
+        uint8_t on_mount, on_return;
+    } slow_thaw_frames;
     uint8_t compact_class_shift; /* of the class pointer in a mark word */
     /* ZGC's colour takes a fixed number of low bits, or else ends with the remap bit that is set.
      */

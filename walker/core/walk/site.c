@@ -1,4 +1,5 @@
 #include "core/walk/archive.h"
+#include "core/walk/preempt_stub.h"
 #include "core/walk/site_parts.h"
 
 struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range code,
@@ -104,7 +105,8 @@ SF_RARE static void in_stub(const struct sf_site_source *source, const struct sf
     } else if (blob->kind == SF_BLOB_METHOD_HANDLES) {
         routine.code = stub.code;
         in_adapter(source, &routine, SF_ENTRY_INTERPRETED_CALL, site);
-    } else if (!in_thaw_stub(source, stub.code, site)) {
+    } else if (!in_thaw_stub(source, stub.code, site) &&
+               !sf_site_in_preempt_stub(source, stub.code, site)) {
         uint64_t entry = is_dispatch(blob->kind) ? 0 : stub.code.start;
         sf_site_find_rule(source->flow, &routine, entry, site);
     }

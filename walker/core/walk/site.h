@@ -25,6 +25,7 @@ enum sf_site_trait {
     SF_SITE_YIELD = 1 << 11,
     SF_SITE_WHOLE_FRAME = 1 << 12,     /* an interpreted frame with every slot in place */
     SF_SITE_METHOD_IN_DOUBT = 1 << 13, /* a stub, unless `method` locates a Method of this entry */
+    SF_SITE_PREEMPTED = 1 << 14,       /* the caller is in place, but only a chunk has its pc */
 };
 
 struct sf_site {
