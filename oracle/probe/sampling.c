@@ -125,5 +125,6 @@ static void on_timer(const ucontext_t *context, uint32_t intervals)
 bool sf_sampling_start(struct sf_error *error)
 {
     sf_java_truth_init();
-    return sf_sampler_start(sf_probe()->options->interval_us * UINT64_C(1000), on_timer, error);
+    return sf_sampler_start(sf_probe()->options->interval_us * UINT64_C(1000), on_timer, NULL,
+                            error);
 }

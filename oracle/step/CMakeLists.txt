@@ -8,6 +8,7 @@ target_sources(surefoot-probe PRIVATE
   coverage.c
   follow.c
   grading.c
+  guarded_memory.c
   interpreted.c
   keeper.c
   method_ids.c
@@ -22,6 +23,6 @@ target_sources(surefoot-probe PRIVATE
   thread.c
   triggers.c
   walkers.c)
-target_link_libraries(surefoot-probe PRIVATE sf_image sf_live)
+target_link_libraries(surefoot-probe PRIVATE sf_image)
 
 add_subdirectory(tests)

@@ -4,6 +4,7 @@
 #include "core/support/error.h"
 #include "probe/probe.h"
 #include "step/grading.h"
+#include "step/guarded_memory.h"
 #include "step/interpreted.h"
 #include "step/signals.h"
 #include "step/skip.h"
@@ -234,8 +235,8 @@ static bool start_controller(JNIEnv *env)
 static void JNICALL on_vm_init(jvmtiEnv *environment, JNIEnv *env, jthread object)
 {
     sf_sites_init();
-    if (!failure->message[0] && sf_processor_init(failure) && sf_grading_init(failure) &&
-        sf_interpreted_init(sf_walkers_memory(), failure) && sf_signals_install(failure) &&
+    if (!failure->message[0] && sf_processor_init(failure) && sf_signals_install(failure) &&
+        sf_grading_init(failure) && sf_interpreted_init(&sf_guarded_memory, failure) &&
         start_controller(env))
         on_thread_start(environment, env, object);
 }

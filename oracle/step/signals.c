@@ -4,6 +4,7 @@
 #include "core/support/error.h"
 #include "step/burst.h"
 #include "step/controller.h"
+#include "step/guarded_memory.h"
 #include "step/skip.h"
 #include "step/triggers.h"
 
@@ -97,6 +98,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
  * blocked until this handler returns, stops the thread there. */
 static void on_fault(int number, siginfo_t *info, void *context)
 {
+    if (sf_guarded_memory_recover(context))
+        return;
     struct sf_stepped_thread *thread = sf_stepped_thread();
     bool was_step = thread && thread->state == SF_THREAD_STEPPING &&
                     sf_processor_cancel_step(&thread->processor, context);

@@ -2,9 +2,9 @@
 
 #include "core/support/error.h"
 #include "image/process.h"
-#include "live/own_memory.h"
 #include "probe/agct.h"
 #include "probe/probe.h"
+#include "step/guarded_memory.h"
 #include "step/method_ids.h"
 #include "step/shadow.h"
 #include "step/site.h"
@@ -16,7 +16,6 @@
 
 static struct sf_module_list *module_list;
 static struct sf_modules modules; /* the walker's own copy */
-static struct sf_memory memory;
 static struct sf_walker *walker;
 
 static struct sf_frame frames[MAX_WALK_FRAMES];
@@ -53,10 +52,11 @@ bool sf_walkers_init(struct sf_error *error)
     module_list = sf_module_list_create();
     if (!module_list)
         return sf_fail_no_memory(error);
-    if (!refresh(error) || !sf_own_memory_open(&memory, error))
+    if (!refresh(error))
         return false;
     modules = *sf_walkers_modules();
-    walker = sf_walker_create(&(struct sf_target){SF_HOST_ARCH, memory, &modules}, error);
+    walker =
+        sf_walker_create(&(struct sf_target){SF_HOST_ARCH, sf_guarded_memory, &modules}, error);
     if (walker)
         sf_method_ids_init(sf_walker_vm(walker));
     return walker;
@@ -65,11 +65,6 @@ bool sf_walkers_init(struct sf_error *error)
 const struct sf_modules *sf_walkers_modules(void)
 {
     return sf_module_list_published(module_list);
-}
-
-const struct sf_memory *sf_walkers_memory(void)
-{
-    return &memory;
 }
 
 static uint64_t method_key(void *context, const struct sf_frame *frame)

@@ -23,7 +23,6 @@ void sf_walkers_refresh(void);
 
 /* The rest is safe in a signal handler. */
 const struct sf_modules *sf_walkers_modules(void);
-const struct sf_memory *sf_walkers_memory(void);
 
 void sf_walkers_ask(const ucontext_t *context, struct sf_attempts *attempts);
 

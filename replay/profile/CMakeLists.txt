@@ -17,7 +17,7 @@ target_include_directories(sf_profile PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(sf_profile PUBLIC sf_replay sf_live sf_message
                       PRIVATE sf_judge PkgConfig::replay_libraries)
 
-target_sources(surefoot PRIVATE ../commands/profile.c agent_link.c attach.c run.c)
+target_sources(surefoot PRIVATE ../commands/profile.c agent_link.c attach.c run.c summary.c)
 target_link_libraries(surefoot PRIVATE sf_profile)
 add_dependencies(surefoot surefoot-agent)
 

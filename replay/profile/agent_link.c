@@ -76,14 +76,6 @@ static bool is_running(pid_t child)
     return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0;
 }
 
-/* The kernel takes over 10 ms to open its first perf_event clock, which the JVM need not wait for.
- */
-static void wake_kernel_clocks(void)
-{
-    const uint64_t never_ns = INT64_MAX;
-    sf_os_clock_close(sf_os_clock_open(sf_os_thread_id(), never_ns));
-}
-
 int sf_link_by_launch(const struct sf_profile_options *options, pid_t *child,
                       struct sf_error *error)
 {
@@ -92,7 +84,6 @@ int sf_link_by_launch(const struct sf_profile_options *options, pid_t *child,
     int connection = -1;
     if (listen_in("", geteuid(), options, &listener, error) &&
         sf_launch_with_agent(command, AGENT, listener.agent_options, false, child, error)) {
-        wake_kernel_clocks();
         struct pollfd call = {listener.socket, POLLIN, 0};
         while (poll(&call, 1, POLL_MS) == 0 && is_running(*child))
             continue;

@@ -24,15 +24,13 @@ struct sf_receiver {
     struct sf_map threads; /* by id: the latest to have it */
     struct thread *kept;   /* earlier ones, which the writer refers to */
     uint64_t now_ns;
-    struct surefoot_counts counts;
-    bool has_agents_counts;
+    struct sf_received totals;
     size_t filled;
     union {
         struct sf_message header;
         struct sf_trace_message trace;
         struct sf_thread_message thread;
         struct sf_failure_message failure;
-        struct sf_counts_message counts;
         char bytes[SF_MAX_MESSAGE_SIZE];
     } message;
 };
@@ -123,6 +121,37 @@ static bool take_thread(struct sf_receiver *receiver, const struct sf_thread_mes
     return name_thread(thread, message->name);
 }
 
+static bool is_in(const struct surefoot_frame *frame, const char *package)
+{
+    return strncmp(frame->names.class_name, package, strlen(package)) == 0;
+}
+
+/* `java Main.java` has javac run first. */
+static bool has_program_code(const struct surefoot_trace *trace)
+{
+    bool is_compiling_source = false;
+    for (size_t i = trace->count; i-- > 0;) {
+        const struct surefoot_frame *frame = &trace->frames[i];
+        is_compiling_source |= is_in(frame, "com/sun/tools/javac/launcher/");
+        if (frame->names.class_name[0] && !is_in(frame, "java/") && !is_in(frame, "jdk/") &&
+            !is_in(frame, "sun/") &&
+            !(is_compiling_source && (is_in(frame, "com/sun/") || is_in(frame, "javax/"))))
+            return true;
+    }
+    return false;
+}
+
+static void add_to_totals(struct sf_received *totals, const struct surefoot_trace *trace,
+                          uint32_t intervals)
+{
+    totals->counts.requests++;
+    totals->counts.outcomes[trace->outcome]++;
+    totals->counts.incomplete[sf_trace_cause(trace)] += trace->outcome == SUREFOOT_INCOMPLETE;
+    totals->intervals += intervals;
+    totals->frames += trace->count;
+    totals->has_program_code = totals->has_program_code || has_program_code(trace);
+}
+
 static bool take_trace(struct sf_receiver *receiver, const struct sf_trace_message *message)
 {
     const struct surefoot_trace *trace = &message->trace;
@@ -134,10 +163,8 @@ static bool take_trace(struct sf_receiver *receiver, const struct sf_trace_messa
         return false;
     thread->is_sampled = true;
 
-    receiver->counts.requests++;
-    receiver->counts.outcomes[trace->outcome]++;
-    receiver->counts.incomplete[sf_trace_cause(trace)] += trace->outcome == SUREFOOT_INCOMPLETE;
     uint32_t intervals = message->header.kind == SF_MESSAGE_SAMPLE ? message->intervals : 0;
+    add_to_totals(&receiver->totals, trace, intervals);
     return receiver->format->add(receiver->writer,
                                  &(struct sf_sample){trace, &thread->public, intervals});
 }
@@ -155,10 +182,6 @@ static bool take_message(struct sf_receiver *receiver, struct sf_error *error)
     switch (receiver->message.header.kind) {
     case SF_MESSAGE_FAILURE:
         return sf_fail(error, "%s", receiver->message.failure.error.message);
-    case SF_MESSAGE_COUNTS:
-        receiver->counts = receiver->message.counts.counts;
-        receiver->has_agents_counts = true;
-        return true;
     case SF_MESSAGE_SAMPLE:
     case SF_MESSAGE_REQUEST:
         return take_trace(receiver, &receiver->message.trace) || sf_fail_no_memory(error);
@@ -195,8 +218,7 @@ bool sf_receiver_finish(struct sf_receiver *receiver, struct sf_error *error)
     return receiver->format->finish(receiver->writer) || sf_fail_no_memory(error);
 }
 
-bool sf_receiver_counts(const struct sf_receiver *receiver, struct surefoot_counts *counts)
+const struct sf_received *sf_receiver_totals(const struct sf_receiver *receiver)
 {
-    *counts = receiver->counts;
-    return receiver->has_agents_counts;
+    return &receiver->totals;
 }

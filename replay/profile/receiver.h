@@ -18,7 +18,12 @@ bool sf_receiver_take(struct sf_receiver *receiver, const void *bytes, size_t si
 /* Writes what has come. */
 bool sf_receiver_finish(struct sf_receiver *receiver, struct sf_error *error);
 
-/* Returns false if the agent never sent its own counts, so that these lack what it dropped. */
-bool sf_receiver_counts(const struct sf_receiver *receiver, struct surefoot_counts *counts);
+struct sf_received {
+    struct surefoot_counts counts; /* without those that the agent dropped */
+    uint64_t intervals, frames;
+    bool has_program_code; /* some sample is not the JVM's own, or its launcher's */
+};
+
+const struct sf_received *sf_receiver_totals(const struct sf_receiver *receiver);
 
 #endif

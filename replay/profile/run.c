@@ -2,10 +2,9 @@
 
 #include "commands/command.h"
 #include "core/support/error.h"
-#include "live/message.h"
 #include "output/markup.h"
 #include "profile/agent_link.h"
-#include "profile/receiver.h"
+#include "profile/summary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,10 +12,14 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define POLL_MS 100
+#define LONGEST_PAUSE_MS 50
+#define CALM_BACKLOG (256U << 10)
+/* Far more than a JVM has on its way to main(), and far fewer than fill a chunk of a recording. */
+#define FRAMES_OF_A_RUNNING_PROGRAM 200000
 #define PATIENCE_NS (10 * SF_NS_PER_SECOND)
 
 static volatile sig_atomic_t is_interrupted;
@@ -46,12 +49,15 @@ static void catch_interrupts(void)
 struct output {
     FILE *file;
     bool is_new;
+    bool has_contents;
     bool is_begun;
 };
 
 static bool open_output(const char *path, struct output *output, struct sf_error *error)
 {
-    *output = (struct output){.is_new = access(path, F_OK) != 0};
+    struct stat status = {0};
+    *output = (struct output){.is_new = stat(path, &status) != 0};
+    output->has_contents = status.st_size > 0;
     output->file = fopen(path, "ae");
     return output->file || sf_fail(error, "%s: %s", path, strerror(errno));
 }
@@ -64,32 +70,76 @@ static void begin_output(struct output *output)
     output->is_begun = true;
 }
 
-/* Hanging up on one side asks the agent to stop, and to send what it still has. */
-static bool receive(int connection, uint64_t seconds, struct sf_receiver *receiver,
-                    struct output *output, struct sf_error *error)
+struct session {
+    int connection;
+    struct sf_channel *channel;
+    struct sf_receiver *receiver;
+    struct output *output;
+    bool has_hung_up;
+};
+
+/* Takes a queueful at most, since the agent may write faster than this reads. Once the agent has
+ * gone, a message that is not finished never will be. */
+static bool take_messages(struct session *session, bool is_agent_gone, struct sf_error *error)
 {
-    static char bytes[1U << 16];
-    uint64_t end_ns = seconds ? sf_os_now_ns() + seconds * SF_NS_PER_SECOND : UINT64_MAX;
-    bool has_hung_up = false;
-    for (uint64_t heard_ns = 0; !has_hung_up || sf_os_now_ns() < heard_ns + PATIENCE_NS;) {
-        if (!has_hung_up && (is_interrupted || sf_os_now_ns() >= end_ns)) {
-            shutdown(connection, SHUT_WR);
-            has_hung_up = true;
-            heard_ns = sf_os_now_ns();
-        }
-        if (poll(&(struct pollfd){connection, POLLIN, 0}, 1, POLL_MS) <= 0)
-            continue;
-        ssize_t size = recv(connection, bytes, sizeof bytes, 0);
-        if (size <= 0)
-            break;
-        if (!sf_receiver_take(receiver, bytes, (size_t)size, error))
+    struct sf_queue *queue = &session->channel->queue;
+    const struct sf_received *received = sf_receiver_totals(session->receiver);
+    for (size_t i = 0; i < SF_QUEUE_CELLS; i++) {
+        size_t size;
+        const struct sf_message *message = sf_queue_front(queue, &size);
+        if (message && !sf_receiver_take(session->receiver, message, size, error))
             return false;
-        struct surefoot_counts counts;
-        if (sf_receiver_counts(receiver, &counts) || counts.requests > 0)
-            begin_output(output);
-        heard_ns = sf_os_now_ns();
+        if (received->has_program_code || received->frames > FRAMES_OF_A_RUNNING_PROGRAM)
+            begin_output(session->output);
+        if ((!message && !is_agent_gone) || !sf_queue_pop(queue))
+            break;
     }
-    return output->is_begun || sf_fail(error, "the JVM ended before it could be sampled");
+    return true;
+}
+
+/* Hanging up on one side asks the agent to stop. It hangs up too once it has. */
+static bool receive(struct session *session, uint64_t seconds, struct sf_error *error)
+{
+    uint64_t end_ns = seconds ? sf_os_now_ns() + seconds * SF_NS_PER_SECOND : UINT64_MAX;
+    int pause_ms = LONGEST_PAUSE_MS / 4;
+    for (bool is_agent_gone = false; !is_agent_gone;) {
+        if (!session->has_hung_up && (is_interrupted || sf_os_now_ns() >= end_ns)) {
+            shutdown(session->connection, SHUT_WR);
+            session->has_hung_up = true;
+            end_ns = sf_os_now_ns() + PATIENCE_NS;
+        }
+        is_agent_gone =
+            poll(&(struct pollfd){session->connection, POLLRDHUP, 0}, 1, pause_ms) > 0 ||
+            (session->has_hung_up && sf_os_now_ns() >= end_ns);
+        if (sf_queue_backlog(&session->channel->queue) > CALM_BACKLOG)
+            pause_ms /= 2;
+        else if (pause_ms < LONGEST_PAUSE_MS)
+            pause_ms++;
+        if (!take_messages(session, is_agent_gone, error))
+            return false;
+    }
+    return session->channel->has_ended || sf_receiver_totals(session->receiver)->frames > 0 ||
+           sf_fail(error, "the JVM ended before it could be sampled");
+}
+
+/* Leaves the child to be waited for. */
+static bool program_fails(void)
+{
+    siginfo_t info = {0};
+    return child > 0 &&
+           TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child, &info, WEXITED | WNOWAIT)) == 0 &&
+           info.si_status != 0;
+}
+
+/* A JVM starts, and is sampled, before it finds that there is no such main class. */
+static bool decide_on_output(const struct session *session, struct sf_error *error)
+{
+    struct output *output = session->output;
+    if (!output->is_begun && output->has_contents && !session->has_hung_up && program_fails())
+        return sf_fail(error, "the program failed before any of its code was sampled, "
+                              "so the output file is left as it was");
+    begin_output(output);
+    return true;
 }
 
 /* Arguments may hold secrets, and the page may be passed on. */
@@ -101,33 +151,44 @@ static void make_title(const struct sf_profile_options *options, char *title, si
              (int)(strlen(name) - strlen(options->format->extension)), name);
 }
 
-static int write_profile(int connection, const struct sf_profile_options *options,
-                         struct output *output)
+static int write_profile(struct session *session, const struct sf_profile_options *options)
+{
+    struct sf_error error;
+    bool is_whole = receive(session, options->seconds, &error) && decide_on_output(session, &error);
+    sf_os_hang_up(session->connection);
+    if (!is_whole)
+        sf_message("%s", error.message);
+    if (!session->output->is_begun)
+        return SF_EXIT_UNUSABLE;
+    if (!sf_receiver_finish(session->receiver, &error))
+        return sf_unusable(&error);
+    sf_profile_print_summary(sf_receiver_totals(session->receiver), session->channel,
+                             options->interval_us, stderr);
+    if (is_whole && !session->channel->has_ended)
+        sf_message("the JVM broke off; the profile has its samples up to then");
+    return is_whole && session->channel->has_ended ? SF_EXIT_OK : SF_EXIT_PARTIAL;
+}
+
+static int profile(int connection, const struct sf_profile_options *options, struct output *output)
 {
     char title[512];
     make_title(options, title, sizeof title);
     struct sf_profile_settings settings = {output->file, title, options->interval_us,
                                            options->by_thread};
-    struct sf_receiver *receiver = sf_receiver_create(options->format, &settings);
-    struct sf_error error;
-    bool is_whole = receiver ? receive(connection, options->seconds, receiver, output, &error)
-                             : sf_fail_no_memory(&error);
-    close(connection);
-    if (!is_whole)
-        sf_message("%s", error.message);
-
+    struct session session = {connection, sf_os_accept_memory(connection, sizeof *session.channel),
+                              sf_receiver_create(options->format, &settings), output, false};
     int status = SF_EXIT_UNUSABLE;
-    if (output->is_begun && !sf_receiver_finish(receiver, &error)) {
-        sf_message("%s", error.message);
-    } else if (output->is_begun) {
-        struct surefoot_counts counts;
-        bool is_counted = sf_receiver_counts(receiver, &counts);
-        sf_counts_print(&counts, "samples", stderr);
-        if (is_whole && !is_counted)
-            sf_message("the JVM broke off, so its last samples are missing");
-        status = is_whole && is_counted ? SF_EXIT_OK : SF_EXIT_PARTIAL;
-    }
-    sf_receiver_destroy(receiver);
+    if (!session.channel)
+        sf_message("the agent shares no memory for its samples. The JVM's own output may say why, "
+                   "or it holds another version of Surefoot");
+    else if (!session.receiver)
+        sf_message("out of memory");
+    else
+        status = write_profile(&session, options);
+    if (session.channel)
+        sf_os_unmap(session.channel, sizeof *session.channel);
+    sf_receiver_destroy(session.receiver);
+    close(connection);
     return status;
 }
 
@@ -156,7 +217,7 @@ int sf_profile_run(const struct sf_profile_options *options)
                                       : sf_link_by_attach(options, &error);
     if (connection >= 0 && !options->command && !options->seconds)
         sf_message("sampling JVM %d until it exits, or until Ctrl-C", (int)options->pid);
-    int status = connection < 0 ? sf_unusable(&error) : write_profile(connection, options, &output);
+    int status = connection < 0 ? sf_unusable(&error) : profile(connection, options, &output);
 
     if (!sf_report_close(output.file, options->path, &error))
         status = sf_unusable(&error);

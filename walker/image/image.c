@@ -14,6 +14,7 @@
 
 /* Several times the loaded size of the largest libraries in use. */
 #define MAX_COPY_SIZE (UINT64_C(1) << 30)
+#define MAX_READ_SIZE (32 << 20)
 
 static void widen(uint64_t *start, uint64_t *end, const Elf64_Phdr *segment)
 {
@@ -93,7 +94,7 @@ static bool map_macho_file(struct sf_image *image, int fd, struct sf_error *erro
     return true;
 }
 
-static bool map_file(struct sf_image *image, int fd, struct sf_error *error)
+static bool map_file(struct sf_image *image, int fd, bool may_change, struct sf_error *error)
 {
     struct sf_memory file = sf_file_view(&fd);
     if (is_macho(&file, 0))
@@ -101,14 +102,16 @@ static bool map_file(struct sf_image *image, int fd, struct sf_error *error)
     Elf64_Ehdr header;
     if (!read_headers(image, &file, 0, &header, error))
         return false;
-    image->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    image->is_read = may_change && lseek(fd, 0, SEEK_END) <= MAX_READ_SIZE;
+    image->elf = elf_begin(fd, image->is_read ? ELF_C_READ : ELF_C_READ_MMAP, NULL);
     image->file.data = (const unsigned char *)elf_rawfile(image->elf, &image->file.size);
     if (!image->file.data || elf_cntl(image->elf, ELF_C_FDDONE) != 0)
         return sf_fail(error, "%s", elf_errmsg(-1));
     return true;
 }
 
-static bool open_file(struct sf_image *image, const char *path, struct sf_error *error)
+static bool open_file(struct sf_image *image, const char *path, bool may_change,
+                      struct sf_error *error)
 {
     /* Paths come from the target, and opening a device or a pipe can block or have effects. */
     struct stat status;
@@ -117,7 +120,7 @@ static bool open_file(struct sf_image *image, const char *path, struct sf_error 
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return sf_fail(error, "%s", strerror(errno));
-    bool mapped = map_file(image, fd, error);
+    bool mapped = map_file(image, fd, may_change, error);
     close(fd);
     return mapped;
 }
@@ -133,8 +136,13 @@ static struct sf_image *create(struct sf_error *error)
 
 struct sf_image *sf_image_open(const char *path, struct sf_error *error)
 {
+    return sf_image_open_changing(path, false, error);
+}
+
+struct sf_image *sf_image_open_changing(const char *path, bool may_change, struct sf_error *error)
+{
     struct sf_image *image = create(error);
-    if (image && open_file(image, path, error))
+    if (image && open_file(image, path, may_change, error))
         return image;
     sf_image_destroy(image);
     return NULL;
@@ -218,7 +226,7 @@ void sf_image_destroy(struct sf_image *image)
 void sf_image_release_pages(const struct sf_image *image)
 {
     for (; image; image = image->debug)
-        if (!sf_image_is_copy(image))
+        if (!sf_image_is_copy(image) && !image->is_read)
             (void)madvise((void *)image->file.data, image->file.size, MADV_DONTNEED);
 }
 

@@ -24,6 +24,10 @@ struct sf_memory sf_file_view(int *fd);
 
 struct sf_image *sf_image_open(const char *path, struct sf_error *error);
 
+/* A mapped file raises SIGBUS if it is rewritten while it is read. With `may_change`, an ELF file
+ * of up to 32 MiB is read into memory instead. */
+struct sf_image *sf_image_open_changing(const char *path, bool may_change, struct sf_error *error);
+
 /* The image whose header is loaded at `address`: the vDSO, or a library whose file is gone. It
  * lacks whatever `memory` lacks. An ELF image is copied, and has only its exported symbols; a
  * Mach-O image goes on reading through `memory`, whose context must outlive it. */

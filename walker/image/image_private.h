@@ -13,6 +13,7 @@ struct sf_image {
     Elf *elf;               /* either this */
     struct sf_macho *macho; /* or this, whose segments are listed as ELF would list them */
     bool is_mapped;         /* `file` is to be unmapped */
+    bool is_read;           /* libelf has read `file` into the heap */
     unsigned char *copy;    /* what `elf` reads, for an image copied from memory */
     uint64_t copy_base;     /* the loader adds this to some entries of the dynamic section */
     struct sf_bytes file;

@@ -22,6 +22,7 @@ struct entry {
     uint64_t inode;
     uint64_t base;
     bool loaded;
+    bool doubted;
     bool whole;
     struct sf_symbol_table variables;
     struct tables *tables;
@@ -81,7 +82,7 @@ static bool publish(struct sf_module_list *list)
     if (!state)
         return false;
     state->older = atomic_load(&list->state);
-    state->modules = (struct sf_modules){state->items, 0, list->modules.address_bits};
+    state->modules = (struct sf_modules){state->items, 0};
     for (const struct entry *entry = list->entries; entry; entry = entry->next) {
         if (entry->loaded)
             state->items[state->modules.count++] = describe(entry);
@@ -136,11 +137,6 @@ void sf_module_list_destroy(struct sf_module_list *list)
         state = older;
     }
     free(list);
-}
-
-void sf_module_list_set_address_bits(struct sf_module_list *list, unsigned bits)
-{
-    list->modules.address_bits = bits;
 }
 
 const struct sf_modules *sf_module_list_modules(const struct sf_module_list *list)
@@ -204,9 +200,9 @@ static bool may_begin_module(const struct sf_mappings *mappings, size_t index)
     return false;
 }
 
-static const struct entry *entry_at(const struct sf_module_list *list, uint64_t address)
+static struct entry *entry_at(const struct sf_module_list *list, uint64_t address)
 {
-    for (const struct entry *entry = list->entries; entry; entry = entry->next) {
+    for (struct entry *entry = list->entries; entry; entry = entry->next) {
         const struct sf_image_layout *layout = sf_image_layout(entry->image);
         if (entry->loaded && address - entry->base >= layout->start &&
             address - entry->base < layout->end)
@@ -245,7 +241,7 @@ bool sf_module_list_update(struct sf_module_list *list, const struct sf_mappings
 {
     bool changed = false;
     for (struct entry *entry = list->entries; entry; entry = entry->next) {
-        bool loaded = entry->loaded && is_loaded(entry, mappings);
+        bool loaded = entry->loaded && !entry->doubted && is_loaded(entry, mappings);
         changed |= loaded != entry->loaded;
         entry->loaded = loaded;
     }
@@ -260,6 +256,13 @@ bool sf_module_list_update(struct sf_module_list *list, const struct sf_mappings
     }
     changed |= list->entries != newest;
     return ((!changed || publish(list)) && added) || sf_fail_no_memory(error);
+}
+
+void sf_module_list_doubt(struct sf_module_list *list, uint64_t address)
+{
+    struct entry *entry = entry_at(list, address);
+    if (entry)
+        entry->doubted = true;
 }
 
 static bool convert(struct entry *entry, const struct sf_wanted *wanted)

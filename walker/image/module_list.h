@@ -16,9 +16,6 @@ struct sf_module_list;
 struct sf_module_list *sf_module_list_create(void);
 void sf_module_list_destroy(struct sf_module_list *list);
 
-/* Call it before modules are added. */
-void sf_module_list_set_address_bits(struct sf_module_list *list, unsigned bits);
-
 /* For sf_target.modules. The pointer stays the same, and its contents follow every change. */
 const struct sf_modules *sf_module_list_modules(const struct sf_module_list *list);
 
@@ -33,6 +30,9 @@ typedef struct sf_image *sf_image_finder(void *context, const struct sf_mapping 
 /* Adds the modules that are new in `mappings`, and drops those that are gone. */
 bool sf_module_list_update(struct sf_module_list *list, const struct sf_mappings *mappings,
                            sf_image_finder *find, void *context, struct sf_error *error);
+
+/* Has the next update read the module at this address anew, although its file may seem the same. */
+void sf_module_list_doubt(struct sf_module_list *list, uint64_t address);
 
 /* Converts every module that is not yet converted whole. */
 bool sf_module_list_cover_all(struct sf_module_list *list, struct sf_error *error);

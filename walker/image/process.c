@@ -47,7 +47,7 @@ struct sf_memory sf_process_view(pid_t *pid)
 }
 
 static struct sf_image *open_if_loaded(const char *root, const struct sf_mapping *mapping,
-                                       const struct sf_memory *memory)
+                                       const struct sf_memory *memory, bool may_change)
 {
     char path[PATH_MAX];
     struct sf_error ignored;
@@ -55,7 +55,7 @@ static struct sf_image *open_if_loaded(const char *root, const struct sf_mapping
                           (int)sf_mapping_path_length(mapping->path), mapping->path);
     if (mapping->path[0] != '/' || length < 0 || (size_t)length >= sizeof path)
         return NULL;
-    struct sf_image *image = sf_image_open(path, &ignored);
+    struct sf_image *image = sf_image_open_changing(path, may_change, &ignored);
     if (!image || sf_image_match(image, memory, mapping->start) != SF_MATCH_SAME) {
         sf_image_destroy(image);
         return NULL;
@@ -64,17 +64,25 @@ static struct sf_image *open_if_loaded(const char *root, const struct sf_mapping
     return image;
 }
 
+struct search {
+    pid_t pid;
+    struct sf_memory memory;
+    bool (*is_permanent)(uint64_t address); /* or NULL */
+};
+
 static struct sf_image *find_image(void *context, const struct sf_mapping *mapping)
 {
-    struct sf_memory memory = sf_process_view(context);
+    const struct search *search = context;
+    const struct sf_memory memory = search->memory;
+    bool may_change = search->is_permanent && !search->is_permanent(mapping->start);
     struct sf_error ignored;
     char root[64];
-    snprintf(root, sizeof root, "/proc/%d/root", (int)*(pid_t *)context);
+    snprintf(root, sizeof root, "/proc/%d/root", (int)search->pid);
 
     /* The kernel gives paths within another mount namespace, but from outside a chroot. */
-    struct sf_image *image = open_if_loaded(root, mapping, &memory);
+    struct sf_image *image = open_if_loaded(root, mapping, &memory, may_change);
     if (!image)
-        image = open_if_loaded("", mapping, &memory);
+        image = open_if_loaded("", mapping, &memory, may_change);
     /* Linux loads only ELF, and that is copied, so `memory` need not outlive this call. */
     char magic[SELFMAG];
     if (image || !sf_read(&memory, mapping->start, magic, sizeof magic) ||
@@ -83,12 +91,22 @@ static struct sf_image *find_image(void *context, const struct sf_mapping *mappi
     return sf_image_read(&memory, mapping->start, &ignored);
 }
 
-bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_error *error)
+static bool refresh(struct sf_module_list *list, struct search *search, struct sf_error *error)
 {
-    sf_module_list_set_address_bits(list, sf_host_address_bits());
     struct sf_mappings mappings = {0};
-    bool refreshed = sf_mappings_read(&mappings, pid, error) &&
-                     sf_module_list_update(list, &mappings, find_image, &pid, error);
+    bool refreshed = sf_mappings_read(&mappings, search->pid, error) &&
+                     sf_module_list_update(list, &mappings, find_image, search, error);
     sf_mappings_deinit(&mappings);
     return refreshed;
+}
+
+bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_error *error)
+{
+    return refresh(list, &(struct search){pid, sf_process_view(&pid), NULL}, error);
+}
+
+bool sf_module_list_refresh_own(struct sf_module_list *list, struct sf_memory memory,
+                                bool (*is_permanent)(uint64_t address), struct sf_error *error)
+{
+    return refresh(list, &(struct search){getpid(), memory, is_permanent}, error);
 }

@@ -1,7 +1,8 @@
 /* libsurefoot-agent.so: walks the calling thread's stack from a signal handler in a live JVM.
  *
- * Functions marked "signal-safe" take no lock, allocate nothing, keep errno, use under 16 KB of
- * stack, and survive unreadable memory. `ucontext` is the handler's third argument. */
+ * Functions marked "signal-safe" take no lock, allocate nothing, keep errno, use under 512 bytes of
+ * the caller's stack, and never fault on unreadable memory. `ucontext` is the handler's third
+ * argument, or NULL for the calling thread here and now. */
 #ifndef SUREFOOT_AGENT_H
 #define SUREFOOT_AGENT_H
 

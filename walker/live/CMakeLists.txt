@@ -1,13 +1,14 @@
 find_package(Threads REQUIRED)
 find_library(CAPSTONE_ARCHIVE libcapstone.a HINTS ${capstone_LIBRARY_DIRS} REQUIRED)
 
-add_library(sf_live STATIC os_linux.c own_memory.c)
+set(walk_sources kernel_copy_linux.c lasting_memory.c os_linux.c own_memory.c)
+add_library(sf_live STATIC ${walk_sources} connection_linux.c libraries_linux.c stack_switch.c)
 target_link_libraries(sf_live PUBLIC sf_core Threads::Threads)
 
-add_library(sf_sampler STATIC sampler/sampler.c)
+add_library(sf_sampler STATIC sampler/clocks_linux.c sampler/sampler.c sampler/thread_clocks.c)
 target_link_libraries(sf_sampler PUBLIC sf_live)
 
-add_library(sf_message STATIC message.c)
+add_library(sf_message STATIC message.c queue.c)
 target_link_libraries(sf_message PUBLIC sf_core sf_jni)
 
 # For a library that walks in a signal handler. It gets a private copy of Capstone, and binds its
@@ -28,14 +29,13 @@ add_library(surefoot-agent SHARED
   agent/own_thread.c
   agent/pool.c
   agent/profile.c
-  agent/queue.c
   agent/requests.c)
 # Optimised as a whole, a walk's code takes fewer cache lines. The agent compiles its own copy of
 # the core for that, so that the installed archive holds only machine code.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   get_target_property(core_sources sf_core SOURCES)
   list(TRANSFORM core_sources PREPEND ../core/)
-  target_sources(surefoot-agent PRIVATE ${core_sources} os_linux.c own_memory.c)
+  target_sources(surefoot-agent PRIVATE ${core_sources} ${walk_sources})
   target_compile_options(surefoot-agent PRIVATE -fno-align-functions -fno-align-jumps
                          -fno-align-labels -fno-align-loops -fno-plt -fno-semantic-interposition)
   set_target_properties(surefoot-agent PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)

@@ -64,8 +64,6 @@ bool sf_message_settle(struct sf_message *message)
     case SF_MESSAGE_FAILURE:
         return message->size == sizeof *failure &&
                is_terminated(failure->error.message, sizeof failure->error.message);
-    case SF_MESSAGE_COUNTS:
-        return message->size == sizeof(struct sf_counts_message);
     default:
         return false;
     }

@@ -1,4 +1,4 @@
-/* What the agent queues for delivery, and sends as it is to `surefoot profile`. */
+/* What the agent queues for delivery, and passes as it is to `surefoot profile`. */
 #ifndef SF_LIVE_MESSAGE_H
 #define SF_LIVE_MESSAGE_H
 
@@ -17,7 +17,6 @@ enum sf_message_kind {
     SF_MESSAGE_THREAD_STARTED, /* struct sf_thread_message */
     SF_MESSAGE_THREAD_ENDED,   /* struct sf_thread_message, with the name that it came to have */
     SF_MESSAGE_FAILURE,        /* struct sf_failure_message: the last */
-    SF_MESSAGE_COUNTS,         /* struct sf_counts_message: the last */
 };
 
 struct sf_message {
@@ -45,11 +44,6 @@ struct sf_thread_message {
 struct sf_failure_message {
     struct sf_message header;
     struct sf_error error;
-};
-
-struct sf_counts_message {
-    struct sf_message header;
-    struct surefoot_counts counts;
 };
 
 /* Checks a message of header.size bytes that was copied here, and makes its pointers hold. */

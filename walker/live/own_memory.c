@@ -1,46 +1,182 @@
 #include "live/own_memory.h"
 
-#include "live/os.h"
+#include "core/support/array.h"
+#include "core/support/map.h"
+#include "live/lasting_memory.h"
 
-/* The linker's bounds of the section that lists every load which may fault. */
-/* NOLINTBEGIN(readability-identifier-naming) */
-__attribute__((visibility("hidden"))) extern const struct sf_direct_load __start_sf_direct_loads[],
-    __stop_sf_direct_loads[];
-/* NOLINTEND(readability-identifier-naming) */
+/* A read that misses brings the aligned block around it: a line costs little beside the call. */
+#define BLOCK_SIZE (4 * (uint64_t)SF_CACHE_LINE)
+/* A longer read is copied straight to its destination. */
+#define MAX_CACHED_READ UINT64_C(1024)
+#define MAX_LINES_OF_A_READ ((MAX_CACHED_READ + 2 * BLOCK_SIZE) / SF_CACHE_LINE)
 
-static uint64_t address_in(const int32_t *member)
+SF_INLINE bool load(uint64_t address, void *out, size_t size)
 {
-    return sf_offset((uintptr_t)member, *member);
+    const void *source = (const void *)(uintptr_t)address;
+    if (size == sizeof(uint64_t))
+        memcpy(out, source, sizeof(uint64_t));
+    else if (size == sizeof(uint32_t))
+        memcpy(out, source, sizeof(uint32_t));
+    else if (size == sizeof(uint16_t))
+        memcpy(out, source, sizeof(uint16_t));
+    else if (size == sizeof(uint8_t))
+        memcpy(out, source, sizeof(uint8_t));
+    else
+        memcpy(out, source, size);
+    return true;
 }
 
-static uint64_t resume_at(uint64_t pc)
+static bool copy_once(struct sf_copier *copier, uint64_t address, void *out, size_t size)
 {
-    for (const struct sf_direct_load *entry = __start_sf_direct_loads;
-         entry < __stop_sf_direct_loads; entry++)
-        if (address_in(&entry->load) == pc)
-            return address_in(&entry->resume);
-    return 0;
+    if (size == 0)
+        return true;
+    if (sf_kernel_copy(copier, &(struct iovec){(void *)(uintptr_t)address, size}, 1, out, size) <
+        size)
+        return false;
+    sf_lasting_note_readable(address + size - 1);
+    return true;
 }
 
-SF_USUAL static bool read_own(void *context, uint64_t address, void *out, size_t size)
+static bool read_own(void *unused, uint64_t address, void *out, size_t size)
 {
-    (void)context;
-    char *bytes = out;
-    if (size < SF_WORD_SIZE) {
-        for (size_t done = 0; done < size; done++)
-            if (!sf_direct_load(address + done, bytes + done, 1))
-                return false;
+    (void)unused;
+    if (sf_is_lasting(address, size))
+        return load(address, out, size);
+    struct sf_copier copier = {0};
+    bool is_copied = copy_once(&copier, address, out, size);
+    sf_copier_end(&copier);
+    return is_copied;
+}
+
+const struct sf_memory sf_own_memory = {read_own, NULL};
+
+SF_INLINE bool is_mapped(const struct sf_walk_memory *memory, uint64_t address, size_t size)
+{
+    const struct sf_range stack = memory->in_process.stack;
+    return (address >= stack.start && address + size <= stack.end) ||
+           (address >= memory->thread.start && address + size <= memory->thread.end) ||
+           sf_is_lasting(address, size);
+}
+
+static uint16_t *index_of(struct sf_walk_memory *memory, uint64_t line)
+{
+    return &memory->index_by_hash[sf_hash_word(line) % SF_COUNT_OF(memory->index_by_hash)];
+}
+
+/* An index counts only if its line has that address, so the table is never cleared. */
+static bool is_among(struct sf_walk_memory *memory, uint32_t count, uint64_t line)
+{
+    uint16_t index = *index_of(memory, line);
+    return index < count && memory->addresses[index] == line;
+}
+
+static void want(struct sf_walk_memory *memory, uint64_t start, uint64_t end)
+{
+    for (uint64_t line = start - start % SF_CACHE_LINE; line < end; line += SF_CACHE_LINE) {
+        if (is_among(memory, memory->wanted, line))
+            continue;
+        *index_of(memory, line) = (uint16_t)memory->wanted;
+        memory->addresses[memory->wanted++] = line;
+    }
+}
+
+static bool has_room_for_a_read(const struct sf_walk_memory *memory)
+{
+    return memory->wanted + MAX_LINES_OF_A_READ <= SF_COPIED_LINES;
+}
+
+/* A copy stops at a bad address. The lines from there on are given up, since each further try might
+ * cost another system call for another wrong guess. */
+static void copy_wanted_lines(struct sf_walk_memory *memory)
+{
+    struct iovec pieces[SF_MAX_COPIED_PIECES];
+    while (memory->copied < memory->wanted) {
+        size_t count = 0;
+        uint32_t end = memory->copied;
+        for (; end < memory->wanted && count < SF_COUNT_OF(pieces); end++) {
+            uint64_t line = memory->addresses[end];
+            if (count > 0 && line == memory->addresses[end - 1] + SF_CACHE_LINE)
+                pieces[count - 1].iov_len += SF_CACHE_LINE;
+            else
+                pieces[count++] = (struct iovec){(void *)(uintptr_t)line, SF_CACHE_LINE};
+        }
+        size_t size = sf_kernel_copy(&memory->copier, pieces, count, memory->lines[memory->copied],
+                                     (size_t)(end - memory->copied) * SF_CACHE_LINE);
+        memory->copied += (uint32_t)(size / SF_CACHE_LINE);
+        if (memory->copied < end)
+            memory->wanted = memory->copied;
+    }
+}
+
+static bool read_lines(struct sf_walk_memory *memory, uint64_t address, char *out, size_t size)
+{
+    for (uint64_t at = address, end = address + size; at < end;) {
+        uint64_t line = at - at % SF_CACHE_LINE;
+        uint64_t part = (end - line < SF_CACHE_LINE ? end : line + SF_CACHE_LINE) - at;
+        if (!is_among(memory, memory->copied, line))
+            return false;
+        load((uintptr_t)&memory->lines[*index_of(memory, line)][at - line], out + (at - address),
+             part);
+        at += part;
+    }
+    return true;
+}
+
+__attribute__((noinline)) static bool read_copy(struct sf_walk_memory *memory, uint64_t address,
+                                                void *out, size_t size)
+{
+    if (size > MAX_CACHED_READ || address > UINT64_MAX - 2 * MAX_CACHED_READ)
+        return copy_once(&memory->copier, address, out, size);
+    if (read_lines(memory, address, out, size))
+        return true;
+    if (!has_room_for_a_read(memory))
+        memory->copied = memory->wanted = 0;
+    bool is_alone = memory->wanted == memory->copied;
+    uint64_t last = address + size - 1;
+    want(memory, address - address % BLOCK_SIZE, last - last % BLOCK_SIZE + BLOCK_SIZE);
+    uint32_t wanted = memory->wanted;
+    copy_wanted_lines(memory);
+    if (read_lines(memory, address, out, size)) {
+        sf_lasting_note_readable(last);
         return true;
     }
-    size_t last = size - SF_WORD_SIZE; /* may overlap the word before it */
-    for (size_t done = 0; done < last; done += SF_WORD_SIZE)
-        if (!sf_direct_load(address + done, bytes + done, SF_WORD_SIZE))
-            return false;
-    return sf_direct_load(address + last, bytes + last, SF_WORD_SIZE);
+    /* An expected line may have stopped the copy, or another line have taken this one's index. */
+    return !(is_alone && memory->copied < wanted) && copy_once(&memory->copier, address, out, size);
 }
 
-bool sf_own_memory_open(struct sf_memory *memory, struct sf_error *error)
+SF_USUAL static bool read_for_walk(void *context, uint64_t address, void *out, size_t size)
 {
-    *memory = (struct sf_memory){read_own, SF_DIRECT_LOADS};
-    return sf_os_catch_faults(resume_at, error);
+    return is_mapped(context, address, size) ? load(address, out, size)
+                                             : read_copy(context, address, out, size);
+}
+
+SF_USUAL static void expect(struct sf_in_process *self, uint64_t address, size_t size)
+{
+    struct sf_walk_memory *memory = (struct sf_walk_memory *)self;
+    size = size < MAX_CACHED_READ ? size : MAX_CACHED_READ;
+    sf_prefetch_lines(address, size, MAX_LINES_OF_A_READ);
+    if (address <= UINT64_MAX - 2 * MAX_CACHED_READ && !is_mapped(memory, address, size) &&
+        has_room_for_a_read(memory))
+        want(memory, address, address + size);
+}
+
+struct sf_memory sf_walk_memory_view(struct sf_walk_memory *memory)
+{
+    memory->in_process.expect = expect;
+    return (struct sf_memory){read_for_walk, memory};
+}
+
+SF_USUAL void sf_walk_memory_begin(struct sf_walk_memory *memory, struct sf_range stack,
+                                   struct sf_range thread)
+{
+    memory->in_process.stack = stack;
+    memory->thread = thread;
+}
+
+SF_USUAL void sf_walk_memory_end(struct sf_walk_memory *memory)
+{
+    sf_walk_memory_begin(memory, (struct sf_range){0}, (struct sf_range){0});
+    memory->copied = memory->wanted = 0;
+    if (memory->copier.tid || memory->copier.has_pipe)
+        sf_copier_end(&memory->copier);
 }

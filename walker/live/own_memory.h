@@ -1,12 +1,39 @@
-/* The process's own memory as a view whose reads fail instead of faulting. */
+/* The process's own memory, as views whose reads cannot fault. They load directly what is known to
+ * be mapped (live/lasting_memory.h), and have the kernel copy the rest. All of it is signal-safe,
+ * and may change errno. */
 #ifndef SF_LIVE_OWN_MEMORY_H
 #define SF_LIVE_OWN_MEMORY_H
 
-#include "surefoot.h"
+#include "core/walk/in_process.h"
+#include "live/kernel_copy.h"
 
-/* Puts a handler in front of those for SIGSEGV and SIGBUS. It takes the faults of the view's own
- * reads and passes every other on, so call this after the JVM has installed its own. Reads are
- * safe in a signal handler, as long as it leaves those two signals unblocked. */
-bool sf_own_memory_open(struct sf_memory *memory, struct sf_error *error);
+/* For any thread at any time. Each copy is a system call. */
+extern const struct sf_memory sf_own_memory;
+
+#define SF_COPIED_LINES 2048
+
+/* A view for one walk at a time, which copies each cache line once, and many in one system call. */
+struct sf_walk_memory {
+    struct sf_in_process in_process;
+    struct sf_range thread;
+    struct sf_copier copier;
+
+    /* Lines up to `copied` are here, and those from there up to `wanted` come with the next copy.
+     */
+    uint32_t copied, wanted;
+    uint16_t index_by_hash[2 * SF_COPIED_LINES];
+    uint64_t addresses[SF_COPIED_LINES];
+    _Alignas(SF_CACHE_LINE) char lines[SF_COPIED_LINES][SF_CACHE_LINE];
+};
+
+/* `memory` must be zeroed. */
+struct sf_memory sf_walk_memory_view(struct sf_walk_memory *memory);
+
+/* The caller vouches that these stay mapped until the walk ends. Either may be empty. */
+void sf_walk_memory_begin(struct sf_walk_memory *memory, struct sf_range stack,
+                          struct sf_range thread);
+
+/* Forgets those, and all copies. */
+void sf_walk_memory_end(struct sf_walk_memory *memory);
 
 #endif

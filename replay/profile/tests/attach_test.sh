@@ -48,11 +48,18 @@ start_profile killed.collapsed
 kill -KILL "$profiler"
 while grep -qsx surefoot-link /proc/"$jvm_pid"/task/*/comm; do sleep 0.05; done
 ! is_sampled || fail "the JVM is still sampled"
-! find /proc/"$jvm_pid"/fd -lname '*perf_event*' | grep . || fail "the JVM still has clocks"
+! grep 'perf_event\|memfd:surefoot' /proc/"$jvm_pid"/maps || fail "the JVM still has clocks, or a channel"
+! grep -s . /proc/"$jvm_pid"/timers || fail "the JVM still has timers"
 
 start_profile to-the-end.collapsed
 sleep 1
+# At this interval a socket's buffer would fill at once.
+kill -STOP "$profiler"
+sleep 0.5
+asked=$SECONDS
 end_stopped
+kill -CONT "$profiler"
+((SECONDS - asked < 8)) || fail "a stopped command delays the JVM's exit"
 wait "$profiler" || fail "a profile up to the JVM's exit fails: $(<background.err)"
 shows_the_worker to-the-end.collapsed
 [[ ! -s jvm.out ]] || fail "the JVM was made to print: $(<jvm.out)"

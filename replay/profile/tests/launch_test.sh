@@ -14,16 +14,19 @@ about() {
     ((4 * found >= 3 * $1 && 4 * found <= 5 * $1)) || fail "$found samples, not $1, have $2"
 }
 
+# check_shares MILLISECONDS: the interval.
 check_shares() {
-    about 200 ';Busy.main;Busy.light;Busy.spin'
-    about 600 $';Busy$Heavy.run;Busy$Heavy." onclick=\'x()\' &lt\\u000d\\u000a 42;Busy.spin'
-    about 600 $'[</pre><img src=x onerror=alert(1)>:\\u000a\\u001b[2J\xf0\x9f\x98\x80 tid='
+    about $((400 / $1)) ';Busy.main;Busy.light;Busy.spin'
+    about $((1200 / $1)) $';Busy$Heavy.run;Busy$Heavy." onclick=\'x()\' &lt\\u000d\\u000a 42;Busy.spin'
+    about $((1200 / $1)) $'[</pre><img src=x onerror=alert(1)>:\\u000a\\u001b[2J\xf0\x9f\x98\x80 tid='
 }
 
 echo 'an older and longer profile' >busy.collapsed
 expect 2 profile -o busy.collapsed -- ./no-such-java
 expect 2 profile -o busy.collapsed -- true
 said 'did not start a JVM'
+expect 2 profile -o busy.collapsed -- "$JAVA_HOME/bin/java" NoSuchClass
+said 'left as it was'
 same "a failure leaves the old file" 'an older and longer profile' "$(<busy.collapsed)"
 expect 2 profile -o new.html -- true
 [[ ! -e new.html ]] || fail "a failure leaves an empty file"
@@ -35,11 +38,11 @@ expect 0 profile -o busy.collapsed --threads --interval 2ms -- "${busy[@]}" 400
 same "the program's output" 'done' "$(<out)"
 said ' samples: .* exact'
 ! grep -av '^\[.* tid=[0-9]*\];.* [0-9]*$' busy.collapsed || fail "a line is not a collapsed stack"
-check_shares
+check_shares 2
 
-# With few descriptors to spare, the agent takes CPU timers.
-(ulimit -n 24 && expect 0 profile -o busy.collapsed --threads --interval 2ms -- "${busy[@]}" 400)
-check_shares
+# From the kernel's tick up, the clocks are of another kind.
+expect 0 profile -o busy.collapsed --threads -- "${busy[@]}" 400
+check_shares 10
 
 [[ $SUREFOOT != *-emulated ]] || exit 0
 started=$EPOCHSECONDS

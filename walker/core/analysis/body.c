@@ -2,6 +2,8 @@
  * body, or through an epilogue. */
 #include "core/analysis/body.h"
 
+#include "core/walk/in_process.h"
+
 #include "core/analysis/paths.h"
 
 enum {

@@ -69,7 +69,7 @@ SF_USUAL bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob
     const struct sf_stamp_offsets offsets = sf_stamp_offsets_of(vm);
     struct sf_members members;
     if (!sf_vm_read_members(vm, SF_NMETHOD_METHOD, SF_NMETHOD_IMMUTABLE_SIZE, start, &members) ||
-        !sf_stamp_read(&vm->memory, &offsets, start, &nmethod->stamp) ||
+        !sf_stamp_read(NULL, &vm->memory, &offsets, start, &nmethod->stamp) ||
         members.of[SF_NMETHOD_LEVEL] > SF_TOP_TIER)
         return false;
     nmethod->blob = *blob;
@@ -87,10 +87,14 @@ SF_USUAL bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob
 }
 
 /* Where a binary search of these bytes will look in its next few steps. */
-static void prefetch_probes(uint64_t start, uint64_t size)
+static void prefetch_probes(const struct sf_vm *vm, uint64_t start, uint64_t size)
 {
+    if (size <= (uint64_t)SF_CACHE_LINE << PREFETCHED_LEVELS) {
+        sf_vm_expect(vm, start, size);
+        return;
+    }
     for (uint64_t i = 1; i < 1U << PREFETCHED_LEVELS; i++)
-        sf_prefetch(start + (size * i >> PREFETCHED_LEVELS));
+        sf_vm_expect(vm, start + (size * i >> PREFETCHED_LEVELS), SF_WORD_SIZE);
 }
 
 SF_USUAL bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
@@ -105,7 +109,7 @@ SF_USUAL bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nm
     *record = (struct sf_record){0};
     for (unsigned level = 0; low < high; level++) {
         if (level % PREFETCHED_LEVELS == 0)
-            prefetch_probes(nmethod->records.start + low * size, (high - low) * size);
+            prefetch_probes(vm, nmethod->records.start + low * size, (high - low) * size);
         uint64_t middle = low + (high - low) / 2;
         uint64_t entry = nmethod->records.start + middle * size;
         uint64_t offset;
@@ -126,12 +130,15 @@ SF_USUAL bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nm
     return true;
 }
 
-SF_USUAL void sf_scope_prefetch(const struct sf_nmethod *nmethod, uint32_t offset)
+SF_USUAL void sf_scope_prefetch(const struct sf_vm *vm, const struct sf_nmethod *nmethod,
+                                uint32_t offset)
 {
     /* A scope follows the one that it is inlined into, unless that is shared. */
     const uint64_t behind = 2 * (uint64_t)SF_CACHE_LINE;
-    sf_prefetch_lines(nmethod->scopes.start + offset - behind, behind + SF_WORD_SIZE, 4);
-    sf_prefetch_lines(nmethod->metadata.start, nmethod->metadata.end - nmethod->metadata.start, 8);
+    const uint64_t most = 8 * (uint64_t)SF_CACHE_LINE;
+    uint64_t size = nmethod->metadata.end - nmethod->metadata.start;
+    sf_vm_expect(vm, nmethod->scopes.start + offset - behind, behind + SF_WORD_SIZE);
+    sf_vm_expect(vm, nmethod->metadata.start, size < most ? size : most);
 }
 
 SF_USUAL bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod,

@@ -22,17 +22,19 @@ static inline struct sf_stamp_offsets sf_stamp_offsets_of(const struct sf_vm *vm
                                      sf_vm_offset(vm, SF_NMETHOD_COMPILE_ID)};
 }
 
-/* False if no blob is there. */
-SF_INLINE bool sf_stamp_read(const struct sf_memory *memory, const struct sf_stamp_offsets *offsets,
-                             uint64_t blob, uint32_t *stamp)
+/* False if no blob is there now. With `in_process`, one must have been: the code cache never gives
+ * memory back, so the address is still mapped. */
+SF_INLINE bool sf_stamp_read(const struct sf_in_process *in_process, const struct sf_memory *memory,
+                             const struct sf_stamp_offsets *offsets, uint64_t blob, uint32_t *stamp)
 {
     uint8_t used;
     uint32_t length;
     uint32_t size;
-    if (!sf_read_u8(memory, blob + offsets->used, &used) || used != 1 ||
-        !sf_read(memory, blob + offsets->block_length, &length, sizeof length) ||
-        !sf_read(memory, blob + offsets->size, &size, sizeof size) ||
-        !sf_read(memory, blob + offsets->compile_id, stamp, sizeof *stamp))
+    if (!sf_read_mapped(in_process, memory, blob + offsets->used, &used, sizeof used) ||
+        used != 1 ||
+        !sf_read_mapped(in_process, memory, blob + offsets->block_length, &length, sizeof length) ||
+        !sf_read_mapped(in_process, memory, blob + offsets->size, &size, sizeof size) ||
+        !sf_read_mapped(in_process, memory, blob + offsets->compile_id, stamp, sizeof *stamp))
         return false;
     *stamp += length * 0x9e3779b1U + size * 0x85ebca77U;
     return true;

@@ -5,13 +5,11 @@
 #include "core/hotspot/layout.h"
 #include "core/hotspot/unexported.h"
 #include "core/hotspot/zgc.h"
-#include "core/walk/memory.h"
+#include "core/walk/in_process.h"
 
 #define SF_MAX_CODE_HEAPS 8
 
 #define SF_MAX_CODELETS 512
-
-#define SF_MAX_BLOB_KINDS 32
 
 struct sf_codelet {
     struct sf_range code;
@@ -37,6 +35,7 @@ struct sf_heap_format {
 struct sf_vm {
     const struct sf_arch_info *arch;
     struct sf_memory memory;
+    struct sf_in_process *in_process; /* NULL unless the JVM is in the calling process */
     const struct sf_modules *modules;
     struct sf_vmstructs tables;
     struct sf_layout layout;
@@ -53,14 +52,11 @@ struct sf_vm {
     struct sf_code_heap heaps[SF_MAX_CODE_HEAPS];
     unsigned heap_count;
     struct sf_range code_cache; /* around all of them */
-    /* By CodeBlobKind, an enum sf_blob_kind; SF_BLOB_STUB where the name has to decide. */
-    uint8_t blob_kinds[SF_MAX_BLOB_KINDS];
     uint64_t interpreter_start, interpreter_end;
     struct sf_codelet codelets[SF_MAX_CODELETS]; /* in address order */
     unsigned codelet_count;
     uint64_t call_stub_return;
-    struct sf_range vtable_patchers; /* around those of the CDS archive, or empty */
-    uint64_t stub_list;              /* address of StubCodeDesc::_list, or 0 if it was not found */
+    uint64_t stub_list; /* address of StubCodeDesc::_list, or 0 if it was not found */
 };
 
 bool sf_vm_init(struct sf_vm *vm, const struct sf_target *target, struct sf_error *error);
@@ -84,13 +80,9 @@ static inline uint64_t sf_vm_offset(const struct sf_vm *vm, enum sf_field field)
 SF_INLINE bool sf_field_read(const struct sf_memory *memory, struct sf_field_layout field,
                              uint64_t object, uint64_t *value)
 {
-    uint64_t address = object + field.offset;
     if (__builtin_expect(field.width == 0, false))
         return false;
-    /* One load serves every width, unless the next page is not there. */
-    struct sf_loaded word = {0, true};
-    if (!sf_is_own_memory(memory) || !sf_direct_load(address, &word.value, sizeof word.value))
-        word = sf_load(*memory, address, field.width);
+    struct sf_loaded word = sf_load(*memory, object + field.offset, field.width);
     if (__builtin_expect(!word.is_loaded, false))
         return false;
     unsigned spare_bits = (SF_WORD_SIZE - field.width) * 8U;
@@ -103,6 +95,13 @@ SF_INLINE bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t 
                           uint64_t *value)
 {
     return sf_field_read(&vm->memory, vm->layout.fields[field], object, value);
+}
+
+/* Says that these bytes will be read soon. Any address will do. */
+static inline void sf_vm_expect(const struct sf_vm *vm, uint64_t address, size_t size)
+{
+    if (vm->in_process)
+        vm->in_process->expect(vm->in_process, address, size);
 }
 
 /* Members of one object, by their enum sf_field. */

@@ -37,7 +37,7 @@ static bool read_header(void *context, uint64_t address, void *out, size_t size)
 static struct sf_call_check check_now(void)
 {
     const uint64_t blob = BLOB - BLOCK;
-    return (struct sf_call_check){{read_header, NULL},
+    return (struct sf_call_check){NULL, {read_header, NULL},
                                   {.used = offsetof(struct header, used) - blob,
                                    .block_length = offsetof(struct header, length) - blob,
                                    .size = offsetof(struct header, size) - blob,
@@ -51,7 +51,7 @@ static int cache_a_call(void **state)
     present = compiled;
     const struct sf_call_check check = check_now();
     struct sf_call call = {.blob_distance = RETURN_ADDRESS - BLOB, .chain.count = 1};
-    assert_true(sf_stamp_read(&check.memory, &check.offsets, BLOB, &call.stamp));
+    assert_true(sf_stamp_read(NULL, &check.memory, &check.offsets, BLOB, &call.stamp));
     call.stamp = sf_calls_stamp(calls.generation, call.stamp);
     sf_calls_add(&calls, RETURN_ADDRESS, call);
     sf_stretches_add(&calls.stretches, BEFORE_THE_CALL, 1, RETURN_ADDRESS, call.stamp);
@@ -92,7 +92,7 @@ static void calls_and_stretches_lapse_when_the_walker_forgets(void **state)
 
     /* The call may come back without the stretch, whose code may have been patched. */
     check = check_now();
-    assert_true(sf_stamp_read(&check.memory, &check.offsets, BLOB, &again.stamp));
+    assert_true(sf_stamp_read(NULL, &check.memory, &check.offsets, BLOB, &again.stamp));
     again.stamp = sf_calls_stamp(calls.generation, again.stamp);
     sf_calls_add(&calls, RETURN_ADDRESS, again);
     assert_true(is_found_under(6, 1, 700, 41));

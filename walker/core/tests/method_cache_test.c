@@ -82,8 +82,7 @@ static int load_the_class(void **state)
 
 static void expect_method(const void *id, const struct const_method *constant)
 {
-    const struct sf_known_method *known =
-        sf_walker_method(&walker, &walker.vm.memory, (uintptr_t)&jvm.method);
+    const struct sf_known_method *known = sf_walker_method(&walker, (uintptr_t)&jvm.method);
     assert_non_null(known);
     assert_int_equal(known->id, (uintptr_t)id);
     assert_int_equal(known->bytecodes.start, (uintptr_t)constant->bytecodes);

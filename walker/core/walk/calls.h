@@ -53,6 +53,7 @@ static inline uint32_t sf_calls_stamp(uint32_t generation, uint32_t code_stamp)
 
 /* What it takes to see that a cached call's code is still there. */
 struct sf_call_check {
+    const struct sf_in_process *in_process;
     struct sf_memory memory;
     struct sf_stamp_offsets offsets;
     uint32_t generation;
@@ -61,7 +62,8 @@ struct sf_call_check {
 static inline struct sf_call_check sf_call_check_of(const struct sf_calls *calls,
                                                     const struct sf_vm *vm)
 {
-    return (struct sf_call_check){vm->memory, sf_stamp_offsets_of(vm), calls->generation};
+    return (struct sf_call_check){vm->in_process, vm->memory, sf_stamp_offsets_of(vm),
+                                  calls->generation};
 }
 
 static inline size_t sf_call_pair_of(uint64_t pc)
@@ -87,15 +89,16 @@ static inline uint64_t sf_call_blob(const struct sf_call *call, uint64_t pc)
     return sf_offset(pc, (int32_t)(call->short_pc - (uint32_t)pc)) - call->blob_distance;
 }
 
-/* The call that returns to this pc, or NULL. Its scopes last until the next analysis. */
+/* The call that returns to this pc, or NULL. Its scopes last until the next analysis. The pc must
+ * lie in the code cache, where its low half tells it from all others. */
 SF_INLINE struct sf_call *sf_calls_find(struct sf_calls *calls, const struct sf_call_check *check,
                                         uint64_t pc)
 {
     struct sf_call *call = sf_calls_guess(calls, pc);
     uint32_t stamp;
     return sf_call_is(call, pc) &&
-                   sf_stamp_read(&check->memory, &check->offsets, pc - call->blob_distance,
-                                 &stamp) &&
+                   sf_stamp_read(check->in_process, &check->memory, &check->offsets,
+                                 pc - call->blob_distance, &stamp) &&
                    sf_calls_stamp(check->generation, stamp) == call->stamp
                ? call
                : NULL;

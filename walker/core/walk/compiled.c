@@ -115,7 +115,7 @@ SF_USUAL struct sf_call *sf_learn_call(const struct sf_site_source *source, uint
         !sf_range_holds(blob.code, code.record.pc))
         return NULL;
     __builtin_prefetch(source->calls->pairs[sf_call_pair_of(code.record.pc)]);
-    sf_scope_prefetch(&code.nmethod, code.record.scope);
+    sf_scope_prefetch(source->vm, &code.nmethod, code.record.scope);
     if (interrupted)
         return add_stretch(&code, pc);
     return code.record.pc == pc ? add_call(&code) : NULL;

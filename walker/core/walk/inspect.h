@@ -19,9 +19,13 @@ struct sf_inspection {
 /* A walker of native frames alone, for a process whose JVM cannot be read. */
 struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct sf_error *error);
 
-/* Another walker of the same JVM, at a small part of the cost. `first` must outlive it. */
-struct sf_walker *sf_walker_create_twin(const struct sf_walker *first,
-                                        const struct sf_target *target, bool is_spare,
+struct sf_vm;
+struct sf_in_process;
+
+/* A walker of a JVM whose tables have been read. `vm` must outlive it. `in_process` belongs to the
+ * target's view, or is NULL. */
+struct sf_walker *sf_walker_create_twin(const struct sf_vm *vm, const struct sf_target *target,
+                                        struct sf_in_process *in_process, bool is_spare,
                                         struct sf_error *error);
 
 /* Asks for a huge page for the caches. A spare walker has small ones until then, and few. */

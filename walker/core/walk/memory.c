@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-struct sf_loaded sf_load(struct sf_memory memory, uint64_t address, size_t size)
+SF_USUAL struct sf_loaded sf_load(struct sf_memory memory, uint64_t address, size_t size)
 {
     /* Loading more than the view has just stored would stall. */
     union {
@@ -11,7 +11,7 @@ struct sf_loaded sf_load(struct sf_memory memory, uint64_t address, size_t size)
         uint16_t quarter;
         uint8_t byte;
     } value = {0};
-    if (size > sizeof value || !sf_read_bytes(&memory, address, &value, size))
+    if (size > sizeof value || !sf_read(&memory, address, &value, size))
         return (struct sf_loaded){0, false};
     if (size == sizeof value.byte)
         return (struct sf_loaded){value.byte, true};

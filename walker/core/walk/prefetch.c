@@ -11,13 +11,15 @@ enum {
     BATCH = 8,
 };
 
+/* Empty unless they are Java frames, on the part of the stack that can be loaded directly. */
 static struct sf_range newest_frames(const struct sf_cursor *cursor)
 {
+    const struct sf_range stack = cursor->vm->in_process->stack;
     uint64_t sp = (cursor->anchor.sp ? cursor->anchor.sp : sf_cursor_sp(cursor)) | SF_WORD_SIZE;
-    uint64_t end = sp;
-    if (cursor->java_thread)
-        (void)sf_vm_read(cursor->vm, SF_THREAD_STACK_BASE, cursor->java_thread, &end);
-    return (struct sf_range){sp, end - sp < SCANNED_BYTES ? end : sp + SCANNED_BYTES};
+    if (!sf_range_holds(stack, sp) ||
+        (!cursor->anchor.sp && !sf_range_holds(cursor->vm->code_cache, cursor->registers->pc)))
+        return (struct sf_range){0};
+    return (struct sf_range){sp, stack.end - sp < SCANNED_BYTES ? stack.end : sp + SCANNED_BYTES};
 }
 
 /* A branch on each word would be mispredicted. */
@@ -30,8 +32,7 @@ static size_t guess_return_addresses(const struct sf_cursor *cursor, uint64_t gu
            count + BATCH <= MAX_GUESSES) {
         for (unsigned i = 0; i < BATCH; i++, stack.start += FRAME_ALIGNMENT) {
             uint64_t word;
-            if (!sf_direct_load(stack.start, &word, sizeof word))
-                return count;
+            memcpy(&word, (const void *)(uintptr_t)stack.start, sizeof word);
             guesses[count] = word;
             count += word - code.start < code.end - code.start;
         }
@@ -72,7 +73,7 @@ SF_USUAL void sf_prefetch_walk(const struct sf_cursor *cursor)
     const struct sf_calls *calls = &cursor->walker->calls;
     const struct sf_decoder *decoder = &cursor->walker->flow.decoder;
     uint64_t pc = cursor->registers->pc;
-    if (!sf_is_own_memory(&vm->memory) || !has_moved(cursor))
+    if (!vm->in_process || !has_moved(cursor))
         return;
     const struct sf_site *site = sf_walker_pair(cursor->walker, pc, cursor->interrupted);
     __builtin_prefetch(site);

@@ -1,5 +1,6 @@
 /* Naming a method follows five pointers, each to memory that nothing has read for a long time.
- * Taking one step for many frames at once lets their waits overlap. */
+ * Taking one step for many frames at once lets their waits overlap, and one system call copy all.
+ */
 #include "core/walk/describe.h"
 #include "core/walk/walker.h"
 
@@ -8,31 +9,38 @@ struct lead {
     uint64_t slots[3]; /* in the pool: name, signature and source file */
 };
 
-/* A failure gives 0, which is harmless to prefetch, and is not read from. */
+/* A failure gives 0, which is passed over. */
 static uint64_t follow(const struct sf_vm *vm, enum sf_field field, uint64_t object)
 {
     uint64_t value;
     return object && sf_vm_read(vm, field, object, &value) ? value : 0;
 }
 
+static void expect_word(const struct sf_vm *vm, uint64_t object, uint64_t offset)
+{
+    if (object)
+        sf_vm_expect(vm, object + offset, SF_WORD_SIZE);
+}
+
 static uint64_t slot_in_pool(const struct sf_vm *vm, uint64_t pool, uint64_t index)
 {
     uint64_t slot = index ? pool + sf_vm_offset(vm, SF_POOL_SIZE) + index * SF_WORD_SIZE : 0;
-    sf_prefetch(slot);
+    expect_word(vm, slot, 0);
     return slot;
 }
 
-static void prefetch_symbol(uint64_t symbol)
+/* Most names are shorter than a line, and so are most line tables. */
+static void expect_line(const struct sf_vm *vm, uint64_t address)
 {
-    sf_prefetch(symbol);
-    sf_prefetch(symbol + SF_CACHE_LINE);
+    if (address)
+        sf_vm_expect(vm, address, SF_CACHE_LINE + SF_CACHE_LINE / 2);
 }
 
 static void prefetch_symbol_in(const struct sf_vm *vm, uint64_t slot)
 {
     uint64_t symbol;
     if (slot && sf_read_word(&vm->memory, slot, &symbol))
-        prefetch_symbol(symbol);
+        expect_line(vm, symbol);
 }
 
 /* The function that a native frame had last time, or NULL. */
@@ -56,7 +64,7 @@ static void prefetch_others(struct sf_walker *walker, const struct sf_frame *fra
         if (frame->kind == SF_FRAME_NATIVE && (functions[found] = prefetch_function(walker, frame)))
             found++;
     for (size_t i = 0; i < found; i++)
-        prefetch_symbol((uintptr_t)functions[i]->name);
+        sf_prefetch_lines((uintptr_t)functions[i]->name, SF_CACHE_LINE, 2);
 }
 
 SF_USUAL void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames,
@@ -69,7 +77,7 @@ SF_USUAL void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame 
     for (size_t i = 0; i < count; i++) {
         if (frames[i].method && (i == 0 || frames[i].method != frames[i - 1].method)) {
             *end++ = (struct lead){.method = frames[i].method};
-            sf_prefetch(frames[i].method + sf_vm_offset(vm, SF_METHOD_CONST));
+            expect_word(vm, frames[i].method, sf_vm_offset(vm, SF_METHOD_CONST));
         } else if (frames[i].kind == SF_FRAME_NATIVE) {
             __builtin_prefetch(sf_walker_function_hint(walker, sf_pc_inside(&frames[i])));
         } else if (frames[i].kind == SF_FRAME_STUB) {
@@ -78,27 +86,28 @@ SF_USUAL void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame 
     }
     for (struct lead *lead = leads; lead < end; lead++) {
         lead->const_method = follow(vm, SF_METHOD_CONST, lead->method);
-        sf_prefetch(lead->const_method);
-        sf_prefetch(lead->const_method + sf_vm_offset(vm, SF_CONST_METHOD_SIZE));
+        if (lead->const_method)
+            sf_vm_expect(vm, lead->const_method, sf_vm_offset(vm, SF_CONST_METHOD_SIZE));
     }
     for (struct lead *lead = leads; lead < end; lead++) {
         uint64_t constant = lead->const_method;
         lead->pool = follow(vm, SF_CONST_METHOD_POOL, constant);
-        sf_prefetch(lead->pool + sf_vm_offset(vm, SF_POOL_HOLDER));
-        sf_prefetch(lead->pool + sf_vm_offset(vm, SF_POOL_LENGTH));
+        expect_word(vm, lead->pool, sf_vm_offset(vm, SF_POOL_HOLDER));
+        expect_word(vm, lead->pool, sf_vm_offset(vm, SF_POOL_LENGTH));
         lead->slots[0] = slot_in_pool(vm, lead->pool, follow(vm, SF_CONST_METHOD_NAME, constant));
-        if (detail == SF_DETAIL_NAMES)
+        if (detail == SF_DETAIL_NAMES || !constant)
             continue;
+        expect_word(vm, lead->pool, sf_vm_offset(vm, SF_POOL_SOURCE_FILE));
         lead->slots[1] =
             slot_in_pool(vm, lead->pool, follow(vm, SF_CONST_METHOD_SIGNATURE, constant));
-        /* The line table. */
-        sf_prefetch(constant + sf_vm_offset(vm, SF_CONST_METHOD_SIZE) +
-                    follow(vm, SF_CONST_METHOD_CODE_SIZE, constant));
+        /* The line table follows the bytecodes. */
+        expect_line(vm, constant + sf_vm_offset(vm, SF_CONST_METHOD_SIZE) +
+                            follow(vm, SF_CONST_METHOD_CODE_SIZE, constant));
     }
     prefetch_others(walker, frames, count);
     for (struct lead *lead = leads; lead < end; lead++) {
         lead->holder = follow(vm, SF_POOL_HOLDER, lead->pool);
-        sf_prefetch(lead->holder + sf_vm_offset(vm, SF_KLASS_NAME));
+        expect_word(vm, lead->holder, sf_vm_offset(vm, SF_KLASS_NAME));
         if (detail == SF_DETAIL_ALL)
             lead->slots[2] =
                 slot_in_pool(vm, lead->pool, follow(vm, SF_POOL_SOURCE_FILE, lead->pool));
@@ -106,7 +115,7 @@ SF_USUAL void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame 
         prefetch_symbol_in(vm, lead->slots[1]);
     }
     for (struct lead *lead = leads; lead < end; lead++) {
-        prefetch_symbol(follow(vm, SF_KLASS_NAME, lead->holder));
+        expect_line(vm, follow(vm, SF_KLASS_NAME, lead->holder));
         prefetch_symbol_in(vm, lead->slots[2]);
     }
 }

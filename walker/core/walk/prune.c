@@ -73,7 +73,7 @@ static struct sf_pruning find_pruning(struct sf_walker *walker, struct sf_frame_
     struct sf_blob blob;
     uint32_t stamp;
     if (!sf_blob_at(vm, chain.frames->pc, &blob) || blob.kind != SF_BLOB_NMETHOD ||
-        !sf_stamp_read(&vm->memory, &offsets, blob.whole.start, &stamp))
+        !sf_stamp_read(NULL, &vm->memory, &offsets, blob.whole.start, &stamp))
         return (struct sf_pruning){0};
     uint64_t key = key_of(sf_calls_stamp(walker->calls.generation, stamp), chain);
     struct sf_pruning *cached = &walker->prunings[key % SF_CACHED_PRUNINGS];

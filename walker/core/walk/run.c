@@ -4,6 +4,8 @@
 struct run {
     struct sf_walker *walker;
     struct sf_call_check check;
+    struct sf_range code_cache;
+    uint64_t stack_start, stack_room; /* a word at a smaller offset can be loaded directly */
     struct sf_frame *frames;
     struct sf_brief_frame *brief_frames; /* in their place, if `is_brief` */
     size_t count, capacity;
@@ -13,11 +15,18 @@ struct run {
     bool wants_ids, is_brief;
 };
 
+SF_INLINE bool read_stack(const struct run *run, uint64_t address, uint64_t *word)
+{
+    bool is_mapped = address - run->stack_start < run->stack_room;
+    return sf_read_mapped(is_mapped ? run->check.in_process : NULL, &run->check.memory, address,
+                          word, sizeof *word);
+}
+
 /* The return address and the caller's fp lie below `end`. */
 SF_INLINE bool read_links(const struct run *run, uint64_t end, struct sf_anchor *caller)
 {
-    return sf_read_word(&run->check.memory, end - SF_WORD_SIZE, &caller->pc) &&
-           sf_read_word(&run->check.memory, end - 2 * (uint64_t)SF_WORD_SIZE, &caller->fp);
+    return read_stack(run, end - SF_WORD_SIZE, &caller->pc) &&
+           read_stack(run, end - 2 * (uint64_t)SF_WORD_SIZE, &caller->fp);
 }
 
 SF_INLINE bool advances(const struct run *run, const struct sf_anchor *caller)
@@ -45,7 +54,7 @@ SF_INLINE struct sf_call *learn_call(struct run *run, bool interrupted)
 SF_INLINE void drop_doubtful_ids(const struct run *run, struct sf_call *call)
 {
     uint64_t blob = sf_call_blob(call, run->frame.pc);
-    if (__builtin_expect(!sf_nmethod_is_in_use(&run->walker->vm, &run->check.memory, blob), false))
+    if (__builtin_expect(!sf_nmethod_is_in_use(&run->walker->vm, blob), false))
         sf_calls_forget_ids(&run->walker->calls, call);
 }
 
@@ -108,6 +117,8 @@ SF_INLINE bool run_through_compiled(struct run *run, struct sf_call *call, uint8
 
 SF_INLINE bool run_through_call(struct run *run, struct sf_anchor *caller)
 {
+    if (!sf_range_holds(run->code_cache, run->frame.pc))
+        return false;
     struct sf_call *call = sf_calls_find(&run->walker->calls, &run->check, run->frame.pc);
     if (!call && run->frame.pc != run->walker->vm.call_stub_return)
         call = learn_call(run, false);
@@ -144,8 +155,7 @@ SF_INLINE bool is_in_whole_frame(struct run *run)
 SF_INLINE bool read_method(const struct run *run, struct sf_known_method *found)
 {
     if (run->wants_ids) {
-        const struct sf_known_method *known =
-            sf_walker_method(run->walker, &run->check.memory, found->method);
+        const struct sf_known_method *known = sf_walker_method(run->walker, found->method);
         *found = (struct sf_known_method){found->method, known ? known->id : 0,
                                           known ? known->bytecodes : (struct sf_range){0}};
         return known;
@@ -159,17 +169,16 @@ SF_INLINE bool read_method(const struct run *run, struct sf_known_method *found)
 SF_INLINE bool run_through_interpreted(struct run *run, struct sf_anchor *caller)
 {
     const struct sf_vm *vm = &run->walker->vm;
-    const struct sf_memory *memory = &run->check.memory;
     const struct sf_interpreter_layout *layout = &vm->facts.interpreter;
     uint64_t fp = run->frame.fp;
     uint64_t bytecode;
     struct sf_known_method method;
     if (!fp || run->count == run->capacity || !is_in_whole_frame(run) ||
-        !sf_read_word(memory, sf_offset(fp, layout->caller_sp_slot), &caller->sp) ||
+        !read_stack(run, sf_offset(fp, layout->caller_sp_slot), &caller->sp) ||
         !read_links(run, fp + 2 * (uint64_t)SF_WORD_SIZE, caller) ||
-        !sf_read_word(memory, sf_offset(fp, layout->method_slot), &method.method) ||
+        !read_stack(run, sf_offset(fp, layout->method_slot), &method.method) ||
         !read_method(run, &method) ||
-        !sf_read_word(memory, sf_offset(fp, layout->bytecode_slot), &bytecode) ||
+        !read_stack(run, sf_offset(fp, layout->bytecode_slot), &bytecode) ||
         !sf_range_holds(method.bytecodes, bytecode))
         return false;
     caller->sp = sf_sp_of_caller(vm, fp, caller->sp, caller->pc);
@@ -200,7 +209,11 @@ SF_INLINE void run_from(struct sf_cursor *cursor, struct run *run)
     struct sf_registers *registers = cursor->registers;
     const struct sf_range interpreter = {vm->interpreter_start, vm->interpreter_end};
     const uint64_t address_mask = arch->address_mask;
+    const struct sf_range stack = vm->in_process ? vm->in_process->stack : (struct sf_range){0};
     run->walker = cursor->walker;
+    run->code_cache = vm->code_cache;
+    run->stack_start = stack.start;
+    run->stack_room = stack.end > stack.start ? stack.end - stack.start - (SF_WORD_SIZE - 1) : 0;
     run->frame = (struct sf_anchor){
         .sp = sf_cursor_sp(cursor),
         .pc = registers->pc,
@@ -244,7 +257,6 @@ SF_INLINE bool run_into_brief(struct sf_cursor *cursor)
                       .capacity = brief->capacity - first,
                       .wants_ids = true,
                       .is_brief = true};
-    run.check.memory = (struct sf_memory){NULL, SF_DIRECT_LOADS};
     run_from(cursor, &run);
     brief->position = trace->count;
     brief->count = run.count;
@@ -264,7 +276,7 @@ SF_USUAL bool sf_run_through_frames(struct sf_cursor *cursor)
              : sf_register_known(cursor->registers, vm->facts.interpreter.bytecode_register)))
         return false;
     /* Frames below a yield may turn out to be frozen too, and be taken back. */
-    if (cursor->brief && sf_is_own_memory(&vm->memory) && !cursor->yield_caller)
+    if (cursor->brief && !cursor->yield_caller)
         return run_into_brief(cursor);
     run_into_trace(cursor);
     return false;

@@ -5,7 +5,6 @@
 #include "core/walk/compiled.h"
 #include "core/walk/inspect.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -16,14 +15,19 @@ _Static_assert(offsetof(struct sf_walker, flow.pending) <= HUGE_PAGE &&
                    sizeof(struct sf_walker) <= BLOCK_SIZE,
                "the caches fit on one huge page");
 
-/* Fresh pages over the block zero it, and take memory only once they are touched. */
+/* Fresh pages are zero, and take memory only once they are touched. A huge page must be aligned, so
+ * this maps more and gives back both ends. */
 static struct sf_walker *allocate_walker(void)
 {
-    void *block = aligned_alloc(HUGE_PAGE, BLOCK_SIZE);
-    return block && mmap(block, BLOCK_SIZE, PROT_READ | PROT_WRITE,
-                         MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == block
-               ? block
-               : NULL;
+    char *space = mmap(NULL, BLOCK_SIZE + HUGE_PAGE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (space == MAP_FAILED)
+        return NULL;
+    size_t lead = -(uintptr_t)space % HUGE_PAGE;
+    if (lead)
+        munmap(space, lead);
+    munmap(space + lead + BLOCK_SIZE, HUGE_PAGE - lead);
+    return (struct sf_walker *)(space + lead);
 }
 
 void sf_walker_expect_use(struct sf_walker *walker)
@@ -47,7 +51,7 @@ static struct sf_walker *create(const struct sf_target *target, bool is_spare,
     walker->vm.modules = target->modules;
     if (sf_flow_init(&walker->flow, target->arch, &target->memory, error))
         return walker;
-    free(walker);
+    munmap(walker, BLOCK_SIZE);
     return NULL;
 }
 
@@ -66,15 +70,16 @@ struct sf_walker *sf_walker_create(const struct sf_target *target, struct sf_err
     return walker;
 }
 
-struct sf_walker *sf_walker_create_twin(const struct sf_walker *first,
-                                        const struct sf_target *target, bool is_spare,
+struct sf_walker *sf_walker_create_twin(const struct sf_vm *vm, const struct sf_target *target,
+                                        struct sf_in_process *in_process, bool is_spare,
                                         struct sf_error *error)
 {
     struct sf_walker *walker = create(target, is_spare, error);
     if (!walker)
         return NULL;
-    walker->vm = first->vm;
+    walker->vm = *vm;
     walker->vm.memory = target->memory;
+    walker->vm.in_process = in_process;
     walker->vm.modules = target->modules;
     walker->is_twin = true;
     return walker;
@@ -87,7 +92,7 @@ void sf_walker_destroy(struct sf_walker *walker)
     if (!walker->is_twin)
         sf_vm_deinit(&walker->vm);
     sf_flow_deinit(&walker->flow);
-    free(walker);
+    munmap(walker, BLOCK_SIZE);
 }
 
 const struct sf_vm *sf_walker_vm(const struct sf_walker *walker)
@@ -191,7 +196,10 @@ SF_USUAL const struct sf_known_method *sf_walker_learn_method(struct sf_walker *
         return NULL;
     uint64_t id = sf_method_id(vm, address);
     /* On many JDKs an old version's id goes on pointing at its address after it has been freed. */
-    bool will_lapse = id && vm->facts.method_ids_are_pointers && sf_method_is_current(vm, &method);
+    uint64_t pointee;
+    bool will_lapse = id && vm->facts.method_ids_are_pointers &&
+                      sf_method_is_current(vm, &method) &&
+                      sf_read_word(&vm->memory, id, &pointee) && pointee == address;
     *known = (struct sf_known_method){will_lapse ? address : 0, id, method.bytecodes};
     return known;
 }

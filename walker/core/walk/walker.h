@@ -69,26 +69,32 @@ const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker, u
 
 /* NULL if it is no Method. Finding a jmethodID takes seven reads. Where it points at its Method,
  * one read shows that it still serves. But redefinition may give the same id and address to a new
- * version, whose bytecodes lie elsewhere. */
-SF_INLINE const struct sf_known_method *
-sf_walker_method(struct sf_walker *walker, const struct sf_memory *memory, uint64_t address)
+ * version, whose bytecodes lie elsewhere.
+ *
+ * Both reads are of mapped memory: HotSpot never frees such an id, and clears it before it frees
+ * the Method's class, which it cannot do while the thread has a frame of that class. */
+SF_INLINE const struct sf_known_method *sf_walker_method(struct sf_walker *walker, uint64_t address)
 {
     const struct sf_known_method *known =
         &walker->methods[sf_hash_word(address) % SF_CACHED_METHODS];
-    const struct sf_field_layout *fields = walker->vm.layout.fields;
+    const struct sf_vm *vm = &walker->vm;
     uint64_t pointee;
     uint64_t constant;
-    return known->method == address && sf_read_word(memory, known->id, &pointee) &&
-                   sf_read_word(memory, address + fields[SF_METHOD_CONST].offset, &constant) &&
+    return known->method == address && address &&
+                   sf_read_mapped(vm->in_process, &vm->memory, known->id, &pointee,
+                                  sizeof pointee) &&
                    pointee == address &&
-                   constant + fields[SF_CONST_METHOD_SIZE].offset == known->bytecodes.start
+                   sf_read_mapped(vm->in_process, &vm->memory,
+                                  address + sf_vm_offset(vm, SF_METHOD_CONST), &constant,
+                                  sizeof constant) &&
+                   constant + sf_vm_offset(vm, SF_CONST_METHOD_SIZE) == known->bytecodes.start
                ? known
                : sf_walker_learn_method(walker, address);
 }
 
 static inline uint64_t sf_walker_method_id(struct sf_walker *walker, uint64_t address)
 {
-    const struct sf_known_method *known = sf_walker_method(walker, &walker->vm.memory, address);
+    const struct sf_known_method *known = sf_walker_method(walker, address);
     return known ? known->id : 0;
 }
 

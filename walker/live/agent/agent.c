@@ -82,7 +82,7 @@ static bool go_live(JNIEnv *env, struct sf_error *error)
         sf_profile_fail(error);
         return false;
     }
-    sf_profile_start(agent, env);
+    sf_profile_meet_jvm(agent, env);
     return true;
 }
 
@@ -172,7 +172,7 @@ static bool prepare(JavaVM *vm, struct sf_error *error)
     jvmtiEnv *jvmti;
     if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_1) != JNI_OK)
         return sf_fail(error, "this JVM has no JVMTI");
-    if (subscribe(jvmti, error) && sf_pool_prepare(error)) {
+    if (subscribe(jvmti, error) && sf_pool_prepare((uint64_t)*jvmti, error)) {
         agent = jvmti;
         return true;
     }
@@ -183,12 +183,8 @@ static bool prepare(JavaVM *vm, struct sf_error *error)
 /* The library may be started many times: on the command line, by profilers, and by each attach. */
 static bool start(JavaVM *vm, const struct options *options, struct sf_error *error)
 {
-    if (options->profile.socket && !sf_profile_connect(&options->profile, error))
+    if (!agent && !prepare(vm, error))
         return false;
-    if (!agent && !prepare(vm, error)) {
-        sf_profile_fail(error);
-        return false;
-    }
     if (options->prints_counts)
         prints_counts = true;
     if (!options->skips_method_ids)
@@ -197,6 +193,9 @@ static bool start(JavaVM *vm, const struct options *options, struct sf_error *er
     jvmtiPhase phase = JVMTI_PHASE_ONLOAD;
     void *env = NULL;
     (*agent)->GetPhase(agent, &phase);
+    if (options->profile.socket &&
+        !sf_profile_start(&options->profile, phase != JVMTI_PHASE_LIVE, error))
+        return false;
     if (phase != JVMTI_PHASE_LIVE)
         return true;
     (*vm)->GetEnv(vm, &env, JNI_VERSION_1_6);

@@ -84,21 +84,26 @@ static jint walk_java(struct sf_seat *seat, const struct sf_thread *thread,
     }
 }
 
+struct question {
+    struct surefoot_call_trace *trace;
+    jint depth;
+};
+
+SF_USUAL static void answer_question(struct sf_seat *seat, void *argument)
+{
+    const struct question *question = argument;
+    struct surefoot_call_trace *trace = question->trace;
+    seat->thread.java_thread = sf_java_thread_of_env(trace->env_id);
+    trace->num_frames = walk_java(seat, &seat->thread, trace->frames, question->depth);
+}
+
 SF_USUAL void surefoot_AsyncGetCallTrace(struct surefoot_call_trace *trace, jint depth,
                                          void *ucontext)
 {
-    if (!trace->env_id || depth <= 0) {
+    if (!trace->env_id || depth <= 0)
         trace->num_frames = trace->env_id ? 0 : NO_JAVA_THREAD;
-        return;
-    }
-    struct sf_seat *seat = sf_pool_take(ucontext);
-    if (!seat) {
-        trace->num_frames = sf_pool_vm() ? UNKNOWN_STATE : NOT_STARTED;
-        return;
-    }
-    struct sf_thread thread;
-    thread.java_thread = sf_java_thread_of_env(trace->env_id);
-    sf_registers_from_context(ucontext, &thread.registers);
-    trace->num_frames = walk_java(seat, &thread, trace->frames, depth);
-    sf_pool_give_back(seat);
+    else if (!sf_pool_vm())
+        trace->num_frames = NOT_STARTED;
+    else if (!sf_pool_run(ucontext, answer_question, &(struct question){trace, depth}))
+        trace->num_frames = UNKNOWN_STATE;
 }

@@ -1,26 +1,29 @@
 #include "live/agent/early_trace.h"
 
-#include "core/hotspot/vm.h"
 #include "core/support/map.h"
+#include "core/walk/arch.h"
 #include "core/walk/inspect.h"
 #include "image/process.h"
 #include "live/agent/mixed_walk.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #define RED_ZONE 128
-#define MAX_STACK_SIZE (256U << 10)
-#define JAVA_THREAD_SIZE 4096 /* at most */
+#define MAX_STACK_COPY (256U << 10)
+/* Where a coroutine's stack ends is not known. */
+#define FOREIGN_STACK_COPY (16U << 10)
+#define MAX_STACK_SIZE (UINT64_C(1) << 30)
+#define MAX_FOREIGN_STACK_SIZE (UINT64_C(1) << 20)
 
 struct early_message {
     struct sf_message header;
     struct sf_trace_message head;
     struct sf_thread thread;
-    uint64_t java_frames; /* their hash, or 0 if they could not be found at once */
-    struct sf_range java_thread_range, stack_range;
-    char java_thread[JAVA_THREAD_SIZE];
-    char stack[];
+    bool is_inside_agent;
+    uint64_t java_frames;        /* their hash, or 0 if they could not be found at once */
+    struct sf_range whole_stack; /* from just below sp */
+    uint64_t stack_size, java_thread_size;
+    char copies[]; /* of those two */
 };
 
 static struct {
@@ -29,10 +32,10 @@ static struct {
     struct sf_module_list *list;
 } late;
 
-static uint64_t hash_java_frames(struct sf_seat *seat, const struct sf_thread *thread)
+static uint64_t hash_java_frames(struct sf_seat *seat)
 {
     struct sf_trace walk = {.frames = seat->frames, .capacity = SUREFOOT_MAX_FRAMES};
-    sf_walk_java(seat->walker, thread, &walk);
+    sf_walk_java(seat->walker, &seat->thread, &walk);
     uint64_t hash = 0;
     for (const struct sf_frame *frame = walk.frames; frame < walk.frames + walk.count; frame++)
         if (frame->method)
@@ -40,44 +43,65 @@ static uint64_t hash_java_frames(struct sf_seat *seat, const struct sf_thread *t
     return walk.end == SF_END_ROOT ? hash : 0;
 }
 
-const struct sf_message *sf_early_trace_begin(struct sf_seat *seat, const struct sf_thread *thread,
+static void copy_stack(const struct sf_seat *seat, struct early_message *early)
+{
+    uint64_t start = seat->thread.registers.value[sf_arch_info(SF_HOST_ARCH)->sp] - RED_ZONE;
+    uint64_t size = sf_os_stack_end() - start;
+    size_t wanted = size < MAX_STACK_COPY ? size : MAX_STACK_COPY;
+    early->whole_stack = (struct sf_range){start, start + size};
+    early->stack_size = wanted;
+    if (size <= MAX_STACK_SIZE && sf_read(&seat->view, start, early->copies, wanted))
+        return;
+    early->stack_size = sf_read_some(&seat->view, start, early->copies, FOREIGN_STACK_COPY);
+    bool has_ended = early->stack_size < FOREIGN_STACK_COPY;
+    early->whole_stack.end = start + (has_ended ? early->stack_size : MAX_FOREIGN_STACK_SIZE);
+}
+
+const struct sf_message *sf_early_trace_begin(struct sf_seat *seat,
                                               const struct sf_trace_message *head)
 {
-    const struct sf_vm *vm = sf_walker_vm(seat->walker);
     struct early_message *early = (struct early_message *)seat->scratch;
-    struct sf_range stack = {thread->registers.value[vm->arch->sp] - RED_ZONE, sf_os_stack_end()};
-    uint64_t size = stack.end - stack.start;
-    if (size > MAX_STACK_SIZE || !sf_read(&vm->memory, stack.start, early->stack, size))
+    *early = (struct early_message){
+        .head = *head, .thread = seat->thread, .is_inside_agent = seat->is_inside_agent};
+    copy_stack(seat, early);
+    if (early->stack_size == 0)
         return NULL;
-    uint64_t address = thread->java_thread;
-    size_t known =
-        address ? sf_read_some(&vm->memory, address, early->java_thread, JAVA_THREAD_SIZE) : 0;
-    early->header = (struct sf_message){SF_MESSAGE_EARLY, (uint32_t)(sizeof *early + size)};
-    early->head = *head;
-    early->thread = *thread;
-    early->java_frames = hash_java_frames(seat, thread);
-    early->java_thread_range = (struct sf_range){address, address + known};
-    early->stack_range = stack;
+    if (seat->thread.java_thread) {
+        const struct sf_range thread = seat->memory.thread;
+        early->java_thread_size =
+            sf_read_some(&seat->view, thread.start, early->copies + early->stack_size,
+                         thread.end - thread.start);
+        early->java_frames = early->stack_size < MAX_STACK_COPY ? hash_java_frames(seat) : 0;
+    }
+    early->header = (struct sf_message){
+        SF_MESSAGE_EARLY, (uint32_t)(sizeof *early + early->stack_size + early->java_thread_size)};
     return &early->header;
 }
 
-static bool read_copy(struct sf_range range, const char *copy, uint64_t address, void *out,
-                      size_t size)
+const struct sf_trace_message *sf_early_trace_head(const struct sf_message *message)
 {
-    if (!sf_range_holds(range, address) || size > range.end - address)
+    return &((const struct early_message *)message)->head;
+}
+
+static bool read_copy(const char *copy, uint64_t copy_size, uint64_t offset, void *out, size_t size)
+{
+    if (offset > copy_size || size > copy_size - offset)
         return false;
-    memcpy(out, copy + (address - range.start), size);
+    memcpy(out, copy + offset, size);
     return true;
 }
 
+/* What was not copied of the stack has changed since. */
 static bool read_as_it_was(void *unused, uint64_t address, void *out, size_t size)
 {
     (void)unused;
     const struct early_message *early = late.message;
-    if (early && sf_range_holds(early->stack_range, address))
-        return read_copy(early->stack_range, early->stack, address, out, size);
-    return (early && read_copy(early->java_thread_range, early->java_thread, address, out, size)) ||
-           sf_read(&sf_pool_vm()->memory, address, out, size);
+    if (sf_range_holds(early->whole_stack, address))
+        return read_copy(early->copies, early->stack_size, address - early->whole_stack.start, out,
+                         size);
+    return read_copy(early->copies + early->stack_size, early->java_thread_size,
+                     address - early->thread.java_thread, out, size) ||
+           sf_read(&late.seat->view, address, out, size);
 }
 
 /* A JVM that exits this soon is not kept waiting for all the libraries. */
@@ -86,12 +110,13 @@ static bool convert_what_the_stack_needs(const struct early_message *early)
     struct sf_error ignored;
     if (!late.list) {
         late.list = sf_module_list_create();
-        if (!late.list || !sf_module_list_refresh(late.list, getpid(), &ignored))
+        if (!late.list || !sf_module_list_refresh_own(late.list, sf_own_memory,
+                                                      sf_library_is_permanent, &ignored))
             return false;
     }
     uint64_t *words = (uint64_t *)late.seat->scratch;
-    size_t count = (early->stack_range.end - early->stack_range.start) / sizeof *words;
-    memcpy(words, early->stack, count * sizeof *words);
+    size_t count = early->stack_size / sizeof *words;
+    memcpy(words, early->copies, count * sizeof *words);
     memcpy(words + count, early->thread.registers.value, sizeof early->thread.registers.value);
     count += SF_REGISTER_COUNT;
     words[count++] = early->thread.registers.pc;
@@ -100,34 +125,52 @@ static bool convert_what_the_stack_needs(const struct early_message *early)
     return is_covered;
 }
 
-static struct sf_message *walk_late(const struct early_message *early)
+/* Once any library has been unloaded, one that is here now may not be what the sample met. */
+static void keep_only_permanent_libraries(struct sf_seat *seat)
 {
-    late.message = early;
-    sf_walker_forget(late.seat->walker);
-    if (early->java_frames && early->java_frames != hash_java_frames(late.seat, &early->thread))
-        return NULL;
-    return sf_trace_message_fill(late.seat, &early->thread, &early->head);
+    size_t count = 0;
+    for (size_t i = 0; i < seat->modules.count && count < SF_MAX_VOUCHED_MODULES; i++)
+        if (sf_library_is_permanent(seat->modules.items[i].code_start))
+            seat->vouched_modules[count++] = seat->modules.items[i];
+    seat->modules = (struct sf_modules){seat->vouched_modules, count};
 }
 
-struct sf_message *sf_early_trace_finish(const struct sf_message *message)
+/* `held` keeps the libraries from being freed. */
+static void walk_late(struct sf_seat *held, void *finished)
 {
-    const struct early_message *early = (const struct early_message *)message;
+    const struct early_message *early = late.message;
+    struct sf_seat *seat = late.seat;
+    seat->modules = held->modules;
+    if (!held->libraries->has_rules && !convert_what_the_stack_needs(early))
+        return;
+    if (sf_libraries_were_unloaded())
+        keep_only_permanent_libraries(seat);
+    seat->thread = early->thread;
+    seat->is_inside_agent = early->is_inside_agent;
+    sf_walker_forget(seat->walker);
+    if (!early->java_frames || early->java_frames == hash_java_frames(seat))
+        *(struct sf_message **)finished = sf_trace_message_fill(seat, &early->head);
+    sf_walk_memory_end(&seat->memory);
+}
+
+static bool prepare_seat(void)
+{
     struct sf_error ignored;
+    if (!late.seat && !(late.seat = sf_seat_create()))
+        return false;
+    const struct sf_target target = {SF_HOST_ARCH, {read_as_it_was, NULL}, &late.seat->modules};
+    if (!late.seat->walker)
+        late.seat->walker = sf_walker_create_twin(sf_pool_vm(), &target, NULL, true, &ignored);
+    return late.seat->walker;
+}
+
+struct sf_trace_message *sf_early_trace_finish(const struct sf_message *message)
+{
     struct sf_message *finished = NULL;
-    /* Holding a seat of the pool keeps its libraries from being freed. */
-    struct sf_seat *held = sf_pool_take(&(ucontext_t){0});
-    if (!held)
-        return NULL;
-    if (!late.seat)
-        late.seat = sf_seat_create((struct sf_memory){read_as_it_was, NULL}, true, &ignored);
-    if (late.seat) {
-        bool is_converted = sf_pool_is_converted();
-        late.seat->modules = sf_libraries()->modules;
-        if (is_converted || convert_what_the_stack_needs(early))
-            finished = walk_late(early);
-    }
-    sf_pool_give_back(held);
-    return finished;
+    late.message = (const struct early_message *)message;
+    if (prepare_seat())
+        (void)sf_pool_run(NULL, walk_late, &finished);
+    return (struct sf_trace_message *)finished;
 }
 
 void sf_early_trace_release(void)

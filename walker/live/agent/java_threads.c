@@ -34,12 +34,29 @@ SF_USUAL uint64_t sf_java_thread_of_env(const JNIEnv *env)
 }
 
 /* The key holds every kind of HotSpot thread, and only a JavaThread has a JNIEnv. */
-SF_USUAL uint64_t sf_current_java_thread(const struct sf_vm *vm)
+SF_RARE static struct sf_current_thread read_thread(const struct sf_vm *vm, uint64_t thread)
 {
+    struct sf_current_thread found = {0};
+    uint64_t functions, base, size;
+    if (thread && sf_read_word(&vm->memory, thread + env_offset, &functions) &&
+        functions == jni_functions)
+        found.java_thread = (struct sf_range){thread, thread + sf_vm_offset(vm, SF_THREAD_SIZE)};
+    if (thread && sf_vm_read(vm, SF_THREAD_STACK_BASE, thread, &base) &&
+        sf_vm_read(vm, SF_THREAD_STACK_SIZE, thread, &size) && size > 0 && size < base)
+        found.stack = (struct sf_range){base - size, base};
+    return found;
+}
+
+/* A thread clears the key before it frees what that holds. One that is starting has no stack yet.
+ */
+SF_USUAL const struct sf_current_thread *sf_current_thread(const struct sf_vm *vm)
+{
+    static SF_HANDLER_LOCAL struct sf_current_thread current;
+    static SF_HANDLER_LOCAL uint64_t known;
     uint64_t thread = (uint64_t)pthread_getspecific(thread_key);
-    uint64_t functions;
-    return thread && sf_read_word(&vm->memory, thread + env_offset, &functions) &&
-                   functions == jni_functions
-               ? thread
-               : 0;
+    if (thread != known || (thread && !current.stack.end)) {
+        current = read_thread(vm, thread);
+        known = thread;
+    }
+    return &current;
 }

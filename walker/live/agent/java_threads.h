@@ -15,7 +15,13 @@ uint64_t sf_java_thread_of_object(JNIEnv *env, jthread thread);
 /* Signal-safe. */
 uint64_t sf_java_thread_of_env(const JNIEnv *env);
 
-/* Signal-safe. 0 on a thread that cannot run Java. */
-uint64_t sf_current_java_thread(const struct sf_vm *vm);
+/* What HotSpot knows of the calling thread. Each range is empty where it knows nothing. */
+struct sf_current_thread {
+    struct sf_range java_thread; /* the JavaThread itself, if the thread can run Java */
+    struct sf_range stack;
+};
+
+/* Signal-safe. */
+const struct sf_current_thread *sf_current_thread(const struct sf_vm *vm);
 
 #endif

@@ -2,11 +2,12 @@
 
 #include "core/support/error.h"
 #include "image/process.h"
+#include "live/lasting_memory.h"
 #include "live/os.h"
+#include "live/own_memory.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* A list keeps all that it ever held, so after this many updates a new one takes its place. */
 #define UPDATES_PER_LIST 64
@@ -14,6 +15,7 @@
 #define MAX_TRIES 8
 /* In place of an identity, which takes long to check. */
 #define PERMANENT 1
+#define MAX_SEGMENTS 8
 
 struct generation {
     struct sf_module_list *list;
@@ -25,7 +27,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct generation current, superseded;
 static _Atomic(const struct sf_libraries *) published;
 static _Atomic bool has_rules;
-static uint64_t converted_changes;
+static uint64_t converted_changes, first_unloads;
+static struct sf_range jvm_library;
 
 static void free_generation(struct generation *generation)
 {
@@ -35,16 +38,44 @@ static void free_generation(struct generation *generation)
     *generation = (struct generation){0};
 }
 
+bool sf_library_is_permanent(uint64_t address)
+{
+    return sf_range_holds(jvm_library, address) || sf_os_library_is_permanent(address);
+}
+
+bool sf_libraries_were_unloaded(void)
+{
+    return sf_os_library_unloads() != first_unloads;
+}
+
 static void identify(void *context)
 {
     struct sf_libraries *libraries = context;
-    const struct sf_module *jvm = sf_module_of_jvm(&libraries->modules);
     for (size_t i = 0; i < libraries->modules.count; i++) {
-        const struct sf_module *module = &libraries->modules.items[i];
-        libraries->identities[i] = module == jvm || sf_os_library_is_permanent(module->code_start)
+        uint64_t code = libraries->modules.items[i].code_start;
+        libraries->identities[i] = sf_library_is_permanent(code)
                                        ? PERMANENT
-                                       : sf_os_library_identity(module->code_start);
+                                       : sf_os_library_identity(&sf_own_memory, code);
     }
+}
+
+static bool is_still_loaded(const struct sf_libraries *libraries, const struct sf_memory *memory,
+                            uint64_t address)
+{
+    const struct sf_module *module = sf_module_at(&libraries->modules, address);
+    if (!module)
+        return false;
+    uint64_t identity = libraries->identities[module - libraries->modules.items];
+    return identity == PERMANENT || identity == sf_os_library_identity(memory, module->code_start);
+}
+
+/* A file that was rewritten in place has its old path and inode. */
+static void doubt_replaced_modules(struct sf_module_list *list)
+{
+    const struct sf_modules *modules = sf_module_list_modules(list);
+    for (size_t i = 0; i < modules->count; i++)
+        if (!is_still_loaded(published, &sf_own_memory, modules->items[i].start))
+            sf_module_list_doubt(list, modules->items[i].start);
 }
 
 static bool update(struct generation *generation, bool converts, struct sf_error *error)
@@ -55,7 +86,9 @@ static bool update(struct generation *generation, bool converts, struct sf_error
         return sf_fail_no_memory(error);
     generation->updates++;
     uint64_t changes = sf_os_library_changes();
-    if (!sf_module_list_refresh(generation->list, getpid(), error))
+    doubt_replaced_modules(generation->list);
+    if (!sf_module_list_refresh_own(generation->list, sf_own_memory, sf_library_is_permanent,
+                                    error))
         return false;
     const struct sf_modules *modules = sf_module_list_modules(generation->list);
     struct sf_libraries *libraries = malloc(sizeof *libraries + modules->count * sizeof(uint64_t));
@@ -68,6 +101,7 @@ static bool update(struct generation *generation, bool converts, struct sf_error
     bool is_ready = !converts || (changes == sf_os_library_changes() &&
                                   sf_module_list_cover_all(generation->list, error));
     libraries->modules = *modules;
+    libraries->has_rules = converts;
     libraries->older = generation->latest;
     generation->latest = libraries;
     if (is_ready && converts)
@@ -77,8 +111,16 @@ static bool update(struct generation *generation, bool converts, struct sf_error
     return is_ready;
 }
 
-bool sf_libraries_init(struct sf_error *error)
+bool sf_libraries_init(uint64_t address_in_jvm, struct sf_error *error)
 {
+    struct sf_range segments[MAX_SEGMENTS];
+    size_t count = sf_os_library_segments(address_in_jvm, segments, MAX_SEGMENTS);
+    if (count == 0)
+        return sf_fail(error, "cannot find the JVM's library");
+    jvm_library = (struct sf_range){segments[0].start, segments[count - 1].end};
+    for (size_t i = 0; i < count; i++)
+        sf_lasting_add_segment(segments[i]);
+    first_unloads = sf_os_library_unloads();
     return update(&current, false, error);
 }
 
@@ -130,27 +172,20 @@ const struct sf_libraries *sf_libraries(void)
     return published;
 }
 
-static bool is_still_loaded(const struct sf_libraries *libraries, const struct sf_module *module)
-{
-    uint64_t identity = libraries->identities[module - libraries->modules.items];
-    return identity == PERMANENT || identity == sf_os_library_identity(module->code_start);
-}
-
-SF_USUAL void sf_libraries_vouch_for(const struct sf_libraries *libraries, struct sf_trace *trace)
+SF_USUAL const struct sf_module *sf_libraries_find_unloaded(const struct sf_libraries *libraries,
+                                                            const struct sf_modules *modules,
+                                                            const struct sf_memory *memory,
+                                                            const struct sf_trace *trace)
 {
     const struct sf_module *module = NULL;
-    size_t gaps = 0;
     for (size_t i = 0; i < trace->count; i++) {
-        const struct sf_frame *frame = &trace->frames[i];
-        gaps += frame->kind == SF_FRAME_GAP;
-        if (frame->kind != SF_FRAME_NATIVE ||
-            (module && frame->pc >= module->start && frame->pc < module->end))
+        uint64_t pc = sf_pc_inside(&trace->frames[i]);
+        if (trace->frames[i].kind != SF_FRAME_NATIVE ||
+            (module && pc >= module->start && pc < module->end))
             continue;
-        module = sf_module_at(&libraries->modules, frame->pc);
-        if (module && !is_still_loaded(libraries, module)) {
-            *trace = (struct sf_trace){trace->frames, trace->capacity,     i,
-                                       gaps,          SF_END_UNKNOWN_CODE, frame->pc};
-            return;
-        }
+        module = sf_module_at(modules, pc);
+        if (module && !is_still_loaded(libraries, memory, pc))
+            return module;
     }
+    return NULL;
 }

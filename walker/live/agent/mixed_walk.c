@@ -2,9 +2,10 @@
 
 #include "core/support/map.h"
 #include "core/walk/describe.h"
-#include "live/agent/java_threads.h"
 #include "live/agent/libraries.h"
 #include "live/agent/own_thread.h"
+
+#include <string.h>
 
 #define RECENT_FRAMES 64
 
@@ -69,28 +70,54 @@ static enum surefoot_outcome outcome_of(const struct surefoot_trace *trace, size
     return SUREFOOT_EXACT;
 }
 
-SF_USUAL struct sf_thread sf_interrupted_thread(const struct sf_seat *seat,
-                                                const ucontext_t *context)
+SF_RARE static void hide_module(struct sf_seat *seat, const struct sf_module *hidden)
 {
-    struct sf_thread thread = {.java_thread = sf_current_java_thread(sf_walker_vm(seat->walker))};
-    sf_registers_from_context(context, &thread.registers);
-    return thread;
+    size_t count = 0;
+    for (size_t i = 0; i < seat->modules.count && count < SF_MAX_VOUCHED_MODULES; i++)
+        if (&seat->modules.items[i] != hidden)
+            seat->vouched_modules[count++] = seat->modules.items[i];
+    seat->modules = (struct sf_modules){seat->vouched_modules, count};
+}
+
+/* Without a library that has gone, the walk bridges whatever code has taken its place. */
+static void walk_through_loaded_libraries(struct sf_seat *seat, struct sf_trace *walk)
+{
+    for (;;) {
+        sf_walk(seat->walker, &seat->thread, walk);
+        const struct sf_module *unloaded =
+            seat->libraries
+                ? sf_libraries_find_unloaded(seat->libraries, &seat->modules, &seat->view, walk)
+                : NULL;
+        if (!unloaded)
+            return;
+        hide_module(seat, unloaded);
+    }
+}
+
+SF_RARE static void drop_agents_frames(const struct sf_seat *seat, struct sf_trace *walk)
+{
+    const struct sf_module *agent = sf_module_at(&seat->modules, seat->thread.registers.pc);
+    size_t own = 0;
+    while (agent && own < walk->count &&
+           sf_module_at(&seat->modules, walk->frames[own].pc) == agent)
+        own++;
+    walk->count -= own;
+    memmove(walk->frames, walk->frames + own, walk->count * sizeof *walk->frames);
 }
 
 /* Fills the `size` bytes that follow `trace`, and returns how many it used. */
-SF_USUAL static size_t walk_and_name(struct sf_seat *seat, const struct sf_thread *thread,
-                                     enum sf_detail detail, struct surefoot_trace *trace,
-                                     size_t size)
+SF_USUAL static size_t walk_and_name(struct sf_seat *seat, enum sf_detail detail,
+                                     struct surefoot_trace *trace, size_t size)
 {
     /* Frames may take three quarters of the room: deep stacks repeat their names. */
     size_t capacity = size / 4 * 3 / sizeof *trace->frames;
     struct sf_trace walk = {.frames = seat->frames,
                             .capacity =
                                 capacity < SUREFOOT_MAX_FRAMES ? capacity : SUREFOOT_MAX_FRAMES};
-    sf_walk(seat->walker, thread, &walk);
+    walk_through_loaded_libraries(seat, &walk);
+    if (seat->is_inside_agent)
+        drop_agents_frames(seat, &walk);
     sf_prune_chains(seat->walker, &walk);
-    if (seat->libraries)
-        sf_libraries_vouch_for(seat->libraries, &walk);
     if (walk.gaps > 0 || walk.end == SF_END_UNKNOWN_CODE)
         sf_pool_report_unknown_code();
 
@@ -102,27 +129,34 @@ SF_USUAL static size_t walk_and_name(struct sf_seat *seat, const struct sf_threa
 }
 
 SF_USUAL struct sf_message *sf_trace_message_fill(struct sf_seat *seat,
-                                                  const struct sf_thread *thread,
                                                   const struct sf_trace_message *head)
 {
     struct sf_trace_message *message = (struct sf_trace_message *)seat->scratch;
     *message = *head;
     message->origin = (uint64_t)message;
-    size_t used = walk_and_name(seat, thread, head->detail, &message->trace,
-                                sizeof seat->scratch - sizeof *head);
+    size_t used =
+        walk_and_name(seat, head->detail, &message->trace, sizeof seat->scratch - sizeof *head);
     message->header.size = (uint32_t)(sizeof *head + used);
     return &message->header;
 }
 
+struct buffer {
+    struct surefoot_trace *trace;
+    size_t size;
+};
+
+SF_USUAL static void walk_into_buffer(struct sf_seat *seat, void *argument)
+{
+    const struct buffer *buffer = argument;
+    struct surefoot_trace *trace = buffer->trace;
+    *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(), .tid = sf_own_thread()->tid};
+    (void)walk_and_name(seat, SF_DETAIL_ALL, trace, buffer->size - sizeof *trace);
+}
+
 const struct surefoot_trace *surefoot_walk(void *ucontext, void *buffer, size_t size)
 {
-    struct surefoot_trace *trace = buffer;
-    struct sf_seat *seat = size >= sizeof *trace ? sf_pool_take(ucontext) : NULL;
-    if (!seat)
-        return NULL;
-    struct sf_thread thread = sf_interrupted_thread(seat, ucontext);
-    *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(), .tid = sf_own_thread()->tid};
-    (void)walk_and_name(seat, &thread, SF_DETAIL_ALL, trace, size - sizeof *trace);
-    sf_pool_give_back(seat);
-    return trace;
+    return size >= sizeof(struct surefoot_trace) && sf_pool_vm() &&
+                   sf_pool_run(ucontext, walk_into_buffer, &(struct buffer){buffer, size})
+               ? buffer
+               : NULL;
 }

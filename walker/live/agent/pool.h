@@ -4,41 +4,61 @@
 
 #include "live/agent/libraries.h"
 #include "live/message.h"
+#include "live/own_memory.h"
 
 #define SF_SEAT_FRAMES (1U << 16)
+
+struct sf_seat;
+
+/* Runs on the seat's stack, and may change errno. */
+typedef void sf_seat_task(struct sf_seat *seat, void *argument);
 
 /* Its buffers take memory only as far as a walk has reached into them. */
 struct sf_seat {
     _Atomic bool is_taken;
-    bool has_unblocked_faults;
-    int saved_errno;
-    struct sf_walker *walker;
-    const struct sf_libraries *libraries;
-    struct sf_modules modules; /* a copy of theirs, which the walker points to */
+    bool
+        is_inside_agent; /* `thread` stands in the agent's own code, having been given no context */
+    void *stack_top;
+    sf_seat_task *task;
+    void *argument;
+    const ucontext_t *context;
+
+    struct sf_walker *_Atomic walker;     /* NULL until the pool is open */
+    const struct sf_libraries *libraries; /* NULL if `modules` needs no check against them */
+    struct sf_modules modules;            /* a copy of theirs, which the walker points to */
+    struct sf_thread thread;              /* the calling one */
+    struct sf_memory view;                /* of `memory` */
+    struct sf_walk_memory memory;
+
     sigset_t saved_signals;
+    ucontext_t own_context;
+    struct sf_module vouched_modules[SF_MAX_VOUCHED_MODULES];
     struct sf_frame frames[SF_SEAT_FRAMES];
     _Alignas(max_align_t) char scratch[SF_MAX_MESSAGE_SIZE];
 };
 
-/* One that is not in the pool. */
-struct sf_seat *sf_seat_create(struct sf_memory view, bool is_spare, struct sf_error *error);
+/* One that is not in the pool, and has no stack or walker. */
+struct sf_seat *sf_seat_create(void);
 void sf_seat_destroy(struct sf_seat *seat);
 
-/* Starts the threads that convert libraries and add walkers. */
-bool sf_pool_prepare(struct sf_error *error);
+/* Creates the first seats, and starts the threads that convert libraries and add seats. */
+bool sf_pool_prepare(uint64_t address_in_jvm, struct sf_error *error);
 
-/* Creates the first walkers. The JVM must have started. */
+/* Reads the JVM's tables, and gives each seat a walker. The JVM must have started. */
 bool sf_pool_open(struct sf_error *error);
 
 /* Whether the first conversion of libraries is over. */
 bool sf_pool_is_converted(void);
 
-/* NULL until the pool is open. */
+/* Signal-safe. NULL until the pool is open. Any thread may read through it. */
 const struct sf_vm *sf_pool_vm(void);
 
-/* Signal-safe. NULL if none is free. Until it is given back, reads may fault and errno change. */
-struct sf_seat *sf_pool_take(const ucontext_t *context);
-void sf_pool_give_back(struct sf_seat *seat);
+/* Signal-safe, and takes little of the caller's stack. Runs the task with a seat, whose `thread` is
+ * at `context` or, if that is NULL, here and now. False if no seat is free. */
+bool sf_pool_run(const ucontext_t *context, sf_seat_task *task, void *argument);
+
+/* Returns once every task that was under way has ended, or false after some seconds. */
+bool sf_pool_await_tasks(void);
 
 /* Signal-safe. Asks for a look at the libraries now. */
 void sf_pool_report_unknown_code(void);

@@ -1,4 +1,4 @@
-/* Samples the JVM for `surefoot profile`, and sends it the traces, until it hangs up. */
+/* Samples the JVM for `surefoot profile`, and passes it the traces, until it hangs up. */
 #ifndef SF_AGENT_PROFILE_H
 #define SF_AGENT_PROFILE_H
 
@@ -13,13 +13,15 @@ struct sf_profile_order {
     enum sf_detail detail;
 };
 
-/* Connects to the command's socket. One profile runs at a time. */
-bool sf_profile_connect(const struct sf_profile_order *order, struct sf_error *error);
+/* Connects to the command's socket, and starts sampling. One profile runs at a time. The pool must
+ * be prepared. */
+bool sf_profile_start(const struct sf_profile_order *order, bool is_jvm_new,
+                      struct sf_error *error);
 
-/* Starts the profile that has just connected, if any. The pool must be open. */
-void sf_profile_start(jvmtiEnv *jvmti, JNIEnv *env);
+/* The part of starting a profile that needs an open pool. Does nothing if none has just started. */
+void sf_profile_meet_jvm(jvmtiEnv *jvmti, JNIEnv *env);
 
-/* Tells the command, if one is connected, why it gets no profile. */
+/* Ends the profile, if there is one, and tells the command why. */
 void sf_profile_fail(const struct sf_error *error);
 
 /* `kind` is SF_MESSAGE_THREAD_STARTED or SF_MESSAGE_THREAD_ENDED. */

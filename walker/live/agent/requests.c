@@ -3,14 +3,14 @@
 #include "live/agent/early_trace.h"
 #include "live/agent/mixed_walk.h"
 #include "live/agent/own_thread.h"
-#include "live/agent/queue.h"
+#include "live/queue.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
 #define DELIVERY_PERIOD_NS (50 * SF_NS_PER_MS)
-/* Waking a thread costs more than a sample, and nobody waits for a profile's. */
-#define LISTENER_PERIOD_NS (250 * SF_NS_PER_MS)
+/* Without a receiver, only early samples and the requests that a profile shows are waiting. */
+#define IDLE_PERIOD_NS (250 * SF_NS_PER_MS)
 #define URGENT_BACKLOG (256U << 10)
 #define MAX_WAITS_FOR_WRITERS 2000
 
@@ -21,7 +21,7 @@ static struct sf_os_bell bell;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(surefoot_receiver *) receiver;
 static void *receiver_context;
-static _Atomic(const struct sf_listener *) listener;
+static _Atomic(struct sf_channel *) channel;
 static bool has_courier;
 
 static struct {
@@ -31,101 +31,129 @@ static struct {
     _Atomic uint64_t dropped[SUREFOOT_DROP_COUNT];
 } counters;
 
-static bool drop(enum surefoot_drop cause)
+/* Samples that found no seat. Without one, a handler cannot be sure that the channel is mapped. */
+static struct {
+    _Atomic uint64_t samples, intervals;
+} busy;
+
+/* What is known of a trace before the walk. It lies on the caller's stack, so it is small. */
+struct order {
+    uint8_t kind; /* SF_MESSAGE_SAMPLE or SF_MESSAGE_REQUEST */
+    uint8_t detail;
+    bool is_early; /* decided before the seat takes its libraries */
+    bool is_queued;
+    uint32_t intervals;
+    uint64_t tag;
+};
+
+/* A sample is counted in the channel, so this is for a task of the pool or the holder of `lock`. */
+static bool drop(uint32_t kind, uint32_t intervals, enum surefoot_drop cause)
 {
-    counters.dropped[cause]++;
+    struct sf_channel *to = channel;
+    if (kind == SF_MESSAGE_REQUEST) {
+        counters.dropped[cause]++;
+    } else if (to) {
+        to->dropped[cause]++;
+        to->dropped_intervals += intervals;
+    }
     return false;
 }
 
-static bool push(const struct sf_message *message)
+static void send(const struct sf_trace_message *message)
 {
-    enum sf_queue_answer answer = sf_queue_push(&queue, message);
+    struct sf_channel *to = channel;
+    if (to && sf_queue_push(&to->queue, &message->header) != SF_QUEUE_ACCEPTED)
+        drop(SF_MESSAGE_SAMPLE, message->header.kind == SF_MESSAGE_SAMPLE ? message->intervals : 0,
+             SUREFOOT_DROP_QUEUE_FULL);
+}
+
+static bool push(const struct order *order, const struct sf_message *message)
+{
+    enum sf_queue_answer answer = message ? sf_queue_push(&queue, message) : SF_QUEUE_CLOSED;
     if (sf_queue_backlog(&queue) >= URGENT_BACKLOG)
         sf_os_bell_ring(&bell);
     return answer == SF_QUEUE_ACCEPTED ||
-           drop(answer == SF_QUEUE_FULL ? SUREFOOT_DROP_QUEUE_FULL : SUREFOOT_DROP_NOT_RUNNING);
+           drop(order->kind, order->intervals,
+                answer == SF_QUEUE_FULL ? SUREFOOT_DROP_QUEUE_FULL : SUREFOOT_DROP_NOT_RUNNING);
 }
 
-static bool walk_and_push(struct sf_seat *seat, const struct sf_thread *thread,
-                          const struct sf_trace_message *head, bool is_early)
+static bool can_walk_at_once(void)
 {
-    if (is_early) {
-        const struct sf_message *early = sf_early_trace_begin(seat, thread, head);
-        return early ? push(early) : drop(SUREFOOT_DROP_NOT_RUNNING);
-    }
-    return push(sf_trace_message_fill(seat, thread, head));
+    return sf_pool_is_converted() && sf_pool_vm();
 }
 
-/* Fills in the rest of `head`. */
-SF_USUAL static bool request(const ucontext_t *context, struct sf_trace_message *head)
+SF_USUAL static void carry_out(struct sf_seat *seat, void *argument)
 {
-    counters.requests++;
-    if (!sf_pool_vm())
-        return drop(SUREFOOT_DROP_NOT_RUNNING);
-    if (!receiver && !listener)
-        return drop(SUREFOOT_DROP_NO_RECEIVER);
-    bool is_early = !sf_pool_is_converted();
-    struct sf_seat *seat = sf_pool_take(context);
-    if (!seat)
-        return drop(SUREFOOT_DROP_WALKERS_BUSY);
-
+    struct order *order = argument;
     const struct sf_own_thread *own = sf_own_thread();
-    head->trace.time_ns = sf_os_now_ns();
-    head->trace.tid = own->tid;
-    memcpy(head->thread_name, own->name, sizeof own->name);
-    struct sf_thread thread = sf_interrupted_thread(seat, context);
-    bool is_queued = walk_and_push(seat, &thread, head, is_early);
-    sf_pool_give_back(seat);
-    return is_queued;
+    struct sf_trace_message head = {
+        .header.kind = order->kind,
+        .intervals = order->intervals,
+        .detail = order->detail,
+        .trace = {.tag = order->tag, .time_ns = sf_os_now_ns(), .tid = own->tid}};
+    memcpy(head.thread_name, own->name, sizeof own->name);
+    if (order->is_early)
+        order->is_queued = push(order, sf_early_trace_begin(seat, &head));
+    else if (order->kind == SF_MESSAGE_SAMPLE)
+        send((const struct sf_trace_message *)sf_trace_message_fill(seat, &head));
+    else
+        order->is_queued = push(order, sf_trace_message_fill(seat, &head));
 }
 
 bool surefoot_request(void *ucontext, uint64_t tag)
 {
-    return request(ucontext, &(struct sf_trace_message){.header.kind = SF_MESSAGE_REQUEST,
-                                                        .intervals = 1,
-                                                        .detail = SF_DETAIL_ALL,
-                                                        .trace.tag = tag});
+    struct order order = {SF_MESSAGE_REQUEST, SF_DETAIL_ALL, !can_walk_at_once(), false, 1, tag};
+    counters.requests++;
+    if (!sf_pool_vm())
+        return drop(SF_MESSAGE_REQUEST, 0, SUREFOOT_DROP_NOT_RUNNING);
+    if (!receiver && !channel)
+        return drop(SF_MESSAGE_REQUEST, 0, SUREFOOT_DROP_NO_RECEIVER);
+    if (!sf_pool_run(ucontext, carry_out, &order))
+        return drop(SF_MESSAGE_REQUEST, 0, SUREFOOT_DROP_WALKERS_BUSY);
+    return order.is_queued;
 }
 
 SF_USUAL void sf_requests_sample(const ucontext_t *context, uint32_t intervals,
                                  enum sf_detail detail)
 {
     static _Atomic uint64_t serial;
-    (void)request(context, &(struct sf_trace_message){.header.kind = SF_MESSAGE_SAMPLE,
-                                                      .intervals = intervals,
-                                                      .detail = detail,
-                                                      .trace.tag = ++serial});
+    struct order order = {SF_MESSAGE_SAMPLE, (uint8_t)detail, !can_walk_at_once(), false,
+                          intervals,         ++serial};
+    if (!sf_pool_run(context, carry_out, &order)) {
+        busy.samples++;
+        busy.intervals += intervals;
+    }
 }
 
-void sf_requests_post(const struct sf_message *message)
+static void deliver(struct sf_message *queued)
 {
-    if (listener)
-        (void)sf_queue_push(&queue, message);
-}
-
-static void deliver(struct sf_message *message)
-{
-    if (message->kind == SF_MESSAGE_EARLY && !(message = sf_early_trace_finish(message))) {
-        drop(SUREFOOT_DROP_NOT_RUNNING);
+    struct sf_trace_message *message = (struct sf_trace_message *)queued;
+    if (queued->kind == SF_MESSAGE_EARLY && !(message = sf_early_trace_finish(queued))) {
+        const struct sf_trace_message *head = sf_early_trace_head(queued);
+        drop(head->header.kind, head->intervals, SUREFOOT_DROP_NOT_RUNNING);
         return;
     }
-    (void)sf_message_settle(message);
-    surefoot_receiver *receive = message->kind == SF_MESSAGE_REQUEST ? receiver : NULL;
-    const struct sf_listener *listen = listener;
-    if (listen)
-        listen->take(message);
-    if (message->kind != SF_MESSAGE_REQUEST && message->kind != SF_MESSAGE_SAMPLE)
+    (void)sf_message_settle(&message->header);
+    send(message);
+    if (message->header.kind != SF_MESSAGE_REQUEST)
         return;
-    if (!listen && !receive) {
-        drop(SUREFOOT_DROP_NO_RECEIVER);
+    surefoot_receiver *receive = receiver;
+    if (!channel && !receive) {
+        drop(SF_MESSAGE_REQUEST, 0, SUREFOOT_DROP_NO_RECEIVER);
         return;
     }
-    const struct surefoot_trace *trace = &((struct sf_trace_message *)message)->trace;
+    const struct surefoot_trace *trace = &message->trace;
     if (receive)
         receive(trace, receiver_context);
     if (trace->outcome == SUREFOOT_INCOMPLETE)
         counters.incomplete[sf_trace_cause(trace)]++;
     counters.outcomes[trace->outcome]++;
+}
+
+static void report_busy_walkers(struct sf_channel *to)
+{
+    to->dropped[SUREFOOT_DROP_WALKERS_BUSY] += atomic_exchange(&busy.samples, 0);
+    to->dropped_intervals += atomic_exchange(&busy.intervals, 0);
 }
 
 /* Delivers what was reserved before the call, waiting for writers that were preempted. */
@@ -137,33 +165,34 @@ static void lock_and_drain(void)
     pthread_mutex_lock(&lock);
     pthread_mutex_unlock(&turnstile);
 
-    uint64_t end = queue.tail + sf_queue_backlog(&queue) / SF_QUEUE_CELL_SIZE;
+    /* Samples of a JVM that is still starting wait for its tables. */
+    uint64_t end = sf_pool_vm() ? queue.tail + sf_queue_backlog(&queue) / SF_QUEUE_CELL_SIZE : 0;
     for (unsigned waits = 0; queue.tail < end && waits < MAX_WAITS_FOR_WRITERS;) {
-        struct sf_message *message = sf_queue_front(&queue);
+        size_t size;
+        struct sf_message *message = sf_queue_front(&queue, &size);
         if (message) {
             deliver(message);
-            sf_queue_pop(&queue);
+            (void)sf_queue_pop(&queue);
         } else {
             sf_os_sleep(SF_NS_PER_MS);
             waits++;
         }
     }
     sf_early_trace_release();
-    if (listener)
-        listener->flush();
+    if (channel)
+        report_busy_walkers(channel);
 }
 
-static void *keep_delivering(void *unused)
+static void keep_delivering(void)
 {
     for (uint64_t period = DELIVERY_PERIOD_NS;;) {
         sf_os_bell_wait(&bell, period);
-        if (!sf_pool_is_converted())
+        if (!can_walk_at_once())
             continue;
         lock_and_drain();
-        period = receiver ? DELIVERY_PERIOD_NS : LISTENER_PERIOD_NS;
+        period = receiver ? DELIVERY_PERIOD_NS : IDLE_PERIOD_NS;
         pthread_mutex_unlock(&lock);
     }
-    return unused;
 }
 
 static bool start_courier(struct sf_error *error)
@@ -188,11 +217,11 @@ bool surefoot_set_receiver(surefoot_receiver *replacement, void *context, struct
     return can_deliver;
 }
 
-bool sf_requests_set_listener(const struct sf_listener *replacement, struct sf_error *error)
+bool sf_requests_set_channel(struct sf_channel *replacement, struct sf_error *error)
 {
     lock_and_drain();
     bool can_deliver = start_courier(error);
-    listener = can_deliver ? replacement : NULL;
+    channel = can_deliver ? replacement : NULL;
     pthread_mutex_unlock(&lock);
     return can_deliver;
 }

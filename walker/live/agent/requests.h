@@ -3,22 +3,14 @@
 #define SF_AGENT_REQUESTS_H
 
 #include "core/walk/describe.h"
-#include "live/message.h"
+#include "live/channel.h"
 
-/* Gets every message, where the public receiver gets those of surefoot_request(). */
-struct sf_listener {
-    void (*take)(const struct sf_message *message);
-    void (*flush)(void); /* no more are waiting */
-};
+/* Sends samples, and a copy of each request's trace, to the channel, or with NULL to none. The old
+ * one first gets those that are waiting. A signal handler may still be writing to it. */
+bool sf_requests_set_channel(struct sf_channel *channel, struct sf_error *error);
 
-/* As surefoot_set_receiver(). */
-bool sf_requests_set_listener(const struct sf_listener *listener, struct sf_error *error);
-
-/* Signal-safe. A request of the agent's own sampler, whose tag is its serial number. */
+/* Signal-safe. A sample for the channel, whose tag is its serial number. */
 void sf_requests_sample(const ucontext_t *context, uint32_t intervals, enum sf_detail detail);
-
-/* Queues a message for the listener, in order with the traces, if there is room. */
-void sf_requests_post(const struct sf_message *message);
 
 /* Delivers what is waiting. Later requests are dropped. */
 void sf_requests_close(void);

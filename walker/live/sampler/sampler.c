@@ -1,54 +1,143 @@
 #include "live/sampler/sampler.h"
 
 #include "core/support/error.h"
-#include "core/support/map.h"
+#include "live/sampler/thread_clocks.h"
 
-#include <errno.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #define SCAN_PERIOD_NS (50 * SF_NS_PER_MS)
+/* How long the process's clock stays quick after it has caught a thread without a clock. */
+#define QUICK_SCANS 20
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct sf_map clocks; /* by thread id */
+static _Atomic(sf_tick_handler *) tick_handler; /* NULL unless the sampler runs */
 static uint64_t interval;
-static _Atomic bool is_running;
+static _Atomic unsigned starts;
 static pthread_t scanner;
 static struct sf_os_bell stop_bell;
 
-static void replace_clocks(struct sf_map replacement)
+/* It samples the threads that have no clock yet, and so those that never live to get one. */
+static struct {
+    struct sf_clock clock;
+    uint64_t quick_ns, slow_ns;
+    _Atomic uint64_t period_ns;
+    _Atomic unsigned quick_scans_left;
+    _Atomic uint64_t caught_ns;
+} process;
+
+static struct {
+    struct sf_cpu_account *published;
+    uint64_t process_start_ns, own_threads_start_ns;
+    _Atomic uint64_t intervals;
+    int64_t shortfall_ns; /* when threads were last checked */
+} account;
+
+static void set_process_period(uint64_t period_ns)
 {
-    for (size_t i = 0; i < clocks.capacity; i++)
-        if (clocks.entries[i].used)
-            sf_os_clock_close(clocks.entries[i].value);
-    sf_map_deinit(&clocks);
-    clocks = replacement;
+    process.period_ns = period_ns;
+    sf_clock_set(&process.clock, period_ns, period_ns);
 }
 
-/* Moves the thread's clock into the map, opening one if it has none. */
-static void carry_clock(int32_t tid, void *map)
+/* Threads with a clock ignore these signals, so they come seldom until one has been of use. A
+ * period in golden ratio to the tick and the interval keeps step with nothing. */
+static void open_process_clock(void)
 {
-    if (sf_map_find(map, (uint64_t)tid))
-        return;
-    uint64_t *old = sf_map_find(&clocks, (uint64_t)tid);
-    uint64_t clock = old && *old ? *old : sf_os_clock_open(tid, interval);
-    if (old)
-        *old = 0;
-    if (!sf_map_put(map, (uint64_t)tid, clock))
-        sf_os_clock_close(clock);
+    uint64_t by_tick = sf_clocks_tick_ns() * 1618 / 1000;
+    uint64_t by_interval = interval * 618 / 1000;
+    process.quick_ns = by_tick > by_interval ? by_tick : by_interval;
+    process.slow_ns = process.quick_ns * 4236 / 1000;
+    process.quick_scans_left = QUICK_SCANS;
+    process.period_ns = process.quick_ns;
+    (void)sf_clock_open(&process.clock, SF_CLOCK_PROCESS, 0, process.quick_ns, process.quick_ns);
 }
 
-static void *keep_scanning(void *unused)
+static uint64_t weigh_process_tick(uint32_t periods)
 {
-    while (is_running) {
-        struct sf_map alive = {0};
-        pthread_mutex_lock(&lock);
-        if (sf_os_visit_threads(carry_clock, &alive))
-            replace_clocks(alive);
-        pthread_mutex_unlock(&lock);
-        sf_os_bell_wait(&stop_bell, SCAN_PERIOD_NS);
+    uint64_t time = periods * process.period_ns;
+    process.quick_scans_left = QUICK_SCANS;
+    if (process.period_ns != process.quick_ns)
+        set_process_period(process.quick_ns);
+    uint64_t before = atomic_fetch_add(&process.caught_ns, time);
+    return (before + time) / interval - before / interval;
+}
+
+/* A user clock has sampled the rest of the thread's time. This signal comes as it leaves the
+ * kernel.
+ */
+static uint64_t weigh_time_in_kernel(void)
+{
+    static SF_HANDLER_LOCAL struct {
+        uint64_t weighed_ns;
+        unsigned start;
+    } kernel;
+    uint64_t used = sf_clocks_system_ns();
+    if (kernel.start != starts) {
+        kernel.start = starts;
+        kernel.weighed_ns = used;
     }
-    return unused;
+    uint64_t intervals = used > kernel.weighed_ns ? (used - kernel.weighed_ns) / interval : 0;
+    kernel.weighed_ns += intervals * interval;
+    return intervals;
+}
+
+SF_USUAL static void on_clock(const ucontext_t *context, enum sf_clock_kind kind, uint32_t periods)
+{
+    static SF_HANDLER_LOCAL int32_t tid;
+    sf_tick_handler *handler = tick_handler;
+    if (!handler)
+        return;
+    if (!tid)
+        tid = sf_os_thread_id();
+    bool has_clock = sf_thread_clocks_note_signal(tid, kind);
+    uint64_t intervals = periods;
+    if (kind == SF_CLOCK_PROCESS)
+        intervals = has_clock || sf_os_is_own_thread(tid) ? 0 : weigh_process_tick(periods);
+    else if (kind == SF_CLOCK_THREAD_IN_KERNEL)
+        intervals = weigh_time_in_kernel();
+    if (intervals == 0)
+        return;
+    account.intervals += intervals;
+    handler(context, (uint32_t)intervals);
+}
+
+static void update_account(bool is_last)
+{
+    struct sf_cpu_account *published = account.published;
+    if (!published)
+        return;
+    published->own_threads_ns = sf_os_own_threads_cpu_ns() - account.own_threads_start_ns;
+    published->process_ns = sf_os_process_cpu_ns() - account.process_start_ns;
+    int64_t shortfall =
+        (int64_t)(published->process_ns - published->own_threads_ns - account.intervals * interval);
+    int64_t change = shortfall - account.shortfall_ns;
+    if (is_last || (uint64_t)(change < 0 ? -change : change) > SCAN_PERIOD_NS / 4 + interval) {
+        published->unreached_ns = sf_thread_clocks_find_unreached_ns();
+        account.shortfall_ns = shortfall;
+    }
+}
+
+static void scan(void)
+{
+    if (sf_clocks_claim_signal(on_clock) != SF_SIGNAL_KEPT) {
+        sf_thread_clocks_close();
+        sf_clock_close(&process.clock);
+        open_process_clock();
+    }
+    if (process.quick_scans_left > 0 && --process.quick_scans_left == 0)
+        set_process_period(process.slow_ns);
+    sf_thread_clocks_scan();
+    update_account(false);
+}
+
+static void keep_scanning(void)
+{
+    while (tick_handler) {
+        sf_os_bell_wait(&stop_bell, SCAN_PERIOD_NS);
+        pthread_mutex_lock(&lock);
+        if (tick_handler)
+            scan();
+        pthread_mutex_unlock(&lock);
+    }
 }
 
 static bool is_slow(uint64_t spent_ns)
@@ -71,59 +160,78 @@ SF_USUAL void sf_sampler_pace(sf_tick_handler *handler, const ucontext_t *contex
         return;
     }
     uint64_t start = sf_os_thread_cpu_ns();
+    rest.intervals += intervals;
     if (start < rest.until_ns)
         return;
-    handler(context, intervals > rest.intervals ? intervals : rest.intervals);
+    handler(context, rest.intervals);
     uint64_t spent = sf_os_thread_cpu_ns() - start;
     rest.until_ns = is_slow(spent) ? start + 2 * spent : 0;
-    rest.intervals = (uint32_t)(spent / interval);
+    rest.intervals = 0;
 }
 
-static bool start_scanning(uint64_t interval_ns, struct sf_error *error)
+static void close_clocks(void)
 {
-    uint64_t trial = sf_os_clock_open(sf_os_thread_id(), interval_ns);
-    if (!trial)
-        return sf_fail(error, "cannot create a CPU timer: %s", strerror(errno));
-    sf_os_clock_close(trial);
+    tick_handler = NULL;
+    sf_clock_close(&process.clock);
+    sf_thread_clocks_stop();
+}
+
+static bool start(uint64_t interval_ns, sf_tick_handler *handler, struct sf_error *error)
+{
+    if (sf_clocks_claim_signal(on_clock) == SF_SIGNAL_NONE_FREE)
+        return sf_fail(error, "this process has no signal that is free for sampling");
+    interval = interval_ns;
+    starts++;
     sf_os_bell_init(&stop_bell);
-    is_running = true;
-    if (!sf_os_start_thread("surefoot-clocks", keep_scanning, &scanner, error))
-        is_running = false;
-    sf_sampler_add_this_thread();
-    return is_running;
+    if (sf_thread_clocks_start(interval_ns, error)) {
+        tick_handler = handler;
+        sf_thread_clocks_scan();
+        open_process_clock();
+        if (sf_os_start_thread("surefoot-clocks", keep_scanning, &scanner, error))
+            return true;
+    }
+    close_clocks();
+    return false;
 }
 
-bool sf_sampler_start(uint64_t interval_ns, sf_tick_handler *handler, struct sf_error *error)
+bool sf_sampler_start(uint64_t interval_ns, sf_tick_handler *handler,
+                      struct sf_cpu_account *published, struct sf_error *error)
 {
-    /* The first tick may come at once, even from the trial clock. */
-    if (!is_running)
-        interval = interval_ns;
-    if (!sf_os_handle_ticks(handler, error))
-        return false;
-    if (start_scanning(interval_ns, error))
-        return true;
-    (void)sf_os_handle_ticks(NULL, NULL);
-    return false;
+    pthread_mutex_lock(&lock);
+    bool is_idle = !tick_handler || sf_fail(error, "the sampler is running already");
+    if (is_idle) {
+        account.published = published;
+        account.process_start_ns = sf_os_process_cpu_ns();
+        account.own_threads_start_ns = sf_os_own_threads_cpu_ns();
+        account.intervals = 0;
+        account.shortfall_ns = 0;
+    }
+    bool has_started = is_idle && start(interval_ns, handler, error);
+    pthread_mutex_unlock(&lock);
+    return has_started;
 }
 
 void sf_sampler_stop(void)
 {
-    if (!atomic_exchange(&is_running, false))
-        return;
-    (void)sf_os_handle_ticks(NULL, NULL);
-    sf_os_bell_ring(&stop_bell);
-    pthread_join(scanner, NULL);
     pthread_mutex_lock(&lock);
-    replace_clocks((struct sf_map){0});
+    bool was_running = tick_handler;
+    if (was_running) {
+        update_account(true);
+        close_clocks();
+    }
     pthread_mutex_unlock(&lock);
+    if (was_running) {
+        sf_os_bell_ring(&stop_bell);
+        pthread_join(scanner, NULL);
+    }
 }
 
 void sf_sampler_add_this_thread(void)
 {
-    if (!is_running)
+    if (!tick_handler)
         return;
     pthread_mutex_lock(&lock);
-    if (is_running)
-        carry_clock(sf_os_thread_id(), &clocks);
+    if (tick_handler)
+        sf_thread_clocks_add(sf_os_thread_id());
     pthread_mutex_unlock(&lock);
 }

@@ -45,6 +45,6 @@ foreach(name api safety)
   sf_add_live_test(agent_${name} EMULATED
                    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh ${name} ${PROJECT_BINARY_DIR})
 endforeach()
-sf_add_unit_test(agent_queue_test SOURCES queue_test.c ../agent/queue.c LIBRARIES sf_live sf_jni)
+sf_add_unit_test(agent_queue_test SOURCES queue_test.c LIBRARIES sf_live sf_message)
 sf_add_unit_test(agent_capstone_hooks_test SOURCES capstone_hooks_test.c ../agent/capstone_hooks.c
                  LIBRARIES sf_core)

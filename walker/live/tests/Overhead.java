@@ -23,10 +23,7 @@ public final class Overhead {
     private static final List<String> OPTIONS =
         new ArrayList<>(Arrays.asList("-proc:none", "-d", "."));
 
-    private enum Ticks { NONE, EMPTY, SAMPLED }
-
-    /** Returns whether they come from perf_event. */
-    private static native boolean setTicks(int ticks);
+    private static native void setSampled(boolean isSampled);
 
     public static void main(String[] args) throws Exception {
         long duration = Long.parseLong(args[0]) * SECOND;
@@ -40,17 +37,12 @@ public final class Overhead {
             return;
         }
         System.load(args[1]);
-        List<Double> empty = new ArrayList<>();
-        List<Double> sampled = new ArrayList<>();
+        List<Double> ratios = new ArrayList<>();
         for (long end = System.nanoTime() + 3 * duration; System.nanoTime() < end;) {
-            double[] times = compileEachWay();
-            empty.add(times[Ticks.EMPTY.ordinal()] / times[Ticks.NONE.ordinal()]);
-            sampled.add(times[Ticks.SAMPLED.ordinal()] / times[Ticks.NONE.ordinal()]);
+            ratios.add(compileBothWays());
         }
-        System.out.printf("%s: %s CPU time at a 10 ms interval; %s with an empty handler; "
-                + "other threads take %.2f%% of a core%n",
-            setTicks(Ticks.SAMPLED.ordinal()) ? "perf_event clocks" : "CPU timers",
-            summary(sampled), summary(empty), 100 * helpersShare);
+        System.out.printf("%s CPU time at a 10 ms interval; other threads take %.2f%% of a core%n",
+            summary(ratios), 100 * helpersShare);
     }
 
     private static long compileFor(long duration) {
@@ -84,15 +76,14 @@ public final class Overhead {
         return Files.readAllLines(file).get(0).split(" ")[index];
     }
 
-    private static double[] compileEachWay() {
-        List<Ticks> order = Arrays.asList(Ticks.values());
-        Collections.shuffle(order);
-        double[] times = new double[order.size()];
-        for (Ticks ticks : order) {
-            setTicks(ticks.ordinal());
-            times[ticks.ordinal()] = compile();
-        }
-        return times;
+    /** The time with samples over that without, in random order. */
+    private static double compileBothWays() {
+        boolean isSampledFirst = Math.random() < 0.5;
+        setSampled(isSampledFirst);
+        double first = compile();
+        setSampled(!isSampledFirst);
+        double second = compile();
+        return isSampledFirst ? first / second : second / first;
     }
 
     /** The median, and the ranks around it that hold the true one with 95% confidence. */

@@ -70,6 +70,7 @@ static uint64_t time_own_walk(const struct sf_thread *thread, struct sf_trace *t
 {
     uint64_t start = sf_os_now_ns();
     sf_walk(own_walker, thread, trace);
+    test_forget_memory();
     return sf_os_now_ns() - start;
 }
 
@@ -163,7 +164,7 @@ bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
 {
     (void)jvmti;
     own_walker = test_walker_create(error);
-    return own_walker && sf_sampler_start(interval_us * 1000, on_tick, error);
+    return own_walker && sf_sampler_start(interval_us * 1000, on_tick, NULL, error);
 }
 
 static double percentile(struct series *series, size_t percent)

@@ -1,4 +1,5 @@
-#include "live/agent/queue.h"
+#include "core/support/map.h"
+#include "live/queue.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -33,12 +34,14 @@ static enum sf_queue_answer push(uint32_t number, uint32_t size)
 static uint32_t pop(void)
 {
     const struct sf_message *message;
-    while (!(message = sf_queue_front(&queue)))
+    size_t size;
+    while (!(message = sf_queue_front(&queue, &size)))
         sf_os_sleep(SF_NS_PER_MS);
     uint32_t number = message->kind;
     assert_int_equal(((const uint8_t *)message)[sizeof *message], (uint8_t)number);
     assert_int_equal(((const uint8_t *)message)[message->size - 1], (uint8_t)number);
-    sf_queue_pop(&queue);
+    assert_int_equal(size, message->size);
+    assert_true(sf_queue_pop(&queue));
     return number;
 }
 
@@ -48,7 +51,7 @@ static void the_largest_message_fits_wherever_the_head_is(void **state)
     for (uint32_t i = 0; i < 40; i++) {
         assert_int_equal(push(i, i % 2 ? SF_MAX_MESSAGE_SIZE : 9 + i * 10007), SF_QUEUE_ACCEPTED);
         assert_int_equal(pop(), i);
-        assert_null(sf_queue_front(&queue));
+        assert_false(sf_queue_pop(&queue));
     }
 }
 
@@ -63,6 +66,37 @@ static void a_full_or_closed_queue_refuses_and_keeps_what_it_has(void **state)
         assert_int_equal(pop(), i);
     assert_int_equal(push(0, 9), SF_QUEUE_CLOSED);
     assert_int_equal(sf_queue_backlog(&queue), 0);
+}
+
+static void a_message_that_its_writer_never_finished_can_be_passed_over(void **state)
+{
+    (void)state;
+    size_t size;
+    assert_int_equal(push(1, 1000), SF_QUEUE_ACCEPTED);
+    assert_int_equal(push(2, 1000), SF_QUEUE_ACCEPTED);
+    queue.lengths[0] &= UINT16_MAX; /* reserved, and not filled */
+    assert_null(sf_queue_front(&queue, &size));
+    assert_true(sf_queue_pop(&queue));
+    assert_int_equal(pop(), 2);
+}
+
+/* The writer is another process, and may belong to another user. */
+static void whatever_the_writer_leaves_the_reader_stays_inside(void **state)
+{
+    (void)state;
+    unsigned messages = 0;
+    memset(queue.cells, 0xff, sizeof queue.cells);
+    for (uint64_t seed = 1; seed <= 100000; seed++) {
+        uint64_t noise = sf_hash_word(seed);
+        size_t size;
+        queue.tail = sf_hash_word(noise);
+        queue.lengths[queue.tail % SF_QUEUE_CELLS] = (uint32_t)noise >> noise % 31 | 1U << 31;
+        const char *message = (const char *)sf_queue_front(&queue, &size);
+        messages += message != NULL;
+        assert_true(!message ||
+                    (message >= queue.cells && message + size <= queue.cells + sizeof queue.cells));
+    }
+    assert_true(messages > 10000);
 }
 
 static void *write_messages(void *writer)
@@ -94,6 +128,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_largest_message_fits_wherever_the_head_is, empty_queue),
         cmocka_unit_test_setup(a_full_or_closed_queue_refuses_and_keeps_what_it_has, empty_queue),
+        cmocka_unit_test_setup(a_message_that_its_writer_never_finished_can_be_passed_over,
+                               empty_queue),
+        cmocka_unit_test_setup(whatever_the_writer_leaves_the_reader_stays_inside, empty_queue),
         cmocka_unit_test_setup(each_writers_messages_come_whole_and_in_order, empty_queue),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

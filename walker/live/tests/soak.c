@@ -100,7 +100,10 @@ static struct difference compare_with_fresh_walk(const ucontext_t *context, stru
     struct sf_thread thread = test_thread(context);
     jint count = ask_drop_in(context, buffers);
     sf_walker_forget(fresh_walker);
+    int saved_errno = errno;
     sf_walk_java(fresh_walker, &thread, &fresh);
+    test_forget_memory();
+    errno = saved_errno;
     if (count < 0 || fresh.gaps > 0 || (fresh.end != SF_END_ROOT && fresh.end != SF_END_TOO_DEEP))
         return (struct difference){0};
     compared++;
@@ -213,7 +216,7 @@ bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
     (void)jvmti;
     fresh_walker = test_walker_create(error);
     start_ns = sf_os_now_ns();
-    return fresh_walker && sf_sampler_start(interval_ns, on_tick, error);
+    return fresh_walker && sf_sampler_start(interval_ns, on_tick, NULL, error);
 }
 
 static bool expect(bool condition, const char *expectation)

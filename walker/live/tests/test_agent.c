@@ -2,6 +2,7 @@
 
 #include "core/support/array.h"
 #include "live/agent/capstone_hooks.h"
+#include "live/lasting_memory.h"
 #include "live/own_memory.h"
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 
 static SF_HANDLER_LOCAL JNIEnv *this_env;
 static uint64_t env_offset;
+static struct sf_walk_memory memory;
 
 JNIEnv *test_env(void)
 {
@@ -24,12 +26,20 @@ struct sf_walker *test_walker_create(struct sf_error *error)
     if (!process)
         return NULL;
     struct sf_target target = *sf_process_target(process);
-    struct sf_walker *walker =
-        sf_own_memory_open(&target.memory, error) ? sf_walker_create(&target, error) : NULL;
-    if (walker)
-        env_offset =
-            (uint64_t)this_env - sf_find_java_thread(walker, (uint64_t)__builtin_frame_address(0));
+    target.memory = sf_walk_memory_view(&memory);
+    struct sf_walker *walker = sf_walker_create(&target, error);
+    if (!walker)
+        return NULL;
+    env_offset =
+        (uint64_t)this_env - sf_find_java_thread(walker, (uint64_t)__builtin_frame_address(0));
+    sf_lasting_add_code_cache(sf_walker_vm(walker));
+    test_forget_memory();
     return walker;
+}
+
+void test_forget_memory(void)
+{
+    sf_walk_memory_end(&memory);
 }
 
 struct sf_thread test_thread(const ucontext_t *context)

@@ -22,6 +22,9 @@ JNIEnv *test_env(void);
 /* A walker apart from the agent's, for one thread at a time. */
 struct sf_walker *test_walker_create(struct sf_error *error);
 
+/* Call it after each walk of that walker, which keeps copies of what it has read. */
+void test_forget_memory(void);
+
 /* The calling thread, for that walker. Signal-safe. */
 struct sf_thread test_thread(const ucontext_t *context);
 

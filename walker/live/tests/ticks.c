@@ -1,38 +1,15 @@
-/* Lets Overhead.java switch the profiler's ticks between two compilations. */
+/* Lets Overhead.java turn the profiler's ticks on and off for its own thread. */
 #include <jni.h>
-#include <linux/perf_event.h>
 #include <signal.h>
-#include <sys/ioctl.h>
 
-#define MAX_DESCRIPTOR 256
+JNIEXPORT void JNICALL Java_Overhead_setSampled(JNIEnv *env, jclass type, jboolean is_sampled);
 
-/* As in Overhead.Ticks. */
-enum ticks {
-    NONE,
-    EMPTY,
-    SAMPLED
-};
-
-JNIEXPORT jboolean JNICALL Java_Overhead_setTicks(JNIEnv *env, jclass type, jint ticks);
-
-static void do_nothing(int number)
+/* A CPU timer whose signal is blocked fires once, and then rests until that has been taken. */
+JNIEXPORT void JNICALL Java_Overhead_setSampled(JNIEnv *env, jclass type, jboolean is_sampled)
 {
-    (void)number;
-}
-
-JNIEXPORT jboolean JNICALL Java_Overhead_setTicks(JNIEnv *env, jclass type, jint ticks)
-{
-    static struct sigaction profilers;
     (void)env, (void)type;
-    if (!profilers.sa_sigaction)
-        sigaction(SIGPROF, NULL, &profilers);
-    const struct sigaction other = {.sa_handler = ticks == NONE ? SIG_IGN : do_nothing,
-                                    .sa_flags = SA_RESTART};
-    sigaction(SIGPROF, ticks == SAMPLED ? &profilers : &other, NULL);
-    /* Any other kind of descriptor refuses this. */
-    unsigned long request = ticks == NONE ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE;
-    jboolean has_perf_clocks = JNI_FALSE;
-    for (int descriptor = 0; descriptor < MAX_DESCRIPTOR; descriptor++)
-        has_perf_clocks |= ioctl(descriptor, request, 0) == 0;
-    return has_perf_clocks;
+    sigset_t tick;
+    sigemptyset(&tick);
+    sigaddset(&tick, SIGURG);
+    pthread_sigmask(is_sampled ? SIG_UNBLOCK : SIG_BLOCK, &tick, NULL);
 }

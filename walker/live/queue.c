@@ -1,9 +1,10 @@
-#include "live/agent/queue.h"
+#include "live/queue.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
 #define CLOSED (UINT64_C(1) << 63)
+#define FILLED (UINT32_C(1) << 31)
 
 _Static_assert(2 * SF_MAX_MESSAGE_SIZE <= SF_QUEUE_CELLS * SF_QUEUE_CELL_SIZE,
                "an empty queue has room for any message, wherever its head is");
@@ -33,8 +34,9 @@ SF_USUAL enum sf_queue_answer sf_queue_push(struct sf_queue *queue,
         if (start + length > queue->tail + SF_QUEUE_CELLS)
             return SF_QUEUE_FULL;
     } while (!atomic_compare_exchange_weak(&queue->head, &head, start + length));
+    atomic_store_explicit(&queue->lengths[head % SF_QUEUE_CELLS], length, memory_order_relaxed);
     memcpy(cell_at(queue, start), message, message->size);
-    queue->lengths[head % SF_QUEUE_CELLS] = length;
+    queue->lengths[head % SF_QUEUE_CELLS] = length | FILLED;
     return SF_QUEUE_ACCEPTED;
 }
 
@@ -44,18 +46,28 @@ size_t sf_queue_backlog(const struct sf_queue *queue)
     return ((queue->head & ~CLOSED) - tail) * SF_QUEUE_CELL_SIZE;
 }
 
-struct sf_message *sf_queue_front(struct sf_queue *queue)
+struct sf_message *sf_queue_front(struct sf_queue *queue, size_t *size)
 {
     uint64_t tail = queue->tail;
-    uint32_t length = queue->lengths[tail % SF_QUEUE_CELLS];
-    return length ? cell_at(queue, start_of(tail, length)) : NULL;
+    uint32_t length = queue->lengths[tail % SF_QUEUE_CELLS] ^ FILLED;
+    if (length == 0 || length > SF_QUEUE_CELLS)
+        return NULL;
+    struct sf_message *message = cell_at(queue, start_of(tail, length));
+    size_t claimed = *(volatile uint32_t *)&message->size;
+    size_t room = (size_t)length * SF_QUEUE_CELL_SIZE;
+    *size = claimed < room ? claimed : room;
+    return message;
 }
 
-void sf_queue_pop(struct sf_queue *queue)
+bool sf_queue_pop(struct sf_queue *queue)
 {
     uint64_t tail = queue->tail;
-    uint32_t length = atomic_exchange(&queue->lengths[tail % SF_QUEUE_CELLS], 0);
+    uint32_t length = queue->lengths[tail % SF_QUEUE_CELLS] & ~FILLED;
+    if (length == 0)
+        return false;
+    queue->lengths[tail % SF_QUEUE_CELLS] = 0;
     queue->tail = start_of(tail, length) + length;
+    return true;
 }
 
 void sf_queue_close(struct sf_queue *queue)

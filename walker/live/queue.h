@@ -1,7 +1,7 @@
 /* A bounded queue of messages, from any number of signal handlers to one reader at a time.
- * Zero-initialise one to start. */
-#ifndef SF_AGENT_QUEUE_H
-#define SF_AGENT_QUEUE_H
+ * Zero-initialise one to start. Whatever the writers put in it, the reader stays inside it. */
+#ifndef SF_LIVE_QUEUE_H
+#define SF_LIVE_QUEUE_H
 
 #include "live/message.h"
 
@@ -11,7 +11,8 @@
 struct sf_queue {
     _Atomic uint64_t head; /* cells ever reserved, and a bit that says it is closed */
     _Atomic uint64_t tail; /* cells ever read */
-    /* At a reservation's first cell, once it is filled: the cells that its message takes. */
+    /* At a reservation's first cell: the cells that its message takes, and a bit once it is there.
+     */
     _Atomic uint32_t lengths[SF_QUEUE_CELLS];
     _Alignas(SF_QUEUE_CELL_SIZE) char cells[SF_QUEUE_CELLS * SF_QUEUE_CELL_SIZE];
 };
@@ -28,9 +29,13 @@ enum sf_queue_answer sf_queue_push(struct sf_queue *queue, const struct sf_messa
 /* Signal-safe. The bytes that are reserved and not yet read. */
 size_t sf_queue_backlog(const struct sf_queue *queue);
 
-/* The oldest message, or NULL if there is none or it is still being written. */
-struct sf_message *sf_queue_front(struct sf_queue *queue);
-void sf_queue_pop(struct sf_queue *queue);
+/* The oldest message, or NULL if there is none or it is still being written. `size` gets its size,
+ * which the message's own header need not keep if the writer is another process. */
+struct sf_message *sf_queue_front(struct sf_queue *queue, size_t *size);
+
+/* Passes over the oldest message, even one that its writer never finished. False if there is none.
+ */
+bool sf_queue_pop(struct sf_queue *queue);
 
 void sf_queue_close(struct sf_queue *queue);
 
