@@ -30,6 +30,8 @@ sf_add_unit_test(pack_damage_test SOURCES tests/damage_test.c
                  LIBRARIES sf_corpus PkgConfig::pack_libraries)
 sf_add_unit_test(misleading_words_test SOURCES tests/misleading_words_test.c LIBRARIES sf_corpus)
 target_compile_definitions(misleading_words_test PRIVATE PACKS="${CMAKE_CURRENT_SOURCE_DIR}/packs")
+sf_add_unit_test(stubs_test SOURCES tests/stubs_test.c LIBRARIES sf_corpus)
+target_compile_definitions(stubs_test PRIVATE PACKS="${CMAKE_CURRENT_SOURCE_DIR}/packs")
 
 set(secrets_classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
 add_custom_command(

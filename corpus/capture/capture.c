@@ -19,6 +19,11 @@ struct sf_capturer *sf_capturer_create(const struct sf_target *target,
     capturer->writer = writer;
     capturer->pages.source = target->memory;
     capturer->vm.memory = sf_pages_view(&capturer->pages);
+    capturer->flow = sf_flow_create(target->arch, &capturer->vm.memory, error);
+    if (!capturer->flow) {
+        sf_capturer_destroy(capturer);
+        return NULL;
+    }
     capturer->class_size = sf_type_size(capturer, "InstanceKlass");
     capturer->class_pool_offset = sf_member_offset(capturer, "InstanceKlass::_constants");
     sf_keep_jvm_constants(capturer);
@@ -29,6 +34,7 @@ void sf_capturer_destroy(struct sf_capturer *capturer)
 {
     if (!capturer)
         return;
+    sf_flow_destroy(capturer->flow);
     sf_vm_deinit(&capturer->vm);
     sf_pages_deinit(&capturer->pages);
     free(capturer->scratch.items);
@@ -66,7 +72,8 @@ static void follow(struct sf_capturer *capturer, uint64_t word, bool is_running)
     else if (module)
         sf_keep_native_code(capturer, module, address, is_running);
     else if (!sf_keep_signal_return(capturer, address) &&
-             !(is_running && sf_keep_signal_return(capturer, address - sizeof(uint32_t))))
+             !(is_running && sf_keep_signal_return(capturer, address - sizeof(uint32_t))) &&
+             !(is_running && sf_keep_archived_stub(capturer, address)))
         sf_keep_method(capturer, address);
 }
 

@@ -5,6 +5,7 @@
 #include "capture/capture.h"
 #include "capture/pages.h"
 #include "capture/scrub.h"
+#include "core/analysis/flow.h"
 #include "core/hotspot/code_cache.h"
 
 struct sf_ranges {
@@ -24,7 +25,8 @@ struct sf_region {
 struct sf_capturer {
     struct sf_pack_writer *writer;
     struct sf_pages pages;
-    struct sf_vm vm; /* reads through `pages` */
+    struct sf_vm vm;      /* reads through `pages` */
+    struct sf_flow *flow; /* likewise */
     uint64_t class_size, class_pool_offset;
     bool out_of_memory;
     SF_ARRAY(uint8_t) scratch;
@@ -101,6 +103,8 @@ void sf_keep_native_code(struct sf_capturer *capturer, const struct sf_module *m
                          uint64_t address, bool is_running);
 /* False unless the address is that of a signal trampoline that lies in no module. */
 bool sf_keep_signal_return(struct sf_capturer *capturer, uint64_t address);
+/* False unless the address is in the code of a CDS archive. */
+bool sf_keep_archived_stub(struct sf_capturer *capturer, uint64_t address);
 void sf_keep_method(struct sf_capturer *capturer, uint64_t address);
 void sf_keep_symbol(struct sf_capturer *capturer, uint64_t symbol);
 

@@ -3,6 +3,7 @@
 
 #include "core/hotspot/nmethod.h"
 #include "core/hotspot/unsigned5.h"
+#include "core/walk/archive.h"
 
 #include <string.h>
 
@@ -171,13 +172,23 @@ void sf_keep_native_code(struct sf_capturer *capturer, const struct sf_module *m
     keep_function_without_cfi(capturer, module, address);
 }
 
+bool sf_keep_archived_stub(struct sf_capturer *capturer, uint64_t address)
+{
+    struct sf_archived_stub stub;
+    if (!sf_archived_stub_at(&capturer->vm, capturer->flow, address, &stub))
+        return false;
+    sf_keep(capturer, stub.code);
+    sf_keep_generated_code(capturer, stub.target);
+    return true;
+}
+
 /* qemu puts AArch64's on an anonymous page. */
 bool sf_keep_signal_return(struct sf_capturer *capturer, uint64_t address)
 {
     static const uint32_t trampoline[] = {0xd2801168 /* mov x8, #139 */, 0xd4000001 /* svc #0 */};
     uint32_t code[SF_COUNT_OF(trampoline)];
-    if (capturer->vm.arch != sf_arch_info(SF_ARCH_AARCH64) || address % sizeof *code != 0 ||
-        !sf_read(&capturer->vm.memory, address, code, sizeof code) ||
+    if (capturer->vm.arch->id != SF_ARCH_AARCH64 || capturer->vm.arch->is_darwin ||
+        address % sizeof *code != 0 || !sf_read(&capturer->vm.memory, address, code, sizeof code) ||
         memcmp(code, trampoline, sizeof code) != 0)
         return false;
     struct sf_range range = sf_range_of(address, sizeof code);

@@ -123,6 +123,8 @@ static bool load_start(struct sf_pack *pack, struct sf_cursor *body, struct sf_e
         return fail_newer(error, "architecture", arch);
     pack->target.arch = (enum sf_arch)arch;
     pack->raw = sf_get_number(body) & SF_PACK_FLAG_RAW;
+    uint64_t address_bits = body->left ? sf_get_number(body) : 0;
+    pack->natives.loaded.address_bits = address_bits < 64 ? (unsigned)address_bits : 0;
     pack->started = true;
     return true;
 }

@@ -45,7 +45,7 @@ bool sf_pack_copy_snapshot(struct sf_pack *pack, const struct sf_snapshot *snaps
     if (sf_pack_is_raw(pack) && !sf_pack_writer_is_raw(writer))
         return sf_fail(error, "a raw snapshot cannot be copied into a scrubbed pack");
     const struct sf_target *target = sf_pack_target(pack);
-    struct copy copy = {writer, target->modules, sf_arch_info(target->arch)->address_mask};
+    struct copy copy = {writer, target->modules, sf_target_arch_info(target)->address_mask};
     for (size_t i = 0; i < copy.modules->count; i++)
         sf_pack_add_module(writer, &copy.modules->items[i]);
     sf_pack_visit_memory(pack, copy_piece, &copy);
@@ -63,6 +63,7 @@ bool sf_pack_select(struct sf_pack *pack, const size_t *indices, size_t count, c
             return sf_fail(error, "there is no snapshot %zu: the pack has %zu", indices[i],
                            sf_pack_count(pack));
     struct sf_pack_options options = {.arch = sf_pack_target(pack)->arch,
+                                      .address_bits = sf_target_address_bits(sf_pack_target(pack)),
                                       .raw = sf_pack_is_raw(pack),
                                       .compact = true,
                                       .description = sf_pack_description(pack)};

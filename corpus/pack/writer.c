@@ -64,6 +64,7 @@ struct sf_pack_writer *sf_pack_writer_create(const char *path,
     struct sf_encoder *encoder = &writer->encoder;
     sf_put_number(&encoder->body, options->arch);
     sf_put_number(&encoder->body, options->raw ? SF_PACK_FLAG_RAW : 0);
+    sf_put_number(&encoder->body, options->address_bits);
     sf_put_entry(&encoder->out, SF_ENTRY_START, &encoder->body);
     if (sf_block_writer_init(&writer->blocks, file, options->compact, error) &&
         sf_pack_writer_describe(writer, options->description ? options->description : "{}", error))

@@ -8,6 +8,7 @@
 
 struct sf_pack_options {
     enum sf_arch arch;
+    unsigned address_bits;   /* as in struct sf_modules */
     bool raw;                /* capture skips the scrub, and the pack says so */
     bool compact;            /* compress slowly and well: for packs that are kept */
     const char *description; /* a JSON object about the JVM and the run; or NULL */

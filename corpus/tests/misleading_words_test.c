@@ -1,5 +1,5 @@
 /* The JVM leaves misleading words in states that are too rare to record at will. Planted in the
- * corpus, whose walks the oracles have judged, they must change nothing. */
+ * corpus, whose walks the oracles have judged, they must change no frame. */
 #include "core/walk/walker.h"
 #include "tests/scratch.h"
 
@@ -12,6 +12,7 @@
 static struct overlay {
     struct sf_memory memory;
     uint64_t address, value;
+    uint64_t hidden_sp; /* of a frame that only a search can then find; or 0 */
 } overlay;
 
 static bool read_overlay(void *context, uint64_t address, void *out, size_t size)
@@ -57,6 +58,7 @@ static void plant_unrepaired_fp(const struct walk *walk, const struct sf_frame *
         return;
     overlay.address = frame->sp - 2 * (uint64_t)SF_WORD_SIZE;
     overlay.value = frame[-1].sp;
+    overlay.hidden_sp = frame->sp;
 }
 
 static bool walks_the_same(struct sf_walker *walker, const struct sf_thread *thread, planter *plant)
@@ -79,6 +81,9 @@ static bool walks_the_same(struct sf_walker *walker, const struct sf_thread *thr
     for (size_t i = 0; i < before.count; i++) {
         assert_int_equal(frames[1][i].pc, frames[0][i].pc);
         assert_int_equal(frames[1][i].bci, frames[0][i].bci);
+        if (frames[0][i].sp == overlay.hidden_sp)
+            frames[0][i].flags |= SF_FRAME_INFERRED;
+        assert_int_equal(frames[1][i].flags, frames[0][i].flags);
     }
     return true;
 }
@@ -125,10 +130,59 @@ static void a_freeze_that_has_yet_to_repair_a_link_hides_no_frame(void **state)
     expect_same_walks(plant_unrepaired_fp);
 }
 
+/* Here `address` is a word, which reads as `value` wherever it is. */
+static bool read_replaced(void *context, uint64_t address, void *out, size_t size)
+{
+    (void)context;
+    if (!sf_read(&overlay.memory, address, out, size))
+        return false;
+    if (overlay.address && size == sizeof overlay.address && !memcmp(out, &overlay.address, size))
+        memcpy(out, &overlay.value, size);
+    return true;
+}
+
+static void a_chunk_that_leads_back_to_the_preemption_stub_gives_a_gap(void **state)
+{
+    (void)state;
+    enum {
+        RETURNS_TO_THE_STUB = 1
+    };
+    static struct sf_frame frames[CAPACITY];
+    struct sf_trace trace = {.frames = frames, .capacity = CAPACITY};
+    struct sf_error error;
+    struct sf_pack *pack =
+        sf_pack_open(PACKS "/x86_64/jdk25-preemption-zgc-hard-steps.pack", &error);
+    assert_non_null(pack);
+    const struct sf_thread *thread = &sf_pack_switch(pack, RETURNS_TO_THE_STUB)->thread;
+    struct sf_target target = *sf_pack_target(pack);
+    overlay = (struct overlay){.memory = target.memory};
+    target.memory = (struct sf_memory){read_replaced, NULL};
+    struct sf_walker *walker = sf_walker_create(&target, &error);
+    assert_non_null(walker);
+    sf_walk(walker, thread, &trace);
+    size_t preempted = 0;
+    while (frames[preempted].kind == SF_FRAME_NATIVE)
+        preempted++;
+    size_t carrier = preempted;
+    while (carrier < trace.count && !(frames[carrier].flags & SF_FRAME_CARRIER))
+        carrier++;
+    const struct sf_frame entering = frames[carrier];
+
+    overlay.address = frames[preempted].pc;
+    assert_true(sf_read_word(&overlay.memory, frames[preempted].sp - SF_WORD_SIZE, &overlay.value));
+    sf_walk(walker, thread, &trace);
+    assert_int_equal(frames[preempted].kind, SF_FRAME_GAP);
+    assert_int_equal(frames[preempted + 1].method, entering.method);
+    assert_int_equal(frames[preempted + 1].pc, entering.pc);
+    sf_walker_destroy(walker);
+    sf_pack_close(pack);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_old_exception_pc_moves_no_frame),
-        cmocka_unit_test(a_freeze_that_has_yet_to_repair_a_link_hides_no_frame)};
+        cmocka_unit_test(a_freeze_that_has_yet_to_repair_a_link_hides_no_frame),
+        cmocka_unit_test(a_chunk_that_leads_back_to_the_preemption_stub_gives_a_gap)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,7 @@ static void only_small_integers_and_useful_pointers_survive(void **state)
     (void)state;
     const struct sf_module library = {.start = LIBRARY, .end = LIBRARY + 0x1000};
     const struct sf_vm vm = {.arch = sf_arch_info(SF_ARCH_X86_64),
-                             .modules = &(struct sf_modules){&library, 1},
+                             .modules = &(struct sf_modules){.items = &library, .count = 1},
                              .heaps = {{.start = CODE, .end = CODE + 0x1000000}},
                              .heap_count = 1};
     struct sf_scrub scrub = {0};

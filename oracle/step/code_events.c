@@ -74,6 +74,22 @@ static const jvmtiCompiledMethodLoadInlineRecord *find_inline_info(const void *c
     return header ? (const jvmtiCompiledMethodLoadInlineRecord *)header : &none;
 }
 
+/* Returns how many it wrote. Graal may record a position in an intrinsic's source without the
+ * methods that led there, which cannot be the stack of a frame of `compiled`. */
+static size_t copy_scopes(const PCStackInfo *from, jmethodID compiled, struct sf_code_scope *to)
+{
+    size_t depth = (size_t)from->numstackframes;
+    if (depth > 0 && from->methods[depth - 1] != compiled) {
+        *to = (struct sf_code_scope){compiled, SF_NO_BCI};
+        return 1;
+    }
+    /* Below -1, the method's entry, Graal has markers that are no bci. */
+    for (size_t level = 0; level < depth; level++)
+        to[level] = (struct sf_code_scope){from->methods[level],
+                                           from->bcis[level] < -1 ? SF_NO_BCI : from->bcis[level]};
+    return depth;
+}
+
 static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, const void *code,
                               jint map_length, const jvmtiAddrLocationMap *map,
                               const void *compile_info)
@@ -93,11 +109,8 @@ static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, cons
     for (size_t i = 0; i < record_count; i++) {
         const PCStackInfo *from = &info->pcinfo[i];
         records[i] = (struct sf_code_record){
-            .pc = (uintptr_t)from->pc, .scopes = scope, .depth = (size_t)from->numstackframes};
-        for (jint level = 0; level < from->numstackframes; level++)
-            /* Below -1, the method's entry, Graal has markers that are no bci. */
-            *scope++ = (struct sf_code_scope){
-                from->methods[level], from->bcis[level] < -1 ? SF_NO_BCI : from->bcis[level]};
+            .pc = (uintptr_t)from->pc, .scopes = scope, .depth = copy_scopes(from, method, scope)};
+        scope += records[i].depth;
     }
     entry->event.method = method;
     entry->event.records = records;

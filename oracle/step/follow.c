@@ -29,6 +29,14 @@ static bool is_entry(const struct sf_site *site)
     return site->role == SF_ROLE_ENTRY || site->role == SF_ROLE_FRAMELESS_ENTRY;
 }
 
+static bool is_continuation_entry(const struct sf_shadow_frame *frame)
+{
+    static const char name[] = "jdk/internal/vm/Continuation.enterSpecial(";
+    jmethodID id = frame->scope.method;
+    const struct sf_probe_method *method = id ? sf_methods_find(id) : NULL;
+    return method && strncmp(method->name, name, strlen(name)) == 0;
+}
+
 /* The compiled frame on top is to be replaced, and only its Java frames will stay the same. */
 static const char *dissolve(struct sf_shadow *shadow)
 {
@@ -47,7 +55,8 @@ static const char *prepare_for_stub(struct sf_shadow *shadow, const struct sf_si
 {
     if (site->role == SF_ROLE_DEOPTIMIZER)
         return dissolve(shadow);
-    if (site->role != SF_ROLE_THAW)
+    /* A thread that was suspended further into the stub had its thawed frames listed by JVMTI. */
+    if (site->role != SF_ROLE_THAW || site->pc != site->routine)
         return NULL;
     if (shadow->has_unknown)
         return "thaw before JVMTI had listed the stack";
@@ -90,6 +99,11 @@ static const char *adopt_native_or_stub(struct sf_shadow *shadow, const struct s
 static const char *resume_java(struct sf_shadow *shadow, const struct sf_moment *to)
 {
     struct sf_shadow_frame *top = top_of(shadow);
+    /* A thaw gives up if its thread cannot get the monitor that it was preempted for. */
+    const struct sf_shadow_frame *below = sf_shadow_below_top(shadow, 1);
+    if (is_kind(top, SF_SHADOW_UNKNOWN) && below && below->routine == to->site.routine &&
+        is_continuation_entry(below))
+        return "unmounted before JVMTI had listed the stack";
     if (is_unseen(top))
         return sf_adopt(shadow, to);
     if (to->site.kind == SF_SITE_INTERPRETER) {
@@ -196,11 +210,31 @@ static const char *jump_from_compiled(struct sf_shadow *shadow, const struct sf_
     return begin_frame(shadow, to, to->sp - sf_return_address_size);
 }
 
+/* The frame stays in place, and leaves no return address. */
+static const char *jump_to_preempt_stub(struct sf_shadow *shadow, const struct sf_moment *to)
+{
+    become_caller(top_of(shadow), 0, to);
+    return begin_frame(shadow, to, to->sp - sf_return_address_size);
+}
+
+/* The thread has got its monitor after all, so the stub gives the entry frame back. */
+static const char *cancel_preemption(struct sf_shadow *shadow, const struct sf_moment *to)
+{
+    *top_of(shadow) = sf_shadow_adopted_frame(&to->site, to->sp);
+    return NULL;
+}
+
 static const char *follow_jump(struct sf_shadow *shadow, const struct sf_moment *from,
                                const struct sf_moment *to)
 {
     const struct sf_shadow_frame *top = top_of(shadow);
     bool to_interpreter = to->site.kind == SF_SITE_INTERPRETER;
+    if (to->site.kind == SF_SITE_STUB && to->site.role == SF_ROLE_UNMOUNT &&
+        to->site.routine != from->site.routine)
+        return jump_to_preempt_stub(shadow, to);
+    if (from->site.kind == SF_SITE_STUB && from->site.role == SF_ROLE_UNMOUNT &&
+        to->site.kind == SF_SITE_NMETHOD)
+        return cancel_preemption(shadow, to);
     if (top->kind == SF_SHADOW_COMPILED)
         return jump_from_compiled(shadow, from, to);
     if (top->kind == SF_SHADOW_INTERPRETED && top->fp) {
@@ -262,14 +296,6 @@ static void follow_saved_bcp(struct sf_shadow *shadow)
     struct sf_shadow_frame *frame = sf_shadow_below_top(shadow, depth);
     if (depth && (is_kind(frame, SF_SHADOW_INTERPRETED) || is_kind(frame, SF_SHADOW_LOGICAL)))
         sf_interpreted_watch(frame);
-}
-
-static bool is_continuation_entry(const struct sf_shadow_frame *frame)
-{
-    static const char name[] = "jdk/internal/vm/Continuation.enterSpecial(";
-    jmethodID id = frame->scope.method;
-    const struct sf_probe_method *method = id ? sf_methods_find(id) : NULL;
-    return method && strncmp(method->name, name, strlen(name)) == 0;
 }
 
 /* The top frame has taken the place of the continuation's entry frame. */

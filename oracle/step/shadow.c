@@ -14,6 +14,16 @@ void sf_shadow_seed(struct sf_shadow *shadow, const struct sf_scopes *seed)
     sf_shadow_push_logical(shadow, seed->items, seed->count);
 }
 
+struct sf_shadow_frame sf_shadow_adopted_frame(const struct sf_site *site, uint64_t sp)
+{
+    return (struct sf_shadow_frame){.kind = SF_SHADOW_COMPILED,
+                                    .routine = site->routine,
+                                    .slot = sp + sizeof(uint64_t),
+                                    .adopted = true,
+                                    .event = site->event,
+                                    .scope = {site->method, SF_NO_BCI}};
+}
+
 struct sf_shadow_frame *sf_shadow_below_top(struct sf_shadow *shadow, size_t depth)
 {
     return depth < shadow->count ? &shadow->frames[shadow->count - 1 - depth] : NULL;

@@ -58,6 +58,9 @@ struct sf_shadow {
 void sf_shadow_seed(struct sf_shadow *shadow, const struct sf_scopes *seed);
 void sf_shadow_clear(struct sf_shadow *shadow);
 
+/* A compiled frame that was not seen to begin, and now has this sp. */
+struct sf_shadow_frame sf_shadow_adopted_frame(const struct sf_site *site, uint64_t sp);
+
 /* NULL if the stack has fewer frames. */
 struct sf_shadow_frame *sf_shadow_below_top(struct sf_shadow *shadow, size_t depth);
 

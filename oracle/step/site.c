@@ -87,9 +87,16 @@ static enum sf_site_role role_in_nmethod(const struct sf_site *site)
     return SF_ROLE_NONE;
 }
 
+/* A blob from an AOT cache has the second of its two names. */
+static bool is_deoptimizer(const char *blob_name)
+{
+    return strcmp(blob_name, "DeoptimizationBlob") == 0 || strstr(blob_name, "deopt_blob") ||
+           strcmp(blob_name, "UncommonTrapBlob") == 0 || strstr(blob_name, "uncommon_trap_blob");
+}
+
 static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
 {
-    if (strcmp(blob_name, "DeoptimizationBlob") == 0 || strcmp(blob_name, "UncommonTrapBlob") == 0)
+    if (is_deoptimizer(blob_name))
         return SF_ROLE_DEOPTIMIZER;
     if (strstr(name, "catch_exception"))
         return SF_ROLE_PART_OF_CALLER;

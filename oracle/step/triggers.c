@@ -111,11 +111,7 @@ bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_moment *now)
     if (!starts_at_return_address(&now->site) || call.site.kind != SF_SITE_NMETHOD ||
         !call.site.event || call.site.role != SF_ROLE_NONE)
         return false;
-    sf_shadow_push(shadow, &(struct sf_shadow_frame){.kind = SF_SHADOW_COMPILED,
-                                                     .routine = call.site.routine,
-                                                     .slot = call.sp + SF_WORD_SIZE,
-                                                     .adopted = true,
-                                                     .event = call.site.event,
-                                                     .scope = {call.site.method, SF_NO_BCI}});
+    const struct sf_shadow_frame caller = sf_shadow_adopted_frame(&call.site, call.sp);
+    sf_shadow_push(shadow, &caller);
     return !sf_follow(shadow, &call, now);
 }

@@ -28,6 +28,7 @@ struct sf_listed_image {
 struct sf_core_dump {
     int fd;
     enum sf_arch arch;
+    unsigned address_bits; /* as in struct sf_modules */
     const char *os;
     uint64_t file_size;
     uint64_t whole_size; /* more than file_size if the file is truncated */

@@ -170,6 +170,7 @@ static bool load(struct core_input *self, const char *path, const struct sf_inpu
     jvm->input.vm.pid = core->pid;
     jvm->input.vm.os = core->os;
     jvm->target.arch = core->arch;
+    sf_module_list_set_address_bits(jvm->modules, core->address_bits);
     self->cache.source = (struct sf_memory){read_page, self};
     jvm->target.memory = sf_page_cache_view(&self->cache);
     sf_file_finder_init(&self->finder, options, &core->mappings);

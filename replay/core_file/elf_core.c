@@ -19,6 +19,9 @@ enum {
     INFO_PROGRAM = 40,
 };
 
+/* The index of a word in struct user_pac_mask. */
+#define PAC_INSTRUCTION_MASK 1
+
 struct note {
     char *bytes;
     size_t size;
@@ -36,6 +39,11 @@ static uint64_t number_at(struct note note, size_t offset, size_t width)
 static uint64_t word_at(struct note note, size_t index)
 {
     return number_at(note, index * sizeof(uint64_t), sizeof(uint64_t));
+}
+
+static bool is_text(struct note note, const char *text)
+{
+    return note.size == strlen(text) + 1 && memcmp(note.bytes, text, note.size) == 0;
 }
 
 static bool add_thread(struct sf_core_dump *core, struct note note)
@@ -129,8 +137,11 @@ static bool read_notes(struct sf_core_dump *core, Elf *elf, const GElf_Phdr *hea
     char *bytes = data->d_buf;
     for (size_t next = gelf_getnote(data, 0, &note, &name, &body); next > 0;
          next = gelf_getnote(data, next, &note, &name, &body)) {
-        if (note.n_namesz == sizeof "CORE" && memcmp(bytes + name, "CORE", sizeof "CORE") == 0 &&
-            !add_note(core, note.n_type, (struct note){bytes + body, note.n_descsz}))
+        struct note owner = {bytes + name, note.n_namesz};
+        struct note content = {bytes + body, note.n_descsz};
+        if (is_text(owner, "LINUX") && note.n_type == NT_ARM_PAC_MASK)
+            core->address_bits = sf_address_bits_below(word_at(content, PAC_INSTRUCTION_MASK));
+        if (is_text(owner, "CORE") && !add_note(core, note.n_type, content))
             return sf_fail_no_memory(error);
     }
     return true;

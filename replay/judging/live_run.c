@@ -61,6 +61,7 @@ static bool start_capturing(struct run *run, struct sf_error *error)
     sf_json_add_text(&description, "vm_name", run->shared->vm.name);
     sf_json_add_text(&description, "vm_version", run->shared->vm.version);
     struct sf_pack_options options = {.arch = run->target.arch,
+                                      .address_bits = sf_target_address_bits(&run->target),
                                       .raw = run->options->raw,
                                       .description = sf_json_text(&description)};
     run->writer = sf_pack_writer_create(run->options->pack_path, &options, error);

@@ -55,6 +55,7 @@ static void add_java_members(struct sf_json *json, const struct sf_stack_frame *
     sf_json_add_flag(json, "approximate", frame->flags & SF_FRAME_APPROXIMATE);
     sf_json_add_flag(json, "borrowed", frame->flags & SF_FRAME_BORROWED);
     sf_json_add_flag(json, "frozen", frame->flags & SF_FRAME_FROZEN);
+    sf_json_add_flag(json, "inferred", frame->flags & SF_FRAME_INFERRED);
     sf_json_add_flag(json, "carrier", frame->flags & SF_FRAME_CARRIER);
 }
 

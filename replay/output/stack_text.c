@@ -79,12 +79,14 @@ static void print_evidence(FILE *stream, const struct sf_stack_frame *shown)
 {
     const struct sf_frame *frame = &shown->frame;
     bool is_approximate = frame->flags & SF_FRAME_APPROXIMATE;
+    bool is_inferred = frame->flags & SF_FRAME_INFERRED;
     if (!(shown->origin & SF_ORIGIN_WALKED)) {
         fputs(is_approximate ? "  [reported, approximate]" : "  [reported]", stream);
         return;
     }
     if (frame->kind == SF_FRAME_INLINED) {
-        fputs(is_approximate ? "  [approximate]" : "", stream);
+        if (is_approximate || is_inferred)
+            fputs(is_approximate ? "  [approximate]" : "  [inferred]", stream);
         return;
     }
     fprintf(stream, "  [%s", sf_found_by_name(frame->found_by));
@@ -94,6 +96,8 @@ static void print_evidence(FILE *stream, const struct sf_stack_frame *shown)
         fputs(", approximate", stream);
     if (frame->flags & SF_FRAME_FROZEN)
         fputs(", frozen", stream);
+    if (is_inferred)
+        fputs(", inferred", stream);
     fputs(shown->origin & SF_ORIGIN_REPORTED ? ", also reported]" : "]", stream);
 }
 

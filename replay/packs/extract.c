@@ -43,6 +43,7 @@ static bool start(struct sf_extraction *extraction, const char *path, bool raw,
     struct sf_json description = describe(input, raw);
     struct sf_pack_options options = {
         .arch = input->target ? input->target->arch : SF_ARCH_X86_64,
+        .address_bits = sf_target_address_bits(input->target),
         .raw = raw,
         .compact = true,
         .description = sf_json_text(&description),

@@ -117,6 +117,29 @@ static void expect_json(json_object *root, const char *pointer, const char *expe
     assert_string_equal(json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN), expected);
 }
 
+static void a_frame_that_a_search_found_says_so(void **state)
+{
+    (void)state;
+    struct sf_stack_frame inlined = java(SF_FRAME_INLINED, "inner", 3);
+    struct sf_stack_frame compiled = java(SF_FRAME_COMPILED, "outer", 5);
+    inlined.frame.flags = compiled.frame.flags = SF_FRAME_FROZEN | SF_FRAME_INFERRED;
+    compiled.frame.found_by = SF_FOUND_BY_CONTINUATION;
+    char *text = render(&sf_text_format, WALKED("root", inlined, compiled));
+    assert_string_equal(
+        strstr(text, "  #0"),
+        "  #0                      inlined     demo.App.inner(Unknown Source) @3  [inferred]\n"
+        "  #1                      compiled    demo.App.outer(Unknown Source) @5"
+        "  [continuation, frozen, inferred]\n");
+    free(text);
+
+    text = render(&sf_json_format, WALKED("root", inlined, compiled));
+    json_object *root = json_tokener_parse(text);
+    expect_json(root, "/threads/0/frames/0/inferred", "true");
+    expect_json(root, "/threads/0/frames/1/inferred", "true");
+    json_object_put(root);
+    free(text);
+}
+
 static void json_follows_the_schema(void **state)
 {
     (void)state;
@@ -142,7 +165,7 @@ static void json_follows_the_schema(void **state)
                 "{\"kind\":\"compiled\",\"name\":\"demo.App.outer\",\"signature\":\"(I)V\","
                 "\"file\":\"App.java\",\"line\":20,\"bci\":3,\"compiler\":\"c2\",\"tier\":4,"
                 "\"osr\":true,\"approximate\":false,\"borrowed\":false,"
-                "\"frozen\":false,\"carrier\":false,"
+                "\"frozen\":false,\"inferred\":false,\"carrier\":false,"
                 "\"module\":null,\"module_offset\":null,\"symbol_offset\":null,\"pc\":\"0x1004\","
                 "\"sp\":\"0x9000\",\"found_by\":\"signal_context\",\"place\":\"epilogue\","
                 "\"interrupted\":false,\"cause\":null,\"walked\":true,\"reported\":false,"
@@ -207,6 +230,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_reads_like_a_trace),
         cmocka_unit_test(every_frame_of_an_approximate_chain_says_so),
+        cmocka_unit_test(a_frame_that_a_search_found_says_so),
         cmocka_unit_test(json_follows_the_schema),
         cmocka_unit_test(a_stored_stack_shows_the_same),
         cmocka_unit_test(classes_are_named_as_jstack_names_them),

@@ -8,6 +8,7 @@ add_library(sf_core STATIC
   analysis/forms.c
   analysis/inert.c
   analysis/instruction.c
+  analysis/jumps.c
   analysis/paths.c
   analysis/state.c
   analysis/x86_64.c
@@ -28,6 +29,7 @@ add_library(sf_core STATIC
   support/error.c
   support/map.c
   walk/arch.c
+  walk/archive.c
   walk/catcher.c
   walk/compiled.c
   walk/continuation.c
@@ -39,6 +41,7 @@ add_library(sf_core STATIC
   walk/memory.c
   walk/modules.c
   walk/names.c
+  walk/preempt_stub.c
   walk/prefetch.c
   walk/prefetch_names.c
   walk/prune.c
@@ -49,6 +52,7 @@ add_library(sf_core STATIC
   walk/site_native.c
   walk/site_nmethod.c
   walk/stretches.c
+  walk/thawed.c
   walk/walk.c
   walk/walker.c
   walk/wild_call.c

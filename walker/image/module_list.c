@@ -82,7 +82,7 @@ static bool publish(struct sf_module_list *list)
     if (!state)
         return false;
     state->older = atomic_load(&list->state);
-    state->modules = (struct sf_modules){state->items, 0};
+    state->modules = (struct sf_modules){state->items, 0, list->modules.address_bits};
     for (const struct entry *entry = list->entries; entry; entry = entry->next) {
         if (entry->loaded)
             state->items[state->modules.count++] = describe(entry);
@@ -137,6 +137,11 @@ void sf_module_list_destroy(struct sf_module_list *list)
         state = older;
     }
     free(list);
+}
+
+void sf_module_list_set_address_bits(struct sf_module_list *list, unsigned bits)
+{
+    list->modules.address_bits = bits;
 }
 
 const struct sf_modules *sf_module_list_modules(const struct sf_module_list *list)

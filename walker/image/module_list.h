@@ -16,6 +16,9 @@ struct sf_module_list;
 struct sf_module_list *sf_module_list_create(void);
 void sf_module_list_destroy(struct sf_module_list *list);
 
+/* Call it before modules are added. */
+void sf_module_list_set_address_bits(struct sf_module_list *list, unsigned bits);
+
 /* For sf_target.modules. The pointer stays the same, and its contents follow every change. */
 const struct sf_modules *sf_module_list_modules(const struct sf_module_list *list);
 

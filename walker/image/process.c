@@ -93,6 +93,7 @@ static struct sf_image *find_image(void *context, const struct sf_mapping *mappi
 
 static bool refresh(struct sf_module_list *list, struct search *search, struct sf_error *error)
 {
+    sf_module_list_set_address_bits(list, sf_host_address_bits());
     struct sf_mappings mappings = {0};
     bool refreshed = sf_mappings_read(&mappings, search->pid, error) &&
                      sf_module_list_update(list, &mappings, find_image, search, error);

@@ -94,6 +94,7 @@ enum sf_frame_flag {
     SF_FRAME_INTERRUPTED = 1 << 2, /**< pc is the next instruction, not a return address */
     SF_FRAME_FROZEN = 1 << 3,      /**< lives in a stack chunk in the Java heap */
     SF_FRAME_CARRIER = 1 << 4,     /**< first frame below a continuation's own frames */
+    SF_FRAME_INFERRED = 1 << 5,    /**< found by a search, where no link led to it */
     /** From sf_prune_chains(), on an approximate chain: no record covers the pc at all, so the
      * chain is that of the next safepoint, which may be far away. */
     SF_FRAME_BORROWED = 1 << 6,

@@ -1,6 +1,11 @@
 #include "step/backlog.h"
 
 #include "core/support/array.h"
+#include "probe/methods.h"
+#include "probe/threads.h"
+#include "step/follow.h"
+#include "step/method_ids.h"
+#include "step/processor.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -170,6 +175,110 @@ static void a_waiting_step_gets_the_frames_that_returned_after_it(void **state)
     assert_string_equal(truth_of_step(1, &shadow.learned), "@901 i2 c7@110 ~ x4 r3");
 }
 
+/* In place of a JVM on x86-64, in which method e is the one that enters continuations. */
+const uint64_t sf_return_address_size = 8;
+
+uint64_t sf_return_address(const struct sf_moment *now)
+{
+    return now->link;
+}
+
+const struct sf_probe_method *sf_methods_find(jmethodID id)
+{
+    static const struct sf_probe_method enter = {.name =
+                                                     "jdk/internal/vm/Continuation.enterSpecial("};
+    return (uintptr_t)id == 'e' ? &enter : NULL;
+}
+
+jmethodID sf_id_of_method(uint64_t address)
+{
+    return (jmethodID)(uintptr_t)address;
+}
+
+struct sf_thread_anchor sf_thread_anchor(void)
+{
+    return (struct sf_thread_anchor){0};
+}
+
+enum {
+    ENTER = 0x200,
+    THAW = 0x300,
+    PREEMPT = 0x400,
+    WAIT = 0x500,
+    ENTRY_SP = 0x9000,
+};
+
+static struct sf_moment in_stub(enum sf_site_role role, uint64_t start, uint64_t pc, uint64_t sp)
+{
+    return (struct sf_moment){{.pc = pc, .kind = SF_SITE_STUB, .role = role, .routine = start},
+                              .sp = sp};
+}
+
+static struct sf_moment in_wrapper(char method, uint64_t start, uint64_t pc, uint64_t sp)
+{
+    static const struct sf_code_event no_records;
+    return (struct sf_moment){{.pc = pc,
+                               .kind = SF_SITE_NMETHOD,
+                               .routine = start,
+                               .event = &no_records,
+                               .method = (jmethodID)(uintptr_t)method},
+                              .sp = sp};
+}
+
+static const char *follow(struct sf_moment from, enum sf_effect effect, struct sf_moment to)
+{
+    from.effect = effect;
+    return sf_follow(&shadow, &from, &to);
+}
+
+static void begin_at(struct sf_moment now)
+{
+    sf_shadow_seed(&shadow, &trace);
+    assert_null(sf_follow_from(&shadow, &now));
+}
+
+/* The VM can suspend a thread in the thaw of a preempted frame. */
+static void frames_that_jvmti_listed_in_a_thaw_are_not_thawed_again(void **state)
+{
+    (void)state;
+    SET_TRACE(AT('w', SF_NO_BCI), AT('v', 5), AT('e', SF_NO_BCI), AT('r', 1));
+    struct sf_moment thawing = in_stub(SF_ROLE_THAW, THAW, THAW + 0x40, 0x8000);
+    begin_at(thawing);
+    assert_null(follow(thawing, SF_EFFECT_RETURN, in_wrapper('w', WAIT, WAIT + 0x10, 0x8100)));
+    assert_string_equal(stack_at(WAIT + 0x10), "w@510 ~ v5 e r1");
+}
+
+static void a_preemption_drops_the_frames_and_can_be_cancelled(void **state)
+{
+    (void)state;
+    SET_TRACE(AT('w', SF_NO_BCI), AT('v', 5), AT('e', SF_NO_BCI), AT('r', 1));
+    struct sf_moment waiting = in_wrapper('w', WAIT, WAIT + 0x10, 0x8100);
+    struct sf_moment preempted = in_stub(SF_ROLE_UNMOUNT, PREEMPT, PREEMPT, 0x8100);
+    struct sf_moment switched = in_stub(SF_ROLE_UNMOUNT, PREEMPT, PREEMPT + 8, ENTRY_SP);
+    begin_at(waiting);
+    assert_null(follow(waiting, SF_EFFECT_INDIRECT_JUMP, preempted));
+    assert_string_equal(stack_at(PREEMPT), "@400 w ~ v5 e r1");
+    assert_null(follow(preempted, SF_EFFECT_LOAD_SP, switched));
+    assert_string_equal(stack_at(PREEMPT + 8), "@408 ~ r1");
+    assert_null(
+        follow(switched, SF_EFFECT_INDIRECT_JUMP, in_wrapper('e', ENTER, ENTER + 0x20, ENTRY_SP)));
+    assert_string_equal(stack_at(ENTER + 0x20), "e@220 ~ r1");
+}
+
+static void a_thaw_that_gives_up_ends_the_burst(void **state)
+{
+    (void)state;
+    SET_TRACE(AT('e', SF_NO_BCI), AT('r', 1));
+    struct sf_moment entering = in_wrapper('e', ENTER, ENTER + 0x20, ENTRY_SP);
+    struct sf_moment thawing = in_stub(SF_ROLE_THAW, THAW, THAW, ENTRY_SP - 8);
+    thawing.link = ENTER + 0x25;
+    begin_at(entering);
+    assert_null(follow(entering, SF_EFFECT_CALL, thawing));
+    assert_string_equal(stack_at(THAW), "@300 ? e ~ r1");
+    assert_non_null(
+        follow(thawing, SF_EFFECT_RETURN, in_wrapper('e', ENTER, ENTER + 0x30, ENTRY_SP)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +287,9 @@ int main(void)
         cmocka_unit_test(a_trace_fills_in_the_unknown_frames),
         cmocka_unit_test(a_trace_of_another_moment_is_refused),
         cmocka_unit_test(a_waiting_step_gets_the_frames_that_returned_after_it),
+        cmocka_unit_test(frames_that_jvmti_listed_in_a_thaw_are_not_thawed_again),
+        cmocka_unit_test(a_preemption_drops_the_frames_and_can_be_cancelled),
+        cmocka_unit_test(a_thaw_that_gives_up_ends_the_burst),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -51,6 +51,8 @@ def cases: {
     "mounted": (any(.frames[]; .carrier) and in_workload),
     "partly-thawed": (any(.frames[]; .frozen) and in_workload),
     "freeze-thaw": at("(?i)return.?barrier"),
+    "unlinked-chunk": any(.frames[]; .inferred and (.frozen | not)),
+    "preempted": (top | named("(?i)cont.*preempt")),
     "code-reuse": (of("unloading") and top.kind == "compiled" and (top | named("Unloading\\$Adder"))),
     "class-unloading": (of("unloading") and (top | named("Unloading\\$Adder"))),
     "redefinition": (at("kind = native.*epilogue") and (physical[1] | named("Redefinition.install"))),

@@ -1,5 +1,6 @@
 /* Looking ahead: from the pc to a return, a tail call, or a point with the declared frame. */
 #include "core/analysis/body.h"
+#include "core/analysis/jumps.h"
 #include "core/analysis/paths.h"
 
 #include <string.h>
@@ -125,7 +126,12 @@ static enum sf_visit offer(struct search *search, const struct sf_path *path, st
     };
     /* Code that is about to take its sp from the thread is leaving for another stack. */
     bool switches_stack = caller_sp.root == path->state.thread_register;
-    if (certainty <= search->certainty || switches_stack ||
+    /* A jump that puts the caller's sp below the present one has built something for its target,
+     * as an adapter does. It is no tail call. */
+    bool is_no_tail_call = certainty == SF_FLOW_IF_TAIL_CALL &&
+                           sf_values_related(caller_sp, sf_initial_value(arch->sp)) &&
+                           caller_sp.offset < 0;
+    if (certainty <= search->certainty || switches_stack || is_no_tail_call ||
         rule.caller_sp.kind == SF_LOCATION_UNKNOWN ||
         rule.return_address.kind == SF_LOCATION_UNKNOWN ||
         rule.preserved[SF_PRESERVED_FP].kind == SF_LOCATION_UNKNOWN)
@@ -264,25 +270,37 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
     return look_ahead(flow, routine, pc, result).certainty;
 }
 
-/* A path from the pc has not seen the constants that were built just before it: a far jump's
- * target, or a step for sp. Only where all instructions have one length can it start further back.
- */
-static bool look_ahead_with_run_up(struct sf_flow *flow, const struct sf_routine *routine,
-                                   uint64_t pc, struct sf_flow_result *result)
+/* A little before the pc, or the pc itself. Where instructions vary in length, the only one that
+ * can be told from chance is the one that sets an indirect jump's register. */
+static uint64_t start_of_run_up(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
 {
     const struct sf_arch_info *arch = flow->arch;
-    if (arch->call_push || routine->is_caller)
-        return false;
+    struct sf_instruction instruction;
+    if (arch->shortest_instruction == 1)
+        return sf_flow_decode(flow, pc, &instruction, NULL, 0) &&
+                       instruction.control == SF_CONTROL_JUMP_INDIRECT &&
+                       sf_flow_write_before(flow, pc, instruction.target_register, &instruction)
+                   ? pc - instruction.length
+                   : pc;
     uint64_t start = pc;
     for (unsigned i = 0; i < MAX_RUN_UP; i++) {
         uint64_t before = start - arch->shortest_instruction;
-        struct sf_instruction instruction;
         if (!sf_range_holds(routine->code, before) ||
             !sf_flow_decode(flow, before, &instruction, NULL, 0) ||
             instruction.control != SF_CONTROL_NEXT)
             break;
         start = before;
     }
+    return start;
+}
+
+/* A path from the pc has not seen the values that were built just before it: a far jump's target, a
+ * switch's, or a step for sp. */
+static bool look_ahead_with_run_up(struct sf_flow *flow, const struct sf_routine *routine,
+                                   uint64_t pc, struct sf_flow_result *result)
+{
+    const struct sf_arch_info *arch = flow->arch;
+    uint64_t start = routine->is_caller ? pc : start_of_run_up(flow, routine, pc);
     enum sf_certainty needed = routine->is_compiled_java ? SF_FLOW_IF_TAIL_CALL : SF_FLOW_CERTAIN;
     if (start == pc || sf_flow_ahead(flow, routine, start, result) < needed ||
         !sf_flow_behind_from(flow, routine, start, result->rule, pc, result))

@@ -93,10 +93,14 @@ SF_RARE static bool classify_by_name(const struct sf_vm *vm, struct sf_blob *blo
     return is_read;
 }
 
-/* The name of nearly every blob fills just one word. */
-static bool classify(const struct sf_vm *vm, struct sf_blob *blob)
+/* The kind comes first, because a blob that is restored from an AOT cache gets another name. The
+ * name of nearly every blob fills just one word. */
+static bool classify(const struct sf_vm *vm, uint8_t kind, struct sf_blob *blob)
 {
     uint64_t word;
+    blob->kind = kind < SF_MAX_BLOB_KINDS ? vm->blob_kinds[kind] : SF_BLOB_STUB;
+    if (blob->kind != SF_BLOB_STUB)
+        return true;
     blob->kind = SF_BLOB_NMETHOD;
     return (sf_read_word(&vm->memory, blob->name, &word) &&
             memcmp(&word, SF_NMETHOD_NAME, sizeof word) == 0) ||
@@ -117,7 +121,7 @@ static bool read_blob(const struct sf_vm *vm, uint64_t start, struct sf_blob *bl
     blob->frame_size = frame_words <= MAX_FRAME_WORDS ? (int32_t)frame_words * SF_WORD_SIZE : 0;
     return size <= SF_MAX_BLOB_SIZE && start < blob->code.start &&
            blob->code.start <= blob->code.end && blob->code.end <= blob->whole.end &&
-           classify(vm, blob);
+           classify(vm, (uint8_t)members.of[SF_BLOB_KIND], blob);
 }
 
 SF_USUAL bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob)
@@ -178,10 +182,32 @@ static void list_codelets(struct sf_vm *vm)
     }
 }
 
+static void list_blob_kinds(struct sf_vm *vm)
+{
+    static const struct {
+        const char *constant;
+        enum sf_blob_kind kind;
+    } kinds[] = {
+        {"CodeBlobKind::Adapter", SF_BLOB_ADAPTER},
+        {"CodeBlobKind::MHAdapter", SF_BLOB_METHOD_HANDLES},
+        {"CodeBlobKind::Vtable", SF_BLOB_VTABLE_STUBS},
+        {"CodeBlobKind::Deoptimization", SF_BLOB_DEOPTIMIZATION},
+        {"CodeBlobKind::UncommonTrap", SF_BLOB_DEOPTIMIZATION},
+        {"CodeBlobKind::Safepoint", SF_BLOB_SAFEPOINT},
+    };
+    for (size_t i = 0; i < SF_COUNT_OF(kinds) && sf_vm_has(vm, SF_BLOB_KIND); i++) {
+        const struct sf_vm_entry *constant =
+            sf_vm_table_find(&vm->tables.constants, kinds[i].constant);
+        if (constant && constant->value < SF_MAX_BLOB_KINDS)
+            vm->blob_kinds[constant->value] = (uint8_t)kinds[i].kind;
+    }
+}
+
 bool sf_code_cache_locate(struct sf_vm *vm)
 {
     uint64_t queue;
     uint64_t size;
+    list_blob_kinds(vm);
     if (!locate_heaps(vm) || !sf_vm_read(vm, SF_INTERPRETER_CODE, 0, &queue) ||
         !sf_vm_read(vm, SF_STUB_QUEUE_BUFFER, queue, &vm->interpreter_start) ||
         !sf_vm_read(vm, SF_STUB_QUEUE_END, queue, &size) || size > SF_MAX_BLOB_SIZE)

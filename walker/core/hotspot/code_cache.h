@@ -15,7 +15,7 @@ struct sf_blob {
     int32_t frame_size; /* in bytes, with the return address; 0 if it declares none */
 };
 
-/* Fills in the heaps and the interpreter's codelets. */
+/* Fills in the heaps, the kinds of blob and the interpreter's codelets. */
 bool sf_code_cache_locate(struct sf_vm *vm);
 
 /* The heap whose reserved space holds the address, or NULL. */

@@ -10,7 +10,21 @@ enum {
     LOWEST_POINTER = 1 << 16,
     POINTER_BITS = 48,
     MAX_SEARCH_READS = 1 << 20,
+    MAX_VTABLE_STUB_SIZE = 1024, /* first_itableStub_size of a debug build */
 };
+
+const char *sf_own_stub_name(uint64_t name)
+{
+    static const char *const names[] = {
+        [SF_STATIC_CALL_STUB_NAME] = "static call stub",
+        [SF_ADAPTER_NAME] = SF_ADAPTER_BLOB_NAME,
+        [SF_VTABLE_STUB_NAME] = "vtable stub",
+        [SF_ITABLE_STUB_NAME] = "itable stub",
+        [SF_TRAMPOLINE_NAME] = "CDS entry trampoline",
+        [SF_VTABLE_PATCHER_NAME] = "CDS vtable patcher",
+    };
+    return name < SF_COUNT_OF(names) ? names[name] : NULL;
+}
 
 static uint64_t word_at(const uint8_t *bytes, size_t offset)
 {
@@ -92,4 +106,34 @@ bool sf_stub_at(const struct sf_vm *vm, uint64_t address, struct sf_stub *stub)
         }
     }
     return smallest != UINT64_MAX;
+}
+
+/* A VtableStub links to another or to none, and says where its code may throw: first at a null
+ * receiver, and at the end at an abstract method. No word of such code looks like that. */
+static bool read_vtable_stub(const struct sf_vm *vm, uint64_t address, uint8_t *is_vtable_stub)
+{
+    const struct sf_memory *memory = &vm->memory;
+    uint64_t next;
+    uint16_t npe_offset;
+    uint16_t ame_offset;
+    return sf_read_word(memory, address + vm->facts.vtable_stub.next, &next) &&
+           (!next || sf_code_heap_at(vm, next)) &&
+           sf_read_u16(memory, address + vm->facts.vtable_stub.npe_offset, &npe_offset) &&
+           sf_read_u16(memory, address + vm->facts.vtable_stub.ame_offset, &ame_offset) &&
+           npe_offset < ame_offset && ame_offset < MAX_VTABLE_STUB_SIZE &&
+           sf_read_u8(memory, address + vm->facts.vtable_stub.is_vtable_stub, is_vtable_stub) &&
+           *is_vtable_stub <= 1;
+}
+
+/* Neither their table nor their sizes are exported, so the search goes back from the pc. */
+uint64_t sf_vtable_stub_name(const struct sf_vm *vm, const struct sf_blob *blob, uint64_t pc)
+{
+    uint64_t address = (pc - vm->facts.vtable_stub.size) & ~(uint64_t)(SF_WORD_SIZE - 1);
+    for (; address >= blob->code.start && pc - address < MAX_VTABLE_STUB_SIZE;
+         address -= SF_WORD_SIZE) {
+        uint8_t is_vtable_stub;
+        if (read_vtable_stub(vm, address, &is_vtable_stub))
+            return is_vtable_stub ? SF_VTABLE_STUB_NAME : SF_ITABLE_STUB_NAME;
+    }
+    return blob->name;
 }

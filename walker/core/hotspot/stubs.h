@@ -1,10 +1,23 @@
-/* HotSpot's list of StubCodeDesc, which names and bounds each routine in a blob of stubs. */
+/* The routines in a blob of stubs. HotSpot's list of StubCodeDesc names and bounds most. */
 #ifndef SF_CORE_STUBS_H
 #define SF_CORE_STUBS_H
 
 #include "core/hotspot/code_cache.h"
 
 #define SF_MAX_STUBS 4096
+
+/* These stand in for the address of a stub's name, where the JVM keeps none that fits. */
+enum sf_own_stub_name {
+    SF_STATIC_CALL_STUB_NAME = 1, /* a call's own stub, inside the caller's blob */
+    SF_ADAPTER_NAME,
+    SF_VTABLE_STUB_NAME,
+    SF_ITABLE_STUB_NAME,
+    SF_TRAMPOLINE_NAME,
+    SF_VTABLE_PATCHER_NAME,
+};
+
+/* NULL if `name` is an address. */
+const char *sf_own_stub_name(uint64_t name);
 
 struct sf_stub {
     struct sf_range code;
@@ -20,5 +33,8 @@ bool sf_stub_read(const struct sf_vm *vm, uint64_t descriptor, struct sf_stub *s
 
 /* The smallest routine around the address. */
 bool sf_stub_at(const struct sf_vm *vm, uint64_t address, struct sf_stub *stub);
+
+/* In a blob of vtable and itable stubs, the name of the one around the pc; else the blob's. */
+uint64_t sf_vtable_stub_name(const struct sf_vm *vm, const struct sf_blob *blob, uint64_t pc);
 
 #endif

@@ -35,6 +35,10 @@ static void describe_aarch64(struct sf_unexported *facts, int version)
     facts->exception_pc_register = SF_X3;
     facts->code_entry_alignment = 64;
     facts->colour_bits = 16;
+    /* call_VM_leaf_base() in macroAssembler_aarch64.cpp. */
+    facts->leaf_call_push = 2 * SF_WORD_SIZE;
+    /* patch_return_pc_with_preempt_stub() in continuationHelper_aarch64.inline.hpp. */
+    facts->preemption_returns_from_stub = true;
 }
 
 void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int version)
@@ -54,12 +58,18 @@ void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int vers
         .has_line_table_flag = 1,
         /* StubCodeDesc in stubCodeGenerator.hpp: JDK 9 dropped a serial number after the name. */
         .stub_descriptor = {0, 16, version >= 9 ? 24 : 32, version >= 9 ? 32 : 40},
+        /* VtableStub in vtableStubs.hpp. */
+        .vtable_stub = {0, 10, 12, 14, 16},
+        /* MetaspaceShared::generate_vtable_methods(), which JDK 10 removed. */
+        .archive_has_vtable_patchers = version < 10,
         /* class frame in frame.hpp: JDK 19 put an oop map before the platform's two members. */
         .frame_object = {8, version >= 19 ? 40 : 32, version >= 19 ? 48 : 40},
         /* continuationEntry.hpp: an empty member comes first, and takes up a word. */
         .continuation_entry = {8, 16},
         /* thaw_size() in continuationFreezeThaw.cpp. */
         .thaw_margin_words = 4,
+        /* thaw_slow() in the same file. */
+        .slow_thaw_frames = {2, 1},
         /* markWord.hpp. */
         .compact_class_shift = 42,
     };
@@ -79,10 +89,10 @@ enum sf_blob_kind sf_blob_kind_from_name(const char *name)
     } classes[] = {
         {SF_NMETHOD_NAME, SF_BLOB_NMETHOD},
         {"native nmethod", SF_BLOB_NATIVE_WRAPPER},
-        {"I2C/C2I adapters", SF_BLOB_ADAPTER},
+        {SF_ADAPTER_BLOB_NAME, SF_BLOB_ADAPTER},
         {"MethodHandles adapters", SF_BLOB_METHOD_HANDLES},
-        {"vtable chunks", SF_BLOB_DISPATCH},
-        {"InlineCacheBuffer", SF_BLOB_DISPATCH},
+        {"vtable chunks", SF_BLOB_VTABLE_STUBS},
+        {"InlineCacheBuffer", SF_BLOB_INLINE_CACHES},
         {"DeoptimizationBlob", SF_BLOB_DEOPTIMIZATION},
         {"UncommonTrapBlob", SF_BLOB_DEOPTIMIZATION},
         {"SafepointBlob", SF_BLOB_SAFEPOINT},

@@ -22,6 +22,7 @@ struct sf_unexported {
     uint8_t thread_register;
     uint8_t exception_pc_register;
     int32_t call_wrapper_slot;
+    int32_t leaf_call_push;        /* bytes that a stub with an aligned sp saves to call the VM */
     uint64_t code_entry_alignment; /* for releases in which the flag is a constant */
     uint8_t excluded_bytes;        /* byte values, from 0 up, that UNSIGNED5 never emits */
     bool collector_stores_bci;     /* in place of the bytecode pointer, during a full collection */
@@ -31,12 +32,20 @@ struct sf_unexported {
         uint8_t next, name, begin, end;
     } stub_descriptor;
     struct {
+        uint8_t next, ame_offset, npe_offset, is_vtable_stub, size;
+    } vtable_stub;
+    bool archive_has_vtable_patchers;
+    struct {
         uint8_t pc, fp, unextended_sp;
     } frame_object;
     struct {
         uint8_t parent, continuation;
     } continuation_entry;
-    uint8_t thaw_margin_words;   /* what a thaw reserves beyond its chunk's frames */
+    bool preemption_returns_from_stub; /* the runtime stub does, and not its call of the VM */
+    uint8_t thaw_margin_words;         /* what a thaw reserves beyond its chunk's frames */
+    struct {
+        uint8_t on_mount, on_return;
+    } slow_thaw_frames;
     uint8_t compact_class_shift; /* of the class pointer in a mark word */
     /* ZGC's colour takes a fixed number of low bits, or else ends with the remap bit that is set.
      */
@@ -51,19 +60,21 @@ enum sf_blob_kind {
     SF_BLOB_NATIVE_WRAPPER,
     SF_BLOB_ADAPTER,        /* i2c, then c2i */
     SF_BLOB_METHOD_HANDLES, /* entered as an interpreted method is */
-    SF_BLOB_DISPATCH,       /* frameless routines, with data between them */
+    SF_BLOB_VTABLE_STUBS,   /* frameless routines, each behind a VtableStub */
+    SF_BLOB_INLINE_CACHES,  /* likewise, behind an ICStub */
     SF_BLOB_DEOPTIMIZATION, /* replaces its caller's frame */
     SF_BLOB_SAFEPOINT,      /* entered from a poll, with no call */
 };
 
 #define SF_NMETHOD_NAME "nmethod"
+#define SF_ADAPTER_BLOB_NAME "I2C/C2I adapters"
 
 /* The two native methods of jdk.internal.vm.Continuation whose wrappers switch stacks. */
 #define SF_CONTINUATION_CLASS "jdk/internal/vm/Continuation"
 #define SF_CONTINUATION_ENTER "enterSpecial"
 #define SF_CONTINUATION_YIELD "doYield"
 
-/* A blob's C++ class, which says how it is entered, shows only in its name. */
+/* A blob's C++ class says how it is entered. Without CodeBlobKind, it shows only in the name. */
 enum sf_blob_kind sf_blob_kind_from_name(const char *name);
 
 /* Likewise, only its description says that a codelet is where interpreted methods start. */

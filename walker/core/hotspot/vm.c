@@ -89,6 +89,15 @@ static void read_flags(struct sf_vm *vm)
         vm->code_entry_alignment = vm->facts.code_entry_alignment;
 }
 
+/* Narrow class pointers count from the CDS archive's start, and span it with 32 bits. */
+static void locate_vtable_patchers(struct sf_vm *vm)
+{
+    uint64_t base;
+    if (vm->facts.archive_has_vtable_patchers && is_set(vm, "UseSharedSpaces") &&
+        sf_vm_read(vm, SF_NARROW_KLASS_BASE, 0, &base))
+        vm->vtable_patchers = (struct sf_range){base, base + UINT32_MAX};
+}
+
 static bool read_fixed_addresses(struct sf_vm *vm, const struct sf_module *jvm,
                                  struct sf_error *error)
 {
@@ -100,6 +109,7 @@ static bool read_fixed_addresses(struct sf_vm *vm, const struct sf_module *jvm,
     read_flags(vm);
     if (!sf_code_cache_locate(vm) || !sf_vm_read(vm, SF_CALL_STUB_RETURN, 0, &vm->call_stub_return))
         return sf_fail(error, "cannot read the JVM's code cache");
+    locate_vtable_patchers(vm);
     vm->stub_list = sf_stub_list_locate(vm, jvm);
     return true;
 }

@@ -37,7 +37,8 @@ static bool read_header(void *context, uint64_t address, void *out, size_t size)
 static struct sf_call_check check_now(void)
 {
     const uint64_t blob = BLOB - BLOCK;
-    return (struct sf_call_check){NULL, {read_header, NULL},
+    return (struct sf_call_check){NULL,
+                                  {read_header, NULL},
                                   {.used = offsetof(struct header, used) - blob,
                                    .block_length = offsetof(struct header, length) - blob,
                                    .size = offsetof(struct header, size) - blob,

@@ -80,6 +80,8 @@ static void check_line(const struct listing *listing, size_t index, bool found,
                        const struct sf_flow_result *result)
 {
     const struct sf_line *line = &listing->lines[index];
+    if (line->has_no_rule && found)
+        fail_msg("at `%s`, there is a rule", line->text);
     if (line->sp.kind == SF_LOCATION_UNKNOWN)
         return;
     struct sf_instruction instruction;
@@ -149,6 +151,25 @@ void sf_check_listing_behind(enum sf_arch arch, enum sf_entry_kind entry,
         struct sf_flow_result result = {0};
         bool found = sf_flow_behind(listing.flow, &routine, entry, 0, listing.pcs[i], &result);
         check_line(&listing, i, found, &result);
+    }
+    sf_flow_destroy(listing.flow);
+}
+
+void sf_check_listing_of_stub(struct sf_vm *vm, uint64_t name, const struct sf_line *lines)
+{
+    struct sf_routine routine;
+    struct listing listing;
+    load(&listing, vm->arch->id, lines, &routine);
+    const struct sf_site_source source = {.vm = vm, .flow = listing.flow};
+    for (size_t i = 0; i < listing.line_count; i++) {
+        struct sf_site site;
+        enum sf_end failure;
+        bool found = sf_site_analyse(&source, listing.pcs[i], true, &site, &routine.code, &failure);
+        assert_int_equal(found && site.kind == SF_FRAME_STUB ? site.subject : 0, name);
+        assert_int_equal(found, name != 0);
+        if (found)
+            check_line(&listing, i, true,
+                       &(struct sf_flow_result){.rule = site.rule, .place = site.place});
     }
     sf_flow_destroy(listing.flow);
 }

@@ -2,7 +2,7 @@
 #ifndef SF_TESTS_LISTING_H
 #define SF_TESTS_LISTING_H
 
-#include "core/analysis/flow.h"
+#include "core/walk/site.h"
 
 #define SF_LISTING_START 0x7f0000100000
 
@@ -14,6 +14,7 @@ struct sf_line {
     struct sf_location method;
     bool has_record; /* at this pc */
     bool is_quick;   /* it needs no full analysis */
+    bool has_no_rule;
 };
 
 #define AT(base, offset)                                                                           \
@@ -43,5 +44,9 @@ void sf_check_listing(enum sf_arch arch, struct sf_routine routine, const struct
 /* Looks only behind, as is done for the interpreter and adapters. */
 void sf_check_listing_behind(enum sf_arch arch, enum sf_entry_kind entry,
                              const struct sf_line *lines);
+
+/* Each line must be in a stub of this name, outside the JVM's code cache; for 0, in no known code.
+ */
+void sf_check_listing_of_stub(struct sf_vm *vm, uint64_t name, const struct sf_line *lines);
 
 #endif

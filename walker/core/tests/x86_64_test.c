@@ -262,6 +262,49 @@ static void switches_endless_loops_and_dead_ends_have_rules(void **state)
     check_method(0x30, lines);
 }
 
+/* No path from the entry leads past the first switch, and the two later jumps look alike. */
+static void what_sets_its_register_tells_graals_switch_from_a_far_jump(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"4883ec28",             "sub rsp, 0x28",           PROLOGUE, NO_FRAME},
+        {"48896c2420",           "mov [rsp+0x20], rbp",     PROLOGUE, UNSAVED(0x28)},
+        {"4d03d3",               "add r10, r11",            BODY, SAVED(0x28)},
+        {"41ffe2",               "jmp r10",                 BODY, SAVED(0x28)},
+        {"04000000",             "(table)"},
+        {"4c8d150a000000",       "case: lea r10, [table]",  BODY, SAVED(0x28)},
+        {"4f631c9a",             "movsxd r11, [r10+r11*4]", BODY, SAVED(0x28)},
+        {"4d03d3",               "add r10, r11",            BODY, SAVED(0x28)},
+        {"41ffe2",               "jmp r10",                 BODY, SAVED(0x28)},
+        {"04000000",             "(table)"},
+        {"488b6c2420",           "case: mov rbp, [rsp+32]", EPILOGUE, SAVED(0x28)},
+        {"4883c428",             "add rsp, 0x28",           EPILOGUE, UNSAVED(0x28)},
+        {"49ba00103254767f0000", "movabs r10, elsewhere",   EPILOGUE, NO_FRAME},
+        {"41ffe2",               "jmp r10",                 EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x30, lines);
+}
+
+/* An adapter, where it is taken for any other stub. */
+static void a_jump_that_has_deepened_the_stack_is_no_tail_call(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"41ffe3",   "jmp r11",       BODY, NO_FRAME},
+        {"58",       "c2i: pop rax",  .has_no_rule = true},
+        {"4883ec10", "sub rsp, 0x10", .has_no_rule = true},
+        {"50",       "push rax"},
+        {"ffe1",     "jmp rcx"},
+        {0},
+    };
+    /* clang-format on */
+    check_stub(0, lines);
+}
+
 static void a_stub_that_realigns_its_stack_is_found_through_fp(void **state)
 {
     (void)state;
@@ -474,6 +517,8 @@ int main(void)
         cmocka_unit_test(the_short_way_passes_pushes_and_leaves_loops),
         cmocka_unit_test(a_body_that_saves_sp_may_have_any_depth),
         cmocka_unit_test(switches_endless_loops_and_dead_ends_have_rules),
+        cmocka_unit_test(what_sets_its_register_tells_graals_switch_from_a_far_jump),
+        cmocka_unit_test(a_jump_that_has_deepened_the_stack_is_no_tail_call),
         cmocka_unit_test(a_stub_that_realigns_its_stack_is_found_through_fp),
         cmocka_unit_test(a_stub_may_park_fp_in_its_realigned_frame),
         cmocka_unit_test(an_exception_stub_pops_its_return_address_and_jumps),

@@ -1,5 +1,6 @@
 #include "core/walk/arch.h"
 
+#include "core/support/array.h"
 #include "core/support/hints.h"
 #include "core/walk/modules.h"
 
@@ -71,17 +72,21 @@ static const int16_t aarch64_signal_offsets[] = {EIGHT_FROM(0), EIGHT_FROM(8), E
     .link = SF_X30, \
     .shortest_instruction = 4, \
     .call_lengths = (const uint8_t[]){4, 0}
+
+#define LINUX_AARCH64(address_bits) { \
+    AARCH64_CONVENTIONS, \
+    .address_mask = (UINT64_C(1) << (address_bits)) - 1, \
+    .sigreturn_number = 139, \
+    .signal_context_offset = 128, \
+    .signal_pc_offset = XREG(32), \
+    .signal_register_offsets = aarch64_signal_offsets}
 // clang-format on
 
-static const struct sf_arch_info aarch64 = {
-    AARCH64_CONVENTIONS,
-    /* Linux maps nothing above 48 bits unless it is asked to. */
-    .address_mask = (UINT64_C(1) << 48) - 1,
-    .sigreturn_number = 139,
-    .signal_context_offset = 128,
-    .signal_pc_offset = XREG(32),
-    .signal_register_offsets = aarch64_signal_offsets,
-};
+/* Each choice of CONFIG_ARM64_VA_BITS. The first stands in where the target does not say: Linux
+ * maps nothing above 48 bits unless it is asked to. */
+static const struct sf_arch_info aarch64[] = {LINUX_AARCH64(48), LINUX_AARCH64(36),
+                                              LINUX_AARCH64(39), LINUX_AARCH64(42),
+                                              LINUX_AARCH64(47), LINUX_AARCH64(52)};
 
 /* macOS saves registers in a thread state, both for a signal and in a core file. */
 static const int16_t darwin_x86_64_offsets[] = {
@@ -121,13 +126,41 @@ const struct sf_arch_info *sf_target_arch_info(const struct sf_target *target)
     for (size_t i = 0; arch && target->modules && i < target->modules->count; i++)
         if (strcmp(target->modules->items[i].name, "libjvm.dylib") == 0)
             return sf_darwin_arch_info(target->arch);
+    for (size_t i = 0; arch == aarch64 && i < SF_COUNT_OF(aarch64); i++)
+        if ((unsigned)__builtin_popcountll(aarch64[i].address_mask) ==
+            sf_target_address_bits(target))
+            return &aarch64[i];
     return arch;
+}
+
+unsigned sf_target_address_bits(const struct sf_target *target)
+{
+    return target && target->modules ? target->modules->address_bits : 0;
+}
+
+unsigned sf_address_bits_below(uint64_t signature_mask)
+{
+    return signature_mask ? (unsigned)__builtin_ctzll(signature_mask) : 0;
+}
+
+unsigned sf_host_address_bits(void)
+{
+#ifdef __aarch64__
+    /* XPACLRI strips the signature from x30. It is a hint, so a processor that signs nothing
+     * ignores it. Bit 55 would make this a kernel's address. */
+    const uint64_t all_bits = (UINT64_C(1) << 55) - 1;
+    register uint64_t pointer __asm__("x30") = all_bits;
+    __asm__("hint #7" : "+r"(pointer));
+    return sf_address_bits_below(all_bits ^ pointer);
+#else
+    return 0;
+#endif
 }
 
 SF_USUAL const struct sf_arch_info *sf_arch_info(enum sf_arch arch)
 {
     if (arch == SF_ARCH_AARCH64)
-        return &aarch64;
+        return aarch64;
     return arch == SF_ARCH_X86_64 ? &x86_64 : NULL;
 }
 

@@ -4,39 +4,63 @@
 #include "core/hotspot/stubs.h"
 #include "core/walk/frozen.h"
 #include "core/walk/inspect.h"
+#include "core/walk/preempt_stub.h"
+#include "core/walk/thawed.h"
 
 enum {
     MAX_NESTED_CONTINUATIONS = 1024,
     MAX_ENTER_INSTRUCTIONS = 512,
 };
 
-/* Late in a freeze, the frames below the yield are in a chunk as well as on the stack. No other
- * frozen frame can have the pc of the yield's caller. */
-static bool drop_copies(struct sf_trace *trace, size_t yield_caller, size_t first_frozen)
+/* Late in a freeze, the frames that it takes are in a chunk as well as on the stack. No other
+ * frozen frame can have been preempted, or have the pc of a yield's caller. Returns the index of
+ * the first such frame on the stack; or `first_frozen`, if there is none. */
+static size_t find_originals(const struct sf_cursor *cursor, size_t first_frozen)
 {
+    const struct sf_frame *frames = cursor->trace->frames;
+    size_t yield_caller = cursor->yield_caller;
+    if (first_frozen == cursor->trace->count)
+        return first_frozen;
+    if (sf_is_preempted(cursor->vm, frames[first_frozen].kind, frames[first_frozen].pc))
+        return 0;
+    bool follows_yield = yield_caller && yield_caller < first_frozen &&
+                         frames[yield_caller].pc == frames[first_frozen].pc;
+    return follows_yield ? yield_caller : first_frozen;
+}
+
+static bool drop_copies(const struct sf_cursor *cursor, size_t first_frozen)
+{
+    struct sf_trace *trace = cursor->trace;
     struct sf_frame *frames = trace->frames;
-    if (!yield_caller || yield_caller >= first_frozen || first_frozen == trace->count ||
-        frames[first_frozen].pc != frames[yield_caller].pc)
+    const struct sf_brief *brief = cursor->filled_brief;
+    size_t original = find_originals(cursor, first_frozen);
+    if (original == first_frozen)
         return true;
-    size_t copies = first_frozen - yield_caller;
-    for (size_t i = 0; i < copies; i++)
-        if (first_frozen + i == trace->count ||
-            frames[first_frozen + i].method != frames[yield_caller + i].method)
+    size_t end = first_frozen + (frames[first_frozen].kind == SF_FRAME_STUB);
+    for (; original <= first_frozen; original++) {
+        if (brief && brief->position == original)
+            end += brief->count;
+        if (original < first_frozen && frames[original].method &&
+            (end >= trace->count || frames[end++].method != frames[original].method))
             return false;
-    trace->count -= copies;
-    for (size_t i = first_frozen; i < trace->count; i++)
-        frames[i] = frames[i + copies];
+    }
+    if (end > trace->count)
+        return false;
+    memmove(&frames[first_frozen], &frames[end], (trace->count - end) * sizeof *frames);
+    trace->count -= end - first_frozen;
     return true;
 }
 
-static bool add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, uint64_t thaw_room)
+/* Frames can be in both places only above a return barrier. */
+static bool add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, uint64_t thaw_room,
+                              bool is_at_barrier)
 {
     struct sf_trace *trace = cursor->trace;
     size_t first = trace->count;
-    size_t yield_caller = cursor->yield_caller;
+    bool is_whole = sf_add_frozen_frames(cursor, continuation, thaw_room) &&
+                    (!is_at_barrier || drop_copies(cursor, first));
     cursor->yield_caller = 0;
-    if (sf_add_frozen_frames(cursor, continuation, thaw_room) &&
-        drop_copies(trace, yield_caller, first))
+    if (is_whole)
         return true;
     if (trace->count == trace->capacity)
         return sf_cursor_fail(cursor, SF_END_TOO_DEEP, continuation);
@@ -45,37 +69,43 @@ static bool add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, u
     return sf_cursor_add_gap(cursor, SF_END_CONTINUATION);
 }
 
-/* The offset of the thread's field from which the code at pc takes sp, directly or not; or 0. */
-static int32_t source_of_sp(struct sf_walker *walker, uint64_t pc)
-{
-    const struct sf_vm *vm = &walker->vm;
-    struct sf_instruction first;
-    struct sf_instruction second;
-    const struct sf_effect *load = first.effects;
-    const struct sf_effect *move = second.effects;
-    if (!sf_flow_decode(&walker->flow, pc, &first, NULL, 0) || first.effect_count != 1 ||
-        load->kind != SF_EFFECT_LOAD || load->base != vm->facts.thread_register)
-        return 0;
-    bool reaches_sp = load->reg == vm->arch->sp ||
-                      (sf_flow_decode(&walker->flow, pc + first.length, &second, NULL, 0) &&
-                       second.effect_count == 1 && move->kind == SF_EFFECT_SET &&
-                       move->reg == vm->arch->sp && move->base == load->reg);
-    return reaches_sp ? load->offset : 0;
-}
-
 /* Not every release exports the field, but the return barrier starts by loading sp from it. */
 static int32_t find_entry_offset(struct sf_walker *walker)
 {
     const struct sf_vm *vm = &walker->vm;
+    const struct sf_site_source source = sf_walker_source(walker);
     struct sf_stub stub;
     if (!sf_read_word(&vm->memory, vm->stub_list, &stub.next))
         return 0;
     for (unsigned i = 0; i < SF_MAX_STUBS && stub.next && sf_stub_read(vm, stub.next, &stub); i++) {
-        int32_t offset = source_of_sp(walker, stub.code.start);
+        int32_t offset = sf_source_of_sp(&source, stub.code.start);
         if (offset)
             return offset;
     }
     return 0;
+}
+
+/* 0 if it has yet to be found. */
+static uint64_t known_entry_offset(const struct sf_walker *walker)
+{
+    return sf_vm_has(&walker->vm, SF_THREAD_CONTINUATION_ENTRY)
+               ? sf_vm_offset(&walker->vm, SF_THREAD_CONTINUATION_ENTRY)
+               : (uint64_t)walker->continuation_entry_offset;
+}
+
+SF_USUAL bool sf_may_be_freezing(struct sf_cursor *cursor)
+{
+    struct sf_anchor anchor = cursor->anchor;
+    enum sf_end failure;
+    const struct sf_site *site =
+        anchor.pc ? sf_walker_site(cursor->walker, anchor.pc, false, &failure) : NULL;
+    if (site && ((site->flags & SF_FRAME_CARRIER) || (site->traits & SF_SITE_YIELD)))
+        return true;
+    /* The anchor gets the entry's sp before its pc. */
+    uint64_t offset = known_entry_offset(cursor->walker);
+    uint64_t entry;
+    return offset && sf_read_word(&cursor->vm->memory, cursor->java_thread + offset, &entry) &&
+           entry == anchor.sp;
 }
 
 /* The entry is a record at the sp of the frame that entered the continuation. */
@@ -83,11 +113,11 @@ static bool find_entry(struct sf_cursor *cursor, uint64_t *entry)
 {
     struct sf_walker *walker = cursor->walker;
     const struct sf_vm *vm = cursor->vm;
-    if (!walker->continuation_entry_offset)
+    if (!known_entry_offset(walker))
         walker->continuation_entry_offset = find_entry_offset(walker);
-    if (!cursor->java_thread || !walker->continuation_entry_offset)
+    if (!cursor->java_thread || !known_entry_offset(walker))
         return false;
-    uint64_t link = sf_offset(cursor->java_thread, walker->continuation_entry_offset);
+    uint64_t link = cursor->java_thread + known_entry_offset(walker);
     for (unsigned depth = 0; depth < MAX_NESTED_CONTINUATIONS; depth++) {
         if (!sf_read_word(&vm->memory, link, entry) || !*entry)
             break;
@@ -120,39 +150,95 @@ static uint64_t find_return_pc(struct sf_walker *walker)
     return 0;
 }
 
-static bool add_frames_of_entry(struct sf_cursor *cursor, uint64_t room_start, uint64_t *entry)
+static bool find_continuation(struct sf_cursor *cursor, uint64_t *entry, uint64_t *continuation)
 {
     const struct sf_vm *vm = cursor->vm;
-    uint64_t continuation;
-    if (!find_entry(cursor, entry) ||
-        !sf_heap_local(vm, *entry + vm->facts.continuation_entry.continuation, &continuation))
-        return sf_cursor_fail(cursor, SF_END_CONTINUATION, cursor->registers->pc);
-    return add_frozen_frames(cursor, continuation, room_start ? *entry - room_start : 0);
+    return (find_entry(cursor, entry) &&
+            sf_heap_local(vm, *entry + vm->facts.continuation_entry.continuation, continuation)) ||
+           sf_cursor_fail(cursor, SF_END_CONTINUATION, cursor->registers->pc);
 }
 
 bool sf_add_frames_above_entry(struct sf_cursor *cursor)
 {
     uint64_t entry;
-    return add_frames_of_entry(cursor, 0, &entry);
+    uint64_t continuation;
+    return find_continuation(cursor, &entry, &continuation) &&
+           add_frozen_frames(cursor, continuation, 0, false);
 }
 
-bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub)
+static bool move_to_entry(struct sf_cursor *cursor, uint64_t entry)
 {
     struct sf_walker *walker = cursor->walker;
-    uint64_t pc = cursor->registers->pc;
-    bool is_thawing = stub->traits & SF_SITE_THAWING;
-    uint64_t room_start = sf_offset(sf_cursor_sp(cursor), stub->frame_size);
-    if (!(stub->traits & SF_SITE_RETURN_BARRIER) && !sf_cursor_add_frames(cursor, stub, NULL))
-        return false;
-
-    uint64_t entry;
-    if (!add_frames_of_entry(cursor, is_thawing ? room_start : 0, &entry))
-        return false;
     if (!walker->continuation_return_pc)
         walker->continuation_return_pc = find_return_pc(walker);
     sf_cursor_move(cursor, (struct sf_anchor){entry, walker->continuation_return_pc, 0},
                    SF_FOUND_BY_CONTINUATION);
-    return walker->continuation_return_pc || sf_cursor_fail(cursor, SF_END_CONTINUATION, pc);
+    return walker->continuation_return_pc || sf_cursor_fail(cursor, SF_END_CONTINUATION, entry);
+}
+
+/* The frames that a thaw is moving are read from their chunk for as long as that can be reached.
+ * But a slow thaw unlinks a chunk that it has emptied, if the collector has seen it. */
+static bool cross_thaw(struct sf_cursor *cursor, uint64_t continuation, const struct sf_thaw *thaw)
+{
+    /* The VM anchors a thawed frame that was preempted, to finish what it had been called for. */
+    struct sf_anchor anchor = cursor->anchor;
+    if (sf_range_holds(thaw->room, anchor.sp) && anchor.pc && anchor.fp) {
+        cursor->anchor.sp = 0;
+        sf_cursor_move(cursor, anchor, SF_FOUND_BY_ANCHOR);
+        return true;
+    }
+    /* What looks like its frames may also be left from before, while the tail is being thawed. */
+    struct sf_thawed thawed;
+    enum sf_tail_in_thaw tail = sf_find_thawed_frames(cursor, thaw, &thawed)
+                                    ? sf_examine_tail(cursor, continuation, thaw->room)
+                                    : SF_TAIL_IS_THAWING;
+    bool is_added;
+    if (tail == SF_TAIL_IS_THAWING || thawed.has_frozen_caller == (tail == SF_TAIL_IS_NULL))
+        is_added =
+            add_frozen_frames(cursor, continuation, thaw->room.end - thaw->room.start, false);
+    else if (tail == SF_TAIL_IN_DOUBT || (tail == SF_TAIL_UNTOUCHED && !thawed.is_new))
+        is_added = sf_cursor_add_gap(cursor, SF_END_CONTINUATION);
+    else
+        return sf_enter_thawed_frames(cursor, &thawed);
+    return is_added && move_to_entry(cursor, thaw->room.end);
+}
+
+/* The preemption stub has no frame. The one that it has cut off is still whole. */
+static bool return_to_preempted_frame(struct sf_cursor *cursor, uint64_t continuation)
+{
+    const struct sf_registers *registers = cursor->registers;
+    unsigned fp = cursor->vm->arch->fp;
+    struct sf_anchor frame = {.sp = sf_cursor_sp(cursor),
+                              .fp = sf_register_known(registers, fp) ? registers->value[fp] : 0};
+    if (!sf_find_preempted_pc(cursor, continuation, &frame.pc))
+        return sf_cursor_fail(cursor, SF_END_CONTINUATION, registers->pc);
+    sf_cursor_move(cursor, frame, SF_FOUND_BY_CONTINUATION);
+    return true;
+}
+
+bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub)
+{
+    /* Looking up another site ends the life of this one. */
+    unsigned traits = stub->traits;
+    int32_t pushed = stub->frame_size;
+    bool is_barrier = traits & SF_SITE_RETURN_BARRIER;
+    /* A barrier adds no frame, so one that led to another could do so for ever. */
+    if (is_barrier && cursor->found_by == SF_FOUND_BY_CONTINUATION)
+        return sf_cursor_fail(cursor, SF_END_CONTINUATION, cursor->registers->pc);
+    uint64_t entry;
+    uint64_t continuation;
+    if ((!is_barrier && !sf_cursor_add_frames(cursor, stub, NULL)) ||
+        !find_continuation(cursor, &entry, &continuation))
+        return false;
+    if (traits & SF_SITE_PREEMPTED)
+        return return_to_preempted_frame(cursor, continuation);
+    if (traits & SF_SITE_THAWING) {
+        /* Only the barrier has a result to save. */
+        const struct sf_thaw thaw = {{sf_offset(sf_cursor_sp(cursor), pushed), entry},
+                                     pushed > cursor->vm->facts.leaf_call_push};
+        return cross_thaw(cursor, continuation, &thaw);
+    }
+    return add_frozen_frames(cursor, continuation, 0, is_barrier) && move_to_entry(cursor, entry);
 }
 
 void sf_walk_continuation(struct sf_walker *walker, uint64_t continuation, struct sf_trace *trace)

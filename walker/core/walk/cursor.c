@@ -196,3 +196,14 @@ SF_USUAL bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_sit
         frame->stub_name = site->subject;
     return frame != NULL;
 }
+
+bool sf_cursor_add_inferred_frames(struct sf_cursor *cursor, const struct sf_site *site,
+                                   const uint64_t *caller_sp)
+{
+    struct sf_trace *trace = cursor->trace;
+    size_t first = trace->count;
+    bool is_added = sf_cursor_add_frames(cursor, site, caller_sp);
+    for (size_t i = first; i < trace->count; i++)
+        trace->frames[i].flags |= SF_FRAME_INFERRED;
+    return is_added;
+}

@@ -13,7 +13,8 @@ struct sf_cursor {
     struct sf_trace *trace;
     uint64_t java_thread;
     bool is_java_only;
-    struct sf_brief *brief; /* or NULL */
+    struct sf_brief *brief;              /* or NULL; also once it has its frames */
+    const struct sf_brief *filled_brief; /* the same, to the end of the walk */
 
     /* The next frame, and how the walk got to it. */
     struct sf_registers *registers;
@@ -60,6 +61,10 @@ void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame, enum sf_fo
  * redirected needs a second look-up, so the site is not valid afterwards. */
 bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
                           const uint64_t *caller_sp);
+
+/* The same for a frame that a search has found. */
+SF_RARE bool sf_cursor_add_inferred_frames(struct sf_cursor *cursor, const struct sf_site *site,
+                                           const uint64_t *caller_sp);
 
 SF_RARE bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause);
 

@@ -63,8 +63,9 @@ static void describe_method(const struct sf_vm *vm, const struct sf_frame *frame
 
 static const char *name_stub(const struct sf_vm *vm, uint64_t name, struct sf_text_room *room)
 {
-    if (name == SF_STATIC_CALL_STUB_NAME)
-        return keep_string("static call stub", room);
+    const char *own = sf_own_stub_name(name);
+    if (own)
+        return keep_string(own, room);
     size_t size = room_left(room) < SF_SYMBOL_SIZE ? room_left(room) : SF_SYMBOL_SIZE;
     if (sf_read_string(&vm->memory, name, room->next, size))
         return keep(room, strlen(room->next));

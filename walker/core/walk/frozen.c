@@ -15,7 +15,31 @@ struct frozen_frame {
     uint64_t sp;        /* higher, if the younger frame stretched this one */
     uint64_t fp;        /* 0 unless it is interpreted */
     const struct sf_site *site;
+    bool is_top;
+    bool is_inferred;
 };
+
+bool sf_is_preempted(const struct sf_vm *vm, enum sf_frame_kind kind, uint64_t pc)
+{
+    if (kind != SF_FRAME_INTERPRETED)
+        return kind == SF_FRAME_STUB || kind == SF_FRAME_JNI;
+    const struct sf_codelet *codelet = sf_codelet_at(vm, pc);
+    return codelet && (codelet->is_bytecode || codelet->is_method_entry);
+}
+
+const struct sf_site *sf_frozen_site(struct sf_cursor *cursor, uint64_t pc, bool is_top)
+{
+    const struct sf_vm *vm = cursor->vm;
+    enum sf_end failure;
+    if (!sf_code_heap_at(vm, pc & vm->arch->address_mask))
+        return NULL;
+    const struct sf_site *site = sf_walker_site(cursor->walker, pc, false, &failure);
+    if (!site || (site->traits & SF_SITE_YIELD) || (site->flags & SF_FRAME_CARRIER))
+        return NULL;
+    /* The wrapper of Object.wait0 resumes a little after its call. */
+    bool is_at_call = !(site->traits & SF_SITE_NOT_AFTER_CALL) || site->kind == SF_FRAME_JNI;
+    return is_at_call && (is_top || !sf_is_preempted(vm, site->kind, site->pc)) ? site : NULL;
+}
 
 /* Inside a chunk, pointers between frames are stored as distances in words. */
 static bool read_relative(const struct sf_vm *vm, uint64_t origin, int32_t slot, uint64_t *address)
@@ -26,17 +50,26 @@ static bool read_relative(const struct sf_vm *vm, uint64_t origin, int32_t slot,
     return true;
 }
 
-static bool is_interpreted_frame(const struct sf_vm *vm, uint64_t links_end, uint64_t fp)
+bool sf_holds_bytecode_of_method(const struct sf_vm *vm, uint64_t fp)
 {
     const struct sf_interpreter_layout *layout = &vm->facts.interpreter;
-    uint64_t sp;
     uint64_t address;
     uint64_t bytecode;
     struct sf_method method;
-    return read_relative(vm, fp, layout->last_sp_slot, &sp) && sp >= links_end && sp < fp &&
-           sf_read_word(&vm->memory, sf_offset(fp, layout->method_slot), &address) &&
-           sf_read_word(&vm->memory, sf_offset(fp, layout->bytecode_slot), &bytecode) &&
-           sf_method_read(vm, address, &method) && sf_range_holds(method.bytecodes, bytecode);
+    if (!sf_read_word(&vm->memory, sf_offset(fp, layout->method_slot), &address) ||
+        !sf_read_word(&vm->memory, sf_offset(fp, layout->bytecode_slot), &bytecode) ||
+        !sf_method_read(vm, address, &method))
+        return false;
+    return method.bytecodes.start == method.bytecodes.end
+               ? sf_method_is_native(vm, address)
+               : sf_range_holds(method.bytecodes, bytecode);
+}
+
+static bool is_interpreted_frame(const struct sf_vm *vm, uint64_t links_end, uint64_t fp)
+{
+    uint64_t sp;
+    return read_relative(vm, fp, vm->facts.interpreter.last_sp_slot, &sp) && sp >= links_end &&
+           sp < fp && sf_holds_bytecode_of_method(vm, fp);
 }
 
 /* A freeze copies a stack address over the top frame's fp, and only then repairs it. Meanwhile the
@@ -51,6 +84,7 @@ static bool find_fp(const struct sf_vm *vm, const struct sf_chunk *chunk,
     if (frame->links_end != chunk->frames.start)
         return false;
     frame->fp = frame->links_end;
+    frame->is_inferred = true;
     for (unsigned i = 0; i < MAX_WORDS_TO_FP && frame->fp < chunk->frames.end; i++) {
         if (is_interpreted_frame(vm, frame->links_end, frame->fp))
             return true;
@@ -65,15 +99,13 @@ static bool identify(struct sf_cursor *cursor, const struct sf_chunk *chunk,
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t pc;
-    enum sf_end failure;
-    if (!sf_read_word(&vm->memory, frame->links_end - SF_WORD_SIZE, &pc) ||
-        !sf_code_heap_at(vm, pc & vm->arch->address_mask))
+    if (!sf_read_word(&vm->memory, frame->links_end - SF_WORD_SIZE, &pc))
         return false;
-    const struct sf_site *site = sf_walker_site(cursor->walker, pc, false, &failure);
+    const struct sf_site *site = sf_frozen_site(cursor, pc, frame->is_top);
     /* A freeze first copies the barrier over the top frame's pc, and only then repairs it. */
     if (site && (site->traits & SF_SITE_RETURN_BARRIER) && frame->links_end == chunk->frames.start)
-        site = sf_walker_site(cursor->walker, chunk->pc, false, &failure);
-    if (!site || (site->traits & SF_SITE_NOT_AFTER_CALL))
+        site = sf_frozen_site(cursor, chunk->pc, false);
+    if (!site)
         return false;
     frame->site = site;
     frame->fp = 0;
@@ -101,34 +133,37 @@ static bool find_caller(const struct sf_vm *vm, const struct sf_chunk *chunk,
 
 static bool add_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk, uint64_t top)
 {
-    struct frozen_frame caller = {.links_end = top, .sp = top};
+    struct frozen_frame caller = {
+        .links_end = top, .sp = top, .is_top = true, .is_inferred = top != chunk->frames.start};
     while (caller.links_end < chunk->frames.end) {
         struct frozen_frame frame = caller;
         if (!identify(cursor, chunk, &frame) || !find_caller(cursor->vm, chunk, &frame, &caller))
             return false;
         sf_cursor_move(cursor, (struct sf_anchor){frame.sp, frame.site->pc, frame.fp},
                        SF_FOUND_BY_CONTINUATION);
-        if (!sf_cursor_add_frames(cursor, frame.site, &caller.sp))
+        if (frame.is_inferred ? !sf_cursor_add_inferred_frames(cursor, frame.site, &caller.sp)
+                              : !sf_cursor_add_frames(cursor, frame.site, &caller.sp))
             return false;
     }
     return true;
 }
 
-/* HotSpot's own sum of the stack that a run of frames needs: their extent, and a word to align
- * each one that is interpreted or has an interpreted caller. */
+/* HotSpot's own sum of the stack that a run of frames needs: their extent and padding. */
 struct measure {
-    uint64_t start;
-    uint64_t padding;
+    uint64_t top;
+    uint64_t start; /* higher, if an interpreted top frame was aligned */
+    struct sf_padding padding;
+    uint64_t last_pc;
+    int64_t last_size;
     bool starts_interpreted;
-    bool ends_compiled;
 };
 
 static bool measure_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk,
                            struct sf_range run, unsigned *budget, struct measure *measure)
 {
     const struct sf_vm *vm = cursor->vm;
-    *measure = (struct measure){.start = run.start};
-    struct frozen_frame caller = {.links_end = run.start, .sp = run.start};
+    *measure = (struct measure){.top = run.start, .start = run.start};
+    struct frozen_frame caller = {.links_end = run.start, .sp = run.start, .is_top = true};
     for (; caller.links_end<run.end && * budget> 0; --*budget) {
         struct frozen_frame frame = caller;
         if (!identify(cursor, chunk, &frame) || !find_caller(vm, chunk, &frame, &caller))
@@ -138,9 +173,9 @@ static bool measure_frames(struct sf_cursor *cursor, const struct sf_chunk *chun
             if (!read_relative(vm, frame.fp, vm->facts.interpreter.last_sp_slot, &measure->start))
                 return false;
         }
-        if (frame.fp)
-            measure->padding += measure->ends_compiled ? 2 * SF_WORD_SIZE : SF_WORD_SIZE;
-        measure->ends_compiled = !frame.fp;
+        sf_padding_add(&measure->padding, frame.fp);
+        measure->last_pc = frame.site->pc;
+        measure->last_size = frame.site->frame_size;
     }
     return caller.links_end == run.end;
 }
@@ -155,26 +190,27 @@ static bool fills(const struct sf_vm *vm, const struct sf_chunk *chunk, uint64_t
 
 /* A thaw raises the chunk's top long before the frames are on the stack, but leaves their bytes.
  * The room was reserved for the chunk as it was, so the old top is the one that accounts for it. */
-static bool find_top_before_thaw(struct sf_cursor *cursor, const struct sf_chunk *chunk,
-                                 uint64_t room, uint64_t *top)
+static bool find_gone_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk, uint64_t room,
+                             struct measure *gone)
 {
     unsigned budget = (unsigned)(cursor->trace->capacity & INT32_MAX);
     struct measure left;
-    *top = chunk->frames.start;
+    struct sf_range run = {chunk->frames.start, chunk->frames.start};
+    *gone = (struct measure){.top = run.start};
     if (!measure_frames(cursor, chunk, chunk->frames, &budget, &left))
         return false;
-    if (*top < chunk->frames.end && fills(cursor->vm, chunk, left.start, left.padding, room))
+    if (run.end < chunk->frames.end &&
+        fills(cursor->vm, chunk, left.start, left.padding.size, room))
         return true;
 
     budget = MAX_THAWED_FRAMES;
-    for (unsigned i = 0; i<MAX_THAWED_WORDS && * top> chunk->whole.start; i++) {
-        *top -= SF_WORD_SIZE;
-        struct measure gone;
-        if (!measure_frames(cursor, chunk, (struct sf_range){*top, chunk->frames.start}, &budget,
-                            &gone))
+    for (unsigned i = 0; i < MAX_THAWED_WORDS && run.start > chunk->whole.start; i++) {
+        run.start -= SF_WORD_SIZE;
+        if (!measure_frames(cursor, chunk, run, &budget, gone))
             continue;
-        uint64_t joint = gone.ends_compiled && left.starts_interpreted ? SF_WORD_SIZE : 0;
-        if (fills(cursor->vm, chunk, gone.start, gone.padding + joint + left.padding, room))
+        uint64_t joint = gone->padding.ends_compiled && left.starts_interpreted ? SF_WORD_SIZE : 0;
+        if (fills(cursor->vm, chunk, gone->start, gone->padding.size + joint + left.padding.size,
+                  room))
             return true;
     }
     return false;
@@ -189,11 +225,56 @@ bool sf_add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, uint6
     cursor->is_in_chunk = true;
     for (unsigned i = 0; is_whole && chunk.parent; i++) {
         is_whole = i < SF_MAX_CHUNKS && sf_chunk_read(cursor->vm, layout, chunk.parent, &chunk);
-        uint64_t top = chunk.frames.start;
+        struct measure gone = {.top = chunk.frames.start};
         is_whole = is_whole &&
-                   (i > 0 || !thaw_room || find_top_before_thaw(cursor, &chunk, thaw_room, &top)) &&
-                   add_frames(cursor, &chunk, top);
+                   (i > 0 || !thaw_room || find_gone_frames(cursor, &chunk, thaw_room, &gone)) &&
+                   add_frames(cursor, &chunk, gone.top);
     }
     cursor->is_in_chunk = false;
     return is_whole;
+}
+
+enum sf_tail_in_thaw sf_examine_tail(struct sf_cursor *cursor, uint64_t continuation,
+                                     struct sf_range room)
+{
+    const struct sf_vm *vm = cursor->vm;
+    struct sf_chunk_layout *layout = &cursor->walker->chunk_layout;
+    struct sf_chunk chunk;
+    uint64_t address;
+    if (!sf_continuation_tail(vm, layout, continuation, &address))
+        return SF_TAIL_IS_THAWING;
+    if (!address)
+        return SF_TAIL_IS_NULL;
+    /* A parent is never empty. */
+    if (!sf_chunk_read(vm, layout, address, &chunk) || chunk.frames.start == chunk.frames.end)
+        return SF_TAIL_IS_THAWING;
+    struct measure gone;
+    if (!find_gone_frames(cursor, &chunk, room.end - room.start, &gone))
+        return SF_TAIL_IS_PARENT;
+    if (gone.top == chunk.frames.start)
+        return SF_TAIL_UNTOUCHED;
+    /* The oldest frame is copied first, to just below the entry. A compiled one brings its pc. */
+    uint64_t pc;
+    if (!gone.padding.ends_compiled ||
+        !sf_read_word(&vm->memory, sf_offset(room.end, -gone.last_size) - SF_WORD_SIZE, &pc))
+        return SF_TAIL_IN_DOUBT;
+    return (pc & vm->arch->address_mask) == gone.last_pc ? SF_TAIL_IS_THAWING : SF_TAIL_UNTOUCHED;
+}
+
+bool sf_find_preempted_pc(struct sf_cursor *cursor, uint64_t continuation, uint64_t *pc)
+{
+    const struct sf_vm *vm = cursor->vm;
+    struct sf_chunk_layout *layout = &cursor->walker->chunk_layout;
+    struct sf_chunk chunk;
+    uint64_t address;
+    if (!sf_continuation_tail(vm, layout, continuation, &address) ||
+        !sf_chunk_read(vm, layout, address, &chunk) || chunk.frames.start == chunk.frames.end)
+        return false;
+    const struct sf_site *top = sf_frozen_site(cursor, chunk.pc, true);
+    if (!top || !sf_is_preempted(vm, top->kind, top->pc))
+        return false;
+    *pc = top->pc;
+    return top->kind != SF_FRAME_STUB || !vm->facts.preemption_returns_from_stub ||
+           sf_read_word(&vm->memory, sf_offset(chunk.frames.start, top->frame_size) - SF_WORD_SIZE,
+                        pc);
 }

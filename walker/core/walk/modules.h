@@ -41,6 +41,8 @@ struct sf_module {
 struct sf_modules {
     const struct sf_module *items; /* sorted by `start` */
     size_t count;
+    /* The width of the process's addresses, above which AArch64 signs them; 0 if not known. */
+    unsigned address_bits;
 };
 
 /* Each returns NULL where there is none. */

@@ -1,4 +1,5 @@
-#include "core/hotspot/stubs.h"
+#include "core/walk/archive.h"
+#include "core/walk/preempt_stub.h"
 #include "core/walk/site_parts.h"
 
 struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range code,
@@ -65,13 +66,29 @@ static bool in_thaw_stub(const struct sf_site_source *source, struct sf_range co
     return true;
 }
 
+static bool is_dispatch(enum sf_blob_kind kind)
+{
+    return kind == SF_BLOB_VTABLE_STUBS || kind == SF_BLOB_INLINE_CACHES;
+}
+
+static struct sf_stub stub_around(const struct sf_vm *vm, const struct sf_blob *blob, uint64_t pc)
+{
+    struct sf_stub stub = {.code = blob->code, .name = blob->name};
+    /* One from an AOT cache is named after its signature alone, which may be empty. */
+    if (blob->kind == SF_BLOB_ADAPTER)
+        stub.name = SF_ADAPTER_NAME;
+    else if (blob->kind == SF_BLOB_VTABLE_STUBS)
+        stub.name = sf_vtable_stub_name(vm, blob, pc);
+    else if (blob->frame_size == 0 && !is_dispatch(blob->kind))
+        (void)sf_stub_at(vm, pc, &stub);
+    return stub;
+}
+
 SF_RARE static void in_stub(const struct sf_site_source *source, const struct sf_blob *blob,
                             struct sf_site *site, struct sf_range *bounds)
 {
     const struct sf_vm *vm = source->vm;
-    struct sf_stub stub = {.code = blob->code, .name = blob->name};
-    if (blob->frame_size == 0 && blob->kind != SF_BLOB_DISPATCH && blob->kind != SF_BLOB_ADAPTER)
-        (void)sf_stub_at(vm, site->pc, &stub);
+    const struct sf_stub stub = stub_around(vm, blob, site->pc);
     *bounds = stub.code;
     site->subject = stub.name;
     if (site->pc == vm->call_stub_return)
@@ -88,10 +105,29 @@ SF_RARE static void in_stub(const struct sf_site_source *source, const struct sf
     } else if (blob->kind == SF_BLOB_METHOD_HANDLES) {
         routine.code = stub.code;
         in_adapter(source, &routine, SF_ENTRY_INTERPRETED_CALL, site);
-    } else if (!in_thaw_stub(source, stub.code, site)) {
-        uint64_t entry = blob->kind == SF_BLOB_DISPATCH ? 0 : stub.code.start;
+    } else if (!in_thaw_stub(source, stub.code, site) &&
+               !sf_site_in_preempt_stub(source, stub.code, site)) {
+        uint64_t entry = is_dispatch(blob->kind) ? 0 : stub.code.start;
         sf_site_find_rule(source->flow, &routine, entry, site);
     }
+}
+
+/* None of these calls anything, so none holds a return address. */
+SF_RARE static bool in_archive(const struct sf_site_source *source, struct sf_site *site,
+                               struct sf_range *bounds)
+{
+    struct sf_archived_stub stub;
+    if (!site->interrupted || !sf_archived_stub_at(source->vm, source->flow, site->pc, &stub))
+        return false;
+    *site = (struct sf_site){
+        .pc = site->pc, .interrupted = true, .kind = SF_FRAME_STUB, .subject = stub.name};
+    *bounds = stub.code;
+    const struct sf_routine routine = sf_generated_routine(source->vm, stub.code, 0);
+    if (stub.name == SF_TRAMPOLINE_NAME)
+        in_adapter(source, &routine, stub.entry, site);
+    else
+        sf_site_find_rule(source->flow, &routine, 0, site);
+    return true;
 }
 
 static bool is_nmethod(enum sf_blob_kind kind)
@@ -165,5 +201,5 @@ bool sf_site_analyse(const struct sf_site_source *source, uint64_t pc, bool inte
         return sf_site_in_interpreter(source, site, routine, failure);
     if (sf_code_heap_at(source->vm, pc))
         return in_code_cache(source, site, routine, failure);
-    return sf_site_in_native_code(source, site);
+    return sf_site_in_native_code(source, site) || in_archive(source, site, routine);
 }

@@ -5,12 +5,10 @@
 
 #include "core/analysis/flow.h"
 #include "core/hotspot/nmethod.h"
+#include "core/hotspot/stubs.h"
 #include "core/walk/calls.h"
 
 #define SF_MAX_INLINE_DEPTH 1024
-
-/* Stands for the one stub that HotSpot does not name: a call's own, inside the caller's blob. */
-#define SF_STATIC_CALL_STUB_NAME 1
 
 enum sf_site_trait {
     SF_SITE_INTERPRETER = 1 << 0,    /* `method` locates the frame's Method */
@@ -27,6 +25,7 @@ enum sf_site_trait {
     SF_SITE_YIELD = 1 << 11,
     SF_SITE_WHOLE_FRAME = 1 << 12,     /* an interpreted frame with every slot in place */
     SF_SITE_METHOD_IN_DOUBT = 1 << 13, /* a stub, unless `method` locates a Method of this entry */
+    SF_SITE_PREEMPTED = 1 << 14,       /* the caller is in place, but only a chunk has its pc */
 };
 
 struct sf_site {

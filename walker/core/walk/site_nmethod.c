@@ -47,6 +47,16 @@ SF_RARE static void become_static_call_stub(const struct sf_compiled *code, stru
     sf_site_find_rule(code->source->flow, &stubs, 0, site);
 }
 
+/* Graal may record a position in an intrinsic's source without the methods that led there. Only the
+ * compiled method is then known. */
+static bool read_chain(const struct sf_compiled *code, uint32_t scope, struct sf_site *site)
+{
+    if (sf_compiled_read_chain(code, scope, &site->chain))
+        return true;
+    site->flags |= SF_FRAME_APPROXIMATE;
+    return site->compiler == SF_COMPILER_JVMCI && sf_compiled_read_chain(code, 0, &site->chain);
+}
+
 static bool in_compiled_method(struct sf_compiled *code, struct sf_site *site)
 {
     site->kind = SF_FRAME_COMPILED;
@@ -73,7 +83,7 @@ static bool in_compiled_method(struct sf_compiled *code, struct sf_site *site)
     } else {
         sf_site_find_rule(code->source->flow, &code->routine, code->nmethod.verified_entry, site);
     }
-    return sf_compiled_read_chain(code, scope, &site->chain);
+    return read_chain(code, scope, site);
 }
 
 SF_RARE static void in_native_wrapper(const struct sf_compiled *code, struct sf_site *site)

@@ -51,10 +51,17 @@ static bool has_called_stub(const struct sf_cursor *cursor)
     return trace->count > 0 && trace->frames[trace->count - 1].kind == SF_FRAME_STUB;
 }
 
+/* A pc that the VM has recorded is anywhere near the call, and vouches only for the declared frame.
+ */
+static bool is_recorded(const struct sf_cursor *cursor)
+{
+    return cursor->found_by == SF_FOUND_BY_ANCHOR || cursor->found_by == SF_FOUND_BY_CONTINUATION;
+}
+
 /* Stubs may jump, rather than return, to the address that they keep. */
 static bool can_be_next(const struct sf_cursor *cursor, const struct sf_site *site)
 {
-    return !(site->traits & SF_SITE_NOT_AFTER_CALL) || cursor->found_by == SF_FOUND_BY_ANCHOR ||
+    return !(site->traits & SF_SITE_NOT_AFTER_CALL) || is_recorded(cursor) ||
            has_called_stub(cursor);
 }
 
@@ -80,9 +87,8 @@ static bool find_caller(struct sf_cursor *cursor, const struct sf_site *site,
     const struct sf_vm *vm = cursor->vm;
     const struct sf_rule *rule = &site->rule;
     *found_by = site->finds_caller_by;
-    /* An anchor's pc is anywhere near the call, and vouches only for the declared frame. */
     struct sf_rule declared;
-    if (cursor->found_by == SF_FOUND_BY_ANCHOR && site->frame_size > 0) {
+    if (is_recorded(cursor) && site->frame_size > 0) {
         declared = sf_declared_frame_rule(vm->arch, site->frame_size);
         rule = &declared;
         *found_by = SF_FOUND_BY_FRAME_SIZE;
@@ -197,7 +203,7 @@ static bool step(struct sf_cursor *cursor)
     uint64_t array = site->traits & SF_SITE_DEOPTIMIZING ? sf_deoptimization_under_way(cursor) : 0;
     if (array)
         return sf_cursor_add_frames(cursor, site, NULL) && sf_cross_deoptimization(cursor, array);
-    if (site->traits & SF_SITE_THAW)
+    if (site->traits & (SF_SITE_THAW | SF_SITE_PREEMPTED))
         return sf_cross_continuation(cursor, site);
     if ((site->traits & SF_SITE_JAVA_CALL) && cursor->is_java_only)
         return sf_cursor_add_frames(cursor, site, NULL) && skip_to_older_java_frames(cursor);
@@ -228,7 +234,8 @@ static void drop_callers_at(struct sf_trace *trace, uint64_t sp)
 }
 
 /* An anchor's pc may be anywhere near the call. Where a call pushes its return address, the word
- * below the anchor's sp has the very one. */
+ * below the anchor's sp has the very one. A freeze anchors the entry at its call of the thaw stub,
+ * though a continuation that has never been thawed was entered by an earlier call. */
 SF_RARE static void sharpen_anchor(struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
@@ -236,7 +243,9 @@ SF_RARE static void sharpen_anchor(struct sf_cursor *cursor)
     uint64_t pc;
     if (vm->arch->call_push && anchor->pc &&
         sf_read_word(&vm->memory, anchor->sp - SF_WORD_SIZE, &pc) &&
-        pc - anchor->pc <= MAX_ANCHOR_LEAD && sf_flow_follows_call(&cursor->walker->flow, pc))
+        (pc - anchor->pc <= MAX_ANCHOR_LEAD ||
+         (anchor->pc - pc <= MAX_ANCHOR_LEAD && sf_may_be_freezing(cursor))) &&
+        sf_flow_follows_call(&cursor->walker->flow, pc))
         anchor->pc = pc;
 }
 
@@ -251,21 +260,15 @@ static bool bridge(struct sf_cursor *cursor)
     return is_anchor_ahead(cursor) && move_to_anchor(cursor) && sf_cursor_add_gap(cursor, cause);
 }
 
-/* A thread that has left Java code has put all of its Java frames below its anchor, unless it has
- * just frozen them. */
+/* A thread that has left Java code has put all of its Java frames below its anchor, unless it is
+ * freezing them. */
 static void skip_native_frames(struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
-    struct sf_anchor anchor = cursor->anchor;
     uint64_t state;
-    if (!anchor.sp || sf_code_heap_at(vm, cursor->registers->pc) ||
-        !sf_vm_read(vm, SF_THREAD_STATE, cursor->java_thread, &state) ||
-        (state & ~UINT64_C(1)) == SF_THREAD_IN_JAVA)
-        return;
-    enum sf_end failure;
-    const struct sf_site *site =
-        anchor.pc ? sf_walker_site(cursor->walker, anchor.pc, false, &failure) : NULL;
-    if (!site || !(site->flags & SF_FRAME_CARRIER))
+    if (cursor->anchor.sp && !sf_code_heap_at(vm, cursor->registers->pc) &&
+        sf_vm_read(vm, SF_THREAD_STATE, cursor->java_thread, &state) &&
+        (state & ~UINT64_C(1)) != SF_THREAD_IN_JAVA && !sf_may_be_freezing(cursor))
         (void)move_to_anchor(cursor);
 }
 
@@ -279,6 +282,7 @@ SF_USUAL static void walk(struct sf_walker *walker, const struct sf_thread *thre
         .java_thread = thread->java_thread,
         .is_java_only = is_java_only,
         .brief = brief,
+        .filled_brief = brief,
         .interrupted = true,
         .found_by = SF_FOUND_BY_REGISTERS,
         .storage[0] = thread->registers,

@@ -1,0 +1,77 @@
+#include "core/analysis/jumps.h"
+
+#include "core/analysis/paths.h"
+
+enum {
+    MAX_STRAIGHT_INSTRUCTIONS = 32,
+    LONGEST_WRITE = 10, /* movabs */
+    PIECES_OF_A_WORD = 4,
+};
+
+bool sf_flow_write_before(struct sf_flow *flow, uint64_t pc, uint8_t reg,
+                          struct sf_instruction *instruction)
+{
+    for (size_t length = LONGEST_WRITE; length > 0 && reg != SF_NO_REGISTER; length--) {
+        uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
+        if (sf_read(&flow->memory, pc - length, bytes, length) &&
+            sf_decode(&flow->decoder, bytes, length, pc - length, instruction) &&
+            instruction->length == length && (sf_written_registers(instruction) >> reg & 1))
+            return true;
+    }
+    return false;
+}
+
+/* The instruction that loads an address ends with it. */
+static void find_x86_64_target(struct sf_flow *flow, uint8_t reg, struct sf_jump *jump)
+{
+    struct sf_instruction load;
+    if (sf_flow_write_before(flow, jump->code.start, reg, &load) && load.effect_count == 1 &&
+        load.effects[0].kind == SF_EFFECT_ADDRESS &&
+        sf_read_word(&flow->memory, jump->code.start - SF_WORD_SIZE, &jump->target))
+        jump->code.start -= load.length;
+}
+
+/* movz or movn sets 16 bits and fills the rest, and each movk after it replaces 16. */
+static void find_aarch64_target(struct sf_flow *flow, uint8_t reg, struct sf_jump *jump)
+{
+    const uint32_t opcode_and_register = 0xff80001f;
+    const uint32_t movn = 0x92800000U | reg;
+    const uint32_t movz = 0xd2800000U | reg;
+    const uint32_t movk = 0xf2800000U | reg;
+    uint64_t value = 0;
+    uint64_t known = 0;
+    uint32_t word;
+    for (unsigned count = 1; count <= PIECES_OF_A_WORD; count++) {
+        uint64_t pc = jump->code.start - count * sizeof word;
+        if (!sf_read(&flow->memory, pc, &word, sizeof word))
+            return;
+        uint32_t kind = word & opcode_and_register;
+        unsigned shift = (word >> 21 & 3) * 16;
+        uint64_t piece = (uint64_t)(word >> 5 & UINT16_MAX) << shift;
+        value |= (kind == movn ? ~piece : piece) & ~known;
+        known |= (uint64_t)UINT16_MAX << shift;
+        if (kind == movn || kind == movz)
+            *jump = (struct sf_jump){{pc, jump->code.end}, value};
+        if (kind != movk)
+            return;
+    }
+}
+
+bool sf_flow_next_jump(struct sf_flow *flow, uint64_t pc, struct sf_jump *jump)
+{
+    struct sf_instruction last;
+    for (unsigned count = 0;; count++, pc += last.length) {
+        if (count == MAX_STRAIGHT_INSTRUCTIONS || !sf_flow_decode(flow, pc, &last, NULL, 0))
+            return false;
+        if (last.control != SF_CONTROL_NEXT)
+            break;
+    }
+    *jump = (struct sf_jump){{pc, pc + last.length}, last.target};
+    if (last.control != SF_CONTROL_JUMP_INDIRECT || last.target_register == SF_NO_REGISTER)
+        return last.control == SF_CONTROL_JUMP;
+    if (flow->arch->id == SF_ARCH_AARCH64)
+        find_aarch64_target(flow, last.target_register, jump);
+    else
+        find_x86_64_target(flow, last.target_register, jump);
+    return true;
+}
