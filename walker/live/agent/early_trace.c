@@ -132,7 +132,8 @@ static void keep_only_permanent_libraries(struct sf_seat *seat)
     for (size_t i = 0; i < seat->modules.count && count < SF_MAX_VOUCHED_MODULES; i++)
         if (sf_library_is_permanent(seat->modules.items[i].code_start))
             seat->vouched_modules[count++] = seat->modules.items[i];
-    seat->modules = (struct sf_modules){seat->vouched_modules, count};
+    seat->modules.items = seat->vouched_modules;
+    seat->modules.count = count;
 }
 
 /* `held` keeps the libraries from being freed. */

@@ -76,7 +76,8 @@ SF_RARE static void hide_module(struct sf_seat *seat, const struct sf_module *hi
     for (size_t i = 0; i < seat->modules.count && count < SF_MAX_VOUCHED_MODULES; i++)
         if (&seat->modules.items[i] != hidden)
             seat->vouched_modules[count++] = seat->modules.items[i];
-    seat->modules = (struct sf_modules){seat->vouched_modules, count};
+    seat->modules.items = seat->vouched_modules;
+    seat->modules.count = count;
 }
 
 /* Without a library that has gone, the walk bridges whatever code has taken its place. */
