@@ -88,22 +88,37 @@ static bool walks_the_same(struct sf_walker *walker, const struct sf_thread *thr
     return true;
 }
 
-static size_t count_same_walks(const char *path, planter *plant)
+struct subject {
+    struct sf_pack *pack;
+    struct sf_walker *walker;
+};
+
+static struct subject open_subject(const char *path, bool (*read)(void *, uint64_t, void *, size_t))
 {
     struct sf_error error;
     struct sf_pack *pack = sf_pack_open(path, &error);
     assert_non_null(pack);
-    (void)sf_pack_switch(pack, 0);
     struct sf_target target = *sf_pack_target(pack);
     overlay = (struct overlay){.memory = target.memory};
-    target.memory = (struct sf_memory){read_overlay, NULL};
+    target.memory = (struct sf_memory){read, NULL};
     struct sf_walker *walker = sf_walker_create(&target, &error);
     assert_non_null(walker);
+    return (struct subject){pack, walker};
+}
+
+static void close_subject(struct subject subject)
+{
+    sf_walker_destroy(subject.walker);
+    sf_pack_close(subject.pack);
+}
+
+static size_t count_same_walks(const char *path, planter *plant)
+{
+    struct subject subject = open_subject(path, read_overlay);
     size_t count = 0;
-    for (size_t i = 0; i < sf_pack_count(pack); i++)
-        count += walks_the_same(walker, &sf_pack_switch(pack, i)->thread, plant);
-    sf_walker_destroy(walker);
-    sf_pack_close(pack);
+    for (size_t i = 0; i < sf_pack_count(subject.pack); i++)
+        count += walks_the_same(subject.walker, &sf_pack_switch(subject.pack, i)->thread, plant);
+    close_subject(subject);
     return count;
 }
 
@@ -141,41 +156,67 @@ static bool read_replaced(void *context, uint64_t address, void *out, size_t siz
     return true;
 }
 
+static const struct sf_frame *first_generated_frame(const struct sf_trace *trace)
+{
+    const struct sf_frame *frame = trace->frames;
+    while (frame->kind == SF_FRAME_NATIVE)
+        frame++;
+    return frame;
+}
+
+/* In this snapshot the VM is about to return to that stub. */
 static void a_chunk_that_leads_back_to_the_preemption_stub_gives_a_gap(void **state)
 {
     (void)state;
-    enum {
-        RETURNS_TO_THE_STUB = 1
-    };
     static struct sf_frame frames[CAPACITY];
     struct sf_trace trace = {.frames = frames, .capacity = CAPACITY};
-    struct sf_error error;
-    struct sf_pack *pack =
-        sf_pack_open(PACKS "/x86_64/jdk25-preemption-zgc-hard-steps.pack", &error);
-    assert_non_null(pack);
-    const struct sf_thread *thread = &sf_pack_switch(pack, RETURNS_TO_THE_STUB)->thread;
-    struct sf_target target = *sf_pack_target(pack);
-    overlay = (struct overlay){.memory = target.memory};
-    target.memory = (struct sf_memory){read_replaced, NULL};
-    struct sf_walker *walker = sf_walker_create(&target, &error);
-    assert_non_null(walker);
-    sf_walk(walker, thread, &trace);
-    size_t preempted = 0;
-    while (frames[preempted].kind == SF_FRAME_NATIVE)
-        preempted++;
-    size_t carrier = preempted;
-    while (carrier < trace.count && !(frames[carrier].flags & SF_FRAME_CARRIER))
+    struct subject subject =
+        open_subject(PACKS "/x86_64/jdk25-preemption-zgc-hard-steps.pack", read_replaced);
+    const struct sf_thread *thread = &sf_pack_switch(subject.pack, 1)->thread;
+    sf_walk(subject.walker, thread, &trace);
+    const struct sf_frame *preempted = first_generated_frame(&trace);
+    const struct sf_frame *carrier = preempted;
+    while (!(carrier->flags & SF_FRAME_CARRIER))
         carrier++;
-    const struct sf_frame entering = frames[carrier];
+    const struct sf_frame entering = *carrier;
 
-    overlay.address = frames[preempted].pc;
-    assert_true(sf_read_word(&overlay.memory, frames[preempted].sp - SF_WORD_SIZE, &overlay.value));
-    sf_walk(walker, thread, &trace);
-    assert_int_equal(frames[preempted].kind, SF_FRAME_GAP);
-    assert_int_equal(frames[preempted + 1].method, entering.method);
-    assert_int_equal(frames[preempted + 1].pc, entering.pc);
-    sf_walker_destroy(walker);
-    sf_pack_close(pack);
+    overlay.address = preempted->pc;
+    assert_true(sf_read_word(&overlay.memory, preempted->sp - SF_WORD_SIZE, &overlay.value));
+    sf_walk(subject.walker, thread, &trace);
+    assert_int_equal(preempted[0].kind, SF_FRAME_GAP);
+    assert_int_equal(preempted[1].method, entering.method);
+    assert_int_equal(preempted[1].pc, entering.pc);
+    close_subject(subject);
+}
+
+static size_t count_java_frames(const struct sf_trace *trace)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < trace->count; i++)
+        count += trace->frames[i].method != 0;
+    return count;
+}
+
+/* In this one a freeze has moved the anchor to the entry. It writes the sp first. */
+static void an_anchor_that_has_moved_half_way_hides_no_frame(void **state)
+{
+    (void)state;
+    static struct sf_frame frames[CAPACITY];
+    struct sf_trace trace = {.frames = frames, .capacity = CAPACITY};
+    struct subject subject =
+        open_subject(PACKS "/x86_64/jdk25-preemption-c1-hard-steps.pack", read_overlay);
+    const struct sf_thread *thread = &sf_pack_switch(subject.pack, 0)->thread;
+    const struct sf_vm *vm = &subject.walker->vm;
+    sf_walk(subject.walker, thread, &trace);
+    size_t count = count_java_frames(&trace);
+
+    overlay.address =
+        thread->java_thread + sf_vm_offset(vm, SF_THREAD_ANCHOR) + sf_vm_offset(vm, SF_ANCHOR_PC);
+    overlay.value = first_generated_frame(&trace)->pc;
+    sf_walk_java(subject.walker, thread, &trace);
+    assert_int_equal(trace.end, SF_END_ROOT);
+    assert_int_equal(count_java_frames(&trace), count);
+    close_subject(subject);
 }
 
 int main(void)
@@ -183,6 +224,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_old_exception_pc_moves_no_frame),
         cmocka_unit_test(a_freeze_that_has_yet_to_repair_a_link_hides_no_frame),
-        cmocka_unit_test(a_chunk_that_leads_back_to_the_preemption_stub_gives_a_gap)};
+        cmocka_unit_test(a_chunk_that_leads_back_to_the_preemption_stub_gives_a_gap),
+        cmocka_unit_test(an_anchor_that_has_moved_half_way_hides_no_frame)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

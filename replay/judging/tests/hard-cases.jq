@@ -50,7 +50,7 @@ def cases: {
     "stack-limit": (of("stack-overflow") and at("ExceptionBlob") and (.frames | length) > 1000),
     "mounted": (any(.frames[]; .carrier) and in_workload),
     "partly-thawed": (any(.frames[]; .frozen) and in_workload),
-    "freeze-thaw": at("(?i)return.?barrier"),
+    "freeze-thaw": (through("(?i)return.?barrier") and any(.frames[]; .inferred and .frozen)),
     "unlinked-chunk": any(.frames[]; .inferred and (.frozen | not)),
     "preempted": (top | named("(?i)cont.*preempt")),
     "code-reuse": (of("unloading") and top.kind == "compiled" and (top | named("Unloading\\$Adder"))),
