@@ -12,9 +12,9 @@ add_library(sf_damage STATIC walk/exercise.c walk/recipe.c walk/subject.c)
 target_link_libraries(sf_damage PUBLIC sf_corpus)
 target_compile_definitions(sf_damage PRIVATE SF_CORPUS_PACKS="${PROJECT_SOURCE_DIR}/corpus/packs")
 
-add_library(sf_show STATIC targets/show.c)
-target_link_libraries(sf_show PUBLIC sf_replay)
-target_link_options(sf_show INTERFACE
+add_library(sf_fuzz_show STATIC targets/show.c)
+target_link_libraries(sf_fuzz_show PUBLIC sf_show)
+target_link_options(sf_fuzz_show INTERFACE
                     LINKER:--wrap=sf_file_candidate LINKER:--wrap=sf_image_find_debug_file)
 
 add_custom_target(fuzzers)
@@ -37,10 +37,10 @@ endfunction()
 
 add_fuzzer(walk RUNS 2000 SOURCES targets/walk.c walk/mutator.c LIBRARIES sf_damage)
 add_fuzzer(code RUNS 10000 SOURCES targets/code.c LIBRARIES sf_core)
-add_fuzzer(pack RUNS 300 SOURCES targets/pack.c LIBRARIES sf_show PkgConfig::pack_libraries)
-add_fuzzer(core RUNS 200 SOURCES targets/file.c LIBRARIES sf_show)
-add_fuzzer(hs_err RUNS 300 SOURCES targets/file.c LIBRARIES sf_show)
-add_fuzzer(library RUNS 2000 SOURCES targets/library.c LIBRARIES sf_show)
+add_fuzzer(pack RUNS 300 SOURCES targets/pack.c LIBRARIES sf_fuzz_show PkgConfig::pack_libraries)
+add_fuzzer(core RUNS 200 SOURCES targets/file.c LIBRARIES sf_fuzz_show)
+add_fuzzer(hs_err RUNS 300 SOURCES targets/file.c LIBRARIES sf_fuzz_show)
+add_fuzzer(library RUNS 2000 SOURCES targets/library.c LIBRARIES sf_fuzz_show)
 add_fuzzer(names RUNS 10000 SOURCES targets/names.c LIBRARIES sf_image)
 add_fuzzer(profile RUNS 1000 SOURCES targets/profile.c LIBRARIES sf_profile)
 add_fuzzer(jstack RUNS 10000 SOURCES targets/jstack.c LIBRARIES sf_session)
@@ -68,7 +68,7 @@ add_test(NAME fuzz_seeds COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/gather-seeds 
 set_tests_properties(fuzz_seeds PROPERTIES LABELS corpus FIXTURES_SETUP seeds)
 
 add_executable(allocation_test tools/allocation_test.c)
-target_link_libraries(allocation_test PRIVATE sf_show)
+target_link_libraries(allocation_test PRIVATE sf_fuzz_show)
 foreach(function malloc calloc realloc reallocarray strdup strndup)
   target_link_options(allocation_test PRIVATE LINKER:--wrap=${function})
 endforeach()

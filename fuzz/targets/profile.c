@@ -2,7 +2,7 @@
  */
 #include "core/support/array.h"
 #include "engine/target.h"
-#include "profile/receiver.h"
+#include "replay/profile/receiver.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,9 +1,9 @@
 #include "targets/show.h"
 
 #include "engine/target.h"
-#include "input/open.h"
-#include "input/thread_walk.h"
-#include "output/format.h"
+#include "replay/read/input/thread_walk.h"
+#include "replay/read/open.h"
+#include "replay/show/format.h"
 
 #include <json.h>
 #include <string.h>

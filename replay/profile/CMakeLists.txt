@@ -5,6 +5,8 @@ string(REGEX REPLACE ".." "'\\\\x\\0'," page "${page}")
 file(CONFIGURE OUTPUT flame_graph.html.inc CONTENT "${page}\n")
 
 add_library(sf_profile STATIC
+  agent_link.c
+  attach.c
   call_tree.c
   collapsed.c
   flame_graph.c
@@ -12,13 +14,10 @@ add_library(sf_profile STATIC
   jfr.c
   jfr_encoding.c
   receiver.c
-  sample.c)
-target_include_directories(sf_profile PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(sf_profile PUBLIC sf_replay sf_live sf_message
-                      PRIVATE sf_judge PkgConfig::replay_libraries)
-
-target_sources(surefoot PRIVATE ../commands/profile.c agent_link.c attach.c run.c summary.c)
-target_link_libraries(surefoot PRIVATE sf_profile)
-add_dependencies(surefoot surefoot-agent)
+  run.c
+  sample.c
+  summary.c)
+target_link_libraries(sf_profile PUBLIC sf_live sf_message sf_session sf_show)
+target_include_directories(sf_profile PRIVATE ${PROJECT_BINARY_DIR})
 
 add_subdirectory(tests)

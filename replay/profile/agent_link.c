@@ -1,8 +1,8 @@
-#include "profile/agent_link.h"
+#include "replay/profile/agent_link.h"
 
 #include "core/support/error.h"
 #include "live/os.h"
-#include "profile/attach.h"
+#include "replay/profile/attach.h"
 #include "session/launch.h"
 
 #include <errno.h>

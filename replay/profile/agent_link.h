@@ -2,7 +2,7 @@
 #ifndef SF_PROFILE_AGENT_LINK_H
 #define SF_PROFILE_AGENT_LINK_H
 
-#include "profile/run.h"
+#include "replay/profile/run.h"
 
 /* Each returns the connection on which the agent sends its messages, or -1. */
 

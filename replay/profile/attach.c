@@ -1,4 +1,4 @@
-#include "profile/attach.h"
+#include "replay/profile/attach.h"
 
 #include "core/support/array.h"
 #include "core/support/error.h"

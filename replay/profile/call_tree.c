@@ -1,7 +1,7 @@
-#include "profile/call_tree.h"
+#include "replay/profile/call_tree.h"
 
-#include "output/frame_text.h"
-#include "output/text.h"
+#include "replay/read/base/clean_text.h"
+#include "replay/read/stack/frame_text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #ifndef SF_PROFILE_CALL_TREE_H
 #define SF_PROFILE_CALL_TREE_H
 
-#include "profile/intern.h"
-#include "profile/sample.h"
+#include "replay/profile/intern.h"
+#include "replay/profile/sample.h"
 
 /* The bits are those of flame_graph.html. */
 enum sf_call_trait {

@@ -1,5 +1,5 @@
 /* One line for each distinct stack: "root;...;leaf count". */
-#include "profile/call_tree.h"
+#include "replay/profile/call_tree.h"
 
 #include <inttypes.h>
 

@@ -1,12 +1,12 @@
 /* flame_graph.html, with the profile put in as the text of hidden elements. */
-#include "output/markup.h"
-#include "profile/call_tree.h"
+#include "replay/profile/call_tree.h"
+#include "replay/show/markup.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 static const char page[] = {
-#include "flame_graph.html.inc"
+#include "replay/profile/flame_graph.html.inc"
     0};
 
 /* Its weight, how many frames it shares with the path before, and then the others. */

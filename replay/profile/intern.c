@@ -1,4 +1,4 @@
-#include "profile/intern.h"
+#include "replay/profile/intern.h"
 
 #include "judge/hash.h"
 

@@ -1,7 +1,7 @@
-#include "profile/jfr_encoding.h"
+#include "replay/profile/jfr_encoding.h"
 
-#include "output/text.h"
-#include "profile/intern.h"
+#include "replay/profile/intern.h"
+#include "replay/read/base/clean_text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

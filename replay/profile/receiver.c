@@ -1,4 +1,4 @@
-#include "profile/receiver.h"
+#include "replay/profile/receiver.h"
 
 #include "core/support/array.h"
 #include "core/support/error.h"

@@ -2,7 +2,7 @@
 #ifndef SF_PROFILE_RECEIVER_H
 #define SF_PROFILE_RECEIVER_H
 
-#include "profile/sample.h"
+#include "replay/profile/sample.h"
 
 struct sf_receiver;
 

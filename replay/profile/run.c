@@ -1,10 +1,10 @@
-#include "profile/run.h"
+#include "replay/profile/run.h"
 
-#include "commands/command.h"
 #include "core/support/error.h"
-#include "output/markup.h"
-#include "profile/agent_link.h"
-#include "profile/summary.h"
+#include "replay/profile/agent_link.h"
+#include "replay/profile/summary.h"
+#include "replay/show/markup.h"
+#include "replay/show/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -151,7 +151,8 @@ static void make_title(const struct sf_profile_options *options, char *title, si
              (int)(strlen(name) - strlen(options->format->extension)), name);
 }
 
-static int write_profile(struct session *session, const struct sf_profile_options *options)
+static enum sf_result write_profile(struct session *session,
+                                    const struct sf_profile_options *options)
 {
     struct sf_error error;
     bool is_whole = receive(session, options->seconds, &error) && decide_on_output(session, &error);
@@ -159,17 +160,18 @@ static int write_profile(struct session *session, const struct sf_profile_option
     if (!is_whole)
         sf_message("%s", error.message);
     if (!session->output->is_begun)
-        return SF_EXIT_UNUSABLE;
+        return SF_RESULT_UNUSABLE;
     if (!sf_receiver_finish(session->receiver, &error))
         return sf_unusable(&error);
     sf_profile_print_summary(sf_receiver_totals(session->receiver), session->channel,
                              options->interval_us, stderr);
     if (is_whole && !session->channel->has_ended)
         sf_message("the JVM broke off; the profile has its samples up to then");
-    return is_whole && session->channel->has_ended ? SF_EXIT_OK : SF_EXIT_PARTIAL;
+    return is_whole && session->channel->has_ended ? SF_RESULT_OK : SF_RESULT_PARTIAL;
 }
 
-static int profile(int connection, const struct sf_profile_options *options, struct output *output)
+static enum sf_result profile(int connection, const struct sf_profile_options *options,
+                              struct output *output)
 {
     char title[512];
     make_title(options, title, sizeof title);
@@ -177,7 +179,7 @@ static int profile(int connection, const struct sf_profile_options *options, str
                                            options->by_thread};
     struct session session = {connection, sf_os_accept_memory(connection, sizeof *session.channel),
                               sf_receiver_create(options->format, &settings), output, false};
-    int status = SF_EXIT_UNUSABLE;
+    enum sf_result status = SF_RESULT_UNUSABLE;
     if (!session.channel)
         sf_message("the agent shares no memory for its samples. The JVM's own output may say why, "
                    "or it holds another version of Surefoot");
@@ -206,7 +208,7 @@ static bool wait_for_program(void)
     return false;
 }
 
-int sf_profile_run(const struct sf_profile_options *options)
+enum sf_result sf_profile_run(const struct sf_profile_options *options)
 {
     struct sf_error error;
     struct output output;
@@ -217,15 +219,16 @@ int sf_profile_run(const struct sf_profile_options *options)
                                       : sf_link_by_attach(options, &error);
     if (connection >= 0 && !options->command && !options->seconds)
         sf_message("sampling JVM %d until it exits, or until Ctrl-C", (int)options->pid);
-    int status = connection < 0 ? sf_unusable(&error) : profile(connection, options, &output);
+    enum sf_result status =
+        connection < 0 ? sf_unusable(&error) : profile(connection, options, &output);
 
     if (!sf_report_close(output.file, options->path, &error))
         status = sf_unusable(&error);
-    else if (status != SF_EXIT_UNUSABLE)
+    else if (status != SF_RESULT_UNUSABLE)
         sf_message("wrote %s", options->path);
     if (!output.is_begun && output.is_new)
         unlink(options->path);
-    if (child > 0 && !wait_for_program() && status == SF_EXIT_OK)
-        status = SF_EXIT_PARTIAL;
+    if (child > 0 && !wait_for_program() && status == SF_RESULT_OK)
+        status = SF_RESULT_PARTIAL;
     return status;
 }

@@ -2,7 +2,8 @@
 #ifndef SF_PROFILE_RUN_H
 #define SF_PROFILE_RUN_H
 
-#include "profile/sample.h"
+#include "replay/profile/sample.h"
+#include "replay/show/message.h"
 
 #include <sys/types.h>
 
@@ -16,7 +17,7 @@ struct sf_profile_options {
     bool by_thread;
 };
 
-/* Says what happens on standard error. Returns an enum sf_exit. */
-int sf_profile_run(const struct sf_profile_options *options);
+/* Says what happens on standard error. */
+enum sf_result sf_profile_run(const struct sf_profile_options *options);
 
 #endif

@@ -1,4 +1,4 @@
-#include "profile/sample.h"
+#include "replay/profile/sample.h"
 
 #include "image/demangle.h"
 

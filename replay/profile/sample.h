@@ -58,7 +58,7 @@ enum sf_category sf_category_of(const struct surefoot_frame *frame);
 bool sf_has_borrowed_callees(const struct surefoot_trace *trace, size_t index);
 
 /* A frame that is not Java, as "JavaThread::run", "[libz.so.1]" or "[gap: unknown_code]". The
- * result is not yet cleaned (output/text.h), and may or may not be in `out`. */
+ * result is not yet cleaned (clean_text.h), and may or may not be in `out`. */
 const char *sf_routine_name(const struct surefoot_frame *frame, char *out, size_t size);
 
 #endif

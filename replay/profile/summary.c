@@ -1,4 +1,4 @@
-#include "profile/summary.h"
+#include "replay/profile/summary.h"
 
 #include "core/support/array.h"
 

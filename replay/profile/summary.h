@@ -3,7 +3,7 @@
 #define SF_PROFILE_SUMMARY_H
 
 #include "live/channel.h"
-#include "profile/receiver.h"
+#include "replay/profile/receiver.h"
 
 void sf_profile_print_summary(const struct sf_received *received, const struct sf_channel *channel,
                               uint32_t interval_us, FILE *out);

@@ -1,5 +1,5 @@
 foreach(name address_bits file_finder format merge text)
-  sf_add_unit_test(replay_${name}_test SOURCES ${name}_test.c LIBRARIES sf_replay)
+  sf_add_unit_test(replay_${name}_test SOURCES ${name}_test.c LIBRARIES sf_show)
 endforeach()
 
 add_test(NAME replay_command_test
@@ -26,7 +26,7 @@ sf_add_live_test(replay_virtual_threads MIN_JDK 21
                  COMMAND ${with_tools} ${CMAKE_CURRENT_SOURCE_DIR}/virtual_threads_test.sh)
 
 if(CMAKE_CROSSCOMPILING)
-  sf_add_test_program(as_macho_core SOURCES as_macho_core.c macho_writer.c LIBRARIES sf_replay)
+  sf_add_test_program(as_macho_core SOURCES as_macho_core.c macho_writer.c LIBRARIES sf_show)
   list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
   sf_add_live_test(replay_qemu_core EMULATED
                    COMMAND env "AS_MACHO_CORE=${emulator} $<TARGET_FILE:as_macho_core>"
@@ -35,7 +35,7 @@ endif()
 
 if(TARGET macho_fixtures)
   sf_add_unit_test(replay_macos_core_test SOURCES macos_core_test.c macho_writer.c
-                   LIBRARIES sf_replay)
+                   LIBRARIES sf_show)
   get_target_property(fixtures macho_fixtures BINARY_DIR)
   target_compile_definitions(replay_macos_core_test PRIVATE
                              FIXTURE="${fixtures}/arm64-framed/libjvm.dylib")

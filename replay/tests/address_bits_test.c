@@ -2,9 +2,9 @@
  * are. */
 #include "core/analysis/flow.h"
 #include "core/hotspot/vm.h"
-#include "core_file/core_input.h"
 #include "image/process.h"
-#include "packs/extract.h"
+#include "replay/read/core_file/core_input.h"
+#include "replay/read/pack/extract.h"
 #include "tests/scratch.h"
 
 #include <elf.h>
@@ -103,10 +103,9 @@ static void a_core_gives_the_width_to_its_walker_and_its_packs(void **state)
         struct sf_error error;
         uint64_t size;
         struct scratch extracted = scratch_file();
-        struct sf_extraction *extraction =
-            sf_extraction_create(core, extracted.path, false, &error);
-        assert_true(extraction && sf_extraction_finish(extraction, &size, &error));
-        sf_extraction_destroy(extraction);
+        size_t count = 0;
+        const struct sf_selection none = {.thread = "no such thread"};
+        assert_true(sf_extract(core, &none, extracted.path, false, &count, &size, &error));
         sf_input_close(core);
 
         struct scratch selected = scratch_file();

@@ -1,5 +1,5 @@
 /* as_macho_core IN OUT: rewrites an AArch64 ELF core as a Mach-O core. */
-#include "macho_writer.h"
+#include "replay/tests/macho_writer.h"
 
 int main(int argc, char **argv)
 {

@@ -1,5 +1,5 @@
-#include "input/file_finder.h"
-#include "testing.h"
+#include "replay/read/input/file_finder.h"
+#include "replay/tests/testing.h"
 
 static void expect(const char *libjvm, const char *wanted, const char *expected)
 {

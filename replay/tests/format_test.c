@@ -1,10 +1,10 @@
 /* The output is a contract. */
-#include "output/format.h"
-#include "output/frame_text.h"
-#include "output/json.h"
-#include "output/rule_text.h"
-#include "packs/stored_stack.h"
-#include "testing.h"
+#include "replay/read/base/json.h"
+#include "replay/read/pack/stored_stack.h"
+#include "replay/read/stack/frame_text.h"
+#include "replay/show/format.h"
+#include "replay/show/rule_text.h"
+#include "replay/tests/testing.h"
 
 static const struct sf_crash crash = {
     .signal = "SIGSEGV",

@@ -1,4 +1,4 @@
-#include "macho_writer.h"
+#include "replay/tests/macho_writer.h"
 
 #include "core/walk/memory.h"
 

@@ -2,7 +2,7 @@
 #ifndef SF_REPLAY_TESTS_MACHO_WRITER_H
 #define SF_REPLAY_TESTS_MACHO_WRITER_H
 
-#include "core_file/core_dump.h"
+#include "replay/read/core_file/core_dump.h"
 
 /* Takes the threads and segments of `core`, and their bytes from `memory`. Its mappings, if it has
  * any, become lldb's list of images. */

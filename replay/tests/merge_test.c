@@ -1,5 +1,5 @@
-#include "stack/merge.h"
-#include "testing.h"
+#include "replay/read/stack/merge.h"
+#include "replay/tests/testing.h"
 
 #define INTERPRETED(method, bci) java(SF_FRAME_INTERPRETED, method, bci)
 #define COMPILED(method) java(SF_FRAME_COMPILED, method, SF_NO_BCI)

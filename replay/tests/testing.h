@@ -2,7 +2,7 @@
 #ifndef SF_REPLAY_TESTS_TESTING_H
 #define SF_REPLAY_TESTS_TESTING_H
 
-#include "stack/stack.h"
+#include "replay/read/stack/stack.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
-#include "output/text.h"
-#include "testing.h"
+#include "replay/read/base/clean_text.h"
+#include "replay/tests/testing.h"
 
 #include <locale.h>
 #include <wchar.h>

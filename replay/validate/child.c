@@ -1,4 +1,4 @@
-#include "validate/child.h"
+#include "replay/validate/child.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* The programs that a validation runs. Each has a folder and a process group of its own, and its
  * whole group is killed when it ends, overruns or is interrupted. */
-#ifndef SF_VALIDATE_CHILD_H
-#define SF_VALIDATE_CHILD_H
+#ifndef SF_REPLAY_VALIDATE_CHILD_H
+#define SF_REPLAY_VALIDATE_CHILD_H
 
 #include "core/support/array.h"
-#include "output/json.h"
+#include "replay/read/base/json.h"
 
 #include <limits.h>
 #include <sys/types.h>

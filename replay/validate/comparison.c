@@ -1,5 +1,5 @@
 /* What has changed between two reports. */
-#include "validate/validation.h"
+#include "replay/validate/validation.h"
 
 #include <stdarg.h>
 #include <string.h>

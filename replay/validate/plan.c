@@ -1,4 +1,4 @@
-#include "validate/plan.h"
+#include "replay/validate/plan.h"
 
 #include "core/support/error.h"
 

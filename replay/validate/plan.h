@@ -1,9 +1,9 @@
 /* The runs that make up the battery: each workload, stepped and sampled, and under each collector.
  */
-#ifndef SF_VALIDATE_PLAN_H
-#define SF_VALIDATE_PLAN_H
+#ifndef SF_REPLAY_VALIDATE_PLAN_H
+#define SF_REPLAY_VALIDATE_PLAN_H
 
-#include "validate/validation.h"
+#include "replay/validate/validation.h"
 
 struct sf_run {
     char name[128];

@@ -1,5 +1,5 @@
-#include "output/text.h"
-#include "validate/validation.h"
+#include "replay/read/base/clean_text.h"
+#include "replay/validate/validation.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "validate/run_result.h"
+#include "replay/validate/run_result.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

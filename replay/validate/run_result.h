@@ -1,8 +1,8 @@
 /* What one run of the battery comes to. `output` is the report of `verify`, or NULL. */
-#ifndef SF_VALIDATE_RUN_RESULT_H
-#define SF_VALIDATE_RUN_RESULT_H
+#ifndef SF_REPLAY_VALIDATE_RUN_RESULT_H
+#define SF_REPLAY_VALIDATE_RUN_RESULT_H
 
-#include "validate/plan.h"
+#include "replay/validate/plan.h"
 
 #define SF_FAILURES_PACK "failures.pack"
 

@@ -1,9 +1,9 @@
 /* Records a short run, and reads from it the JVM's tables, stubs and the shapes of its code. */
 #include "core/hotspot/stubs.h"
 #include "core/walk/inspect.h"
-#include "output/frame_text.h"
 #include "pack/reader.h"
-#include "validate/validation.h"
+#include "replay/read/stack/frame_text.h"
+#include "replay/validate/validation.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "validate/validation.h"
+#include "replay/validate/validation.h"
 
 #include "judge/judge.h"
 

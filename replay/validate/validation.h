@@ -1,22 +1,13 @@
 /* One validation of one JDK. Each stage adds its part to a JSON report (docs/validate.md), from
  * which every other form of the report is made. */
-#ifndef SF_VALIDATE_VALIDATION_H
-#define SF_VALIDATE_VALIDATION_H
+#ifndef SF_REPLAY_VALIDATE_VALIDATION_H
+#define SF_REPLAY_VALIDATE_VALIDATION_H
 
+#include "replay/validate/child.h"
+#include "replay/validate/validate.h"
 #include "surefoot.h"
-#include "validate/child.h"
 
 #include <stdio.h>
-
-#define SF_MAX_VALIDATE_JOBS 16
-
-struct sf_validate_options {
-    const char *walker; /* LIB:SYMBOL, or NULL */
-    const char *only;   /* a regular expression for the names of runs, or NULL */
-    uint64_t jobs;
-    bool is_long;
-    bool requires_agct;
-};
 
 struct sf_collector {
     const char *name;
@@ -71,6 +62,9 @@ struct sf_json sf_compare_reports(json_object *baseline, json_object *report);
 void sf_print_validation(FILE *stream, json_object *report, bool with_runs);
 void sf_print_conclusion(FILE *stream, json_object *report);
 bool sf_write_validation_page(json_object *report, const char *path, struct sf_error *error);
+
+/* Writes report.json, junit.xml and report.html, and says so. */
+bool sf_write_validation_files(json_object *report, const char *folder, struct sf_error *error);
 
 /* For reading reports, which may be anything. What is absent or of another type is NULL or 0. */
 json_object *sf_member(json_object *object, const char *key);

@@ -1,7 +1,7 @@
 /* Memory must follow what is in the stacks, even where no two are alike. */
 #include "core/support/array.h"
 #include "core/support/map.h"
-#include "profile/sample.h"
+#include "replay/profile/sample.h"
 
 #include <malloc.h>
 #include <setjmp.h>

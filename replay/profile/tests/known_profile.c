@@ -3,7 +3,7 @@
  */
 #include "core/support/array.h"
 #include "live/message.h"
-#include "profile/receiver.h"
+#include "replay/profile/receiver.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,19 @@
+add_library(sf_check STATIC
+  add.c
+  baseline.c
+  check.c
+  check_jobs.c
+  coverage_report.c
+  guest_check.c
+  live_report.c
+  live_run.c
+  method_keys.c
+  pack_check.c
+  pack_paths.c
+  score_report.c
+  shapes.c
+  side_by_side.c
+  tally.c)
+target_link_libraries(sf_check PUBLIC sf_session sf_show PRIVATE ${CMAKE_DL_LIBS})
+
+add_subdirectory(tests)

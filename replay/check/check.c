@@ -1,0 +1,106 @@
+#include "replay/check/check.h"
+
+#include "replay/check/pack_paths.h"
+#include "replay/check/score_report.h"
+#include "replay/show/junit.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static bool load_guest(struct sf_check_options *options, struct sf_error *error)
+{
+    if (!options->guest.guest_library[0])
+        return true;
+    void *library = dlopen(options->guest.guest_library, RTLD_NOW);
+    void *symbol = library ? dlsym(library, options->guest.guest_symbol) : NULL;
+    memcpy(&options->check.guest, &symbol, sizeof symbol);
+    return symbol || sf_fail(error, "cannot load the walker: %s", dlerror());
+}
+
+static bool find_packs(char **paths, struct sf_pack_paths *packs, struct sf_error *error)
+{
+    for (; *paths; paths++) {
+        size_t known = packs->paths.count;
+        if (!sf_pack_paths_add(packs, *paths, error))
+            return false;
+        if (packs->paths.count == known)
+            return sf_fail(error, "%s: the folder holds no *.pack file", *paths);
+    }
+    return true;
+}
+
+/* Moves the shard's packs to the front, and returns how many there are. */
+static size_t take_shard(const struct sf_check_options *options, struct sf_pack_paths *packs)
+{
+    char **paths = packs->paths.items;
+    size_t count = 0;
+    for (size_t i = options->shard - 1; i < packs->paths.count; i += options->shard_count) {
+        char *taken = paths[i];
+        paths[i] = paths[count];
+        paths[count++] = taken;
+    }
+    return count;
+}
+
+static enum sf_result report(const struct sf_check_options *options,
+                             const struct sf_check_outcome *outcome, size_t pack_count)
+{
+    const struct sf_scorecard *scorecard = options->check.tally.scorecard;
+    struct sf_error error;
+    sf_fail_no_memory(&error);
+    if (outcome->failures.failed || outcome->tests.failed ||
+        (options->junit_path &&
+         !sf_junit_write(options->junit_path, "surefoot check", outcome->tests.value, &error)))
+        return sf_unusable(&error);
+
+    bool is_empty = pack_count && !sf_score_total(scorecard, SF_GRADED_SUREFOOT);
+    bool passed = !json_object_array_length(outcome->failures.value) && !is_empty &&
+                  !outcome->has_unusable_input;
+    if (is_empty && outcome->has_unusable_input)
+        return SF_RESULT_UNUSABLE;
+    if (is_empty)
+        sf_message("there are no snapshots to check");
+    if (options->json) {
+        struct sf_json json = sf_score_json(scorecard);
+        sf_json_add_number(&json, "packs", true, (int64_t)pack_count);
+        sf_json_add(&json, "failures", sf_json_share(outcome->failures.value));
+        sf_json_add_flag(&json, "passed", passed);
+        passed &= sf_print_json(json);
+    } else if (!is_empty) {
+        sf_score_print(scorecard, "snapshots");
+        puts(passed ? "\nPassed." : "\nFailed.");
+    }
+    if (outcome->has_unusable_input)
+        return SF_RESULT_UNUSABLE;
+    return passed ? SF_RESULT_OK : SF_RESULT_PARTIAL;
+}
+
+static enum sf_result check_shard(struct sf_check_options *options, struct sf_pack_paths *packs)
+{
+    struct sf_check_outcome outcome;
+    size_t count = take_shard(options, packs);
+    sf_check_packs(&options->check, packs->paths.items, count, options->jobs, &outcome);
+    enum sf_result status = report(options, &outcome, count);
+    json_object_put(outcome.failures.value);
+    json_object_put(outcome.tests.value);
+    return status;
+}
+
+enum sf_result sf_check_paths(struct sf_check_options *options, char **paths)
+{
+    struct sf_error error;
+    struct sf_pack_paths packs = {0};
+    struct sf_scorecard *scorecard =
+        mmap(NULL, sizeof *scorecard, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    bool is_ready = ((scorecard != MAP_FAILED && sf_tally_init(&options->check.tally, scorecard)) ||
+                     sf_fail_no_memory(&error)) &&
+                    load_guest(options, &error) && find_packs(paths, &packs, &error);
+    enum sf_result status = is_ready ? check_shard(options, &packs) : sf_unusable(&error);
+    sf_pack_paths_deinit(&packs);
+    sf_tally_deinit(&options->check.tally);
+    if (scorecard != MAP_FAILED)
+        munmap(scorecard, sizeof *scorecard);
+    return status;
+}

@@ -1,0 +1,18 @@
+/* Checks packs side by side, each in a process of its own, and reports on them in order. */
+#ifndef SF_REPLAY_CHECK_CHECK_JOBS_H
+#define SF_REPLAY_CHECK_CHECK_JOBS_H
+
+#include "replay/check/pack_check.h"
+
+#define SF_MAX_JOBS 64
+
+struct sf_check_outcome {
+    struct sf_json failures; /* as sf_check_pack() lists them */
+    struct sf_json tests;    /* one for each pack, as show/junit.h takes them */
+    bool has_unusable_input;
+};
+
+void sf_check_packs(struct sf_check *check, char *const *paths, size_t count, size_t jobs,
+                    struct sf_check_outcome *outcome);
+
+#endif

@@ -1,0 +1,56 @@
+#include "replay/check/live_report.h"
+
+#include "replay/check/coverage_report.h"
+#include "replay/check/score_report.h"
+
+#include <stdio.h>
+
+enum sf_result sf_report_recording(const struct sf_live_options *options,
+                                   const struct sf_live_result *result)
+{
+    if (result->trouble.message[0])
+        sf_message("%s", result->trouble.message);
+    sf_message("recorded %zu snapshots in %s", result->kept, options->pack_path);
+    bool passed = !result->trouble.message[0] && result->kept;
+    if (options->json) {
+        struct sf_json summary = sf_json_object();
+        sf_json_add_number(&summary, "schema", true, 1);
+        sf_json_add_number(&summary, "snapshots", true, (int64_t)result->kept);
+        passed &= sf_print_json(summary);
+    }
+    return passed ? SF_RESULT_OK : SF_RESULT_PARTIAL;
+}
+
+enum sf_result sf_report_verification(const struct sf_live_options *options,
+                                      const struct sf_live_result *result)
+{
+    const struct sf_shared *shared = sf_session_shared(result->session);
+    const struct sf_scorecard *scorecard = &shared->scorecard;
+    const char *trouble = result->trouble.message;
+    if (!*trouble && !sf_score_total(scorecard, SF_GRADED_SUREFOOT))
+        trouble = "the program ended before anything could be judged";
+    bool passed = !*trouble && !scorecard->verdicts[SF_GRADED_SUREFOOT][SF_VERDICT_WRONG] &&
+                  !scorecard->verdicts[SF_GRADED_GUEST][SF_VERDICT_WRONG];
+    const char *unit = options->session.probe.step ? "steps" : "samples";
+
+    if (options->json) {
+        struct sf_json json = sf_score_json(scorecard);
+        sf_json_add_text(&json, "unit", unit);
+        sf_json_add_text(&json, "vm_version", shared->vm.version);
+        sf_json_add_text(&json, "trouble", trouble);
+        sf_json_add_flag(&json, "passed", passed);
+        if (options->session.probe.step)
+            sf_coverage_add_json(&shared->coverage, &json);
+        passed &= sf_print_json(json);
+    } else {
+        sf_score_print(scorecard, unit);
+        if (options->session.probe.step)
+            sf_coverage_print(&shared->coverage);
+        puts(passed ? "\nPassed." : "\nFailed.");
+    }
+    if (*trouble)
+        sf_message("%s", trouble);
+    if (options->pack_path)
+        sf_message("kept %zu snapshots in %s", result->kept, options->pack_path);
+    return passed ? SF_RESULT_OK : SF_RESULT_PARTIAL;
+}

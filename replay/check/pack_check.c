@@ -1,0 +1,156 @@
+#include "replay/check/pack_check.h"
+
+#include "core/support/error.h"
+#include "replay/check/baseline.h"
+#include "replay/check/method_keys.h"
+#include "replay/check/score_report.h"
+#include "replay/check/side_by_side.h"
+#include "replay/read/base/clean_text.h"
+#include "replay/show/message.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A pack's later failures get a line each. */
+#define FAILURES_SHOWN 3
+
+struct checked_pack {
+    const char *path;
+    struct sf_pack *pack;
+    struct sf_walker *walker;
+    enum sf_verdict *verdicts; /* the baseline's, replaced one by one with those found */
+    struct sf_json *failures;
+    size_t failure_count;
+};
+
+static void print_verdict(const struct checked_pack *checked, size_t index,
+                          const struct sf_grades *grades)
+{
+    const struct sf_judgement *judgement = &grades->of[SF_GRADED_SUREFOOT].judgement;
+    sf_text_print(stdout, checked->path);
+    printf(", snapshot %zu: %s in ", index, sf_verdict_name(judgement->verdict));
+    sf_text_print(stdout, grades->code);
+    fputs(*judgement->cause ? ": " : "", stdout);
+    sf_text_print(stdout, judgement->cause);
+    if (judgement->verdict > checked->verdicts[index])
+        printf(" (%s in the baseline)", sf_verdict_name(checked->verdicts[index]));
+    if (grades->is_graded[SF_GRADED_AGCT])
+        printf("; agct is %s", sf_verdict_name(grades->of[SF_GRADED_AGCT].judgement.verdict));
+    putchar('\n');
+}
+
+void sf_add_failure(struct sf_json *failures, const char *path, size_t index, enum sf_graded walker,
+                    const char *code, const struct sf_judgement *judgement)
+{
+    struct sf_json failure = sf_json_object();
+    sf_json_add_text(&failure, "pack", path);
+    sf_json_add_number(&failure, "snapshot", true, (int64_t)index);
+    sf_json_add_text(&failure, "walker", sf_graded_name(walker));
+    sf_json_add_text(&failure, "verdict", sf_verdict_name(judgement->verdict));
+    sf_json_add_text(&failure, "code", code);
+    sf_json_add_text(&failure, "cause", judgement->cause);
+    sf_json_add(failures, NULL, failure);
+}
+
+static void show_walk(const struct sf_check *check, const struct checked_pack *checked,
+                      const struct sf_snapshot *snapshot, const struct sf_grades *grades,
+                      enum sf_graded walker)
+{
+    struct sf_shown_walk walk = {sf_graded_name(walker), checked->walker, &check->tally.trace, NULL,
+                                 check->snapshot != SF_ALL_SNAPSHOTS};
+    if (walker != SF_GRADED_SUREFOOT)
+        walk.answer = sf_graded_answer(snapshot, walker);
+    if (grades->is_graded[walker])
+        sf_print_side_by_side(&walk, snapshot, &grades->of[walker]);
+}
+
+static bool check_snapshot(struct sf_check *check, struct checked_pack *checked, size_t index)
+{
+    const struct sf_snapshot *snapshot = sf_pack_switch(checked->pack, index);
+    struct sf_grades grades;
+    if (!sf_tally_grade(&check->tally, checked->walker, snapshot, &grades))
+        return false;
+    grades.is_graded[SF_GRADED_GUEST] &= !check->guest;
+    sf_tally_count(&check->tally, snapshot, &grades);
+
+    enum sf_verdict verdict = grades.of[SF_GRADED_SUREFOOT].judgement.verdict;
+    bool fails = verdict == SF_VERDICT_WRONG || verdict > checked->verdicts[index];
+    bool is_chosen = index == check->snapshot;
+    checked->failure_count += fails;
+    if (fails)
+        sf_add_failure(checked->failures, checked->path, index, SF_GRADED_SUREFOOT, grades.code,
+                       &grades.of[SF_GRADED_SUREFOOT].judgement);
+    if (!check->quiet && (fails || is_chosen || check->list))
+        print_verdict(checked, index, &grades);
+    if (!check->quiet && (is_chosen || (fails && checked->failure_count <= FAILURES_SHOWN)))
+        show_walk(check, checked, snapshot, &grades, SF_GRADED_SUREFOOT);
+    if (!check->quiet && is_chosen)
+        show_walk(check, checked, snapshot, &grades, SF_GRADED_AGCT);
+    if (!check->quiet && is_chosen)
+        show_walk(check, checked, snapshot, &grades, SF_GRADED_GUEST);
+    checked->verdicts[index] = verdict;
+    return true;
+}
+
+/* False if memory ran out. */
+static bool check_chosen(struct sf_check *check, struct checked_pack *checked)
+{
+    struct sf_grader *grader = &check->tally.grader;
+    grader->full_key = sf_method_key;
+    grader->full_key_context = sf_method_keys_create(checked->pack, checked->walker);
+    bool has_memory = grader->full_key_context;
+    for (size_t i = 0; has_memory && i < sf_pack_count(checked->pack); i++)
+        if (check->snapshot == SF_ALL_SNAPSHOTS || check->snapshot == i)
+            has_memory = check_snapshot(check, checked, i);
+    free(grader->full_key_context);
+    grader->full_key = NULL;
+    return has_memory;
+}
+
+static bool check_snapshots(struct sf_check *check, struct checked_pack *checked,
+                            struct sf_error *error)
+{
+    size_t count = sf_pack_count(checked->pack);
+    if (check->snapshot != SF_ALL_SNAPSHOTS && check->snapshot >= count)
+        return sf_fail(error, "%s has no snapshot %" PRIu64 ": it has %zu, numbered from 0",
+                       checked->path, check->snapshot, count);
+    for (size_t i = 0; check->update_baseline && i < count; i++)
+        checked->verdicts[i] = SF_VERDICT_WRONG;
+    if (!check->update_baseline &&
+        !sf_baseline_read(checked->path, checked->verdicts, count, error))
+        return false;
+    if (!check_chosen(check, checked))
+        return sf_fail_no_memory(error);
+    if (check->update_baseline &&
+        !sf_baseline_write(checked->path, checked->verdicts, count, error))
+        return false;
+    return !check->guest || sf_check_guest(check, checked->path, checked->pack, checked->walker,
+                                           checked->failures, error);
+}
+
+bool sf_check_pack(struct sf_check *check, const char *path, struct sf_json *failures,
+                   struct sf_error *error)
+{
+    struct sf_error cause;
+    struct checked_pack checked = {
+        .path = path, .failures = failures, .pack = sf_pack_open(path, &cause)};
+    if (!checked.pack)
+        return sf_fail(error, "%s: %s", path, cause.message);
+    size_t count = sf_pack_count(checked.pack);
+    if (count) {
+        checked.walker = sf_walker_create(sf_pack_target(checked.pack), &cause);
+        checked.verdicts = calloc(count, sizeof *checked.verdicts);
+    }
+    bool usable = true;
+    if (count && !checked.walker)
+        usable = sf_fail(error, "%s: %s", path, cause.message);
+    else if (count)
+        usable =
+            checked.verdicts ? check_snapshots(check, &checked, error) : sf_fail_no_memory(error);
+    if (usable && sf_pack_is_cut_off(checked.pack))
+        usable = sf_fail(error, "%s: the file is cut off after %zu whole snapshots", path, count);
+    free(checked.verdicts);
+    sf_walker_destroy(checked.walker);
+    sf_pack_close(checked.pack);
+    return usable;
+}

@@ -1,0 +1,34 @@
+/* Checks one pack. */
+#ifndef SF_REPLAY_CHECK_PACK_CHECK_H
+#define SF_REPLAY_CHECK_PACK_CHECK_H
+
+#include "pack/reader.h"
+#include "replay/check/tally.h"
+#include "replay/read/base/json.h"
+#include "surefoot_guest.h"
+
+#define SF_ALL_SNAPSHOTS UINT64_MAX
+
+struct sf_check {
+    bool list; /* print a line for every snapshot */
+    bool update_baseline;
+    bool quiet;             /* print no verdicts */
+    uint64_t snapshot;      /* the only one to judge and show, or SF_ALL_SNAPSHOTS */
+    sf_guest_walker *guest; /* or NULL */
+    struct sf_tally tally;  /* its scorecard is in memory that child processes share */
+};
+
+/* Adds {"pack", "snapshot", "walker", "verdict", "code", "cause"} to `failures` for each snapshot
+ * that fails. Returns false if the pack or its baseline is unusable. */
+bool sf_check_pack(struct sf_check *check, const char *path, struct sf_json *failures,
+                   struct sf_error *error);
+
+/* For the grading of the guest, which happens in a child process. If the guest crashes or hangs,
+ * that snapshot counts as wrong and the pack's later ones are not graded. */
+bool sf_check_guest(struct sf_check *check, const char *path, struct sf_pack *pack,
+                    struct sf_walker *walker, struct sf_json *failures, struct sf_error *error);
+
+void sf_add_failure(struct sf_json *failures, const char *path, size_t index, enum sf_graded walker,
+                    const char *code, const struct sf_judgement *judgement);
+
+#endif

@@ -1,0 +1,168 @@
+#include "replay/check/score_report.h"
+
+#include "replay/read/base/clean_text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CAUSES_SHOWN 6
+
+static const enum sf_verdict columns[SF_VERDICT_COUNT] = {SF_VERDICT_EXACT, SF_VERDICT_INCOMPLETE,
+                                                          SF_VERDICT_WRONG, SF_VERDICT_UNJUDGED};
+
+struct cause {
+    uint64_t count, pcs, first_pc;
+    uint8_t verdict;
+    char code[sizeof((struct sf_cause_count *)0)->code + 1];
+    char text[sizeof((struct sf_cause_count *)0)->cause + 1];
+};
+
+struct ranking {
+    struct cause causes[SF_SCORECARD_CAUSES];
+    size_t count;
+};
+
+const char *sf_graded_name(enum sf_graded walker)
+{
+    static const char *const names[] = {"surefoot", "agct", "guest"};
+    return names[walker];
+}
+
+uint64_t sf_score_total(const struct sf_scorecard *scorecard, enum sf_graded walker)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < SF_VERDICT_COUNT; i++)
+        total += scorecard->verdicts[walker][i];
+    return total;
+}
+
+static int worst_and_commonest_first(const void *left, const void *right)
+{
+    const struct cause *a = left, *b = right;
+    if (a->verdict != b->verdict)
+        return b->verdict - a->verdict;
+    if (a->count != b->count)
+        return a->count < b->count ? 1 : -1;
+    return strcmp(a->code, b->code) ? strcmp(a->code, b->code) : strcmp(a->text, b->text);
+}
+
+/* The result lasts until the next call. */
+static const struct ranking *rank(const struct sf_scorecard *scorecard, enum sf_graded walker)
+{
+    static struct ranking ranking;
+    ranking.count = 0;
+    for (size_t i = 0; i < SF_SCORECARD_CAUSES; i++) {
+        const struct sf_cause_count *slot = &scorecard->causes[i];
+        if (!slot->count || slot->walker != walker || slot->verdict >= SF_VERDICT_COUNT)
+            continue;
+        struct cause *cause = &ranking.causes[ranking.count++];
+        *cause = (struct cause){slot->count, slot->pcs, slot->first_pc, slot->verdict, "", ""};
+        memcpy(cause->code, slot->code, sizeof slot->code);
+        memcpy(cause->text, slot->cause, sizeof slot->cause);
+    }
+    qsort(ranking.causes, ranking.count, sizeof *ranking.causes, worst_and_commonest_first);
+    return &ranking;
+}
+
+static void print_row(const char *title, const uint64_t counts[SF_VERDICT_COUNT])
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < SF_VERDICT_COUNT; i++)
+        total += counts[i];
+    printf("%-14s %10" PRIu64, title, total);
+    for (size_t i = 0; i < SF_VERDICT_COUNT; i++)
+        printf(" %9" PRIu64 " %6.2f%%", counts[columns[i]],
+               total ? 100.0 * (double)counts[columns[i]] / (double)total : 0.0);
+    putchar('\n');
+}
+
+static void print_causes(const struct sf_scorecard *scorecard, enum sf_graded walker)
+{
+    const struct ranking *ranking = rank(scorecard, walker);
+    size_t seen[SF_VERDICT_COUNT] = {0};
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct cause *cause = &ranking->causes[i];
+        size_t place = seen[cause->verdict]++;
+        if (place == 0)
+            printf("\n%s, %s:\n", sf_graded_name(walker), sf_verdict_name(cause->verdict));
+        if (place == CAUSES_SHOWN)
+            puts("            and more, which --json lists");
+        if (place >= CAUSES_SHOWN)
+            continue;
+        char code[sizeof cause->code], text[sizeof cause->text];
+        printf("%10" PRIu64 "  %-28s %s\n", cause->count,
+               sf_text_clean(cause->code, code, sizeof code),
+               sf_text_clean(cause->text, text, sizeof text));
+    }
+}
+
+void sf_score_print(const struct sf_scorecard *scorecard, const char *unit)
+{
+    printf("%-14s %10s", "", unit);
+    for (size_t i = 0; i < SF_VERDICT_COUNT; i++)
+        printf(" %17s", sf_verdict_name(columns[i]));
+    putchar('\n');
+    for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++) {
+        uint64_t counts[SF_VERDICT_COUNT];
+        if (walker != SF_GRADED_SUREFOOT && !sf_score_total(scorecard, walker))
+            continue;
+        for (size_t i = 0; i < SF_VERDICT_COUNT; i++)
+            counts[i] = scorecard->verdicts[walker][i];
+        print_row(sf_graded_name(walker), counts);
+        sf_scorecard_count_pcs(scorecard, walker, counts);
+        print_row("  distinct pcs", counts);
+    }
+    for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++)
+        print_causes(scorecard, walker);
+    if (scorecard->unlisted)
+        printf("\nThe tables of pcs and causes are full, and lack %" PRIu64 " entries.\n",
+               (uint64_t)scorecard->unlisted);
+}
+
+static struct sf_json causes_json(const struct sf_scorecard *scorecard, enum sf_graded walker)
+{
+    const struct ranking *ranking = rank(scorecard, walker);
+    struct sf_json list = sf_json_array();
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct cause *cause = &ranking->causes[i];
+        struct sf_json item = sf_json_object();
+        sf_json_add_text(&item, "verdict", sf_verdict_name(cause->verdict));
+        sf_json_add_text(&item, "code", cause->code);
+        sf_json_add_text(&item, "cause", cause->text);
+        sf_json_add_number(&item, "count", true, (int64_t)cause->count);
+        sf_json_add_number(&item, "pcs", true, (int64_t)cause->pcs);
+        sf_json_add_address(&item, "first_pc", true, cause->first_pc);
+        sf_json_add(&list, NULL, item);
+    }
+    return list;
+}
+
+static struct sf_json walker_json(const struct sf_scorecard *scorecard, enum sf_graded walker)
+{
+    uint64_t counts[SF_VERDICT_COUNT];
+    sf_scorecard_count_pcs(scorecard, walker, counts);
+    struct sf_json object = sf_json_object();
+    struct sf_json pcs = sf_json_object();
+    for (size_t i = 0; i < SF_VERDICT_COUNT; i++) {
+        const char *name = sf_verdict_name(columns[i]);
+        sf_json_add_number(&object, name, true, (int64_t)scorecard->verdicts[walker][columns[i]]);
+        sf_json_add_number(&pcs, name, true, (int64_t)counts[columns[i]]);
+    }
+    sf_json_add(&object, "distinct_pcs", pcs);
+    sf_json_add(&object, "causes", causes_json(scorecard, walker));
+    return object;
+}
+
+struct sf_json sf_score_json(const struct sf_scorecard *scorecard)
+{
+    struct sf_json walkers = sf_json_object();
+    for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++)
+        if (walker != SF_GRADED_GUEST || sf_score_total(scorecard, walker))
+            sf_json_add(&walkers, sf_graded_name(walker), walker_json(scorecard, walker));
+    struct sf_json report = sf_json_object();
+    sf_json_add_number(&report, "schema", true, 1);
+    sf_json_add(&report, "walkers", walkers);
+    sf_json_add_number(&report, "unlisted", true, (int64_t)scorecard->unlisted);
+    return report;
+}

@@ -1,0 +1,84 @@
+#include "replay/check/tally.h"
+
+#include "core/hotspot/vm.h"
+#include "core/walk/describe.h"
+#include "replay/read/stack/frame_text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MAX_FRAMES 65536
+
+bool sf_tally_init(struct sf_tally *tally, struct sf_scorecard *scorecard)
+{
+    *tally = (struct sf_tally){
+        .scorecard = scorecard,
+        .trace = {.frames = calloc(MAX_FRAMES, sizeof(struct sf_frame)), .capacity = MAX_FRAMES}};
+    return tally->trace.frames;
+}
+
+void sf_tally_deinit(struct sf_tally *tally)
+{
+    free(tally->trace.frames);
+    sf_grader_deinit(&tally->grader);
+}
+
+static void name_frame(void *walker, const struct sf_frame *frame, bool wants_line,
+                       struct sf_description *names)
+{
+    sf_describe_in_detail(walker, frame, wants_line ? SF_DETAIL_ALL : SF_DETAIL_NO_SOURCE, names);
+}
+
+static void name_code(struct sf_walker *walker, const struct sf_trace *trace, char *out)
+{
+    const struct sf_frame *top = trace->frames;
+    while (top + 1 < trace->frames + trace->count && top->kind == SF_FRAME_INLINED)
+        top++;
+    if (!trace->count) {
+        snprintf(out, SF_CODE_NAME_SIZE, "unknown");
+    } else if (top->kind == SF_FRAME_STUB) {
+        struct sf_description names;
+        sf_describe(walker, top, &names);
+        snprintf(out, SF_CODE_NAME_SIZE, "stub %s", names.name);
+    } else {
+        bool in_body = top->place == SF_PLACE_BODY;
+        snprintf(out, SF_CODE_NAME_SIZE, "%s%s%s", sf_frame_label(top), in_body ? "" : " ",
+                 in_body ? "" : sf_place_name(top->place));
+    }
+}
+
+bool sf_tally_grade_trace(struct sf_tally *tally, struct sf_walker *walker,
+                          const struct sf_snapshot *snapshot, uint32_t lists,
+                          struct sf_grade *grade)
+{
+    if (sf_walker_vm(walker)->is_zero)
+        lists |= SF_JAVA_IS_APART;
+    return sf_grade_trace(&tally->grader, snapshot, &tally->trace, lists, name_frame, walker,
+                          grade);
+}
+
+bool sf_tally_grade(struct sf_tally *tally, struct sf_walker *walker,
+                    const struct sf_snapshot *snapshot, struct sf_grades *grades)
+{
+    *grades = (struct sf_grades){.is_graded[SF_GRADED_SUREFOOT] = true};
+    sf_walk(walker, &snapshot->thread, &tally->trace);
+    name_code(walker, &tally->trace, grades->code);
+    for (enum sf_graded other = SF_GRADED_AGCT; other < SF_GRADED_COUNT; other++) {
+        const struct sf_answer *answer = sf_graded_answer(snapshot, other);
+        grades->is_graded[other] = answer;
+        if (answer && !sf_grade_answer(&tally->grader, snapshot, answer, &grades->of[other]))
+            return false;
+    }
+    return sf_tally_grade_trace(tally, walker, snapshot, SF_CLAIM_BOTH,
+                                &grades->of[SF_GRADED_SUREFOOT]);
+}
+
+void sf_tally_count(struct sf_tally *tally, const struct sf_snapshot *snapshot,
+                    struct sf_grades *grades)
+{
+    for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++)
+        grades->is_new[walker] =
+            grades->is_graded[walker] &&
+            sf_scorecard_add(tally->scorecard, walker, &grades->of[walker].judgement, grades->code,
+                             snapshot->thread.registers.pc);
+}

@@ -1,0 +1,42 @@
+/* The command line of walk, explain and extract: an input, and which of its threads. */
+#ifndef SF_REPLAY_CLI_INPUT_OPTIONS_H
+#define SF_REPLAY_CLI_INPUT_OPTIONS_H
+
+#include "replay/cli/command.h"
+#include "replay/read/input/selection.h"
+
+/* Options that only some of the commands take. */
+enum sf_request_extra {
+    SF_TAKES_JSON = 1 << 0,
+    SF_TAKES_OUTPUT = 1 << 1, /* -o and --raw */
+};
+
+struct sf_request {
+    char *const *paths;
+    size_t path_count;
+    uint64_t pid; /* or 0 */
+    struct sf_input_options options;
+    struct sf_selection selection;
+    bool json;
+    bool raw;
+    const char *output;
+};
+
+#define SF_REQUEST_HELP                                                                            \
+    "  --pid N            a running JVM, which is held still while it is read\n"                   \
+    "  --thread NAME|TID  only the threads with this name or id\n"                                 \
+    "  --crashed          only the thread that crashed\n"                                          \
+    "  --snapshot N       only this snapshot of a pack; the first is 0\n"                          \
+    "  --virtual-threads  unmounted virtual threads too\n"                                         \
+    "  --java-home DIR    the JDK of a core or log from another machine or container\n"            \
+    "  --sysroot DIR      a copy of that machine's or container's files\n"                         \
+    "  --debuginfod       fetch missing files from the servers in DEBUGINFOD_URLS\n"
+
+/* Complains and returns false if the usage is wrong. */
+bool sf_request_parse(struct sf_request *request, int argc, char **argv, unsigned extras);
+
+/* Opens the input and checks that it has a wanted thread. Complains and returns NULL otherwise.
+ * The request must outlive the input. */
+struct sf_input *sf_request_open(const struct sf_request *request);
+
+#endif

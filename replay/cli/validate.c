@@ -1,0 +1,116 @@
+#include "replay/validate/validate.h"
+#include "replay/cli/command.h"
+#include "replay/cli/walker_option.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OPTION_BASELINE = 256,
+    OPTION_JOBS,
+    OPTION_JSON,
+    OPTION_LONG,
+    OPTION_ONLY,
+    OPTION_REQUIRE,
+    OPTION_WALKER,
+};
+
+struct validate_arguments {
+    struct sf_validate_options options;
+    char walker[PATH_MAX + 256];
+};
+
+/* The runs have working folders of their own, so the library needs its whole path. */
+static bool take_walker(const char *text, struct validate_arguments *arguments)
+{
+    struct sf_probe_options guest;
+    char path[PATH_MAX];
+    if (!sf_guest_option(text, &guest))
+        return false;
+    snprintf(arguments->walker, sizeof arguments->walker, "%s:%s",
+             realpath(guest.guest_library, path) ? path : guest.guest_library, guest.guest_symbol);
+    arguments->options.walker = arguments->walker;
+    return true;
+}
+
+static bool take_option(int option, struct validate_arguments *arguments)
+{
+    struct sf_validate_options *options = &arguments->options;
+    switch (option) {
+    case 'o':
+        options->folder = optarg;
+        return true;
+    case OPTION_BASELINE:
+        options->baseline = optarg;
+        return true;
+    case OPTION_JOBS:
+        return sf_option_number("--jobs", optarg, 1, SF_MAX_VALIDATE_JOBS, &options->jobs);
+    case OPTION_JSON:
+        options->json = true;
+        return true;
+    case OPTION_LONG:
+        options->is_long = true;
+        return true;
+    case OPTION_ONLY:
+        options->only = optarg;
+        return true;
+    case OPTION_REQUIRE:
+        options->requires_agct = strcmp(optarg, "agct") == 0;
+        if (!options->requires_agct)
+            sf_usage_error("--require takes 'agct', not '%s'", optarg);
+        return options->requires_agct;
+    case OPTION_WALKER:
+        return take_walker(optarg, arguments);
+    default:
+        return false;
+    }
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"baseline", required_argument, NULL, OPTION_BASELINE},
+        {"jobs", required_argument, NULL, OPTION_JOBS},
+        {"json", no_argument, NULL, OPTION_JSON},
+        {"long", no_argument, NULL, OPTION_LONG},
+        {"only", required_argument, NULL, OPTION_ONLY},
+        {"output", required_argument, NULL, 'o'},
+        {"require", required_argument, NULL, OPTION_REQUIRE},
+        {"walker", required_argument, NULL, OPTION_WALKER},
+        {0},
+    };
+    struct validate_arguments arguments = {.options.jobs = sf_default_jobs(SF_MAX_VALIDATE_JOBS),
+                                           .options.folder = "surefoot-validation"};
+    for (int option; (option = sf_next_option(argc, argv, "o:", known)) != -1;)
+        if (!take_option(option, &arguments))
+            return SF_EXIT_USAGE;
+    if (argc - optind != 1)
+        return sf_usage_error("validate needs the home folder of one JDK or JRE");
+
+    return sf_exit_status(sf_validate(&arguments.options, argv[optind]));
+}
+
+const struct sf_command sf_validate_command = {
+    "validate",
+    "test whether stack walking works on a JDK",
+    "Usage: surefoot validate [OPTION]... JAVA_HOME\n"
+    "Checks a JDK's VMStructs, steps and samples every hard case, reads back a crash, and grades\n"
+    "the JDK's own AsyncGetCallTrace and JFR. Fails on a wrong walk, a missing field, a case that\n"
+    "was not reached, or more than 0.1% of walks incomplete.\n\n"
+    "  -o, --output FOLDER   for report.html, report.json, junit.xml and the failures' packs\n"
+    "                        (default: surefoot-validation)\n"
+    "  --baseline PATH       show only what has changed since an earlier report, or another JDK\n"
+    "  --walker LIB:SYMBOL   hold a walker with AGCT's signature to being never wrong, too\n"
+    "  --require agct        also fail if the JDK's AsyncGetCallTrace crashes or never works\n"
+    "  --long                run four times as long, and every workload under every collector\n"
+    "  --only PATTERN        run only those whose names match a regular expression\n"
+    "  --jobs N              JVMs to run at once (default: one for each processor)\n"
+    "  --json                print the report as JSON\n\n"
+    "Examples:\n"
+    "  surefoot validate /opt/jdk-25\n"
+    "  surefoot validate --baseline /opt/jdk-24 /opt/jdk-25\n"
+    "  surefoot validate --only 'virtual-threads|deoptimization' /opt/jdk-25\n",
+    run,
+};

@@ -1,0 +1,61 @@
+/* `surefoot walk` and `surefoot explain`, which differ only in their format. */
+#include "replay/cli/command.h"
+#include "replay/cli/input_options.h"
+#include "replay/show/input.h"
+
+static int show(const struct sf_request *request, const struct sf_format *format)
+{
+    struct sf_input *input = sf_request_open(request);
+    if (!input)
+        return SF_EXIT_UNUSABLE;
+
+    return sf_exit_status(sf_show_and_close(input, &request->selection, format));
+}
+
+static int run_walk(int argc, char **argv)
+{
+    struct sf_request request;
+    if (!sf_request_parse(&request, argc, argv, SF_TAKES_JSON))
+        return SF_EXIT_USAGE;
+    return show(&request, request.json ? &sf_json_format : &sf_text_format);
+}
+
+static int run_explain(int argc, char **argv)
+{
+    struct sf_request request;
+    if (!sf_request_parse(&request, argc, argv, 0))
+        return SF_EXIT_USAGE;
+    return show(&request, &sf_explain_format);
+}
+
+const struct sf_command sf_walk_command = {
+    "walk",
+    "print all stacks of a pack, core file, hs_err log or running JVM",
+    "Usage: surefoot walk [OPTION]... INPUT [LOG]\n"
+    "       surefoot walk [OPTION]... --pid N\n"
+    "Prints each thread as one stack of native, stub and Java frames, a crashed thread first.\n"
+    "INPUT is a pack, a core file or an hs_err log, plain, .zst or .gz; - is standard input.\n\n"
+    "  --json             print JSON\n" SF_REQUEST_HELP "\n"
+    "Examples:\n"
+    "  surefoot walk core.4711 hs_err_pid4711.log\n"
+    "  surefoot walk --crashed --java-home ./jdk-21 core.java.zst\n"
+    "  surefoot walk --pid 4711 --thread main\n"
+    "  surefoot walk --json --snapshot 12 app.pack\n\n"
+    "Exit status: 0 if every stack is complete, 1 if one is not, 2 for unusable input.\n",
+    run_walk,
+};
+
+const struct sf_command sf_explain_command = {
+    "explain",
+    "show why: the code around each pc, with label and rule per instruction",
+    "Usage: surefoot explain [OPTION]... INPUT [LOG]\n"
+    "       surefoot explain [OPTION]... --pid N\n"
+    "Prints stacks as walk does, and under each frame the code around its pc. Each instruction\n"
+    "has its place (prologue, body, epilogue, return_poll) and the rule that leads from there to\n"
+    "the caller: cfa is the caller's sp, ra the return address, and [x] the word at "
+    "x.\n\n" SF_REQUEST_HELP "\n"
+    "Examples:\n"
+    "  surefoot explain --snapshot 12 app.pack\n"
+    "  surefoot explain --crashed core.4711\n",
+    run_explain,
+};

@@ -1,0 +1,11 @@
+/* Someone else's walker, as --walker LIB:SYMBOL names it. */
+#ifndef SF_REPLAY_CLI_WALKER_OPTION_H
+#define SF_REPLAY_CLI_WALKER_OPTION_H
+
+#include "probe/options.h"
+#include "surefoot.h"
+
+/* Fills in the guest's library and symbol. False, after a message, if `text` is malformed. */
+bool sf_guest_option(const char *text, struct sf_probe_options *options);
+
+#endif

@@ -1,8 +1,0 @@
-#ifndef SF_REPLAY_PACK_INPUT_H
-#define SF_REPLAY_PACK_INPUT_H
-
-#include "input/input.h"
-
-sf_input_reader sf_pack_input_open;
-
-#endif

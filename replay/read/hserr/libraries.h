@@ -1,0 +1,47 @@
+/* The native libraries of a crashed JVM, as its log shows them. Zero-initialise one to start. */
+#ifndef SF_REPLAY_READ_HSERR_LIBRARIES_H
+#define SF_REPLAY_READ_HSERR_LIBRARIES_H
+
+#include "core/support/map.h"
+#include "image/mappings.h"
+#include "replay/read/hserr/frame_line.h"
+
+struct sf_log_library {
+    char *path;
+    const char *name;
+    uint64_t base;
+    uint64_t end; /* as far as the log shows that it reaches */
+};
+
+/* A word that the log explains as a symbol and an offset. */
+struct sf_log_symbol {
+    uint64_t address;
+    const char *name;
+    uint64_t offset;
+};
+
+struct sf_log_libraries {
+    SF_ARRAY(struct sf_log_library) list;
+    struct sf_map index_by_base;
+    SF_ARRAY(struct sf_log_symbol) symbols;
+    struct sf_mappings mappings; /* Linux only */
+};
+
+void sf_log_libraries_deinit(struct sf_log_libraries *libraries);
+
+/* Each takes any line, keeps strings of it, and returns false if memory ran out. The first reads
+ * the memory map, and the second what the log says that registers and stack slots point at. */
+bool sf_log_libraries_read_map(struct sf_log_libraries *libraries, char *line);
+bool sf_log_libraries_read_pointer(struct sf_log_libraries *libraries, char *line);
+
+/* Each returns NULL where the log does not say. */
+struct sf_log_library *sf_log_library_named(const struct sf_log_libraries *libraries,
+                                            const char *name);
+const struct sf_log_library *sf_log_library_at(const struct sf_log_libraries *libraries,
+                                               uint64_t address);
+
+/* Fills in a native frame's module and what the log has of its symbol. False if it is in none. */
+bool sf_log_libraries_describe(const struct sf_log_libraries *libraries, uint64_t pc,
+                               struct sf_description *names);
+
+#endif

@@ -1,0 +1,91 @@
+#include "replay/read/input/file_finder.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool cut_suffix(const char *path, size_t *length, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    if (*length < size || memcmp(path + *length - size, suffix, size) != 0)
+        return false;
+    *length -= size;
+    return true;
+}
+
+bool sf_is_libjvm(const char *path)
+{
+    size_t length = sf_mapping_path_length(path);
+    return cut_suffix(path, &length, "/libjvm.so") || cut_suffix(path, &length, "/libjvm.dylib");
+}
+
+/* libjvm is HOME/lib/VARIANT/libjvm.so, and up to JDK 8 HOME[/jre]/lib/ARCH/VARIANT/libjvm.so. */
+static bool find_home(const char *path, size_t *length)
+{
+    if (!sf_is_libjvm(path))
+        return false;
+    *length = (size_t)(strrchr(path, '/') - path);
+    for (int folders = 0; folders < 2; folders++) {
+        const char *slash = memrchr(path, '/', *length);
+        *length = slash ? (size_t)(slash - path) : 0;
+        if (cut_suffix(path, length, "/lib")) {
+            cut_suffix(path, length, "/jre");
+            return true;
+        }
+    }
+    return false;
+}
+
+void sf_file_finder_init(struct sf_file_finder *finder, const struct sf_input_options *options,
+                         const struct sf_mappings *mappings)
+{
+    *finder = (struct sf_file_finder){.options = options};
+    for (size_t i = 0; i < mappings->count && !finder->old_home; i++) {
+        if (find_home(mappings->items[i].path, &finder->old_home_length))
+            finder->old_home = mappings->items[i].path;
+    }
+}
+
+static bool is_in_home(const struct sf_file_finder *finder, const char *path)
+{
+    return finder->old_home && strncmp(path, finder->old_home, finder->old_home_length) == 0 &&
+           path[finder->old_home_length] == '/';
+}
+
+const char *sf_file_option(const struct sf_file_finder *finder, const char *path)
+{
+    return is_in_home(finder, path) ? "--java-home" : "--sysroot";
+}
+
+struct place {
+    const char *folder;
+    const char *middle;
+    const char *rest;
+};
+
+bool sf_file_candidate(const struct sf_file_finder *finder, const char *path, unsigned attempt,
+                       char out[PATH_MAX])
+{
+    struct place places[4];
+    unsigned count = 0;
+    const char *home = finder->options->java_home;
+    if (home && is_in_home(finder, path)) {
+        /* Either side may be a JDK 8 or only its JRE. */
+        const char *rest = path + finder->old_home_length;
+        bool in_jre = strncmp(rest, "/jre/", strlen("/jre/")) == 0;
+        places[count++] = (struct place){home, "", rest};
+        places[count++] = in_jre ? (struct place){home, "", rest + strlen("/jre")}
+                                 : (struct place){home, "/jre", rest};
+    }
+    if (finder->options->sysroot)
+        places[count++] = (struct place){finder->options->sysroot, "", path};
+    places[count++] = (struct place){"", "", path};
+    if (attempt >= count)
+        return false;
+
+    const struct place *place = &places[attempt];
+    int length = snprintf(out, PATH_MAX, "%s%s%.*s", place->folder, place->middle,
+                          (int)sf_mapping_path_length(place->rest), place->rest);
+    if (length < 0 || length >= PATH_MAX)
+        out[0] = '\0';
+    return true;
+}

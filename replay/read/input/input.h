@@ -1,0 +1,102 @@
+/* Whatever holds stacks: a pack, a core file, an hs_err log or a running process.
+ *
+ * A reader puts a struct sf_input first in its own struct and fills it in. Strings are NULL where
+ * unknown, last as long as the input, and need no cleaning: the output formats do that. */
+#ifndef SF_REPLAY_READ_INPUT_INPUT_H
+#define SF_REPLAY_READ_INPUT_INPUT_H
+
+#include "replay/read/stack/stack.h"
+
+struct sf_input_options {
+    const char *sysroot;   /* where the target's / is on this machine; or NULL */
+    const char *java_home; /* where the target's JDK is on this machine; or NULL */
+    bool debuginfod;       /* missing files may be fetched from $DEBUGINFOD_URLS */
+    bool virtual_threads;  /* list unmounted virtual threads too */
+};
+
+struct sf_vm_summary {
+    const char *version; /* "21.0.10+7" */
+    const char *arch;    /* "x86-64", "aarch64", or what else a log names */
+    const char *os;      /* "linux", "macos", "windows" */
+    uint64_t pid;        /* or 0 */
+};
+
+struct sf_crash_line {
+    uint64_t address;
+    char text[96];
+};
+
+#define SF_CRASH_CONTEXT 16
+
+struct sf_crash {
+    const char *signal;  /* "SIGSEGV", "EXCEPTION_ACCESS_VIOLATION" */
+    const char *code;    /* "SEGV_MAPERR" */
+    const char *message; /* what the JVM said, as for a failed check or lack of memory */
+    bool has_address;
+    uint64_t address;                               /* the one that could not be accessed */
+    uint64_t pc;                                    /* or 0 */
+    const char *place;                              /* sf_place_name() of the pc */
+    struct sf_crash_line context[SF_CRASH_CONTEXT]; /* the code around pc, in order */
+    size_t context_count;
+};
+
+struct sf_input_thread {
+    struct sf_thread thread;
+    uint64_t stack_end; /* or 0 */
+    uint64_t tid;       /* or 0 */
+    const char *name;
+    const char *state;     /* java.lang.Thread.State: "RUNNABLE" */
+    const char *vm_state;  /* HotSpot's, without "_thread_": "in_native" */
+    const char *label;     /* why a pack holds it, or which virtual thread it is or carries */
+    uint64_t continuation; /* of an unmounted thread */
+    bool crashed;
+    bool unmounted;                  /* a virtual thread whose frames are all in the heap */
+    const struct sf_stack *stored;   /* a walk that cannot be made again; or NULL */
+    const struct sf_stack *reported; /* the frames that the JVM printed, and their end; or NULL */
+};
+
+struct sf_input;
+
+struct sf_input_ops {
+    /* Makes thread `index` current; a crashed thread comes first. The result lasts until the next
+     * call, and the target's memory is valid for that thread until then. */
+    const struct sf_input_thread *(*thread)(struct sf_input *input, size_t index);
+
+    /* NULL where sf_walk() serves. An input that lacks the JVM's structures walks as far as it can
+     * by itself: it appends frames of SF_ORIGIN_WALKED, perhaps none, and sets the stack's end. The
+     * caller merges in the reported frames. False if memory ran out. */
+    bool (*walk)(struct sf_input *input, const struct sf_input_thread *thread,
+                 struct sf_stack *stack);
+
+    /* Frees what is the reader's own, and the input itself. */
+    void (*close)(struct sf_input *input);
+};
+
+struct sf_input {
+    const struct sf_input_ops *ops;
+    bool numbered;                  /* its threads are snapshots, known by their index */
+    bool native_only;               /* the walker lacks the JVM's structures */
+    bool cut_off;                   /* the file ends early; a note says so */
+    const char *kind;               /* "pack", "core", "hs_err" or "process" */
+    const struct sf_target *target; /* may be NULL if there is an ops->walk */
+    struct sf_walker *walker;       /* for `target`; NULL if there is an ops->walk */
+    size_t thread_count;
+    struct sf_vm_summary vm;
+    const struct sf_crash *crash; /* or NULL */
+    SF_ARRAY(char *) notes;       /* what is missing from the input, and what that costs */
+};
+
+/* Adds a note: one line with no full stop. False if memory ran out. */
+bool sf_input_note(struct sf_input *input, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Frees the notes and the walker, then calls ops->close. Takes NULL. */
+void sf_input_close(struct sf_input *input);
+
+/* Each reader offers a function of this type, and read/open.c picks one by the file's first
+ * bytes. What is neither a pack nor a core goes to the reader of logs. The error names the cause
+ * but not the path. */
+typedef struct sf_input *sf_input_reader(const char *path, const struct sf_input_options *options,
+                                         struct sf_error *error);
+
+#endif

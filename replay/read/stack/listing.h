@@ -1,0 +1,18 @@
+/* The instructions around a pc. */
+#ifndef SF_REPLAY_READ_STACK_LISTING_H
+#define SF_REPLAY_READ_STACK_LISTING_H
+
+#include "core/walk/inspect.h"
+
+#define SF_LISTING_BEFORE 6
+#define SF_LISTING_AFTER 4
+
+struct sf_listing {
+    uint64_t addresses[SF_LISTING_BEFORE + 1 + SF_LISTING_AFTER]; /* in order; one is the pc */
+    size_t count;
+};
+
+/* Lists what comes before the pc only if decoding from the routine's start arrives at it. */
+void sf_list_code(struct sf_walker *walker, uint64_t pc, struct sf_listing *listing);
+
+#endif

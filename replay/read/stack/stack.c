@@ -1,0 +1,62 @@
+#include "replay/read/stack/stack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void sf_stack_deinit(struct sf_stack *stack)
+{
+    for (size_t i = 0; i < stack->strings.count; i++)
+        free(stack->strings.items[i]);
+    free((void *)stack->strings.items);
+    free(stack->frames.items);
+    *stack = (struct sf_stack){0};
+}
+
+bool sf_stack_add(struct sf_stack *stack, const struct sf_stack_frame *frame)
+{
+    struct sf_stack_frame copy = *frame;
+    const char **strings[] = {&copy.names.class_name, &copy.names.name,   &copy.names.signature,
+                              &copy.names.file,       &copy.names.module, &copy.disagreement};
+    size_t size = 0;
+    for (size_t i = 0; i < SF_COUNT_OF(strings); i++) {
+        if (!*strings[i])
+            *strings[i] = "";
+        size += strlen(*strings[i]) + 1;
+    }
+    char *room = malloc(size);
+    if (!room || !sf_array_push(&stack->strings, room)) {
+        free(room);
+        return false;
+    }
+    for (size_t i = 0; i < SF_COUNT_OF(strings); i++) {
+        const char *original = *strings[i];
+        *strings[i] = room;
+        room = stpcpy(room, original) + 1;
+    }
+    if (!frame->disagreement)
+        copy.disagreement = NULL;
+    return sf_array_push(&stack->frames, copy);
+}
+
+bool sf_stack_add_trace(struct sf_stack *stack, struct sf_walker *walker,
+                        const struct sf_trace *trace)
+{
+    stack->end = sf_end_name(trace->end);
+    stack->end_address = trace->end == SF_END_ROOT ? 0 : trace->end_address;
+    for (size_t i = 0; i < trace->count; i++) {
+        struct sf_stack_frame frame = {.frame = trace->frames[i], .origin = SF_ORIGIN_WALKED};
+        sf_describe(walker, &frame.frame, &frame.names);
+        if (!sf_stack_add(stack, &frame))
+            return false;
+    }
+    return true;
+}
+
+bool sf_stack_is_complete(const struct sf_stack *stack)
+{
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        if (stack->frames.items[i].frame.kind == SF_FRAME_GAP)
+            return false;
+    }
+    return stack->end && strcmp(stack->end, sf_end_name(SF_END_ROOT)) == 0;
+}

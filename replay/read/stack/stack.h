@@ -1,0 +1,50 @@
+/* A thread's stack with its names: what the output formats show. Zero-initialise one to start. */
+#ifndef SF_REPLAY_READ_STACK_STACK_H
+#define SF_REPLAY_READ_STACK_STACK_H
+
+#include "core/support/array.h"
+#include "surefoot.h"
+
+/* A thread with more frames ends as "too_deep". */
+#define SF_MAX_FRAMES (1 << 22)
+
+/* Who says that a frame is there. A frame that both found has both bits. */
+enum sf_origin {
+    SF_ORIGIN_WALKED = 1 << 0,
+    SF_ORIGIN_REPORTED = 1 << 1, /* by the JVM, in its log */
+};
+
+/* What is unknown is 0, "" or SF_NO_BCI. frame.found_by and frame.place count only if walked. */
+struct sf_stack_frame {
+    struct sf_frame frame;
+    struct sf_description names;
+    unsigned origin;
+    const char *disagreement; /* what the JVM reported in this place instead; or NULL */
+};
+
+struct sf_stack {
+    SF_ARRAY(struct sf_stack_frame) frames; /* innermost first */
+    const char *end;      /* sf_end_name(), or another lasting string in the same style */
+    uint64_t end_address; /* or 0 */
+    SF_ARRAY(char *) strings;
+};
+
+void sf_stack_deinit(struct sf_stack *stack);
+
+/* Appends a copy of the frame and its strings, where NULL counts as "". False if memory ran out. */
+bool sf_stack_add(struct sf_stack *stack, const struct sf_stack_frame *frame);
+
+/* Names the frames of a walk and appends them, with its end. False if memory ran out. */
+bool sf_stack_add_trace(struct sf_stack *stack, struct sf_walker *walker,
+                        const struct sf_trace *trace);
+
+/* It ends at the root and has no gap. */
+bool sf_stack_is_complete(const struct sf_stack *stack);
+
+static inline bool sf_frame_is_java(const struct sf_frame *frame)
+{
+    return frame->kind != SF_FRAME_STUB && frame->kind != SF_FRAME_NATIVE &&
+           frame->kind != SF_FRAME_GAP;
+}
+
+#endif

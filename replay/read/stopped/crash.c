@@ -1,0 +1,174 @@
+#include "replay/read/stopped/crash.h"
+
+#include "core/hotspot/vm.h"
+#include "replay/read/input/thread_walk.h"
+#include "replay/read/stack/listing.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+/* From a signal trampoline's sp to the siginfo_t in Linux's struct rt_sigframe. */
+#define X86_64_INFO_OFFSET 304
+#define AARCH64_INFO_OFFSET 0
+
+static bool is_fault(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGTRAP;
+}
+
+bool sf_signal_is_fatal(int number)
+{
+    return is_fault(number) || number == SIGABRT || number == SIGSYS || number == SIGQUIT ||
+           number == SIGXCPU || number == SIGXFSZ;
+}
+
+#define CODE(signal, code)                                                                         \
+    {                                                                                              \
+        signal, code, #code                                                                        \
+    }
+
+static const char *code_name(const struct sf_signal_info *info)
+{
+    static const struct {
+        int signal; /* 0 for any */
+        int code;
+        const char *name;
+    } codes[] = {
+        CODE(0, SI_USER),           CODE(0, SI_KERNEL),          CODE(0, SI_QUEUE),
+        CODE(0, SI_TKILL),          CODE(SIGSEGV, SEGV_MAPERR),  CODE(SIGSEGV, SEGV_ACCERR),
+        CODE(SIGSEGV, SEGV_PKUERR), CODE(SIGBUS, BUS_ADRALN),    CODE(SIGBUS, BUS_ADRERR),
+        CODE(SIGBUS, BUS_OBJERR),   CODE(SIGBUS, BUS_MCEERR_AR), CODE(SIGILL, ILL_ILLOPC),
+        CODE(SIGILL, ILL_ILLOPN),   CODE(SIGILL, ILL_PRVOPC),    CODE(SIGFPE, FPE_INTDIV),
+        CODE(SIGFPE, FPE_INTOVF),   CODE(SIGFPE, FPE_FLTDIV),    CODE(SIGFPE, FPE_FLTINV),
+        CODE(SIGTRAP, TRAP_BRKPT),  CODE(SIGTRAP, TRAP_TRACE),
+    };
+    for (size_t i = 0; i < SF_COUNT_OF(codes); i++) {
+        if (codes[i].code == info->code && (!codes[i].signal || codes[i].signal == info->number))
+            return codes[i].name;
+    }
+    return NULL;
+}
+
+static void describe_signal(struct sf_stopped_jvm *jvm, const struct sf_signal_info *info)
+{
+    char name[32];
+    snprintf(name, sizeof name, "SIG%s", sigabbrev_np(info->number));
+    jvm->crash.signal = sf_stopped_jvm_keep(jvm, name);
+    jvm->crash.code = code_name(info);
+    /* A signal that was sent, or a general protection fault, has no address. */
+    jvm->crash.has_address = is_fault(info->number) && info->code > 0 && info->code != SI_KERNEL;
+    jvm->crash.address = jvm->crash.has_address ? info->address : 0;
+}
+
+static void describe_place(struct sf_stopped_jvm *jvm, const struct sf_frame *frame)
+{
+    struct sf_crash *crash = &jvm->crash;
+    struct sf_listing listing;
+    if (!crash->pc)
+        crash->pc = frame->pc;
+    if (frame->kind != SF_FRAME_NATIVE && frame->kind != SF_FRAME_GAP)
+        crash->place = sf_place_name(frame->place);
+    sf_list_code(jvm->input.walker, crash->pc, &listing);
+    for (size_t i = 0; i < listing.count && crash->context_count < SF_CRASH_CONTEXT; i++) {
+        struct sf_inspection inspection;
+        sf_inspect(jvm->input.walker, listing.addresses[i], &inspection);
+        if (inspection.length == 0)
+            continue;
+        struct sf_crash_line *instruction = &crash->context[crash->context_count++];
+        instruction->address = listing.addresses[i];
+        snprintf(instruction->text, sizeof instruction->text, "%.*s",
+                 (int)sizeof instruction->text - 1, inspection.text);
+    }
+}
+
+static bool is_trampoline(const struct sf_stopped_jvm *jvm, const struct sf_stack *stack,
+                          size_t index)
+{
+    const struct sf_frame *frame = &stack->frames.items[index].frame;
+    if (frame->kind != SF_FRAME_NATIVE)
+        return false;
+    if (index + 1 < stack->frames.count &&
+        stack->frames.items[index + 1].frame.found_by == SF_FOUND_BY_SIGNAL_CONTEXT)
+        return true;
+    /* The signal may have interrupted a pc at which the walk found no frame. */
+    const struct sf_module *module = sf_module_at(jvm->target.modules, frame->pc);
+    const struct sf_rule *rule = module ? sf_module_rule(module, frame->pc) : NULL;
+    return rule && rule->kind == SF_RULE_SIGNAL;
+}
+
+/* The outermost one, since the error handler may crash in its turn. */
+static bool describe_handled_signal(struct sf_stopped_jvm *jvm, const struct sf_stack *stack)
+{
+    const struct sf_target *target = &jvm->target;
+    uint64_t info_offset =
+        target->arch == SF_ARCH_X86_64 ? X86_64_INFO_OFFSET : AARCH64_INFO_OFFSET;
+    int32_t pc_offset = sf_arch_info(target->arch)->signal_pc_offset;
+    for (size_t i = stack->frames.count; i-- > 0;) {
+        const struct sf_stack_frame *frame = &stack->frames.items[i];
+        struct sf_signal_info info;
+        if (!is_trampoline(jvm, stack, i) ||
+            !sf_read(&target->memory, frame->frame.sp + info_offset, &info, sizeof info) ||
+            !sf_signal_is_fatal(info.number) ||
+            !sf_read_word(&target->memory, sf_offset(frame->frame.sp, pc_offset), &jvm->crash.pc))
+            continue;
+        describe_signal(jvm, &info);
+        if (i + 1 < stack->frames.count && frame[1].frame.found_by == SF_FOUND_BY_SIGNAL_CONTEXT)
+            describe_place(jvm, &frame[1].frame);
+        return true;
+    }
+    return false;
+}
+
+/* On macOS the frames do not say where the siginfo_t is, so this shows the place alone. */
+static void describe_interruption(struct sf_stopped_jvm *jvm, const struct sf_stack *stack)
+{
+    for (size_t i = stack->frames.count; i-- > 1;) {
+        if (is_trampoline(jvm, stack, i - 1) && stack->frames.items[i].frame.kind != SF_FRAME_GAP) {
+            describe_place(jvm, &stack->frames.items[i].frame);
+            return;
+        }
+    }
+}
+
+bool sf_stopped_jvm_blame(struct sf_stopped_jvm *jvm, size_t index,
+                          const struct sf_signal_info *last)
+{
+    struct sf_input_thread *threads = jvm->threads.items;
+    threads[0].crashed = false;
+    jvm->crash = (struct sf_crash){0};
+    struct sf_input_thread crashed = threads[index];
+    crashed.crashed = true;
+    memmove(threads + 1, threads, index * sizeof *threads);
+    threads[0] = crashed;
+    jvm->input.crash = &jvm->crash;
+
+    struct sf_stack stack = {0};
+    bool walked = sf_input_walk(&jvm->input, &threads[0], &stack);
+    if (sf_walker_vm(jvm->input.walker)->arch->is_darwin) {
+        describe_interruption(jvm, &stack);
+    } else if (!describe_handled_signal(jvm, &stack) && last) {
+        describe_signal(jvm, last);
+        if (is_fault(last->number) && stack.frames.count > 0)
+            describe_place(jvm, &stack.frames.items[0].frame);
+    }
+    sf_stack_deinit(&stack);
+    return walked && !jvm->out_of_memory;
+}
+
+bool sf_blame_aborting_thread(struct sf_stopped_jvm *jvm)
+{
+    for (size_t i = 0; i < jvm->threads.count; i++) {
+        struct sf_stack stack = {0};
+        bool walked = sf_input_walk(&jvm->input, &jvm->threads.items[i], &stack);
+        bool aborts = false;
+        for (size_t at = 0; at < stack.frames.count; at++)
+            aborts |= stack.frames.items[at].frame.kind == SF_FRAME_NATIVE &&
+                      strcmp(stack.frames.items[at].names.name, "abort") == 0;
+        sf_stack_deinit(&stack);
+        if (!walked || aborts)
+            return walked && sf_stopped_jvm_blame(jvm, i, NULL);
+    }
+    return true;
+}

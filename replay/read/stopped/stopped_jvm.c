@@ -1,0 +1,77 @@
+#include "replay/read/stopped/stopped_jvm.h"
+
+#include "core/hotspot/vm.h"
+#include "core/support/error.h"
+#include "core/walk/inspect.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool sf_stopped_jvm_init(struct sf_stopped_jvm *jvm, const char *kind,
+                         const struct sf_input_ops *ops, struct sf_error *error)
+{
+    jvm->input = (struct sf_input){.ops = ops, .kind = kind, .target = &jvm->target};
+    jvm->modules = sf_module_list_create();
+    if (!jvm->modules)
+        return sf_fail_no_memory(error);
+    jvm->target.modules = sf_module_list_modules(jvm->modules);
+    return true;
+}
+
+void sf_stopped_jvm_deinit(struct sf_stopped_jvm *jvm)
+{
+    for (size_t i = 0; i < jvm->strings.count; i++)
+        free(jvm->strings.items[i]);
+    free((void *)jvm->strings.items);
+    free(jvm->threads.items);
+    sf_module_list_destroy(jvm->modules);
+}
+
+const char *sf_stopped_jvm_keep(struct sf_stopped_jvm *jvm, const char *text)
+{
+    if (!*text)
+        return NULL;
+    char *copy = strdup(text);
+    if (copy && sf_array_push(&jvm->strings, copy))
+        return copy;
+    free(copy);
+    jvm->out_of_memory = true;
+    return NULL;
+}
+
+bool sf_stopped_jvm_attach(struct sf_stopped_jvm *jvm)
+{
+    struct sf_input *input = &jvm->input;
+    struct sf_error error;
+    input->vm.arch = sf_arch_info(jvm->target.arch)->name;
+    input->walker = sf_walker_create(&jvm->target, &error);
+    if (!input->walker) {
+        struct sf_error no_memory;
+        input->native_only = true;
+        input->walker = sf_walker_create_native(&jvm->target, &no_memory);
+        return input->walker &&
+               sf_input_note(input, "only native frames are shown: %s",
+                             sf_module_of_jvm(jvm->target.modules)
+                                 ? error.message
+                                 : "libjvm, which describes the JVM's structures, is not at hand");
+    }
+    const struct sf_vm *vm = sf_walker_vm(input->walker);
+    input->vm.version = vm->release[0] ? vm->release : NULL;
+    return true;
+}
+
+bool sf_stopped_jvm_find(const struct sf_stopped_jvm *jvm, uint64_t tid, size_t *index)
+{
+    for (size_t i = 0; tid && i < jvm->threads.count; i++) {
+        if (jvm->threads.items[i].tid == tid) {
+            *index = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct sf_input_thread *sf_stopped_jvm_thread(struct sf_input *input, size_t index)
+{
+    return &((struct sf_stopped_jvm *)input)->threads.items[index];
+}

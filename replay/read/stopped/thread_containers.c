@@ -1,0 +1,179 @@
+#include "replay/read/stopped/thread_containers.h"
+
+#include "core/hotspot/heap.h"
+#include "core/hotspot/method.h"
+#include "core/hotspot/threads.h"
+#include "replay/read/stopped/thread_objects.h"
+
+#include <stdlib.h>
+
+#define MAX_CLASSES (1 << 22)
+#define MAX_REFERENCES (1 << 28)
+
+#define CONTAINERS "jdk/internal/vm/ThreadContainers"
+#define MAP "java/util/concurrent/ConcurrentHashMap"
+
+struct field {
+    const char *holder;
+    const char *name;
+};
+
+static const struct field roots[] = {
+    {CONTAINERS, "CONTAINER_REGISTRY"},
+    {CONTAINERS "$RootContainer$TrackingRootContainer", "VTHREADS"},
+};
+
+/* The only references that are followed, from those roots and from each platform thread. */
+static const struct field links[] = {
+    {"java/lang/ref/Reference", "referent"},
+    {"java/util/concurrent/ThreadPerTaskExecutor", "threads"},
+    {"jdk/internal/vm/SharedThreadContainer", "virtualThreads"},
+    {"java/lang/Thread", "headStackableScopes"},
+    {"jdk/internal/vm/StackableScope", "previous"},
+    {"jdk/internal/misc/ThreadFlock$ThreadContainerImpl", "flock"},
+    {"jdk/internal/misc/ThreadFlock", "threads"},
+    {MAP "$CollectionView", "map"},
+    {MAP, "table"},
+    {MAP, "nextTable"},
+    {MAP "$Node", "key"},
+    {MAP "$Node", "next"},
+    {MAP "$TreeBin", "first"},
+};
+
+struct shape {
+    uint32_t offsets[SF_COUNT_OF(links)]; /* 0 for a link that the class lacks */
+    bool is_table;
+    bool is_virtual_thread;
+};
+
+struct search {
+    const struct sf_vm *vm;
+    struct sf_virtual_thread_list *list;
+    SF_ARRAY(uint64_t) pending;
+    struct sf_map seen;
+    SF_ARRAY(struct shape) shapes;
+    struct sf_map shape_by_class;
+    size_t references;
+};
+
+static bool meet(struct search *search, uint64_t object)
+{
+    return !object || sf_map_find(&search->seen, object) ||
+           (sf_map_put(&search->seen, object, 0) && sf_array_push(&search->pending, object));
+}
+
+static bool follow(struct search *search, uint64_t address)
+{
+    uint64_t object = 0;
+    if (++search->references <= MAX_REFERENCES && sf_heap_reference(search->vm, address, &object))
+        return meet(search, object);
+    search->list->some_unreadable = true;
+    return true;
+}
+
+/* NULL if memory ran out. */
+static const struct shape *shape_of(struct search *search, uint64_t klass)
+{
+    const struct sf_vm *vm = search->vm;
+    const uint64_t *index = sf_map_find(&search->shape_by_class, klass);
+    if (index)
+        return &search->shapes.items[*index];
+    struct shape shape = {
+        .is_table = sf_class_ancestor(vm, klass, "[L" MAP "$Node;") != 0,
+        .is_virtual_thread = sf_class_ancestor(vm, klass, "java/lang/VirtualThread") != 0,
+    };
+    for (size_t i = 0; i < SF_COUNT_OF(links); i++)
+        shape.offsets[i] =
+            sf_class_field(vm, sf_class_ancestor(vm, klass, links[i].holder), links[i].name);
+    if (!sf_map_put(&search->shape_by_class, klass, search->shapes.count) ||
+        !sf_array_push(&search->shapes, shape))
+        return NULL;
+    return &search->shapes.items[search->shapes.count - 1];
+}
+
+static bool visit(struct search *search, uint64_t object)
+{
+    uint64_t klass = 0;
+    if (!sf_object_class(search->vm, object, &klass)) {
+        search->list->some_unreadable = true;
+        return true;
+    }
+    const struct shape *shape = shape_of(search, klass);
+    bool visited =
+        shape && (!shape->is_virtual_thread || sf_array_push(&search->list->objects, object));
+    for (size_t i = 0; visited && i < SF_COUNT_OF(links); i++)
+        visited = !shape->offsets[i] || follow(search, object + shape->offsets[i]);
+
+    struct sf_range table;
+    if (!visited || !shape->is_table || !sf_array_elements(search->vm, object, &table))
+        return visited;
+    size_t step = search->vm->heap.has_narrow_oops ? sizeof(uint32_t) : sizeof(uint64_t);
+    for (uint64_t at = table.start;
+         visited && at < table.end && search->references <= MAX_REFERENCES; at += step)
+        visited = follow(search, at);
+    return visited;
+}
+
+static uint64_t member_word(const struct sf_vm *vm, uint64_t owner, const char *member)
+{
+    const struct sf_vm_entry *entry = sf_vm_table_find(&vm->tables.fields, member);
+    uint64_t word = 0;
+    return entry && sf_read_word(&vm->memory, owner + entry->value, &word) ? word : 0;
+}
+
+static bool meet_class(struct search *search, uint64_t klass)
+{
+    const struct sf_vm *vm = search->vm;
+    uint64_t name = 0;
+    if (!sf_vm_read(vm, SF_KLASS_NAME, klass, &name))
+        return true;
+    search->list->some_untracked |=
+        sf_symbol_equals(vm, name, CONTAINERS "$RootContainer$CountingRootContainer") &&
+        sf_field_object(vm, sf_member_object(vm, klass, "Klass::_java_mirror"),
+                        sf_class_field(vm, klass, "VTHREAD_COUNT"));
+    for (size_t i = 0; i < SF_COUNT_OF(roots); i++) {
+        if (!sf_symbol_equals(vm, name, roots[i].holder))
+            continue;
+        uint64_t statics = sf_member_object(vm, klass, "Klass::_java_mirror");
+        uint32_t offset = sf_class_field(vm, klass, roots[i].name);
+        if (statics && offset)
+            return follow(search, statics + offset);
+        search->list->some_unreadable = true;
+    }
+    return true;
+}
+
+static bool meet_classes(struct search *search)
+{
+    const struct sf_vm *vm = search->vm;
+    size_t count = 0;
+    for (uint64_t loader = member_word(vm, 0, "ClassLoaderDataGraph::_head");
+         loader && ++count < MAX_CLASSES;
+         loader = member_word(vm, loader, "ClassLoaderData::_next")) {
+        for (uint64_t klass = member_word(vm, loader, "ClassLoaderData::_klasses");
+             klass && ++count < MAX_CLASSES; klass = member_word(vm, klass, "Klass::_next_link")) {
+            if (!meet_class(search, klass))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool sf_list_virtual_threads(const struct sf_vm *vm, struct sf_virtual_thread_list *list)
+{
+    if (!sf_vm_table_find(&vm->tables.fields, "JavaThread::_vthread"))
+        return true;
+    struct search search = {.vm = vm, .list = list};
+    struct sf_thread_cursor cursor = {0};
+    struct sf_java_thread thread;
+    bool listed = meet_classes(&search);
+    while (listed && sf_java_thread_next(vm, &cursor, &thread))
+        listed = meet(&search, sf_member_object(vm, thread.address, "JavaThread::_threadObj"));
+    while (listed && search.pending.count > 0)
+        listed = visit(&search, search.pending.items[--search.pending.count]);
+    free(search.pending.items);
+    free(search.shapes.items);
+    sf_map_deinit(&search.seen);
+    sf_map_deinit(&search.shape_by_class);
+    return listed;
+}

@@ -1,0 +1,18 @@
+/* Finds virtual threads where the class library keeps track of them for its own thread dumps. A
+ * search of the whole heap would be slower, and would also meet old copies of moved objects. */
+#ifndef SF_REPLAY_READ_STOPPED_THREAD_CONTAINERS_H
+#define SF_REPLAY_READ_STOPPED_THREAD_CONTAINERS_H
+
+#include "core/hotspot/vm.h"
+
+/* Zero-initialise to start, and free(objects.items) at the end. */
+struct sf_virtual_thread_list {
+    SF_ARRAY(uint64_t) objects; /* each a java.lang.VirtualThread, mounted or not */
+    bool some_unreadable;
+    bool some_untracked; /* -Djdk.trackAllThreads=false */
+};
+
+/* False if memory ran out. */
+bool sf_list_virtual_threads(const struct sf_vm *vm, struct sf_virtual_thread_list *list);
+
+#endif

@@ -1,0 +1,149 @@
+#include "replay/read/stopped/thread_objects.h"
+
+#include "core/hotspot/heap.h"
+
+#include <string.h>
+
+/* Thread.threadStatus holds JVMTI's thread state. */
+enum {
+    STATE_ALIVE = 0x1,
+    STATE_TERMINATED = 0x2,
+    STATE_RUNNABLE = 0x4,
+    STATE_WAITING_INDEFINITELY = 0x10,
+    STATE_WAITING_WITH_TIMEOUT = 0x20,
+    STATE_BLOCKED_ON_MONITOR_ENTER = 0x400,
+};
+
+uint64_t sf_member_object(const struct sf_vm *vm, uint64_t owner, const char *member)
+{
+    const struct sf_vm_entry *entry = sf_vm_table_find(&vm->tables.fields, member);
+    uint64_t handle = 0;
+    uint64_t object = 0;
+    if (!entry || !entry->type)
+        return 0;
+    if (strcmp(entry->type, "OopHandle") != 0)
+        return sf_heap_local(vm, owner + entry->value, &object) ? object : 0;
+    return sf_read_word(&vm->memory, owner + entry->value, &handle) &&
+                   sf_heap_root(vm, handle, &object)
+               ? object
+               : 0;
+}
+
+uint64_t sf_field_object(const struct sf_vm *vm, uint64_t object, uint32_t offset)
+{
+    uint64_t value = 0;
+    return object && offset && sf_heap_reference(vm, object + offset, &value) ? value : 0;
+}
+
+static uint64_t as_class(const struct sf_vm *vm, uint64_t object, const char *name)
+{
+    uint64_t klass = 0;
+    return object && sf_object_class(vm, object, &klass) ? sf_class_ancestor(vm, klass, name) : 0;
+}
+
+static bool meet_thread(struct sf_thread_objects *objects, uint64_t thread)
+{
+    const struct sf_vm *vm = objects->vm;
+    uint64_t klass = as_class(vm, thread, "java/lang/Thread");
+    if (klass && klass != objects->thread_class) {
+        objects->thread_class = klass;
+        objects->name = sf_class_field(vm, klass, "name");
+        objects->id = sf_class_field(vm, klass, "tid");
+        objects->status = sf_class_field(vm, klass, "threadStatus");
+        objects->holder = sf_class_field(vm, klass, "holder");
+    }
+    return klass != 0;
+}
+
+/* The array of a String's characters, and their width. */
+static uint64_t characters_of(struct sf_thread_objects *objects, uint64_t string, size_t *width)
+{
+    const struct sf_vm *vm = objects->vm;
+    uint64_t klass = as_class(vm, string, "java/lang/String");
+    *width = sizeof(uint16_t);
+    if (!klass) /* early updates of JDK 8 keep a thread's name as a char[] */
+        return as_class(vm, string, "[C") ? string : 0;
+    if (klass != objects->string_class) {
+        objects->string_class = klass;
+        objects->value = sf_class_field(vm, klass, "value");
+        objects->coder = sf_class_field(vm, klass, "coder");
+    }
+    uint8_t is_utf16 = 1;
+    if (objects->coder && sf_read_u8(&vm->memory, string + objects->coder, &is_utf16) && !is_utf16)
+        *width = 1;
+    return sf_field_object(vm, string, objects->value);
+}
+
+static char *put_modified_utf8(char *out, unsigned unit)
+{
+    if (unit > 0 && unit < 0x80) {
+        *out++ = (char)unit;
+        return out;
+    }
+    if (unit >= 0x800)
+        *out++ = (char)(0xe0 | unit >> 12);
+    *out++ = (char)((unit >= 0x800 ? 0x80 : 0xc0) | (unit >> 6 & 0x3f));
+    *out++ = (char)(0x80 | (unit & 0x3f));
+    return out;
+}
+
+void sf_thread_object_name(struct sf_thread_objects *objects, uint64_t thread,
+                           char name[SF_THREAD_NAME_SIZE])
+{
+    const struct sf_vm *vm = objects->vm;
+    size_t width = 0;
+    struct sf_range units;
+    char *end = name;
+    if (meet_thread(objects, thread) &&
+        sf_array_elements(
+            vm, characters_of(objects, sf_field_object(vm, thread, objects->name), &width),
+            &units)) {
+        uint16_t unit = 0;
+        for (uint64_t at = units.start; at < units.end && end + 3 < name + SF_THREAD_NAME_SIZE &&
+                                        sf_read(&vm->memory, at, &unit, width);
+             at += width)
+            end = put_modified_utf8(end, unit);
+    }
+    *end = '\0';
+}
+
+/* From JDK 19 on, the status is in an object of its own. */
+static uint64_t status_address(struct sf_thread_objects *objects, uint64_t thread)
+{
+    const struct sf_vm *vm = objects->vm;
+    if (objects->status)
+        return thread + objects->status;
+    uint64_t holder = sf_field_object(vm, thread, objects->holder);
+    uint64_t klass = as_class(vm, holder, "java/lang/Thread$FieldHolder");
+    if (!objects->holder_status)
+        objects->holder_status = sf_class_field(vm, klass, "threadStatus");
+    return klass && objects->holder_status ? holder + objects->holder_status : 0;
+}
+
+const char *sf_thread_object_state(struct sf_thread_objects *objects, uint64_t thread)
+{
+    int32_t status = 0;
+    if (!meet_thread(objects, thread) ||
+        !sf_read_i32(&objects->vm->memory, status_address(objects, thread), &status))
+        return NULL;
+    if (status & STATE_RUNNABLE)
+        return "RUNNABLE";
+    if (status & STATE_BLOCKED_ON_MONITOR_ENTER)
+        return "BLOCKED";
+    if (status & STATE_WAITING_INDEFINITELY)
+        return "WAITING";
+    if (status & STATE_WAITING_WITH_TIMEOUT)
+        return "TIMED_WAITING";
+    if (status & STATE_TERMINATED)
+        return "TERMINATED";
+    return status & STATE_ALIVE ? "RUNNABLE" : "NEW";
+}
+
+uint64_t sf_thread_object_id(struct sf_thread_objects *objects, uint64_t thread)
+{
+    uint64_t id = 0;
+    return meet_thread(objects, thread) && objects->id &&
+                   sf_read_word(&objects->vm->memory, thread + objects->id, &id)
+               ? id
+               : 0;
+}

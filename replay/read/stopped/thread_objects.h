@@ -1,0 +1,35 @@
+/* Names and states, from java.lang.Thread objects. */
+#ifndef SF_REPLAY_READ_STOPPED_THREAD_OBJECTS_H
+#define SF_REPLAY_READ_STOPPED_THREAD_OBJECTS_H
+
+#include "core/hotspot/vm.h"
+
+/* A longer name is cut. */
+#define SF_THREAD_NAME_SIZE 4096
+
+/* Field offsets, looked up from the first objects met. Zero-initialise one, and set `vm`. */
+struct sf_thread_objects {
+    const struct sf_vm *vm;
+    uint64_t thread_class;
+    uint32_t name, id, status, holder, holder_status;
+    uint64_t string_class;
+    uint32_t value, coder;
+};
+
+/* The object in a member of a JavaThread or a Klass, such as "JavaThread::_threadObj"; or 0. */
+uint64_t sf_member_object(const struct sf_vm *vm, uint64_t owner, const char *member);
+
+/* The object in a field; or 0, also if `offset` is. */
+uint64_t sf_field_object(const struct sf_vm *vm, uint64_t object, uint32_t offset);
+
+/* In modified UTF-8. Empty if it cannot be read. */
+void sf_thread_object_name(struct sf_thread_objects *objects, uint64_t thread,
+                           char name[SF_THREAD_NAME_SIZE]);
+
+/* A platform thread's Thread.State, or NULL. */
+const char *sf_thread_object_state(struct sf_thread_objects *objects, uint64_t thread);
+
+/* Thread.threadId(), or 0. */
+uint64_t sf_thread_object_id(struct sf_thread_objects *objects, uint64_t thread);
+
+#endif

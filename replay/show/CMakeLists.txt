@@ -1,0 +1,10 @@
+add_library(sf_show STATIC
+  explain.c
+  input.c
+  junit.c
+  markup.c
+  message.c
+  rule_text.c
+  stack_json.c
+  stack_text.c)
+target_link_libraries(sf_show PUBLIC sf_read)

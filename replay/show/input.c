@@ -1,0 +1,64 @@
+#include "replay/show/input.h"
+
+#include "replay/read/input/thread_walk.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum sf_result sf_close_and_print_notes(struct sf_input *input, enum sf_result status)
+{
+    if (!input)
+        return status;
+    struct sf_input notes_holder = {.notes = input->notes};
+    if (input->cut_off)
+        status = SF_RESULT_UNUSABLE;
+    memset(&input->notes, 0, sizeof input->notes);
+    sf_input_close(input);
+    for (size_t i = 0; i < notes_holder.notes.count; i++) {
+        sf_message("%s", notes_holder.notes.items[i]);
+        free(notes_holder.notes.items[i]);
+    }
+    free((void *)notes_holder.notes.items);
+    return status;
+}
+
+/* False if memory ran out. */
+static bool show_threads(const struct sf_selection *selection, struct sf_input *input,
+                         const struct sf_format *format, FILE *stream, bool *complete)
+{
+    struct sf_output output = {stream, input, 0};
+    struct sf_walked_thread walked = {0};
+    bool shown = format->begin(&output);
+    while (shown && !ferror(stream) &&
+           (walked.thread = sf_selection_next(selection, input, &walked.index))) {
+        shown =
+            sf_input_walk(input, walked.thread, &walked.stack) && format->thread(&output, &walked);
+        *complete &= sf_stack_is_complete(&walked.stack);
+        sf_stack_deinit(&walked.stack);
+        output.shown++;
+        walked.index++;
+    }
+    *complete &= output.shown > 0;
+    return shown && (!format->end || format->end(&output));
+}
+
+enum sf_result sf_show_and_close(struct sf_input *input, const struct sf_selection *selection,
+                                 const struct sf_format *format)
+{
+    /* A JVM that is held must not wait for whoever reads the output. */
+    char *held = NULL;
+    size_t held_size = 0;
+    FILE *stream = strcmp(input->kind, "process") == 0 ? open_memstream(&held, &held_size) : stdout;
+    bool complete = true;
+    bool shown = stream && show_threads(selection, input, format, stream, &complete);
+    if (stream && stream != stdout)
+        shown &= fclose(stream) == 0;
+    enum sf_result status =
+        sf_close_and_print_notes(input, complete ? SF_RESULT_OK : SF_RESULT_PARTIAL);
+    if (held)
+        fwrite(held, 1, held_size, stdout);
+    free(held);
+    if (!shown)
+        sf_message("out of memory");
+    return shown ? status : SF_RESULT_UNUSABLE;
+}

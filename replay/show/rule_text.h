@@ -1,0 +1,14 @@
+#ifndef SF_REPLAY_SHOW_RULE_TEXT_H
+#define SF_REPLAY_SHOW_RULE_TEXT_H
+
+#include "core/walk/rule.h"
+
+#include <stdio.h>
+
+/* "rsp+16" or "[cfa-8]", where cfa is the caller's sp. */
+void sf_print_location(FILE *stream, const struct sf_arch_info *arch, struct sf_location location);
+
+/* "cfa=rsp+16 ra=[cfa-8] rbp=[cfa-16]". Leaves out registers that are unchanged or unknown. */
+void sf_print_rule(FILE *stream, const struct sf_arch_info *arch, const struct sf_rule *rule);
+
+#endif

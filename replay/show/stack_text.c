@@ -1,0 +1,167 @@
+/* Stacks as text that reads like jstack's or gdb's. */
+#include "replay/show/stack_text.h"
+
+#include "replay/read/base/clean_text.h"
+#include "replay/read/stack/frame_text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Prints nothing if there is no text. */
+static void print_between(FILE *stream, const char *before, const char *text, const char *after)
+{
+    if (!text)
+        return;
+    fputs(before, stream);
+    sf_text_print(stream, text);
+    fputs(after, stream);
+}
+
+static void print_crash(FILE *stream, const struct sf_crash *crash)
+{
+    fputs("Crashed", stream);
+    print_between(stream, " with ", crash->signal, "");
+    print_between(stream, " (", crash->code, ")");
+    if (crash->has_address)
+        fprintf(stream, " on address 0x%" PRIx64, crash->address);
+    if (crash->pc)
+        fprintf(stream, " at pc 0x%" PRIx64, crash->pc);
+    print_between(stream, ", in the ", crash->place, "");
+    fputc('\n', stream);
+    print_between(stream, "  ", crash->message, "\n");
+    for (size_t i = 0; i < crash->context_count; i++) {
+        const struct sf_crash_line *instruction = &crash->context[i];
+        fprintf(stream, "  %s 0x%016" PRIx64, instruction->address == crash->pc ? "=>" : "  ",
+                instruction->address);
+        print_between(stream, "  ", instruction->text, "\n");
+    }
+}
+
+bool sf_print_summary(const struct sf_output *output)
+{
+    const struct sf_input *input = output->input;
+    FILE *stream = output->stream;
+    fputs("JVM", stream);
+    print_between(stream, " ", input->vm.version, "");
+    print_between(stream, ", ", input->vm.os, "");
+    print_between(stream, input->vm.os ? " " : ", ", input->vm.arch, "");
+    if (input->vm.pid)
+        fprintf(stream, ", pid %" PRIu64, input->vm.pid);
+    fprintf(stream, " (%s, %zu %s%s)\n", input->kind, input->thread_count,
+            input->numbered ? "snapshot" : "thread", input->thread_count == 1 ? "" : "s");
+    if (input->crash)
+        print_crash(stream, input->crash);
+    return true;
+}
+
+void sf_print_thread_title(const struct sf_output *output, const struct sf_walked_thread *walked)
+{
+    const struct sf_input_thread *thread = walked->thread;
+    FILE *stream = output->stream;
+    fputc('\n', stream);
+    if (output->input->numbered)
+        fprintf(stream, "Snapshot %zu: ", walked->index);
+    print_between(stream, "\"", thread->name, "\"");
+    if (!thread->name)
+        fputs("(unnamed)", stream);
+    if (thread->tid)
+        fprintf(stream, " tid=%" PRIu64, thread->tid);
+    if (thread->unmounted)
+        fputs(" virtual, unmounted", stream);
+    print_between(stream, " ", thread->state, "");
+    print_between(stream, " (", thread->vm_state, ")");
+    print_between(stream, " [", thread->label, "]");
+    fputs(thread->crashed ? " crashed\n" : "\n", stream);
+}
+
+/* An inlined frame shares all of this with its compiled frame, and shows only the doubt. */
+static void print_evidence(FILE *stream, const struct sf_stack_frame *shown)
+{
+    const struct sf_frame *frame = &shown->frame;
+    bool is_approximate = frame->flags & SF_FRAME_APPROXIMATE;
+    bool is_inferred = frame->flags & SF_FRAME_INFERRED;
+    if (!(shown->origin & SF_ORIGIN_WALKED)) {
+        fputs(is_approximate ? "  [reported, approximate]" : "  [reported]", stream);
+        return;
+    }
+    if (frame->kind == SF_FRAME_INLINED) {
+        if (is_approximate || is_inferred)
+            fputs(is_approximate ? "  [approximate]" : "  [inferred]", stream);
+        return;
+    }
+    fprintf(stream, "  [%s", sf_found_by_name(frame->found_by));
+    if (frame->place != SF_PLACE_BODY)
+        fprintf(stream, ", %s", sf_place_name(frame->place));
+    if (is_approximate)
+        fputs(", approximate", stream);
+    if (frame->flags & SF_FRAME_FROZEN)
+        fputs(", frozen", stream);
+    if (is_inferred)
+        fputs(", inferred", stream);
+    fputs(shown->origin & SF_ORIGIN_REPORTED ? ", also reported]" : "]", stream);
+}
+
+/* Marks where the stack changes hands, above the first of the frames that share a pc. */
+static void print_boundary(FILE *stream, const struct sf_stack *stack, size_t number)
+{
+    const struct sf_stack_frame *frame = &stack->frames.items[number];
+    if (number > 0 && frame[-1].frame.kind == SF_FRAME_INLINED)
+        return;
+    if (frame->frame.flags & SF_FRAME_CARRIER)
+        fputs("       --- carrier thread ---\n", stream);
+    if (frame->frame.found_by == SF_FOUND_BY_SIGNAL_CONTEXT)
+        fputs("       --- signal handler called ---\n", stream);
+}
+
+static void print_doubt(FILE *stream, const struct sf_stack_frame *shown)
+{
+    char name[SF_FRAME_TEXT_SIZE];
+    if (shown->frame.kind != SF_FRAME_COMPILED || !(shown->frame.flags & SF_FRAME_APPROXIMATE))
+        return;
+    sf_frame_name(&shown->frame, &shown->names, name, sizeof name);
+    print_between(stream, "       ! no debug record is for this very pc: only ",
+                  name[0] ? name : "the compiled method",
+                  " is certain, not its line or what is inlined in it\n");
+}
+
+void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number)
+{
+    const struct sf_stack_frame *frame = &stack->frames.items[number];
+    print_boundary(stream, stack, number);
+    char text[SF_FRAME_TEXT_SIZE];
+    sf_frame_text(&frame->frame, &frame->names, text, sizeof text);
+    if (frame->frame.kind == SF_FRAME_GAP) {
+        fprintf(stream, "  #%-3zu --- %s ---\n", number, text);
+        return;
+    }
+    char pc[sizeof "0x0123456789abcdef"] = "";
+    if (frame->frame.pc && frame->frame.kind != SF_FRAME_INLINED)
+        snprintf(pc, sizeof pc, "0x%016" PRIx64, frame->frame.pc);
+    fprintf(stream, "  #%-3zu %-18s %-*s %s", number, pc, SF_FRAME_LABEL_WIDTH,
+            sf_frame_label(&frame->frame), text);
+    print_evidence(stream, frame);
+    fputc('\n', stream);
+    print_doubt(stream, frame);
+    print_between(stream, "       ! the JVM reported: ", frame->disagreement, "\n");
+}
+
+void sf_print_end(FILE *stream, const struct sf_stack *stack)
+{
+    if (strcmp(stack->end, sf_end_name(SF_END_ROOT)) == 0)
+        return;
+    print_between(stream, "  Incomplete: ", stack->end, "");
+    if (stack->end_address)
+        fprintf(stream, " at 0x%" PRIx64, stack->end_address);
+    fputc('\n', stream);
+}
+
+static bool print_thread(const struct sf_output *output, const struct sf_walked_thread *walked)
+{
+    sf_print_thread_title(output, walked);
+    for (size_t i = 0; i < walked->stack.frames.count; i++)
+        sf_print_frame(output->stream, &walked->stack, i);
+    sf_print_end(output->stream, &walked->stack);
+    return true;
+}
+
+const struct sf_format sf_text_format = {sf_print_summary, print_thread, NULL};

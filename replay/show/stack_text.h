@@ -1,0 +1,12 @@
+/* The parts of the text format. */
+#ifndef SF_REPLAY_SHOW_STACK_TEXT_H
+#define SF_REPLAY_SHOW_STACK_TEXT_H
+
+#include "replay/show/format.h"
+
+bool sf_print_summary(const struct sf_output *output);
+void sf_print_thread_title(const struct sf_output *output, const struct sf_walked_thread *walked);
+void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number);
+void sf_print_end(FILE *stream, const struct sf_stack *stack);
+
+#endif

@@ -1,0 +1,18 @@
+add_library(sf_validate STATIC
+  battery.c
+  child.c
+  comparison.c
+  crash_round_trip.c
+  identify.c
+  jfr_samples.c
+  plan.c
+  report_files.c
+  report_page.c
+  report_text.c
+  run_result.c
+  survey.c
+  validate.c
+  validation.c)
+target_link_libraries(sf_validate PUBLIC sf_show PRIVATE sf_session)
+
+add_subdirectory(tests)
