@@ -21,7 +21,6 @@ add_library(sf_corpus STATIC
   pack/reader.c
   pack/select.c
   pack/writer.c)
-target_include_directories(sf_corpus PUBLIC .)
 target_link_libraries(sf_corpus PUBLIC sf_core PRIVATE PkgConfig::pack_libraries)
 
 sf_add_unit_test(pack_test SOURCES tests/pack_test.c LIBRARIES sf_corpus)

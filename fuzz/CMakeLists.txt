@@ -6,7 +6,6 @@ separate_arguments(engine UNIX_COMMAND "${SUREFOOT_FUZZING_ENGINE}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
 set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
-include_directories(.)
 
 add_library(sf_damage STATIC walk/exercise.c walk/recipe.c walk/subject.c)
 target_link_libraries(sf_damage PUBLIC sf_corpus)

@@ -1,4 +1,4 @@
-#include "capture/capturer.h"
+#include "corpus/capture/capturer.h"
 
 #include "core/support/error.h"
 

@@ -3,7 +3,7 @@
 #ifndef SF_CORPUS_CAPTURE_H
 #define SF_CORPUS_CAPTURE_H
 
-#include "pack/writer.h"
+#include "corpus/pack/writer.h"
 
 struct sf_capturer;
 

@@ -2,11 +2,11 @@
 #ifndef SF_CORPUS_CAPTURE_CAPTURER_H
 #define SF_CORPUS_CAPTURE_CAPTURER_H
 
-#include "capture/capture.h"
-#include "capture/pages.h"
-#include "capture/scrub.h"
 #include "core/analysis/flow.h"
 #include "core/hotspot/code_cache.h"
+#include "corpus/capture/capture.h"
+#include "corpus/capture/pages.h"
+#include "corpus/capture/scrub.h"
 
 struct sf_ranges {
     struct sf_range *items;

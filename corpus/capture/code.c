@@ -1,5 +1,5 @@
 /* The code that a word may point into. */
-#include "capture/capturer.h"
+#include "corpus/capture/capturer.h"
 
 #include "core/hotspot/nmethod.h"
 #include "core/hotspot/unsigned5.h"

@@ -1,6 +1,6 @@
 /* A mounted virtual thread's frozen frames. Of the Java heap, only object headers, the references
  * that lead to the chunks, and the scrubbed chunks are kept. */
-#include "capture/capturer.h"
+#include "corpus/capture/capturer.h"
 
 #include "core/hotspot/chunks.h"
 #include "core/hotspot/heap.h"

@@ -1,6 +1,6 @@
 /* The JVM's tables, variables, interpreter and list of stubs. Structures in the C heap are copied
  * member by member, since their padding holds whatever was there before. */
-#include "capture/capturer.h"
+#include "corpus/capture/capturer.h"
 
 #include "core/hotspot/stubs.h"
 

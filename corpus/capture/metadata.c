@@ -1,5 +1,5 @@
 /* The Method that a word may be, and what names it. */
-#include "capture/capturer.h"
+#include "corpus/capture/capturer.h"
 
 #include "core/hotspot/method.h"
 

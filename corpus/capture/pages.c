@@ -1,4 +1,4 @@
-#include "capture/pages.h"
+#include "corpus/capture/pages.h"
 
 #include "core/walk/memory.h"
 

@@ -1,4 +1,4 @@
-#include "capture/scrub.h"
+#include "corpus/capture/scrub.h"
 
 #include <stdlib.h>
 #include <string.h>

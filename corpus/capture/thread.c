@@ -1,5 +1,5 @@
 /* A thread's stack, and the JVM's records of it. */
-#include "capture/capturer.h"
+#include "corpus/capture/capturer.h"
 
 #include "core/hotspot/threads.h"
 

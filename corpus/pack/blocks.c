@@ -1,8 +1,8 @@
-#include "pack/blocks.h"
+#include "corpus/pack/blocks.h"
 
 #include "core/support/error.h"
-#include "pack/format.h"
-#include "pack/reader.h"
+#include "corpus/pack/format.h"
+#include "corpus/pack/reader.h"
 
 #include <errno.h>
 #include <stdlib.h>

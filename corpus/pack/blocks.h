@@ -2,7 +2,7 @@
 #ifndef SF_CORPUS_PACK_BLOCKS_H
 #define SF_CORPUS_PACK_BLOCKS_H
 
-#include "pack/codec.h"
+#include "corpus/pack/codec.h"
 #include "surefoot.h"
 
 struct sf_block_writer {

@@ -1,4 +1,4 @@
-#include "pack/codec.h"
+#include "corpus/pack/codec.h"
 
 #include <string.h>
 

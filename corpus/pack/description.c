@@ -1,6 +1,6 @@
-#include "pack/description.h"
+#include "corpus/pack/description.h"
 
-#include "pack/format.h"
+#include "corpus/pack/format.h"
 
 #include <json.h>
 

@@ -1,6 +1,6 @@
-#include "pack/encoder.h"
+#include "corpus/pack/encoder.h"
 
-#include "pack/format.h"
+#include "corpus/pack/format.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 
 #include "core/support/map.h"
 #include "core/walk/modules.h"
-#include "pack/id_set.h"
-#include "snapshot.h"
+#include "corpus/pack/id_set.h"
+#include "corpus/snapshot.h"
 
 /* Entries of one kind, numbered in the order in which they were first written. */
 struct sf_intern_table {

@@ -1,4 +1,4 @@
-#include "pack/id_set.h"
+#include "corpus/pack/id_set.h"
 
 #include "core/support/hints.h"
 

@@ -2,7 +2,7 @@
 #ifndef SF_CORPUS_PACK_ID_SET_H
 #define SF_CORPUS_PACK_ID_SET_H
 
-#include "pack/codec.h"
+#include "corpus/pack/codec.h"
 
 /* One bit for each number. Zero-initialise one, and free(set.items) at the end. */
 struct sf_id_set {

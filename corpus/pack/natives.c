@@ -1,6 +1,6 @@
-#include "pack/natives.h"
+#include "corpus/pack/natives.h"
 
-#include "pack/format.h"
+#include "corpus/pack/format.h"
 
 #include <stdlib.h>
 #include <string.h>

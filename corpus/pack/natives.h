@@ -3,7 +3,7 @@
 #define SF_CORPUS_PACK_NATIVES_H
 
 #include "core/walk/modules.h"
-#include "pack/id_set.h"
+#include "corpus/pack/id_set.h"
 
 struct sf_pack_module {
     struct sf_module module;

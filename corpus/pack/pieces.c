@@ -1,7 +1,7 @@
-#include "pack/pieces.h"
+#include "corpus/pack/pieces.h"
 
 #include "core/walk/memory.h"
-#include "pack/format.h"
+#include "corpus/pack/format.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #define SF_CORPUS_PACK_PIECES_H
 
 #include "core/support/map.h"
-#include "pack/id_set.h"
-#include "pack/trail.h"
+#include "corpus/pack/id_set.h"
+#include "corpus/pack/trail.h"
 
 struct sf_piece {
     uint64_t address;

@@ -1,11 +1,11 @@
-#include "pack/reader.h"
+#include "corpus/pack/reader.h"
 
 #include "core/support/error.h"
-#include "pack/description.h"
-#include "pack/entries.h"
-#include "pack/format.h"
-#include "pack/natives.h"
-#include "pack/pieces.h"
+#include "corpus/pack/description.h"
+#include "corpus/pack/entries.h"
+#include "corpus/pack/format.h"
+#include "corpus/pack/natives.h"
+#include "corpus/pack/pieces.h"
 
 #include <json.h>
 #include <stdlib.h>

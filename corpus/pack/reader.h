@@ -8,8 +8,8 @@
 #ifndef SF_CORPUS_PACK_READER_H
 #define SF_CORPUS_PACK_READER_H
 
-#include "pack/trail.h"
-#include "snapshot.h"
+#include "corpus/pack/trail.h"
+#include "corpus/snapshot.h"
 
 struct sf_pack;
 

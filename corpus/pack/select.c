@@ -1,4 +1,4 @@
-#include "pack/select.h"
+#include "corpus/pack/select.h"
 
 #include "core/support/error.h"
 #include "core/walk/arch.h"

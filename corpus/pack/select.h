@@ -2,8 +2,8 @@
 #ifndef SF_CORPUS_PACK_SELECT_H
 #define SF_CORPUS_PACK_SELECT_H
 
-#include "pack/reader.h"
-#include "pack/writer.h"
+#include "corpus/pack/reader.h"
+#include "corpus/pack/writer.h"
 
 /* Writes a finished, compact pack with the same description. Ascending indices give the smallest
  * file. Changes the current snapshot. */

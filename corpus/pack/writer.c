@@ -1,10 +1,10 @@
-#include "pack/writer.h"
+#include "corpus/pack/writer.h"
 
 #include "core/support/error.h"
-#include "pack/blocks.h"
-#include "pack/description.h"
-#include "pack/encoder.h"
-#include "pack/format.h"
+#include "corpus/pack/blocks.h"
+#include "corpus/pack/description.h"
+#include "corpus/pack/encoder.h"
+#include "corpus/pack/format.h"
 
 #include <errno.h>
 #include <fcntl.h>

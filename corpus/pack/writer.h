@@ -4,7 +4,7 @@
 #define SF_CORPUS_PACK_WRITER_H
 
 #include "core/walk/modules.h"
-#include "snapshot.h"
+#include "corpus/snapshot.h"
 
 struct sf_pack_options {
     enum sf_arch arch;

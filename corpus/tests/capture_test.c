@@ -1,7 +1,7 @@
 /* Capture and the scrub lose nothing: a snapshot walks exactly as the stopped JVM did. */
-#include "capture/capture.h"
-#include "tests/jvm.h"
-#include "tests/scratch.h"
+#include "corpus/capture/capture.h"
+#include "corpus/tests/jvm.h"
+#include "corpus/tests/scratch.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* A pack that was cut off keeps its finished snapshots; any other damage is named. */
 #include "core/walk/memory.h"
-#include "pack/blocks.h"
-#include "pack/format.h"
-#include "tests/scratch.h"
+#include "corpus/pack/blocks.h"
+#include "corpus/pack/format.h"
+#include "corpus/tests/scratch.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "tests/jvm.h"
+#include "corpus/tests/jvm.h"
 
 #include "core/hotspot/threads.h"
-#include "tests/scratch.h"
+#include "corpus/tests/scratch.h"
 
 #include <elf.h>
 #include <signal.h>

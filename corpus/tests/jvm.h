@@ -3,8 +3,8 @@
 #define SF_CORPUS_TESTS_JVM_H
 
 #include "core/hotspot/vm.h"
+#include "corpus/snapshot.h"
 #include "image/process.h"
-#include "snapshot.h"
 
 struct test_jvm {
     pid_t pid;

@@ -1,7 +1,7 @@
 /* What is written to a pack comes back, and nothing else does. */
 #include "core/support/array.h"
 #include "core/walk/memory.h"
-#include "tests/scratch.h"
+#include "corpus/tests/scratch.h"
 
 #include <string.h>
 

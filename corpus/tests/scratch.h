@@ -2,7 +2,7 @@
 #ifndef SF_CORPUS_TESTS_SCRATCH_H
 #define SF_CORPUS_TESTS_SCRATCH_H
 
-#include "pack/select.h"
+#include "corpus/pack/select.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

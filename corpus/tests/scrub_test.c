@@ -1,5 +1,5 @@
-#include "capture/scrub.h"
-#include "tests/scratch.h"
+#include "corpus/capture/scrub.h"
+#include "corpus/tests/scratch.h"
 
 #include <string.h>
 

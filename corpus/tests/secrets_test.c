@@ -1,8 +1,8 @@
 /* A real JVM is given secrets. A raw pack has each of them, and a scrubbed pack has none. */
-#include "capture/capture.h"
-#include "pack/blocks.h"
-#include "tests/jvm.h"
-#include "tests/scratch.h"
+#include "corpus/capture/capture.h"
+#include "corpus/pack/blocks.h"
+#include "corpus/tests/jvm.h"
+#include "corpus/tests/scratch.h"
 
 #include <spawn.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Offers a target's libFuzzer mutator to AFL++, which loads it as a library. */
-#include "engine/random.h"
-#include "engine/target.h"
+#include "fuzz/engine/random.h"
+#include "fuzz/engine/target.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
  *
  * Runs each input, then N blind mutations of them. An input that fails is left in ./crash-input. */
 #include "core/support/array.h"
-#include "engine/random.h"
-#include "engine/target.h"
+#include "fuzz/engine/random.h"
+#include "fuzz/engine/target.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -1,8 +1,8 @@
 /* Decodes and analyses any bytes as machine code, for each architecture. */
-#include "targets/code.h"
+#include "fuzz/targets/code.h"
 
 #include "core/analysis/flow.h"
-#include "engine/target.h"
+#include "fuzz/engine/target.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Reads any bytes as `surefoot walk` would. Built once for cores and once for hs_err logs, which
  * differ in their seeds. */
-#include "engine/target.h"
-#include "targets/show.h"
+#include "fuzz/engine/target.h"
+#include "fuzz/targets/show.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* Parses any bytes as the output of jstack. */
 #include "session/jstack.h"
-#include "engine/target.h"
+#include "fuzz/engine/target.h"
 
 #include <string.h>
 

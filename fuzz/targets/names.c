@@ -1,5 +1,5 @@
 /* Parses any bytes as a line of /proc/PID/maps, and as a symbol to demangle. */
-#include "engine/target.h"
+#include "fuzz/engine/target.h"
 #include "image/demangle.h"
 #include "image/mappings.h"
 

@@ -1,9 +1,9 @@
 /* Reads any bytes as a pack. The target adds valid checksums and compression, so that mutations
  * reach the entries. An input that starts with zstd's magic is the compressed stream instead. */
-#include "engine/target.h"
-#include "pack/format.h"
-#include "pack/select.h"
-#include "targets/show.h"
+#include "corpus/pack/format.h"
+#include "corpus/pack/select.h"
+#include "fuzz/engine/target.h"
+#include "fuzz/targets/show.h"
 
 #include <string.h>
 #include <zlib.h>

@@ -1,6 +1,6 @@
-#include "targets/show.h"
+#include "fuzz/targets/show.h"
 
-#include "engine/target.h"
+#include "fuzz/engine/target.h"
 #include "replay/read/input/thread_walk.h"
 #include "replay/read/open.h"
 #include "replay/show/format.h"

@@ -1,11 +1,11 @@
 /* Walks a damaged snapshot of the corpus, and holds the walker to its promises. */
-#include "capture/capture.h"
 #include "core/hotspot/threads.h"
 #include "core/walk/inspect.h"
-#include "engine/random.h"
-#include "engine/target.h"
-#include "walk/exercise.h"
-#include "walk/subject.h"
+#include "corpus/capture/capture.h"
+#include "fuzz/engine/random.h"
+#include "fuzz/engine/target.h"
+#include "fuzz/walk/exercise.h"
+#include "fuzz/walk/subject.h"
 
 #include <inttypes.h>
 

@@ -1,10 +1,10 @@
 /* Usage: allocation_test FILE...
  * Makes one of Surefoot's allocations fail at a time, while it shows each file, and while it
  * captures and selects from a pack. The sanitizers watch the error paths for faults and leaks. */
-#include "capture/capture.h"
-#include "engine/target.h"
-#include "pack/select.h"
-#include "targets/show.h"
+#include "corpus/capture/capture.h"
+#include "corpus/pack/select.h"
+#include "fuzz/engine/target.h"
+#include "fuzz/targets/show.h"
 
 static unsigned long countdown;
 

@@ -1,6 +1,6 @@
-#include "tools/core_seed.h"
+#include "fuzz/tools/core_seed.h"
 
-#include "engine/target.h"
+#include "fuzz/engine/target.h"
 
 #include <elf.h>
 #include <fcntl.h>

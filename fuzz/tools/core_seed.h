@@ -1,7 +1,7 @@
 #ifndef SF_FUZZ_CORE_SEED_H
 #define SF_FUZZ_CORE_SEED_H
 
-#include "pack/codec.h"
+#include "corpus/pack/codec.h"
 
 /* A core small enough to fuzz: two threads that stand in a library which is named libjvm.so. */
 struct sf_buffer sf_core_seed(const char *library_path);

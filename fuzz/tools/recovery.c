@@ -1,9 +1,9 @@
 /* Usage: recovery [TRIALS]. Corrupts one stack word that a walk read, in each snapshot that walks
  * to its root, TRIALS times for each kind of value. Prints how much of the stack is still found,
  * and how often a walk claims its root with a false method. Fails if that is above its goal. */
-#include "engine/random.h"
-#include "engine/target.h"
-#include "walk/subject.h"
+#include "fuzz/engine/random.h"
+#include "fuzz/engine/target.h"
+#include "fuzz/walk/subject.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "walk/exercise.h"
+#include "fuzz/walk/exercise.h"
 
 #include "core/hotspot/method.h"
 #include "core/hotspot/threads.h"
 #include "core/walk/inspect.h"
-#include "engine/target.h"
+#include "fuzz/engine/target.h"
 
 #include <string.h>
 

@@ -2,10 +2,10 @@
  * picks a kind of memory, so that the few words of stack get as much as the many bytes of code. */
 #include "core/hotspot/nmethod.h"
 #include "core/hotspot/unsigned5.h"
-#include "engine/random.h"
-#include "engine/target.h"
-#include "walk/exercise.h"
-#include "walk/subject.h"
+#include "fuzz/engine/random.h"
+#include "fuzz/engine/target.h"
+#include "fuzz/walk/exercise.h"
+#include "fuzz/walk/subject.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "walk/recipe.h"
+#include "fuzz/walk/recipe.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
-#include "walk/subject.h"
+#include "fuzz/walk/subject.h"
 
 #include "core/walk/inspect.h"
-#include "engine/target.h"
+#include "fuzz/engine/target.h"
 
 #include <glob.h>
 #include <libgen.h>

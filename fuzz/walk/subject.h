@@ -3,8 +3,8 @@
 #define SF_FUZZ_SUBJECT_H
 
 #include "core/hotspot/vm.h"
-#include "pack/reader.h"
-#include "walk/recipe.h"
+#include "corpus/pack/reader.h"
+#include "fuzz/walk/recipe.h"
 
 #define SF_FUZZ_FRAMES 512
 #define SF_LOGGED_READS (1U << 15)

@@ -5,7 +5,7 @@
 #ifndef SF_JUDGE_JUDGE_H
 #define SF_JUDGE_JUDGE_H
 
-#include "snapshot.h"
+#include "corpus/snapshot.h"
 
 /* Best first. */
 enum sf_verdict {

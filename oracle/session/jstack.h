@@ -3,7 +3,7 @@
 #define SF_SESSION_JSTACK_H
 
 #include "core/support/array.h"
-#include "snapshot.h"
+#include "corpus/snapshot.h"
 
 #include <sys/types.h>
 

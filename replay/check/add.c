@@ -1,6 +1,6 @@
 #include "replay/check/add.h"
 
-#include "pack/select.h"
+#include "corpus/pack/select.h"
 #include "replay/check/baseline.h"
 #include "replay/check/pack_paths.h"
 #include "replay/check/shapes.h"

@@ -1,7 +1,7 @@
 #include "replay/check/live_run.h"
 
-#include "capture/capture.h"
 #include "core/support/error.h"
+#include "corpus/capture/capture.h"
 #include "image/process.h"
 #include "replay/check/score_report.h"
 #include "replay/check/side_by_side.h"

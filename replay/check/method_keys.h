@@ -3,7 +3,7 @@
 #ifndef SF_REPLAY_CHECK_METHOD_KEYS_H
 #define SF_REPLAY_CHECK_METHOD_KEYS_H
 
-#include "pack/reader.h"
+#include "corpus/pack/reader.h"
 
 struct sf_method_keys;
 

@@ -2,7 +2,7 @@
 #ifndef SF_REPLAY_CHECK_PACK_CHECK_H
 #define SF_REPLAY_CHECK_PACK_CHECK_H
 
-#include "pack/reader.h"
+#include "corpus/pack/reader.h"
 #include "replay/check/tally.h"
 #include "replay/read/base/json.h"
 #include "surefoot_guest.h"

@@ -5,7 +5,7 @@
 #define SF_REPLAY_CHECK_SHAPES_H
 
 #include "core/support/map.h"
-#include "pack/reader.h"
+#include "corpus/pack/reader.h"
 #include "replay/check/tally.h"
 
 struct sf_shaped_snapshot {

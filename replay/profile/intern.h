@@ -3,7 +3,7 @@
 #define SF_PROFILE_INTERN_H
 
 #include "core/support/map.h"
-#include "pack/codec.h"
+#include "corpus/pack/codec.h"
 
 struct sf_intern {
     struct sf_buffer bytes;

@@ -2,7 +2,7 @@
 #ifndef SF_PROFILE_JFR_ENCODING_H
 #define SF_PROFILE_JFR_ENCODING_H
 
-#include "pack/codec.h"
+#include "corpus/pack/codec.h"
 
 /* Their fields, in the order in which they are written, are in jfr_encoding.c. */
 enum sf_jfr_type {

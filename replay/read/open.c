@@ -1,7 +1,7 @@
 #include "replay/read/open.h"
 
 #include "core/support/error.h"
-#include "pack/reader.h"
+#include "corpus/pack/reader.h"
 #include "replay/read/core_file/core_dump.h"
 #include "replay/read/core_file/core_input.h"
 #include "replay/read/hserr/hserr.h"

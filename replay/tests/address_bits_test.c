@@ -2,10 +2,10 @@
  * are. */
 #include "core/analysis/flow.h"
 #include "core/hotspot/vm.h"
+#include "corpus/tests/scratch.h"
 #include "image/process.h"
 #include "replay/read/core_file/core_input.h"
 #include "replay/read/pack/extract.h"
-#include "tests/scratch.h"
 
 #include <elf.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* pack_contains PACK TEXT: exits with 0 if the text is in the pack's decompressed entries or in a
  * snapshot's memory, and with 1 if it is not. */
-#include "pack/blocks.h"
-#include "pack/reader.h"
+#include "corpus/pack/blocks.h"
+#include "corpus/pack/reader.h"
 
 #include <stdio.h>
 #include <stdlib.h>

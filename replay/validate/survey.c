@@ -1,7 +1,7 @@
 /* Records a short run, and reads from it the JVM's tables, stubs and the shapes of its code. */
 #include "core/hotspot/stubs.h"
 #include "core/walk/inspect.h"
-#include "pack/reader.h"
+#include "corpus/pack/reader.h"
 #include "replay/read/stack/frame_text.h"
 #include "replay/validate/validation.h"
 

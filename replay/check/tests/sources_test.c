@@ -1,6 +1,6 @@
 /* Every sampling oracle speaks in a recording, and each one alone can show a walk to be wrong. */
+#include "corpus/pack/reader.h"
 #include "judge/answers.h"
-#include "pack/reader.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 
 #include "core/hotspot/vm.h"
 #include "core/support/error.h"
-#include "pack/reader.h"
+#include "corpus/pack/reader.h"
 #include "replay/read/input/summary_json.h"
 #include "replay/read/pack/stored_stack.h"
 
