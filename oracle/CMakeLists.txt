@@ -14,7 +14,8 @@ add_library(sf_session STATIC
   session/jstack.c
   session/launch.c
   session/mail.c
-  session/session.c)
+  session/session.c
+  session/subprocess.c)
 target_link_libraries(sf_session PUBLIC sf_judge PRIVATE sf_image)
 
 add_library(surefoot-probe MODULE

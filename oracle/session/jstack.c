@@ -1,6 +1,7 @@
 #include "session/jstack.h"
 
 #include "judge/judge.h"
+#include "oracle/session/subprocess.h"
 #include "session/attach_socket.h"
 
 #include <errno.h>
@@ -8,11 +9,9 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define PATIENCE_MS 10000
@@ -41,16 +40,13 @@ static pid_t spawn_tool(char *path, pid_t target, int output)
 {
     char number[16];
     snprintf(number, sizeof number, "%d", (int)target);
-    posix_spawn_file_actions_t actions;
-    if (posix_spawn_file_actions_init(&actions))
+    int discard = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (discard < 0)
         return -1;
-    pid_t tool = -1;
-    char *arguments[] = {path, number, NULL};
-    if (posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ||
-        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0) ||
-        posix_spawn(&tool, path, &actions, NULL, arguments, environ))
-        tool = -1;
-    posix_spawn_file_actions_destroy(&actions);
+    struct sf_subprocess_options streams = {
+        .input = SF_INHERIT, .output = output, .errors = discard};
+    pid_t tool = sf_subprocess_run((char *[]){path, number, NULL}, &streams);
+    close(discard);
     return tool;
 }
 
@@ -90,9 +86,7 @@ bool sf_jstack_run(struct sf_jstack *jstack, const char *home, pid_t pid)
         return false;
     if (!is_whole)
         kill(tool, SIGKILL);
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(tool, &status, 0));
-    return is_whole && status == 0 && sf_jstack_parse(jstack);
+    return sf_subprocess_wait(tool) == 0 && is_whole && sf_jstack_parse(jstack);
 }
 
 static const struct sf_answer_frame hole = {.bci = SF_NO_BCI,

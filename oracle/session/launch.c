@@ -2,10 +2,10 @@
 
 #include "core/support/array.h"
 #include "core/support/error.h"
+#include "oracle/session/subprocess.h"
 
 #include <errno.h>
 #include <libgen.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,21 +40,6 @@ static const char *option_prefix(const char *launcher)
     return "";
 }
 
-/* Returns 0, or an errno value. */
-static int spawn(char **arguments, bool output_to_stderr, pid_t *child)
-{
-    posix_spawn_file_actions_t actions;
-    int failure = posix_spawn_file_actions_init(&actions);
-    if (failure)
-        return failure;
-    if (output_to_stderr)
-        failure = posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    if (!failure)
-        failure = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
-}
-
 bool sf_launch_with_agent(char *const *command, const char *library, const char *options,
                           bool output_to_stderr, pid_t *child, struct sf_error *error)
 {
@@ -74,7 +59,13 @@ bool sf_launch_with_agent(char *const *command, const char *library, const char 
     memcpy(arguments + 1, command, count * sizeof *arguments);
     arguments[0] = command[0];
     arguments[1] = agent;
-    int failure = spawn(arguments, output_to_stderr, child);
+    struct sf_subprocess_options streams = {.input = SF_INHERIT,
+                                            .output = output_to_stderr ? STDERR_FILENO : SF_INHERIT,
+                                            .errors = SF_INHERIT};
+    pid_t started = sf_subprocess_run(arguments, &streams);
+    int failure = started < 0 ? errno : 0;
+    if (!failure)
+        *child = started;
     free(agent);
     free(arguments);
     return !failure || sf_fail(error, "cannot run %s: %s", command[0], strerror(failure));

@@ -1,5 +1,6 @@
 #include "replay/check/check_jobs.h"
 
+#include "oracle/session/subprocess.h"
 #include "replay/show/message.h"
 
 #include <errno.h>
@@ -11,32 +12,31 @@
 #include <unistd.h>
 
 struct job {
+    struct sf_check *check;
     const char *path;
     pid_t child;
     int text;   /* what it would have printed */
     int result; /* {"failures": [...], "error": "..."} */
 };
 
-static _Noreturn void work(struct sf_check *check, const struct job *job)
+static bool work(void *context)
 {
+    const struct job *job = context;
     struct sf_json failures = sf_json_array();
     struct sf_json result = sf_json_object();
     struct sf_error error;
-    dup2(job->text, STDOUT_FILENO);
-    if (!sf_check_pack(check, job->path, &failures, &error))
+    if (!sf_check_pack(job->check, job->path, &failures, &error))
         sf_json_add_text(&result, "error", error.message);
     sf_json_add(&result, "failures", failures);
-    _exit(fflush(stdout) || result.failed || json_object_to_fd(job->result, result.value, 0));
+    return fflush(stdout) == 0 && !result.failed &&
+           json_object_to_fd(job->result, result.value, 0) == 0;
 }
 
 static struct job start(struct sf_check *check, const char *path)
 {
-    struct job job = {path, -1, memfd_create("text", 0), memfd_create("result", 0)};
-    fflush(stdout);
+    struct job job = {check, path, -1, memfd_create("text", 0), memfd_create("result", 0)};
     if (job.text >= 0 && job.result >= 0)
-        job.child = fork();
-    if (job.child == 0)
-        work(check, &job);
+        job.child = sf_subprocess_call(work, &job, job.text);
     return job;
 }
 
@@ -70,9 +70,7 @@ static void add_test(struct sf_check_outcome *outcome, const char *path, const c
 
 static void finish(const struct job *job, struct sf_check_outcome *outcome)
 {
-    int status = -1;
-    if (job->child > 0)
-        TEMP_FAILURE_RETRY(waitpid(job->child, &status, 0));
+    int status = sf_subprocess_wait(job->child);
     copy_to_output(job->text);
     lseek(job->result, 0, SEEK_SET);
     json_object *result = status == 0 ? json_object_from_fd(job->result) : NULL;

@@ -1,5 +1,6 @@
 #include "core/support/error.h"
 #include "core/walk/modules.h"
+#include "oracle/session/subprocess.h"
 #include "replay/check/pack_check.h"
 #include "replay/check/score_report.h"
 #include "replay/check/side_by_side.h"
@@ -66,9 +67,22 @@ static bool has_more(const struct sf_check *check, const struct sf_pack *pack,
     return progress->next < sf_pack_count(pack) && progress->next <= check->snapshot;
 }
 
-static void grade_guest(struct sf_check *check, const char *path, struct sf_pack *pack,
-                        struct sf_walker *walker, struct progress *progress)
+struct guest_job {
+    struct sf_check *check;
+    const char *path;
+    struct sf_pack *pack;
+    struct sf_walker *walker;
+    struct progress *progress;
+};
+
+/* Runs in the child process. False if memory ran out. */
+static bool grade_guest(void *context)
 {
+    const struct guest_job *job = context;
+    struct sf_check *check = job->check;
+    struct sf_pack *pack = job->pack;
+    struct sf_walker *walker = job->walker;
+    struct progress *progress = job->progress;
     const struct sf_target *ours = sf_pack_target(pack);
     struct sf_guest_target target = {ours->arch, ours->memory, find_variable, ours->modules, NULL};
     struct sf_tally *tally = &check->tally;
@@ -77,10 +91,10 @@ static void grade_guest(struct sf_check *check, const char *path, struct sf_pack
         struct sf_grades grades;
         struct sf_grade *grade = &grades.of[SF_GRADED_GUEST];
         if (!sf_tally_grade(tally, walker, snapshot, &grades))
-            return;
+            return false;
         ask_guest(check, &target, snapshot);
         if (!sf_tally_grade_trace(tally, walker, snapshot, frames_listed(&tally->trace), grade))
-            return;
+            return false;
         sf_scorecard_add(tally->scorecard, SF_GRADED_GUEST, &grade->judgement, grades.code,
                          snapshot->thread.registers.pc);
         if (grade->judgement.verdict != SF_VERDICT_WRONG)
@@ -88,12 +102,13 @@ static void grade_guest(struct sf_check *check, const char *path, struct sf_pack
         note_failure(progress, grades.code, grade->judgement.cause);
         if (check->quiet || progress->failure_count > FAILURES_SHOWN)
             continue;
-        sf_text_print(stdout, path);
+        sf_text_print(stdout, job->path);
         printf(", snapshot %zu: guest is wrong: %s\n", progress->next, grade->judgement.cause);
         sf_print_side_by_side(&(struct sf_shown_walk){"guest", walker, &tally->trace, NULL, false},
                               snapshot, grade);
         fflush(stdout);
     }
+    return true;
 }
 
 static void note_crash(struct sf_check *check, const char *path, struct sf_pack *pack, int status,
@@ -116,17 +131,10 @@ bool sf_check_guest(struct sf_check *check, const char *path, struct sf_pack *pa
     if (progress == MAP_FAILED)
         return sf_fail_no_memory(error);
     progress->next = check->snapshot == SF_ALL_SNAPSHOTS ? 0 : check->snapshot;
-    fflush(stdout);
-    pid_t child = fork();
-    if (child == 0) {
-        if (check->quiet)
-            dup2(STDERR_FILENO, STDOUT_FILENO);
-        grade_guest(check, path, pack, walker, progress);
-        _exit(0);
-    }
-    int status = 0;
-    bool ran = (child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) > 0) ||
-               sf_fail(error, "cannot run the guest walker: %s", strerror(errno));
+    struct guest_job job = {check, path, pack, walker, progress};
+    int status = sf_subprocess_wait(
+        sf_subprocess_call(grade_guest, &job, check->quiet ? STDERR_FILENO : SF_INHERIT));
+    bool ran = status != -1 || sf_fail(error, "cannot run the guest walker: %s", strerror(errno));
     if (ran && has_more(check, pack, progress))
         note_crash(check, path, pack, status, progress);
     if (progress->failure_count)

@@ -1,5 +1,8 @@
 #include "replay/validate/child.h"
 
+#include "core/support/array.h"
+#include "oracle/session/subprocess.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -66,26 +69,41 @@ void sf_child_add_surefoot(struct sf_child *child, const char *words)
     sf_child_add_words(child, words);
 }
 
-static bool redirect(int descriptor, const char *path, int flags)
+static int open_in_folder(const struct sf_child *child, const char *name, int flags)
 {
-    return dup2(open(path, flags | O_CLOEXEC, 0666), descriptor) == descriptor;
+    char path[PATH_MAX + NAME_MAX + 1];
+    snprintf(path, sizeof path, "%s/%s", child->folder, name);
+    return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
 }
 
-static _Noreturn void become(const struct sf_child *child)
+/* The child inherits the limit on core files, so this process has it for a moment. */
+static pid_t spawn_with_core_limit(const struct sf_child *child,
+                                   const struct sf_subprocess_options *options)
 {
-    struct rlimit core;
-    getrlimit(RLIMIT_CORE, &core);
-    core.rlim_cur = child->dumps_core ? core.rlim_max : 0;
-    setrlimit(RLIMIT_CORE, &core);
-    setpgid(0, 0);
-    sigprocmask(SIG_SETMASK, &original_mask, NULL);
-    if (chdir(child->folder) == 0 && redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
-        redirect(STDOUT_FILENO, "out", O_WRONLY | O_CREAT | O_TRUNC) &&
-        redirect(STDERR_FILENO, "log", O_WRONLY | O_CREAT | O_APPEND)) {
-        execvp(child->words[0], child->words);
-        perror(child->words[0]);
-    }
-    _exit(127);
+    struct rlimit own;
+    getrlimit(RLIMIT_CORE, &own);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){child->dumps_core ? own.rlim_max : 0, own.rlim_max});
+    pid_t pid = sf_subprocess_run(child->words, options);
+    if (pid < 0)
+        dprintf(options->errors, "%s: %s\n", child->words[0], strerror(errno));
+    setrlimit(RLIMIT_CORE, &own);
+    return pid;
+}
+
+static pid_t spawn(const struct sf_child *child)
+{
+    const int files[] = {open("/dev/null", O_RDONLY | O_CLOEXEC),
+                         open_in_folder(child, "out", O_TRUNC),
+                         open_in_folder(child, "log", O_APPEND)};
+    const struct sf_subprocess_options options = {
+        files[0], files[1], files[2], child->folder, &original_mask, .has_own_group = true};
+    pid_t pid = files[0] >= 0 && files[1] >= 0 && files[2] >= 0
+                    ? spawn_with_core_limit(child, &options)
+                    : -1;
+    for (size_t i = 0; i < SF_COUNT_OF(files); i++)
+        if (files[i] >= 0)
+            close(files[i]);
+    return pid;
 }
 
 bool sf_child_start(struct sf_child *child, const char *parent, const char *name, unsigned seconds)
@@ -95,11 +113,10 @@ bool sf_child_start(struct sf_child *child, const char *parent, const char *name
         snprintf(child->folder, sizeof child->folder, "%s/%s", parent, name) >= PATH_MAX ||
         (mkdir(child->folder, 0777) != 0 && errno != EEXIST))
         return false;
-    pid_t pid = fork();
-    if (pid == 0)
-        become(child);
+    pid_t pid = spawn(child);
     if (pid < 0)
         return false;
+    /* qemu-user returns from posix_spawn before the child has its group. */
     setpgid(pid, pid);
     child->pid = pid;
     child->deadline = time(NULL) + seconds;
@@ -115,8 +132,7 @@ static bool reap(struct sf_child *child)
     if (!info.si_pid && !child->has_hung && !is_interrupted)
         return false;
     kill(-child->pid, SIGKILL);
-    int status = 0;
-    waitpid(child->pid, &status, 0);
+    int status = sf_subprocess_wait(child->pid);
     child->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     child->pid = 0;
     return true;
