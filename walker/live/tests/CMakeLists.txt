@@ -34,12 +34,27 @@ add_custom_target(agent_tests_jar ALL DEPENDS ${jar})
 add_test_agent(api_test api_test.c)
 target_compile_options(api_test PRIVATE -Wno-missing-prototypes) # JNI finds its functions by name
 target_link_libraries(api_test PRIVATE sf_message)
-foreach(name plugin_a plugin_b)
-  add_library(${name} MODULE plugin.c)
-  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_compile_definitions(${name} PRIVATE NAME=${name})
+
+function(add_plugin name frame_size)
+  foreach(library ${name} ${name}_bare)
+    add_library(${library} MODULE plugin.c)
+    set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_compile_definitions(${library} PRIVATE NAME=${name} FRAME_SIZE=${frame_size})
+  endforeach()
+  target_link_options(${name} PRIVATE LINKER:--build-id)
+  target_link_options(${name}_bare PRIVATE LINKER:--build-id=none)
   add_dependencies(api_test ${name})
-endforeach()
+endfunction()
+add_plugin(plugin_a 16)
+add_plugin(plugin_b 64)
+
+# Its small stacks have no room for the dynamic loader, and its frames must show in profiles.
+add_library(neighbours MODULE neighbours.c)
+set_target_properties(neighbours PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_compile_options(neighbours PRIVATE -fno-optimize-sibling-calls -fno-sanitize=all
+                       -Wno-missing-prototypes -Wno-unused-parameter)
+target_link_libraries(neighbours PRIVATE sf_jni Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(neighbours PRIVATE LINKER:-z,now)
 
 foreach(name api safety)
   sf_add_live_test(agent_${name} EMULATED

@@ -1,7 +1,10 @@
-/* Built twice, into libraries that differ only in NAME, so that one fits where the other was. */
+/* Built several times, into libraries of one size, so that each fits where another was. Its
+ * function has another NAME in each, and another FRAME_SIZE, so other unwind rules too. */
 int NAME(int (*callback)(void));
 
 int NAME(int (*callback)(void))
 {
-    return callback() + 1;
+    volatile char frame[FRAME_SIZE];
+    frame[0] = 1;
+    return callback() + frame[0];
 }
