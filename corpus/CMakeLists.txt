@@ -15,7 +15,7 @@ add_library(sf_corpus STATIC
   pack/description.c
   pack/encoder.c
   pack/id_set.c
-  pack/natives.c
+  pack/modules.c
   pack/open.c
   pack/pieces.c
   pack/reader.c

@@ -1,4 +1,5 @@
-/* One moment of one thread, and what the oracles said about it. */
+/* A snapshot: one thread at one instant, and the stacks ("answers") that independent sources gave
+ * for it. */
 #ifndef SF_CORPUS_SNAPSHOT_H
 #define SF_CORPUS_SNAPSHOT_H
 
@@ -35,7 +36,7 @@ struct sf_answer {
 
 struct sf_snapshot {
     struct sf_thread thread;
-    /* Just past the stack's highest byte, or 0. Give it where there is no JavaThread to tell. */
+    /* Just past the stack's highest byte, or 0. Needed for a thread that has no JavaThread. */
     uint64_t stack_end;
     uint64_t tid;
     const char *thread_name; /* or NULL */

@@ -43,13 +43,13 @@ void sf_capturer_destroy(struct sf_capturer *capturer)
     sf_scrub_deinit(&capturer->scrub);
     free(capturer->regions.items);
     free(capturer->words.items);
-    free(capturer->noted.items);
+    free(capturer->tracked_reads.items);
     free(capturer);
 }
 
 static void start_snapshot(struct sf_capturer *capturer)
 {
-    sf_pages_forget(&capturer->pages);
+    sf_pages_invalidate(&capturer->pages);
     sf_map_clear(&capturer->visited);
     sf_scrub_clear(&capturer->scrub);
     sf_capture_check(capturer, sf_scrub_allow_near(&capturer->scrub, capturer->interpreter_blob));
@@ -63,7 +63,7 @@ static void start_snapshot(struct sf_capturer *capturer)
 static void follow(struct sf_capturer *capturer, uint64_t word, bool is_running)
 {
     const struct sf_vm *vm = &capturer->vm;
-    uint64_t address = sf_unsigned_pointer(vm, word);
+    uint64_t address = sf_without_signature(vm, word);
     if (!address || !sf_first_visit(capturer, SF_VISITED_WORD, address))
         return;
     const struct sf_module *module = sf_module_at(vm->modules, address);
@@ -77,7 +77,8 @@ static void follow(struct sf_capturer *capturer, uint64_t word, bool is_running)
         sf_keep_method(capturer, address);
 }
 
-/* From the stack's base up, so that what many snapshots share gets neighbouring numbers. */
+/* From the stack's base up, so that the pieces which many snapshots share get consecutive numbers
+ * and are stored as one run. */
 static void follow_words(struct sf_capturer *capturer, size_t first)
 {
     for (size_t i = capturer->words.count; i > first; i--)
@@ -102,12 +103,12 @@ static void scrub_snapshot(struct sf_capturer *capturer, struct sf_registers *re
 {
     const struct sf_vm *vm = &capturer->vm;
     for (size_t i = 0; i < capturer->regions.count; i++) {
-        const struct sf_region *region = &capturer->regions.items[i];
+        const struct sf_scrubbed_region *region = &capturer->regions.items[i];
         uint64_t *words = capturer->words.items + region->first_word;
         for (size_t at = 0; at < region->word_count; at++)
             words[at] = sf_scrub_word(&capturer->scrub, vm, words[at], region->has_int_fields);
     }
-    /* The pc and sp are kept even when they are wild: then they are the finding. */
+    /* The pc and sp are kept even if they are corrupt: that is then the evidence. */
     for (unsigned i = 0; i < SF_REGISTER_COUNT; i++)
         if (i != vm->arch->sp)
             registers->value[i] = sf_scrub_word(&capturer->scrub, vm, registers->value[i], false);
@@ -126,7 +127,7 @@ bool sf_capture(struct sf_capturer *capturer, const struct sf_snapshot *snapshot
     if (!sf_pack_writer_is_raw(capturer->writer))
         scrub_snapshot(capturer, &stored.thread.registers);
     for (size_t i = 0; i < capturer->regions.count; i++) {
-        const struct sf_region *region = &capturer->regions.items[i];
+        const struct sf_scrubbed_region *region = &capturer->regions.items[i];
         sf_pack_add_memory(capturer->writer, region->address,
                            capturer->words.items + region->first_word,
                            region->word_count * SF_WORD_SIZE);

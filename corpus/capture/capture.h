@@ -1,7 +1,8 @@
-/* Takes snapshots: copies from a target everything that any walker might want for one thread, and
- * scrubs it unless the pack is raw. It never asks the walker. */
-#ifndef SF_CORPUS_CAPTURE_H
-#define SF_CORPUS_CAPTURE_H
+/* Takes snapshots: copies from a JVM everything that any walker might read for one thread. Unless
+ * the pack is raw, application data is zeroed ("scrubbed"). It never runs the walker, so a walker's
+ * fault cannot bias what is kept. */
+#ifndef SF_CORPUS_CAPTURE_CAPTURE_H
+#define SF_CORPUS_CAPTURE_CAPTURE_H
 
 #include "corpus/pack/writer.h"
 

@@ -14,8 +14,9 @@ struct sf_ranges {
     size_t capacity;
 };
 
-/* Memory that may hold application data. Its words are followed, then scrubbed, then written. */
-struct sf_region {
+/* Memory that may hold application data, such as a stack. What its words point to is captured
+ * first; then it is scrubbed and written. */
+struct sf_scrubbed_region {
     uint64_t address;
     size_t first_word; /* in sf_capturer.words */
     size_t word_count;
@@ -33,18 +34,18 @@ struct sf_capturer {
 
     struct sf_ranges variables; /* the JVM's own, read again for each snapshot */
     struct sf_range interpreter_blob;
-    uint64_t lasting_stubs; /* the stub descriptors from this one on are in the pack for good */
+    uint64_t stored_stubs; /* StubCodeDescs from this one on are already in the pack */
 
     /* The snapshot in progress. */
     struct sf_map visited;
     struct sf_scrub scrub;
-    SF_ARRAY(struct sf_region) regions;
+    SF_ARRAY(struct sf_scrubbed_region) regions;
     SF_ARRAY(uint64_t) words;
-    struct sf_ranges noted; /* what the search for frozen frames has read */
+    struct sf_ranges tracked_reads; /* what the search for frozen frames has read */
     bool saw_deoptimization;
 };
 
-/* What is being done with an address, since one address can be several things. */
+/* Why an address was visited. One address can be visited once for each reason. */
 enum sf_visited {
     SF_VISITED_WORD,
     SF_VISITED_BLOB,
@@ -54,7 +55,7 @@ enum sf_visited {
     SF_VISITED_OBJECT,
 };
 
-/* Notes a failed allocation, and passes on whether there was none. */
+/* Records a failed allocation. Returns `allocated`. */
 static inline bool sf_capture_check(struct sf_capturer *capturer, bool allocated)
 {
     capturer->out_of_memory |= !allocated;
@@ -66,7 +67,7 @@ static inline struct sf_range sf_range_of(uint64_t start, uint64_t size)
     return (struct sf_range){start, start + size};
 }
 
-/* To an aligned object in user space. */
+/* Whether the word could point to an aligned object in user space. */
 static inline bool sf_may_be_pointer(uint64_t word)
 {
     return word > UINT16_MAX && word >> 52 == 0 && word % SF_WORD_SIZE == 0;
@@ -80,8 +81,8 @@ bool sf_first_visit(struct sf_capturer *capturer, enum sf_visited visit, uint64_
 /* Reads as much as there is from the range's start into `scratch`. Returns how much. */
 size_t sf_capture_read(struct sf_capturer *capturer, struct sf_range range);
 void sf_keep(struct sf_capturer *capturer, struct sf_range range);
-void sf_keep_lasting(struct sf_capturer *capturer, struct sf_range range);
-/* Adds a region. Returns how many bytes of it could be read. */
+void sf_keep_constant(struct sf_capturer *capturer, struct sf_range range);
+/* Keeps the range, to be scrubbed before it is written. Returns how many bytes could be read. */
 size_t sf_keep_scrubbed(struct sf_capturer *capturer, struct sf_range range, bool has_int_fields);
 /* Where a C string lies, with its terminator. Empty if it is unreadable. */
 struct sf_range sf_string_range(const struct sf_capturer *capturer, uint64_t address);

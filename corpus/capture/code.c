@@ -1,4 +1,4 @@
-/* The code that a word may point into. */
+/* Captures the code that a word may point into. */
 #include "corpus/capture/capturer.h"
 
 #include "core/hotspot/nmethod.h"
@@ -34,7 +34,7 @@ void sf_keep_heap_block(struct sf_capturer *capturer, const struct sf_blob *blob
     keep(capturer, (struct sf_range){block, end});
 }
 
-/* A compiler's workspace: large, changing all the time, and never run. */
+/* A compiler's scratch BufferBlob is large, changes all the time, and is never run. */
 static bool is_compiler_buffer(const struct sf_capturer *capturer, const struct sf_blob *blob)
 {
     char name[64];
@@ -43,7 +43,7 @@ static bool is_compiler_buffer(const struct sf_capturer *capturer, const struct 
            (strstr(name, "temporary CodeBuffer") || strstr(name, "Compile::"));
 }
 
-/* The scope that was recorded last ends the scopes. */
+/* The end of the last ScopeDesc. Only padding follows it. */
 static uint64_t end_of_scopes(const struct sf_vm *vm, const struct sf_nmethod *nmethod)
 {
     uint64_t stride = sf_vm_offset(vm, SF_RECORD_SIZE);
@@ -76,7 +76,8 @@ static void zero_padding(uint8_t *data, size_t size, uint64_t start, uint64_t en
         memset(data + start, 0, end - start);
 }
 
-/* This comes from malloc, and nothing clears the padding that ends three of its tables. */
+/* An nmethod's immutable data is malloc'ed, and the padding after three of its tables holds stale
+ * heap bytes, which are zeroed here. */
 static void keep_immutable_data(struct sf_capturer *capturer, const struct sf_nmethod *nmethod)
 {
     const struct sf_vm *vm = &capturer->vm;
@@ -182,7 +183,7 @@ bool sf_keep_archived_stub(struct sf_capturer *capturer, uint64_t address)
     return true;
 }
 
-/* qemu puts AArch64's on an anonymous page. */
+/* qemu puts AArch64's signal trampoline on an anonymous page. */
 bool sf_keep_signal_return(struct sf_capturer *capturer, uint64_t address)
 {
     static const uint32_t trampoline[] = {0xd2801168 /* mov x8, #139 */, 0xd4000001 /* svc #0 */};

@@ -16,45 +16,48 @@ enum {
     MAX_METHODS = 1024,
 };
 
-/* How a reference is stored depends on the collector, so decoding one shows which bytes it takes.
- */
-static bool read_and_note(void *context, uint64_t address, void *out, size_t size)
+/* How an oop is stored depends on the collector. So the walker's decoder runs on a view that tracks
+ * its reads, and exactly those bytes are kept. */
+static bool read_and_track(void *context, uint64_t address, void *out, size_t size)
 {
     struct sf_capturer *capturer = context;
     return sf_read(&capturer->vm.memory, address, out, size) &&
-           sf_capture_check(capturer, sf_array_push(&capturer->noted, sf_range_of(address, size)));
+           sf_capture_check(capturer,
+                            sf_array_push(&capturer->tracked_reads, sf_range_of(address, size)));
 }
 
-static struct sf_vm noting_vm(struct sf_capturer *capturer)
+static struct sf_vm tracking_vm(struct sf_capturer *capturer)
 {
     struct sf_vm vm = capturer->vm;
-    vm.memory = (struct sf_memory){read_and_note, capturer};
+    vm.memory = (struct sf_memory){read_and_track, capturer};
     return vm;
 }
 
-/* The class's list of fields, and their names. */
-static void keep_fields(struct sf_capturer *capturer, const struct sf_vm *noting, uint64_t klass)
+/* Keeps the Klass's field descriptions, and the Symbols of their names. */
+static void keep_fields(struct sf_capturer *capturer, const struct sf_vm *tracking, uint64_t klass)
 {
-    size_t first = capturer->noted.count;
-    sf_class_field(noting, klass, "");
-    for (size_t i = first; i < capturer->noted.count; i++) {
-        struct sf_range read = capturer->noted.items[i];
+    size_t first = capturer->tracked_reads.count;
+    sf_class_field(tracking, klass, "");
+    for (size_t i = first; i < capturer->tracked_reads.count; i++) {
+        struct sf_range read = capturer->tracked_reads.items[i];
         uint64_t symbol;
-        /* Outside the class itself, the only whole words are the slots of the names. */
+        /* Outside the InstanceKlass itself, the only word-sized reads are of the ConstantPool slots
+         * that hold the names. */
         if (read.end - read.start == SF_WORD_SIZE && read.start - klass >= capturer->class_size &&
             sf_read_word(&capturer->vm.memory, read.start, &symbol))
             sf_keep_symbol(capturer, symbol);
     }
 }
 
-/* The object's header and its classes, with the fields of the one that is `declaring`. */
-static void keep_object(struct sf_capturer *capturer, const struct sf_vm *noting, uint64_t object,
+/* Keeps the object's header, its Klass and superclasses, and the field descriptions of the Klass
+ * `declaring`. */
+static void keep_object(struct sf_capturer *capturer, const struct sf_vm *tracking, uint64_t object,
                         uint64_t declaring)
 {
     const struct sf_vm *vm = &capturer->vm;
     uint64_t klass;
     uint64_t name;
-    bool has_class = sf_object_class(noting, object, &klass);
+    bool has_class = sf_object_class(tracking, object, &klass);
     for (unsigned i = 0; has_class && klass && i < MAX_SUPERCLASSES; i++) {
         if (!sf_first_visit(capturer, SF_VISITED_OBJECT, klass))
             break;
@@ -62,7 +65,7 @@ static void keep_object(struct sf_capturer *capturer, const struct sf_vm *noting
         if (sf_vm_read(vm, SF_KLASS_NAME, klass, &name))
             sf_keep_symbol(capturer, name);
         if (klass == declaring)
-            keep_fields(capturer, noting, klass);
+            keep_fields(capturer, tracking, klass);
         has_class = sf_vm_read(vm, SF_KLASS_SUPER, klass, &klass);
     }
     sf_capture_check(capturer, sf_scrub_allow_value(&capturer->scrub, object));
@@ -77,7 +80,7 @@ static uint64_t class_named(const struct sf_vm *vm, uint64_t object, const char 
 }
 
 /* The code that enters a continuation, and the stubs that thaw it. */
-static void keep_continuation_code(struct sf_capturer *capturer, const struct sf_vm *noting,
+static void keep_continuation_code(struct sf_capturer *capturer, const struct sf_vm *tracking,
                                    const struct sf_chunk_layout *layout)
 {
     const struct sf_vm *vm = &capturer->vm;
@@ -86,22 +89,22 @@ static void keep_continuation_code(struct sf_capturer *capturer, const struct sf
     uint64_t method;
     if (!sf_first_visit(capturer, SF_VISITED_BLOB, layout->continuation_class) ||
         !sf_vm_read(vm, SF_KLASS_METHODS, layout->continuation_class, &methods) ||
-        !sf_vm_read(noting, SF_ARRAY_LENGTH, methods, &count))
+        !sf_vm_read(tracking, SF_ARRAY_LENGTH, methods, &count))
         return;
     methods += sf_vm_offset(vm, SF_METHOD_ARRAY_DATA);
     for (uint64_t i = 0; i < count && i < MAX_METHODS; i++)
-        if (sf_read_word(&noting->memory, methods + i * SF_WORD_SIZE, &method))
+        if (sf_read_word(&tracking->memory, methods + i * SF_WORD_SIZE, &method))
             sf_keep_method(capturer, method);
     sf_keep_generated_code(capturer, sf_continuation_enter_code(vm, layout));
 
-    struct sf_stub stub = {.next = capturer->lasting_stubs};
+    struct sf_stub stub = {.next = capturer->stored_stubs};
     char name[64];
     for (unsigned i = 0; i < SF_MAX_STUBS && stub.next && sf_stub_read(vm, stub.next, &stub); i++)
         if (sf_read_string(&vm->memory, stub.name, name, sizeof name) && strstr(name, "thaw"))
             sf_keep_generated_code(capturer, stub.code.start);
 }
 
-static void keep_continuation(struct sf_capturer *capturer, const struct sf_vm *noting,
+static void keep_continuation(struct sf_capturer *capturer, const struct sf_vm *tracking,
                               uint64_t continuation)
 {
     const struct sf_vm *vm = &capturer->vm;
@@ -110,27 +113,28 @@ static void keep_continuation(struct sf_capturer *capturer, const struct sf_vm *
     uint64_t klass = class_named(vm, continuation, SF_CONTINUATION_CLASS);
     if (!klass || !sf_first_visit(capturer, SF_VISITED_OBJECT, continuation))
         return;
-    keep_object(capturer, noting, continuation, klass);
+    keep_object(capturer, tracking, continuation, klass);
     bool has_tail = sf_continuation_tail(vm, &layout, continuation, &chunk.parent);
-    keep_continuation_code(capturer, noting, &layout);
+    keep_continuation_code(capturer, tracking, &layout);
 
     uint64_t reference = continuation + layout.tail;
     uint64_t address;
     for (unsigned i = 0; has_tail && i < MAX_CHUNKS; i++, reference = address + layout.parent) {
-        if (!sf_heap_reference(noting, reference, &address) || !address ||
+        if (!sf_heap_reference(tracking, reference, &address) || !address ||
             !sf_first_visit(capturer, SF_VISITED_OBJECT, address) ||
             !sf_chunk_read(vm, &layout, address, &chunk))
             break;
-        keep_object(capturer, noting, address, layout.chunk_class);
-        /* Its fields are all the JVM's own. */
+        keep_object(capturer, tracking, address, layout.chunk_class);
+        /* A stack chunk's fields hold no application data, so they need no scrub. */
         sf_keep(capturer, sf_range_of(address, layout.stack));
         sf_keep_scrubbed(capturer, (struct sf_range){address + layout.stack, chunk.whole.end},
                          false);
     }
 }
 
-/* An entry lies on the stack, and holds its continuation and the entry of the next outer one. */
-static void keep_entries(struct sf_capturer *capturer, const struct sf_vm *noting, uint64_t entry,
+/* A ContinuationEntry lies on the stack, and points to its Continuation and to the next outer
+ * entry. */
+static void keep_entries(struct sf_capturer *capturer, const struct sf_vm *tracking, uint64_t entry,
                          struct sf_range stack)
 {
     const struct sf_vm *vm = &capturer->vm;
@@ -141,15 +145,15 @@ static void keep_entries(struct sf_capturer *capturer, const struct sf_vm *notin
         if (!sf_read_word(&vm->memory, slot, &word) || !sf_heap_local(vm, slot, &continuation) ||
             !class_named(vm, continuation, SF_CONTINUATION_CLASS))
             return;
-        sf_heap_local(noting, slot, &continuation);
+        sf_heap_local(tracking, slot, &continuation);
         sf_capture_check(capturer, sf_scrub_allow_value(&capturer->scrub, word));
-        keep_continuation(capturer, noting, continuation);
+        keep_continuation(capturer, tracking, continuation);
         if (!sf_read_word(&vm->memory, entry + vm->facts.continuation_entry.parent, &entry))
             return;
     }
 }
 
-static void keep_virtual_thread(struct sf_capturer *capturer, const struct sf_vm *noting,
+static void keep_virtual_thread(struct sf_capturer *capturer, const struct sf_vm *tracking,
                                 uint64_t handle)
 {
     const struct sf_vm *vm = &capturer->vm;
@@ -159,12 +163,12 @@ static void keep_virtual_thread(struct sf_capturer *capturer, const struct sf_vm
         return;
     uint64_t klass = class_named(vm, thread, "java/lang/VirtualThread");
     uint32_t field = sf_class_field(vm, klass, "cont");
-    if (!field || !sf_heap_root(noting, handle, &thread))
+    if (!field || !sf_heap_root(tracking, handle, &thread))
         return;
     sf_capture_check(capturer, sf_scrub_allow_value(&capturer->scrub, handle));
-    keep_object(capturer, noting, thread, klass);
-    if (sf_heap_reference(noting, thread + field, &continuation))
-        keep_continuation(capturer, noting, continuation);
+    keep_object(capturer, tracking, thread, klass);
+    if (sf_heap_reference(tracking, thread + field, &continuation))
+        keep_continuation(capturer, tracking, continuation);
 }
 
 void sf_keep_continuations(struct sf_capturer *capturer, uint64_t java_thread,
@@ -174,18 +178,18 @@ void sf_keep_continuations(struct sf_capturer *capturer, uint64_t java_thread,
     uint64_t word;
     if (!sf_vm_has(vm, SF_THREAD_VIRTUAL_THREAD))
         return;
-    struct sf_vm noting = noting_vm(capturer);
-    capturer->noted.count = 0;
+    struct sf_vm tracking = tracking_vm(capturer);
+    capturer->tracked_reads.count = 0;
     if (sf_read_word(&vm->memory, java_thread + sf_vm_offset(vm, SF_THREAD_VIRTUAL_THREAD), &word))
-        keep_virtual_thread(capturer, &noting, word);
+        keep_virtual_thread(capturer, &tracking, word);
 
-    /* Few releases say which of the thread's words is the innermost entry. */
+    /* Few releases export JavaThread::_cont_entry, so every word of the JavaThread is tried. */
     uint64_t size = sf_type_size(capturer, "JavaThread");
     for (uint64_t at = 0; at < size && sf_read_word(&vm->memory, java_thread + at, &word);
          at += SF_WORD_SIZE)
-        keep_entries(capturer, &noting, word, stack);
+        keep_entries(capturer, &tracking, word, stack);
 
-    sf_merge_ranges(&capturer->noted);
-    for (size_t i = 0; i < capturer->noted.count; i++)
-        sf_keep(capturer, capturer->noted.items[i]);
+    sf_merge_ranges(&capturer->tracked_reads);
+    for (size_t i = 0; i < capturer->tracked_reads.count; i++)
+        sf_keep(capturer, capturer->tracked_reads.items[i]);
 }

@@ -156,7 +156,7 @@ static void add_interpreter(struct sf_capturer *capturer, struct sf_ranges *cons
     if (!sf_blob_at(vm, vm->interpreter_start, &blob))
         return;
     capturer->interpreter_blob = blob.whole;
-    sf_keep_heap_block(capturer, &blob, vm->interpreter_end, sf_keep_lasting);
+    sf_keep_heap_block(capturer, &blob, vm->interpreter_end, sf_keep_constant);
     uint64_t codelet = vm->interpreter_start;
     for (unsigned i = 0; i < MAX_CODELETS && codelet < vm->interpreter_end; i++) {
         uint64_t size;
@@ -184,7 +184,7 @@ void sf_keep_jvm_constants(struct sf_capturer *capturer)
     sf_merge_ranges(&capturer->variables);
     sf_merge_ranges(&constants);
     for (size_t i = 0; i < constants.count; i++)
-        sf_keep_lasting(capturer, constants.items[i]);
+        sf_keep_constant(capturer, constants.items[i]);
     free(constants.items);
 }
 
@@ -196,7 +196,8 @@ static bool is_variable(const struct sf_capturer *capturer, uint64_t address)
     return false;
 }
 
-/* The head's neighbours could be anything, so they are zeroed unless they are known. */
+/* The words next to the head of the StubCodeDesc list could hold anything, so all but known
+ * variables are zeroed. */
 static uint64_t keep_stub_list_head(struct sf_capturer *capturer)
 {
     uint64_t head = capturer->vm.stub_list;
@@ -211,7 +212,8 @@ static uint64_t keep_stub_list_head(struct sf_capturer *capturer)
     return words[(head - start) / SF_WORD_SIZE];
 }
 
-static void keep_stub_descriptor(struct sf_capturer *capturer, uint64_t descriptor, bool lasting)
+static void keep_stub_descriptor(struct sf_capturer *capturer, uint64_t descriptor,
+                                 bool is_constant)
 {
     const struct sf_vm *vm = &capturer->vm;
     uint64_t words[STUB_HEAD_WORDS];
@@ -223,10 +225,11 @@ static void keep_stub_descriptor(struct sf_capturer *capturer, uint64_t descript
         if (i > vm->facts.stub_descriptor.name / SF_WORD_SIZE)
             words[i] = (uint32_t)words[i];
         else
-            (lasting ? sf_keep_lasting : sf_keep)(capturer, sf_string_range(capturer, words[i]));
+            (is_constant ? sf_keep_constant : sf_keep)(capturer,
+                                                       sf_string_range(capturer, words[i]));
     }
-    (lasting ? sf_pack_add_lasting_memory : sf_pack_add_memory)(capturer->writer, descriptor, words,
-                                                                size);
+    (is_constant ? sf_pack_add_constant_memory : sf_pack_add_memory)(capturer->writer, descriptor,
+                                                                     words, size);
 }
 
 /* The list grows at its head. A descriptor has no end while its stub is being generated. */
@@ -236,7 +239,7 @@ static void keep_new_stubs(struct sf_capturer *capturer, uint64_t head)
     bool finished = true;
     unsigned count = 0;
     struct sf_stub stub = {.next = head};
-    for (; count < SF_MAX_STUBS && stub.next && stub.next != capturer->lasting_stubs; count++) {
+    for (; count < SF_MAX_STUBS && stub.next && stub.next != capturer->stored_stubs; count++) {
         if (!sf_stub_read(vm, stub.next, &stub))
             break;
         finished &= stub.code.end != 0;
@@ -246,7 +249,7 @@ static void keep_new_stubs(struct sf_capturer *capturer, uint64_t head)
         sf_stub_read(vm, stub.next, &stub);
     }
     if (finished)
-        capturer->lasting_stubs = head;
+        capturer->stored_stubs = head;
 }
 
 void sf_keep_jvm_variables(struct sf_capturer *capturer)

@@ -57,16 +57,16 @@ void sf_keep(struct sf_capturer *capturer, struct sf_range range)
     sf_pack_add_memory(capturer->writer, range.start, capturer->scratch.items, size);
 }
 
-void sf_keep_lasting(struct sf_capturer *capturer, struct sf_range range)
+void sf_keep_constant(struct sf_capturer *capturer, struct sf_range range)
 {
     size_t size = sf_capture_read(capturer, range);
-    sf_pack_add_lasting_memory(capturer->writer, range.start, capturer->scratch.items, size);
+    sf_pack_add_constant_memory(capturer->writer, range.start, capturer->scratch.items, size);
 }
 
 size_t sf_keep_scrubbed(struct sf_capturer *capturer, struct sf_range range, bool has_int_fields)
 {
-    struct sf_region region = {range.start & ~(uint64_t)(SF_WORD_SIZE - 1), capturer->words.count,
-                               0, has_int_fields};
+    struct sf_scrubbed_region region = {range.start & ~(uint64_t)(SF_WORD_SIZE - 1),
+                                        capturer->words.count, 0, has_int_fields};
     uint64_t wanted = range.end > region.address ? range.end - region.address : 0;
     size_t size = 0;
     while (size < wanted && capturer->words.count < MAX_SCRUBBED_WORDS) {

@@ -1,4 +1,5 @@
-/* The Method that a word may be, and what names it. */
+/* If a word points to a Method, captures it with what gives its name: ConstMethod, ConstantPool,
+ * Klass and Symbols. */
 #include "corpus/capture/capturer.h"
 
 #include "core/hotspot/method.h"
@@ -60,7 +61,8 @@ static bool read_method(const struct sf_vm *vm, uint64_t address, struct sf_meth
            sf_method_symbols(vm, method, symbols);
 }
 
-/* A class and its pool point at each other. Redefinition gives it a new pool, which does so. */
+/* An InstanceKlass and its ConstantPool point at each other. After redefinition, an old pool still
+ * points at the class, but only the new pool is pointed at. */
 static bool is_class_of_pool(const struct sf_capturer *capturer, uint64_t holder, uint64_t pool)
 {
     const struct sf_memory *memory = &capturer->vm.memory;

@@ -13,7 +13,7 @@ void sf_pages_deinit(struct sf_pages *pages)
     free(pages->bytes.items);
 }
 
-void sf_pages_forget(struct sf_pages *pages)
+void sf_pages_invalidate(struct sf_pages *pages)
 {
     sf_map_clear(&pages->offsets);
     pages->bytes.count = 0;

@@ -16,7 +16,7 @@ struct sf_pages {
 };
 
 void sf_pages_deinit(struct sf_pages *pages);
-void sf_pages_forget(struct sf_pages *pages);
+void sf_pages_invalidate(struct sf_pages *pages);
 struct sf_memory sf_pages_view(struct sf_pages *pages);
 
 #endif

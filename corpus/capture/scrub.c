@@ -40,7 +40,7 @@ bool sf_scrub_allow_value(struct sf_scrub *scrub, uint64_t value)
     return sf_map_put(&scrub->values, value, 0);
 }
 
-uint64_t sf_unsigned_pointer(const struct sf_vm *vm, uint64_t word)
+uint64_t sf_without_signature(const struct sf_vm *vm, uint64_t word)
 {
     return word & vm->arch->address_mask;
 }
@@ -65,7 +65,7 @@ uint64_t sf_scrub_word(const struct sf_scrub *scrub, const struct sf_vm *vm, uin
                        bool has_int_fields)
 {
     if (is_allowed_number(scrub, (int64_t)word) ||
-        is_allowed_pointer(scrub, vm, sf_unsigned_pointer(vm, word)))
+        is_allowed_pointer(scrub, vm, sf_without_signature(vm, word)))
         return word;
     uint64_t kept = 0;
     for (unsigned shift = 0; has_int_fields && shift < 64; shift += 32)

@@ -21,7 +21,8 @@ static void keep_stack(struct sf_capturer *capturer, uint64_t sp, uint64_t end)
             return;
 }
 
-/* A handler on a signal stack holds the sp that it interrupted. */
+/* A handler on an alternate signal stack has the interrupted sp among its words. Finds the lowest
+ * word that points into `stack`. */
 static uint64_t lowest_word_in(const struct sf_capturer *capturer, struct sf_range stack)
 {
     uint64_t lowest = stack.end;

@@ -44,15 +44,15 @@ void sf_put_entry(struct sf_buffer *buffer, unsigned tag, struct sf_buffer *body
     body->count = 0;
 }
 
-uint64_t sf_get_entry(struct sf_cursor *cursor, struct sf_cursor *body)
+uint64_t sf_get_entry(struct sf_byte_reader *cursor, struct sf_byte_reader *body)
 {
     uint64_t tag = sf_get_number(cursor);
     uint64_t size = sf_get_number(cursor);
     if (size > cursor->left) {
-        sf_cursor_fail(cursor);
+        sf_byte_reader_fail(cursor);
         size = 0;
     }
-    *body = (struct sf_cursor){cursor->at, size, cursor->failed};
+    *body = (struct sf_byte_reader){cursor->at, size, cursor->failed};
     cursor->at += size;
     cursor->left -= size;
     return tag;

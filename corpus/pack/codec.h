@@ -1,4 +1,5 @@
-/* Variable-length integers and entries. Failure is sticky, so callers check once, at the end. */
+/* Writes and reads variable-length integers, and entries (a tag, a size and a body). Failure is
+ * sticky, so callers check once, at the end. */
 #ifndef SF_CORPUS_PACK_CODEC_H
 #define SF_CORPUS_PACK_CODEC_H
 
@@ -22,19 +23,19 @@ void sf_put_delta(struct sf_buffer *buffer, uint64_t *previous, uint64_t value);
 /* Appends `body` as one entry, and empties it. */
 void sf_put_entry(struct sf_buffer *buffer, unsigned tag, struct sf_buffer *body);
 
-struct sf_cursor {
+struct sf_byte_reader {
     uint8_t *at;
     size_t left;
     bool failed; /* it ran out, or a value was out of range; every later value is 0 */
 };
 
-static inline void sf_cursor_fail(struct sf_cursor *cursor)
+static inline void sf_byte_reader_fail(struct sf_byte_reader *cursor)
 {
     cursor->failed = true;
     cursor->left = 0;
 }
 
-static inline uint64_t sf_get_number(struct sf_cursor *cursor)
+static inline uint64_t sf_get_number(struct sf_byte_reader *cursor)
 {
     /* Nearly all have one byte or two. */
     if (__builtin_expect(cursor->left >= 2 && (cursor->at[0] & cursor->at[1]) < 0x80, true)) {
@@ -56,20 +57,20 @@ static inline uint64_t sf_get_number(struct sf_cursor *cursor)
         if (byte < 0x80)
             return number;
     }
-    sf_cursor_fail(cursor);
+    sf_byte_reader_fail(cursor);
     return 0;
 }
 
-static inline uint64_t sf_get_at_most(struct sf_cursor *cursor, uint64_t limit)
+static inline uint64_t sf_get_at_most(struct sf_byte_reader *cursor, uint64_t limit)
 {
     uint64_t number = sf_get_number(cursor);
     if (number <= limit)
         return number;
-    sf_cursor_fail(cursor);
+    sf_byte_reader_fail(cursor);
     return 0;
 }
 
-static inline uint32_t sf_get_u32(struct sf_cursor *cursor)
+static inline uint32_t sf_get_u32(struct sf_byte_reader *cursor)
 {
     return (uint32_t)sf_get_at_most(cursor, UINT32_MAX);
 }
@@ -79,12 +80,12 @@ static inline uint64_t sf_unzigzag(uint64_t number)
     return number >> 1 ^ (0 - (number & 1));
 }
 
-static inline int32_t sf_get_i32(struct sf_cursor *cursor)
+static inline int32_t sf_get_i32(struct sf_byte_reader *cursor)
 {
     return (int32_t)sf_unzigzag(sf_get_u32(cursor));
 }
 
-static inline uint64_t sf_get_delta(struct sf_cursor *cursor, uint64_t *previous)
+static inline uint64_t sf_get_delta(struct sf_byte_reader *cursor, uint64_t *previous)
 {
     return *previous += sf_unzigzag(sf_get_number(cursor));
 }
@@ -97,13 +98,14 @@ struct sf_strings {
 };
 
 /* NULL where the entry names no string. */
-static inline const char *sf_get_string(struct sf_cursor *cursor, const struct sf_strings *strings)
+static inline const char *sf_get_string(struct sf_byte_reader *cursor,
+                                        const struct sf_strings *strings)
 {
     size_t reference = sf_get_at_most(cursor, strings->count);
     return reference > 0 ? strings->items[reference - 1] : NULL;
 }
 
 /* Takes one entry off the cursor, and returns its tag. */
-uint64_t sf_get_entry(struct sf_cursor *cursor, struct sf_cursor *body);
+uint64_t sf_get_entry(struct sf_byte_reader *cursor, struct sf_byte_reader *body);
 
 #endif

@@ -1,4 +1,4 @@
-/* The descriptive part of a pack: JSON objects whose members add up. */
+/* A pack's description: JSON objects, which a reader merges into one. */
 #ifndef SF_CORPUS_PACK_DESCRIPTION_H
 #define SF_CORPUS_PACK_DESCRIPTION_H
 

@@ -6,7 +6,8 @@
 #include <string.h>
 #include <zlib.h>
 
-/* Without a symbol to bound a function, this many adjoining rows on each side stand for it. */
+/* If no symbol gives a function's bounds, this many adjoining unwind rows on each side are stored.
+ */
 enum {
     NEIGHBOUR_ROWS = 16
 };
@@ -29,7 +30,7 @@ void sf_encoder_deinit(struct sf_encoder *encoder)
     sf_map_deinit(&encoder->latest);
     free(encoder->latest_bytes.items);
     free(encoder->seen_pieces.items);
-    free(encoder->lasting_pieces.items);
+    free(encoder->constant_pieces.items);
     sf_map_deinit(&encoder->module_ids);
     sf_map_deinit(&encoder->module_parts);
     free(encoder->seen_modules.items);
@@ -139,14 +140,14 @@ static size_t piece_id(struct sf_encoder *encoder, uint64_t address, const uint8
 }
 
 void sf_encode_memory(struct sf_encoder *encoder, uint64_t address, const uint8_t *bytes,
-                      size_t size, bool lasting)
+                      size_t size, bool is_constant)
 {
     while (size > 0 && !encoder->out.failed) {
         size_t room = SF_PACK_LINE - address % SF_PACK_LINE;
         size_t part = size < room ? size : room;
         size_t id = piece_id(encoder, address, bytes, part);
         check(encoder, sf_id_set_add(&encoder->seen_pieces, id) &&
-                           (!lasting || sf_id_set_add(&encoder->lasting_pieces, id)));
+                           (!is_constant || sf_id_set_add(&encoder->constant_pieces, id)));
         address += part;
         bytes += part;
         size -= part;
@@ -326,7 +327,7 @@ void sf_encode_snapshot(struct sf_encoder *encoder, const struct sf_snapshot *sn
         put_answer(encoder, &snapshot->answers[i]);
     sf_put_entry(&encoder->out, SF_ENTRY_SNAPSHOT, body);
 
-    check(encoder, sf_id_set_copy(&encoder->seen_pieces, &encoder->lasting_pieces));
+    check(encoder, sf_id_set_copy(&encoder->seen_pieces, &encoder->constant_pieces));
     sf_id_set_clear(&encoder->seen_modules);
     sf_map_clear(&encoder->module_ids);
 }

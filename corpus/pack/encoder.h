@@ -25,7 +25,7 @@ struct sf_encoder {
     struct sf_buffer latest_bytes; /* the number, then the bytes, of the newest piece there */
     size_t piece_count;
     uint64_t piece_end;
-    struct sf_id_set seen_pieces, lasting_pieces;
+    struct sf_id_set seen_pieces, constant_pieces;
 
     struct sf_map module_ids;   /* from the start address, for the snapshot in progress */
     struct sf_map module_parts; /* the rows and functions already written */
@@ -36,7 +36,7 @@ struct sf_encoder {
 void sf_encoder_deinit(struct sf_encoder *encoder);
 
 void sf_encode_memory(struct sf_encoder *encoder, uint64_t address, const uint8_t *bytes,
-                      size_t size, bool lasting);
+                      size_t size, bool is_constant);
 void sf_encode_module(struct sf_encoder *encoder, const struct sf_module *module);
 void sf_encode_function(struct sf_encoder *encoder, const struct sf_module *module,
                         uint64_t address);

@@ -1,4 +1,4 @@
-/* The way into a pack below its checksums and compression. */
+/* Opens a pack from its entries, bypassing checksums and compression. */
 #ifndef SF_CORPUS_PACK_ENTRIES_H
 #define SF_CORPUS_PACK_ENTRIES_H
 

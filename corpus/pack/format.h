@@ -11,7 +11,7 @@ enum {
     SF_PACK_MAGIC_SIZE = 8,
     /* The file and each block start with 12 bytes and their CRC-32. */
     SF_PACK_HEADER_SIZE = 16,
-    /* No piece of memory crosses a multiple of this. */
+    /* Memory is stored in pieces, each within one aligned "line" of this size. */
     SF_PACK_LINE = 1024,
     SF_PACK_FLAG_RAW = 1,
 };

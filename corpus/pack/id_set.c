@@ -78,10 +78,11 @@ static void add_run(uint64_t *words, size_t start, size_t end)
     words[(end - 1) / 64] |= bits & UINT64_MAX >> (0 - end) % 64;
 }
 
-SF_INLINE void get_runs(struct sf_cursor *cursor, size_t limit, uint64_t *words, bool only_checks)
+SF_INLINE void get_runs(struct sf_byte_reader *cursor, size_t limit, uint64_t *words,
+                        bool only_checks)
 {
     /* A copy, which no store to the set can alias. */
-    struct sf_cursor runs = *cursor;
+    struct sf_byte_reader runs = *cursor;
     size_t end = 0;
     for (size_t length; (length = sf_get_at_most(&runs, limit - end)) > 0;) {
         size_t start = end + sf_get_at_most(&runs, limit - end - length);
@@ -92,7 +93,7 @@ SF_INLINE void get_runs(struct sf_cursor *cursor, size_t limit, uint64_t *words,
     *cursor = runs;
 }
 
-void sf_get_id_set(struct sf_cursor *cursor, size_t limit, struct sf_id_set *set)
+void sf_get_id_set(struct sf_byte_reader *cursor, size_t limit, struct sf_id_set *set)
 {
     if (!set) {
         get_runs(cursor, limit, NULL, true);

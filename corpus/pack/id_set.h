@@ -1,4 +1,5 @@
-/* Sets of small numbers: the pieces and modules that a snapshot sees. In a pack they are runs. */
+/* Sets of small numbers: the pieces and modules that belong to a snapshot. A pack stores them as
+ * runs of consecutive numbers. */
 #ifndef SF_CORPUS_PACK_ID_SET_H
 #define SF_CORPUS_PACK_ID_SET_H
 
@@ -27,6 +28,6 @@ size_t sf_id_set_next(const struct sf_id_set *set, size_t id);
 
 void sf_put_id_set(struct sf_buffer *buffer, const struct sf_id_set *set);
 /* Members must be below `limit`, for which `set` has room. With a NULL set, it only checks. */
-void sf_get_id_set(struct sf_cursor *cursor, size_t limit, struct sf_id_set *set);
+void sf_get_id_set(struct sf_byte_reader *cursor, size_t limit, struct sf_id_set *set);
 
 #endif

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define RECALLED_SIZE 128
-#define MOST_FORESEEN 64
+#define BYTES_PER_CACHE_SLOT 128
+#define MAX_PREFETCHED_PIECES 64
 
 void sf_pieces_deinit(struct sf_pieces *pieces)
 {
@@ -28,7 +28,7 @@ static void xor_into(uint8_t *restrict to, const uint8_t *restrict from, size_t 
         to[done] ^= from[done];
 }
 
-bool sf_pieces_decode(struct sf_pieces *pieces, struct sf_cursor *body)
+bool sf_pieces_decode(struct sf_pieces *pieces, struct sf_byte_reader *body)
 {
     size_t distance = sf_get_at_most(body, pieces->all.count);
     uint64_t address;
@@ -36,7 +36,7 @@ bool sf_pieces_decode(struct sf_pieces *pieces, struct sf_cursor *body)
         const struct sf_piece *old = &pieces->all.items[pieces->all.count - distance];
         address = old->address;
         if (body->left != old->size)
-            sf_cursor_fail(body);
+            sf_byte_reader_fail(body);
         xor_into(body->at, old->bytes, body->left);
     } else {
         address = sf_get_delta(body, &pieces->end_of_last);
@@ -44,7 +44,7 @@ bool sf_pieces_decode(struct sf_pieces *pieces, struct sf_cursor *body)
     }
     if (body->left == 0 || body->left > SF_PACK_LINE - address % SF_PACK_LINE ||
         pieces->all.count == SF_PACK_MAX_PIECES) {
-        sf_cursor_fail(body);
+        sf_byte_reader_fail(body);
         return true;
     }
     return sf_array_push(&pieces->all, (struct sf_piece){address, body->at, body->left});
@@ -82,7 +82,7 @@ bool sf_pieces_index(struct sf_pieces *pieces)
 
 static struct sf_recent_piece *recent_at(struct sf_pieces *pieces, uint64_t address)
 {
-    return &pieces->recent[sf_hash_word(address / RECALLED_SIZE) % SF_RECENT_PIECES];
+    return &pieces->recent[sf_hash_word(address / BYTES_PER_CACHE_SLOT) % SF_RECENT_PIECES];
 }
 
 static struct sf_recent_piece as_recent(const struct sf_pieces *pieces,
@@ -92,7 +92,7 @@ static struct sf_recent_piece as_recent(const struct sf_pieces *pieces,
                                     (uint32_t)(piece - pieces->all.items)};
 }
 
-static void foresee(struct sf_pieces *pieces, const struct sf_piece *piece)
+static void prefetch_piece(struct sf_pieces *pieces, const struct sf_piece *piece)
 {
     for (size_t offset = 0; offset < piece->size; offset += SF_CACHE_LINE) {
         *recent_at(pieces, piece->address + offset) = as_recent(pieces, piece);
@@ -100,18 +100,18 @@ static void foresee(struct sf_pieces *pieces, const struct sf_piece *piece)
     }
 }
 
-void sf_pieces_show(struct sf_pieces *pieces, struct sf_cursor *cursor, size_t limit)
+void sf_pieces_select(struct sf_pieces *pieces, struct sf_byte_reader *cursor, size_t limit)
 {
-    /* A few new pieces are the stack's, and sure to be read. */
-    if (limit - pieces->visible_limit < MOST_FORESEEN)
+    /* If this snapshot adds only a few pieces, they are its stack, which is sure to be read. */
+    if (limit - pieces->visible_limit < MAX_PREFETCHED_PIECES)
         for (size_t id = pieces->visible_limit; id < limit; id++)
-            foresee(pieces, &pieces->all.items[id]);
+            prefetch_piece(pieces, &pieces->all.items[id]);
     sf_get_id_set(cursor, limit, &pieces->visible);
     pieces->visible_limit = limit;
 }
 
-/* A visible piece is nearly always the newest that its place had then, so search back from there.
- */
+/* The visible piece is nearly always the newest for its address when the snapshot was written, so
+ * search back from there. */
 static const struct sf_piece *find_piece(const struct sf_pieces *pieces, uint64_t address)
 {
     const uint64_t *range = sf_map_find(&pieces->lines, address / SF_PACK_LINE);
@@ -135,8 +135,8 @@ static const struct sf_piece *find_piece(const struct sf_pieces *pieces, uint64_
     return NULL;
 }
 
-/* Most of what a snapshot reads, an earlier one has read in the same piece. */
-static const struct sf_recent_piece *recall_piece(struct sf_pieces *pieces, uint64_t address)
+/* Most reads hit a piece that an earlier snapshot has read. */
+static const struct sf_recent_piece *find_piece_cached(struct sf_pieces *pieces, uint64_t address)
 {
     struct sf_recent_piece *piece = recent_at(pieces, address);
     if (address - piece->address < piece->size && sf_id_set_has(&pieces->visible, piece->id))
@@ -148,7 +148,7 @@ static const struct sf_recent_piece *recall_piece(struct sf_pieces *pieces, uint
     return piece;
 }
 
-/* A constant size saves the call. */
+/* memcpy() with a constant size is inlined. */
 static void copy(uint8_t *to, const uint8_t *from, size_t size)
 {
     if (size == sizeof(uint64_t))
@@ -159,24 +159,24 @@ static void copy(uint8_t *to, const uint8_t *from, size_t size)
         memcpy(to, from, size);
 }
 
-static void note(struct sf_trail *trail, const struct sf_recent_piece *piece)
+static void track_read(struct sf_read_set *reads, const struct sf_recent_piece *piece)
 {
-    for (size_t i = 0; piece && i < trail->count; i++)
-        if (trail->pieces[i] == piece->id)
+    for (size_t i = 0; piece && i < reads->count; i++)
+        if (reads->pieces[i] == piece->id)
             return;
-    if (piece && trail->count < SF_TRAIL_LENGTH)
-        trail->pieces[trail->count++] = piece->id;
+    if (piece && reads->count < SF_MAX_TRACKED_PIECES)
+        reads->pieces[reads->count++] = piece->id;
     else
-        trail->is_whole = false;
+        reads->is_complete = false;
 }
 
 bool sf_pieces_read(void *context, uint64_t address, void *out, size_t size)
 {
     struct sf_pieces *pieces = context;
     for (uint8_t *to = out; size > 0;) {
-        const struct sf_recent_piece *piece = recall_piece(pieces, address);
-        if (pieces->trail)
-            note(pieces->trail, piece);
+        const struct sf_recent_piece *piece = find_piece_cached(pieces, address);
+        if (pieces->reads)
+            track_read(pieces->reads, piece);
         if (!piece)
             return false;
         size_t offset = address - piece->address;

@@ -1,10 +1,11 @@
-/* The memory of a pack that is being read: all its pieces, and which of them are visible now. */
+/* The memory of a pack that is being read. It is stored in pieces of up to 1 KiB, which snapshots
+ * share. Those of the current snapshot are "visible". */
 #ifndef SF_CORPUS_PACK_PIECES_H
 #define SF_CORPUS_PACK_PIECES_H
 
 #include "core/support/map.h"
 #include "corpus/pack/id_set.h"
-#include "corpus/pack/trail.h"
+#include "corpus/pack/read_set.h"
 
 struct sf_piece {
     uint64_t address;
@@ -12,7 +13,7 @@ struct sf_piece {
     size_t size;
 };
 
-/* A piece as the index of its line lists it. */
+/* An entry in the index of the pieces by line (SF_PACK_LINE). */
 struct sf_line_piece {
     uint32_t id;
     uint16_t offset;
@@ -35,19 +36,19 @@ struct sf_pieces {
     struct sf_line_piece *by_line;
     struct sf_id_set visible;
     size_t visible_limit;
-    struct sf_trail *trail;                          /* where reads are noted, or NULL */
-    struct sf_recent_piece recent[SF_RECENT_PIECES]; /* by a hash of what was read in them */
+    struct sf_read_set *reads;                       /* where reads are tracked, or NULL */
+    struct sf_recent_piece recent[SF_RECENT_PIECES]; /* a cache, by a hash of the address */
 };
 
 void sf_pieces_deinit(struct sf_pieces *pieces);
 
 /* Adds the piece of an entry, whose bytes stay where they are. False if memory ran out. */
-bool sf_pieces_decode(struct sf_pieces *pieces, struct sf_cursor *body);
+bool sf_pieces_decode(struct sf_pieces *pieces, struct sf_byte_reader *body);
 /* Call once, after the last piece. False if memory ran out. */
 bool sf_pieces_index(struct sf_pieces *pieces);
 
 /* Makes visible the set at the cursor, whose members are below `limit`. */
-void sf_pieces_show(struct sf_pieces *pieces, struct sf_cursor *cursor, size_t limit);
+void sf_pieces_select(struct sf_pieces *pieces, struct sf_byte_reader *cursor, size_t limit);
 /* The `read` of a struct sf_memory whose context is a struct sf_pieces. */
 bool sf_pieces_read(void *context, uint64_t address, void *out, size_t size);
 

@@ -4,7 +4,7 @@
 #include "corpus/pack/description.h"
 #include "corpus/pack/entries.h"
 #include "corpus/pack/format.h"
-#include "corpus/pack/natives.h"
+#include "corpus/pack/modules.h"
 #include "corpus/pack/pieces.h"
 
 #include <json.h>
@@ -12,7 +12,7 @@
 #include <string.h>
 
 struct stored_snapshot {
-    struct sf_cursor body;
+    struct sf_byte_reader body;
     size_t piece_limit;
 };
 
@@ -24,7 +24,7 @@ struct sf_pack {
     const char *description_text;
     struct sf_strings strings;
     struct sf_pieces pieces;
-    struct sf_natives natives;
+    struct sf_pack_modules modules;
     SF_ARRAY(struct stored_snapshot) stored;
 
     struct sf_target target;
@@ -34,7 +34,7 @@ struct sf_pack {
     SF_ARRAY(struct sf_answer_frame) frames;
 };
 
-static bool decode_answer(struct sf_pack *pack, struct sf_cursor *body)
+static bool decode_answer(struct sf_pack *pack, struct sf_byte_reader *body)
 {
     struct sf_answer answer = {.source = (enum sf_source)sf_get_at_most(body, INT32_MAX)};
     answer.status = sf_get_i32(body);
@@ -58,7 +58,7 @@ static bool decode_answer(struct sf_pack *pack, struct sf_cursor *body)
 }
 
 /* Decodes what follows a snapshot's two sets into pack->current. False if memory ran out. */
-static bool decode_snapshot(struct sf_pack *pack, struct sf_cursor *body)
+static bool decode_snapshot(struct sf_pack *pack, struct sf_byte_reader *body)
 {
     struct sf_snapshot *snapshot = &pack->current;
     struct sf_registers *registers = &snapshot->thread.registers;
@@ -87,27 +87,27 @@ static bool decode_snapshot(struct sf_pack *pack, struct sf_cursor *body)
     return true;
 }
 
-static bool load_snapshot(struct sf_pack *pack, struct sf_cursor *body)
+static bool load_snapshot(struct sf_pack *pack, struct sf_byte_reader *body)
 {
     struct stored_snapshot stored = {*body, pack->pieces.all.count};
     sf_get_id_set(body, stored.piece_limit, NULL);
-    sf_get_id_set(body, pack->natives.all.count, NULL);
+    sf_get_id_set(body, pack->modules.all.count, NULL);
     return decode_snapshot(pack, body) && sf_array_push(&pack->stored, stored);
 }
 
-static bool load_string(struct sf_pack *pack, struct sf_cursor *body)
+static bool load_string(struct sf_pack *pack, struct sf_byte_reader *body)
 {
     if (body->left == 0 || body->at[body->left - 1] != '\0')
-        sf_cursor_fail(body);
+        sf_byte_reader_fail(body);
     return sf_array_push(&pack->strings, (const char *)body->at);
 }
 
-static void load_description(struct sf_pack *pack, struct sf_cursor *body)
+static void load_description(struct sf_pack *pack, struct sf_byte_reader *body)
 {
     pack->description_size += body->left;
     if (pack->description_size > SF_PACK_MAX_DESCRIPTION ||
         !sf_description_merge(pack->description, (const char *)body->at, body->left))
-        sf_cursor_fail(body);
+        sf_byte_reader_fail(body);
 }
 
 static bool fail_newer(struct sf_error *error, const char *what, uint64_t number)
@@ -116,7 +116,7 @@ static bool fail_newer(struct sf_error *error, const char *what, uint64_t number
                    (unsigned long long)number);
 }
 
-static bool load_start(struct sf_pack *pack, struct sf_cursor *body, struct sf_error *error)
+static bool load_start(struct sf_pack *pack, struct sf_byte_reader *body, struct sf_error *error)
 {
     uint64_t arch = sf_get_number(body);
     if (arch > SF_ARCH_AARCH64)
@@ -124,13 +124,13 @@ static bool load_start(struct sf_pack *pack, struct sf_cursor *body, struct sf_e
     pack->target.arch = (enum sf_arch)arch;
     pack->raw = sf_get_number(body) & SF_PACK_FLAG_RAW;
     uint64_t address_bits = body->left ? sf_get_number(body) : 0;
-    pack->natives.loaded.address_bits = address_bits < 64 ? (unsigned)address_bits : 0;
+    pack->modules.loaded.address_bits = address_bits < 64 ? (unsigned)address_bits : 0;
     pack->started = true;
     return true;
 }
 
 /* A malformed entry fails its cursor; any other failure fills `error`. */
-static bool load_entry(struct sf_pack *pack, uint64_t tag, struct sf_cursor *body,
+static bool load_entry(struct sf_pack *pack, uint64_t tag, struct sf_byte_reader *body,
                        struct sf_error *error)
 {
     switch (tag) {
@@ -147,7 +147,7 @@ static bool load_entry(struct sf_pack *pack, uint64_t tag, struct sf_cursor *bod
     case SF_ENTRY_RULE:
     case SF_ENTRY_ROW:
     case SF_ENTRY_FUNCTION:
-        return sf_natives_decode(&pack->natives, tag, body, &pack->strings) ||
+        return sf_pack_modules_decode(&pack->modules, tag, body, &pack->strings) ||
                sf_fail_no_memory(error);
     case SF_ENTRY_SNAPSHOT:
         return load_snapshot(pack, body) || sf_fail_no_memory(error);
@@ -159,16 +159,16 @@ static bool load_entry(struct sf_pack *pack, uint64_t tag, struct sf_cursor *bod
     }
 }
 
-static bool load(struct sf_pack *pack, struct sf_cursor entries, struct sf_error *error)
+static bool load(struct sf_pack *pack, struct sf_byte_reader entries, struct sf_error *error)
 {
     pack->description = json_object_new_object();
     if (!pack->description)
         return sf_fail_no_memory(error);
     for (size_t number = 0; entries.left > 0; number++) {
-        struct sf_cursor body;
+        struct sf_byte_reader body;
         uint64_t tag = sf_get_entry(&entries, &body);
         if (tag == 0 || pack->ended || pack->started == (tag == SF_ENTRY_START))
-            sf_cursor_fail(&body);
+            sf_byte_reader_fail(&body);
         if (!body.failed && !load_entry(pack, tag, &body, error))
             return false;
         if (body.failed)
@@ -179,7 +179,7 @@ static bool load(struct sf_pack *pack, struct sf_cursor entries, struct sf_error
     pack->description_text = json_object_to_json_string_ext(
         pack->description, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
     return (pack->description_text && sf_pieces_index(&pack->pieces) &&
-            sf_natives_index(&pack->natives)) ||
+            sf_pack_modules_index(&pack->modules)) ||
            sf_fail_no_memory(error);
 }
 
@@ -193,8 +193,8 @@ struct sf_pack *sf_pack_open_entries(struct sf_buffer entries, struct sf_error *
     }
     pack->entries = entries.items;
     pack->target.memory = (struct sf_memory){sf_pieces_read, &pack->pieces};
-    pack->target.modules = &pack->natives.loaded;
-    if (!load(pack, (struct sf_cursor){entries.items, entries.count, false}, error)) {
+    pack->target.modules = &pack->modules.loaded;
+    if (!load(pack, (struct sf_byte_reader){entries.items, entries.count, false}, error)) {
         sf_pack_close(pack);
         return NULL;
     }
@@ -211,7 +211,7 @@ void sf_pack_close(struct sf_pack *pack)
     json_object_put(pack->description);
     free((void *)pack->strings.items);
     sf_pieces_deinit(&pack->pieces);
-    sf_natives_deinit(&pack->natives);
+    sf_pack_modules_deinit(&pack->modules);
     free(pack->stored.items);
     free(pack->answers.items);
     free(pack->frames.items);
@@ -246,24 +246,24 @@ const struct sf_target *sf_pack_target(struct sf_pack *pack)
 const struct sf_snapshot *sf_pack_switch(struct sf_pack *pack, size_t index)
 {
     struct stored_snapshot stored = pack->stored.items[index];
-    sf_pieces_show(&pack->pieces, &stored.body, stored.piece_limit);
-    sf_natives_show(&pack->natives, &stored.body);
+    sf_pieces_select(&pack->pieces, &stored.body, stored.piece_limit);
+    sf_pack_modules_select(&pack->modules, &stored.body);
     decode_snapshot(pack, &stored.body);
     return &pack->current;
 }
 
-void sf_pack_note_trail(struct sf_pack *pack, struct sf_trail *trail)
+void sf_pack_track_reads(struct sf_pack *pack, struct sf_read_set *reads)
 {
-    if (trail)
-        *trail = (struct sf_trail){.is_whole = true};
-    pack->pieces.trail = trail;
+    if (reads)
+        *reads = (struct sf_read_set){.is_complete = true};
+    pack->pieces.reads = reads;
 }
 
-bool sf_pack_sees_trail(const struct sf_pack *pack, const struct sf_trail *trail)
+bool sf_pack_reads_are_unchanged(const struct sf_pack *pack, const struct sf_read_set *reads)
 {
-    bool sees_all = trail->is_whole;
-    for (size_t i = 0; i < trail->count; i++)
-        sees_all &= sf_id_set_has(&pack->pieces.visible, trail->pieces[i]);
+    bool sees_all = reads->is_complete;
+    for (size_t i = 0; i < reads->count; i++)
+        sees_all &= sf_id_set_has(&pack->pieces.visible, reads->pieces[i]);
     return sees_all;
 }
 

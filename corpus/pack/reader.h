@@ -8,7 +8,7 @@
 #ifndef SF_CORPUS_PACK_READER_H
 #define SF_CORPUS_PACK_READER_H
 
-#include "corpus/pack/trail.h"
+#include "corpus/pack/read_set.h"
 #include "corpus/snapshot.h"
 
 struct sf_pack;
@@ -37,10 +37,10 @@ const struct sf_target *sf_pack_target(struct sf_pack *pack);
  * switch; the strings in them last as long as the pack. */
 const struct sf_snapshot *sf_pack_switch(struct sf_pack *pack, size_t index);
 
-/* Empties the trail, and notes in it the reads of the target's memory until a call with NULL. */
-void sf_pack_note_trail(struct sf_pack *pack, struct sf_trail *trail);
-/* Whether those reads would give the same in the current snapshot. */
-bool sf_pack_sees_trail(const struct sf_pack *pack, const struct sf_trail *trail);
+/* Empties `reads`, and tracks in it the reads of the target's memory, until a call with NULL. */
+void sf_pack_track_reads(struct sf_pack *pack, struct sf_read_set *reads);
+/* Whether the tracked reads would give the same bytes in the current snapshot. */
+bool sf_pack_reads_are_unchanged(const struct sf_pack *pack, const struct sf_read_set *reads);
 
 /* Calls `visit` for each piece of the current snapshot's memory. Pieces may overlap. */
 typedef void sf_piece_visitor(void *context, uint64_t address, const uint8_t *bytes, size_t size);

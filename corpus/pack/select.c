@@ -12,7 +12,8 @@ struct copy {
     uint64_t address_mask;
 };
 
-/* A pack's unwind rules serve all its snapshots. One snapshot needs those that it points at. */
+/* A pack's unwind rules are shared by all its snapshots. Copy only those of the functions that this
+ * snapshot points into. */
 static void copy_function(const struct copy *copy, uint64_t word)
 {
     const struct sf_modules *modules = copy->modules;

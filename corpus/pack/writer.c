@@ -133,8 +133,8 @@ void sf_pack_add_memory(struct sf_pack_writer *writer, uint64_t address, const v
     sf_encode_memory(&writer->encoder, address, bytes, size, false);
 }
 
-void sf_pack_add_lasting_memory(struct sf_pack_writer *writer, uint64_t address, const void *bytes,
-                                size_t size)
+void sf_pack_add_constant_memory(struct sf_pack_writer *writer, uint64_t address, const void *bytes,
+                                 size_t size)
 {
     sf_encode_memory(&writer->encoder, address, bytes, size, true);
 }

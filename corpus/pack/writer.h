@@ -37,9 +37,9 @@ uint64_t sf_pack_writer_file_size(const struct sf_pack_writer *writer);
 
 void sf_pack_add_memory(struct sf_pack_writer *writer, uint64_t address, const void *bytes,
                         size_t size);
-/* For bytes that never change: every later snapshot sees them too. */
-void sf_pack_add_lasting_memory(struct sf_pack_writer *writer, uint64_t address, const void *bytes,
-                                size_t size);
+/* For bytes that never change: they belong to every later snapshot too. */
+void sf_pack_add_constant_memory(struct sf_pack_writer *writer, uint64_t address, const void *bytes,
+                                 size_t size);
 /* Lists a module as loaded, with its variables. */
 void sf_pack_add_module(struct sf_pack_writer *writer, const struct sf_module *module);
 /* Adds the symbol and unwind rows of the function at `address`, in a module already listed. */

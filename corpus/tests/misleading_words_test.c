@@ -30,16 +30,16 @@ static bool is_catcher(const struct sf_frame *stub)
     return strstr(name, "exception") || strstr(name, "Exception");
 }
 
-struct walk {
+struct clean_walk {
     const struct sf_frame *top;
     uint64_t exception_pc_field;
 };
 
 /* Sets the overlay, if this frame is the right place for it. It is never the top one. */
-typedef void planter(const struct walk *walk, const struct sf_frame *frame);
+typedef void planter(const struct clean_walk *walk, const struct sf_frame *frame);
 
 /* As if a method of C2's had thrown there, before this one took its memory. */
-static void plant_old_exception_pc(const struct walk *walk, const struct sf_frame *frame)
+static void plant_old_exception_pc(const struct clean_walk *walk, const struct sf_frame *frame)
 {
     if (frame->compiler != SF_COMPILER_C1 || frame[-1].kind != SF_FRAME_STUB ||
         is_catcher(frame - 1))
@@ -49,7 +49,7 @@ static void plant_old_exception_pc(const struct walk *walk, const struct sf_fram
 }
 
 /* As if a freeze had copied its first frame, with its links, onto the top of the chunk. */
-static void plant_unrepaired_fp(const struct walk *walk, const struct sf_frame *frame)
+static void plant_unrepaired_fp(const struct clean_walk *walk, const struct sf_frame *frame)
 {
     bool may_be_freezing = walk->top->kind == SF_FRAME_JNI || walk->top->kind == SF_FRAME_NATIVE;
     if (may_be_freezing || frame->kind != SF_FRAME_INTERPRETED ||
@@ -68,8 +68,8 @@ static bool walks_the_same(struct sf_walker *walker, const struct sf_thread *thr
     struct sf_trace after = {.frames = frames[1], .capacity = CAPACITY};
     overlay.address = 0;
     sf_walk(walker, thread, &before);
-    const struct walk walk = {before.frames, thread->java_thread +
-                                                 sf_vm_offset(&walker->vm, SF_THREAD_EXCEPTION_PC)};
+    const struct clean_walk walk = {
+        before.frames, thread->java_thread + sf_vm_offset(&walker->vm, SF_THREAD_EXCEPTION_PC)};
     for (size_t i = 1; i < before.count && !overlay.address; i++)
         plant(&walk, &before.frames[i]);
     if (!overlay.address)
@@ -88,12 +88,13 @@ static bool walks_the_same(struct sf_walker *walker, const struct sf_thread *thr
     return true;
 }
 
-struct subject {
+struct opened_pack {
     struct sf_pack *pack;
     struct sf_walker *walker;
 };
 
-static struct subject open_subject(const char *path, bool (*read)(void *, uint64_t, void *, size_t))
+static struct opened_pack open_pack(const char *path,
+                                    bool (*read)(void *, uint64_t, void *, size_t))
 {
     struct sf_error error;
     struct sf_pack *pack = sf_pack_open(path, &error);
@@ -103,22 +104,23 @@ static struct subject open_subject(const char *path, bool (*read)(void *, uint64
     target.memory = (struct sf_memory){read, NULL};
     struct sf_walker *walker = sf_walker_create(&target, &error);
     assert_non_null(walker);
-    return (struct subject){pack, walker};
+    return (struct opened_pack){pack, walker};
 }
 
-static void close_subject(struct subject subject)
+static void close_pack(struct opened_pack opened_pack)
 {
-    sf_walker_destroy(subject.walker);
-    sf_pack_close(subject.pack);
+    sf_walker_destroy(opened_pack.walker);
+    sf_pack_close(opened_pack.pack);
 }
 
 static size_t count_same_walks(const char *path, planter *plant)
 {
-    struct subject subject = open_subject(path, read_overlay);
+    struct opened_pack opened_pack = open_pack(path, read_overlay);
     size_t count = 0;
-    for (size_t i = 0; i < sf_pack_count(subject.pack); i++)
-        count += walks_the_same(subject.walker, &sf_pack_switch(subject.pack, i)->thread, plant);
-    close_subject(subject);
+    for (size_t i = 0; i < sf_pack_count(opened_pack.pack); i++)
+        count +=
+            walks_the_same(opened_pack.walker, &sf_pack_switch(opened_pack.pack, i)->thread, plant);
+    close_pack(opened_pack);
     return count;
 }
 
@@ -145,7 +147,7 @@ static void a_freeze_that_has_yet_to_repair_a_link_hides_no_frame(void **state)
     expect_same_walks(plant_unrepaired_fp);
 }
 
-/* Here `address` is a word, which reads as `value` wherever it is. */
+/* Reads overlay.value in place of every word that equals overlay.address. */
 static bool read_replaced(void *context, uint64_t address, void *out, size_t size)
 {
     (void)context;
@@ -170,10 +172,10 @@ static void a_chunk_that_leads_back_to_the_preemption_stub_gives_a_gap(void **st
     (void)state;
     static struct sf_frame frames[CAPACITY];
     struct sf_trace trace = {.frames = frames, .capacity = CAPACITY};
-    struct subject subject =
-        open_subject(PACKS "/x86_64/jdk25-preemption-zgc-hard-steps.pack", read_replaced);
-    const struct sf_thread *thread = &sf_pack_switch(subject.pack, 1)->thread;
-    sf_walk(subject.walker, thread, &trace);
+    struct opened_pack opened_pack =
+        open_pack(PACKS "/x86_64/jdk25-preemption-zgc-hard-steps.pack", read_replaced);
+    const struct sf_thread *thread = &sf_pack_switch(opened_pack.pack, 1)->thread;
+    sf_walk(opened_pack.walker, thread, &trace);
     const struct sf_frame *preempted = first_generated_frame(&trace);
     const struct sf_frame *carrier = preempted;
     while (!(carrier->flags & SF_FRAME_CARRIER))
@@ -182,11 +184,11 @@ static void a_chunk_that_leads_back_to_the_preemption_stub_gives_a_gap(void **st
 
     overlay.address = preempted->pc;
     assert_true(sf_read_word(&overlay.memory, preempted->sp - SF_WORD_SIZE, &overlay.value));
-    sf_walk(subject.walker, thread, &trace);
+    sf_walk(opened_pack.walker, thread, &trace);
     assert_int_equal(preempted[0].kind, SF_FRAME_GAP);
     assert_int_equal(preempted[1].method, entering.method);
     assert_int_equal(preempted[1].pc, entering.pc);
-    close_subject(subject);
+    close_pack(opened_pack);
 }
 
 static size_t count_java_frames(const struct sf_trace *trace)
@@ -197,26 +199,27 @@ static size_t count_java_frames(const struct sf_trace *trace)
     return count;
 }
 
-/* In this one a freeze has moved the anchor to the entry. It writes the sp first. */
+/* In this snapshot a freeze has moved the anchor to the ContinuationEntry. It writes the anchor's
+ * sp before its pc. */
 static void an_anchor_that_has_moved_half_way_hides_no_frame(void **state)
 {
     (void)state;
     static struct sf_frame frames[CAPACITY];
     struct sf_trace trace = {.frames = frames, .capacity = CAPACITY};
-    struct subject subject =
-        open_subject(PACKS "/x86_64/jdk25-preemption-c1-hard-steps.pack", read_overlay);
-    const struct sf_thread *thread = &sf_pack_switch(subject.pack, 0)->thread;
-    const struct sf_vm *vm = &subject.walker->vm;
-    sf_walk(subject.walker, thread, &trace);
+    struct opened_pack opened_pack =
+        open_pack(PACKS "/x86_64/jdk25-preemption-c1-hard-steps.pack", read_overlay);
+    const struct sf_thread *thread = &sf_pack_switch(opened_pack.pack, 0)->thread;
+    const struct sf_vm *vm = &opened_pack.walker->vm;
+    sf_walk(opened_pack.walker, thread, &trace);
     size_t count = count_java_frames(&trace);
 
     overlay.address =
         thread->java_thread + sf_vm_offset(vm, SF_THREAD_ANCHOR) + sf_vm_offset(vm, SF_ANCHOR_PC);
     overlay.value = first_generated_frame(&trace)->pc;
-    sf_walk_java(subject.walker, thread, &trace);
+    sf_walk_java(opened_pack.walker, thread, &trace);
     assert_int_equal(trace.end, SF_END_ROOT);
     assert_int_equal(count_java_frames(&trace), count);
-    close_subject(subject);
+    close_pack(opened_pack);
 }
 
 int main(void)

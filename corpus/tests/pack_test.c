@@ -78,7 +78,7 @@ static void a_snapshot_comes_back_whole(void **state)
     sf_pack_close(pack);
 }
 
-static void descriptions_add_up(void **state)
+static void descriptions_are_merged(void **state)
 {
     (void)state;
     struct scratch scratch = scratch_file();
@@ -102,7 +102,7 @@ static void a_snapshot_sees_only_its_own_moment(void **state)
     struct sf_pack_writer *writer = scratch_writer(&scratch, (struct sf_pack_options){0});
     sf_pack_add_memory(writer, 0x1000, "call first, and then return", 27);
     add_snapshot(writer, (struct sf_snapshot){0});
-    sf_pack_add_lasting_memory(writer, 0x3000, "tables", 6);
+    sf_pack_add_constant_memory(writer, 0x3000, "tables", 6);
     add_snapshot(writer, (struct sf_snapshot){0});
     sf_pack_add_memory(writer, 0x1000, "call First, and then return", 27);
     add_snapshot(writer, (struct sf_snapshot){0});
@@ -119,7 +119,7 @@ static void a_snapshot_sees_only_its_own_moment(void **state)
     sf_pack_close(pack);
 }
 
-static void a_trail_is_seen_where_its_reads_give_the_same(void **state)
+static void tracked_reads_are_unchanged_until_a_piece_changes(void **state)
 {
     (void)state;
     static const char *const methods[] = {"run", "run", "fly"};
@@ -134,18 +134,18 @@ static void a_trail_is_seen_where_its_reads_give_the_same(void **state)
     finish_writer(writer);
 
     struct sf_pack *pack = scratch_open(&scratch);
-    struct sf_trail named;
-    struct sf_trail failed;
-    sf_pack_note_trail(pack, &named);
+    struct sf_read_set named;
+    struct sf_read_set failed;
+    sf_pack_track_reads(pack, &named);
     assert_true(sees(pack, 0x1000, "Class") && sees(pack, 0x2000, "run"));
-    sf_pack_note_trail(pack, &failed);
+    sf_pack_track_reads(pack, &failed);
     assert_false(is_readable(pack, 0x4000));
-    sf_pack_note_trail(pack, NULL);
-    assert_false(sf_pack_sees_trail(pack, &failed));
+    sf_pack_track_reads(pack, NULL);
+    assert_false(sf_pack_reads_are_unchanged(pack, &failed));
     sf_pack_switch(pack, 1);
-    assert_true(sf_pack_sees_trail(pack, &named));
+    assert_true(sf_pack_reads_are_unchanged(pack, &named));
     sf_pack_switch(pack, 2);
-    assert_false(sf_pack_sees_trail(pack, &named));
+    assert_false(sf_pack_reads_are_unchanged(pack, &named));
     sf_pack_close(pack);
 }
 
@@ -325,9 +325,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_snapshot_comes_back_whole),
-        cmocka_unit_test(descriptions_add_up),
+        cmocka_unit_test(descriptions_are_merged),
         cmocka_unit_test(a_snapshot_sees_only_its_own_moment),
-        cmocka_unit_test(a_trail_is_seen_where_its_reads_give_the_same),
+        cmocka_unit_test(tracked_reads_are_unchanged_until_a_piece_changes),
         cmocka_unit_test(overlapping_and_changing_memory_matches_a_model),
         cmocka_unit_test(a_patch_costs_a_few_bytes),
         cmocka_unit_test(modules_come_and_go_with_the_parts_that_were_used),

@@ -16,14 +16,15 @@ enum {
     MAX_THREADS = 32,
 };
 
-struct search {
+struct secret_search {
     const char *text;
     struct sf_map searched;
     bool in_memory;
     bool in_registers;
 };
 
-/* Not counting an int over half of a pointer, which the scrub keeps if the result is a good one. */
+/* Whether the bytes hold the text. An int over half of a pointer does not count: the scrub keeps
+ * that if the result is a valid pointer. */
 static bool holds(const void *bytes, size_t size, const char *text)
 {
     const uint8_t *end = (const uint8_t *)bytes + size;
@@ -37,7 +38,7 @@ static bool holds(const void *bytes, size_t size, const char *text)
 static void search_piece(void *context, uint64_t address, const uint8_t *bytes, size_t size)
 {
     (void)address;
-    struct search *search = context;
+    struct secret_search *search = context;
     /* Snapshots share most pieces. */
     if (sf_map_find(&search->searched, (uintptr_t)bytes))
         return;
@@ -45,9 +46,9 @@ static void search_piece(void *context, uint64_t address, const uint8_t *bytes, 
     search->in_memory |= holds(bytes, size, search->text);
 }
 
-static struct search search_pack(struct sf_pack *pack, const char *text)
+static struct secret_search search_pack(struct sf_pack *pack, const char *text)
 {
-    struct search search = {.text = text};
+    struct secret_search search = {.text = text};
     for (size_t i = 0; i < sf_pack_count(pack); i++) {
         const struct sf_registers *registers = &sf_pack_switch(pack, i)->thread.registers;
         search.in_registers |= holds(registers->value, sizeof registers->value, text);
@@ -119,7 +120,7 @@ static void assert_secrets_only_in_raw(const struct scratch files[2], bool has_f
     struct sf_buffer entries = entries_of(&files[0]);
     for (size_t i = 0; i < SF_COUNT_OF(secrets); i++) {
         const char *text = secrets[i].text;
-        struct search found = search_pack(raw, text);
+        struct secret_search found = search_pack(raw, text);
         if ((secrets[i].is_sampled && !found.in_memory) ||
             (secrets[i].is_in_registers && !found.in_registers))
             fail_msg("%s is not even in the raw pack", secrets[i].what);

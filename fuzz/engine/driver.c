@@ -28,7 +28,7 @@ struct input {
 
 static SF_ARRAY(struct input) inputs;
 static struct input running;
-static bool skips_unusable; /* AFL++ keeps inputs that the target turns away */
+static bool skips_unusable; /* AFL++ keeps inputs that the target rejects */
 
 /* The sanitizers call these. They abort, so that the input is saved. */
 const char *__asan_default_options(void);
@@ -52,7 +52,8 @@ static void save_and_die(int number)
     raise(number); /* NOLINT(bugprone-signal-handler,cert-sig30-c): POSIX allows it */
 }
 
-/* In a block of its own size, so that a read past the end is seen. */
+/* Copies the input to an allocation of its exact size, so that AddressSanitizer sees a read past
+ * the end. */
 static int run(const uint8_t *data, size_t size)
 {
     running = (struct input){malloc(size + (size == 0)), size};

@@ -1,6 +1,6 @@
 /* Seeded random numbers. Any seed will do. */
-#ifndef SF_FUZZ_RANDOM_H
-#define SF_FUZZ_RANDOM_H
+#ifndef SF_FUZZ_ENGINE_RANDOM_H
+#define SF_FUZZ_ENGINE_RANDOM_H
 
 #include "core/support/map.h"
 
@@ -10,7 +10,7 @@ static inline uint64_t sf_random(uint64_t *state)
     return sf_hash_word(sf_hash_word(*state));
 }
 
-/* 0 if the limit is. */
+/* Returns 0 if the limit is 0. */
 static inline uint64_t sf_random_below(uint64_t *state, uint64_t limit)
 {
     return limit > 0 ? sf_random(state) % limit : 0;

@@ -1,6 +1,6 @@
 /* What a fuzz target offers to its engine: libFuzzer, AFL++, or driver.c. */
-#ifndef SF_FUZZ_TARGET_H
-#define SF_FUZZ_TARGET_H
+#ifndef SF_FUZZ_ENGINE_TARGET_H
+#define SF_FUZZ_ENGINE_TARGET_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Optional. Returns the new size. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
 
-/* A broken property is a finding, like a crash. */
+/* Aborts if the property does not hold, so that the engine reports it like a crash. */
 static inline void sf_require(bool holds, const char *property)
 {
     if (holds)

@@ -32,8 +32,8 @@ static bool read_code(void *context, uint64_t address, void *out, size_t size)
 
 static bool has_record(const void *context, uint64_t pc)
 {
-    const struct sf_code_question *question = context;
-    return question->record > 0 && (pc - readable.start) % question->record == 0;
+    const struct sf_code_query *query = context;
+    return query->record > 0 && (pc - readable.start) % query->record == 0;
 }
 
 static struct sf_flow *flow_for(enum sf_arch arch)
@@ -54,16 +54,17 @@ static void check_location(struct sf_location location)
                "a rule refers only to registers that exist");
 }
 
-/* Both directions, and the two together. One that has no answer gives a rule of zeros. */
+/* Runs the flow analysis ahead, behind, and both combined. Where one finds no rule, its result is
+ * zeros. */
 static void analyse(struct sf_flow *flow, const struct sf_routine *routine,
-                    const struct sf_code_question *question, struct sf_rule rules[WAYS])
+                    const struct sf_code_query *query, struct sf_rule rules[WAYS])
 {
     struct sf_flow_result results[WAYS];
-    uint64_t pc = readable.start + question->pc;
-    uint64_t entry = question->traits & HAS_ENTRY ? readable.start + question->entry : 0;
+    uint64_t pc = readable.start + query->pc;
+    uint64_t entry = query->traits & HAS_ENTRY ? readable.start + query->entry : 0;
     const bool found[] = {
         sf_flow_ahead(flow, routine, pc, &results[0]) != SF_FLOW_NONE,
-        sf_flow_behind(flow, routine, question->traits % 4, entry, pc, &results[1]),
+        sf_flow_behind(flow, routine, query->traits % 4, entry, pc, &results[1]),
         sf_flow_find(flow, routine, entry, pc, &results[2]),
     };
     for (size_t i = 0; i < WAYS; i++) {
@@ -77,38 +78,37 @@ static void analyse(struct sf_flow *flow, const struct sf_routine *routine,
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct sf_code_question question;
-    if (size <= sizeof question)
+    struct sf_code_query query;
+    if (size <= sizeof query)
         return -1;
-    memcpy(&question, data, sizeof question);
-    code = data + sizeof question;
-    size -= sizeof question;
-    question.pc = (uint16_t)(question.pc % (size + 1));
-    question.entry = (uint16_t)(question.entry % size);
-    readable.start = question.traits & AT_THE_TOP ? UINT64_MAX - size : UINT64_C(0x7f0000000000);
+    memcpy(&query, data, sizeof query);
+    code = data + sizeof query;
+    size -= sizeof query;
+    query.pc = (uint16_t)(query.pc % (size + 1));
+    query.entry = (uint16_t)(query.entry % size);
+    readable.start = query.traits & AT_THE_TOP ? UINT64_MAX - size : UINT64_C(0x7f0000000000);
     readable.end = readable.start + size;
-    longest_read = question.traits & ONLY_SHORT_READS ? SF_WORD_SIZE : SIZE_MAX;
-    enum sf_arch arch = (enum sf_arch)(question.arch % (SF_ARCH_AARCH64 + 1));
+    longest_read = query.traits & ONLY_SHORT_READS ? SF_WORD_SIZE : SIZE_MAX;
+    enum sf_arch arch = (enum sf_arch)(query.arch % (SF_ARCH_AARCH64 + 1));
     struct sf_flow *flow = flow_for(sf_arch_info(arch) ? arch : SF_ARCH_X86_64);
 
     struct sf_unexported facts;
     sf_unexported_init(&facts, SF_ARCH_X86_64, 17);
     struct sf_routine routine = {
-        .code = {readable.start,
-                 question.traits & LONGER_THAN_READABLE ? UINT64_MAX : readable.end},
-        .frame_size = question.frame_size & 0x7ffff8,
-        .is_compiled_java = question.traits & COMPILED_JAVA,
-        .has_record = question.traits & HAS_RECORDS ? has_record : NULL,
-        .context = &question,
+        .code = {readable.start, query.traits & LONGER_THAN_READABLE ? UINT64_MAX : readable.end},
+        .frame_size = query.frame_size & 0x7ffff8,
+        .is_compiled_java = query.traits & COMPILED_JAVA,
+        .has_record = query.traits & HAS_RECORDS ? has_record : NULL,
+        .context = &query,
         .anchor_offset = ANCHOR_OFFSET,
         .thread_register = facts.thread_register,
         .interpreter = &facts.interpreter,
     };
     struct sf_rule first[WAYS];
     struct sf_rule again[WAYS];
-    analyse(flow, &routine, &question, first);
+    analyse(flow, &routine, &query, first);
 
-    uint64_t pc = readable.start + question.pc;
+    uint64_t pc = readable.start + query.pc;
     struct sf_instruction instruction;
     char text[32];
     if (sf_flow_decode(flow, pc, &instruction, text, sizeof text))
@@ -119,7 +119,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sf_flow_reloads_bytecode(flow, &routine, pc);
     sf_flow_follows_call(flow, pc);
 
-    analyse(flow, &routine, &question, again);
+    analyse(flow, &routine, &query, again);
     sf_require(memcmp(first, again, sizeof first) == 0, "an analysis forgets the ones before it");
     return 0;
 }

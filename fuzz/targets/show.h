@@ -1,6 +1,6 @@
 /* Does to a file what `surefoot walk` and `explain` do, and checks what they print. */
-#ifndef SF_FUZZ_SHOW_H
-#define SF_FUZZ_SHOW_H
+#ifndef SF_FUZZ_TARGETS_SHOW_H
+#define SF_FUZZ_TARGETS_SHOW_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* Walks a damaged snapshot of the corpus, and holds the walker to its promises. */
+/* Walks a damaged snapshot of the corpus, and checks the properties that docs/fuzzing.md lists. */
 #include "core/hotspot/threads.h"
 #include "core/walk/inspect.h"
 #include "corpus/capture/capture.h"
@@ -96,7 +96,8 @@ static void walk(struct sf_subject *subject, struct sf_walker *walker, struct sf
     sf_require(trace->end != SF_END_ROOT || trace->count > gaps, "a root is a frame");
 }
 
-/* The bounds of the damage that the walk met. False if some of it was not to memory. */
+/* The bounds of the damaged memory that the walk read. False if the recipe has any other kind of
+ * edit. */
 static bool damage_met(const struct sf_subject *subject, struct sf_range *met, bool *only_holes)
 {
     *met = (struct sf_range){UINT64_MAX, 0};
@@ -162,7 +163,7 @@ static void compare_with_clean(const struct sf_subject *subject, const struct sf
         sf_require(same_trace(trace, clean), "damage that is not read changes nothing");
         return;
     }
-    /* While a frame is being replaced, the frames' sps say nothing about who owns which word. */
+    /* During deoptimisation, the frames' sps do not show which frame a stack word belongs to. */
     struct sf_range stack = subject->stack;
     if (met.start < stack.start || met.end > stack.end || has_deoptimization(clean))
         return;
@@ -202,7 +203,8 @@ static struct sf_edit damage_word(const struct sf_subject *subject, const uint64
     return edit;
 }
 
-/* Damage to the stack leaves the cache valid, so these walks are a hundred times as quick. */
+/* Many more walks, each with other damage to the stack. That leaves the walker's cache valid, so
+ * they are a hundred times as quick as cold ones. */
 static void storm(struct sf_subject *subject, struct sf_edit edit, const struct sf_trace *clean)
 {
     static uint64_t addresses[SF_LOGGED_READS];

@@ -45,7 +45,8 @@ static void capture_and_copy(char *path)
     sf_pack_close(pack);
 }
 
-/* Long runs of allocations come from one loop, so the steps widen in the middle. */
+/* Fails the nth allocation, for every n near the start and the end. In between, where most come
+ * from one loop, it skips some. */
 static unsigned long fail_each(void (*use)(char *path), char *path)
 {
     const unsigned long plenty = 1000000000;

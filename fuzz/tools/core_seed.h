@@ -1,5 +1,5 @@
-#ifndef SF_FUZZ_CORE_SEED_H
-#define SF_FUZZ_CORE_SEED_H
+#ifndef SF_FUZZ_TOOLS_CORE_SEED_H
+#define SF_FUZZ_TOOLS_CORE_SEED_H
 
 #include "corpus/pack/codec.h"
 

@@ -19,7 +19,7 @@ static const struct {
     double goal; /* for false roots, in percent */
 } corruptions[] = {{"random value", 0.1}, {"flipped bit", 1}, {"valid pointer", 100}};
 
-struct tally {
+struct totals {
     double walks;
     double recovered;  /* the sum of each walk's share */
     double false_root; /* at the root, with a method that was not there */
@@ -34,13 +34,13 @@ struct trial {
     uint64_t random;
 };
 
-/* Java frames are known by their method, since a gap may change nothing else about them. */
+/* Java frames are compared by Method alone, since their pc and sp may differ after a gap. */
 static bool is_same(const struct sf_frame *a, const struct sf_frame *b)
 {
     return a->method || b->method ? a->method == b->method : a->pc == b->pc;
 }
 
-static void score(const struct sf_trace *trace, const struct sf_trace *clean, struct tally *tally)
+static void score(const struct sf_trace *trace, const struct sf_trace *clean, struct totals *totals)
 {
     size_t next = 0;
     size_t found = 0;
@@ -62,10 +62,10 @@ static void score(const struct sf_trace *trace, const struct sf_trace *clean, st
         }
     }
     bool at_root = trace->end == SF_END_ROOT;
-    tally->walks++;
-    tally->recovered += (double)found / (double)clean->count;
-    tally->false_root += at_root && has_false_method;
-    tally->lost += at_root && !has_false_method && trace->gaps == 0 && missing_methods > 0;
+    totals->walks++;
+    totals->recovered += (double)found / (double)clean->count;
+    totals->false_root += at_root && has_false_method;
+    totals->lost += at_root && !has_false_method && trace->gaps == 0 && missing_methods > 0;
 }
 
 static uint64_t some_word(struct trial *trial, uint64_t *address)
@@ -94,7 +94,7 @@ static struct sf_edit corrupt(struct trial *trial, enum corruption corruption)
 }
 
 static void measure(struct trial *trial, struct sf_recipe recipe, unsigned long trials,
-                    struct tally *tallies)
+                    struct totals *all_totals)
 {
     static struct sf_walked walked;
     struct sf_subject *subject = sf_subject_prepare(&recipe);
@@ -110,32 +110,32 @@ static void measure(struct trial *trial, struct sf_recipe recipe, unsigned long 
     for (unsigned long i = 0; trial->word_count > 0 && i < trials * CORRUPTION_COUNT; i++) {
         subject->recipe.edits[0] = corrupt(trial, i % CORRUPTION_COUNT);
         sf_subject_walk(subject, subject->walker, &walked);
-        score(&walked.trace, trial->clean, &tallies[i % CORRUPTION_COUNT]);
+        score(&walked.trace, trial->clean, &all_totals[i % CORRUPTION_COUNT]);
     }
 }
 
 int main(int argc, char **argv)
 {
     unsigned long trials = argc > 1 ? strtoul(argv[1], NULL, 10) : 100;
-    struct tally tallies[CORRUPTION_COUNT] = {0};
+    struct totals all_totals[CORRUPTION_COUNT] = {0};
     static uint64_t words[SF_LOGGED_READS];
     struct trial trial = {.words = words, .random = 1};
     for (size_t p = 0; p < sf_subject_count(); p++) {
         struct sf_recipe recipe = {0};
         memcpy(recipe.pack, sf_subject_at(p)->name, sizeof recipe.pack);
         for (; recipe.snapshot < sf_pack_count(sf_subject_at(p)->pack); recipe.snapshot++)
-            measure(&trial, recipe, trials, tallies);
+            measure(&trial, recipe, trials, all_totals);
     }
 
     bool passed = true;
     printf("%-14s %9s %17s %19s %21s\n", "corruption", "walks", "frames recovered",
            "root, false method", "complete, lost method");
     for (size_t i = 0; i < CORRUPTION_COUNT; i++) {
-        const struct tally *tally = &tallies[i];
-        double percent = 100 / tally->walks;
-        printf("%-14s %9.0f %16.1f%% %18.3f%% %20.3f%%\n", corruptions[i].name, tally->walks,
-               tally->recovered * percent, tally->false_root * percent, tally->lost * percent);
-        passed &= tally->false_root * percent < corruptions[i].goal;
+        const struct totals *totals = &all_totals[i];
+        double percent = 100 / totals->walks;
+        printf("%-14s %9.0f %16.1f%% %18.3f%% %20.3f%%\n", corruptions[i].name, totals->walks,
+               totals->recovered * percent, totals->false_root * percent, totals->lost * percent);
+        passed &= totals->false_root * percent < corruptions[i].goal;
     }
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -38,22 +38,23 @@ static void save(const char *target, const void *bytes, size_t size)
 static void save_code(struct sf_subject *subject, unsigned traits)
 {
     struct {
-        struct sf_code_question question;
+        struct sf_code_query query;
         uint8_t code[2 * CODE_AROUND_PC];
     } seed;
     struct sf_inspection site;
     uint64_t pc = subject->thread.registers.pc;
     sf_inspect(subject->walker, pc, &site);
     uint64_t start = pc - site.code_start < CODE_AROUND_PC ? site.code_start : pc;
-    seed.question = (struct sf_code_question){
+    seed.query = (struct sf_code_query){
         (uint8_t)subject->target.arch, (uint8_t)(traits % 32), (uint16_t)(pc - start), 0, 0, 48};
     size_t size = sf_read_some(&subject->target.memory, start, seed.code, sizeof seed.code);
     if (size > 0)
-        save("code", &seed, sizeof seed.question + size);
+        save("code", &seed, sizeof seed.query + size);
 }
 
-/* Only the stack's top and its native frames: small enough that mutations hit structure. */
-static void add_sketch(struct sf_subject *subject, struct sf_pack_writer *writer)
+/* Only the top of the stack and the function at the pc: so small that mutations hit the pack's
+ * structure. */
+static void add_minimal_snapshots(struct sf_subject *subject, struct sf_pack_writer *writer)
 {
     struct sf_error error;
     struct sf_range stack = subject->stack;
@@ -89,7 +90,7 @@ static void save_pack(struct sf_subject *subject, bool whole)
     if (whole)
         sf_pack_copy_snapshot(subject->pack, subject->snapshot, writer, &error);
     else
-        add_sketch(subject, writer);
+        add_minimal_snapshots(subject, writer);
     sf_require(sf_pack_writer_finish(writer, &error), error.message);
     size_t size = sf_pack_writer_file_size(writer);
     sf_pack_writer_destroy(writer);

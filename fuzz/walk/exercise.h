@@ -1,6 +1,6 @@
 /* Everything that a user of the walker does after a walk. */
-#ifndef SF_FUZZ_EXERCISE_H
-#define SF_FUZZ_EXERCISE_H
+#ifndef SF_FUZZ_WALK_EXERCISE_H
+#define SF_FUZZ_WALK_EXERCISE_H
 
 #include "surefoot.h"
 

@@ -27,14 +27,15 @@ enum {
     STORM_WALKS = 1000,
 };
 
-/* What the last input that was studied does. Engines mutate one input many times over. */
+/* The walk and the reads of the last input that was run. Engines mutate one input many times over.
+ */
 static struct {
     struct sf_recipe recipe;
     struct sf_walked walked;
     struct sf_range stack;
     struct sf_logged_read reads[AREA_COUNT][SF_LOGGED_READS];
     size_t counts[AREA_COUNT];
-} study;
+} last_run;
 
 struct mutation {
     struct sf_subject *subject;
@@ -45,7 +46,7 @@ struct mutation {
 static enum area area_of(const struct sf_subject *subject, struct sf_logged_read read)
 {
     const struct sf_vm *vm = sf_walker_vm(subject->walker);
-    if (sf_range_holds(study.stack, read.address))
+    if (sf_range_holds(last_run.stack, read.address))
         return STACK;
     const struct sf_module *module = sf_module_at(vm->modules, read.address);
     if (module)
@@ -61,38 +62,39 @@ static enum area area_of(const struct sf_subject *subject, struct sf_logged_read
     return read.size == 1 ? STREAMS : METADATA;
 }
 
-/* A study takes as long as a run, and one of the same snapshot is nearly as good as a new one. */
-static void study_recipe(struct sf_subject *subject, uint64_t *random)
+/* Runs the recipe to log its reads. That costs as much as a test, so the last log of the same
+ * snapshot is usually reused. */
+static void log_reads_of_recipe(struct sf_subject *subject, uint64_t *random)
 {
-    if (strcmp(study.recipe.pack, subject->name) == 0 &&
-        study.recipe.snapshot == subject->recipe.snapshot &&
-        sf_recipe_has(&study.recipe, SF_EDIT_CREATE) ==
+    if (strcmp(last_run.recipe.pack, subject->name) == 0 &&
+        last_run.recipe.snapshot == subject->recipe.snapshot &&
+        sf_recipe_has(&last_run.recipe, SF_EDIT_CREATE) ==
             sf_recipe_has(&subject->recipe, SF_EDIT_CREATE) &&
         !sf_one_in(random, 8))
         return;
-    study.recipe = subject->recipe;
-    study.stack = subject->stack;
+    last_run.recipe = subject->recipe;
+    last_run.stack = subject->stack;
     if (sf_recipe_has(&subject->recipe, SF_EDIT_CREATE)) {
         struct sf_error error;
         sf_walker_destroy(sf_walker_create(&subject->target, &error));
     }
-    sf_subject_walk(subject, subject->walker, &study.walked);
-    sf_exercise(subject->walker, &study.walked.trace);
-    memset(study.counts, 0, sizeof study.counts);
+    sf_subject_walk(subject, subject->walker, &last_run.walked);
+    sf_exercise(subject->walker, &last_run.walked.trace);
+    memset(last_run.counts, 0, sizeof last_run.counts);
     for (size_t i = 0; i < sf_subject_logged(subject); i++) {
         enum area area = area_of(subject, subject->log[i]);
-        study.reads[area][study.counts[area]++] = subject->log[i];
+        last_run.reads[area][last_run.counts[area]++] = subject->log[i];
     }
 }
 
 static struct sf_logged_read read_from(const struct mutation *m, enum area area)
 {
-    for (unsigned i = 0; i < TRIES && study.counts[area] == 0; i++)
+    for (unsigned i = 0; i < TRIES && last_run.counts[area] == 0; i++)
         area = (enum area)sf_random_below(m->random, AREA_COUNT);
-    size_t count = study.counts[area];
+    size_t count = last_run.counts[area];
     /* The last reads are often those that earlier damage led to. */
     size_t from_end = sf_random_below(m->random, sf_one_in(m->random, 3) && count > 8 ? 8 : count);
-    return count > 0 ? study.reads[area][count - 1 - from_end] : (struct sf_logged_read){0, 1};
+    return count > 0 ? last_run.reads[area][count - 1 - from_end] : (struct sf_logged_read){0, 1};
 }
 
 static uint64_t value_at(const struct mutation *m, uint64_t address)
@@ -104,7 +106,7 @@ static uint64_t value_at(const struct mutation *m, uint64_t address)
 
 static struct sf_frame some_frame(const struct mutation *m)
 {
-    const struct sf_trace *trace = &study.walked.trace;
+    const struct sf_trace *trace = &last_run.walked.trace;
     return trace->count > 0 ? trace->frames[sf_random_below(m->random, trace->count)]
                             : (struct sf_frame){0};
 }
@@ -139,8 +141,8 @@ static uint64_t some_pc(const struct mutation *m)
 
 static uint64_t some_stack_address(const struct mutation *m)
 {
-    uint64_t words = (study.stack.end - study.stack.start) / SF_WORD_SIZE;
-    return study.stack.start + sf_random_below(m->random, words) * SF_WORD_SIZE;
+    uint64_t words = (last_run.stack.end - last_run.stack.start) / SF_WORD_SIZE;
+    return last_run.stack.start + sf_random_below(m->random, words) * SF_WORD_SIZE;
 }
 
 static uint64_t edge_value(const struct mutation *m)
@@ -308,10 +310,10 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     struct sf_subject *subject = sf_one_in(&random, 16) ? NULL : sf_subject_prepare(&recipe);
     if (!subject)
         subject = start_afresh(&recipe, &random);
-    study_recipe(subject, &random);
+    log_reads_of_recipe(subject, &random);
 
     struct mutation m = {subject, &sf_pack_target(subject->pack)->memory, &random};
-    /* Slow edits do not stay for long, or they would take up most of a campaign. */
+    /* Slow edits are soon dropped again, or they would take most of the fuzzing time. */
     for (size_t i = recipe.count; i-- > 0;)
         if (recipe.edits[i].kind >= SF_EDIT_STORM && sf_one_in(&random, 2))
             drop_edit(&recipe, i);

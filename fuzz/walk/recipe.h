@@ -4,8 +4,8 @@
  *     write 7f3a5c1fe8a0 8 7f3a44b2c10c
  *
  * Addresses are the snapshot's own, so a finding means the same whatever the walker later reads. */
-#ifndef SF_FUZZ_RECIPE_H
-#define SF_FUZZ_RECIPE_H
+#ifndef SF_FUZZ_WALK_RECIPE_H
+#define SF_FUZZ_WALK_RECIPE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,7 +17,7 @@
 /* Each is a line of three hexadecimal numbers: address, size and value. */
 enum sf_edit_kind {
     SF_EDIT_WRITE,    /* the range holds the value, over and over; it need not have been readable */
-    SF_EDIT_FLICKER,  /* likewise, but only for every second read of it */
+    SF_EDIT_FLICKER,  /* likewise for every second read, as if another thread wrote */
     SF_EDIT_HOLE,     /* the range cannot be read */
     SF_EDIT_REGISTER, /* register number `address` holds the value, or is unknown if size is 0 */
     SF_EDIT_PC,

@@ -52,7 +52,7 @@ static bool read_damaged(void *context, uint64_t address, void *out, size_t size
         if (read)
             overwrite(edit, address, out, size);
     }
-    /* A view may leave anything behind a failed read. */
+    /* A failed read may leave anything in the buffer, so this one leaves garbage. */
     if (!read)
         memset(out, 0xa5, size);
     return read;

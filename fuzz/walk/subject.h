@@ -1,6 +1,7 @@
-/* The corpus's packs, each behind a view that applies a recipe's damage and logs what is read. */
-#ifndef SF_FUZZ_SUBJECT_H
-#define SF_FUZZ_SUBJECT_H
+/* A subject is one pack of the corpus, behind a memory view that applies a recipe's damage and logs
+ * what is read. */
+#ifndef SF_FUZZ_WALK_SUBJECT_H
+#define SF_FUZZ_WALK_SUBJECT_H
 
 #include "core/hotspot/vm.h"
 #include "corpus/pack/reader.h"
@@ -31,7 +32,7 @@ struct sf_subject {
     struct sf_thread thread; /* damaged */
     size_t capacity;
     struct sf_range stack;          /* from the red zone to the end of what the snapshot holds */
-    unsigned touches[SF_MAX_EDITS]; /* how many reads each edit has met */
+    unsigned touches[SF_MAX_EDITS]; /* how many reads each edit has affected */
     uint64_t read_count;
     struct sf_logged_read *log; /* the first SF_LOGGED_READS; shared by all subjects */
 };
@@ -57,7 +58,7 @@ static inline size_t sf_subject_logged(const struct sf_subject *subject)
     return subject->read_count < SF_LOGGED_READS ? subject->read_count : SF_LOGGED_READS;
 }
 
-/* Where the logged reads met the stack, word by word. Returns how many, up to `limit`. */
+/* The addresses of the stack words that were read. Returns how many, up to `limit`. */
 size_t sf_subject_stack_words(const struct sf_subject *subject, uint64_t *addresses, size_t limit);
 
 #endif

@@ -11,9 +11,9 @@ add_library(sf_check STATIC
   pack_check.c
   pack_paths.c
   score_report.c
+  scorer.c
   shapes.c
-  side_by_side.c
-  tally.c)
+  side_by_side.c)
 target_link_libraries(sf_check PUBLIC sf_session sf_show PRIVATE ${CMAKE_DL_LIBS})
 
 add_subdirectory(tests)

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool read_corpus(const char *folder, struct sf_variety *variety, struct sf_error *error)
+static bool read_corpus(const char *folder, struct sf_shape_counts *seen, struct sf_error *error)
 {
     struct stat status;
     if (stat(folder, &status) != 0)
@@ -24,15 +24,16 @@ static bool read_corpus(const char *folder, struct sf_variety *variety, struct s
     for (size_t i = 0; is_read && i < packs.paths.count; i++) {
         struct sf_shaped_pack shaped;
         is_read = sf_shaped_pack_init(&shaped, packs.paths.items[i], error) &&
-                  (sf_variety_cover(variety, &shaped) || sf_fail_no_memory(error));
+                  (sf_count_shapes(seen, &shaped) || sf_fail_no_memory(error));
         sf_shaped_pack_deinit(&shaped);
     }
     sf_pack_paths_deinit(&packs);
     return is_read;
 }
 
-/* The pack's own name, with a number if that is taken. The caller frees it. */
-static char *free_path(const char *folder, const char *source)
+/* A path in `folder` with the pack's own name, and a number if that is taken. The caller frees it.
+ */
+static char *unused_path(const char *folder, const char *source)
 {
     const char *name = basename(source);
     const char *extension = strrchr(name, '.');
@@ -58,7 +59,7 @@ static bool write_chosen(const struct sf_shaped_pack *chosen, const char *source
     }
     size_t *indices = calloc(count, sizeof *indices);
     enum sf_verdict *verdicts = calloc(count, sizeof *verdicts);
-    char *path = free_path(folder, source);
+    char *path = unused_path(folder, source);
     bool has_room = indices && verdicts && path;
     for (size_t i = 0; has_room && i < count; i++) {
         indices[i] = chosen->snapshots.items[i].index;
@@ -79,17 +80,17 @@ static bool write_chosen(const struct sf_shaped_pack *chosen, const char *source
 
 bool sf_add_to_corpus(const char *source, const char *folder, size_t limit, struct sf_error *error)
 {
-    struct sf_variety variety = {0};
+    struct sf_shape_counts seen = {0};
     struct sf_shaped_pack shaped;
     bool is_added =
         sf_shaped_pack_init(&shaped, source, error) &&
         (!sf_pack_is_raw(shaped.pack) ||
          sf_fail(error, "%s is not scrubbed, and may hold secrets: record it without --raw",
                  source)) &&
-        read_corpus(folder, &variety, error) &&
-        (sf_variety_choose(&variety, &shaped, limit) || sf_fail_no_memory(error)) &&
+        read_corpus(folder, &seen, error) &&
+        (sf_choose_new_shapes(&seen, &shaped, limit) || sf_fail_no_memory(error)) &&
         write_chosen(&shaped, source, folder, error);
     sf_shaped_pack_deinit(&shaped);
-    sf_map_deinit(&variety.counts);
+    sf_map_deinit(&seen.counts);
     return is_added;
 }

@@ -47,13 +47,13 @@ static size_t take_shard(const struct sf_check_options *options, struct sf_pack_
 static enum sf_result report(const struct sf_check_options *options,
                              const struct sf_check_outcome *outcome, size_t pack_count)
 {
-    const struct sf_scorecard *scorecard = options->check.tally.scorecard;
+    const struct sf_scorecard *scorecard = options->check.scorer.scorecard;
     struct sf_error error;
     sf_fail_no_memory(&error);
     if (outcome->failures.failed || outcome->tests.failed ||
         (options->junit_path &&
          !sf_junit_write(options->junit_path, "surefoot check", outcome->tests.value, &error)))
-        return sf_unusable(&error);
+        return sf_report_unusable(&error);
 
     bool is_empty = pack_count && !sf_score_total(scorecard, SF_GRADED_SUREFOOT);
     bool passed = !json_object_array_length(outcome->failures.value) && !is_empty &&
@@ -61,7 +61,7 @@ static enum sf_result report(const struct sf_check_options *options,
     if (is_empty && outcome->has_unusable_input)
         return SF_RESULT_UNUSABLE;
     if (is_empty)
-        sf_message("there are no snapshots to check");
+        sf_print_message("there are no snapshots to check");
     if (options->json) {
         struct sf_json json = sf_score_json(scorecard);
         sf_json_add_number(&json, "packs", true, (int64_t)pack_count);
@@ -94,12 +94,13 @@ enum sf_result sf_check_paths(struct sf_check_options *options, char **paths)
     struct sf_pack_paths packs = {0};
     struct sf_scorecard *scorecard =
         mmap(NULL, sizeof *scorecard, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    bool is_ready = ((scorecard != MAP_FAILED && sf_tally_init(&options->check.tally, scorecard)) ||
-                     sf_fail_no_memory(&error)) &&
-                    load_guest(options, &error) && find_packs(paths, &packs, &error);
-    enum sf_result status = is_ready ? check_shard(options, &packs) : sf_unusable(&error);
+    bool is_ready =
+        ((scorecard != MAP_FAILED && sf_scorer_init(&options->check.scorer, scorecard)) ||
+         sf_fail_no_memory(&error)) &&
+        load_guest(options, &error) && find_packs(paths, &packs, &error);
+    enum sf_result status = is_ready ? check_shard(options, &packs) : sf_report_unusable(&error);
     sf_pack_paths_deinit(&packs);
-    sf_tally_deinit(&options->check.tally);
+    sf_scorer_deinit(&options->check.scorer);
     if (scorecard != MAP_FAILED)
         munmap(scorecard, sizeof *scorecard);
     return status;

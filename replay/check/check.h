@@ -7,7 +7,7 @@
 #include "replay/show/message.h"
 
 struct sf_check_options {
-    struct sf_check check;         /* all but its `guest` and `tally`, which are filled in later */
+    struct sf_check check;         /* `guest` and `scorer` are filled in later */
     struct sf_probe_options guest; /* only the guest walker's library and symbol count */
     bool json;
     const char *junit_path; /* or NULL */

@@ -15,11 +15,11 @@ struct job {
     struct sf_check *check;
     const char *path;
     pid_t child;
-    int text;   /* what it would have printed */
-    int result; /* {"failures": [...], "error": "..."} */
+    int text;   /* a memory file with the child's standard output */
+    int result; /* a memory file with {"failures": [...], "error": "..."} */
 };
 
-static bool work(void *context)
+static bool check_in_child(void *context)
 {
     const struct job *job = context;
     struct sf_json failures = sf_json_array();
@@ -36,7 +36,7 @@ static struct job start(struct sf_check *check, const char *path)
 {
     struct job job = {check, path, -1, memfd_create("text", 0), memfd_create("result", 0)};
     if (job.text >= 0 && job.result >= 0)
-        job.child = sf_subprocess_call(work, &job, job.text);
+        job.child = sf_subprocess_call(check_in_child, &job, job.text);
     return job;
 }
 
@@ -76,10 +76,10 @@ static void finish(const struct job *job, struct sf_check_outcome *outcome)
     json_object *result = status == 0 ? json_object_from_fd(job->result) : NULL;
     const char *error = sf_json_get_text(result, "error");
     if (error)
-        sf_message("%s", error);
+        sf_print_message("%s", error);
     if (!result) {
         error = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "out of memory or processes";
-        sf_message("%s: the check did not finish: %s", job->path, error);
+        sf_print_message("%s: the check did not finish: %s", job->path, error);
     }
     outcome->has_unusable_input |= error != NULL;
     add_test(outcome, job->path, error, json_object_object_get(result, "failures"));

@@ -1,4 +1,4 @@
-/* Checks packs side by side, each in a process of its own, and reports on them in order. */
+/* Checks packs in parallel, each in a child process, and reports on them in order. */
 #ifndef SF_REPLAY_CHECK_CHECK_JOBS_H
 #define SF_REPLAY_CHECK_CHECK_JOBS_H
 

@@ -10,7 +10,7 @@ struct name {
     char text[sizeof(struct sf_routine_coverage)];
 };
 
-/* The program could have written anything there. */
+/* The name is in memory that the JVM can overwrite, so it may lack its terminator. */
 static struct name name_of(const struct sf_routine_coverage *routine)
 {
     struct name name = {{0}};

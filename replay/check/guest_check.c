@@ -1,3 +1,5 @@
+/* Grades a third party's walker (--walker) on a pack. It runs in a child process, since it may
+ * crash or hang. */
 #include "core/support/error.h"
 #include "core/walk/modules.h"
 #include "oracle/session/subprocess.h"
@@ -16,7 +18,7 @@
 #define SECONDS_PER_WALK 10
 #define FAILURES_SHOWN 3
 
-/* What the child process leaves for its parent. */
+/* In shared memory, so that the parent knows where the child was if it dies. */
 struct progress {
     size_t next; /* the snapshot that is being graded */
     size_t failure_count;
@@ -31,7 +33,7 @@ static uint64_t find_variable(const struct sf_guest_target *target, const char *
     return jvm ? sf_module_variable(jvm, name) : 0;
 }
 
-static uint32_t frames_listed(const struct sf_trace *trace)
+static uint32_t kinds_of_frame_listed(const struct sf_trace *trace)
 {
     for (size_t i = 0; i < trace->count; i++)
         if (trace->frames[i].kind == SF_FRAME_STUB || trace->frames[i].kind == SF_FRAME_NATIVE)
@@ -39,10 +41,10 @@ static uint32_t frames_listed(const struct sf_trace *trace)
     return SF_CLAIM_JAVA;
 }
 
-static void ask_guest(struct sf_check *check, struct sf_guest_target *target,
-                      const struct sf_snapshot *snapshot)
+static void walk_with_guest(struct sf_check *check, struct sf_guest_target *target,
+                            const struct sf_snapshot *snapshot)
 {
-    struct sf_trace *ours = &check->tally.trace;
+    struct sf_trace *ours = &check->scorer.trace;
     memset(ours->frames, 0, ours->count * sizeof *ours->frames);
     struct sf_trace theirs = {.frames = ours->frames, .capacity = ours->capacity};
     alarm(SECONDS_PER_WALK);
@@ -85,17 +87,18 @@ static bool grade_guest(void *context)
     struct progress *progress = job->progress;
     const struct sf_target *ours = sf_pack_target(pack);
     struct sf_guest_target target = {ours->arch, ours->memory, find_variable, ours->modules, NULL};
-    struct sf_tally *tally = &check->tally;
+    struct sf_scorer *scorer = &check->scorer;
     for (; has_more(check, pack, progress); progress->next++) {
         const struct sf_snapshot *snapshot = sf_pack_switch(pack, progress->next);
         struct sf_grades grades;
         struct sf_grade *grade = &grades.of[SF_GRADED_GUEST];
-        if (!sf_tally_grade(tally, walker, snapshot, &grades))
+        if (!sf_scorer_grade(scorer, walker, snapshot, &grades))
             return false;
-        ask_guest(check, &target, snapshot);
-        if (!sf_tally_grade_trace(tally, walker, snapshot, frames_listed(&tally->trace), grade))
+        walk_with_guest(check, &target, snapshot);
+        if (!sf_scorer_grade_trace(scorer, walker, snapshot, kinds_of_frame_listed(&scorer->trace),
+                                   grade))
             return false;
-        sf_scorecard_add(tally->scorecard, SF_GRADED_GUEST, &grade->judgement, grades.code,
+        sf_scorecard_add(scorer->scorecard, SF_GRADED_GUEST, &grade->judgement, grades.code,
                          snapshot->thread.registers.pc);
         if (grade->judgement.verdict != SF_VERDICT_WRONG)
             continue;
@@ -104,7 +107,7 @@ static bool grade_guest(void *context)
             continue;
         sf_text_print(stdout, job->path);
         printf(", snapshot %zu: guest is wrong: %s\n", progress->next, grade->judgement.cause);
-        sf_print_side_by_side(&(struct sf_shown_walk){"guest", walker, &tally->trace, NULL, false},
+        sf_print_side_by_side(&(struct sf_shown_walk){"guest", walker, &scorer->trace, NULL, false},
                               snapshot, grade);
         fflush(stdout);
     }
@@ -115,12 +118,12 @@ static void note_crash(struct sf_check *check, const char *path, struct sf_pack 
                        struct progress *progress)
 {
     const char *cause = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM ? "hung" : "crashed";
-    sf_scorecard_add(check->tally.scorecard, SF_GRADED_GUEST,
+    sf_scorecard_add(check->scorer.scorecard, SF_GRADED_GUEST,
                      &(struct sf_judgement){.verdict = SF_VERDICT_WRONG, .cause = cause}, "any",
                      sf_pack_switch(pack, progress->next)->thread.registers.pc);
     note_failure(progress, "any", cause);
-    sf_message("%s, snapshot %zu: the guest walker %s, so the rest of the pack is not graded", path,
-               progress->next, cause);
+    sf_print_message("%s, snapshot %zu: the guest walker %s, so the rest of the pack is not graded",
+                     path, progress->next, cause);
 }
 
 bool sf_check_guest(struct sf_check *check, const char *path, struct sf_pack *pack,

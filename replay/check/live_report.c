@@ -9,8 +9,8 @@ enum sf_result sf_report_recording(const struct sf_live_options *options,
                                    const struct sf_live_result *result)
 {
     if (result->trouble.message[0])
-        sf_message("%s", result->trouble.message);
-    sf_message("recorded %zu snapshots in %s", result->kept, options->pack_path);
+        sf_print_message("%s", result->trouble.message);
+    sf_print_message("recorded %zu snapshots in %s", result->kept, options->pack_path);
     bool passed = !result->trouble.message[0] && result->kept;
     if (options->json) {
         struct sf_json summary = sf_json_object();
@@ -49,8 +49,8 @@ enum sf_result sf_report_verification(const struct sf_live_options *options,
         puts(passed ? "\nPassed." : "\nFailed.");
     }
     if (*trouble)
-        sf_message("%s", trouble);
+        sf_print_message("%s", trouble);
     if (options->pack_path)
-        sf_message("kept %zu snapshots in %s", result->kept, options->pack_path);
+        sf_print_message("kept %zu snapshots in %s", result->kept, options->pack_path);
     return passed ? SF_RESULT_OK : SF_RESULT_PARTIAL;
 }

@@ -4,8 +4,8 @@
 #include "corpus/capture/capture.h"
 #include "image/process.h"
 #include "replay/check/score_report.h"
+#include "replay/check/scorer.h"
 #include "replay/check/side_by_side.h"
-#include "replay/check/tally.h"
 #include "replay/read/process/process_memory.h"
 #include "replay/show/message.h"
 
@@ -19,14 +19,14 @@
 
 #define FAILURES_SHOWN 5
 
-struct run {
+struct live_run {
     const struct sf_live_options *options;
     struct sf_session *session;
     struct sf_shared *shared;
     struct sf_pack_writer *writer;
-    struct sf_tally tally;
+    struct sf_scorer scorer;
 
-    /* Once the JVM has started. */
+    /* These are set once the JVM has started. */
     struct sf_process_memory *memory;
     struct sf_module_list *modules;
     struct sf_target target;
@@ -46,14 +46,15 @@ static void on_interrupt(int number)
     is_interrupted = true;
 }
 
-static bool refresh_modules(struct run *run, struct sf_error *error)
+static bool refresh_modules(struct live_run *run, struct sf_error *error)
 {
     return sf_module_list_refresh(run->modules, run->shared->vm.pid, error) &&
            sf_module_list_cover_all(run->modules, error);
 }
 
-/* Only now, so that a mistyped command leaves an older pack alone. */
-static bool start_capturing(struct run *run, struct sf_error *error)
+/* The pack is created only once a JVM has started, so that a mistyped command does not overwrite an
+ * older pack. */
+static bool start_capturing(struct live_run *run, struct sf_error *error)
 {
     struct sf_json description = sf_json_object();
     sf_json_add_text(&description, "recorded_by",
@@ -70,7 +71,7 @@ static bool start_capturing(struct run *run, struct sf_error *error)
     return run->capturer;
 }
 
-static bool on_started(struct run *run, struct sf_error *error)
+static bool on_started(struct live_run *run, struct sf_error *error)
 {
     if (run->memory)
         return sf_fail(error, "the command has started a second JVM");
@@ -94,7 +95,7 @@ static bool on_started(struct run *run, struct sf_error *error)
     return run->walker;
 }
 
-static void show_failure(struct run *run, const struct sf_snapshot *snapshot,
+static void show_failure(struct live_run *run, const struct sf_snapshot *snapshot,
                          const struct sf_grades *grades, enum sf_graded walker)
 {
     if (run->options->json || run->failures_shown++ >= FAILURES_SHOWN)
@@ -103,15 +104,16 @@ static void show_failure(struct run *run, const struct sf_snapshot *snapshot,
     if (run->writer)
         printf(", in snapshot %zu", sf_pack_writer_count(run->writer));
     printf(": %s\n", grades->of[walker].judgement.cause);
-    struct sf_shown_walk walk = {sf_graded_name(walker), run->walker, &run->tally.trace, NULL,
+    struct sf_shown_walk walk = {sf_graded_name(walker), run->walker, &run->scorer.trace, NULL,
                                  false};
     if (walker != SF_GRADED_SUREFOOT)
         walk.answer = sf_graded_answer(snapshot, walker);
     sf_print_side_by_side(&walk, snapshot, &grades->of[walker]);
 }
 
-/* A JVM that dies while one of its threads is parked takes the snapshot's memory with it. */
-static bool is_still_there(const struct run *run, const struct sf_snapshot *snapshot)
+/* The JVM may exit while the sampled thread waits for us. A walk of its vanished memory must not be
+ * judged. */
+static bool is_jvm_alive(const struct live_run *run, const struct sf_snapshot *snapshot)
 {
     uint8_t byte = 0;
     return sf_process_read(run->shared->vm.pid,
@@ -119,18 +121,19 @@ static bool is_still_there(const struct run *run, const struct sf_snapshot *snap
                            &byte, 1);
 }
 
-/* The stepping oracle counts its own verdicts, and submits only what is to be kept. */
-static bool judge(struct run *run, const struct sf_snapshot *snapshot, bool *keep)
+/* Under --step the probe counts the verdicts itself, and sends only the snapshots that are to be
+ * kept. */
+static bool judge(struct live_run *run, const struct sf_snapshot *snapshot, bool *keep)
 {
     struct sf_grades grades;
-    if (!sf_tally_grade(&run->tally, run->walker, snapshot, &grades))
+    if (!sf_scorer_grade(&run->scorer, run->walker, snapshot, &grades))
         return false;
     bool is_stepping = run->shared->options.step;
     *keep = is_stepping;
-    if (!is_still_there(run, snapshot))
+    if (!is_jvm_alive(run, snapshot))
         return true;
     if (!is_stepping)
-        sf_tally_count(&run->tally, snapshot, &grades);
+        sf_scorer_count(&run->scorer, snapshot, &grades);
     for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++) {
         enum sf_verdict verdict = grades.of[walker].judgement.verdict;
         if (walker == SF_GRADED_AGCT || !(grades.is_new[walker] || is_stepping))
@@ -142,16 +145,16 @@ static bool judge(struct run *run, const struct sf_snapshot *snapshot, bool *kee
     return true;
 }
 
-static bool on_snapshot(struct run *run, struct sf_error *error)
+static bool on_snapshot(struct live_run *run, struct sf_error *error)
 {
     const struct sf_snapshot *snapshot = sf_session_snapshot(run->session);
     if (!run->memory)
         return sf_fail(error, "the probe sent a snapshot before the JVM had started");
-    sf_process_memory_forget(run->memory);
+    sf_process_memory_invalidate(run->memory);
     if (run->loader_changes != run->shared->mailbox.loader_changes) {
         run->loader_changes = run->shared->mailbox.loader_changes;
         if (!refresh_modules(run, error))
-            return !is_still_there(run, snapshot);
+            return !is_jvm_alive(run, snapshot);
     }
     bool keep = true;
     if (run->walker && !judge(run, snapshot, &keep))
@@ -159,19 +162,19 @@ static bool on_snapshot(struct run *run, struct sf_error *error)
     return !keep || !run->capturer || sf_capture(run->capturer, snapshot, error);
 }
 
-static size_t count_kept(const struct run *run)
+static size_t count_kept(const struct live_run *run)
 {
     return run->writer ? sf_pack_writer_count(run->writer) : 0;
 }
 
-static uint64_t count_so_far(const struct run *run)
+static uint64_t count_so_far(const struct live_run *run)
 {
     return run->shared->options.recording
                ? count_kept(run)
                : sf_score_total(&run->shared->scorecard, SF_GRADED_SUREFOOT);
 }
 
-static void show_progress(struct run *run)
+static void show_progress(struct live_run *run)
 {
     time_t now = time(NULL);
     if (now != run->last_progress && isatty(STDERR_FILENO))
@@ -180,13 +183,13 @@ static void show_progress(struct run *run)
     run->last_progress = now;
 }
 
-static bool has_enough(const struct run *run)
+static bool has_enough(const struct live_run *run)
 {
     uint64_t limit = run->options->session.probe.limit;
     return is_interrupted || (limit && count_so_far(run) >= limit);
 }
 
-static bool serve(struct run *run, struct sf_error *error)
+static bool serve(struct live_run *run, struct sf_error *error)
 {
     while (!has_enough(run)) {
         enum sf_session_event event = sf_session_next(run->session);
@@ -200,7 +203,7 @@ static bool serve(struct run *run, struct sf_error *error)
     return true;
 }
 
-static void explain_end(const struct run *run, int status, struct sf_error *trouble)
+static void explain_end(const struct live_run *run, int status, struct sf_error *trouble)
 {
     const struct sf_shared *shared = run->shared;
     if (status == 0)
@@ -215,7 +218,7 @@ static void explain_end(const struct run *run, int status, struct sf_error *trou
         sf_fail(trouble, "the program exited with status %d", WEXITSTATUS(status));
 }
 
-static bool run_program(struct run *run, struct sf_live_result *result, struct sf_error *error)
+static bool run_program(struct live_run *run, struct sf_live_result *result, struct sf_error *error)
 {
     struct sigaction action = {.sa_handler = on_interrupt};
     sigaction(SIGINT, &action, NULL);
@@ -223,10 +226,10 @@ static bool run_program(struct run *run, struct sf_live_result *result, struct s
 
     bool served = serve(run, error);
     bool cut_short = has_enough(run);
-    /* A program that has got under way runs on when only its recording fails. */
+    /* If recording fails after the first snapshot, the program is left to finish. */
     bool never_began = !served && !count_so_far(run);
     if (!served && !never_began)
-        sf_message("recording has stopped; waiting for the program to end");
+        sf_print_message("recording has stopped; waiting for the program to end");
     int status = sf_session_finish(run->session, cut_short || never_began);
     if (!cut_short)
         explain_end(run, status, &result->trouble);
@@ -247,10 +250,10 @@ static bool run_session(const struct sf_live_options *options, struct sf_live_re
     *result = (struct sf_live_result){.session = sf_session_create(&options->session, error)};
     if (!result->session)
         return false;
-    struct run run = {.options = options, .session = result->session};
+    struct live_run run = {.options = options, .session = result->session};
     run.shared = sf_session_shared(run.session);
     bool succeeded =
-        (sf_tally_init(&run.tally, &run.shared->scorecard) || sf_fail_no_memory(error)) &&
+        (sf_scorer_init(&run.scorer, &run.shared->scorecard) || sf_fail_no_memory(error)) &&
         run_program(&run, result, error);
     result->kept = count_kept(&run);
 
@@ -259,7 +262,7 @@ static bool run_session(const struct sf_live_options *options, struct sf_live_re
     sf_module_list_destroy(run.modules);
     sf_process_memory_destroy(run.memory);
     sf_pack_writer_destroy(run.writer);
-    sf_tally_deinit(&run.tally);
+    sf_scorer_deinit(&run.scorer);
     return succeeded;
 }
 
@@ -267,8 +270,8 @@ enum sf_result sf_live_run(const struct sf_live_options *options, sf_live_report
 {
     struct sf_live_result result;
     struct sf_error error;
-    enum sf_result status =
-        run_session(options, &result, &error) ? report(options, &result) : sf_unusable(&error);
+    enum sf_result status = run_session(options, &result, &error) ? report(options, &result)
+                                                                  : sf_report_unusable(&error);
     sf_session_destroy(result.session);
     return status;
 }

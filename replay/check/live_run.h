@@ -1,4 +1,5 @@
-/* What `record` and `verify` share: a run of the program under the probe. */
+/* What `record` and `verify` share: running a Java program with the probe, the agent that samples
+ * it and supplies the true stacks. */
 #ifndef SF_REPLAY_CHECK_LIVE_RUN_H
 #define SF_REPLAY_CHECK_LIVE_RUN_H
 

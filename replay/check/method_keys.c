@@ -10,7 +10,7 @@
 
 struct known_method {
     uint64_t method, key;
-    struct sf_trail trail;
+    struct sf_read_set reads;
 };
 
 struct sf_method_keys {
@@ -33,12 +33,12 @@ uint64_t sf_method_key(void *context, const struct sf_frame *frame)
 {
     struct sf_method_keys *keys = context;
     struct known_method *known = &keys->known[sf_hash_word(frame->method) % KNOWN_METHODS];
-    if (known->method == frame->method && sf_pack_sees_trail(keys->pack, &known->trail))
+    if (known->method == frame->method && sf_pack_reads_are_unchanged(keys->pack, &known->reads))
         return known->key;
     struct sf_description names;
-    sf_pack_note_trail(keys->pack, &known->trail);
+    sf_pack_track_reads(keys->pack, &known->reads);
     sf_describe_in_detail(keys->walker, frame, SF_DETAIL_NO_SOURCE, &names);
-    sf_pack_note_trail(keys->pack, NULL);
+    sf_pack_track_reads(keys->pack, NULL);
     known->method = frame->method;
     known->key = sf_key_of_description(&names, SF_NAME_FULL);
     return known->key;

@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A pack's later failures get a line each. */
+/* So many failures of a pack are shown with their stacks. Later ones get one line each. */
 #define FAILURES_SHOWN 3
 
 struct checked_pack {
@@ -56,8 +56,8 @@ static void show_walk(const struct sf_check *check, const struct checked_pack *c
                       const struct sf_snapshot *snapshot, const struct sf_grades *grades,
                       enum sf_graded walker)
 {
-    struct sf_shown_walk walk = {sf_graded_name(walker), checked->walker, &check->tally.trace, NULL,
-                                 check->snapshot != SF_ALL_SNAPSHOTS};
+    struct sf_shown_walk walk = {sf_graded_name(walker), checked->walker, &check->scorer.trace,
+                                 NULL, check->snapshot != SF_ALL_SNAPSHOTS};
     if (walker != SF_GRADED_SUREFOOT)
         walk.answer = sf_graded_answer(snapshot, walker);
     if (grades->is_graded[walker])
@@ -68,10 +68,10 @@ static bool check_snapshot(struct sf_check *check, struct checked_pack *checked,
 {
     const struct sf_snapshot *snapshot = sf_pack_switch(checked->pack, index);
     struct sf_grades grades;
-    if (!sf_tally_grade(&check->tally, checked->walker, snapshot, &grades))
+    if (!sf_scorer_grade(&check->scorer, checked->walker, snapshot, &grades))
         return false;
     grades.is_graded[SF_GRADED_GUEST] &= !check->guest;
-    sf_tally_count(&check->tally, snapshot, &grades);
+    sf_scorer_count(&check->scorer, snapshot, &grades);
 
     enum sf_verdict verdict = grades.of[SF_GRADED_SUREFOOT].judgement.verdict;
     bool fails = verdict == SF_VERDICT_WRONG || verdict > checked->verdicts[index];
@@ -95,7 +95,7 @@ static bool check_snapshot(struct sf_check *check, struct checked_pack *checked,
 /* False if memory ran out. */
 static bool check_chosen(struct sf_check *check, struct checked_pack *checked)
 {
-    struct sf_grader *grader = &check->tally.grader;
+    struct sf_grader *grader = &check->scorer.grader;
     grader->full_key = sf_method_key;
     grader->full_key_context = sf_method_keys_create(checked->pack, checked->walker);
     bool has_memory = grader->full_key_context;

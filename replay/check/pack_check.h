@@ -3,7 +3,7 @@
 #define SF_REPLAY_CHECK_PACK_CHECK_H
 
 #include "corpus/pack/reader.h"
-#include "replay/check/tally.h"
+#include "replay/check/scorer.h"
 #include "replay/read/base/json.h"
 #include "surefoot_guest.h"
 
@@ -12,10 +12,10 @@
 struct sf_check {
     bool list; /* print a line for every snapshot */
     bool update_baseline;
-    bool quiet;             /* print no verdicts */
-    uint64_t snapshot;      /* the only one to judge and show, or SF_ALL_SNAPSHOTS */
-    sf_guest_walker *guest; /* or NULL */
-    struct sf_tally tally;  /* its scorecard is in memory that child processes share */
+    bool quiet;              /* print no verdicts */
+    uint64_t snapshot;       /* the only one to judge and show, or SF_ALL_SNAPSHOTS */
+    sf_guest_walker *guest;  /* or NULL */
+    struct sf_scorer scorer; /* its scorecard is in memory that child processes share */
 };
 
 /* Adds {"pack", "snapshot", "walker", "verdict", "code", "cause"} to `failures` for each snapshot
@@ -23,8 +23,8 @@ struct sf_check {
 bool sf_check_pack(struct sf_check *check, const char *path, struct sf_json *failures,
                    struct sf_error *error);
 
-/* For the grading of the guest, which happens in a child process. If the guest crashes or hangs,
- * that snapshot counts as wrong and the pack's later ones are not graded. */
+/* Grades the walker given by --walker, in a child process. If it crashes or hangs, that snapshot
+ * counts as wrong and the pack's later ones are not graded. */
 bool sf_check_guest(struct sf_check *check, const char *path, struct sf_pack *pack,
                     struct sf_walker *walker, struct sf_json *failures, struct sf_error *error);
 

@@ -47,7 +47,7 @@ static int worst_and_commonest_first(const void *left, const void *right)
     return strcmp(a->code, b->code) ? strcmp(a->code, b->code) : strcmp(a->text, b->text);
 }
 
-/* The result lasts until the next call. */
+/* Sorts one walker's causes of failure. The result is valid until the next call. */
 static const struct ranking *rank(const struct sf_scorecard *scorecard, enum sf_graded walker)
 {
     static struct ranking ranking;

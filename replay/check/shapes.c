@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 
-/* Frames of this many kinds on top count in their order; deeper ones only as caller and callee. */
+/* The first few changes of frame kind count in their order. Deeper ones count only as a set of
+ * (callee, caller) pairs. */
 #define ORDERED_KINDS 3
 
 static uint64_t hash_string(uint64_t hash, const char *text)
@@ -21,7 +22,8 @@ static unsigned kind_of(const struct sf_frame *frame)
            (frame->found_by == SF_FOUND_BY_DEOPTIMIZATION ? 1U << 10 : 0);
 }
 
-/* Outside a method's body, the depth of the stack tells one instruction's rule from the next's. */
+/* In a prologue, epilogue or stub, the top frame's size so far stands for the instruction. 0
+ * anywhere else. */
 static uint64_t position_in_top(const struct sf_trace *trace)
 {
     size_t top = 0;
@@ -51,19 +53,19 @@ static uint64_t hash_transitions(const struct sf_trace *trace)
 }
 
 static bool shape_snapshots(struct sf_shaped_pack *shaped, struct sf_walker *walker,
-                            struct sf_tally *tally)
+                            struct sf_scorer *scorer)
 {
     const struct sf_vm *vm = sf_walker_vm(walker);
     uint64_t build = hash_string(vm->arch->id * 2U + vm->is_zero, vm->release);
     for (size_t i = 0; i < sf_pack_count(shaped->pack); i++) {
         struct sf_grades grades;
-        if (!sf_tally_grade(tally, walker, sf_pack_switch(shaped->pack, i), &grades))
+        if (!sf_scorer_grade(scorer, walker, sf_pack_switch(shaped->pack, i), &grades))
             return false;
         const struct sf_judgement *judgement = &grades.of[SF_GRADED_SUREFOOT].judgement;
         uint64_t top =
             hash_string(hash_string(build ^ judgement->verdict, judgement->cause), grades.code);
-        top = sf_hash_word(top ^ position_in_top(&tally->trace));
-        uint64_t shape = sf_hash_word(top ^ hash_transitions(&tally->trace));
+        top = sf_hash_word(top ^ position_in_top(&scorer->trace));
+        uint64_t shape = sf_hash_word(top ^ hash_transitions(&scorer->trace));
         if (!sf_array_push(&shaped->snapshots,
                            (struct sf_shaped_snapshot){i, shape, top, judgement->verdict, 0}))
             return false;
@@ -81,9 +83,9 @@ bool sf_shaped_pack_init(struct sf_shaped_pack *shaped, const char *path, struct
         shaped->pack ? sf_walker_create(sf_pack_target(shaped->pack), &cause) : NULL;
     if (!walker)
         return sf_fail(error, "%s: %s", path, cause.message);
-    struct sf_tally tally;
-    bool has_room = sf_tally_init(&tally, NULL) && shape_snapshots(shaped, walker, &tally);
-    sf_tally_deinit(&tally);
+    struct sf_scorer scorer;
+    bool has_room = sf_scorer_init(&scorer, NULL) && shape_snapshots(shaped, walker, &scorer);
+    sf_scorer_deinit(&scorer);
     sf_walker_destroy(walker);
     return has_room || sf_fail_no_memory(error);
 }
@@ -94,22 +96,22 @@ void sf_shaped_pack_deinit(struct sf_shaped_pack *shaped)
     sf_pack_close(shaped->pack);
 }
 
-static uint64_t count_of(const struct sf_variety *variety, uint64_t key)
+static uint64_t count_of(const struct sf_shape_counts *seen, uint64_t key)
 {
-    const uint64_t *count = sf_map_find(&variety->counts, key);
+    const uint64_t *count = sf_map_find(&seen->counts, key);
     return count ? *count : 0;
 }
 
-static bool cover(struct sf_variety *variety, const struct sf_shaped_snapshot *snapshot)
+static bool count_shape(struct sf_shape_counts *seen, const struct sf_shaped_snapshot *snapshot)
 {
-    return sf_map_put(&variety->counts, snapshot->shape, 1) &&
-           sf_map_put(&variety->counts, snapshot->top, count_of(variety, snapshot->top) + 1);
+    return sf_map_put(&seen->counts, snapshot->shape, 1) &&
+           sf_map_put(&seen->counts, snapshot->top, count_of(seen, snapshot->top) + 1);
 }
 
-bool sf_variety_cover(struct sf_variety *variety, const struct sf_shaped_pack *shaped)
+bool sf_count_shapes(struct sf_shape_counts *seen, const struct sf_shaped_pack *shaped)
 {
     for (size_t i = 0; i < shaped->snapshots.count; i++)
-        if (!cover(variety, &shaped->snapshots.items[i]))
+        if (!count_shape(seen, &shaped->snapshots.items[i]))
             return false;
     return true;
 }
@@ -127,26 +129,28 @@ static int by_rank(const void *left, const void *right)
     return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank) : by_index(right, left);
 }
 
-/* A snapshot that has no full truth is worth less than any that has. */
-static uint64_t rank_of(const struct sf_variety *variety, const struct sf_shaped_snapshot *snapshot)
+/* Failures rank first, and snapshots that could not be judged last. Among equals, the rarer top
+ * frame wins. */
+static uint64_t rank_of(const struct sf_shape_counts *seen,
+                        const struct sf_shaped_snapshot *snapshot)
 {
     static const uint64_t classes[SF_VERDICT_COUNT] = {[SF_VERDICT_WRONG] = 0,
                                                        [SF_VERDICT_INCOMPLETE] = 1,
                                                        [SF_VERDICT_EXACT] = 2,
                                                        [SF_VERDICT_UNJUDGED] = 3};
-    return classes[snapshot->verdict] << 32 | count_of(variety, snapshot->top);
+    return classes[snapshot->verdict] << 32 | count_of(seen, snapshot->top);
 }
 
-bool sf_variety_choose(struct sf_variety *variety, struct sf_shaped_pack *shaped, size_t limit)
+bool sf_choose_new_shapes(struct sf_shape_counts *seen, struct sf_shaped_pack *shaped, size_t limit)
 {
     struct sf_shaped_snapshot *snapshots = shaped->snapshots.items;
     size_t count = shaped->snapshots.count;
     size_t first = count; /* of the new ones, which gather at the end */
     for (size_t i = count; i-- > 0;) {
-        if (count_of(variety, snapshots[i].shape))
+        if (count_of(seen, snapshots[i].shape))
             continue;
-        snapshots[i].rank = rank_of(variety, &snapshots[i]);
-        if (!cover(variety, &snapshots[i]))
+        snapshots[i].rank = rank_of(seen, &snapshots[i]);
+        if (!count_shape(seen, &snapshots[i]))
             return false;
         snapshots[--first] = snapshots[i];
     }

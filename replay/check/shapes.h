@@ -6,7 +6,7 @@
 
 #include "core/support/map.h"
 #include "corpus/pack/reader.h"
-#include "replay/check/tally.h"
+#include "replay/check/scorer.h"
 
 struct sf_shaped_snapshot {
     size_t index;
@@ -26,14 +26,16 @@ bool sf_shaped_pack_init(struct sf_shaped_pack *shaped, const char *path, struct
 void sf_shaped_pack_deinit(struct sf_shaped_pack *shaped);
 
 /* Zero-initialise one to start. */
-struct sf_variety {
+struct sf_shape_counts {
     struct sf_map counts; /* of shapes, and of their tops */
 };
 
-bool sf_variety_cover(struct sf_variety *variety, const struct sf_shaped_pack *shaped);
+/* Counts the shapes of a pack that is in the corpus. False if memory ran out. */
+bool sf_count_shapes(struct sf_shape_counts *seen, const struct sf_shaped_pack *shaped);
 
-/* Keeps, in their order, at most `limit` snapshots whose shapes are not covered. Failures come
- * first, then the tops that are rarest. False if memory ran out. */
-bool sf_variety_choose(struct sf_variety *variety, struct sf_shaped_pack *shaped, size_t limit);
+/* Keeps, in their order, at most `limit` snapshots whose shapes have not been counted. Failures are
+ * preferred, then the rarest kinds of top frame. False if memory ran out. */
+bool sf_choose_new_shapes(struct sf_shape_counts *seen, struct sf_shaped_pack *shaped,
+                          size_t limit);
 
 #endif

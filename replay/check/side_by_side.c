@@ -14,7 +14,7 @@
 struct column {
     const struct sf_shown_walk *walk;
     size_t count;
-    size_t mark; /* the first frame that differs */
+    size_t first_difference; /* the first frame that differs */
 };
 
 static void append_bci(char *text, int32_t bci, int32_t line)
@@ -71,7 +71,7 @@ static void print_cell(const char *text, bool pad)
 /* Rows are numbered from the first difference, so that the two columns meet there. */
 static bool cell_text(const struct column *column, long row, bool with_address, char *text)
 {
-    size_t index = column->mark + (size_t)row;
+    size_t index = column->first_difference + (size_t)row;
     const struct sf_shown_walk *walk = column->walk;
     text[0] = '\0';
     if (index >= column->count)
@@ -103,7 +103,8 @@ void sf_print_side_by_side(const struct sf_shown_walk *walk, const struct sf_sna
     struct column left = {walk, walk->answer ? walk->answer->frame_count : walk->trace->count + 1,
                           grade->judgement.walk_index};
     struct column right = {&truth, answer->frame_count, grade->judgement.truth_index};
-    bool with_address = grade->truth && right.mark < right.count && answer->frames[right.mark].pc;
+    bool with_address = grade->truth && right.first_difference < right.count &&
+                        answer->frames[right.first_difference].pc;
 
     char text[TEXT_SIZE], other[TEXT_SIZE];
     printf("    %-*s  %s", COLUMN_WIDTH, walk->title, sf_source_name(answer->source));

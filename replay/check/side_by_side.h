@@ -1,10 +1,11 @@
-/* Shows a walk beside the truth that it was judged against. */
+/* Prints a walk and the true stack that it was judged against, in two columns. */
 #ifndef SF_REPLAY_CHECK_SIDE_BY_SIDE_H
 #define SF_REPLAY_CHECK_SIDE_BY_SIDE_H
 
 #include "judge/answers.h"
 
-/* The walk is either a trace with the walker that can name it, or a recorded answer. */
+/* Either a trace with the walker that can name its frames, or a walk that the pack has recorded
+ * (`answer`). */
 struct sf_shown_walk {
     const char *title;
     struct sf_walker *walker;
@@ -13,7 +14,8 @@ struct sf_shown_walk {
     bool in_full; /* not just the frames around the first difference */
 };
 
-/* Prints to standard output. Where no answer shows the walk wrong, the first truth is shown. */
+/* Prints to standard output. If no oracle's stack contradicts the walk, the first oracle's is
+ * shown. */
 void sf_print_side_by_side(const struct sf_shown_walk *walk, const struct sf_snapshot *snapshot,
                            const struct sf_grade *grade);
 

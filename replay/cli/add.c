@@ -17,8 +17,9 @@ static int run(int argc, char **argv)
     const char *source = argv[optind], *folder = argv[optind + 1];
 
     struct sf_error error;
-    return sf_exit_status(sf_add_to_corpus(source, folder, limit, &error) ? SF_RESULT_OK
-                                                                          : sf_unusable(&error));
+    return sf_exit_status(sf_add_to_corpus(source, folder, limit, &error)
+                              ? SF_RESULT_OK
+                              : sf_report_unusable(&error));
 }
 
 const struct sf_command sf_add_command = {

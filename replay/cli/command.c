@@ -16,7 +16,7 @@ int sf_usage_error(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    sf_message("%s (see --help)", message);
+    sf_print_message("%s (see --help)", message);
     return SF_EXIT_USAGE;
 }
 

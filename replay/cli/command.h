@@ -19,7 +19,7 @@ struct sf_command {
     const char *name;
     const char *summary; /* one line for `surefoot --help` */
     const char *help;    /* all of `surefoot NAME --help`: usage, options and examples */
-    /* argv[0] is the command's name. --help has been dealt with. Returns an enum sf_exit. */
+    /* argv[0] is the command's name. main() has already handled --help. Returns an enum sf_exit. */
     int (*run)(int argc, char **argv);
 };
 
@@ -34,15 +34,15 @@ extern const struct sf_command sf_validate_command;
 extern const struct sf_command sf_verify_command;
 extern const struct sf_command sf_walk_command;
 
-/* getopt_long(), but it words the complaint about a bad option itself, and then returns '?'.
- * Give options with no short form a value above 255. */
+/* getopt_long(), but it prints its own message for a bad option, and then returns '?'. Give options
+ * with no short form a value above 255. */
 int sf_next_option(int argc, char **argv, const char *short_options, const struct option *options);
 
-/* Parses the value of `option` as a whole number from `least` to `most`, or complains. */
+/* Parses the value of `option` as a whole number from `least` to `most`. False after a message. */
 bool sf_option_number(const char *option, const char *text, uint64_t least, uint64_t most,
                       uint64_t *value);
 
-/* Parses the value of --interval, such as "10ms" or "500us", or complains. */
+/* Parses a time such as "10ms" or "500us". False after a message. */
 bool sf_option_time(const char *name, const char *text, uint32_t *microseconds);
 
 /* One for each processor that this process may use, up to `most`. */

@@ -45,77 +45,79 @@ static bool take_folder(const char *option, const char **folder)
     return false;
 }
 
-static bool take_option(struct sf_request *request, int option)
+static bool take_option(struct sf_input_arguments *arguments, int option)
 {
     switch (option) {
     case OPTION_PID:
-        return sf_option_number("--pid", optarg, 1, INT32_MAX, &request->pid);
+        return sf_option_number("--pid", optarg, 1, INT32_MAX, &arguments->pid);
     case OPTION_SNAPSHOT:
-        request->selection.has_snapshot = true;
-        return sf_option_number("--snapshot", optarg, 0, UINT32_MAX, &request->selection.snapshot);
+        arguments->selection.has_snapshot = true;
+        return sf_option_number("--snapshot", optarg, 0, UINT32_MAX,
+                                &arguments->selection.snapshot);
     case OPTION_JAVA_HOME:
-        return take_folder("--java-home", &request->options.java_home);
+        return take_folder("--java-home", &arguments->options.java_home);
     case OPTION_SYSROOT:
-        return take_folder("--sysroot", &request->options.sysroot);
+        return take_folder("--sysroot", &arguments->options.sysroot);
     case OPTION_THREAD:
-        request->selection.thread = optarg;
+        arguments->selection.thread = optarg;
         return true;
     case 'o':
-        request->output = optarg;
+        arguments->output = optarg;
         return true;
     default:
-        request->selection.crashed_only |= option == OPTION_CRASHED;
-        request->options.virtual_threads |= option == OPTION_VIRTUAL_THREADS;
-        request->options.debuginfod |= option == OPTION_DEBUGINFOD;
-        request->json |= option == OPTION_JSON;
-        request->raw |= option == OPTION_RAW;
+        arguments->selection.crashed_only |= option == OPTION_CRASHED;
+        arguments->options.virtual_threads |= option == OPTION_VIRTUAL_THREADS;
+        arguments->options.debuginfod |= option == OPTION_DEBUGINFOD;
+        arguments->json |= option == OPTION_JSON;
+        arguments->raw |= option == OPTION_RAW;
         return option != '?';
     }
 }
 
-static const char *find_misuse(const struct sf_request *request, unsigned extras)
+static const char *find_misuse(const struct sf_input_arguments *arguments, unsigned extras)
 {
-    if (request->json && !(extras & SF_TAKES_JSON))
+    if (arguments->json && !(extras & SF_TAKES_JSON))
         return "has no option --json";
-    if ((request->raw || request->output) && !(extras & SF_TAKES_OUTPUT))
-        return request->raw ? "has no option --raw" : "has no option -o";
-    if (request->pid && request->path_count > 0)
+    if ((arguments->raw || arguments->output) && !(extras & SF_TAKES_OUTPUT))
+        return arguments->raw ? "has no option --raw" : "has no option -o";
+    if (arguments->pid && arguments->path_count > 0)
         return "takes a file or --pid, not both";
-    if (request->pid &&
-        (request->options.java_home || request->options.sysroot || request->options.debuginfod))
+    if (arguments->pid && (arguments->options.java_home || arguments->options.sysroot ||
+                           arguments->options.debuginfod))
         return "--pid reads the process's own files, and takes no option to find others";
-    if (!request->pid && request->path_count == 0)
+    if (!arguments->pid && arguments->path_count == 0)
         return "needs a pack, a core file, an hs_err log or --pid";
-    if (request->path_count > 2)
+    if (arguments->path_count > 2)
         return "takes one file, or a core file and its log";
-    return !request->output && extras & SF_TAKES_OUTPUT ? "needs -o PACK" : NULL;
+    return !arguments->output && extras & SF_TAKES_OUTPUT ? "needs -o PACK" : NULL;
 }
 
-bool sf_request_parse(struct sf_request *request, int argc, char **argv, unsigned extras)
+bool sf_input_arguments_parse(struct sf_input_arguments *arguments, int argc, char **argv,
+                              unsigned extras)
 {
-    *request = (struct sf_request){0};
+    *arguments = (struct sf_input_arguments){0};
     for (int option; (option = sf_next_option(argc, argv, "o:", options)) != -1;) {
-        if (!take_option(request, option))
+        if (!take_option(arguments, option))
             return false;
     }
-    request->paths = argv + optind;
-    request->path_count = (size_t)(argc - optind);
-    const char *misuse = find_misuse(request, extras);
+    arguments->paths = argv + optind;
+    arguments->path_count = (size_t)(argc - optind);
+    const char *misuse = find_misuse(arguments, extras);
     if (misuse)
         sf_usage_error("%s %s", argv[0], misuse);
     return !misuse;
 }
 
-struct sf_input *sf_request_open(const struct sf_request *request)
+struct sf_input *sf_input_arguments_open(const struct sf_input_arguments *arguments)
 {
     struct sf_error error;
     struct sf_input *input =
-        request->pid
-            ? sf_process_input_open((pid_t)request->pid, &request->options, &error)
-            : sf_input_open(request->paths, request->path_count, &request->options, &error);
-    if (input && sf_selection_check(&request->selection, input, &error))
+        arguments->pid
+            ? sf_process_input_open((pid_t)arguments->pid, &arguments->options, &error)
+            : sf_input_open(arguments->paths, arguments->path_count, &arguments->options, &error);
+    if (input && sf_selection_check(&arguments->selection, input, &error))
         return input;
     sf_close_and_print_notes(input, SF_RESULT_UNUSABLE);
-    sf_unusable(&error);
+    sf_report_unusable(&error);
     return NULL;
 }

@@ -6,12 +6,12 @@
 #include "replay/read/input/selection.h"
 
 /* Options that only some of the commands take. */
-enum sf_request_extra {
+enum sf_input_extra_option {
     SF_TAKES_JSON = 1 << 0,
     SF_TAKES_OUTPUT = 1 << 1, /* -o and --raw */
 };
 
-struct sf_request {
+struct sf_input_arguments {
     char *const *paths;
     size_t path_count;
     uint64_t pid; /* or 0 */
@@ -22,7 +22,7 @@ struct sf_request {
     const char *output;
 };
 
-#define SF_REQUEST_HELP                                                                            \
+#define SF_INPUT_OPTIONS_HELP                                                                      \
     "  --pid N            a running JVM, which is held still while it is read\n"                   \
     "  --thread NAME|TID  only the threads with this name or id\n"                                 \
     "  --crashed          only the thread that crashed\n"                                          \
@@ -32,11 +32,12 @@ struct sf_request {
     "  --sysroot DIR      a copy of that machine's or container's files\n"                         \
     "  --debuginfod       fetch missing files from the servers in DEBUGINFOD_URLS\n"
 
-/* Complains and returns false if the usage is wrong. */
-bool sf_request_parse(struct sf_request *request, int argc, char **argv, unsigned extras);
+/* False after a message if the usage is wrong. */
+bool sf_input_arguments_parse(struct sf_input_arguments *arguments, int argc, char **argv,
+                              unsigned extras);
 
-/* Opens the input and checks that it has a wanted thread. Complains and returns NULL otherwise.
- * The request must outlive the input. */
-struct sf_input *sf_request_open(const struct sf_request *request);
+/* Opens the input and checks that it has a selected thread. NULL after a message otherwise. The
+ * arguments must outlive the input. */
+struct sf_input *sf_input_arguments_open(const struct sf_input_arguments *arguments);
 
 #endif

@@ -73,7 +73,7 @@ int main(int argc, char **argv)
 {
     int status = run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        sf_message("cannot write the output: %s", strerror(errno));
+        sf_print_message("cannot write the output: %s", strerror(errno));
         return status == SF_EXIT_OK ? SF_EXIT_PARTIAL : status;
     }
     return status;

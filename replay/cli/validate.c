@@ -22,7 +22,7 @@ struct validate_arguments {
     char walker[PATH_MAX + 256];
 };
 
-/* The runs have working folders of their own, so the library needs its whole path. */
+/* Each run has its own working folder, so the library's path must be absolute. */
 static bool take_walker(const char *text, struct validate_arguments *arguments)
 {
     struct sf_probe_options guest;

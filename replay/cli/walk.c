@@ -3,29 +3,29 @@
 #include "replay/cli/input_options.h"
 #include "replay/show/input.h"
 
-static int show(const struct sf_request *request, const struct sf_format *format)
+static int show(const struct sf_input_arguments *arguments, const struct sf_format *format)
 {
-    struct sf_input *input = sf_request_open(request);
+    struct sf_input *input = sf_input_arguments_open(arguments);
     if (!input)
         return SF_EXIT_UNUSABLE;
 
-    return sf_exit_status(sf_show_and_close(input, &request->selection, format));
+    return sf_exit_status(sf_show_and_close(input, &arguments->selection, format));
 }
 
 static int run_walk(int argc, char **argv)
 {
-    struct sf_request request;
-    if (!sf_request_parse(&request, argc, argv, SF_TAKES_JSON))
+    struct sf_input_arguments arguments;
+    if (!sf_input_arguments_parse(&arguments, argc, argv, SF_TAKES_JSON))
         return SF_EXIT_USAGE;
-    return show(&request, request.json ? &sf_json_format : &sf_text_format);
+    return show(&arguments, arguments.json ? &sf_json_format : &sf_text_format);
 }
 
 static int run_explain(int argc, char **argv)
 {
-    struct sf_request request;
-    if (!sf_request_parse(&request, argc, argv, 0))
+    struct sf_input_arguments arguments;
+    if (!sf_input_arguments_parse(&arguments, argc, argv, 0))
         return SF_EXIT_USAGE;
-    return show(&request, &sf_explain_format);
+    return show(&arguments, &sf_explain_format);
 }
 
 const struct sf_command sf_walk_command = {
@@ -35,7 +35,7 @@ const struct sf_command sf_walk_command = {
     "       surefoot walk [OPTION]... --pid N\n"
     "Prints each thread as one stack of native, stub and Java frames, a crashed thread first.\n"
     "INPUT is a pack, a core file or an hs_err log, plain, .zst or .gz; - is standard input.\n\n"
-    "  --json             print JSON\n" SF_REQUEST_HELP "\n"
+    "  --json             print JSON\n" SF_INPUT_OPTIONS_HELP "\n"
     "Examples:\n"
     "  surefoot walk core.4711 hs_err_pid4711.log\n"
     "  surefoot walk --crashed --java-home ./jdk-21 core.java.zst\n"
@@ -53,7 +53,7 @@ const struct sf_command sf_explain_command = {
     "Prints stacks as walk does, and under each frame the code around its pc. Each instruction\n"
     "has its place (prologue, body, epilogue, return_poll) and the rule that leads from there to\n"
     "the caller: cfa is the caller's sp, ra the return address, and [x] the word at "
-    "x.\n\n" SF_REQUEST_HELP "\n"
+    "x.\n\n" SF_INPUT_OPTIONS_HELP "\n"
     "Examples:\n"
     "  surefoot explain --snapshot 12 app.pack\n"
     "  surefoot explain --crashed core.4711\n",

@@ -1,4 +1,4 @@
-/* Someone else's walker, as --walker LIB:SYMBOL names it. */
+/* The option --walker LIB:SYMBOL, which names a third party's walker. Reports call it the guest. */
 #ifndef SF_REPLAY_CLI_WALKER_OPTION_H
 #define SF_REPLAY_CLI_WALKER_OPTION_H
 

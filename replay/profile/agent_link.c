@@ -64,7 +64,7 @@ static void stop_listening(const struct listener *listener)
     }
 }
 
-static int take_call(const struct listener *listener)
+static int accept_agent(const struct listener *listener)
 {
     return accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
 }
@@ -76,8 +76,8 @@ static bool is_running(pid_t child)
     return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0;
 }
 
-int sf_link_by_launch(const struct sf_profile_options *options, pid_t *child,
-                      struct sf_error *error)
+int sf_launch_and_connect(const struct sf_profile_options *options, pid_t *child,
+                          struct sf_error *error)
 {
     struct listener listener;
     char *const *command = options->command;
@@ -87,7 +87,7 @@ int sf_link_by_launch(const struct sf_profile_options *options, pid_t *child,
         struct pollfd call = {listener.socket, POLLIN, 0};
         while (poll(&call, 1, POLL_MS) == 0 && is_running(*child))
             continue;
-        connection = take_call(&listener);
+        connection = accept_agent(&listener);
         if (connection < 0)
             sf_fail(error, "%s did not start a JVM with the agent in it", command[0]);
     }
@@ -95,8 +95,8 @@ int sf_link_by_launch(const struct sf_profile_options *options, pid_t *child,
     return connection;
 }
 
-/* An agent that refuses has called too, and gives its reason as its first message. */
-int sf_link_by_attach(const struct sf_profile_options *options, struct sf_error *error)
+/* An agent that refuses to start still connects, to give its reason. */
+int sf_attach_and_connect(const struct sf_profile_options *options, struct sf_error *error)
 {
     pid_t pid = options->pid;
     struct sf_attach_target target;
@@ -107,7 +107,7 @@ int sf_link_by_attach(const struct sf_profile_options *options, struct sf_error 
     int connection = -1;
     if (listen_in(target.root, target.user, options, &listener, error)) {
         bool is_loaded = sf_attach_load(&target, library, listener.agent_options, error);
-        connection = take_call(&listener);
+        connection = accept_agent(&listener);
         if (is_loaded && connection < 0)
             sf_fail(error, "JVM %d has loaded the agent, which does not call back", (int)pid);
     }

@@ -11,14 +11,15 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define PATIENCE_SECONDS 30
+#define TIMEOUT_SECONDS 30
 
-/* The reply is the command's status on one line, and then the agent's or a complaint. */
+/* The reply is the command's status on one line, and then the agent's status or an error message.
+ */
 static bool read_reply(int connection, const char *hint, struct sf_error *error)
 {
-    const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
+    const struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
     char reply[400] = "";
-    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     if (recv(connection, reply, sizeof reply - 1, MSG_WAITALL) <= 0)
         return sf_fail(error, "the JVM does not answer the request to load the agent");
     if (strcmp(reply, "0\n0\n") == 0 || strcmp(reply, "0\nreturn code: 0\n") == 0)

@@ -1,6 +1,6 @@
 /* Loads an agent into a running JVM, through HotSpot's attach mechanism. */
-#ifndef SF_PROFILE_ATTACH_H
-#define SF_PROFILE_ATTACH_H
+#ifndef SF_REPLAY_PROFILE_ATTACH_H
+#define SF_REPLAY_PROFILE_ATTACH_H
 
 #include "session/attach_socket.h"
 

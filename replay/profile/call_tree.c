@@ -57,8 +57,8 @@ static size_t new_frame_label(struct sf_call_tree *tree, const struct surefoot_f
     return label_of(tree, category, text);
 }
 
-/* Empties the key, and adds its frame to the path. Returns that frame if it is new, to be filled
- * in: demangling and cleaning cost far more than a look-up. */
+/* Appends the frame that tree->key describes to the path, and empties the key. Returns the frame if
+ * it is new, for the caller to label: demangling and escaping cost far more than this look-up. */
 static struct sf_call_frame *extend_path(struct sf_call_tree *tree)
 {
     size_t number = sf_intern(&tree->frame_keys, tree->key.items, tree->key.count);
@@ -79,7 +79,7 @@ static void add_thread(struct sf_call_tree *tree, const struct sf_profiled_threa
         added->thread = thread;
 }
 
-/* A frame that only says something of the others. */
+/* A marker such as "[approximate]", shown as a frame. */
 static void add_mark(struct sf_call_tree *tree, enum sf_category category, const char *text)
 {
     sf_put_number(&tree->key, 0);
@@ -138,22 +138,22 @@ const char *sf_call_tree_name(const struct sf_call_tree *tree, size_t label)
     return sf_interned(&tree->labels, label, NULL) + 1;
 }
 
-struct sf_cursor sf_call_tree_path(const struct sf_call_tree *tree, size_t path)
+struct sf_byte_reader sf_call_tree_path(const struct sf_call_tree *tree, size_t path)
 {
-    struct sf_cursor cursor = {0};
+    struct sf_byte_reader cursor = {0};
     cursor.at = (uint8_t *)sf_interned(&tree->paths, path, &cursor.left);
     return cursor;
 }
 
 const struct sf_call_frame *sf_call_tree_next(const struct sf_call_tree *tree,
-                                              struct sf_cursor *path)
+                                              struct sf_byte_reader *path)
 {
     return path->left > 0 ? &tree->frames.items[sf_get_number(path)] : NULL;
 }
 
 int sf_call_tree_compare(const struct sf_call_tree *tree, size_t left, size_t right)
 {
-    struct sf_cursor paths[] = {sf_call_tree_path(tree, left), sf_call_tree_path(tree, right)};
+    struct sf_byte_reader paths[] = {sf_call_tree_path(tree, left), sf_call_tree_path(tree, right)};
     for (;;) {
         const struct sf_call_frame *a = sf_call_tree_next(tree, &paths[0]);
         const struct sf_call_frame *b = sf_call_tree_next(tree, &paths[1]);

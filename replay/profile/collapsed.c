@@ -6,7 +6,7 @@
 /* The format has no escapes, so a semicolon in a name becomes a colon. */
 static void print_path(const struct sf_call_tree *tree, size_t number, FILE *file)
 {
-    struct sf_cursor path = sf_call_tree_path(tree, number);
+    struct sf_byte_reader path = sf_call_tree_path(tree, number);
     for (const struct sf_call_frame *frame; (frame = sf_call_tree_next(tree, &path));) {
         for (const char *at = sf_call_tree_name(tree, frame->label); *at; at++)
             putc_unlocked(*at == ';' ? ':' : *at, file);

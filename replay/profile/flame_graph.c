@@ -13,9 +13,9 @@ static const char page[] = {
 static void print_path(const struct sf_call_tree *tree, size_t index, FILE *file)
 {
     const size_t *order = tree->order.items;
-    struct sf_cursor path = sf_call_tree_path(tree, order[index]);
-    struct sf_cursor before =
-        index > 0 ? sf_call_tree_path(tree, order[index - 1]) : (struct sf_cursor){0};
+    struct sf_byte_reader path = sf_call_tree_path(tree, order[index]);
+    struct sf_byte_reader before =
+        index > 0 ? sf_call_tree_path(tree, order[index - 1]) : (struct sf_byte_reader){0};
     const struct sf_call_frame *frame;
     size_t shared = 0;
     while ((frame = sf_call_tree_next(tree, &path)) && frame == sf_call_tree_next(tree, &before))

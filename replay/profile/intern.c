@@ -23,7 +23,7 @@ const char *sf_interned(const struct sf_intern *table, size_t number, size_t *si
 
 size_t sf_intern(struct sf_intern *table, const void *bytes, size_t size)
 {
-    /* Runs with one hash take the keys that follow it. */
+    /* On a collision of hashes, the next free key is taken. */
     uint64_t key = sf_hash_text(0, bytes, size);
     for (const uint64_t *number; (number = sf_map_find(&table->by_hash, key)); key++) {
         size_t known_size;

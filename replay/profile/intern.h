@@ -1,6 +1,6 @@
 /* Gives each distinct run of bytes a number, counting from 0. Zero-initialise one to start. */
-#ifndef SF_PROFILE_INTERN_H
-#define SF_PROFILE_INTERN_H
+#ifndef SF_REPLAY_PROFILE_INTERN_H
+#define SF_REPLAY_PROFILE_INTERN_H
 
 #include "core/support/map.h"
 #include "corpus/pack/codec.h"

@@ -13,12 +13,12 @@
 #define HEADER_SIZE 68
 #define CHUNK_SIZE (2U << 20) /* writing one takes about four times as much memory */
 
-/* A clock that was far behind must not fill the file. */
+/* A late sample stands for many intervals, and gets one event for each, up to this limit. */
 #define MAX_EVENTS_PER_SAMPLE 1000
 
 struct jfr {
     FILE *file;
-    uint64_t epoch_ns; /* what turns a trace's time into that of the calendar */
+    uint64_t epoch_ns; /* added to a trace's time, gives wall-clock time */
     uint64_t start_ns, end_ns;
     /* Readers carry constants over from one chunk to the next, so no key is used twice. */
     uint64_t first_key;
@@ -81,7 +81,8 @@ static void put_numbers(struct sf_buffer *out, const uint64_t *numbers, size_t c
         put_numbers(out, numbers, SF_COUNT_OF(numbers));                                           \
     } while (0)
 
-/* Every frame must be a method, so other code stands as one of its library's. */
+/* JFR has only methods, so a native function or stub becomes a method of a class named after its
+ * library. */
 static uint64_t pool_method(struct jfr *jfr, const struct surefoot_frame *frame)
 {
     const struct sf_description *names = &frame->names;
@@ -123,7 +124,8 @@ static void put_frame(struct jfr *jfr, const struct surefoot_frame *frame)
     PUT_NUMBERS(&jfr->stack, method, (uint32_t)line, (uint32_t)bci, type);
 }
 
-/* The mark is a frame, not a field: some readers take a frame's layout for granted. */
+/* "[approximate]" is an extra frame, not a field, because some readers hard-code a frame's fields.
+ */
 static uint64_t pool_stack(struct jfr *jfr, const struct surefoot_trace *trace)
 {
     static const struct surefoot_frame mark = {
@@ -166,8 +168,9 @@ static void put_pool(struct jfr *jfr, enum sf_jfr_type type, struct sf_buffer *o
     }
 }
 
-/* Readers reject an empty pool. */
-static void empty_pools(struct jfr *jfr)
+/* Writes the constant pools as a checkpoint event, and clears them. Empty ones are left out, since
+ * readers reject them. */
+static void write_pools(struct jfr *jfr)
 {
     size_t filled = 0, keys = 0;
     for (enum sf_jfr_type type = SF_JFR_FIRST_POOLED; type < SF_JFR_TYPE_COUNT; type++)
@@ -193,7 +196,7 @@ static bool write_chunk(struct jfr *jfr, bool is_last)
     };
     static const uint8_t magic_and_version[] = {'F', 'L', 'R', 0, 0, 2, 0, 0};
     uint64_t pools_offset = HEADER_SIZE + jfr->events.count;
-    empty_pools(jfr);
+    write_pools(jfr);
     uint64_t metadata_offset = HEADER_SIZE + jfr->events.count;
     sf_jfr_put_metadata(&jfr->events);
     if (jfr->events.failed)

@@ -9,7 +9,7 @@
 
 #define MAX_FIELDS 6
 
-struct field {
+struct jfr_field {
     const char *name;
     enum sf_jfr_type type;
     const char *label;
@@ -19,7 +19,7 @@ struct type {
     const char *name;
     const char *super_type;
     const char *label;
-    struct field fields[MAX_FIELDS + 1];
+    struct jfr_field fields[MAX_FIELDS + 1];
 };
 
 static const char annotation[] = "java.lang.annotation.Annotation";
@@ -175,7 +175,7 @@ static void put_annotation(struct tree *tree, enum sf_jfr_type type, const char 
     put_element(tree, "annotation", (struct attribute[]){{"class", id.text}, {key, value}, {0}}, 0);
 }
 
-static void put_field(struct tree *tree, enum sf_jfr_type owner, const struct field *field)
+static void put_field(struct tree *tree, enum sf_jfr_type owner, const struct jfr_field *field)
 {
     struct id id = id_of(field->type);
     bool is_array = field->type == SF_JFR_STACK_FRAME || owner == SF_JFR_CATEGORY;
@@ -197,7 +197,7 @@ static void put_type(struct tree *tree, enum sf_jfr_type number)
 {
     const struct type *type = &types[number];
     struct id id = id_of(number);
-    /* Readers take a simple type for its one field. */
+    /* Readers replace a "simpleType" by its only field. */
     bool is_simple = number >= SF_JFR_FIRST_POOLED && !type->fields[0].label;
     struct attribute attributes[] = {{"name", type->name},
                                      {"id", id.text},

@@ -1,6 +1,6 @@
 /* Flight Recorder's numbers and strings, and the types that Surefoot's recordings declare. */
-#ifndef SF_PROFILE_JFR_ENCODING_H
-#define SF_PROFILE_JFR_ENCODING_H
+#ifndef SF_REPLAY_PROFILE_JFR_ENCODING_H
+#define SF_REPLAY_PROFILE_JFR_ENCODING_H
 
 #include "corpus/pack/codec.h"
 

@@ -8,21 +8,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A thread runs on for a moment after its end, and much later another may get its id. */
-#define AFTERLIFE_NS (5 * SF_NS_PER_SECOND)
+/* A thread may be sampled just after its ThreadEnd event. A sample later than this is from a new
+ * thread with the same id. */
+#define TID_REUSE_NS (5 * SF_NS_PER_SECOND)
 
-struct thread {
+struct received_thread {
     struct sf_profiled_thread public;
     uint64_t ended_ns; /* 0 while it lives */
     bool is_sampled;
-    struct thread *next_kept;
+    struct received_thread *next_kept;
 };
 
 struct sf_receiver {
     const struct sf_profile_format *format;
     void *writer;
-    struct sf_map threads; /* by id: the latest to have it */
-    struct thread *kept;   /* earlier ones, which the writer refers to */
+    struct sf_map threads;        /* by tid: the latest thread with it */
+    struct received_thread *kept; /* earlier ones, which the writer refers to */
     uint64_t now_ns;
     struct sf_received totals;
     size_t filled;
@@ -49,7 +50,7 @@ struct sf_receiver *sf_receiver_create(const struct sf_profile_format *format,
     return NULL;
 }
 
-static void destroy_thread(struct thread *thread)
+static void destroy_thread(struct received_thread *thread)
 {
     if (thread)
         free(thread->public.name);
@@ -63,8 +64,8 @@ void sf_receiver_destroy(struct sf_receiver *receiver)
     receiver->format->destroy(receiver->writer);
     for (size_t i = 0; i < receiver->threads.capacity; i++)
         if (receiver->threads.entries[i].used)
-            destroy_thread((struct thread *)receiver->threads.entries[i].value);
-    for (struct thread *thread; (thread = receiver->kept);) {
+            destroy_thread((struct received_thread *)receiver->threads.entries[i].value);
+    for (struct received_thread *thread; (thread = receiver->kept);) {
         receiver->kept = thread->next_kept;
         destroy_thread(thread);
     }
@@ -72,16 +73,16 @@ void sf_receiver_destroy(struct sf_receiver *receiver)
     free(receiver);
 }
 
-static struct thread *find_thread(const struct sf_receiver *receiver, int32_t tid)
+static struct received_thread *find_thread(const struct sf_receiver *receiver, int32_t tid)
 {
     const uint64_t *found = sf_map_find(&receiver->threads, (uint32_t)tid);
-    return found ? (struct thread *)*found : NULL;
+    return found ? (struct received_thread *)*found : NULL;
 }
 
-static struct thread *add_thread(struct sf_receiver *receiver, int32_t tid)
+static struct received_thread *add_thread(struct sf_receiver *receiver, int32_t tid)
 {
-    struct thread *earlier = find_thread(receiver, tid);
-    struct thread *thread = calloc(1, sizeof *thread);
+    struct received_thread *earlier = find_thread(receiver, tid);
+    struct received_thread *thread = calloc(1, sizeof *thread);
     if (!thread || !sf_map_put(&receiver->threads, (uint32_t)tid, (uint64_t)thread)) {
         free(thread);
         return NULL;
@@ -96,7 +97,7 @@ static struct thread *add_thread(struct sf_receiver *receiver, int32_t tid)
     return thread;
 }
 
-static bool name_thread(struct thread *thread, const char *name)
+static bool name_thread(struct received_thread *thread, const char *name)
 {
     if (thread->public.name && strcmp(thread->public.name, name) == 0)
         return true;
@@ -111,7 +112,7 @@ static bool name_thread(struct thread *thread, const char *name)
 /* A thread may be sampled before the JVM announces it. */
 static bool take_thread(struct sf_receiver *receiver, const struct sf_thread_message *message)
 {
-    struct thread *thread = find_thread(receiver, message->tid);
+    struct received_thread *thread = find_thread(receiver, message->tid);
     if (!thread || (thread->public.java_id && thread->public.java_id != message->java_id))
         thread = add_thread(receiver, message->tid);
     if (!thread)
@@ -156,8 +157,8 @@ static bool take_trace(struct sf_receiver *receiver, const struct sf_trace_messa
 {
     const struct surefoot_trace *trace = &message->trace;
     receiver->now_ns = trace->time_ns;
-    struct thread *thread = find_thread(receiver, trace->tid);
-    if (!thread || (thread->ended_ns && trace->time_ns > thread->ended_ns + AFTERLIFE_NS))
+    struct received_thread *thread = find_thread(receiver, trace->tid);
+    if (!thread || (thread->ended_ns && trace->time_ns > thread->ended_ns + TID_REUSE_NS))
         thread = add_thread(receiver, trace->tid);
     if (!thread || (!thread->public.java_id && !name_thread(thread, message->thread_name)))
         return false;

@@ -1,6 +1,6 @@
 /* Turns the bytes that the agent sends into a profile. */
-#ifndef SF_PROFILE_RECEIVER_H
-#define SF_PROFILE_RECEIVER_H
+#ifndef SF_REPLAY_PROFILE_RECEIVER_H
+#define SF_REPLAY_PROFILE_RECEIVER_H
 
 #include "replay/profile/sample.h"
 

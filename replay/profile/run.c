@@ -20,12 +20,13 @@
 #define CALM_BACKLOG (256U << 10)
 /* Far more than a JVM has on its way to main(), and far fewer than fill a chunk of a recording. */
 #define FRAMES_OF_A_RUNNING_PROGRAM 200000
-#define PATIENCE_NS (10 * SF_NS_PER_SECOND)
+#define TIMEOUT_NS (10 * SF_NS_PER_SECOND)
 
 static volatile sig_atomic_t is_interrupted;
 static pid_t child;
 
-/* The terminal signals the program too; another sender does not know of it. */
+/* Ctrl-C reaches the program from the terminal. A signal from any other sender has to be forwarded.
+ */
 static void on_interrupt(int number, siginfo_t *info, void *context)
 {
     (void)context;
@@ -46,23 +47,23 @@ static void catch_interrupts(void)
 }
 
 /* The file is opened before the program runs, and emptied only once there is a profile for it. */
-struct output {
+struct profile_file {
     FILE *file;
     bool is_new;
     bool has_contents;
     bool is_begun;
 };
 
-static bool open_output(const char *path, struct output *output, struct sf_error *error)
+static bool open_output(const char *path, struct profile_file *output, struct sf_error *error)
 {
     struct stat status = {0};
-    *output = (struct output){.is_new = stat(path, &status) != 0};
+    *output = (struct profile_file){.is_new = stat(path, &status) != 0};
     output->has_contents = status.st_size > 0;
     output->file = fopen(path, "ae");
     return output->file || sf_fail(error, "%s: %s", path, strerror(errno));
 }
 
-static void begin_output(struct output *output)
+static void begin_output(struct profile_file *output)
 {
     /* A pipe has nothing to empty. */
     if (!output->is_begun && ftruncate(fileno(output->file), 0) != 0)
@@ -70,17 +71,17 @@ static void begin_output(struct output *output)
     output->is_begun = true;
 }
 
-struct session {
+struct agent_session {
     int connection;
     struct sf_channel *channel;
     struct sf_receiver *receiver;
-    struct output *output;
+    struct profile_file *output;
     bool has_hung_up;
 };
 
-/* Takes a queueful at most, since the agent may write faster than this reads. Once the agent has
- * gone, a message that is not finished never will be. */
-static bool take_messages(struct session *session, bool is_agent_gone, struct sf_error *error)
+/* Reads at most one queue's worth, since the agent may write faster than this reads. Once the agent
+ * has gone, a half-written message is skipped. */
+static bool take_messages(struct agent_session *session, bool is_agent_gone, struct sf_error *error)
 {
     struct sf_queue *queue = &session->channel->queue;
     const struct sf_received *received = sf_receiver_totals(session->receiver);
@@ -97,8 +98,8 @@ static bool take_messages(struct session *session, bool is_agent_gone, struct sf
     return true;
 }
 
-/* Hanging up on one side asks the agent to stop. It hangs up too once it has. */
-static bool receive(struct session *session, uint64_t seconds, struct sf_error *error)
+/* Shutting down our side of the socket asks the agent to stop. It closes its side once it has. */
+static bool receive(struct agent_session *session, uint64_t seconds, struct sf_error *error)
 {
     uint64_t end_ns = seconds ? sf_os_now_ns() + seconds * SF_NS_PER_SECOND : UINT64_MAX;
     int pause_ms = LONGEST_PAUSE_MS / 4;
@@ -106,7 +107,7 @@ static bool receive(struct session *session, uint64_t seconds, struct sf_error *
         if (!session->has_hung_up && (is_interrupted || sf_os_now_ns() >= end_ns)) {
             shutdown(session->connection, SHUT_WR);
             session->has_hung_up = true;
-            end_ns = sf_os_now_ns() + PATIENCE_NS;
+            end_ns = sf_os_now_ns() + TIMEOUT_NS;
         }
         is_agent_gone =
             poll(&(struct pollfd){session->connection, POLLRDHUP, 0}, 1, pause_ms) > 0 ||
@@ -132,9 +133,9 @@ static bool program_fails(void)
 }
 
 /* A JVM starts, and is sampled, before it finds that there is no such main class. */
-static bool decide_on_output(const struct session *session, struct sf_error *error)
+static bool decide_on_output(const struct agent_session *session, struct sf_error *error)
 {
-    struct output *output = session->output;
+    struct profile_file *output = session->output;
     if (!output->is_begun && output->has_contents && !session->has_hung_up && program_fails())
         return sf_fail(error, "the program failed before any of its code was sampled, "
                               "so the output file is left as it was");
@@ -142,7 +143,7 @@ static bool decide_on_output(const struct session *session, struct sf_error *err
     return true;
 }
 
-/* Arguments may hold secrets, and the page may be passed on. */
+/* The title comes from the file's name, not the command line, which may hold secrets. */
 static void make_title(const struct sf_profile_options *options, char *title, size_t size)
 {
     const char *slash = strrchr(options->path, '/');
@@ -151,40 +152,42 @@ static void make_title(const struct sf_profile_options *options, char *title, si
              (int)(strlen(name) - strlen(options->format->extension)), name);
 }
 
-static enum sf_result write_profile(struct session *session,
+static enum sf_result write_profile(struct agent_session *session,
                                     const struct sf_profile_options *options)
 {
     struct sf_error error;
     bool is_whole = receive(session, options->seconds, &error) && decide_on_output(session, &error);
     sf_os_hang_up(session->connection);
     if (!is_whole)
-        sf_message("%s", error.message);
+        sf_print_message("%s", error.message);
     if (!session->output->is_begun)
         return SF_RESULT_UNUSABLE;
     if (!sf_receiver_finish(session->receiver, &error))
-        return sf_unusable(&error);
+        return sf_report_unusable(&error);
     sf_profile_print_summary(sf_receiver_totals(session->receiver), session->channel,
                              options->interval_us, stderr);
     if (is_whole && !session->channel->has_ended)
-        sf_message("the JVM broke off; the profile has its samples up to then");
+        sf_print_message("the JVM broke off; the profile has its samples up to then");
     return is_whole && session->channel->has_ended ? SF_RESULT_OK : SF_RESULT_PARTIAL;
 }
 
 static enum sf_result profile(int connection, const struct sf_profile_options *options,
-                              struct output *output)
+                              struct profile_file *output)
 {
     char title[512];
     make_title(options, title, sizeof title);
     struct sf_profile_settings settings = {output->file, title, options->interval_us,
                                            options->by_thread};
-    struct session session = {connection, sf_os_accept_memory(connection, sizeof *session.channel),
-                              sf_receiver_create(options->format, &settings), output, false};
+    struct agent_session session = {connection,
+                                    sf_os_accept_memory(connection, sizeof *session.channel),
+                                    sf_receiver_create(options->format, &settings), output, false};
     enum sf_result status = SF_RESULT_UNUSABLE;
     if (!session.channel)
-        sf_message("the agent shares no memory for its samples. The JVM's own output may say why, "
-                   "or it holds another version of Surefoot");
+        sf_print_message(
+            "the agent shares no memory for its samples. The JVM's own output may say why, "
+            "or it holds another version of Surefoot");
     else if (!session.receiver)
-        sf_message("out of memory");
+        sf_print_message("out of memory");
     else
         status = write_profile(&session, options);
     if (session.channel)
@@ -202,30 +205,30 @@ static bool wait_for_program(void)
     if (is_interrupted || status == 0)
         return true;
     if (WIFSIGNALED(status))
-        sf_message("the program was ended by a signal: %s", strsignal(WTERMSIG(status)));
+        sf_print_message("the program was ended by a signal: %s", strsignal(WTERMSIG(status)));
     else
-        sf_message("the program exited with status %d", WEXITSTATUS(status));
+        sf_print_message("the program exited with status %d", WEXITSTATUS(status));
     return false;
 }
 
 enum sf_result sf_profile_run(const struct sf_profile_options *options)
 {
     struct sf_error error;
-    struct output output;
+    struct profile_file output;
     if (!open_output(options->path, &output, &error))
-        return sf_unusable(&error);
+        return sf_report_unusable(&error);
     catch_interrupts();
-    int connection = options->command ? sf_link_by_launch(options, &child, &error)
-                                      : sf_link_by_attach(options, &error);
+    int connection = options->command ? sf_launch_and_connect(options, &child, &error)
+                                      : sf_attach_and_connect(options, &error);
     if (connection >= 0 && !options->command && !options->seconds)
-        sf_message("sampling JVM %d until it exits, or until Ctrl-C", (int)options->pid);
+        sf_print_message("sampling JVM %d until it exits, or until Ctrl-C", (int)options->pid);
     enum sf_result status =
-        connection < 0 ? sf_unusable(&error) : profile(connection, options, &output);
+        connection < 0 ? sf_report_unusable(&error) : profile(connection, options, &output);
 
     if (!sf_report_close(output.file, options->path, &error))
-        status = sf_unusable(&error);
+        status = sf_report_unusable(&error);
     else if (status != SF_RESULT_UNUSABLE)
-        sf_message("wrote %s", options->path);
+        sf_print_message("wrote %s", options->path);
     if (!output.is_begun && output.is_new)
         unlink(options->path);
     if (child > 0 && !wait_for_program() && status == SF_RESULT_OK)

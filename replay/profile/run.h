@@ -1,6 +1,6 @@
 /* One profile, from getting the agent into the JVM to writing the file. */
-#ifndef SF_PROFILE_RUN_H
-#define SF_PROFILE_RUN_H
+#ifndef SF_REPLAY_PROFILE_RUN_H
+#define SF_REPLAY_PROFILE_RUN_H
 
 #include "replay/profile/sample.h"
 #include "replay/show/message.h"

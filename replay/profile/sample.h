@@ -1,6 +1,6 @@
 /* What the writers of profiles are given, and how they name frames. */
-#ifndef SF_PROFILE_SAMPLE_H
-#define SF_PROFILE_SAMPLE_H
+#ifndef SF_REPLAY_PROFILE_SAMPLE_H
+#define SF_REPLAY_PROFILE_SAMPLE_H
 
 #include "surefoot_agent.h"
 
@@ -54,7 +54,8 @@ enum sf_category sf_category_of(const struct surefoot_frame *frame);
 /* A frame of its own, so that the names of methods stay as they are. */
 #define SF_APPROXIMATE_MARK "[approximate]"
 
-/* Whether that mark goes between this frame and those that are inlined in it. */
+/* Whether the mark goes between this frame and those that are inlined in it: they come from the
+ * PcDesc of a safepoint that may be far from the pc. */
 bool sf_has_borrowed_callees(const struct surefoot_trace *trace, size_t index);
 
 /* A frame that is not Java, as "JavaThread::run", "[libz.so.1]" or "[gap: unknown_code]". The

@@ -1,6 +1,6 @@
 /* What a profile holds, and what it lacks of the CPU time that the process used. */
-#ifndef SF_PROFILE_SUMMARY_H
-#define SF_PROFILE_SUMMARY_H
+#ifndef SF_REPLAY_PROFILE_SUMMARY_H
+#define SF_REPLAY_PROFILE_SUMMARY_H
 
 #include "live/channel.h"
 #include "replay/profile/receiver.h"

@@ -4,7 +4,7 @@
 
 #include "surefoot.h"
 
-/* Limits on what is written. Zeros take no room. */
+/* Limits on the unpacked size. The copy is sparse, so zeros take no disk space. */
 #define SF_MAX_SPOOLED_CORE (UINT64_C(1) << 40)
 #define SF_MAX_SPOOLED_OTHER (UINT64_C(1) << 30)
 

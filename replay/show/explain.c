@@ -58,7 +58,8 @@ static void print_registers(const struct sf_output *output, const struct sf_regi
         fputc('\n', output->stream);
 }
 
-/* `explained` maps a pc to the frame that showed it first, which keeps a recursion short. */
+/* `explained` maps a pc to the first frame that had it, so that a recursion's code is listed once.
+ */
 static bool explain_frame(const struct sf_output *output, const struct sf_frame *frame,
                           size_t number, struct sf_map *explained)
 {

@@ -15,7 +15,7 @@ enum sf_result sf_close_and_print_notes(struct sf_input *input, enum sf_result s
     memset(&input->notes, 0, sizeof input->notes);
     sf_input_close(input);
     for (size_t i = 0; i < notes_holder.notes.count; i++) {
-        sf_message("%s", notes_holder.notes.items[i]);
+        sf_print_message("%s", notes_holder.notes.items[i]);
         free(notes_holder.notes.items[i]);
     }
     free((void *)notes_holder.notes.items);
@@ -45,20 +45,21 @@ static bool show_threads(const struct sf_selection *selection, struct sf_input *
 enum sf_result sf_show_and_close(struct sf_input *input, const struct sf_selection *selection,
                                  const struct sf_format *format)
 {
-    /* A JVM that is held must not wait for whoever reads the output. */
-    char *held = NULL;
-    size_t held_size = 0;
-    FILE *stream = strcmp(input->kind, "process") == 0 ? open_memstream(&held, &held_size) : stdout;
+    /* For --pid the output is buffered, so that a slow reader of it cannot keep the JVM stopped. */
+    char *buffered = NULL;
+    size_t buffered_size = 0;
+    FILE *stream =
+        strcmp(input->kind, "process") == 0 ? open_memstream(&buffered, &buffered_size) : stdout;
     bool complete = true;
     bool shown = stream && show_threads(selection, input, format, stream, &complete);
     if (stream && stream != stdout)
         shown &= fclose(stream) == 0;
     enum sf_result status =
         sf_close_and_print_notes(input, complete ? SF_RESULT_OK : SF_RESULT_PARTIAL);
-    if (held)
-        fwrite(held, 1, held_size, stdout);
-    free(held);
+    if (buffered)
+        fwrite(buffered, 1, buffered_size, stdout);
+    free(buffered);
     if (!shown)
-        sf_message("out of memory");
+        sf_print_message("out of memory");
     return shown ? status : SF_RESULT_UNUSABLE;
 }

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void sf_message(const char *format, ...)
+void sf_print_message(const char *format, ...)
 {
     char message[2048];
     char clean[sizeof message];
@@ -17,9 +17,9 @@ void sf_message(const char *format, ...)
     fprintf(stderr, "surefoot: %s\n", sf_text_clean(message, clean, sizeof clean));
 }
 
-enum sf_result sf_unusable(const struct sf_error *error)
+enum sf_result sf_report_unusable(const struct sf_error *error)
 {
-    sf_message("%s", error->message);
+    sf_print_message("%s", error->message);
     return SF_RESULT_UNUSABLE;
 }
 
@@ -31,7 +31,7 @@ bool sf_print_json(struct sf_json report)
         sf_text_print(stdout, text);
         putchar('\n');
     } else {
-        sf_message("out of memory");
+        sf_print_message("out of memory");
     }
     json_object_put(report.value);
     return is_whole;

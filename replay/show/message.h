@@ -12,10 +12,10 @@ enum sf_result {
 };
 
 /* Prints "surefoot: message" as one line on standard error, with control characters escaped. */
-void sf_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void sf_print_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Prints the error. Returns SF_RESULT_UNUSABLE. */
-enum sf_result sf_unusable(const struct sf_error *error);
+enum sf_result sf_report_unusable(const struct sf_error *error);
 
 /* Prints the object to standard output, and frees it. False, after a message, if memory ran out. */
 bool sf_print_json(struct sf_json report);

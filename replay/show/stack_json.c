@@ -68,7 +68,7 @@ static void add_native_members(struct sf_json *json, const struct sf_stack_frame
     sf_json_add_address(json, "symbol_offset", has_symbol, names->symbol_offset);
 }
 
-static void add_evidence(struct sf_json *json, const struct sf_stack_frame *shown)
+static void add_found_by_members(struct sf_json *json, const struct sf_stack_frame *shown)
 {
     const struct sf_frame *frame = &shown->frame;
     bool walked = shown->origin & SF_ORIGIN_WALKED;
@@ -93,7 +93,7 @@ static struct sf_json frame_to_json(const struct sf_stack_frame *shown)
     sf_json_add_text(&json, "name", sf_frame_name(&shown->frame, &shown->names, name, sizeof name));
     add_java_members(&json, shown);
     add_native_members(&json, shown);
-    add_evidence(&json, shown);
+    add_found_by_members(&json, shown);
     return json;
 }
 

@@ -74,8 +74,9 @@ void sf_print_thread_title(const struct sf_output *output, const struct sf_walke
     fputs(thread->crashed ? " crashed\n" : "\n", stream);
 }
 
-/* An inlined frame shares all of this with its compiled frame, and shows only the doubt. */
-static void print_evidence(FILE *stream, const struct sf_stack_frame *shown)
+/* Prints how the frame was found. An inlined frame shares that with its compiled frame, so it shows
+ * only "approximate". */
+static void print_found_by(FILE *stream, const struct sf_stack_frame *shown)
 {
     const struct sf_frame *frame = &shown->frame;
     bool is_approximate = frame->flags & SF_FRAME_APPROXIMATE;
@@ -101,7 +102,8 @@ static void print_evidence(FILE *stream, const struct sf_stack_frame *shown)
     fputs(shown->origin & SF_ORIGIN_REPORTED ? ", also reported]" : "]", stream);
 }
 
-/* Marks where the stack changes hands, above the first of the frames that share a pc. */
+/* Prints a separator where a carrier thread's frames begin or a signal interrupted, above any
+ * frames that are inlined there. */
 static void print_boundary(FILE *stream, const struct sf_stack *stack, size_t number)
 {
     const struct sf_stack_frame *frame = &stack->frames.items[number];
@@ -113,7 +115,7 @@ static void print_boundary(FILE *stream, const struct sf_stack *stack, size_t nu
         fputs("       --- signal handler called ---\n", stream);
 }
 
-static void print_doubt(FILE *stream, const struct sf_stack_frame *shown)
+static void print_approximate_warning(FILE *stream, const struct sf_stack_frame *shown)
 {
     char name[SF_FRAME_TEXT_SIZE];
     if (shown->frame.kind != SF_FRAME_COMPILED || !(shown->frame.flags & SF_FRAME_APPROXIMATE))
@@ -139,9 +141,9 @@ void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number)
         snprintf(pc, sizeof pc, "0x%016" PRIx64, frame->frame.pc);
     fprintf(stream, "  #%-3zu %-18s %-*s %s", number, pc, SF_FRAME_LABEL_WIDTH,
             sf_frame_label(&frame->frame), text);
-    print_evidence(stream, frame);
+    print_found_by(stream, frame);
     fputc('\n', stream);
-    print_doubt(stream, frame);
+    print_approximate_warning(stream, frame);
     print_between(stream, "       ! the JVM reported: ", frame->disagreement, "\n");
 }
 

@@ -1,4 +1,4 @@
-/* The output is a contract. */
+/* The exact text and JSON of `walk`, which users' scripts depend on. */
 #include "replay/read/base/json.h"
 #include "replay/read/pack/stored_stack.h"
 #include "replay/read/stack/frame_text.h"

@@ -1,4 +1,4 @@
-/* cmocka, and frames written as briefly as they read. */
+/* cmocka, and shorthand for building frames and stacks. */
 #ifndef SF_REPLAY_TESTS_TESTING_H
 #define SF_REPLAY_TESTS_TESTING_H
 

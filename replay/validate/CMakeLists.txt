@@ -1,5 +1,4 @@
 add_library(sf_validate STATIC
-  battery.c
   child.c
   comparison.c
   crash_round_trip.c
@@ -10,6 +9,7 @@ add_library(sf_validate STATIC
   report_page.c
   report_text.c
   run_result.c
+  runner.c
   survey.c
   validate.c
   validation.c)

@@ -36,7 +36,7 @@ bool sf_is_interrupted(void)
     return is_interrupted;
 }
 
-/* A word that does not fit makes the count too large, and the child fail to start. */
+/* If a word does not fit, word_count becomes SF_MAX_WORDS, and sf_child_start() then fails. */
 void sf_child_add(struct sf_child *child, const char *format, ...)
 {
     char *word = child->text + child->text_size;
@@ -181,19 +181,19 @@ json_object *sf_child_json(const struct sf_child *child)
     return json_object_from_file(path);
 }
 
-void sf_child_complaint(const struct sf_child *child, char *out, size_t size)
+void sf_child_last_error(const struct sf_child *child, char *out, size_t size)
 {
     static const char prefix[] = "surefoot: ";
     char *log = sf_read_text(child->folder, "log", MAX_LOG);
-    const char *complaint = "it said nothing";
+    const char *last_error = "it said nothing";
     bool is_ours = false;
     for (char *rest = log, *line; (line = strsep(&rest, "\n"));) {
         bool has_prefix = strncmp(line, prefix, strlen(prefix)) == 0;
         if (has_prefix || (*line && !is_ours))
-            complaint = has_prefix ? line + strlen(prefix) : line;
+            last_error = has_prefix ? line + strlen(prefix) : line;
         is_ours |= has_prefix;
     }
-    snprintf(out, size, "%s", complaint);
+    snprintf(out, size, "%s", last_error);
     free(log);
 }
 

@@ -1,5 +1,5 @@
-/* The programs that a validation runs. Each has a folder and a process group of its own, and its
- * whole group is killed when it ends, overruns or is interrupted. */
+/* The programs that a validation runs. Each has its own folder and process group. The whole group
+ * is killed when the program ends, times out or is interrupted. */
 #ifndef SF_REPLAY_VALIDATE_CHILD_H
 #define SF_REPLAY_VALIDATE_CHILD_H
 
@@ -12,7 +12,7 @@
 
 #define SF_MAX_WORDS 64
 
-/* Zero-initialise one, add its words, and start it. */
+/* Zero-initialise one, add the words of its command line, and start it. */
 struct sf_child {
     char *words[SF_MAX_WORDS];
     size_t word_count;
@@ -51,10 +51,10 @@ int sf_child_run(struct sf_child *child, const char *parent, const char *name, u
 char *sf_read_text(const char *folder, const char *name, size_t limit);
 json_object *sf_child_json(const struct sf_child *child);
 
-/* The last message of Surefoot's in its log, or else the log's last line. */
-void sf_child_complaint(const struct sf_child *child, char *out, size_t size);
+/* The last "surefoot:" message in its standard error, or else the last line of that. */
+void sf_child_last_error(const struct sf_child *child, char *out, size_t size);
 
-/* Removes the files of that name's folder, and the folder. */
+/* Removes the folder `parent`/`name` and the files in it. */
 void sf_remove_folder(const char *parent, const char *name);
 
 #endif

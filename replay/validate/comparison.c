@@ -8,8 +8,8 @@
 #define NOTABLE_FOR_SUREFOOT 0.05
 #define NOTABLE_FOR_OTHERS 5.0
 
-__attribute__((format(printf, 2, 3))) static void say(struct sf_json *changes, const char *format,
-                                                      ...)
+__attribute__((format(printf, 2, 3))) static void add_change(struct sf_json *changes,
+                                                             const char *format, ...)
 {
     char text[1024];
     va_list arguments;
@@ -19,7 +19,7 @@ __attribute__((format(printf, 2, 3))) static void say(struct sf_json *changes, c
     sf_json_add_text(changes, NULL, text);
 }
 
-/* Says which members of `set` the other lacks and, with `retyped`, which it has otherwise. */
+/* Lists the members of `set` that `other` lacks and, with `retyped`, those whose type differs. */
 static void compare_sets(struct sf_json *changes, const char *what, json_object *set,
                          json_object *other, const char *verb, bool retyped)
 {
@@ -30,10 +30,10 @@ static void compare_sets(struct sf_json *changes, const char *what, json_object 
          !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
         const char *name = json_object_iter_peek_name(&at);
         const char *type = sf_json_get_text(set, name), *old_type = sf_json_get_text(other, name);
-        if (!sf_member(other, name))
-            say(changes, "%s %s: %s", what, verb, name);
+        if (!sf_json_get(other, name))
+            add_change(changes, "%s %s: %s", what, verb, name);
         else if (retyped && type && old_type && strcmp(type, old_type) != 0)
-            say(changes, "%s changed: %s, from %s to %s", what, name, old_type, type);
+            add_change(changes, "%s changed: %s, from %s to %s", what, name, old_type, type);
     }
 }
 
@@ -41,15 +41,16 @@ static void compare_rates(struct sf_json *changes, const char *walker, json_obje
                           json_object *report, double notable)
 {
     static const char *const verdicts[] = {"incomplete", "wrong"};
-    json_object *before = sf_member(sf_member(baseline, "walkers"), walker);
-    json_object *after = sf_member(sf_member(report, "walkers"), walker);
+    json_object *before = sf_json_get(sf_json_get(baseline, "walkers"), walker);
+    json_object *after = sf_json_get(sf_json_get(report, "walkers"), walker);
     for (size_t i = 0;
          sf_verdict_total(before) && sf_verdict_total(after) && i < SF_COUNT_OF(verdicts); i++) {
-        double old = sf_percent(before, verdicts[i]), new = sf_percent(after, verdicts[i]);
+        double old = sf_verdict_percent(before, verdicts[i]),
+               new = sf_verdict_percent(after, verdicts[i]);
         bool starts_or_stops = strcmp(verdicts[i], "wrong") == 0 && (old > 0) != (new > 0);
         if (new - old >= notable || old - new >= notable || starts_or_stops)
-            say(changes, "rate changed: %s is %s in %.3f%% of walks, from %.3f%%", walker,
-                verdicts[i], new, old);
+            add_change(changes, "rate changed: %s is %s in %.3f%% of walks, from %.3f%%", walker,
+                       verdicts[i], new, old);
     }
 }
 
@@ -59,8 +60,8 @@ struct sf_json sf_compare_reports(json_object *baseline, json_object *report)
         {"fields", "field"}, {"shapes", "shape"}, {"stubs", "stub"}};
     struct sf_json changes = sf_json_array();
     for (size_t i = 0; i < SF_COUNT_OF(sets); i++) {
-        json_object *before = sf_member(baseline, sets[i][0]),
-                    *after = sf_member(report, sets[i][0]);
+        json_object *before = sf_json_get(baseline, sets[i][0]),
+                    *after = sf_json_get(report, sets[i][0]);
         if (!before || !after)
             continue;
         compare_sets(&changes, sets[i][1], before, after, "removed", false);

@@ -14,15 +14,16 @@ static const char *const known_stack[] = {"surefoot.Crash.read",  "surefoot.Cras
 
 static bool is_known_stack(json_object *thread)
 {
-    json_object *frames = sf_member(thread, "frames");
+    json_object *frames = sf_json_get(thread, "frames");
     size_t found = 0;
-    for (size_t i = 0; i < sf_length(frames); i++) {
-        const char *name = sf_text_or(json_object_array_get_idx(frames, i), "name", "");
+    for (size_t i = 0; i < sf_json_length(frames); i++) {
+        const char *name = sf_json_get_text_or(json_object_array_get_idx(frames, i), "name", "");
         if (strncmp(name, "surefoot.", strlen("surefoot.")) == 0 &&
             (found == SF_COUNT_OF(known_stack) || strcmp(name, known_stack[found++]) != 0))
             return false;
     }
-    return found == SF_COUNT_OF(known_stack) && strcmp(sf_text_or(thread, "end", ""), "root") == 0;
+    return found == SF_COUNT_OF(known_stack) &&
+           strcmp(sf_json_get_text_or(thread, "end", ""), "root") == 0;
 }
 
 static bool walks_known_stack(const struct sf_validation *validation, const char *input)
@@ -32,9 +33,9 @@ static bool walks_known_stack(const struct sf_validation *validation, const char
     sf_child_add(&child, "%s", input);
     sf_child_run(&child, validation->folder, FOLDER, SECONDS);
     json_object *output = sf_child_json(&child);
-    json_object *threads = sf_member(output, "threads");
+    json_object *threads = sf_json_get(output, "threads");
     bool is_known =
-        sf_length(threads) == 1 && is_known_stack(json_object_array_get_idx(threads, 0));
+        sf_json_length(threads) == 1 && is_known_stack(json_object_array_get_idx(threads, 0));
     json_object_put(output);
     return is_known;
 }
@@ -51,7 +52,7 @@ static void crash(const struct sf_validation *validation, struct sf_child *child
     sf_child_run(child, validation->folder, FOLDER, SECONDS);
 }
 
-/* The kernel's core file, or that of qemu's guest in preference. Empty if there is none. */
+/* The core file's name, or "". Under qemu, the emulated JVM's core is taken, not qemu's own. */
 static void find_core(const char *folder, char *name, size_t size)
 {
     static const char *const patterns[] = {"qemu_*.core", "core*"};
@@ -66,7 +67,7 @@ static void find_core(const char *folder, char *name, size_t size)
     }
 }
 
-/* NULL if all is well. */
+/* Returns what went wrong, or NULL. */
 static const char *read_back(const struct sf_validation *validation, const char *core)
 {
     if (!walks_known_stack(validation, core))
@@ -80,7 +81,7 @@ static const char *read_back(const struct sf_validation *validation, const char 
                : "the pack made from the core file does not give the stack that crashed";
 }
 
-void sf_try_crash(struct sf_validation *validation)
+void sf_check_crash_round_trip(struct sf_validation *validation)
 {
     struct sf_child child = {.dumps_core = true};
     crash(validation, &child);
@@ -100,8 +101,8 @@ void sf_try_crash(struct sf_validation *validation)
                                         : "this system left no core file in the working folder");
     sf_json_add(&validation->report, "crash", result);
     if (failure)
-        sf_find(validation, child.has_hung ? SF_SUSPECT_JDK : SF_SUSPECT_SUREFOOT, true,
-                "%s; see %s", failure, child.folder);
+        sf_add_finding(validation, child.has_hung ? SF_SUSPECT_JDK : SF_SUSPECT_SUREFOOT, true,
+                       "%s; see %s", failure, child.folder);
     else
         sf_remove_folder(validation->folder, FOLDER);
 }

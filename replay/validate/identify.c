@@ -76,9 +76,9 @@ bool sf_identify_jdk(struct sf_validation *validation, const char *home, struct 
     sf_add_java(validation, &child, "-XshowSettings:properties -version");
     sf_remove_folder(validation->folder, "jdk");
     if (sf_child_run(&child, validation->folder, "jdk", SECONDS) != 0) {
-        char complaint[256];
-        sf_child_complaint(&child, complaint, sizeof complaint);
-        return sf_fail(error, "%s/bin/java does not start: %s", home, complaint);
+        char last_error[256];
+        sf_child_last_error(&child, last_error, sizeof last_error);
+        return sf_fail(error, "%s/bin/java does not start: %s", home, last_error);
     }
     char *settings = sf_read_text(child.folder, "log", MAX_OUTPUT);
     bool is_hotspot = describe(validation, settings, error);

@@ -26,18 +26,18 @@ static json_object *record_events(const struct sf_validation *validation)
     return sf_child_json(&print);
 }
 
-/* Only the CPU-time sampler says what it has lost or could not walk. */
+/* Only jdk.CPUTimeSample (JDK 25) reports lost and failed samples. */
 static struct sf_json count_events(json_object *events)
 {
     int64_t samples = 0, timed = 0, failed = 0, biased = 0, lost = 0;
-    for (size_t i = 0; i < sf_length(events); i++) {
+    for (size_t i = 0; i < sf_json_length(events); i++) {
         json_object *event = json_object_array_get_idx(events, i);
-        json_object *values = sf_member(event, "values");
-        const char *type = sf_text_or(event, "type", "");
+        json_object *values = sf_json_get(event, "values");
+        const char *type = sf_json_get_text_or(event, "type", "");
         samples += strcmp(type, "jdk.ExecutionSample") == 0;
         timed += strcmp(type, "jdk.CPUTimeSample") == 0;
-        failed += json_object_get_boolean(sf_member(values, "failed"));
-        biased += json_object_get_boolean(sf_member(values, "biased"));
+        failed += json_object_get_boolean(sf_json_get(values, "failed"));
+        biased += json_object_get_boolean(sf_json_get(values, "biased"));
         lost += (int64_t)sf_json_get_number(values, "lostSamples");
     }
     struct sf_json counts = sf_json_object();
@@ -49,19 +49,19 @@ static struct sf_json count_events(json_object *events)
     return counts;
 }
 
-void sf_try_jfr(struct sf_validation *validation)
+void sf_count_jfr_samples(struct sf_validation *validation)
 {
     if (validation->is_zero || !sf_has_tool(validation, "jfr")) {
         sf_json_add_null(&validation->report, "jfr");
         return;
     }
     json_object *output = record_events(validation);
-    json_object *events = sf_member(sf_member(output, "recording"), "events");
+    json_object *events = sf_json_get(sf_json_get(output, "recording"), "events");
     sf_json_add(&validation->report, "jfr", count_events(events));
-    if (sf_length(events))
+    if (sf_json_length(events))
         sf_remove_folder(validation->folder, FOLDER);
     else
-        sf_find(validation, SF_SUSPECT_JDK, false, "JFR gives no samples; see %s/" FOLDER,
-                validation->folder);
+        sf_add_finding(validation, SF_SUSPECT_JDK, false, "JFR gives no samples; see %s/" FOLDER,
+                       validation->folder);
     json_object_put(output);
 }

@@ -18,7 +18,8 @@ enum column {
     COLUMNS
 };
 
-/* Names are those of `verify --step --json`. Any other workload must reach compiled code. */
+/* Code that a stepped run of each workload must execute, by its name in `verify --step --json`. Any
+ * other workload must reach an nmethod. */
 static const struct {
     const char *workloads;
     const char *landmark;
@@ -41,11 +42,12 @@ static const struct {
     {"^(threads|unloading|signals|stack-overflow|no-unwind-tables|clock)$", "^native$"},
 };
 
-/* By default, the other collectors get the workloads where stacks and collectors meet. */
+/* Without --long, only these workloads run under every collector: those whose stacks the
+ * collector's barriers and stack scanning affect. */
 #define FOR_EVERY_COLLECTOR "^(javac|exceptions|virtual-threads)$"
 #define FOR_ZERO "^(javac|mixed|interpreter|threads|(exceptions|jni|method-handles)-interpreted)$"
 
-bool sf_matches(const char *pattern, const char *text)
+bool sf_regex_matches(const char *pattern, const char *text)
 {
     regex_t compiled;
     if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB | REG_ICASE) != 0)
@@ -58,7 +60,7 @@ bool sf_matches(const char *pattern, const char *text)
 static const char *landmark_of(const char *workload)
 {
     for (size_t i = 0; i < SF_COUNT_OF(landmarks); i++)
-        if (sf_matches(landmarks[i].workloads, workload))
+        if (sf_regex_matches(landmarks[i].workloads, workload))
             return landmarks[i].landmark;
     return "^nmethod";
 }
@@ -67,7 +69,7 @@ static const char *reason_to_skip(const struct sf_validation *validation, char *
 {
     if (strtol(row[MIN_JDK], NULL, 10) > validation->release)
         return "this release lacks the feature";
-    if (validation->is_zero && !sf_matches(FOR_ZERO, row[NAME]))
+    if (validation->is_zero && !sf_regex_matches(FOR_ZERO, row[NAME]))
         return "Zero has no compiler";
     if (strcmp(row[NAME], "javac") == 0 && !sf_has_tool(validation, "javac"))
         return "a JRE has no javac";
@@ -77,37 +79,38 @@ static const char *reason_to_skip(const struct sf_validation *validation, char *
     return NULL;
 }
 
-static bool add_run(struct sf_plan *plan, const struct sf_validation *validation, struct sf_run run)
+static bool add_run(struct sf_plan *plan, const struct sf_validation *validation,
+                    struct sf_planned_run run)
 {
     snprintf(run.name, sizeof run.name, "%s%s%s-%s", run.workload, run.collector ? "-" : "",
              run.collector ? run.collector->name : "", run.steps ? "stepped" : "sampled");
     const char *only = validation->options->only;
-    return (run.steps && validation->is_zero) || (only && !sf_matches(only, run.name)) ||
+    return (run.steps && validation->is_zero) || (only && !sf_regex_matches(only, run.name)) ||
            sf_array_push(&plan->runs, run);
 }
 
-static bool add_both_ways(struct sf_plan *plan, const struct sf_validation *validation,
-                          struct sf_run run)
+static bool add_stepped_and_sampled(struct sf_plan *plan, const struct sf_validation *validation,
+                                    struct sf_planned_run run)
 {
-    struct sf_run stepped = run;
+    struct sf_planned_run stepped = run;
     stepped.steps = true;
     return add_run(plan, validation, stepped) && add_run(plan, validation, run);
 }
 
 static bool add_workload(struct sf_plan *plan, const struct sf_validation *validation, char **row)
 {
-    struct sf_run run = {.workload = row[NAME],
-                         .flags = strcmp(row[FLAGS], "-") ? row[FLAGS] : "",
-                         .cases = strcmp(row[CASES], "-") ? row[CASES] : "",
-                         .landmark = landmark_of(row[NAME]),
-                         .skipped = reason_to_skip(validation, row)};
-    bool has_room = add_both_ways(plan, validation, run);
-    if (run.skipped || sf_matches("Use[A-Za-z0-9]+GC", run.flags) ||
-        !(validation->options->is_long || sf_matches(FOR_EVERY_COLLECTOR, run.workload)))
+    struct sf_planned_run run = {.workload = row[NAME],
+                                 .flags = strcmp(row[FLAGS], "-") ? row[FLAGS] : "",
+                                 .cases = strcmp(row[CASES], "-") ? row[CASES] : "",
+                                 .landmark = landmark_of(row[NAME]),
+                                 .skipped = reason_to_skip(validation, row)};
+    bool has_room = add_stepped_and_sampled(plan, validation, run);
+    if (run.skipped || sf_regex_matches("Use[A-Za-z0-9]+GC", run.flags) ||
+        !(validation->options->is_long || sf_regex_matches(FOR_EVERY_COLLECTOR, run.workload)))
         return has_room;
     for (size_t i = 0; has_room && i < SF_COLLECTOR_COUNT; i++) {
         run.collector = &sf_collectors[i];
-        has_room = !validation->has_collector[i] || add_both_ways(plan, validation, run);
+        has_room = !validation->has_collector[i] || add_stepped_and_sampled(plan, validation, run);
     }
     return has_room;
 }

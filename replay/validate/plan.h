@@ -1,11 +1,10 @@
-/* The runs that make up the battery: each workload, stepped and sampled, and under each collector.
- */
+/* The runs of a validation: each workload, stepped and sampled, and some under each collector. */
 #ifndef SF_REPLAY_VALIDATE_PLAN_H
 #define SF_REPLAY_VALIDATE_PLAN_H
 
 #include "replay/validate/validation.h"
 
-struct sf_run {
+struct sf_planned_run {
     char name[128];
     const char *workload, *flags, *cases; /* from workloads.tsv */
     const struct sf_collector *collector; /* or NULL for the workload's own */
@@ -16,7 +15,7 @@ struct sf_run {
 
 struct sf_plan {
     char *table; /* which the runs point into */
-    SF_ARRAY(struct sf_run) runs;
+    SF_ARRAY(struct sf_planned_run) runs;
 };
 
 /* Deinitialise it whatever the result. */
@@ -24,6 +23,6 @@ bool sf_plan_init(struct sf_plan *plan, const struct sf_validation *validation,
                   struct sf_error *error);
 void sf_plan_deinit(struct sf_plan *plan);
 
-bool sf_matches(const char *pattern, const char *text);
+bool sf_regex_matches(const char *pattern, const char *text);
 
 #endif

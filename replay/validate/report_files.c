@@ -9,17 +9,17 @@
 /* Each run is a test, as are the crash and the verdict on the whole. */
 static bool write_junit(json_object *report, const char *path, struct sf_error *error)
 {
-    json_object *runs = sf_member(report, "runs");
+    json_object *runs = sf_json_get(report, "runs");
     struct sf_json tests = sf_json_array(), whole = sf_json_object();
-    for (size_t i = 0; i < sf_length(runs); i++)
+    for (size_t i = 0; i < sf_json_length(runs); i++)
         sf_json_add(&tests, NULL, sf_json_share(json_object_array_get_idx(runs, i)));
-    if (sf_member(report, "crash"))
-        sf_json_add(&tests, NULL, sf_json_share(sf_member(report, "crash")));
+    if (sf_json_get(report, "crash"))
+        sf_json_add(&tests, NULL, sf_json_share(sf_json_get(report, "crash")));
     sf_json_add_text(&whole, "name", "verdict");
-    json_object *findings = sf_member(report, "findings");
-    for (size_t i = sf_length(findings); i-- > 0;) {
+    json_object *findings = sf_json_get(report, "findings");
+    for (size_t i = sf_json_length(findings); i-- > 0;) {
         json_object *finding = json_object_array_get_idx(findings, i);
-        if (json_object_get_boolean(sf_member(finding, "fatal")))
+        if (json_object_get_boolean(sf_json_get(finding, "fatal")))
             sf_json_add_text(&whole, "failure", sf_json_get_text(finding, "text"));
     }
     sf_json_add(&tests, NULL, whole);
@@ -49,6 +49,6 @@ bool sf_write_validation_files(json_object *report, const char *folder, struct s
     if (!write_json(report, json, error) || !write_junit(report, junit, error) ||
         !sf_write_validation_page(report, page, error))
         return false;
-    sf_message("wrote %s, and report.json and junit.xml beside it", page);
+    sf_print_message("wrote %s, and report.json and junit.xml beside it", page);
     return true;
 }

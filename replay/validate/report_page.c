@@ -52,9 +52,9 @@ static void write_run(FILE *file, json_object *run, json_object *totals)
 {
     bool opens = sf_json_get_text(run, "folder");
     const char *skipped = sf_json_get_text(run, "skipped");
-    json_object *scores = sf_member(run, "walkers");
+    json_object *scores = sf_json_get(run, "walkers");
     bool failed_otherwise = sf_json_get_text(run, "failure") &&
-                            !sf_json_get_number(sf_member(scores, "guest"), "wrong");
+                            !sf_json_get_number(sf_json_get(scores, "guest"), "wrong");
     fputs(opens ? "<details><summary class=\"row\"><span>" : "<div class=\"row\"><span>", file);
     sf_markup_print(file, sf_json_get_text(run, "name"));
     fputs("<small>", file);
@@ -63,8 +63,8 @@ static void write_run(FILE *file, json_object *run, json_object *totals)
     if (skipped)
         fprintf(file, "<span class=\"none\">Skipped: %s</span>", skipped);
     for (size_t i = 0; !skipped && i < SF_COUNT_OF(walkers); i++)
-        if (sf_member(totals, walkers[i]))
-            write_cell(file, sf_member(scores, walkers[i]), i == 0 && failed_otherwise);
+        if (sf_json_get(totals, walkers[i]))
+            write_cell(file, sf_json_get(scores, walkers[i]), i == 0 && failed_otherwise);
     fputs(opens ? "</summary>\n" : "</div>\n", file);
     write_part(file, run, "failure", "Failure");
     write_part(file, run, "folder", "Logs");
@@ -76,18 +76,18 @@ static void write_run(FILE *file, json_object *run, json_object *totals)
 
 static void write_grid(FILE *file, json_object *report)
 {
-    json_object *runs = sf_member(report, "runs"), *totals = sf_member(report, "walkers");
-    if (!sf_length(runs))
+    json_object *runs = sf_json_get(report, "runs"), *totals = sf_json_get(report, "walkers");
+    if (!sf_json_length(runs))
         return;
     fputs(
         "<h2>Hard cases</h2>\n<p>An underlined run opens to its stacks and code. AGCT's faults do "
         "not fail a run.</p>\n<div class=\"row\"><b>Run</b>",
         file);
     for (size_t i = 0; i < SF_COUNT_OF(walkers); i++)
-        if (sf_member(totals, walkers[i]))
+        if (sf_json_get(totals, walkers[i]))
             fprintf(file, "<b>%s</b>", walkers[i]);
     fputs("</div>\n", file);
-    for (size_t i = 0; i < sf_length(runs); i++)
+    for (size_t i = 0; i < sf_json_length(runs); i++)
         write_run(file, json_object_array_get_idx(runs, i), totals);
 }
 
@@ -104,7 +104,7 @@ bool sf_write_validation_page(json_object *report, const char *path, struct sf_e
     FILE *file = sf_report_open(path, error);
     if (file) {
         fprintf(file, "%s<h1 class=\"%s\">", head,
-                json_object_get_boolean(sf_member(report, "passed")) ? "good" : "bad");
+                json_object_get_boolean(sf_json_get(report, "passed")) ? "good" : "bad");
         sf_print_conclusion(file, report);
         fputs("</h1>\n<pre>", file);
         sf_markup_print(file, summary);

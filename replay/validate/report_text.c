@@ -35,11 +35,11 @@ static void print_survey(FILE *stream, json_object *report)
     fprintf(stream,
             "\nVMStructs\n  %zu entries that the walker uses are there, and all that it "
             "requires.\n  %zu optional ones, of other releases or builds, are not.\n",
-            member_count(sf_member(report, "fields")),
-            sf_length(sf_member(report, "absent_optional_fields")));
+            member_count(sf_json_get(report, "fields")),
+            sf_json_length(sf_json_get(report, "absent_optional_fields")));
     fputs("\nCode shapes\n", stream);
-    print_names(stream, sf_member(report, "shapes"), false);
-    json_object *unresolved = sf_member(report, "unresolved");
+    print_names(stream, sf_json_get(report, "shapes"), false);
+    json_object *unresolved = sf_json_get(report, "unresolved");
     fputs(member_count(unresolved) ? "  Walks that found no unwind rule:\n"
                                    : "  No walk met code that the analysis cannot resolve.\n",
           stream);
@@ -50,10 +50,10 @@ static void print_runs(FILE *stream, json_object *runs)
 {
     fprintf(stream, "\n%-42s %8s %11s %6s %9s\n", "Hard cases", "walks", "incomplete", "wrong",
             "unjudged");
-    for (size_t i = 0; i < sf_length(runs); i++) {
+    for (size_t i = 0; i < sf_json_length(runs); i++) {
         json_object *run = json_object_array_get_idx(runs, i);
-        json_object *counts = sf_member(sf_member(run, "walkers"), "surefoot");
-        fprintf(stream, "  %-40s", sf_text_or(run, "name", ""));
+        json_object *counts = sf_json_get(sf_json_get(run, "walkers"), "surefoot");
+        fprintf(stream, "  %-40s", sf_json_get_text_or(run, "name", ""));
         if (sf_json_get_text(run, "skipped")) {
             print_line(stream, " skipped: ", sf_json_get_text(run, "skipped"));
             continue;
@@ -67,22 +67,23 @@ static void print_runs(FILE *stream, json_object *runs)
 
 static void print_rates(FILE *stream, json_object *report, const char *walker)
 {
-    json_object *counts = sf_member(sf_member(report, "walkers"), walker);
+    json_object *counts = sf_json_get(sf_json_get(report, "walkers"), walker);
     if (sf_verdict_total(counts))
         fprintf(stream, "  %-8s %" PRIu64 " walks: %.3f%% exact, %.3f%% incomplete, %.3f%% wrong\n",
-                walker, sf_verdict_total(counts), sf_percent(counts, "exact"),
-                sf_percent(counts, "incomplete"), sf_percent(counts, "wrong"));
+                walker, sf_verdict_total(counts), sf_verdict_percent(counts, "exact"),
+                sf_verdict_percent(counts, "incomplete"), sf_verdict_percent(counts, "wrong"));
 }
 
 static void print_health(FILE *stream, json_object *report)
 {
-    json_object *crash = sf_member(report, "crash"), *jfr = sf_member(report, "jfr");
+    json_object *crash = sf_json_get(report, "crash"), *jfr = sf_json_get(report, "jfr");
     const char *skipped = sf_json_get_text(crash, "skipped");
     fputs("\nCrash and core\n", stream);
-    print_line(stream, skipped ? "  Skipped: " : "  ",
-               skipped ? skipped
-                       : sf_text_or(crash, "failure",
-                                    "The core file and its pack give the stack that crashed."));
+    print_line(
+        stream, skipped ? "  Skipped: " : "  ",
+        skipped ? skipped
+                : sf_json_get_text_or(crash, "failure",
+                                      "The core file and its pack give the stack that crashed."));
     fputs("\nWalkers and samplers\n", stream);
     print_rates(stream, report, "surefoot");
     print_rates(stream, report, "guest");
@@ -90,7 +91,7 @@ static void print_health(FILE *stream, json_object *report)
     if (jfr)
         fprintf(stream, "  jfr      %" PRIu64 " execution samples\n",
                 sf_json_get_number(jfr, "execution_samples"));
-    if (sf_member(jfr, "cpu_time_samples"))
+    if (sf_json_get(jfr, "cpu_time_samples"))
         fprintf(stream,
                 "  jfr      %" PRIu64 " CPU-time samples: %" PRIu64 " failed, %" PRIu64
                 " biased, and %" PRIu64 " more lost\n",
@@ -100,28 +101,31 @@ static void print_health(FILE *stream, json_object *report)
 
 static void print_changes(FILE *stream, json_object *baseline)
 {
-    json_object *changes = sf_member(baseline, "changes");
-    print_line(stream, "\nChanges since ", sf_text_or(baseline, "version", "the baseline"));
-    for (size_t i = 0; i < sf_length(changes); i++)
+    json_object *changes = sf_json_get(baseline, "changes");
+    print_line(stream, "\nChanges since ",
+               sf_json_get_text_or(baseline, "version", "the baseline"));
+    for (size_t i = 0; i < sf_json_length(changes); i++)
         print_line(stream, "  ", json_object_get_string(json_object_array_get_idx(changes, i)));
-    if (!sf_length(changes))
+    if (!sf_json_length(changes))
         fputs("  None.\n", stream);
 }
 
 static void print_findings(FILE *stream, json_object *report)
 {
-    json_object *findings = sf_member(report, "findings"), *runs = sf_member(report, "runs");
-    if (sf_length(findings))
+    json_object *findings = sf_json_get(report, "findings"), *runs = sf_json_get(report, "runs");
+    if (sf_json_length(findings))
         fputs("\nFindings\n", stream);
-    for (size_t i = 0; i < sf_length(findings) && i < FINDINGS_SHOWN; i++) {
+    for (size_t i = 0; i < sf_json_length(findings) && i < FINDINGS_SHOWN; i++) {
         json_object *finding = json_object_array_get_idx(findings, i);
         print_line(stream,
-                   json_object_get_boolean(sf_member(finding, "fatal")) ? "  Fatal: " : "  Note: ",
+                   json_object_get_boolean(sf_json_get(finding, "fatal")) ? "  Fatal: "
+                                                                          : "  Note: ",
                    sf_json_get_text(finding, "text"));
     }
-    if (sf_length(findings) > FINDINGS_SHOWN)
-        fprintf(stream, "  And %zu more, in report.json.\n", sf_length(findings) - FINDINGS_SHOWN);
-    for (size_t i = 0, shown = 0; i < sf_length(runs) && shown < FINDINGS_SHOWN; i++) {
+    if (sf_json_length(findings) > FINDINGS_SHOWN)
+        fprintf(stream, "  And %zu more, in report.json.\n",
+                sf_json_length(findings) - FINDINGS_SHOWN);
+    for (size_t i = 0, shown = 0; i < sf_json_length(runs) && shown < FINDINGS_SHOWN; i++) {
         json_object *run = json_object_array_get_idx(runs, i);
         if (!sf_json_get_text(run, "failure"))
             continue;
@@ -134,10 +138,10 @@ static void print_findings(FILE *stream, json_object *report)
 
 static bool has_fatal_finding(json_object *findings, const char *suspect)
 {
-    for (size_t i = 0; i < sf_length(findings); i++) {
+    for (size_t i = 0; i < sf_json_length(findings); i++) {
         json_object *finding = json_object_array_get_idx(findings, i);
-        if (json_object_get_boolean(sf_member(finding, "fatal")) &&
-            strcmp(sf_text_or(finding, "suspect", ""), suspect) == 0)
+        if (json_object_get_boolean(sf_json_get(finding, "fatal")) &&
+            strcmp(sf_json_get_text_or(finding, "suspect", ""), suspect) == 0)
             return true;
     }
     return false;
@@ -149,26 +153,26 @@ void sf_print_conclusion(FILE *stream, json_object *report)
         {"jdk", " The JDK looks broken."},
         {"surefoot", " Surefoot needs updating for this JDK."},
         {"guest", " The walker given by --walker is at fault."}};
-    bool passed = json_object_get_boolean(sf_member(report, "passed"));
+    bool passed = json_object_get_boolean(sf_json_get(report, "passed"));
     fputs(passed ? "Passed: no walk was wrong, and every case that was run was reached."
                  : "Failed.",
           stream);
     for (size_t i = 0; i < SF_COUNT_OF(diagnoses); i++)
-        if (has_fatal_finding(sf_member(report, "findings"), diagnoses[i][0]))
+        if (has_fatal_finding(sf_json_get(report, "findings"), diagnoses[i][0]))
             fputs(diagnoses[i][1], stream);
 }
 
 void sf_print_validation(FILE *stream, json_object *report, bool with_runs)
 {
-    json_object *jdk = sf_member(report, "jdk"), *baseline = sf_member(report, "baseline");
-    sf_text_print(stream, sf_text_or(jdk, "name", ""));
+    json_object *jdk = sf_json_get(report, "jdk"), *baseline = sf_json_get(report, "baseline");
+    sf_text_print(stream, sf_json_get_text_or(jdk, "name", ""));
     print_line(stream, " ", sf_json_get_text(jdk, "version"));
     if (baseline) {
         print_changes(stream, baseline);
-    } else if (sf_member(report, "runs")) {
+    } else if (sf_json_get(report, "runs")) {
         print_survey(stream, report);
         if (with_runs)
-            print_runs(stream, sf_member(report, "runs"));
+            print_runs(stream, sf_json_get(report, "runs"));
         print_health(stream, report);
     }
     print_findings(stream, report);

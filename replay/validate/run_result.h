@@ -1,4 +1,5 @@
-/* What one run of the battery comes to. `output` is the report of `verify`, or NULL. */
+/* Turns one run into its entry in the report. `output` is the JSON that `verify` printed, or NULL.
+ */
 #ifndef SF_REPLAY_VALIDATE_RUN_RESULT_H
 #define SF_REPLAY_VALIDATE_RUN_RESULT_H
 
@@ -6,11 +7,13 @@
 
 #define SF_FAILURES_PACK "failures.pack"
 
-bool sf_has_reached(const struct sf_run *run, json_object *output);
+/* Whether a stepped run executed the code that it is meant to test, or a sampled run got enough
+ * samples. */
+bool sf_has_reached_case(const struct sf_planned_run *run, json_object *output);
 bool sf_has_wrong_walk(json_object *output);
 
-/* Also notes its findings, and removes its folder unless that holds something to look into. */
-struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_run *run,
+/* Also adds the run's findings, and removes its folder unless a walk failed or was incomplete. */
+struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_planned_run *run,
                              const struct sf_child *child, json_object *output);
 
 /* Counts, by kind of code, the walks of these results that found no unwind rule. */

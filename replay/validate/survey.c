@@ -1,4 +1,5 @@
-/* Records a short run, and reads from it the JVM's tables, stubs and the shapes of its code. */
+/* Records a short run, and reads from the pack the JVM's VMStructs, its stubs, and the prologues
+ * and epilogues that its compilers emit. */
 #include "core/hotspot/stubs.h"
 #include "core/walk/inspect.h"
 #include "corpus/pack/reader.h"
@@ -20,7 +21,7 @@ static const char *const spellings[][4] = {
 #undef FIELD
 };
 
-/* An entry that the JVM has stands under the name it has there, with its type. */
+/* Lists each VMStructs entry that the walker uses, under this JVM's spelling and with its type. */
 static void add_fields(struct sf_json *report, const struct sf_vmstructs *tables)
 {
     struct sf_json present = sf_json_object(), absent = sf_json_array();
@@ -39,7 +40,7 @@ static void add_fields(struct sf_json *report, const struct sf_vmstructs *tables
     sf_json_add(report, "absent_optional_fields", absent);
 }
 
-/* Sets are objects, so that a member is there once. */
+/* The names are the keys of a JSON object, which removes duplicates. */
 static struct sf_json list_stubs(const struct sf_vm *vm)
 {
     struct sf_json names = sf_json_object();
@@ -61,8 +62,7 @@ static void append_mnemonic(char *shape, const char *text)
         snprintf(shape + size, SHAPE_SIZE - size, " %.*s", (int)strcspn(text, " \t"), text);
 }
 
-/* The instructions from where the frame begins to be released up to the return, and the last ones
- * before the body begins. */
+/* Adds the mnemonics of the method's prologue, and of each epilogue up to its return. */
 static void add_shapes(struct sf_json *shapes, struct sf_walker *walker,
                        const struct sf_frame *frame)
 {
@@ -122,7 +122,7 @@ static bool survey(struct sf_validation *validation, const char *flags, struct s
     sf_child_add_words(&child, validation->is_zero ? "" : flags);
     sf_add_workload(validation, &child, "calls", SECONDS);
     if (sf_child_run(&child, validation->folder, "survey", SECONDS) != 0) {
-        sf_child_complaint(&child, error->message, sizeof error->message);
+        sf_child_last_error(&child, error->message, sizeof error->message);
         return false;
     }
     char path[PATH_MAX + sizeof "/survey.pack"];
@@ -150,6 +150,7 @@ bool sf_survey_jdk(struct sf_validation *validation)
     if (is_readable)
         sf_remove_folder(validation->folder, "survey");
     else
-        sf_find(validation, SF_SUSPECT_SUREFOOT, true, "the JVM cannot be read: %s", error.message);
+        sf_add_finding(validation, SF_SUSPECT_SUREFOOT, true, "the JVM cannot be read: %s",
+                       error.message);
     return is_readable;
 }

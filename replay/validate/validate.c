@@ -11,7 +11,8 @@
 
 #define PATH_SIZE (PATH_MAX + 32)
 
-/* Files in it get replaced, so a folder that is in use must be an earlier validation's. */
+/* A validation replaces files, so it takes only a new or empty folder, or one that an earlier
+ * validation has marked. */
 static bool claim_folder(const char *folder, struct sf_error *error)
 {
     char marker[PATH_SIZE];
@@ -32,12 +33,12 @@ static bool run_stages(struct sf_validation *validation, const char *home, struc
     if (!sf_find_installed("share/surefoot", validation->data, error) ||
         !claim_folder(validation->folder, error) || !sf_identify_jdk(validation, home, error))
         return false;
-    sf_message("validating %s", validation->home);
+    sf_print_message("validating %s", validation->home);
     if (sf_survey_jdk(validation)) {
-        if (!sf_run_battery(validation, error))
+        if (!sf_run_plan(validation, error))
             return false;
-        sf_try_crash(validation);
-        sf_try_jfr(validation);
+        sf_check_crash_round_trip(validation);
+        sf_count_jfr_samples(validation);
     }
     sf_conclude(validation);
     return !validation->report.failed || sf_fail_no_memory(error);
@@ -78,7 +79,7 @@ static json_object *load_baseline(const struct sf_validate_options *options, str
     snprintf(path, sizeof path, S_ISDIR(status.st_mode) ? "%s/report.json" : "%s",
              options->baseline);
     json_object *report = json_object_from_file(path);
-    if (sf_json_get_number(report, "schema") == 1 && sf_member(report, "jdk"))
+    if (sf_json_get_number(report, "schema") == 1 && sf_json_get(report, "jdk"))
         return report;
     json_object_put(report);
     sf_fail(error, "%s is neither a JDK nor a report of validate", options->baseline);
@@ -89,7 +90,7 @@ static void add_comparison(json_object *report, json_object *baseline)
 {
     struct sf_json comparison = sf_json_object();
     sf_json_add_text(&comparison, "version",
-                     sf_json_get_text(sf_member(baseline, "jdk"), "version"));
+                     sf_json_get_text(sf_json_get(baseline, "jdk"), "version"));
     sf_json_add(&comparison, "changes", sf_compare_reports(baseline, report));
     sf_json_add(&(struct sf_json){report, false}, "baseline", comparison);
 }
@@ -106,8 +107,9 @@ static enum sf_result publish(const struct sf_validate_options *options, json_ob
     }
     struct sf_error error;
     if (!sf_write_validation_files(report, options->folder, &error))
-        return sf_unusable(&error);
-    return json_object_get_boolean(sf_member(report, "passed")) ? SF_RESULT_OK : SF_RESULT_PARTIAL;
+        return sf_report_unusable(&error);
+    return json_object_get_boolean(sf_json_get(report, "passed")) ? SF_RESULT_OK
+                                                                  : SF_RESULT_PARTIAL;
 }
 
 enum sf_result sf_validate(const struct sf_validate_options *options, const char *home)
@@ -119,7 +121,7 @@ enum sf_result sf_validate(const struct sf_validate_options *options, const char
         options->baseline && !baseline ? NULL : validate(options, home, options->folder, &error);
     if (report && baseline)
         add_comparison(report, baseline);
-    enum sf_result status = report ? publish(options, report) : sf_unusable(&error);
+    enum sf_result status = report ? publish(options, report) : sf_report_unusable(&error);
     json_object_put(report);
     json_object_put(baseline);
     return sf_is_interrupted() ? SF_RESULT_PARTIAL : status;

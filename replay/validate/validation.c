@@ -8,8 +8,8 @@
 /* Above this share of incomplete walks, a validation fails. */
 #define MAX_INCOMPLETE_PERCENT 0.1
 
-void sf_find(struct sf_validation *validation, enum sf_suspect suspect, bool is_fatal,
-             const char *format, ...)
+void sf_add_finding(struct sf_validation *validation, enum sf_suspect suspect, bool is_fatal,
+                    const char *format, ...)
 {
     static const char *const suspects[] = {"jdk", "surefoot", "guest"};
     char text[1024];
@@ -46,22 +46,6 @@ void sf_add_workload(const struct sf_validation *validation, struct sf_child *ch
     sf_child_add(child, "%.1f", seconds);
 }
 
-json_object *sf_member(json_object *object, const char *key)
-{
-    return json_object_object_get(object, key);
-}
-
-size_t sf_length(json_object *array)
-{
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
-const char *sf_text_or(json_object *object, const char *key, const char *fallback)
-{
-    const char *text = sf_json_get_text(object, key);
-    return text ? text : fallback;
-}
-
 uint64_t sf_verdict_total(json_object *counts)
 {
     uint64_t total = 0;
@@ -75,16 +59,16 @@ static struct sf_json sum_over_runs(json_object *runs, const char *walker)
     struct sf_json sums = sf_json_object();
     for (enum sf_verdict verdict = 0; verdict < SF_VERDICT_COUNT; verdict++) {
         uint64_t sum = 0;
-        for (size_t i = 0; i < sf_length(runs); i++) {
-            json_object *walkers = sf_member(json_object_array_get_idx(runs, i), "walkers");
-            sum += sf_json_get_number(sf_member(walkers, walker), sf_verdict_name(verdict));
+        for (size_t i = 0; i < sf_json_length(runs); i++) {
+            json_object *walkers = sf_json_get(json_object_array_get_idx(runs, i), "walkers");
+            sum += sf_json_get_number(sf_json_get(walkers, walker), sf_verdict_name(verdict));
         }
         sf_json_add_number(&sums, sf_verdict_name(verdict), true, (int64_t)sum);
     }
     return sums;
 }
 
-double sf_percent(json_object *counts, const char *verdict)
+double sf_verdict_percent(json_object *counts, const char *verdict)
 {
     uint64_t total = sf_verdict_total(counts);
     return total ? 100.0 * (double)sf_json_get_number(counts, verdict) / (double)total : 0;
@@ -92,21 +76,21 @@ double sf_percent(json_object *counts, const char *verdict)
 
 static void judge_rates(struct sf_validation *validation, json_object *walkers)
 {
-    double incomplete = sf_percent(sf_member(walkers, "surefoot"), "incomplete");
+    double incomplete = sf_verdict_percent(sf_json_get(walkers, "surefoot"), "incomplete");
     if (incomplete > MAX_INCOMPLETE_PERCENT)
-        sf_find(validation, SF_SUSPECT_SUREFOOT, true,
-                "%.2f%% of walks are incomplete, and the limit is %.1f%%", incomplete,
-                MAX_INCOMPLETE_PERCENT);
+        sf_add_finding(validation, SF_SUSPECT_SUREFOOT, true,
+                       "%.2f%% of walks are incomplete, and the limit is %.1f%%", incomplete,
+                       MAX_INCOMPLETE_PERCENT);
     /* Every JDK's AGCT fails at many instructions. One that never succeeds is broken. */
-    json_object *agct = sf_member(walkers, "agct");
+    json_object *agct = sf_json_get(walkers, "agct");
     if (!validation->skips_agct && sf_verdict_total(agct) && !sf_json_get_number(agct, "exact"))
-        sf_find(validation, SF_SUSPECT_JDK, validation->options->requires_agct,
-                "AsyncGetCallTrace never gives a true stack");
+        sf_add_finding(validation, SF_SUSPECT_JDK, validation->options->requires_agct,
+                       "AsyncGetCallTrace never gives a true stack");
 }
 
 void sf_conclude(struct sf_validation *validation)
 {
-    json_object *runs = sf_member(validation->report.value, "runs");
+    json_object *runs = sf_json_get(validation->report.value, "runs");
     struct sf_json walkers = sf_json_object();
     sf_json_add(&walkers, "surefoot", sum_over_runs(runs, "surefoot"));
     sf_json_add(&walkers, "agct", sum_over_runs(runs, "agct"));
@@ -116,9 +100,9 @@ void sf_conclude(struct sf_validation *validation)
     sf_json_add(&validation->report, "walkers", walkers);
 
     bool passed = !validation->findings.failed;
-    for (size_t i = 0; i < sf_length(validation->findings.value); i++)
+    for (size_t i = 0; i < sf_json_length(validation->findings.value); i++)
         passed &= !json_object_get_boolean(
-            sf_member(json_object_array_get_idx(validation->findings.value, i), "fatal"));
+            sf_json_get(json_object_array_get_idx(validation->findings.value, i), "fatal"));
     sf_json_add(&validation->report, "findings", sf_json_share(validation->findings.value));
     sf_json_add_flag(&validation->report, "passed", passed);
 }

@@ -36,12 +36,13 @@ enum sf_suspect {
     SF_SUSPECT_GUEST,
 };
 
-void sf_find(struct sf_validation *validation, enum sf_suspect suspect, bool is_fatal,
-             const char *format, ...) __attribute__((format(printf, 4, 5)));
+void sf_add_finding(struct sf_validation *validation, enum sf_suspect suspect, bool is_fatal,
+                    const char *format, ...) __attribute__((format(printf, 4, 5)));
 
 bool sf_has_tool(const struct sf_validation *validation, const char *name);
 
-/* The launcher with flags, which may be empty; and the words that run a workload. */
+/* Append to a command line: bin/java with flags, which may be empty; and the arguments that run a
+ * workload. */
 void sf_add_java(const struct sf_validation *validation, struct sf_child *child, const char *flags);
 void sf_add_workload(const struct sf_validation *validation, struct sf_child *child,
                      const char *workload, double seconds);
@@ -50,9 +51,9 @@ void sf_add_workload(const struct sf_validation *validation, struct sf_child *ch
  * the walker cannot read it. */
 bool sf_identify_jdk(struct sf_validation *validation, const char *home, struct sf_error *error);
 bool sf_survey_jdk(struct sf_validation *validation);
-bool sf_run_battery(struct sf_validation *validation, struct sf_error *error);
-void sf_try_crash(struct sf_validation *validation);
-void sf_try_jfr(struct sf_validation *validation);
+bool sf_run_plan(struct sf_validation *validation, struct sf_error *error);
+void sf_check_crash_round_trip(struct sf_validation *validation);
+void sf_count_jfr_samples(struct sf_validation *validation);
 void sf_conclude(struct sf_validation *validation);
 
 /* What differs between two reports, as an array of sentences. */
@@ -66,11 +67,8 @@ bool sf_write_validation_page(json_object *report, const char *path, struct sf_e
 /* Writes report.json, junit.xml and report.html, and says so. */
 bool sf_write_validation_files(json_object *report, const char *folder, struct sf_error *error);
 
-/* For reading reports, which may be anything. What is absent or of another type is NULL or 0. */
-json_object *sf_member(json_object *object, const char *key);
-size_t sf_length(json_object *array);
-const char *sf_text_or(json_object *object, const char *key, const char *fallback);
+/* For an object that has a count for each verdict: their sum, and one verdict's share of it. */
 uint64_t sf_verdict_total(json_object *counts);
-double sf_percent(json_object *counts, const char *verdict);
+double sf_verdict_percent(json_object *counts, const char *verdict);
 
 #endif

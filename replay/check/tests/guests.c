@@ -20,7 +20,8 @@ void faithful(struct sf_guest_target *target, const struct sf_thread *thread,
     sf_walk(target->state, thread, trace);
 }
 
-/* The oldest Java frame, for which every full truth has a bci unless it is native. */
+/* Walks, and returns the frame to falsify: the oldest Java frame, for which every oracle with a
+ * whole stack has a bci. */
 static struct sf_frame *walk_to_victim(struct sf_guest_target *target,
                                        const struct sf_thread *thread, struct sf_trace *trace)
 {

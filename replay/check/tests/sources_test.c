@@ -1,4 +1,5 @@
-/* Every sampling oracle speaks in a recording, and each one alone can show a walk to be wrong. */
+/* A recording has stacks from every sampling oracle, and each one alone can show a walk to be
+ * wrong. */
 #include "corpus/pack/reader.h"
 #include "judge/answers.h"
 
@@ -28,7 +29,7 @@ static enum sf_verdict judge(struct sf_walker *walker, const struct sf_snapshot 
     return grade.judgement.verdict;
 }
 
-static void each_source_can_convict(void **state)
+static void each_source_detects_a_wrong_walk(void **state)
 {
     (void)state;
     /* NOLINTNEXTLINE(cert-env33-c): the command is fixed */
@@ -40,7 +41,7 @@ static void each_source_can_convict(void **state)
     assert_non_null(pack);
     struct sf_walker *walker = sf_walker_create(sf_pack_target(pack), &error);
     static struct sf_frame frames[MAX_FRAMES];
-    size_t convictions[SF_SOURCE_LIBUNWIND + 1] = {0};
+    size_t detections[SF_SOURCE_LIBUNWIND + 1] = {0};
     for (size_t i = 0; i < sf_pack_count(pack); i++) {
         const struct sf_snapshot *snapshot = sf_pack_switch(pack, i);
         struct sf_trace trace = {.frames = frames, .capacity = MAX_FRAMES};
@@ -51,11 +52,11 @@ static void each_source_can_convict(void **state)
             struct sf_snapshot alone = *snapshot;
             alone.answers = &snapshot->answers[j];
             alone.answer_count = 1;
-            convictions[alone.answers->source] += judge(walker, &alone, &trace) == SF_VERDICT_WRONG;
+            detections[alone.answers->source] += judge(walker, &alone, &trace) == SF_VERDICT_WRONG;
         }
     }
     for (enum sf_source source = SF_SOURCE_JVMTI; source <= SF_SOURCE_LIBUNWIND; source++)
-        if (!convictions[source])
+        if (!detections[source])
             fail_msg("%s found no fault in an empty walk", sf_source_name(source));
     sf_walker_destroy(walker);
     sf_pack_close(pack);
@@ -63,6 +64,6 @@ static void each_source_can_convict(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_source_can_convict)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_source_detects_a_wrong_walk)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* Memory must follow what is in the stacks, even where no two are alike. */
+/* A profile takes only a few bytes for each frame, even if no two stacks are alike. */
 #include "core/support/array.h"
 #include "core/support/map.h"
 #include "replay/profile/sample.h"

@@ -86,3 +86,19 @@ uint64_t sf_json_get_address(json_object *object, const char *key)
     const char *text = sf_json_get_text(object, key);
     return text ? strtoull(text, NULL, 16) : 0;
 }
+
+json_object *sf_json_get(json_object *object, const char *key)
+{
+    return json_object_object_get(object, key);
+}
+
+size_t sf_json_length(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+const char *sf_json_get_text_or(json_object *object, const char *key, const char *fallback)
+{
+    const char *text = sf_json_get_text(object, key);
+    return text ? text : fallback;
+}

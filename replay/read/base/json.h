@@ -32,5 +32,12 @@ const char *sf_json_text(const struct sf_json *json);
 const char *sf_json_get_text(json_object *object, const char *key);
 uint64_t sf_json_get_number(json_object *object, const char *key);
 uint64_t sf_json_get_address(json_object *object, const char *key);
+json_object *sf_json_get(json_object *object, const char *key);
+
+/* `fallback` where sf_json_get_text() gives NULL. */
+const char *sf_json_get_text_or(json_object *object, const char *key, const char *fallback);
+
+/* 0 for anything but an array. */
+size_t sf_json_length(json_object *array);
 
 #endif

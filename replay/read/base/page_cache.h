@@ -1,4 +1,4 @@
-/* A memory view over a source that is slow to ask, and is asked for whole pages. */
+/* Caches another memory view by the page, for sources where each read is a system call. */
 #ifndef SF_REPLAY_READ_BASE_PAGE_CACHE_H
 #define SF_REPLAY_READ_BASE_PAGE_CACHE_H
 
@@ -22,7 +22,7 @@ struct sf_page_cache {
 
 struct sf_memory sf_page_cache_view(struct sf_page_cache *cache);
 
-static inline void sf_page_cache_forget(struct sf_page_cache *cache)
+static inline void sf_page_cache_invalidate(struct sf_page_cache *cache)
 {
     cache->generation++;
 }

@@ -34,13 +34,13 @@ static bool read_page(int fd, const struct sf_mapping *mapping, uint64_t address
     return offset <= INT64_MAX && pread(fd, page, SF_PAGE_SIZE, (off_t)offset) > 0;
 }
 
-struct likeness {
+struct word_comparison {
     uint64_t compared;
     uint64_t equal;
 };
 
 static void compare_mapping(const struct sf_memory *dumped, int fd,
-                            const struct sf_mapping *mapping, struct likeness *likeness)
+                            const struct sf_mapping *mapping, struct word_comparison *likeness)
 {
     uint64_t pages = (mapping->end - mapping->start) / SF_PAGE_SIZE;
     for (uint64_t i = 0; i < pages; i += pages / SAMPLED_PAGES + 1) {
@@ -57,14 +57,14 @@ static void compare_mapping(const struct sf_memory *dumped, int fd,
     }
 }
 
-/* An archive has no build ID, and its header is not mapped. But the core holds its writable part,
- * where the JVM changes few of the words that the file has set, and most words point into the rest
- * of the archive. */
+/* Whether the file is the archive that was mapped. An archive has no build ID, and its header is
+ * not mapped. So this compares its writable part with the core's copy: the JVM changes few of the
+ * nonzero words there, and most are pointers that differ between archives. */
 static enum sf_match match_archive(const struct sf_archives *archives, int fd, const char *path)
 {
     struct sf_memory dumped = sf_core_dump_view(archives->core);
     const struct sf_mappings *mappings = &archives->core->mappings;
-    struct likeness likeness = {0};
+    struct word_comparison likeness = {0};
     for (size_t i = 0; i < mappings->count; i++) {
         const struct sf_mapping *mapping = &mappings->items[i];
         if (strcmp(mapping->path, path) == 0)
@@ -89,7 +89,8 @@ static int open_archive(const char *path)
     return -1;
 }
 
-/* A read cannot report that a note was lost for lack of memory, so those results are ignored. */
+/* This runs inside a memory read, which cannot report lack of memory. So a note that fails is
+ * dropped. */
 static int find_archive(struct sf_archives *archives, const char *wanted)
 {
     static const char cost[] = "the classes that it holds cannot be walked or named";
@@ -131,7 +132,8 @@ static int archive_of(struct sf_archives *archives, const char *path)
 
 bool sf_archives_read_page(struct sf_archives *archives, uint64_t address, void *page)
 {
-    /* What was dumped and then cut off may differ from the file. */
+    /* A page that was dumped, and lost when the core was truncated, may differ from the archive's.
+     */
     const struct sf_core_segment *segment = sf_core_segment_at(archives->core, address);
     const struct sf_mapping *mapping = sf_mapping_at(&archives->core->mappings, address);
     if (!mapping || (segment && address - segment->start < segment->dumped_size))

@@ -1,5 +1,5 @@
-/* Class data sharing archives, whose read-only pages a core may leave out. Apart from libraries, no
- * other file is read on a core's word. */
+/* CDS archives, whose read-only pages a core may leave out. These and libraries are the only files
+ * that a path in a core can make us read. */
 #ifndef SF_REPLAY_READ_CORE_FILE_ARCHIVES_H
 #define SF_REPLAY_READ_CORE_FILE_ARCHIVES_H
 

@@ -19,7 +19,7 @@ bool sf_core_dump_has_magic(const void *bytes, size_t size)
            (memcmp(bytes, ELFMAG, SELFMAG) == 0 || memcmp(bytes, &macho, sizeof macho) == 0);
 }
 
-bool sf_core_dump_expect(struct sf_core_dump *core, uint64_t offset, uint64_t size)
+bool sf_core_dump_extend_size(struct sf_core_dump *core, uint64_t offset, uint64_t size)
 {
     if (offset > INT64_MAX || size > INT64_MAX - offset)
         return false;
@@ -30,7 +30,7 @@ bool sf_core_dump_expect(struct sf_core_dump *core, uint64_t offset, uint64_t si
 
 bool sf_core_dump_add_segment(struct sf_core_dump *core, struct sf_core_segment segment)
 {
-    return !sf_core_dump_expect(core, segment.offset, segment.dumped_size) ||
+    return !sf_core_dump_extend_size(core, segment.offset, segment.dumped_size) ||
            segment.end <= segment.start || sf_array_push(&core->segments, segment);
 }
 

@@ -15,7 +15,7 @@ struct sf_core_thread {
 struct sf_core_segment {
     uint64_t start, end;
     uint64_t offset;
-    uint64_t dumped_size; /* the rest was left out on purpose */
+    uint64_t dumped_size; /* the dumper omitted the rest */
     uint32_t flags;       /* ELF's PF_R, PF_W and PF_X */
 };
 

@@ -7,10 +7,10 @@
 bool sf_read_elf_core(struct sf_core_dump *core, struct sf_error *error);
 bool sf_read_macho_core(struct sf_core_dump *core, struct sf_error *error);
 
-/* Notes that the file should have these bytes. False if no file can. */
-bool sf_core_dump_expect(struct sf_core_dump *core, uint64_t offset, uint64_t size);
+/* Raises whole_size to include these bytes. False if no file can be that large. */
+bool sf_core_dump_extend_size(struct sf_core_dump *core, uint64_t offset, uint64_t size);
 
-/* Skips a segment that makes no sense. False if memory ran out. */
+/* Skips a segment with impossible bounds. False if memory ran out. */
 bool sf_core_dump_add_segment(struct sf_core_dump *core, struct sf_core_segment segment);
 
 /* Call it after the last segment, before any is looked up. */

@@ -20,7 +20,7 @@ struct core_input {
     struct sf_stopped_jvm jvm;
     struct sf_core_dump core;
     struct sf_file_finder finder;
-    struct sf_libraries libraries;
+    struct sf_core_libraries libraries;
     struct sf_archives archives;
     struct sf_input *log;
     struct sf_page_cache cache;
@@ -56,7 +56,8 @@ static bool add_threads(struct core_input *self)
     return true;
 }
 
-/* Converting only the native functions that the stacks point into is what makes a core quick. */
+/* The words on the stacks that point into native code. Loading unwind rules for only those
+ * functions is what makes a core quick to open. */
 struct native_words {
     const struct sf_modules *modules;
     uint64_t budget; /* bytes of stack still to search: real stacks all fit in the file */
@@ -67,7 +68,7 @@ struct native_words {
     struct sf_map modules_seen; /* by their start */
 };
 
-static bool consider(struct native_words *words, uint64_t word)
+static bool add_if_native_pc(struct native_words *words, uint64_t word)
 {
     word &= words->address_mask;
     const struct sf_module *module = sf_module_at(words->modules, word);
@@ -88,7 +89,7 @@ static bool search_stack(struct core_input *self, uint64_t start, uint64_t end,
         size_t size = SF_PAGE_SIZE - at % SF_PAGE_SIZE;
         bool present = sf_read(&dumped, at, page, size);
         for (size_t i = 0; present && i < size / SF_WORD_SIZE; i++) {
-            if (page[i] && !consider(words, page[i]))
+            if (page[i] && !add_if_native_pc(words, page[i]))
                 return false;
         }
         at = end - at > size ? at + size : end;
@@ -100,21 +101,21 @@ static bool search_thread(struct core_input *self, const struct sf_input_thread 
                           struct native_words *words)
 {
     const struct sf_registers *registers = &thread->thread.registers;
-    bool searched = consider(words, registers->pc);
+    bool searched = add_if_native_pc(words, registers->pc);
     for (unsigned i = 0; searched && i < SF_REGISTER_COUNT; i++)
-        searched = consider(words, registers->value[i]);
+        searched = add_if_native_pc(words, registers->value[i]);
 
     uint64_t sp = sf_thread_sp(&self->jvm.target, &thread->thread);
     uint64_t size = thread->stack_end - sp;
     if (thread->stack_end < sp || size > words->budget || size > MAX_STACK_SIZE) {
-        words->gave_up = true; /* it is off its stack: on a signal stack, or lost */
+        words->gave_up = true; /* sp is on a signal stack, or is corrupt */
         return searched;
     }
     words->budget -= size;
     return searched && search_stack(self, sp, thread->stack_end, words);
 }
 
-static bool cover_stacks(struct core_input *self, struct sf_error *error)
+static bool load_rules_for_stacks(struct core_input *self, struct sf_error *error)
 {
     struct sf_stopped_jvm *jvm = &self->jvm;
     struct native_words words = {.modules = jvm->target.modules,
@@ -127,8 +128,8 @@ static bool cover_stacks(struct core_input *self, struct sf_error *error)
     covered =
         covered && (!words.gave_up || sf_module_list_cover_all(jvm->modules, error)) &&
         sf_module_list_cover(jvm->modules, words.addresses.items, words.addresses.count, error) &&
-        sf_libraries_note(&self->libraries, &self->finder, jvm->target.modules, &words.modules_seen,
-                          &jvm->input);
+        sf_core_libraries_note(&self->libraries, &self->finder, jvm->target.modules,
+                               &words.modules_seen, &jvm->input);
     free(words.addresses.items);
     sf_map_deinit(&words.seen);
     sf_map_deinit(&words.modules_seen);
@@ -145,10 +146,10 @@ static bool find_crash(struct core_input *self)
     size_t index = 0;
     bool killed = sf_signal_is_fatal(last.number) && sf_stopped_jvm_find(jvm, first->tid, &index);
     if (jvm->has_failing_thread && jvm->failing_thread != index)
-        return sf_stopped_jvm_blame(jvm, jvm->failing_thread, NULL);
+        return sf_stopped_jvm_mark_crashed(jvm, jvm->failing_thread, NULL);
     if (killed || jvm->has_failing_thread)
-        return sf_stopped_jvm_blame(jvm, index, killed ? &last : NULL);
-    return first->tid || sf_blame_aborting_thread(jvm);
+        return sf_stopped_jvm_mark_crashed(jvm, index, killed ? &last : NULL);
+    return first->tid || sf_mark_aborting_thread_crashed(jvm);
 }
 
 static bool had_libjvm(const struct sf_mappings *mappings)
@@ -175,7 +176,7 @@ static bool load(struct core_input *self, const char *path, const struct sf_inpu
     jvm->target.memory = sf_page_cache_view(&self->cache);
     sf_file_finder_init(&self->finder, options, &core->mappings);
     self->archives = (struct sf_archives){core, &self->finder, .input = &jvm->input};
-    if (!sf_libraries_load(&self->libraries, core, &self->finder, jvm->modules, error))
+    if (!sf_core_libraries_load(&self->libraries, core, &self->finder, jvm->modules, error))
         return false;
     if (!sf_module_of_jvm(jvm->target.modules) && !had_libjvm(&core->mappings))
         return sf_fail(error, "the core is not from a HotSpot JVM: it names no libjvm");
@@ -184,8 +185,8 @@ static bool load(struct core_input *self, const char *path, const struct sf_inpu
         core->whole_size <= core->file_size ||
         sf_input_note(&jvm->input, "the core is truncated: it has %" PRIu64 " of %" PRIu64 " bytes",
                       core->file_size, core->whole_size);
-    loaded = loaded && sf_stopped_jvm_attach(jvm) && add_threads(self) &&
-             sf_identify_threads(jvm) && cover_stacks(self, error) &&
+    loaded = loaded && sf_stopped_jvm_create_walker(jvm) && add_threads(self) &&
+             sf_identify_threads(jvm) && load_rules_for_stacks(self, error) &&
              sf_name_remaining_threads(jvm) && find_crash(self) &&
              (!options->virtual_threads || sf_add_virtual_threads(jvm));
     jvm->input.thread_count = jvm->threads.count;
@@ -197,7 +198,7 @@ static void close_core(struct sf_input *input)
     struct core_input *self = (struct core_input *)input;
     sf_input_close(self->log);
     sf_archives_deinit(&self->archives);
-    sf_libraries_deinit(&self->libraries);
+    sf_core_libraries_deinit(&self->libraries);
     sf_core_dump_deinit(&self->core);
     sf_stopped_jvm_deinit(&self->jvm);
     free(self);
@@ -222,7 +223,7 @@ struct sf_input *sf_core_input_open(const char *path, const struct sf_input_opti
 
 static void add_crash_summary(struct sf_crash *crash, const struct sf_crash *logged)
 {
-    /* Without these, the core shows only the abort() with which the JVM ended. */
+    /* If the core shows only the final abort(), the log has the real signal and pc. */
     if (!crash->pc && !crash->has_address && (logged->pc || logged->signal))
         *crash = *logged;
     crash->message = logged->message;
@@ -250,7 +251,7 @@ bool sf_core_input_add_log(struct sf_input *input, struct sf_input *log, struct 
     size_t index = 0;
     if (!find_logged_thread(jvm, log, logged.tid, &index))
         return sf_fail(error, "the core file and the log are from different crashes");
-    if ((index > 0 || !input->crash) && !sf_stopped_jvm_blame(jvm, index, NULL))
+    if ((index > 0 || !input->crash) && !sf_stopped_jvm_mark_crashed(jvm, index, NULL))
         return sf_fail_no_memory(error);
 
     struct sf_input_thread *thread = &jvm->threads.items[0];

@@ -160,7 +160,7 @@ static bool read_segments(struct sf_core_dump *core, Elf *elf, struct sf_error *
         if (header.p_type == PT_LOAD && !sf_core_dump_add_segment(core, segment))
             return sf_fail_no_memory(error);
         if (header.p_type == PT_NOTE && notes.p_filesz == 0 &&
-            sf_core_dump_expect(core, header.p_offset, header.p_filesz))
+            sf_core_dump_extend_size(core, header.p_offset, header.p_filesz))
             notes = header;
     }
     sf_core_dump_sort_segments(core);

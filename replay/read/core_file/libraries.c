@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct search {
-    struct sf_libraries *libraries;
+struct library_search {
+    struct sf_core_libraries *libraries;
     const struct sf_core_dump *core;
     struct sf_memory dumped;
     const struct sf_file_finder *finder;
@@ -15,17 +15,17 @@ struct search {
     bool out_of_memory;
 };
 
-void sf_libraries_deinit(struct sf_libraries *libraries)
+void sf_core_libraries_deinit(struct sf_core_libraries *libraries)
 {
-    free(libraries->troubled.items);
+    free(libraries->unconfirmed.items);
 }
 
-static void record(struct search *search, struct sf_troubled_library library)
+static void record(struct library_search *search, struct sf_unconfirmed_library library)
 {
-    search->out_of_memory |= !sf_array_push(&search->libraries->troubled, library);
+    search->out_of_memory |= !sf_array_push(&search->libraries->unconfirmed, library);
 }
 
-static enum sf_match match_file(const struct search *search, const struct sf_image *image,
+static enum sf_match match_file(const struct library_search *search, const struct sf_image *image,
                                 uint64_t address)
 {
     static const unsigned char unknown[SF_UUID_SIZE];
@@ -40,8 +40,9 @@ static enum sf_match match_file(const struct search *search, const struct sf_ima
     return sf_image_match(image, &search->dumped, address);
 }
 
-/* Where there is no file, `library` says why. */
-static struct sf_image *find_file(struct search *search, struct sf_troubled_library *library)
+/* Returns the matching file, or NULL with the reason in `library`. */
+static struct sf_image *find_file(struct library_search *search,
+                                  struct sf_unconfirmed_library *library)
 {
     const struct sf_mapping *mapping = library->mapping;
     char path[PATH_MAX];
@@ -52,19 +53,20 @@ static struct sf_image *find_file(struct search *search, struct sf_troubled_libr
             continue;
         enum sf_match match = match_file(search, image, mapping->start);
         if (match == SF_MATCH_UNKNOWN)
-            record(search, (struct sf_troubled_library){mapping, SF_LIBRARY_UNCHECKED, i});
+            record(search, (struct sf_unconfirmed_library){mapping, SF_LIBRARY_UNCHECKED, i});
         if (match != SF_MATCH_DIFFERENT) {
             sf_image_find_debug_file(image, "", path);
             return image;
         }
-        if (library->trouble == SF_LIBRARY_MISSING)
-            *library = (struct sf_troubled_library){mapping, SF_LIBRARY_DIFFERENT, i};
+        if (library->problem == SF_LIBRARY_MISSING)
+            *library = (struct sf_unconfirmed_library){mapping, SF_LIBRARY_DIFFERENT, i};
         sf_image_destroy(image);
     }
     return NULL;
 }
 
-static struct sf_image *find_substitute(struct search *search, struct sf_troubled_library library)
+static struct sf_image *find_substitute(struct library_search *search,
+                                        struct sf_unconfirmed_library library)
 {
     struct sf_error ignored;
     uint64_t start = library.mapping->start;
@@ -83,12 +85,12 @@ static struct sf_image *find_substitute(struct search *search, struct sf_trouble
 
 static struct sf_image *find_image(void *context, const struct sf_mapping *mapping)
 {
-    struct search *search = context;
+    struct library_search *search = context;
     struct sf_error ignored;
     if (mapping->path[0] != '/')
         return sf_image_read(&search->dumped, mapping->start, &ignored);
 
-    struct sf_troubled_library library = {mapping, SF_LIBRARY_MISSING, 0};
+    struct sf_unconfirmed_library library = {mapping, SF_LIBRARY_MISSING, 0};
     struct sf_image *image = find_file(search, &library);
     if (!image)
         image = find_substitute(search, library);
@@ -101,11 +103,11 @@ static struct sf_image *find_image(void *context, const struct sf_mapping *mappi
     return image;
 }
 
-bool sf_libraries_load(struct sf_libraries *libraries, struct sf_core_dump *core,
-                       const struct sf_file_finder *finder, struct sf_module_list *modules,
-                       struct sf_error *error)
+bool sf_core_libraries_load(struct sf_core_libraries *libraries, struct sf_core_dump *core,
+                            const struct sf_file_finder *finder, struct sf_module_list *modules,
+                            struct sf_error *error)
 {
-    struct search search = {libraries, core, sf_core_dump_view(core), .finder = finder};
+    struct library_search search = {libraries, core, sf_core_dump_view(core), .finder = finder};
     bool loaded = (!finder->options->debuginfod || sf_debuginfod_init(&search.debuginfod, error)) &&
                   sf_module_list_update(modules, &core->mappings, find_image, &search, error) &&
                   (!search.out_of_memory || sf_fail_no_memory(error));
@@ -113,7 +115,8 @@ bool sf_libraries_load(struct sf_libraries *libraries, struct sf_core_dump *core
     return loaded;
 }
 
-static const char *cost_of_missing(const struct sf_module *module, const struct sf_mapping *mapping)
+static const char *effect_of_missing(const struct sf_module *module,
+                                     const struct sf_mapping *mapping)
 {
     if (module && module->row_count > 0)
         return "only its exported functions have names";
@@ -122,27 +125,27 @@ static const char *cost_of_missing(const struct sf_module *module, const struct 
     return "its frames cannot be unwound or named";
 }
 
-static bool note(const struct sf_troubled_library *library, const struct sf_file_finder *finder,
+static bool note(const struct sf_unconfirmed_library *library, const struct sf_file_finder *finder,
                  const struct sf_module *module, struct sf_input *input)
 {
     const char *wanted = library->mapping->path;
-    const char *cost = cost_of_missing(module, library->mapping);
+    const char *cost = effect_of_missing(module, library->mapping);
     const char *option = sf_file_option(finder, wanted);
     char found[PATH_MAX];
     sf_file_candidate(finder, wanted, library->attempt, found);
-    if (library->trouble == SF_LIBRARY_UNCHECKED)
+    if (library->problem == SF_LIBRARY_UNCHECKED)
         return sf_input_note(input, SF_NOTE_UNCHECKED, found);
-    if (library->trouble == SF_LIBRARY_DIFFERENT)
+    if (library->problem == SF_LIBRARY_DIFFERENT)
         return sf_input_note(input, SF_NOTE_DIFFERENT, found, cost, option);
     return sf_input_note(input, SF_NOTE_MISSING, wanted, cost, option);
 }
 
-bool sf_libraries_note(const struct sf_libraries *libraries, const struct sf_file_finder *finder,
-                       const struct sf_modules *modules, const struct sf_map *on_stacks,
-                       struct sf_input *input)
+bool sf_core_libraries_note(const struct sf_core_libraries *libraries,
+                            const struct sf_file_finder *finder, const struct sf_modules *modules,
+                            const struct sf_map *on_stacks, struct sf_input *input)
 {
-    for (size_t i = 0; i < libraries->troubled.count; i++) {
-        const struct sf_troubled_library *library = &libraries->troubled.items[i];
+    for (size_t i = 0; i < libraries->unconfirmed.count; i++) {
+        const struct sf_unconfirmed_library *library = &libraries->unconfirmed.items[i];
         const struct sf_module *module = sf_module_at(modules, library->mapping->start);
         /* macOS has hundreds of system libraries, and no file for any of them. */
         const char *path = library->mapping->path;

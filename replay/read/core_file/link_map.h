@@ -3,8 +3,8 @@
 
 #include "replay/read/core_file/core_dump.h"
 
-/* For a core that has no list of files, as qemu's have not: adds one mapping for each library that
- * the dynamic loader lists. False if memory ran out. */
+/* For a core with no NT_FILE note, as qemu writes them: adds one mapping for each library in the
+ * dynamic loader's link_map. False if memory ran out. */
 bool sf_add_mappings_from_link_map(struct sf_core_dump *core);
 
 #endif

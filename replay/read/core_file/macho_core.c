@@ -92,7 +92,8 @@ static bool add_listed_images(struct sf_core_dump *core, const struct sf_memory 
     return true;
 }
 
-/* Its install name, such as "@rpath/libjvm.dylib". Returns the size of its __TEXT. */
+/* Writes the image's install name, such as "@rpath/libjvm.dylib", to `path`. Returns the size of
+ * its __TEXT. */
 static uint64_t name_image(struct sf_macho_commands commands, char path[PATH_MAX])
 {
     enum {
@@ -114,7 +115,8 @@ static uint64_t name_image(struct sf_macho_commands commands, char path[PATH_MAX
     return size;
 }
 
-/* The kernel lists no images but dumps them whole, and dyld's own list moves between releases. */
+/* Scans a segment for Mach-O headers. The kernel's cores have no list of images, and the layout of
+ * dyld's own list changes between releases. */
 static bool add_dumped_images(struct sf_core_dump *core, const struct sf_core_segment *segment,
                               uint64_t *budget)
 {
@@ -164,7 +166,7 @@ bool sf_read_macho_core(struct sf_core_dump *core, struct sf_error *error)
         return sf_fail(error, "this Mach-O file is a program or library, not a core file");
     core->arch = commands.arch;
     core->os = "macos";
-    sf_core_dump_expect(core, 0, commands.end);
+    sf_core_dump_extend_size(core, 0, commands.end);
 
     uint64_t image_list = 0;
     bool added = true;

@@ -1,5 +1,5 @@
-/* A log has no build IDs. A file is used if something in the log vouches for it and nothing
- * speaks against it. */
+/* A log has no build IDs. A file is used only if something in the log matches it, and nothing
+ * contradicts it. */
 #include "replay/read/hserr/binaries.h"
 
 #include "image/demangle.h"
@@ -14,7 +14,7 @@
 #define CODE_SAMPLE 32
 #define MAX_PAGE_SIZE 0x10000
 
-/* The greatest that is found decides. */
+/* In rising order: the strongest evidence decides. */
 enum evidence {
     NOT_FOUND,
     NO_EVIDENCE,
@@ -22,7 +22,7 @@ enum evidence {
     DIFFERENT
 };
 
-struct search {
+struct file_search {
     struct sf_log *log;
     struct sf_memory memory;
     SF_ARRAY(uint64_t) addresses; /* all that a frame may have for its pc */
@@ -36,12 +36,12 @@ static enum evidence stronger(enum evidence a, enum evidence b)
     return a > b ? a : b;
 }
 
-static uint64_t in_file(const struct search *search, uint64_t address)
+static uint64_t in_file(const struct file_search *search, uint64_t address)
 {
     return address - search->library->base + sf_image_layout(search->image)->start;
 }
 
-static enum evidence compare_code(const struct search *search)
+static enum evidence compare_code(const struct file_search *search)
 {
     uint64_t pc = search->log->crash.pc;
     unsigned char logged[CODE_SAMPLE];
@@ -58,7 +58,7 @@ static enum evidence compare_code(const struct search *search)
 }
 
 /* libjvm holds the log's "vm_info:" line, with the time of its build, as one string. */
-static enum evidence compare_build(const struct search *search)
+static enum evidence compare_build(const struct file_search *search)
 {
     const struct sf_image_layout *layout = sf_image_layout(search->image);
     const char *build = search->log->build;
@@ -76,7 +76,7 @@ static enum evidence compare_build(const struct search *search)
 }
 
 /* The same inode at the same path is the same file, and its code ends where the map says. */
-static enum evidence compare_map(const struct search *search)
+static enum evidence compare_map(const struct file_search *search)
 {
     const struct sf_mapping *mapping =
         sf_mapping_at(&search->log->libraries.mappings, search->library->end - 1);
@@ -92,7 +92,8 @@ static enum evidence compare_map(const struct search *search)
 }
 
 /* A function that the JVM named must begin at the same place in the file. */
-static enum evidence compare_symbols(const struct search *search, const struct sf_module *module)
+static enum evidence compare_symbols(const struct file_search *search,
+                                     const struct sf_module *module)
 {
     const struct sf_frame_list *frames = &search->log->threads[0].native_frames;
     enum evidence evidence = NO_EVIDENCE;
@@ -116,14 +117,14 @@ static enum evidence compare_symbols(const struct search *search, const struct s
 static struct sf_image *hand_over_image(void *context, const struct sf_mapping *mapping)
 {
     (void)mapping;
-    struct search *search = context;
+    struct file_search *search = context;
     struct sf_image *image = search->image;
     search->image = NULL;
     return image;
 }
 
 /* Makes a module of the candidate. The list takes the image, or else it is destroyed. */
-static bool load(struct search *search, struct sf_module_list *list)
+static bool load(struct file_search *search, struct sf_module_list *list)
 {
     const struct sf_image_layout *layout = sf_image_layout(search->image);
     uint64_t base = search->library->base;
@@ -144,7 +145,7 @@ static bool load(struct search *search, struct sf_module_list *list)
 }
 
 /* Keeps the candidate in `binaries` if it is the same file. */
-static bool try_file(struct search *search, struct sf_log_binaries *binaries,
+static bool try_file(struct file_search *search, struct sf_log_binaries *binaries,
                      const struct sf_input_options *options, enum evidence *evidence)
 {
     struct sf_error error;
@@ -176,7 +177,7 @@ static bool try_file(struct search *search, struct sf_log_binaries *binaries,
     return ok && *evidence != SAME;
 }
 
-static bool find_library(struct search *search, struct sf_log_binaries *binaries,
+static bool find_library(struct file_search *search, struct sf_log_binaries *binaries,
                          const struct sf_file_finder *finder, struct sf_input *input)
 {
     static const char *const problems[] = {
@@ -201,7 +202,7 @@ static bool find_library(struct search *search, struct sf_log_binaries *binaries
 }
 
 /* Also makes each library reach as far as its frames do, where the log gives it no end. */
-static bool add_frame_addresses(struct search *search)
+static bool add_frame_addresses(struct file_search *search)
 {
     const struct sf_frame_list *frames = &search->log->threads[0].native_frames;
     for (size_t i = 0; i < frames->count; i++) {
@@ -220,9 +221,9 @@ static bool add_frame_addresses(struct search *search)
     return true;
 }
 
-static bool add_stack_addresses(struct search *search, const struct sf_arch_info *arch)
+static bool add_stack_addresses(struct file_search *search, const struct sf_arch_info *arch)
 {
-    const struct sf_registers *registers = &search->log->threads[0].facts.thread.registers;
+    const struct sf_registers *registers = &search->log->threads[0].info.thread.registers;
     bool ok = sf_array_push(&search->addresses, registers->pc);
     for (unsigned i = 0; ok && i < SF_REGISTER_COUNT; i++)
         ok = sf_array_push(&search->addresses, registers->value[i]);
@@ -235,7 +236,7 @@ static bool add_stack_addresses(struct search *search, const struct sf_arch_info
     return ok;
 }
 
-static bool is_needed(const struct search *search)
+static bool is_needed(const struct file_search *search)
 {
     for (size_t i = 0; i < search->addresses.count; i++) {
         if (sf_range_holds((struct sf_range){search->library->base, search->library->end},
@@ -248,7 +249,7 @@ static bool is_needed(const struct search *search)
 bool sf_log_binaries_find(struct sf_log_binaries *binaries, struct sf_log *log,
                           const struct sf_input_options *options, struct sf_input *input)
 {
-    struct search search = {.log = log, .memory = sf_log_bytes_memory(&log->bytes)};
+    struct file_search search = {.log = log, .memory = sf_log_bytes_memory(&log->bytes)};
     enum sf_arch arch = SF_ARCH_X86_64;
     bool ok = add_frame_addresses(&search);
     if (ok && sf_log_arch(log, &arch))

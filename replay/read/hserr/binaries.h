@@ -15,7 +15,7 @@ bool sf_log_binaries_find(struct sf_log_binaries *binaries, struct sf_log *log,
                           const struct sf_input_options *options, struct sf_input *input);
 void sf_log_binaries_deinit(struct sf_log_binaries *binaries);
 
-/* NULL if no file stands for that address. */
+/* NULL if no file was found for the library at that address. */
 const struct sf_module *sf_log_binary_at(const struct sf_log_binaries *binaries, uint64_t address);
 
 /* Names a native frame at this pc, if it has no name yet and a file has one. */

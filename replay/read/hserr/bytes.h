@@ -1,4 +1,4 @@
-/* The scraps of memory that a log shows in hex. Zero-initialise one to start. */
+/* The memory that a log shows in hex dumps. Zero-initialise one to start. */
 #ifndef SF_REPLAY_READ_HSERR_BYTES_H
 #define SF_REPLAY_READ_HSERR_BYTES_H
 

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A log describes a few dozen pieces, and JDK 8 adds up to 250 events. */
-#define MAX_PIECES 4096
+/* A log describes a few dozen blobs, and JDK 8 adds up to 250 events. */
+#define MAX_BLOBS 4096
 #define MAX_INLINE_DEPTH 256
 /* Beyond this, a stack gets no more inlined frames. A real log has a few hundred at most. */
 #define MAX_STACK_FRAMES 8192
@@ -16,16 +16,16 @@
 
 void sf_code_map_deinit(struct sf_code_map *map)
 {
-    free(map->pieces.items);
+    free(map->blobs.items);
     free(map->scopes.items);
     free(map->methods.items);
-    sf_map_deinit(&map->piece_by_compile_id);
+    sf_map_deinit(&map->blob_by_compile_id);
     sf_map_deinit(&map->method_by_address);
 }
 
-static struct sf_log_code *current_piece(struct sf_code_map *map)
+static struct sf_log_blob *current_blob(struct sf_code_map *map)
 {
-    return map->current ? &map->pieces.items[map->current - 1] : NULL;
+    return map->current ? &map->blobs.items[map->current - 1] : NULL;
 }
 
 static void widen(struct sf_range *range, uint64_t start, uint64_t end)
@@ -36,27 +36,27 @@ static void widen(struct sf_range *range, uint64_t start, uint64_t end)
         range->end = end;
 }
 
-static bool add_piece(struct sf_code_map *map, struct sf_log_code piece)
+static bool add_blob(struct sf_code_map *map, struct sf_log_blob blob)
 {
     map->current = 0;
-    if (map->pieces.count == MAX_PIECES)
+    if (map->blobs.count == MAX_BLOBS)
         return true;
-    if (!sf_array_push(&map->pieces, piece))
+    if (!sf_array_push(&map->blobs, blob))
         return false;
-    map->current = map->pieces.count;
+    map->current = map->blobs.count;
     return true;
 }
 
-/* 12 % !  4  a.B::loop @ 8 (20 bytes). A method that is described twice stays one piece. */
+/* 12 % !  4  a.B::loop @ 8 (20 bytes). A method that is described twice stays one blob. */
 static bool read_task(struct sf_code_map *map, char *at, const char *compiler, size_t age)
 {
-    struct sf_log_code piece = {.frame = sf_blank_frame(SF_FRAME_COMPILED), .age = age};
-    struct sf_frame *frame = &piece.frame.frame;
+    struct sf_log_blob blob = {.frame = sf_blank_frame(SF_FRAME_COMPILED), .age = age};
+    struct sf_frame *frame = &blob.frame.frame;
     int32_t id = 0;
     map->current = 0;
     if (!sf_scan_decimal(&at, &id))
         return true;
-    const uint64_t *known = sf_map_find(&map->piece_by_compile_id, (uint64_t)id);
+    const uint64_t *known = sf_map_find(&map->blob_by_compile_id, (uint64_t)id);
     if (known) {
         map->current = age ? 0 : (size_t)*known;
         return true;
@@ -76,10 +76,10 @@ static bool read_task(struct sf_code_map *map, char *at, const char *compiler, s
             frame->tier = (uint8_t)(*at - '0');
     }
     char *end = frame->flags ? strstr(at, " @ ") : strrchr(at, '(');
-    if (!end || !sf_parse_method_name(sf_scan_cut(at, end), &piece.frame.names))
+    if (!end || !sf_parse_method_name(sf_scan_cut(at, end), &blob.frame.names))
         return true;
-    return add_piece(map, piece) &&
-           (!map->current || sf_map_put(&map->piece_by_compile_id, (uint64_t)id, map->current));
+    return add_blob(map, blob) &&
+           (!map->current || sf_map_put(&map->blob_by_compile_id, (uint64_t)id, map->current));
 }
 
 /* Compiled method (c2)  52  10  4  a.B::leaf (8 bytes) */
@@ -104,11 +104,11 @@ static bool read_event(struct sf_code_map *map, char *at)
     if (!sf_scan_decimal(&at, &id) || !sf_scan_past(&at, "code") ||
         !sf_scan_range(&at, &start, &end))
         return true;
-    const uint64_t *known = sf_map_find(&map->piece_by_compile_id, (uint64_t)id);
-    struct sf_log_code *piece = known ? &map->pieces.items[*known - 1] : NULL;
-    if (piece && piece->age) {
-        piece->range = (struct sf_range){start, end};
-        piece->age = ++map->events;
+    const uint64_t *known = sf_map_find(&map->blob_by_compile_id, (uint64_t)id);
+    struct sf_log_blob *blob = known ? &map->blobs.items[*known - 1] : NULL;
+    if (blob && blob->age) {
+        blob->range = (struct sf_range){start, end};
+        blob->age = ++map->events;
     }
     return true;
 }
@@ -116,16 +116,16 @@ static bool read_event(struct sf_code_map *map, char *at)
 /* NAME [0x7f00, 0x7f80[ (128 bytes) */
 static bool read_stub(struct sf_code_map *map, char *at, const char *name_end)
 {
-    struct sf_log_code piece = {.frame = sf_blank_frame(SF_FRAME_STUB)};
+    struct sf_log_blob blob = {.frame = sf_blank_frame(SF_FRAME_STUB)};
     char *range = strrchr(at, ',');
     range = range ? memrchr(at, '[', (size_t)(range - at)) : NULL;
     char *rest = range;
-    if (!range || !sf_scan_range(&rest, &piece.range.start, &piece.range.end))
+    if (!range || !sf_scan_range(&rest, &blob.range.start, &blob.range.end))
         return true;
     char *end = strstr(at, name_end);
-    piece.frame.names.name = sf_stub_name(sf_scan_cut(at, end ? end : range));
-    piece.entry = piece.range.start;
-    return add_piece(map, piece);
+    blob.frame.names.name = sf_stub_name(sf_scan_cut(at, end ? end : range));
+    blob.entry = blob.range.start;
+    return add_blob(map, blob);
 }
 
 /* The interpreter's entries for intrinsics call their stubs with no frame of their own. */
@@ -136,7 +136,7 @@ static bool read_codelet(struct sf_code_map *map, char *line)
     if (!read_stub(map, line, " [0x"))
         return false;
     if (map->current && has_frame)
-        current_piece(map)->frame = sf_blank_frame(SF_FRAME_INTERPRETED);
+        current_blob(map)->frame = sf_blank_frame(SF_FRAME_INTERPRETED);
     return true;
 }
 
@@ -156,7 +156,7 @@ static bool read_method(struct sf_code_map *map, char *at)
 }
 
 /* ; - (reexecute) a.B::inner@32 (line 58) */
-static bool read_scope(struct sf_code_map *map, struct sf_log_code *piece, char *at)
+static bool read_scope(struct sf_code_map *map, struct sf_log_blob *blob, char *at)
 {
     struct sf_log_scope scope = {.address = map->comment_address};
     struct sf_description names;
@@ -171,25 +171,25 @@ static bool read_scope(struct sf_code_map *map, struct sf_log_code *piece, char 
     scope.class_name = names.class_name;
     scope.name = names.name;
 
-    /* Lookups search a piece's scopes by halving, so they must be together and in order. */
-    if (piece->scope_count == 0)
-        piece->first_scope = map->scopes.count;
-    else if (piece->first_scope + piece->scope_count != map->scopes.count ||
+    /* Lookups use binary search, so a blob's scopes must be contiguous and sorted. */
+    if (blob->scope_count == 0)
+        blob->first_scope = map->scopes.count;
+    else if (blob->first_scope + blob->scope_count != map->scopes.count ||
              scope.address < map->scopes.items[map->scopes.count - 1].address)
         return true;
     if (!sf_array_push(&map->scopes, scope))
         return false;
-    piece->scope_count++;
+    blob->scope_count++;
     return true;
 }
 
 static bool read_machine_code(struct sf_code_map *map, struct sf_log_bytes *bytes, char *at)
 {
-    struct sf_log_code *piece = current_piece(map);
+    struct sf_log_blob *blob = current_blob(map);
     uint64_t address = 0;
     if (sf_scan_hex(&at, &address) && sf_scan(&at, ":")) {
-        if (piece && map->at_entry)
-            piece->entry = address;
+        if (blob && map->at_entry)
+            blob->entry = address;
         map->at_entry = false;
         map->comment_address = address;
         if (!sf_log_bytes_add_code(bytes, address, at))
@@ -197,22 +197,22 @@ static bool read_machine_code(struct sf_code_map *map, struct sf_log_bytes *byte
     }
     if (sf_scan(&at, "[Verified Entry Point]"))
         map->at_entry = true;
-    else if (piece && sf_scan(&at, "; -"))
-        return read_scope(map, piece, at);
-    else if (piece && strstr(at, "(sp of caller)") && sf_scan(&at, "# [sp+"))
-        sf_scan_hex(&at, &piece->frame_size);
+    else if (blob && sf_scan(&at, "; -"))
+        return read_scope(map, blob, at);
+    else if (blob && strstr(at, "(sp of caller)") && sf_scan(&at, "# [sp+"))
+        sf_scan_hex(&at, &blob->frame_size);
     return true;
 }
 
 /* Lines that hold only a range: a method's parts and the code heaps. */
 static void read_range(struct sf_code_map *map, char *at)
 {
-    struct sf_log_code *piece = current_piece(map);
+    struct sf_log_blob *blob = current_blob(map);
     uint64_t start = 0;
     uint64_t end = 0;
     if (sf_scan(&at, "main code") || sf_scan(&at, "stub code")) {
-        if (piece && sf_scan_range(&at, &start, &end))
-            widen(&piece->range, start, end);
+        if (blob && sf_scan_range(&at, &start, &end))
+            widen(&blob->range, start, end);
     } else if (sf_scan(&at, "bounds")) {
         if (sf_scan_range(&at, &start, &end) && sf_scan(&at, ",") && sf_scan_hex(&at, &end))
             widen(&map->code_cache, start, end);
@@ -248,17 +248,17 @@ bool sf_code_map_read(struct sf_code_map *map, struct sf_log_bytes *bytes, char 
 }
 
 /* Code that is freed may be reused, so of the events only the latest counts. */
-const struct sf_log_code *sf_code_map_find(const struct sf_code_map *map, uint64_t address)
+const struct sf_log_blob *sf_code_map_find(const struct sf_code_map *map, uint64_t address)
 {
-    const struct sf_log_code *best = NULL;
-    for (size_t i = 0; i < map->pieces.count; i++) {
-        const struct sf_log_code *piece = &map->pieces.items[i];
-        if (!sf_range_holds(piece->range, address))
+    const struct sf_log_blob *best = NULL;
+    for (size_t i = 0; i < map->blobs.count; i++) {
+        const struct sf_log_blob *blob = &map->blobs.items[i];
+        if (!sf_range_holds(blob->range, address))
             continue;
-        if (piece->age == 0)
-            return piece;
-        if (!best || piece->age > best->age)
-            best = piece;
+        if (blob->age == 0)
+            return blob;
+        if (!best || blob->age > best->age)
+            best = blob;
     }
     return best;
 }
@@ -269,15 +269,16 @@ const struct sf_description *sf_code_map_method(const struct sf_code_map *map, u
     return index ? &map->methods.items[*index] : NULL;
 }
 
-/* A return address has a record of its own. An instruction about to run belongs to the next. */
-static size_t find_record(const struct sf_code_map *map, const struct sf_log_code *piece,
+/* A return address has its own PcDesc. An interrupted pc takes the next one. Returns the number of
+ * scopes, or 0. */
+static size_t find_record(const struct sf_code_map *map, const struct sf_log_blob *blob,
                           const struct sf_frame *frame, const struct sf_log_scope **record)
 {
-    if (!piece || piece->scope_count == 0)
+    if (!blob || blob->scope_count == 0)
         return 0;
     bool interrupted = frame->flags & SF_FRAME_INTERRUPTED;
-    const struct sf_log_scope *low = &map->scopes.items[piece->first_scope];
-    const struct sf_log_scope *end = low + piece->scope_count;
+    const struct sf_log_scope *low = &map->scopes.items[blob->first_scope];
+    const struct sf_log_scope *end = low + blob->scope_count;
     for (const struct sf_log_scope *high = end; low < high;) {
         const struct sf_log_scope *middle = low + (high - low) / 2;
         if (middle->address + COMMENT_STEP < frame->pc + interrupted)
@@ -291,8 +292,8 @@ static size_t find_record(const struct sf_code_map *map, const struct sf_log_cod
     while (low + depth < end && low[depth].address == low->address && depth < MAX_INLINE_DEPTH)
         depth++;
     *record = low;
-    /* A log that was cut short may lack the record's outer levels. */
-    return strcmp(low[depth - 1].name, piece->frame.names.name) == 0 ? depth : 0;
+    /* A truncated log may lack the outer scopes. */
+    return strcmp(low[depth - 1].name, blob->frame.names.name) == 0 ? depth : 0;
 }
 
 bool sf_code_map_has_record(const struct sf_code_map *map, uint64_t return_address)
@@ -305,14 +306,14 @@ bool sf_code_map_has_record(const struct sf_code_map *map, uint64_t return_addre
 bool sf_code_map_add_frames(const struct sf_code_map *map, struct sf_stack_frame frame,
                             struct sf_stack *stack)
 {
-    const struct sf_log_code *piece =
+    const struct sf_log_blob *blob =
         frame.frame.kind == SF_FRAME_COMPILED ? sf_code_map_find(map, frame.frame.pc) : NULL;
-    if (piece && piece->age == 0 && !frame.frame.tier)
-        frame.frame.tier = piece->frame.frame.tier;
+    if (blob && blob->age == 0 && !frame.frame.tier)
+        frame.frame.tier = blob->frame.frame.tier;
 
     const struct sf_log_scope *record = NULL;
     size_t depth =
-        stack->frames.count < MAX_STACK_FRAMES ? find_record(map, piece, &frame.frame, &record) : 0;
+        stack->frames.count < MAX_STACK_FRAMES ? find_record(map, blob, &frame.frame, &record) : 0;
     if (depth > 0 && frame.frame.flags & SF_FRAME_INTERRUPTED)
         frame.frame.flags |= SF_FRAME_APPROXIMATE;
     for (size_t i = 0; i < depth; i++) {

@@ -9,7 +9,7 @@ static uint64_t instruction_length(struct sf_flow *flow, uint64_t address)
     return sf_flow_decode(flow, address, &instruction, NULL, 0) ? instruction.length : 0;
 }
 
-/* x86 cannot be decoded backwards, but decoding from a wrong start soon falls into step. So the
+/* x86 cannot be decoded backwards, but decoding from a wrong start soon resynchronises. So the
  * first half of what is decoded is never shown. */
 static uint64_t find_start(struct sf_flow *flow, uint64_t pc)
 {

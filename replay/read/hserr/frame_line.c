@@ -79,8 +79,8 @@ static char *skip_signature(char *at)
     return at ? skip_type(at + 1) : NULL;
 }
 
-/* "a.B.name(I)V", where other languages put spaces and parentheses in the name. The name needs an
- * end of its own, so it moves one place to the left, over the space that is before it. */
+/* Parses "a.B.name(I)V". Other JVM languages put spaces and parentheses in the name. To make room
+ * for its terminator, the name is moved left by one byte, over the space before it. */
 static bool parse_method(char **at, struct sf_description *names)
 {
     char *start = *at - 1;

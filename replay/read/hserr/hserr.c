@@ -17,7 +17,7 @@ struct hserr_input {
 
 static const struct sf_input_thread *select_thread(struct sf_input *input, size_t index)
 {
-    return &((struct hserr_input *)input)->log.threads[index].facts;
+    return &((struct hserr_input *)input)->log.threads[index].info;
 }
 
 static bool walk_thread(struct sf_input *input, const struct sf_input_thread *thread,
@@ -77,7 +77,7 @@ static bool prepare(struct hserr_input *self, const struct sf_input_options *opt
     for (size_t i = 0; i < log->thread_count; i++) {
         if (!sf_log_reported_stack(log, &self->binaries, &log->threads[i], &self->reported[i]))
             return false;
-        log->threads[i].facts.reported = &self->reported[i];
+        log->threads[i].info.reported = &self->reported[i];
     }
     input->thread_count = log->thread_count;
     input->vm = log->vm;

@@ -29,8 +29,9 @@ struct sf_log_libraries {
 
 void sf_log_libraries_deinit(struct sf_log_libraries *libraries);
 
-/* Each takes any line, keeps strings of it, and returns false if memory ran out. The first reads
- * the memory map, and the second what the log says that registers and stack slots point at. */
+/* Each takes any line, keeps pointers into it, and returns false if memory ran out. The first reads
+ * the memory map, and the second "Register to memory mapping" and "Stack slot to memory mapping".
+ */
 bool sf_log_libraries_read_map(struct sf_log_libraries *libraries, char *line);
 bool sf_log_libraries_read_pointer(struct sf_log_libraries *libraries, char *line);
 

@@ -64,7 +64,7 @@ static bool decode_utf16(char **text, size_t *size, struct sf_error *error)
     if (result) {
         char *in = *text;
         char *out = result;
-        /* What comes before a broken character is a truncated log. */
+        /* A broken character ends the conversion, as if the log were truncated there. */
         iconv(converter, &in, size, &out, &room);
         *size = (size_t)(out - result);
         free(*text);
@@ -148,7 +148,8 @@ static size_t find_line(const struct sf_lines *lines, size_t from, const char *c
     return from;
 }
 
-/* The console gets a copy of the header, so the log is the last one before a thread section. */
+/* The JVM also prints the header to the console, so the log starts at the last header before a
+ * thread section. */
 static size_t select_log(struct sf_lines *lines)
 {
     size_t count = lines->list.count;
@@ -171,8 +172,8 @@ static bool is_word(char character)
     return isalnum((unsigned char)character) || (unsigned char)character > 0x7f;
 }
 
-/* A prefix has the sample's punctuation, with any words, numbers and spacing in between. A line
- * that has none stays whole. */
+/* Skips a logger's prefix, such as a timestamp: text with the sample's punctuation, and any words,
+ * numbers and spacing in between. A line without one is returned whole. */
 static char *skip_prefix(char *line, const char *sample)
 {
     char *at = line;
@@ -192,8 +193,8 @@ static char *skip_prefix(char *line, const char *sample)
     return at;
 }
 
-/* What stands before a known line. The header comes last: a logger may prefix only its first line.
- */
+/* Takes a sample of the logger's prefix from before a known line. The header is tried last, since a
+ * logger may prefix only the first line. */
 static bool find_prefix(const struct sf_lines *lines, size_t start, char prefix[MAX_PREFIX])
 {
     const char *const *const choices[] = {thread_parts, header_parts, headers};

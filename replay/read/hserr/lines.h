@@ -1,4 +1,5 @@
-/* The lines of one hs_err log, out of a file as people pass it on. */
+/* The lines of one hs_err log, recovered from a file that may be UTF-16, console output or a
+ * container's log. */
 #ifndef SF_REPLAY_READ_HSERR_LINES_H
 #define SF_REPLAY_READ_HSERR_LINES_H
 

@@ -31,7 +31,8 @@ struct reader {
     struct sf_frame_list *frames;
     struct sf_stack_frame problematic_frame;
     bool has_problematic_frame;
-    /* Where the dumps are. After a call to nowhere, that is in the caller. */
+    /* From the headings "Top of Stack" and "Instructions". After a call through a bad pointer, this
+     * pc is the caller's. */
     uint64_t sp, pc;
 };
 
@@ -43,7 +44,7 @@ bool sf_log_arch(const struct sf_log *log, enum sf_arch *arch)
     return *arch == SF_ARCH_AARCH64 || strcmp(log->vm.arch, "x86_64") == 0;
 }
 
-bool sf_log_jumped_away(const struct sf_log *log)
+bool sf_log_faulted_on_fetch(const struct sf_log *log)
 {
     return log->crash.has_address && log->crash.address == log->crash.pc;
 }
@@ -67,7 +68,7 @@ static void begin_dump(struct reader *reader, char *at, uint64_t *address)
 /* JavaThread 0x7f00 (nid = 12) was being processed */
 static void begin_scanned_thread(struct sf_log *log, char *at)
 {
-    struct sf_input_thread *thread = &log->threads[1].facts;
+    struct sf_input_thread *thread = &log->threads[1].info;
     int32_t id = 0;
     if (sf_scan_hex(&at, &thread->thread.java_thread) && sf_scan(&at, "(nid =") &&
         sf_scan_decimal(&at, &id)) {
@@ -91,7 +92,7 @@ static bool read_thread_title(struct reader *reader, char *at)
     else if (sf_scan(&at, "siginfo:"))
         sf_log_read_signal(log, at);
     else if (sf_scan(&at, "Current thread ("))
-        sf_log_read_thread(&log->threads[0].facts, at);
+        sf_log_read_thread(&log->threads[0].info, at);
     else if (strstr(at, "was being processed") && sf_scan(&at, "JavaThread"))
         begin_scanned_thread(log, at);
     else
@@ -164,8 +165,8 @@ static void read_listed_thread(struct sf_log *log, char *line)
 {
     struct sf_input_thread thread = {0};
     sf_log_read_thread(&thread, line);
-    if (thread.name && thread.thread.java_thread == log->threads[1].facts.thread.java_thread)
-        log->threads[1].facts = thread;
+    if (thread.name && thread.thread.java_thread == log->threads[1].info.thread.java_thread)
+        log->threads[1].info = thread;
 }
 
 /* Of the many kinds of event, only those of compilation say where code is. */
@@ -221,7 +222,7 @@ static bool finish(struct reader *reader)
 {
     struct sf_log *log = reader->log;
     struct sf_frame_list *frames = &log->threads[0].native_frames;
-    struct sf_registers *registers = &log->threads[0].facts.thread.registers;
+    struct sf_registers *registers = &log->threads[0].info.thread.registers;
     enum sf_arch arch = SF_ARCH_X86_64;
     if (frames->count == 0 && reader->has_problematic_frame &&
         !sf_array_push(frames, reader->problematic_frame))
@@ -230,7 +231,7 @@ static bool finish(struct reader *reader)
         log->crash.pc = reader->pc;
     else if (!log->has_pc && log->crash.signal && frames->count > 0)
         log->crash.pc = frames->items[0].frame.pc;
-    log->threads[0].facts.crashed = true;
+    log->threads[0].info.crashed = true;
     registers->pc = log->crash.pc;
     if (reader->sp && sf_log_arch(log, &arch) &&
         !sf_register_known(registers, sf_arch_info(arch)->sp))

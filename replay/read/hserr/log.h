@@ -15,9 +15,9 @@ struct sf_frame_list {
 };
 
 struct sf_log_thread {
-    struct sf_input_thread facts;
-    struct sf_frame_list native_frames; /* the JVM's walk from the crash, through all kinds */
-    struct sf_frame_list java_frames;   /* its walk from the last Java frame, without C frames */
+    struct sf_input_thread info;
+    struct sf_frame_list native_frames; /* "Native frames:", which has every kind */
+    struct sf_frame_list java_frames;   /* "Java frames:", from the anchor */
 };
 
 struct sf_log {
@@ -43,7 +43,7 @@ bool sf_log_read(struct sf_log *log, const char *path, struct sf_error *error);
 void sf_log_deinit(struct sf_log *log);
 
 /* The crash was at a pc that holds no code, as after a call through a bad pointer. */
-bool sf_log_jumped_away(const struct sf_log *log);
+bool sf_log_faulted_on_fetch(const struct sf_log *log);
 
 /* False for an architecture that cannot be walked. */
 bool sf_log_arch(const struct sf_log *log, enum sf_arch *arch);

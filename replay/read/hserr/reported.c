@@ -10,7 +10,7 @@ struct joiner {
     const struct sf_frame_list *java;
     size_t next_java;
     struct sf_stack *stack;
-    char disagreement[SF_FRAME_TEXT_SIZE]; /* waiting for the next frame */
+    char disagreement[SF_FRAME_TEXT_SIZE]; /* to be attached to the next frame */
 };
 
 /* For a native method, the Java list may have a pc that lies before its call. */
@@ -34,8 +34,8 @@ static bool add(struct joiner *joiner, struct sf_stack_frame frame, bool is_top)
     const struct sf_log *log = joiner->log;
     frame.origin = SF_ORIGIN_REPORTED;
     frame.disagreement = joiner->disagreement[0] ? joiner->disagreement : NULL;
-    /* After a jump to nowhere, some JVMs begin with the caller. */
-    if (is_top && log->crash.pc && !frame.frame.pc && !sf_log_jumped_away(log))
+    /* After a jump to a bad address, some JVMs start the list at the caller. */
+    if (is_top && log->crash.pc && !frame.frame.pc && !sf_log_faulted_on_fetch(log))
         frame.frame.pc = log->crash.pc;
     if (is_top && log->crash.signal && frame.frame.pc && frame.frame.pc == log->crash.pc)
         frame.frame.flags |= SF_FRAME_INTERRUPTED;
@@ -72,7 +72,8 @@ static size_t find_java_frame(const struct joiner *joiner, const struct sf_stack
     return index;
 }
 
-/* Between two Java frames of the Java list there is nothing, whatever the frame pointers say. */
+/* No frame can lie between two consecutive Java frames, whatever the JVM found by following frame
+ * pointers. */
 static bool is_ruled_out(const struct joiner *joiner)
 {
     size_t next = joiner->next_java;
@@ -80,7 +81,7 @@ static bool is_ruled_out(const struct joiner *joiner)
            !has_native_caller(&joiner->java->items[next - 1]);
 }
 
-static void dispute(struct joiner *joiner, const struct sf_stack_frame *frame)
+static void note_disagreement(struct joiner *joiner, const struct sf_stack_frame *frame)
 {
     if (!joiner->disagreement[0])
         sf_frame_text(&frame->frame, &frame->names, joiner->disagreement,
@@ -101,7 +102,7 @@ bool sf_log_reported_stack(const struct sf_log *log, const struct sf_log_binarie
                 return false;
             joiner.next_java++;
         } else if (is_ruled_out(&joiner)) {
-            dispute(&joiner, frame);
+            note_disagreement(&joiner, frame);
             continue;
         }
         if (!add(&joiner, *frame, i == 0))

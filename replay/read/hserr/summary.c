@@ -61,7 +61,7 @@ static void read_cause(struct sf_log *log, char *at)
         log->vm.pid = (uint32_t)number;
     /* JDK 8 has the pthread here, in hex. */
     if (sf_scan(&at, ", tid=") && sf_scan_decimal(&at, &number))
-        log->threads[0].facts.tid = (uint32_t)number;
+        log->threads[0].info.tid = (uint32_t)number;
     at = cause;
     log->has_pc = sf_scan_past(&at, "at pc=") && sf_scan_hex(&at, &log->crash.pc);
     if (log->has_pc)
@@ -161,7 +161,7 @@ static bool find_register(enum sf_arch arch, const char *name, unsigned *number)
 
 void sf_log_read_registers(struct sf_log *log, char *at)
 {
-    struct sf_registers *registers = &log->threads[0].facts.thread.registers;
+    struct sf_registers *registers = &log->threads[0].info.thread.registers;
     uint64_t value = 0;
     for (const char *name = NULL; (name = sf_scan_until(&at, "=")) && sf_scan_hex(&at, &value);
          sf_scan(&at, ",")) {

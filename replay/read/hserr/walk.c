@@ -35,7 +35,7 @@ static const struct sf_stack_frame *find_reported(const struct sf_log_walker *wa
     return NULL;
 }
 
-/* Says what runs at a pc. False if nothing in the log shows that it is code. */
+/* Fills in the frame for a pc. False if nothing in the log shows that it is code. */
 static bool identify(const struct sf_log_walker *walker, uint64_t pc, bool is_top,
                      struct sf_stack_frame *frame)
 {
@@ -44,17 +44,17 @@ static bool identify(const struct sf_log_walker *walker, uint64_t pc, bool is_to
     frame->frame.pc = pc;
     bool is_native = sf_log_libraries_describe(&log->libraries, pc, &frame->names);
     const struct sf_stack_frame *reported = find_reported(walker, frame);
-    const struct sf_log_code *piece = sf_code_map_find(&log->code, pc);
+    const struct sf_log_blob *blob = sf_code_map_find(&log->code, pc);
     if (reported)
         *frame = *reported;
-    else if (piece)
-        *frame = piece->frame;
+    else if (blob)
+        *frame = blob->frame;
     frame->frame.pc = pc;
     frame->frame.flags =
         (uint8_t)((frame->frame.flags & SF_FRAME_OSR) | (is_top ? SF_FRAME_INTERRUPTED : 0));
     frame->disagreement = NULL;
     sf_log_binaries_name(walker->binaries, pc, frame);
-    return is_top || is_native || reported || piece;
+    return is_top || is_native || reported || blob;
 }
 
 /* Generated code that C code returns to is the thread's last Java frame. The JVM prints that first
@@ -62,14 +62,14 @@ static bool identify(const struct sf_log_walker *walker, uint64_t pc, bool is_to
 static bool is_last_java_frame(const struct sf_log *log, uint64_t pc)
 {
     const struct sf_frame_list *java = &log->threads[0].java_frames;
-    const struct sf_log_code *piece = sf_code_map_find(&log->code, pc);
+    const struct sf_log_blob *blob = sf_code_map_find(&log->code, pc);
     if (java->count == 0 || java->items[0].frame.kind == SF_FRAME_COMPILED)
         return false;
-    if (!piece)
+    if (!blob)
         return sf_range_holds(log->code.code_cache, pc);
-    return piece->frame.frame.kind == java->items[0].frame.kind &&
-           (!piece->frame.names.name[0] ||
-            strcmp(piece->frame.names.name, java->items[0].names.name) == 0);
+    return blob->frame.frame.kind == java->items[0].frame.kind &&
+           (!blob->frame.names.name[0] ||
+            strcmp(blob->frame.names.name, java->items[0].names.name) == 0);
 }
 
 static struct sf_rule interpreter_rule(const struct sf_arch_info *arch,
@@ -84,46 +84,47 @@ static struct sf_rule interpreter_rule(const struct sf_arch_info *arch,
     return rule;
 }
 
-static uint64_t find_entry(const struct sf_log_code *piece, const struct sf_stack_frame *frame)
+static uint64_t find_entry(const struct sf_log_blob *blob, const struct sf_stack_frame *frame)
 {
-    if (piece)
-        return piece->entry;
+    if (blob)
+        return blob->entry;
     bool has_symbol = frame->frame.kind == SF_FRAME_NATIVE && frame->names.name[0];
     return has_symbol ? frame->frame.pc - frame->names.symbol_offset : 0;
 }
 
-/* Without [MachCode], any call of compiled code may be a trap that never returns. Taken for a point
- * with the declared size, which is unknown too, it ends the path. */
+/* Whether the flow analysis may stop at this pc. Without [MachCode] no PcDesc is known, and any
+ * call in compiled code may be an uncommon trap that never returns. So every call counts, and with
+ * the frame size unknown too, the path just ends there. */
 static bool has_record(const void *context, uint64_t pc)
 {
     const struct sf_log_walker *walker = context;
-    const struct sf_log_code *piece = sf_code_map_find(&walker->log->code, pc);
-    return piece && piece->frame_size ? sf_code_map_has_record(&walker->log->code, pc)
-                                      : sf_flow_follows_call(walker->flow, pc);
+    const struct sf_log_blob *blob = sf_code_map_find(&walker->log->code, pc);
+    return blob && blob->frame_size ? sf_code_map_has_record(&walker->log->code, pc)
+                                    : sf_flow_follows_call(walker->flow, pc);
 }
 
 static bool analyse(const struct sf_log_walker *walker, const struct sf_stack_frame *frame,
                     struct sf_flow_result *result)
 {
     uint64_t pc = frame->frame.pc;
-    const struct sf_log_code *piece = sf_code_map_find(&walker->log->code, pc);
+    const struct sf_log_blob *blob = sf_code_map_find(&walker->log->code, pc);
     struct sf_routine routine = {
-        .code = piece ? piece->range : (struct sf_range){pc - REACH, pc + REACH},
-        .frame_size = piece && piece->frame_size <= INT32_MAX ? (int32_t)piece->frame_size : 0,
+        .code = blob ? blob->range : (struct sf_range){pc - REACH, pc + REACH},
+        .frame_size = blob && blob->frame_size <= INT32_MAX ? (int32_t)blob->frame_size : 0,
         .is_compiled_java = frame->frame.kind == SF_FRAME_COMPILED,
         .has_record = frame->frame.kind == SF_FRAME_COMPILED ? has_record : NULL,
         .context = walker,
         .thread_register = SF_NO_REGISTER,
     };
-    uint64_t entry = find_entry(piece, frame);
+    uint64_t entry = find_entry(blob, frame);
     return sf_flow_ahead(walker->flow, &routine, pc, result) == SF_FLOW_CERTAIN ||
            (entry && sf_flow_behind(walker->flow, &routine, SF_ENTRY_CALL, entry, pc, result));
 }
 
 /* Finds the frame's rule, strongest source first, and sets its place. */
-static enum sf_found_by decide(const struct sf_log_walker *walker, struct sf_stack_frame *frame,
-                               const struct sf_interpreter_layout *interpreter,
-                               struct sf_rule *rule)
+static enum sf_found_by find_rule(const struct sf_log_walker *walker, struct sf_stack_frame *frame,
+                                  const struct sf_interpreter_layout *interpreter,
+                                  struct sf_rule *rule)
 {
     uint64_t pc = frame->frame.pc;
     bool is_top = frame->frame.flags & SF_FRAME_INTERRUPTED;
@@ -135,16 +136,16 @@ static enum sf_found_by decide(const struct sf_log_walker *walker, struct sf_sta
             *rule = interpreter_rule(walker->arch, interpreter);
         return SF_FOUND_BY_INTERPRETER_LINK;
     }
-    const struct sf_log_code *piece = sf_code_map_find(&walker->log->code, pc);
-    if (!is_top && frame->frame.kind == SF_FRAME_COMPILED && piece &&
-        piece->frame_size - 1 < INT32_MAX) {
-        *rule = sf_declared_frame_rule(walker->arch, (int32_t)piece->frame_size);
+    const struct sf_log_blob *blob = sf_code_map_find(&walker->log->code, pc);
+    if (!is_top && frame->frame.kind == SF_FRAME_COMPILED && blob &&
+        blob->frame_size - 1 < INT32_MAX) {
+        *rule = sf_declared_frame_rule(walker->arch, (int32_t)blob->frame_size);
         return SF_FOUND_BY_FRAME_SIZE;
     }
     if (analyse(walker, frame, &result)) {
         *rule = result.rule;
         frame->frame.place = (uint8_t)(is_top ? result.place : SF_PLACE_BODY);
-    } else if (is_top && sf_log_jumped_away(walker->log)) {
+    } else if (is_top && sf_log_faulted_on_fetch(walker->log)) {
         *rule = sf_entry_rule(walker->arch);
     }
     uint64_t inside = is_top ? pc : pc - 1;
@@ -188,7 +189,8 @@ static bool step(const struct sf_log_walker *walker, const struct sf_rule *rule,
     return true;
 }
 
-/* The JVM follows frame pointers. If it missed the walk's last frame, it may have missed more. */
+/* The JVM follows frame pointers. If it missed the walk's last frame, it may have missed more, so a
+ * gap goes before its remaining frames. */
 static bool needs_gap(const struct sf_stack *reported, const struct sf_stack *walked)
 {
     size_t next = 0;
@@ -220,7 +222,7 @@ static bool end_walk(const struct sf_log_walker *walker, struct sf_fault fault,
 bool sf_log_walk(const struct sf_log_walker *walker, struct sf_stack *stack)
 {
     const struct sf_log_thread *thread = &walker->log->threads[0];
-    struct sf_registers registers = thread->facts.thread.registers;
+    struct sf_registers registers = thread->info.thread.registers;
     struct sf_unexported facts;
     /* The slots that are used here are the same in every release. */
     sf_unexported_init(&facts, walker->arch->id, 0);
@@ -241,7 +243,7 @@ bool sf_log_walk(const struct sf_log_walker *walker, struct sf_stack *stack)
         frame.frame.sp = registers.value[walker->arch->sp];
         frame.frame.found_by = (uint8_t)found_by;
         name_interpreted(walker, &registers, &facts.interpreter, &frame);
-        found_by = decide(walker, &frame, &facts.interpreter, &rule);
+        found_by = find_rule(walker, &frame, &facts.interpreter, &rule);
         if (!sf_code_map_add_frames(&walker->log->code, frame, stack))
             return false;
         if (!step(walker, &rule, &registers, &fault))

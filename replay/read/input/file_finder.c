@@ -56,7 +56,7 @@ const char *sf_file_option(const struct sf_file_finder *finder, const char *path
     return is_in_home(finder, path) ? "--java-home" : "--sysroot";
 }
 
-struct place {
+struct candidate_path {
     const char *folder;
     const char *middle;
     const char *rest;
@@ -65,24 +65,24 @@ struct place {
 bool sf_file_candidate(const struct sf_file_finder *finder, const char *path, unsigned attempt,
                        char out[PATH_MAX])
 {
-    struct place places[4];
+    struct candidate_path places[4];
     unsigned count = 0;
     const char *home = finder->options->java_home;
     if (home && is_in_home(finder, path)) {
         /* Either side may be a JDK 8 or only its JRE. */
         const char *rest = path + finder->old_home_length;
         bool in_jre = strncmp(rest, "/jre/", strlen("/jre/")) == 0;
-        places[count++] = (struct place){home, "", rest};
-        places[count++] = in_jre ? (struct place){home, "", rest + strlen("/jre")}
-                                 : (struct place){home, "/jre", rest};
+        places[count++] = (struct candidate_path){home, "", rest};
+        places[count++] = in_jre ? (struct candidate_path){home, "", rest + strlen("/jre")}
+                                 : (struct candidate_path){home, "/jre", rest};
     }
     if (finder->options->sysroot)
-        places[count++] = (struct place){finder->options->sysroot, "", path};
-    places[count++] = (struct place){"", "", path};
+        places[count++] = (struct candidate_path){finder->options->sysroot, "", path};
+    places[count++] = (struct candidate_path){"", "", path};
     if (attempt >= count)
         return false;
 
-    const struct place *place = &places[attempt];
+    const struct candidate_path *place = &places[attempt];
     int length = snprintf(out, PATH_MAX, "%s%s%.*s", place->folder, place->middle,
                           (int)sf_mapping_path_length(place->rest), place->rest);
     if (length < 0 || length >= PATH_MAX)

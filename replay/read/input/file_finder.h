@@ -27,7 +27,8 @@ bool sf_file_candidate(const struct sf_file_finder *finder, const char *path, un
 /* The option with which a user can supply `path`. */
 const char *sf_file_option(const struct sf_file_finder *finder, const char *path);
 
-/* Notes about a file. They take its path and, except for the last, the cost and the option. */
+/* Formats of notes about a file. They take its path and, except for the last, what is lost without
+ * it and the option that supplies it. */
 #define SF_NOTE_MISSING "%s is missing: %s (see %s)"
 #define SF_NOTE_DIFFERENT "%s is not the file that the JVM had, and is not used: %s (see %s)"
 #define SF_NOTE_UNCHECKED "%s is used unchecked: the input holds nothing to compare it with"

@@ -1,7 +1,6 @@
-/* Whatever holds stacks: a pack, a core file, an hs_err log or a running process.
- *
- * A reader puts a struct sf_input first in its own struct and fills it in. Strings are NULL where
- * unknown, last as long as the input, and need no cleaning: the output formats do that. */
+/* An input is a source of stacks: a pack, a core file, an hs_err log or a running process. A reader
+ * puts a struct sf_input first in its own struct and fills it in. Strings are NULL where unknown,
+ * and are valid as long as the input. They are raw: the output formats escape them. */
 #ifndef SF_REPLAY_READ_INPUT_INPUT_H
 #define SF_REPLAY_READ_INPUT_INPUT_H
 
@@ -50,9 +49,10 @@ struct sf_input_thread {
     const char *label;     /* why a pack holds it, or which virtual thread it is or carries */
     uint64_t continuation; /* of an unmounted thread */
     bool crashed;
-    bool unmounted;                  /* a virtual thread whose frames are all in the heap */
-    const struct sf_stack *stored;   /* a walk that cannot be made again; or NULL */
-    const struct sf_stack *reported; /* the frames that the JVM printed, and their end; or NULL */
+    bool unmounted; /* a virtual thread whose frames are all in the heap */
+    const struct sf_stack
+        *stored; /* frames stored in a pack, without the memory to walk them again; or NULL */
+    const struct sf_stack *reported; /* the frames that the hs_err log lists; or NULL */
 };
 
 struct sf_input;
@@ -62,9 +62,9 @@ struct sf_input_ops {
      * call, and the target's memory is valid for that thread until then. */
     const struct sf_input_thread *(*thread)(struct sf_input *input, size_t index);
 
-    /* NULL where sf_walk() serves. An input that lacks the JVM's structures walks as far as it can
-     * by itself: it appends frames of SF_ORIGIN_WALKED, perhaps none, and sets the stack's end. The
-     * caller merges in the reported frames. False if memory ran out. */
+    /* NULL if sf_walk() can walk this input. An hs_err log lacks the JVM's structures, so its
+     * reader has its own walk: that appends frames of SF_ORIGIN_WALKED, perhaps none, and sets the
+     * stack's end. The caller merges in the reported frames. False if memory ran out. */
     bool (*walk)(struct sf_input *input, const struct sf_input_thread *thread,
                  struct sf_stack *stack);
 
@@ -75,7 +75,7 @@ struct sf_input_ops {
 struct sf_input {
     const struct sf_input_ops *ops;
     bool numbered;                  /* its threads are snapshots, known by their index */
-    bool native_only;               /* the walker lacks the JVM's structures */
+    bool native_only;               /* VMStructs are unreadable, so no Java frames */
     bool cut_off;                   /* the file ends early; a note says so */
     const char *kind;               /* "pack", "core", "hs_err" or "process" */
     const struct sf_target *target; /* may be NULL if there is an ops->walk */
@@ -83,7 +83,7 @@ struct sf_input {
     size_t thread_count;
     struct sf_vm_summary vm;
     const struct sf_crash *crash; /* or NULL */
-    SF_ARRAY(char *) notes;       /* what is missing from the input, and what that costs */
+    SF_ARRAY(char *) notes;       /* for the user: what the input lacks, and the effect */
 };
 
 /* Adds a note: one line with no full stop. False if memory ran out. */

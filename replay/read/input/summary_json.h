@@ -1,5 +1,5 @@
-/* An input's summaries as JSON objects, both for `walk --json` and inside an extracted pack.
- * What is read back points into the object. */
+/* The JVM's version, the crash and a thread's state as JSON, both for `walk --json` and inside an
+ * extracted pack. Strings that are read back point into the JSON object. */
 #ifndef SF_REPLAY_READ_INPUT_SUMMARY_JSON_H
 #define SF_REPLAY_READ_INPUT_SUMMARY_JSON_H
 

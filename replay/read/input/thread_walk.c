@@ -37,8 +37,8 @@ static bool copy(const struct sf_stack *from, struct sf_stack *to)
     return true;
 }
 
-bool sf_input_walk_alone(struct sf_input *input, const struct sf_input_thread *thread,
-                         struct sf_stack *stack)
+bool sf_input_walk_unmerged(struct sf_input *input, const struct sf_input_thread *thread,
+                            struct sf_stack *stack)
 {
     if (thread->stored)
         return copy(thread->stored, stack);
@@ -49,6 +49,6 @@ bool sf_input_walk_alone(struct sf_input *input, const struct sf_input_thread *t
 bool sf_input_walk(struct sf_input *input, const struct sf_input_thread *thread,
                    struct sf_stack *stack)
 {
-    return sf_input_walk_alone(input, thread, stack) &&
+    return sf_input_walk_unmerged(input, thread, stack) &&
            (!thread->reported || sf_stack_merge(stack, thread->reported));
 }

@@ -3,13 +3,13 @@
 
 #include "replay/read/input/input.h"
 
-/* Walks the current thread into an empty stack, and merges in what the JVM reported.
+/* Walks the current thread into an empty stack, and merges in the frames that an hs_err log lists.
  * False if memory ran out. */
 bool sf_input_walk(struct sf_input *input, const struct sf_input_thread *thread,
                    struct sf_stack *stack);
 
-/* The same with no merge. */
-bool sf_input_walk_alone(struct sf_input *input, const struct sf_input_thread *thread,
-                         struct sf_stack *stack);
+/* The same, without the log's frames. */
+bool sf_input_walk_unmerged(struct sf_input *input, const struct sf_input_thread *thread,
+                            struct sf_stack *stack);
 
 #endif

@@ -66,7 +66,7 @@ static struct sf_json details_of(struct sf_input *input, const struct sf_input_t
         sf_json_add(&json, "reported", sf_stack_to_json(thread->reported));
     if (!can_capture(input) || thread->stored || thread->unmounted) {
         struct sf_stack stack = {0};
-        json.failed |= !sf_input_walk_alone(input, thread, &stack);
+        json.failed |= !sf_input_walk_unmerged(input, thread, &stack);
         sf_json_add(&json, "walked", sf_stack_to_json(&stack));
         sf_stack_deinit(&stack);
     }

@@ -21,7 +21,7 @@ struct pack_input {
     struct sf_stack reported;
 };
 
-static const struct sf_stack *recall(json_object *object, struct sf_stack *stack)
+static const struct sf_stack *load_stored_stack(json_object *object, struct sf_stack *stack)
 {
     sf_stack_deinit(stack);
     if (!sf_stack_from_json(object, stack))
@@ -47,9 +47,9 @@ static const struct sf_input_thread *switch_to(struct sf_input *input, size_t in
     json_object *stored = json_object_object_get(self->details, "walked");
     json_object *reported = json_object_object_get(self->details, "reported");
     if (stored || !input->walker)
-        self->thread.stored = recall(stored, &self->stored);
+        self->thread.stored = load_stored_stack(stored, &self->stored);
     if (reported)
-        self->thread.reported = recall(reported, &self->reported);
+        self->thread.reported = load_stored_stack(reported, &self->reported);
     return &self->thread;
 }
 

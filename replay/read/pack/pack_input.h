@@ -1,3 +1,4 @@
+/* A pack as an input, with each snapshot as one thread. */
 #ifndef SF_REPLAY_READ_PACK_PACK_INPUT_H
 #define SF_REPLAY_READ_PACK_PACK_INPUT_H
 

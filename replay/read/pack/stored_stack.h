@@ -1,4 +1,5 @@
-/* Frames that cannot be walked again, such as those of a log, as JSON in a snapshot's details. */
+/* Stores named frames as JSON in a snapshot's details, for stacks whose memory a pack cannot hold,
+ * such as those of an hs_err log. */
 #ifndef SF_REPLAY_READ_PACK_STORED_STACK_H
 #define SF_REPLAY_READ_PACK_STORED_STACK_H
 

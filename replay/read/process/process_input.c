@@ -44,14 +44,14 @@ static bool add_threads(struct process_input *self)
 {
     for (size_t i = 0; i < self->tracer.tracees.count; i++) {
         const struct sf_tracee *tracee = &self->tracer.tracees.items[i];
-        if (tracee->hold == SF_HOLD_GONE)
+        if (tracee->state == SF_TRACEE_GONE)
             continue;
         struct sf_input_thread thread = {
             .thread.registers = sf_tracee_registers(&self->tracer, tracee),
             .tid = (uint64_t)tracee->tid,
         };
         if (!sf_array_push(&self->jvm.threads, thread) ||
-            (tracee->hold == SF_HOLD_ASKED &&
+            (tracee->state == SF_TRACEE_STOPPING &&
              !sf_input_note(&self->jvm.input,
                             "thread %d did not stop, so only its pc and sp are known",
                             (int)tracee->tid)))
@@ -68,12 +68,12 @@ static bool add_kernel_names(struct process_input *self)
         if (thread->name)
             continue;
         sf_tracee_name(&self->tracer, (pid_t)thread->tid, name, sizeof name);
-        thread->name = sf_stopped_jvm_keep(&self->jvm, name);
+        thread->name = sf_stopped_jvm_copy_text(&self->jvm, name);
     }
     return !self->jvm.out_of_memory;
 }
 
-/* Modules are converted before the JVM is held, which keeps its pause short. */
+/* Symbols and unwind rules are loaded before the JVM is stopped, which keeps its pause short. */
 static bool load(struct process_input *self, pid_t pid, const struct sf_input_options *options,
                  struct sf_error *error)
 {
@@ -87,16 +87,16 @@ static bool load(struct process_input *self, pid_t pid, const struct sf_input_op
     jvm->input.vm.os = "linux";
     jvm->target.arch = SF_HOST_ARCH;
     jvm->target.memory = sf_process_memory_view(self->memory);
-    if (!sf_stopped_jvm_attach(jvm))
+    if (!sf_stopped_jvm_create_walker(jvm))
         return sf_fail_no_memory(error);
 
-    if (!sf_tracer_hold(&self->tracer, pid, error) || !load_modules(jvm, pid, error))
+    if (!sf_tracer_stop_all(&self->tracer, pid, error) || !load_modules(jvm, pid, error))
         return false;
-    sf_process_memory_forget(self->memory);
+    sf_process_memory_invalidate(self->memory);
     bool loaded =
         add_threads(self) && sf_identify_threads(jvm) && sf_name_remaining_threads(jvm) &&
         add_kernel_names(self) &&
-        (!jvm->has_failing_thread || sf_stopped_jvm_blame(jvm, jvm->failing_thread, NULL)) &&
+        (!jvm->has_failing_thread || sf_stopped_jvm_mark_crashed(jvm, jvm->failing_thread, NULL)) &&
         (!options->virtual_threads || sf_add_virtual_threads(jvm));
     jvm->input.thread_count = jvm->threads.count;
     return loaded || sf_fail_no_memory(error);
@@ -105,7 +105,7 @@ static bool load(struct process_input *self, pid_t pid, const struct sf_input_op
 static void close_process(struct sf_input *input)
 {
     struct process_input *self = (struct process_input *)input;
-    sf_tracer_release(&self->tracer);
+    sf_tracer_resume_all(&self->tracer);
     sf_process_memory_destroy(self->memory);
     sf_stopped_jvm_deinit(&self->jvm);
     free(self);

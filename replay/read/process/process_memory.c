@@ -30,7 +30,7 @@ struct sf_memory sf_process_memory_view(struct sf_process_memory *memory)
     return sf_page_cache_view(&memory->cache);
 }
 
-void sf_process_memory_forget(struct sf_process_memory *memory)
+void sf_process_memory_invalidate(struct sf_process_memory *memory)
 {
-    sf_page_cache_forget(&memory->cache);
+    sf_page_cache_invalidate(&memory->cache);
 }

@@ -16,6 +16,6 @@ struct sf_memory sf_process_memory_view(struct sf_process_memory *memory);
 
 /* Drops the cache, in constant time. Call it whenever the process may have changed what you read.
  */
-void sf_process_memory_forget(struct sf_process_memory *memory);
+void sf_process_memory_invalidate(struct sf_process_memory *memory);
 
 #endif

@@ -14,9 +14,10 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-/* A thread that is not yet held may start another, so the list is read until it stays the same. */
+/* A thread that still runs may start another, so the list of threads is read until it stays the
+ * same. */
 #define MAX_ROUNDS 16
-#define PATIENCE_SECONDS 1
+#define TIMEOUT_SECONDS 1
 
 static void read_task_file(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
 {
@@ -76,14 +77,14 @@ static bool seize_new_threads(struct sf_tracer *tracer, struct sf_error *error)
 static void poll_tracee(struct sf_tracee *tracee)
 {
     siginfo_t info = {0};
-    if (tracee->hold != SF_HOLD_ASKED)
+    if (tracee->state != SF_TRACEE_STOPPING)
         return;
     if (waitid(P_PID, (id_t)tracee->tid, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) !=
         0)
-        tracee->hold = SF_HOLD_GONE;
+        tracee->state = SF_TRACEE_GONE;
     else if (info.si_pid != 0)
-        tracee->hold = info.si_code == CLD_TRAPPED ? SF_HOLD_STOPPED : SF_HOLD_GONE;
-    if (tracee->hold == SF_HOLD_STOPPED && info.si_status >> 8 != PTRACE_EVENT_STOP)
+        tracee->state = info.si_code == CLD_TRAPPED ? SF_TRACEE_STOPPED : SF_TRACEE_GONE;
+    if (tracee->state == SF_TRACEE_STOPPED && info.si_status >> 8 != PTRACE_EVENT_STOP)
         tracee->signal = info.si_status;
 }
 
@@ -93,21 +94,21 @@ static void await_stops(struct sf_tracer *tracer, size_t first)
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
-    struct timespec patience = {PATIENCE_SECONDS, 0};
+    struct timespec timeout = {TIMEOUT_SECONDS, 0};
     for (size_t i = first; i < tracer->tracees.count; i++) {
         struct sf_tracee *tracee = &tracer->tracees.items[i];
-        for (poll_tracee(tracee); tracee->hold == SF_HOLD_ASKED; poll_tracee(tracee)) {
-            if (sigtimedwait(&child, NULL, &patience) < 0) {
-                patience.tv_sec = 0;
+        for (poll_tracee(tracee); tracee->state == SF_TRACEE_STOPPING; poll_tracee(tracee)) {
+            if (sigtimedwait(&child, NULL, &timeout) < 0) {
+                timeout.tv_sec = 0;
                 break;
             }
         }
     }
 }
 
-bool sf_tracer_hold(struct sf_tracer *tracer, pid_t pid, struct sf_error *error)
+bool sf_tracer_stop_all(struct sf_tracer *tracer, pid_t pid, struct sf_error *error)
 {
-    /* Ctrl-Z must wait too: the threads would stay held for as long as this process is stopped. */
+    /* Block Ctrl-Z too: the JVM would stay stopped for as long as this process is suspended. */
     sigset_t blocked;
     sigemptyset(&blocked);
     sigaddset(&blocked, SIGCHLD);
@@ -126,12 +127,12 @@ bool sf_tracer_hold(struct sf_tracer *tracer, pid_t pid, struct sf_error *error)
     return true;
 }
 
-void sf_tracer_release(struct sf_tracer *tracer)
+void sf_tracer_resume_all(struct sf_tracer *tracer)
 {
     for (size_t i = 0; i < tracer->tracees.count; i++) {
         struct sf_tracee *tracee = &tracer->tracees.items[i];
         poll_tracee(tracee);
-        if (tracee->hold == SF_HOLD_STOPPED)
+        if (tracee->state == SF_TRACEE_STOPPED)
             ptrace(PTRACE_DETACH, tracee->tid, NULL, (void *)(intptr_t)tracee->signal);
     }
     if (tracer->pid)

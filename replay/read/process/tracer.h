@@ -1,7 +1,5 @@
-/* Holds the threads of another process still.
- *
- * It uses PTRACE_SEIZE and sends no signal, so the kernel lets every thread go on if this process
- * dies, however it dies. */
+/* Stops the threads of another process with ptrace. It uses PTRACE_SEIZE and sends no signal, so
+ * the kernel resumes every thread if this process dies, however it dies. */
 #ifndef SF_REPLAY_READ_PROCESS_TRACER_H
 #define SF_REPLAY_READ_PROCESS_TRACER_H
 
@@ -13,16 +11,16 @@
 
 #define SF_TRACING_ADVICE "that takes root, or the same user and kernel.yama.ptrace_scope = 0"
 
-enum sf_hold {
-    SF_HOLD_ASKED, /* it has not stopped, as in an uninterruptible sleep */
-    SF_HOLD_STOPPED,
-    SF_HOLD_GONE,
+enum sf_tracee_state {
+    SF_TRACEE_STOPPING, /* not yet stopped, perhaps in an uninterruptible sleep */
+    SF_TRACEE_STOPPED,
+    SF_TRACEE_GONE,
 };
 
 struct sf_tracee {
     pid_t tid;
-    enum sf_hold hold;
-    int signal; /* which it was about to take when it stopped; or 0 */
+    enum sf_tracee_state state;
+    int signal; /* that was being delivered when it stopped; or 0 */
 };
 
 /* Zero-initialise to start. */
@@ -33,9 +31,9 @@ struct sf_tracer {
     sigset_t old_mask;
 };
 
-/* Call sf_tracer_release() even after a failure. */
-bool sf_tracer_hold(struct sf_tracer *tracer, pid_t pid, struct sf_error *error);
-void sf_tracer_release(struct sf_tracer *tracer);
+/* Call sf_tracer_resume_all() even after a failure. */
+bool sf_tracer_stop_all(struct sf_tracer *tracer, pid_t pid, struct sf_error *error);
+void sf_tracer_resume_all(struct sf_tracer *tracer);
 
 /* For a thread that has not stopped, only the pc and sp, or nothing. */
 struct sf_registers sf_tracee_registers(const struct sf_tracer *tracer,

@@ -17,7 +17,8 @@ char *sf_frame_name(const struct sf_frame *frame, const struct sf_description *n
 char *sf_frame_text(const struct sf_frame *frame, const struct sf_description *names, char *out,
                     size_t size);
 
-/* What runs the frame, in at most SF_FRAME_LABEL_WIDTH columns: "interpreted", "C2 osr", "stub". */
+/* The frame's kind or compiler, in at most SF_FRAME_LABEL_WIDTH columns: "interpreted", "C2 osr",
+ * "stub". */
 #define SF_FRAME_LABEL_WIDTH 11
 const char *sf_frame_label(const struct sf_frame *frame);
 

@@ -12,7 +12,8 @@ struct sf_listing {
     size_t count;
 };
 
-/* Lists what comes before the pc only if decoding from the routine's start arrives at it. */
+/* Instructions before the pc are listed only if decoding from the start of the function or blob
+ * lands exactly on the pc. */
 void sf_list_code(struct sf_walker *walker, uint64_t pc, struct sf_listing *listing);
 
 #endif

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The JVM leaves frames out: its own error handler, and any that keep no frame pointer. A reported
- * frame is looked for among this many walked ones. */
+/* An hs_err log omits frames: those of the error handler, and any without a frame pointer. So each
+ * reported frame is looked for among this many walked ones. */
 #define LOOKAHEAD 256
 
 struct merge {
@@ -15,7 +15,7 @@ struct merge {
     size_t next_walked;
     size_t next_reported;
     struct sf_stack result;
-    char disagreement[SF_FRAME_TEXT_SIZE]; /* waiting for the next frame */
+    char disagreement[SF_FRAME_TEXT_SIZE]; /* to be attached to the next frame */
 };
 
 static bool same_name(const struct sf_stack_frame *a, const struct sf_stack_frame *b)
@@ -63,7 +63,7 @@ static bool find_walked(const struct merge *merge, const struct sf_stack_frame *
     return false;
 }
 
-static void disagree(struct merge *merge, const struct sf_stack_frame *reported)
+static void note_disagreement(struct merge *merge, const struct sf_stack_frame *reported)
 {
     char text[SF_FRAME_TEXT_SIZE];
     size_t length = strlen(merge->disagreement);
@@ -79,11 +79,11 @@ static bool emit(struct merge *merge, struct sf_stack_frame frame)
     if (frame.frame.kind == SF_FRAME_GAP && result->frames.count > 0 &&
         result->frames.items[result->frames.count - 1].frame.kind == SF_FRAME_GAP)
         result->frames.count--;
-    bool carries = merge->disagreement[0] && frame.frame.kind != SF_FRAME_GAP;
-    if (carries)
+    bool gets_disagreement = merge->disagreement[0] && frame.frame.kind != SF_FRAME_GAP;
+    if (gets_disagreement)
         frame.disagreement = merge->disagreement;
     bool added = sf_stack_add(result, &frame);
-    if (carries)
+    if (gets_disagreement)
         merge->disagreement[0] = '\0';
     return added;
 }
@@ -106,7 +106,7 @@ static bool emit_unmatched(struct merge *merge, size_t walked_end, size_t report
     for (size_t i = merge->next_walked; i < walked_end; i++)
         has_gap |= frames[i].frame.kind == SF_FRAME_GAP;
     while (!has_gap && merge->next_reported < reported_end)
-        disagree(merge, &merge->reported->frames.items[merge->next_reported++]);
+        note_disagreement(merge, &merge->reported->frames.items[merge->next_reported++]);
 
     while (merge->next_walked < walked_end) {
         const struct sf_stack_frame *frame = &frames[merge->next_walked++];
@@ -135,7 +135,7 @@ static bool emit_match(struct merge *merge)
         frame.frame.bci = reported->frame.bci;
     else if (frame.frame.kind == SF_FRAME_INTERPRETED && reported->frame.bci != SF_NO_BCI &&
              frame.frame.bci != reported->frame.bci)
-        disagree(merge, reported);
+        note_disagreement(merge, reported);
     return emit(merge, frame);
 }
 
@@ -156,7 +156,7 @@ static bool merge_tails(struct merge *merge)
         return false;
     if (!merge->disagreement[0] || result->frames.count == 0)
         return true;
-    /* The JVM went on below the root. */
+    /* The log lists frames beyond the root. Attach them to the last frame as a disagreement. */
     return emit(merge, result->frames.items[--result->frames.count]);
 }
 

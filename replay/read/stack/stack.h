@@ -8,10 +8,10 @@
 /* A thread with more frames ends as "too_deep". */
 #define SF_MAX_FRAMES (1 << 22)
 
-/* Who says that a frame is there. A frame that both found has both bits. */
+/* Where a frame comes from. A frame that both found has both bits. */
 enum sf_origin {
     SF_ORIGIN_WALKED = 1 << 0,
-    SF_ORIGIN_REPORTED = 1 << 1, /* by the JVM, in its log */
+    SF_ORIGIN_REPORTED = 1 << 1, /* listed in the JVM's hs_err log */
 };
 
 /* What is unknown is 0, "" or SF_NO_BCI. frame.found_by and frame.place count only if walked. */
@@ -24,7 +24,7 @@ struct sf_stack_frame {
 
 struct sf_stack {
     SF_ARRAY(struct sf_stack_frame) frames; /* innermost first */
-    const char *end;      /* sf_end_name(), or another lasting string in the same style */
+    const char *end;      /* sf_end_name(), or a like string that outlives the stack */
     uint64_t end_address; /* or 0 */
     SF_ARRAY(char *) strings;
 };

@@ -55,7 +55,7 @@ static void describe_signal(struct sf_stopped_jvm *jvm, const struct sf_signal_i
 {
     char name[32];
     snprintf(name, sizeof name, "SIG%s", sigabbrev_np(info->number));
-    jvm->crash.signal = sf_stopped_jvm_keep(jvm, name);
+    jvm->crash.signal = sf_stopped_jvm_copy_text(jvm, name);
     jvm->crash.code = code_name(info);
     /* A signal that was sent, or a general protection fault, has no address. */
     jvm->crash.has_address = is_fault(info->number) && info->code > 0 && info->code != SI_KERNEL;
@@ -98,7 +98,7 @@ static bool is_trampoline(const struct sf_stopped_jvm *jvm, const struct sf_stac
     return rule && rule->kind == SF_RULE_SIGNAL;
 }
 
-/* The outermost one, since the error handler may crash in its turn. */
+/* Describes the outermost fatal signal on the stack: the error handler may itself have crashed. */
 static bool describe_handled_signal(struct sf_stopped_jvm *jvm, const struct sf_stack *stack)
 {
     const struct sf_target *target = &jvm->target;
@@ -121,7 +121,8 @@ static bool describe_handled_signal(struct sf_stopped_jvm *jvm, const struct sf_
     return false;
 }
 
-/* On macOS the frames do not say where the siginfo_t is, so this shows the place alone. */
+/* On macOS the siginfo_t cannot be found from the frames, so this describes only the interrupted
+ * pc. */
 static void describe_interruption(struct sf_stopped_jvm *jvm, const struct sf_stack *stack)
 {
     for (size_t i = stack->frames.count; i-- > 1;) {
@@ -132,8 +133,8 @@ static void describe_interruption(struct sf_stopped_jvm *jvm, const struct sf_st
     }
 }
 
-bool sf_stopped_jvm_blame(struct sf_stopped_jvm *jvm, size_t index,
-                          const struct sf_signal_info *last)
+bool sf_stopped_jvm_mark_crashed(struct sf_stopped_jvm *jvm, size_t index,
+                                 const struct sf_signal_info *last)
 {
     struct sf_input_thread *threads = jvm->threads.items;
     threads[0].crashed = false;
@@ -157,7 +158,7 @@ bool sf_stopped_jvm_blame(struct sf_stopped_jvm *jvm, size_t index,
     return walked && !jvm->out_of_memory;
 }
 
-bool sf_blame_aborting_thread(struct sf_stopped_jvm *jvm)
+bool sf_mark_aborting_thread_crashed(struct sf_stopped_jvm *jvm)
 {
     for (size_t i = 0; i < jvm->threads.count; i++) {
         struct sf_stack stack = {0};
@@ -168,7 +169,7 @@ bool sf_blame_aborting_thread(struct sf_stopped_jvm *jvm)
                       strcmp(stack.frames.items[at].names.name, "abort") == 0;
         sf_stack_deinit(&stack);
         if (!walked || aborts)
-            return walked && sf_stopped_jvm_blame(jvm, i, NULL);
+            return walked && sf_stopped_jvm_mark_crashed(jvm, i, NULL);
     }
     return true;
 }

@@ -1,3 +1,4 @@
+/* Finds the thread that crashed, with its signal and the faulting instruction. */
 #ifndef SF_REPLAY_READ_STOPPED_CRASH_H
 #define SF_REPLAY_READ_STOPPED_CRASH_H
 
@@ -14,13 +15,13 @@ struct sf_signal_info {
 /* Whether the signal ends a process with a core dump. */
 bool sf_signal_is_fatal(int number);
 
-/* Marks thread `index` as crashed, moves it to the front and fills in the crash summary. HotSpot
- * ends a crash with abort(), so a signal that the thread is still handling counts before `last`,
- * the one that ended the process (which may be NULL). False if memory ran out. */
-bool sf_stopped_jvm_blame(struct sf_stopped_jvm *jvm, size_t index,
-                          const struct sf_signal_info *last);
+/* Marks thread `index` as crashed, moves it to the front and fills in the crash summary. HotSpot's
+ * error handler ends in abort(), so a signal that the thread is still handling is preferred to
+ * `last`, the one that killed the process (which may be NULL). False if memory ran out. */
+bool sf_stopped_jvm_mark_crashed(struct sf_stopped_jvm *jvm, size_t index,
+                                 const struct sf_signal_info *last);
 
-/* For a core that names no signal: blames the thread that is in abort(), if there is one. */
-bool sf_blame_aborting_thread(struct sf_stopped_jvm *jvm);
+/* For a core that names no signal: marks the thread that is in abort(), if there is one. */
+bool sf_mark_aborting_thread_crashed(struct sf_stopped_jvm *jvm);
 
 #endif

@@ -53,7 +53,8 @@ static bool list_java_threads(struct identification *work)
     return true;
 }
 
-/* By its stack first: seen from outside a container, a thread has another id than the JVM knows. */
+/* Matches by sp first, and by tid only then: outside a container, a thread's id differs from the
+ * one that the JVM knows. */
 static const struct sf_java_thread *find_java_thread(const struct identification *work,
                                                      const struct sf_input_thread *thread)
 {
@@ -95,7 +96,7 @@ static void describe_java_thread(struct identification *work, const struct sf_ja
     uint64_t object = sf_member_object(work->vm, java->address, "JavaThread::_threadObj");
     sf_thread_object_name(&work->objects, object, name);
     if (name[0])
-        thread->name = sf_stopped_jvm_keep(work->jvm, name);
+        thread->name = sf_stopped_jvm_copy_text(work->jvm, name);
     thread->state = sf_thread_object_state(&work->objects, object);
 
     uint64_t mounted = sf_member_object(work->vm, java->address, "JavaThread::_vthread");
@@ -104,7 +105,7 @@ static void describe_java_thread(struct identification *work, const struct sf_ja
         sf_thread_object_name(&work->objects, mounted, name);
         snprintf(label, sizeof label, "carrying virtual thread #%" PRIu64 "%s%s",
                  sf_thread_object_id(&work->objects, mounted), name[0] ? " " : "", name);
-        thread->label = sf_stopped_jvm_keep(work->jvm, label);
+        thread->label = sf_stopped_jvm_copy_text(work->jvm, label);
     }
 }
 
@@ -131,17 +132,17 @@ static bool describe_vm_thread(struct identification *work, uint64_t candidate, 
     if (!thread->tid)
         thread->tid = tid;
 
-    /* A few threads are no NamedThread, and have something else in that place. */
+    /* A few threads are not NamedThreads, and have other data at that offset. */
     char name[64];
     uint64_t address = 0;
     if (sf_read_word(&vm->memory, candidate + name_field->value, &address) &&
         sf_read_string(&vm->memory, address, name, sizeof name) && name[0] &&
         sf_text_plain_length(name) == strlen(name))
-        thread->name = sf_stopped_jvm_keep(work->jvm, name);
+        thread->name = sf_stopped_jvm_copy_text(work->jvm, name);
     return true;
 }
 
-/* The JVM exports no list of its other threads, but each one's stack points to its Thread. */
+/* VMStructs has no list of non-Java threads, but each one's stack holds a pointer to its Thread. */
 static uint64_t find_vm_thread(struct identification *work, struct sf_input_thread *thread)
 {
     uint64_t sp = sf_thread_sp(&work->jvm->target, &thread->thread);

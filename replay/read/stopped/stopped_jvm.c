@@ -27,7 +27,7 @@ void sf_stopped_jvm_deinit(struct sf_stopped_jvm *jvm)
     sf_module_list_destroy(jvm->modules);
 }
 
-const char *sf_stopped_jvm_keep(struct sf_stopped_jvm *jvm, const char *text)
+const char *sf_stopped_jvm_copy_text(struct sf_stopped_jvm *jvm, const char *text)
 {
     if (!*text)
         return NULL;
@@ -39,7 +39,7 @@ const char *sf_stopped_jvm_keep(struct sf_stopped_jvm *jvm, const char *text)
     return NULL;
 }
 
-bool sf_stopped_jvm_attach(struct sf_stopped_jvm *jvm)
+bool sf_stopped_jvm_create_walker(struct sf_stopped_jvm *jvm)
 {
     struct sf_input *input = &jvm->input;
     struct sf_error error;

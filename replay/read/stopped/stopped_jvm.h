@@ -1,4 +1,4 @@
-/* A JVM whose threads all stand still: what a core file and a held process have in common. */
+/* What the readers of a core file and of a ptrace-stopped process share. */
 #ifndef SF_REPLAY_READ_STOPPED_STOPPED_JVM_H
 #define SF_REPLAY_READ_STOPPED_STOPPED_JVM_H
 
@@ -24,11 +24,11 @@ bool sf_stopped_jvm_init(struct sf_stopped_jvm *jvm, const char *kind,
 void sf_stopped_jvm_deinit(struct sf_stopped_jvm *jvm);
 
 /* A copy that lasts as long as the input. NULL for "", and if memory ran out. */
-const char *sf_stopped_jvm_keep(struct sf_stopped_jvm *jvm, const char *text);
+const char *sf_stopped_jvm_copy_text(struct sf_stopped_jvm *jvm, const char *text);
 
-/* Creates the walker, once the modules are listed. Where the JVM's structures cannot be read, it
- * adds a note and settles for native frames. False if memory ran out. */
-bool sf_stopped_jvm_attach(struct sf_stopped_jvm *jvm);
+/* Call it once the modules are listed. If VMStructs cannot be read, it adds a note, and the walker
+ * gives only native frames. False if memory ran out. */
+bool sf_stopped_jvm_create_walker(struct sf_stopped_jvm *jvm);
 
 bool sf_stopped_jvm_find(const struct sf_stopped_jvm *jvm, uint64_t tid, size_t *index);
 

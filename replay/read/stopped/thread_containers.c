@@ -13,18 +13,18 @@
 #define CONTAINERS "jdk/internal/vm/ThreadContainers"
 #define MAP "java/util/concurrent/ConcurrentHashMap"
 
-struct field {
+struct java_field {
     const char *holder;
     const char *name;
 };
 
-static const struct field roots[] = {
+static const struct java_field roots[] = {
     {CONTAINERS, "CONTAINER_REGISTRY"},
     {CONTAINERS "$RootContainer$TrackingRootContainer", "VTHREADS"},
 };
 
 /* The only references that are followed, from those roots and from each platform thread. */
-static const struct field links[] = {
+static const struct java_field links[] = {
     {"java/lang/ref/Reference", "referent"},
     {"java/util/concurrent/ThreadPerTaskExecutor", "threads"},
     {"jdk/internal/vm/SharedThreadContainer", "virtualThreads"},
@@ -40,72 +40,73 @@ static const struct field links[] = {
     {MAP "$TreeBin", "first"},
 };
 
-struct shape {
+/* For one Klass: the offsets of the links that its instances have. */
+struct class_links {
     uint32_t offsets[SF_COUNT_OF(links)]; /* 0 for a link that the class lacks */
     bool is_table;
     bool is_virtual_thread;
 };
 
-struct search {
+struct container_search {
     const struct sf_vm *vm;
     struct sf_virtual_thread_list *list;
     SF_ARRAY(uint64_t) pending;
     struct sf_map seen;
-    SF_ARRAY(struct shape) shapes;
-    struct sf_map shape_by_class;
+    SF_ARRAY(struct class_links) classes;
+    struct sf_map index_by_klass;
     size_t references;
 };
 
-static bool meet(struct search *search, uint64_t object)
+static bool enqueue(struct container_search *search, uint64_t object)
 {
     return !object || sf_map_find(&search->seen, object) ||
            (sf_map_put(&search->seen, object, 0) && sf_array_push(&search->pending, object));
 }
 
-static bool follow(struct search *search, uint64_t address)
+static bool follow(struct container_search *search, uint64_t address)
 {
     uint64_t object = 0;
     if (++search->references <= MAX_REFERENCES && sf_heap_reference(search->vm, address, &object))
-        return meet(search, object);
+        return enqueue(search, object);
     search->list->some_unreadable = true;
     return true;
 }
 
 /* NULL if memory ran out. */
-static const struct shape *shape_of(struct search *search, uint64_t klass)
+static const struct class_links *links_of_class(struct container_search *search, uint64_t klass)
 {
     const struct sf_vm *vm = search->vm;
-    const uint64_t *index = sf_map_find(&search->shape_by_class, klass);
+    const uint64_t *index = sf_map_find(&search->index_by_klass, klass);
     if (index)
-        return &search->shapes.items[*index];
-    struct shape shape = {
+        return &search->classes.items[*index];
+    struct class_links class_links = {
         .is_table = sf_class_ancestor(vm, klass, "[L" MAP "$Node;") != 0,
         .is_virtual_thread = sf_class_ancestor(vm, klass, "java/lang/VirtualThread") != 0,
     };
     for (size_t i = 0; i < SF_COUNT_OF(links); i++)
-        shape.offsets[i] =
+        class_links.offsets[i] =
             sf_class_field(vm, sf_class_ancestor(vm, klass, links[i].holder), links[i].name);
-    if (!sf_map_put(&search->shape_by_class, klass, search->shapes.count) ||
-        !sf_array_push(&search->shapes, shape))
+    if (!sf_map_put(&search->index_by_klass, klass, search->classes.count) ||
+        !sf_array_push(&search->classes, class_links))
         return NULL;
-    return &search->shapes.items[search->shapes.count - 1];
+    return &search->classes.items[search->classes.count - 1];
 }
 
-static bool visit(struct search *search, uint64_t object)
+static bool visit(struct container_search *search, uint64_t object)
 {
     uint64_t klass = 0;
     if (!sf_object_class(search->vm, object, &klass)) {
         search->list->some_unreadable = true;
         return true;
     }
-    const struct shape *shape = shape_of(search, klass);
-    bool visited =
-        shape && (!shape->is_virtual_thread || sf_array_push(&search->list->objects, object));
+    const struct class_links *class_links = links_of_class(search, klass);
+    bool visited = class_links && (!class_links->is_virtual_thread ||
+                                   sf_array_push(&search->list->objects, object));
     for (size_t i = 0; visited && i < SF_COUNT_OF(links); i++)
-        visited = !shape->offsets[i] || follow(search, object + shape->offsets[i]);
+        visited = !class_links->offsets[i] || follow(search, object + class_links->offsets[i]);
 
     struct sf_range table;
-    if (!visited || !shape->is_table || !sf_array_elements(search->vm, object, &table))
+    if (!visited || !class_links->is_table || !sf_array_elements(search->vm, object, &table))
         return visited;
     size_t step = search->vm->heap.has_narrow_oops ? sizeof(uint32_t) : sizeof(uint64_t);
     for (uint64_t at = table.start;
@@ -121,7 +122,7 @@ static uint64_t member_word(const struct sf_vm *vm, uint64_t owner, const char *
     return entry && sf_read_word(&vm->memory, owner + entry->value, &word) ? word : 0;
 }
 
-static bool meet_class(struct search *search, uint64_t klass)
+static bool follow_static_roots(struct container_search *search, uint64_t klass)
 {
     const struct sf_vm *vm = search->vm;
     uint64_t name = 0;
@@ -143,7 +144,7 @@ static bool meet_class(struct search *search, uint64_t klass)
     return true;
 }
 
-static bool meet_classes(struct search *search)
+static bool follow_all_static_roots(struct container_search *search)
 {
     const struct sf_vm *vm = search->vm;
     size_t count = 0;
@@ -152,7 +153,7 @@ static bool meet_classes(struct search *search)
          loader = member_word(vm, loader, "ClassLoaderData::_next")) {
         for (uint64_t klass = member_word(vm, loader, "ClassLoaderData::_klasses");
              klass && ++count < MAX_CLASSES; klass = member_word(vm, klass, "Klass::_next_link")) {
-            if (!meet_class(search, klass))
+            if (!follow_static_roots(search, klass))
                 return false;
         }
     }
@@ -163,17 +164,17 @@ bool sf_list_virtual_threads(const struct sf_vm *vm, struct sf_virtual_thread_li
 {
     if (!sf_vm_table_find(&vm->tables.fields, "JavaThread::_vthread"))
         return true;
-    struct search search = {.vm = vm, .list = list};
+    struct container_search search = {.vm = vm, .list = list};
     struct sf_thread_cursor cursor = {0};
     struct sf_java_thread thread;
-    bool listed = meet_classes(&search);
+    bool listed = follow_all_static_roots(&search);
     while (listed && sf_java_thread_next(vm, &cursor, &thread))
-        listed = meet(&search, sf_member_object(vm, thread.address, "JavaThread::_threadObj"));
+        listed = enqueue(&search, sf_member_object(vm, thread.address, "JavaThread::_threadObj"));
     while (listed && search.pending.count > 0)
         listed = visit(&search, search.pending.items[--search.pending.count]);
     free(search.pending.items);
-    free(search.shapes.items);
+    free(search.classes.items);
     sf_map_deinit(&search.seen);
-    sf_map_deinit(&search.shape_by_class);
+    sf_map_deinit(&search.index_by_klass);
     return listed;
 }

@@ -1,5 +1,6 @@
-/* Finds virtual threads where the class library keeps track of them for its own thread dumps. A
- * search of the whole heap would be slower, and would also meet old copies of moved objects. */
+/* Finds virtual threads through the JDK's ThreadContainers, as Thread.dump_to_file does. Scanning
+ * the whole heap would be slower, and would find stale copies of objects that the collector has
+ * moved. */
 #ifndef SF_REPLAY_READ_STOPPED_THREAD_CONTAINERS_H
 #define SF_REPLAY_READ_STOPPED_THREAD_CONTAINERS_H
 

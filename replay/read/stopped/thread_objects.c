@@ -41,7 +41,7 @@ static uint64_t as_class(const struct sf_vm *vm, uint64_t object, const char *na
     return object && sf_object_class(vm, object, &klass) ? sf_class_ancestor(vm, klass, name) : 0;
 }
 
-static bool meet_thread(struct sf_thread_objects *objects, uint64_t thread)
+static bool load_thread_offsets(struct sf_thread_objects *objects, uint64_t thread)
 {
     const struct sf_vm *vm = objects->vm;
     uint64_t klass = as_class(vm, thread, "java/lang/Thread");
@@ -94,7 +94,7 @@ void sf_thread_object_name(struct sf_thread_objects *objects, uint64_t thread,
     size_t width = 0;
     struct sf_range units;
     char *end = name;
-    if (meet_thread(objects, thread) &&
+    if (load_thread_offsets(objects, thread) &&
         sf_array_elements(
             vm, characters_of(objects, sf_field_object(vm, thread, objects->name), &width),
             &units)) {
@@ -123,7 +123,7 @@ static uint64_t status_address(struct sf_thread_objects *objects, uint64_t threa
 const char *sf_thread_object_state(struct sf_thread_objects *objects, uint64_t thread)
 {
     int32_t status = 0;
-    if (!meet_thread(objects, thread) ||
+    if (!load_thread_offsets(objects, thread) ||
         !sf_read_i32(&objects->vm->memory, status_address(objects, thread), &status))
         return NULL;
     if (status & STATE_RUNNABLE)
@@ -142,7 +142,7 @@ const char *sf_thread_object_state(struct sf_thread_objects *objects, uint64_t t
 uint64_t sf_thread_object_id(struct sf_thread_objects *objects, uint64_t thread)
 {
     uint64_t id = 0;
-    return meet_thread(objects, thread) && objects->id &&
+    return load_thread_offsets(objects, thread) && objects->id &&
                    sf_read_word(&objects->vm->memory, thread + objects->id, &id)
                ? id
                : 0;

@@ -7,7 +7,8 @@
 /* A longer name is cut. */
 #define SF_THREAD_NAME_SIZE 4096
 
-/* Field offsets, looked up from the first objects met. Zero-initialise one, and set `vm`. */
+/* Offsets of the fields of Thread and String, looked up on first use. Zero-initialise one, and set
+ * `vm`. */
 struct sf_thread_objects {
     const struct sf_vm *vm;
     uint64_t thread_class;
@@ -16,10 +17,11 @@ struct sf_thread_objects {
     uint32_t value, coder;
 };
 
-/* The object in a member of a JavaThread or a Klass, such as "JavaThread::_threadObj"; or 0. */
+/* The oop in an oop or OopHandle member of a JavaThread or a Klass, such as
+ * "JavaThread::_threadObj"; or 0. */
 uint64_t sf_member_object(const struct sf_vm *vm, uint64_t owner, const char *member);
 
-/* The object in a field; or 0, also if `offset` is. */
+/* The oop in a Java object's field. 0 if it is unreadable, or if `object` or `offset` is 0. */
 uint64_t sf_field_object(const struct sf_vm *vm, uint64_t object, uint32_t offset);
 
 /* In modified UTF-8. Empty if it cannot be read. */

@@ -24,7 +24,7 @@ static const struct {
     {"BLOCKED", "BLOCKED"},
 };
 
-struct virtual_class {
+struct virtual_thread_class {
     const struct sf_vm *vm;
     uint64_t klass;
     uint32_t state, carrier, continuation;
@@ -32,12 +32,13 @@ struct virtual_class {
     int32_t suspended_bit;
 };
 
-struct numbered {
+struct thread_with_id {
     uint64_t id;
     uint64_t object;
 };
 
-static int32_t constant(const struct virtual_class *type, const char *name, int32_t otherwise)
+static int32_t constant(const struct virtual_thread_class *type, const char *name,
+                        int32_t otherwise)
 {
     const struct sf_vm *vm = type->vm;
     uint64_t statics = sf_member_object(vm, type->klass, "Klass::_java_mirror");
@@ -46,9 +47,9 @@ static int32_t constant(const struct virtual_class *type, const char *name, int3
     return offset && sf_read_i32(&vm->memory, statics + offset, &value) ? value : otherwise;
 }
 
-static struct virtual_class learn_class(const struct sf_vm *vm, uint64_t object)
+static struct virtual_thread_class read_class(const struct sf_vm *vm, uint64_t object)
 {
-    struct virtual_class type = {.vm = vm};
+    struct virtual_thread_class type = {.vm = vm};
     if (!sf_object_class(vm, object, &type.klass))
         type.klass = 0;
     for (size_t i = 0; i < SF_COUNT_OF(states); i++)
@@ -60,7 +61,7 @@ static struct virtual_class learn_class(const struct sf_vm *vm, uint64_t object)
     return type;
 }
 
-static const char *state_of(const struct virtual_class *type, uint64_t object)
+static const char *state_of(const struct virtual_thread_class *type, uint64_t object)
 {
     int32_t value = 0;
     if (!sf_read_i32(&type->vm->memory, object + type->state, &value))
@@ -72,8 +73,8 @@ static const char *state_of(const struct virtual_class *type, uint64_t object)
     return "RUNNABLE";
 }
 
-static bool add_if_unmounted(struct sf_stopped_jvm *jvm, const struct virtual_class *type,
-                             struct sf_thread_objects *objects, struct numbered found)
+static bool add_if_unmounted(struct sf_stopped_jvm *jvm, const struct virtual_thread_class *type,
+                             struct sf_thread_objects *objects, struct thread_with_id found)
 {
     const char *state = state_of(type, found.object);
     if (!state || sf_field_object(type->vm, found.object, type->carrier))
@@ -84,8 +85,8 @@ static bool add_if_unmounted(struct sf_stopped_jvm *jvm, const struct virtual_cl
     snprintf(label, sizeof label, "#%" PRIu64, found.id);
     struct sf_input_thread thread = {
         .continuation = sf_field_object(type->vm, found.object, type->continuation),
-        .name = sf_stopped_jvm_keep(jvm, name),
-        .label = sf_stopped_jvm_keep(jvm, label),
+        .name = sf_stopped_jvm_copy_text(jvm, name),
+        .label = sf_stopped_jvm_copy_text(jvm, label),
         .state = state,
         .unmounted = true,
     };
@@ -95,12 +96,12 @@ static bool add_if_unmounted(struct sf_stopped_jvm *jvm, const struct virtual_cl
 static bool add_in_order(struct sf_stopped_jvm *jvm, const uint64_t *found, size_t count)
 {
     struct sf_thread_objects objects = {.vm = sf_walker_vm(jvm->input.walker)};
-    struct virtual_class type = learn_class(objects.vm, found[0]);
-    struct numbered *order = calloc(count, sizeof *order);
+    struct virtual_thread_class type = read_class(objects.vm, found[0]);
+    struct thread_with_id *order = calloc(count, sizeof *order);
     if (!order)
         return false;
     for (size_t i = 0; i < count; i++)
-        order[i] = (struct numbered){sf_thread_object_id(&objects, found[i]), found[i]};
+        order[i] = (struct thread_with_id){sf_thread_object_id(&objects, found[i]), found[i]};
     qsort(order, count, sizeof *order, sf_compare_first_words);
     bool added = true;
     for (size_t i = 0; added && i < count; i++)

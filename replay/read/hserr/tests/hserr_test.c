@@ -1,4 +1,4 @@
-/* Small logs, each written for one thing that real ones do. */
+/* Small hand-written logs, each with one feature of real ones. */
 #include "replay/read/hserr/tests/reading.h"
 
 #include <stdlib.h>

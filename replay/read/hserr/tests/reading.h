@@ -23,7 +23,8 @@ const char *show_log(const char *text);
 
 void assert_contains(const char *text, const char *part);
 
-/* The log as people pass it on gives the same stack, and every beginning of it is safe to read. */
+/* Asserts that the log gives the same stack with loggers' prefixes, CRLF and colours, and that
+ * truncated copies of it are safe to read. */
 void assert_forms_agree(const char *text);
 
 /* The caller frees it. */

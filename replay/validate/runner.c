@@ -7,13 +7,15 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A run ends at either limit. javac looks at the time only once it writes class files. */
+/* A run ends after this time or this many steps or samples, whichever comes first. The javac
+ * workload checks the time only when it writes class files. */
 #define STEPPED_SECONDS 1.0
 #define SAMPLED_SECONDS 0.5
 #define STEPS 50000
 #define SAMPLES 1000
 #define LONG_FACTOR 4
-/* A run that has not reached its case is repeated, each time for twice as long. */
+/* A run that never executed the code that it is meant to test is repeated, each time for twice as
+ * long. */
 #define MAX_REPEATS 5
 #define SPARE_SECONDS 120
 #define CRASH_LOG "hs_err.log"
@@ -26,7 +28,7 @@ struct slot {
     bool asked_agct;
 };
 
-struct battery {
+struct runner {
     struct sf_validation *validation;
     struct sf_plan plan;
     struct sf_json *results; /* by run */
@@ -36,14 +38,14 @@ struct battery {
     struct slot slots[SF_MAX_VALIDATE_JOBS];
 };
 
-static bool start(struct battery *battery, size_t index)
+static bool start(struct runner *runner, size_t index)
 {
-    const struct sf_validation *validation = battery->validation;
-    struct slot *slot = &battery->slots[index];
-    const struct sf_run *run = &battery->plan.runs.items[slot->run];
+    const struct sf_validation *validation = runner->validation;
+    struct slot *slot = &runner->slots[index];
+    const struct sf_planned_run *run = &runner->plan.runs.items[slot->run];
     unsigned factor = (validation->options->is_long ? LONG_FACTOR : 1U) << slot->repeats;
     double seconds = (run->steps ? STEPPED_SECONDS : SAMPLED_SECONDS) * factor;
-    struct sf_child *child = &battery->children[index];
+    struct sf_child *child = &runner->children[index];
     *child = (struct sf_child){0};
     slot->asked_agct = !validation->skips_agct;
     sf_child_add_surefoot(child, "verify --json -o " SF_FAILURES_PACK);
@@ -65,7 +67,7 @@ static bool start(struct battery *battery, size_t index)
                           (unsigned)seconds * 4 + SPARE_SECONDS);
 }
 
-/* The first crash of its kind keeps its files. */
+/* Keeps the run's folder, with its hs_err log, under another name, and adds a finding. */
 static void note_crash(struct sf_validation *validation, const struct sf_child *child,
                        const char *folder, bool is_fatal, const char *place)
 {
@@ -73,8 +75,8 @@ static void note_crash(struct sf_validation *validation, const struct sf_child *
     snprintf(kept, sizeof kept, "%s/%s", validation->folder, folder);
     sf_remove_folder(validation->folder, folder);
     rename(child->folder, kept);
-    sf_find(validation, SF_SUSPECT_JDK, is_fatal, "the JVM crashes %s; its log is in %s", place,
-            kept);
+    sf_add_finding(validation, SF_SUSPECT_JDK, is_fatal, "the JVM crashes %s; its log is in %s",
+                   place, kept);
 }
 
 /* JDK-8173361: a method's class is unloaded while its event waits in the JVM's queue. */
@@ -86,12 +88,12 @@ static bool has_crashed_in_event(const struct sf_child *child)
     return has_crashed;
 }
 
-static bool must_repeat(struct battery *battery, size_t index, json_object *output)
+static bool must_repeat(struct runner *runner, size_t index, json_object *output)
 {
-    struct sf_validation *validation = battery->validation;
-    const struct sf_child *child = &battery->children[index];
-    struct slot *slot = &battery->slots[index];
-    const char *trouble = sf_text_or(output, "trouble", "");
+    struct sf_validation *validation = runner->validation;
+    const struct sf_child *child = &runner->children[index];
+    struct slot *slot = &runner->slots[index];
+    const char *trouble = sf_json_get_text_or(output, "trouble", "");
     if (slot->asked_agct && strstr(trouble, "crashed inside AsyncGetCallTrace") &&
         !sf_has_wrong_walk(output)) {
         if (!validation->skips_agct)
@@ -102,94 +104,94 @@ static bool must_repeat(struct battery *battery, size_t index, json_object *outp
     }
     if (!sf_has_wrong_walk(output) && has_crashed_in_event(child) &&
         slot->crashes++ < MAX_REPEATS) {
-        if (!battery->has_event_crash)
+        if (!runner->has_event_crash)
             note_crash(validation, child, "event-crash", false, "as JVMTI reports compiled code");
-        battery->has_event_crash = true;
+        runner->has_event_crash = true;
         return true;
     }
-    bool is_sound = json_object_get_boolean(sf_member(output, "passed")) ||
+    bool is_sound = json_object_get_boolean(sf_json_get(output, "passed")) ||
                     strstr(trouble, "before anything could be judged");
-    return is_sound && !sf_has_reached(&battery->plan.runs.items[slot->run], output) &&
+    return is_sound && !sf_has_reached_case(&runner->plan.runs.items[slot->run], output) &&
            slot->repeats++ < MAX_REPEATS;
 }
 
-static void show_progress(const struct battery *battery)
+static void show_progress(const struct runner *runner)
 {
-    size_t total = battery->plan.runs.count;
+    size_t total = runner->plan.runs.count;
     if (isatty(STDERR_FILENO))
-        fprintf(stderr, "%zu of %zu runs\r", battery->finished, total);
-    else if (battery->finished % 20 == 0)
-        sf_message("%zu of %zu runs", battery->finished, total);
+        fprintf(stderr, "%zu of %zu runs\r", runner->finished, total);
+    else if (runner->finished % 20 == 0)
+        sf_print_message("%zu of %zu runs", runner->finished, total);
 }
 
-static void finish(struct battery *battery, size_t index)
+static void finish(struct runner *runner, size_t index)
 {
-    const struct sf_child *child = &battery->children[index];
+    const struct sf_child *child = &runner->children[index];
     json_object *output = sf_child_json(child);
-    size_t run = battery->slots[index].run;
-    if (!sf_is_interrupted() && !(must_repeat(battery, index, output) && start(battery, index))) {
-        battery->results[run] =
-            sf_run_result(battery->validation, &battery->plan.runs.items[run], child, output);
-        battery->finished++;
-        show_progress(battery);
+    size_t run = runner->slots[index].run;
+    if (!sf_is_interrupted() && !(must_repeat(runner, index, output) && start(runner, index))) {
+        runner->results[run] =
+            sf_run_result(runner->validation, &runner->plan.runs.items[run], child, output);
+        runner->finished++;
+        show_progress(runner);
     }
     json_object_put(output);
 }
 
-static void run_all(struct battery *battery)
+static void run_all(struct runner *runner)
 {
-    size_t jobs = battery->validation->options->jobs;
+    size_t jobs = runner->validation->options->jobs;
     for (size_t next = 0;;) {
         size_t idle = 0;
-        while (idle < jobs && battery->children[idle].pid)
+        while (idle < jobs && runner->children[idle].pid)
             idle++;
-        if (idle < jobs && next < battery->plan.runs.count && !sf_is_interrupted()) {
-            const struct sf_run *run = &battery->plan.runs.items[next];
-            battery->slots[idle] = (struct slot){.run = next};
-            if (run->skipped || !start(battery, idle)) {
-                battery->results[next] =
-                    sf_run_result(battery->validation, run, &battery->children[idle], NULL);
-                battery->finished++;
+        if (idle < jobs && next < runner->plan.runs.count && !sf_is_interrupted()) {
+            const struct sf_planned_run *run = &runner->plan.runs.items[next];
+            runner->slots[idle] = (struct slot){.run = next};
+            if (run->skipped || !start(runner, idle)) {
+                runner->results[next] =
+                    sf_run_result(runner->validation, run, &runner->children[idle], NULL);
+                runner->finished++;
             }
             next++;
             continue;
         }
-        const struct sf_child *child = sf_child_wait(battery->children, jobs);
+        const struct sf_child *child = sf_child_wait(runner->children, jobs);
         if (!child)
             return;
-        finish(battery, (size_t)(child - battery->children));
+        finish(runner, (size_t)(child - runner->children));
     }
 }
 
-static bool run_plan(struct battery *battery, struct sf_error *error)
+static bool run_plan(struct runner *runner, struct sf_error *error)
 {
-    struct sf_validation *validation = battery->validation;
-    battery->results = calloc(battery->plan.runs.count, sizeof *battery->results);
-    if (!battery->results)
+    struct sf_validation *validation = runner->validation;
+    runner->results = calloc(runner->plan.runs.count, sizeof *runner->results);
+    if (!runner->results)
         return sf_fail_no_memory(error);
     if (validation->is_zero && validation->release < 17) {
         validation->skips_agct = true;
-        sf_find(validation, SF_SUSPECT_JDK, validation->options->requires_agct,
-                "AsyncGetCallTrace aborts Zero before JDK 17, so it was not called");
+        sf_add_finding(validation, SF_SUSPECT_JDK, validation->options->requires_agct,
+                       "AsyncGetCallTrace aborts Zero before JDK 17, so it was not called");
     }
-    run_all(battery);
+    run_all(runner);
     struct sf_json runs = sf_json_array();
-    for (size_t i = 0; i < battery->plan.runs.count; i++)
-        sf_json_add(&runs, NULL, battery->results[i]);
+    for (size_t i = 0; i < runner->plan.runs.count; i++)
+        sf_json_add(&runs, NULL, runner->results[i]);
     sf_json_add(&validation->report, "unresolved", sf_unresolved_code(runs.value));
     sf_json_add(&validation->report, "runs", runs);
-    free(battery->results);
+    free(runner->results);
     return true;
 }
 
-bool sf_run_battery(struct sf_validation *validation, struct sf_error *error)
+bool sf_run_plan(struct sf_validation *validation, struct sf_error *error)
 {
-    struct battery *battery = calloc(1, sizeof *battery);
-    if (!battery)
+    struct runner *runner = calloc(1, sizeof *runner);
+    if (!runner)
         return sf_fail_no_memory(error);
-    battery->validation = validation;
-    bool has_run = sf_plan_init(&battery->plan, validation, error) && run_plan(battery, error);
-    sf_plan_deinit(&battery->plan);
-    free(battery);
+    runner->validation = validation;
+    bool has_run = sf_plan_init(&runner->plan, validation, error) && run_plan(runner, error);
+    sf_plan_deinit(&runner->plan);
+    free(runner);
     return has_run;
 }

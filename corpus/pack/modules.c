@@ -1,31 +1,31 @@
-#include "corpus/pack/natives.h"
+#include "corpus/pack/modules.h"
 
 #include "corpus/pack/format.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-void sf_natives_deinit(struct sf_natives *natives)
+void sf_pack_modules_deinit(struct sf_pack_modules *modules)
 {
-    for (size_t i = 0; i < natives->all.count; i++) {
-        free(natives->all.items[i].rows.items);
-        free(natives->all.items[i].functions.items);
-        free(natives->all.items[i].variables.items);
+    for (size_t i = 0; i < modules->all.count; i++) {
+        free(modules->all.items[i].rows.items);
+        free(modules->all.items[i].functions.items);
+        free(modules->all.items[i].variables.items);
     }
-    free(natives->all.items);
-    free(natives->rules.items);
-    free(natives->shown.items);
-    free(natives->wanted.items);
-    free(natives->loaded_items);
+    free(modules->all.items);
+    free(modules->rules.items);
+    free(modules->selected.items);
+    free(modules->wanted.items);
+    free(modules->loaded_items);
 }
 
-static const char *get_name(struct sf_cursor *body, const struct sf_strings *strings)
+static const char *get_name(struct sf_byte_reader *body, const struct sf_strings *strings)
 {
     const char *name = sf_get_string(body, strings);
     return name ? name : "";
 }
 
-static struct sf_symbol get_symbol(struct sf_cursor *body, const struct sf_strings *strings)
+static struct sf_symbol get_symbol(struct sf_byte_reader *body, const struct sf_strings *strings)
 {
     struct sf_symbol symbol;
     symbol.start = sf_get_u32(body);
@@ -34,16 +34,16 @@ static struct sf_symbol get_symbol(struct sf_cursor *body, const struct sf_strin
     return symbol;
 }
 
-static bool decode_module(struct sf_natives *natives, struct sf_cursor *body,
+static bool decode_module(struct sf_pack_modules *modules, struct sf_byte_reader *body,
                           const struct sf_strings *strings)
 {
-    if (natives->all.count == SF_PACK_MAX_MODULES) {
-        sf_cursor_fail(body);
+    if (modules->all.count == SF_PACK_MAX_MODULES) {
+        sf_byte_reader_fail(body);
         return true;
     }
-    if (!sf_array_push(&natives->all, (struct sf_pack_module){0}))
+    if (!sf_array_push(&modules->all, (struct sf_pack_module){0}))
         return false;
-    struct sf_pack_module *added = &natives->all.items[natives->all.count - 1];
+    struct sf_pack_module *added = &modules->all.items[modules->all.count - 1];
     struct sf_module *module = &added->module;
     uint64_t *const addresses[] = {&module->base,     &module->start,      &module->code_start,
                                    &module->code_end, &module->data_start, &module->data_end,
@@ -58,7 +58,7 @@ static bool decode_module(struct sf_natives *natives, struct sf_cursor *body,
     return true;
 }
 
-static struct sf_location get_location(struct sf_cursor *body)
+static struct sf_location get_location(struct sf_byte_reader *body)
 {
     struct sf_location location;
     location.kind = (uint8_t)sf_get_at_most(body, SF_LOCATION_SLOT);
@@ -68,7 +68,7 @@ static struct sf_location get_location(struct sf_cursor *body)
     return location;
 }
 
-static bool decode_rule(struct sf_natives *natives, struct sf_cursor *body)
+static bool decode_rule(struct sf_pack_modules *modules, struct sf_byte_reader *body)
 {
     struct sf_rule rule = {.kind = (uint32_t)sf_get_at_most(body, SF_RULE_SIGNAL)};
     rule.caller_sp = get_location(body);
@@ -76,35 +76,35 @@ static bool decode_rule(struct sf_natives *natives, struct sf_cursor *body)
     size_t count = sf_get_at_most(body, SF_MAX_PRESERVED);
     for (size_t i = 0; i < count; i++)
         rule.preserved[i] = get_location(body);
-    return sf_array_push(&natives->rules, rule);
+    return sf_array_push(&modules->rules, rule);
 }
 
-static bool decode_row(struct sf_natives *natives, struct sf_pack_module *module,
-                       struct sf_cursor *body)
+static bool decode_row(struct sf_pack_modules *modules, struct sf_pack_module *module,
+                       struct sf_byte_reader *body)
 {
-    uint64_t start = sf_get_delta(body, &natives->row_end);
-    natives->row_end += sf_get_u32(body);
+    uint64_t start = sf_get_delta(body, &modules->row_end);
+    modules->row_end += sf_get_u32(body);
     uint32_t rule = sf_get_u32(body);
-    if (start > UINT32_MAX || natives->row_end > UINT32_MAX || rule >= natives->rules.count)
-        sf_cursor_fail(body);
+    if (start > UINT32_MAX || modules->row_end > UINT32_MAX || rule >= modules->rules.count)
+        sf_byte_reader_fail(body);
     return sf_array_push(&module->rows,
-                         (struct sf_unwind_row){(uint32_t)start, (uint32_t)natives->row_end, rule});
+                         (struct sf_unwind_row){(uint32_t)start, (uint32_t)modules->row_end, rule});
 }
 
-bool sf_natives_decode(struct sf_natives *natives, uint64_t tag, struct sf_cursor *body,
-                       const struct sf_strings *strings)
+bool sf_pack_modules_decode(struct sf_pack_modules *modules, uint64_t tag,
+                            struct sf_byte_reader *body, const struct sf_strings *strings)
 {
     if (tag == SF_ENTRY_MODULE)
-        return decode_module(natives, body, strings);
+        return decode_module(modules, body, strings);
     if (tag == SF_ENTRY_RULE)
-        return decode_rule(natives, body);
+        return decode_rule(modules, body);
     uint64_t id = sf_get_number(body);
-    if (id >= natives->all.count) {
-        sf_cursor_fail(body);
+    if (id >= modules->all.count) {
+        sf_byte_reader_fail(body);
         return true;
     }
-    struct sf_pack_module *module = &natives->all.items[id];
-    return tag == SF_ENTRY_ROW ? decode_row(natives, module, body)
+    struct sf_pack_module *module = &modules->all.items[id];
+    return tag == SF_ENTRY_ROW ? decode_row(modules, module, body)
                                : sf_array_push(&module->functions, get_symbol(body, strings));
 }
 
@@ -129,38 +129,38 @@ static void sort_by_start(void *items, size_t count, size_t item_size)
         qsort(items, count, item_size, compare_starts);
 }
 
-bool sf_natives_index(struct sf_natives *natives)
+bool sf_pack_modules_index(struct sf_pack_modules *modules)
 {
-    for (size_t i = 0; i < natives->all.count; i++) {
-        struct sf_pack_module *from = &natives->all.items[i];
+    for (size_t i = 0; i < modules->all.count; i++) {
+        struct sf_pack_module *from = &modules->all.items[i];
         sort_by_start(from->rows.items, from->rows.count, sizeof *from->rows.items);
         sort_by_start(from->functions.items, from->functions.count, sizeof *from->functions.items);
         from->module.rows = from->rows.items;
         from->module.row_count = from->rows.count;
-        from->module.rules = natives->rules.items;
-        from->module.rule_count = natives->rules.count;
+        from->module.rules = modules->rules.items;
+        from->module.rule_count = modules->rules.count;
         from->module.functions = from->functions.items;
         from->module.function_count = from->functions.count;
         from->module.variables = from->variables.items;
         from->module.variable_count = from->variables.count;
     }
-    natives->loaded_items = calloc(natives->all.count + 1, sizeof *natives->loaded_items);
-    natives->loaded.items = natives->loaded_items;
-    return natives->loaded_items && sf_id_set_reserve(&natives->shown, natives->all.count + 1) &&
-           sf_id_set_reserve(&natives->wanted, natives->all.count + 1);
+    modules->loaded_items = calloc(modules->all.count + 1, sizeof *modules->loaded_items);
+    modules->loaded.items = modules->loaded_items;
+    return modules->loaded_items && sf_id_set_reserve(&modules->selected, modules->all.count + 1) &&
+           sf_id_set_reserve(&modules->wanted, modules->all.count + 1);
 }
 
-void sf_natives_show(struct sf_natives *natives, struct sf_cursor *cursor)
+void sf_pack_modules_select(struct sf_pack_modules *modules, struct sf_byte_reader *cursor)
 {
-    struct sf_id_set *wanted = &natives->wanted;
-    sf_get_id_set(cursor, natives->all.count, wanted);
+    struct sf_id_set *wanted = &modules->wanted;
+    sf_get_id_set(cursor, modules->all.count, wanted);
     size_t size = wanted->count * sizeof *wanted->items;
-    if (memcmp(wanted->items, natives->shown.items, size) == 0)
+    if (memcmp(wanted->items, modules->selected.items, size) == 0)
         return;
-    memcpy(natives->shown.items, wanted->items, size);
+    memcpy(modules->selected.items, wanted->items, size);
     size_t count = 0;
     for (size_t id = 0; (id = sf_id_set_next(wanted, id)) != SIZE_MAX; id++)
-        natives->loaded_items[count++] = natives->all.items[id].module;
-    qsort(natives->loaded_items, count, sizeof *natives->loaded_items, compare_modules);
-    natives->loaded.count = count;
+        modules->loaded_items[count++] = modules->all.items[id].module;
+    qsort(modules->loaded_items, count, sizeof *modules->loaded_items, compare_modules);
+    modules->loaded.count = count;
 }

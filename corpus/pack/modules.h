@@ -1,6 +1,6 @@
 /* The native modules of a pack that is being read. */
-#ifndef SF_CORPUS_PACK_NATIVES_H
-#define SF_CORPUS_PACK_NATIVES_H
+#ifndef SF_CORPUS_PACK_MODULES_H
+#define SF_CORPUS_PACK_MODULES_H
 
 #include "core/walk/modules.h"
 #include "corpus/pack/id_set.h"
@@ -13,24 +13,24 @@ struct sf_pack_module {
 };
 
 /* Zero-initialise one. */
-struct sf_natives {
+struct sf_pack_modules {
     SF_ARRAY(struct sf_pack_module) all;
     SF_ARRAY(struct sf_rule) rules;
     uint64_t row_end;
-    struct sf_id_set shown, wanted;
+    struct sf_id_set selected, wanted;
     struct sf_module *loaded_items;
     struct sf_modules loaded; /* in the current snapshot */
 };
 
-void sf_natives_deinit(struct sf_natives *natives);
+void sf_pack_modules_deinit(struct sf_pack_modules *modules);
 
 /* Takes in a module, rule, row or function entry. False if memory ran out. */
-bool sf_natives_decode(struct sf_natives *natives, uint64_t tag, struct sf_cursor *body,
-                       const struct sf_strings *strings);
+bool sf_pack_modules_decode(struct sf_pack_modules *modules, uint64_t tag,
+                            struct sf_byte_reader *body, const struct sf_strings *strings);
 /* Call once, after the last entry. False if memory ran out. */
-bool sf_natives_index(struct sf_natives *natives);
+bool sf_pack_modules_index(struct sf_pack_modules *modules);
 
 /* Makes the set at the cursor the loaded modules. */
-void sf_natives_show(struct sf_natives *natives, struct sf_cursor *cursor);
+void sf_pack_modules_select(struct sf_pack_modules *modules, struct sf_byte_reader *cursor);
 
 #endif

@@ -1,4 +1,4 @@
-#include "replay/check/tally.h"
+#include "replay/check/scorer.h"
 
 #include "core/hotspot/vm.h"
 #include "core/walk/describe.h"
@@ -9,18 +9,18 @@
 
 #define MAX_FRAMES 65536
 
-bool sf_tally_init(struct sf_tally *tally, struct sf_scorecard *scorecard)
+bool sf_scorer_init(struct sf_scorer *scorer, struct sf_scorecard *scorecard)
 {
-    *tally = (struct sf_tally){
+    *scorer = (struct sf_scorer){
         .scorecard = scorecard,
         .trace = {.frames = calloc(MAX_FRAMES, sizeof(struct sf_frame)), .capacity = MAX_FRAMES}};
-    return tally->trace.frames;
+    return scorer->trace.frames;
 }
 
-void sf_tally_deinit(struct sf_tally *tally)
+void sf_scorer_deinit(struct sf_scorer *scorer)
 {
-    free(tally->trace.frames);
-    sf_grader_deinit(&tally->grader);
+    free(scorer->trace.frames);
+    sf_grader_deinit(&scorer->grader);
 }
 
 static void name_frame(void *walker, const struct sf_frame *frame, bool wants_line,
@@ -47,38 +47,38 @@ static void name_code(struct sf_walker *walker, const struct sf_trace *trace, ch
     }
 }
 
-bool sf_tally_grade_trace(struct sf_tally *tally, struct sf_walker *walker,
-                          const struct sf_snapshot *snapshot, uint32_t lists,
-                          struct sf_grade *grade)
+bool sf_scorer_grade_trace(struct sf_scorer *scorer, struct sf_walker *walker,
+                           const struct sf_snapshot *snapshot, uint32_t lists,
+                           struct sf_grade *grade)
 {
     if (sf_walker_vm(walker)->is_zero)
         lists |= SF_JAVA_IS_APART;
-    return sf_grade_trace(&tally->grader, snapshot, &tally->trace, lists, name_frame, walker,
+    return sf_grade_trace(&scorer->grader, snapshot, &scorer->trace, lists, name_frame, walker,
                           grade);
 }
 
-bool sf_tally_grade(struct sf_tally *tally, struct sf_walker *walker,
-                    const struct sf_snapshot *snapshot, struct sf_grades *grades)
+bool sf_scorer_grade(struct sf_scorer *scorer, struct sf_walker *walker,
+                     const struct sf_snapshot *snapshot, struct sf_grades *grades)
 {
     *grades = (struct sf_grades){.is_graded[SF_GRADED_SUREFOOT] = true};
-    sf_walk(walker, &snapshot->thread, &tally->trace);
-    name_code(walker, &tally->trace, grades->code);
+    sf_walk(walker, &snapshot->thread, &scorer->trace);
+    name_code(walker, &scorer->trace, grades->code);
     for (enum sf_graded other = SF_GRADED_AGCT; other < SF_GRADED_COUNT; other++) {
         const struct sf_answer *answer = sf_graded_answer(snapshot, other);
         grades->is_graded[other] = answer;
-        if (answer && !sf_grade_answer(&tally->grader, snapshot, answer, &grades->of[other]))
+        if (answer && !sf_grade_answer(&scorer->grader, snapshot, answer, &grades->of[other]))
             return false;
     }
-    return sf_tally_grade_trace(tally, walker, snapshot, SF_CLAIM_BOTH,
-                                &grades->of[SF_GRADED_SUREFOOT]);
+    return sf_scorer_grade_trace(scorer, walker, snapshot, SF_CLAIM_BOTH,
+                                 &grades->of[SF_GRADED_SUREFOOT]);
 }
 
-void sf_tally_count(struct sf_tally *tally, const struct sf_snapshot *snapshot,
-                    struct sf_grades *grades)
+void sf_scorer_count(struct sf_scorer *scorer, const struct sf_snapshot *snapshot,
+                     struct sf_grades *grades)
 {
     for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++)
         grades->is_new[walker] =
             grades->is_graded[walker] &&
-            sf_scorecard_add(tally->scorecard, walker, &grades->of[walker].judgement, grades->code,
+            sf_scorecard_add(scorer->scorecard, walker, &grades->of[walker].judgement, grades->code,
                              snapshot->thread.registers.pc);
 }
