@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct job {
+struct pack_job {
     struct sf_check *check;
     const char *path;
     pid_t child;
@@ -21,7 +21,7 @@ struct job {
 
 static bool check_in_child(void *context)
 {
-    const struct job *job = context;
+    const struct pack_job *job = context;
     struct sf_json failures = sf_json_array();
     struct sf_json result = sf_json_object();
     struct sf_error error;
@@ -32,9 +32,9 @@ static bool check_in_child(void *context)
            json_object_to_fd(job->result, result.value, 0) == 0;
 }
 
-static struct job start(struct sf_check *check, const char *path)
+static struct pack_job start(struct sf_check *check, const char *path)
 {
-    struct job job = {check, path, -1, memfd_create("text", 0), memfd_create("result", 0)};
+    struct pack_job job = {check, path, -1, memfd_create("text", 0), memfd_create("result", 0)};
     if (job.text >= 0 && job.result >= 0)
         job.child = sf_subprocess_call(check_in_child, &job, job.text);
     return job;
@@ -68,7 +68,7 @@ static void add_test(struct sf_check_outcome *outcome, const char *path, const c
     sf_json_add(&outcome->tests, NULL, test);
 }
 
-static void finish(const struct job *job, struct sf_check_outcome *outcome)
+static void finish(const struct pack_job *job, struct sf_check_outcome *outcome)
 {
     int status = sf_subprocess_wait(job->child);
     copy_to_output(job->text);
@@ -91,7 +91,7 @@ static void finish(const struct job *job, struct sf_check_outcome *outcome)
 void sf_check_packs(struct sf_check *check, char *const *paths, size_t count, size_t jobs,
                     struct sf_check_outcome *outcome)
 {
-    struct job running[SF_MAX_JOBS] = {0};
+    struct pack_job running[SF_MAX_JOBS] = {0};
     *outcome = (struct sf_check_outcome){sf_json_array(), sf_json_array(), false};
     for (size_t started = 0, finished = 0; finished < count; finished++) {
         for (; started < count && started - finished < jobs; started++)

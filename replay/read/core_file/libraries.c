@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct library_search {
+struct image_search {
     struct sf_core_libraries *libraries;
     const struct sf_core_dump *core;
     struct sf_memory dumped;
@@ -20,12 +20,12 @@ void sf_core_libraries_deinit(struct sf_core_libraries *libraries)
     free(libraries->unconfirmed.items);
 }
 
-static void record(struct library_search *search, struct sf_unconfirmed_library library)
+static void record(struct image_search *search, struct sf_unconfirmed_library library)
 {
     search->out_of_memory |= !sf_array_push(&search->libraries->unconfirmed, library);
 }
 
-static enum sf_match match_file(const struct library_search *search, const struct sf_image *image,
+static enum sf_match match_file(const struct image_search *search, const struct sf_image *image,
                                 uint64_t address)
 {
     static const unsigned char unknown[SF_UUID_SIZE];
@@ -41,7 +41,7 @@ static enum sf_match match_file(const struct library_search *search, const struc
 }
 
 /* Returns the matching file, or NULL with the reason in `library`. */
-static struct sf_image *find_file(struct library_search *search,
+static struct sf_image *find_file(struct image_search *search,
                                   struct sf_unconfirmed_library *library)
 {
     const struct sf_mapping *mapping = library->mapping;
@@ -65,7 +65,7 @@ static struct sf_image *find_file(struct library_search *search,
     return NULL;
 }
 
-static struct sf_image *find_substitute(struct library_search *search,
+static struct sf_image *find_substitute(struct image_search *search,
                                         struct sf_unconfirmed_library library)
 {
     struct sf_error ignored;
@@ -85,7 +85,7 @@ static struct sf_image *find_substitute(struct library_search *search,
 
 static struct sf_image *find_image(void *context, const struct sf_mapping *mapping)
 {
-    struct library_search *search = context;
+    struct image_search *search = context;
     struct sf_error ignored;
     if (mapping->path[0] != '/')
         return sf_image_read(&search->dumped, mapping->start, &ignored);
@@ -107,7 +107,7 @@ bool sf_core_libraries_load(struct sf_core_libraries *libraries, struct sf_core_
                             const struct sf_file_finder *finder, struct sf_module_list *modules,
                             struct sf_error *error)
 {
-    struct library_search search = {libraries, core, sf_core_dump_view(core), .finder = finder};
+    struct image_search search = {libraries, core, sf_core_dump_view(core), .finder = finder};
     bool loaded = (!finder->options->debuginfod || sf_debuginfod_init(&search.debuginfod, error)) &&
                   sf_module_list_update(modules, &core->mappings, find_image, &search, error) &&
                   (!search.out_of_memory || sf_fail_no_memory(error));
