@@ -1,5 +1,5 @@
 /* Parses any bytes as the output of jstack. */
-#include "session/jstack.h"
+#include "oracle/session/jstack.h"
 #include "fuzz/engine/target.h"
 
 #include <string.h>

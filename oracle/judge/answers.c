@@ -1,6 +1,6 @@
-#include "judge/answers.h"
+#include "oracle/judge/answers.h"
 
-#include "judge/names.h"
+#include "oracle/judge/names.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* The oracles' answers as a pack stores them, and the judging of a snapshot against them. */
-#ifndef SF_JUDGE_ANSWERS_H
-#define SF_JUDGE_ANSWERS_H
+#ifndef SF_ORACLE_JUDGE_ANSWERS_H
+#define SF_ORACLE_JUDGE_ANSWERS_H
 
 #include "core/support/array.h"
-#include "judge/scorecard.h"
+#include "oracle/judge/scorecard.h"
 
 /* The flags of a struct sf_answer; the numbers are part of the pack format. The low bits are the
  * account's `lists`, and a frame's flags are an enum sf_claim_flag. */

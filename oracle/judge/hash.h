@@ -1,5 +1,5 @@
-#ifndef SF_JUDGE_HASH_H
-#define SF_JUDGE_HASH_H
+#ifndef SF_ORACLE_JUDGE_HASH_H
+#define SF_ORACLE_JUDGE_HASH_H
 
 #include "core/support/map.h"
 

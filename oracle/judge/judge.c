@@ -1,4 +1,4 @@
-#include "judge/judge.h"
+#include "oracle/judge/judge.h"
 
 /* The claims of one kind, between two positions of an account. */
 struct span {

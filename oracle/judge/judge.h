@@ -2,8 +2,8 @@
  *
  * A walk and a truth are both accounts of one stack. The judge compares their Java frames with
  * each other, and their physical frames with each other. */
-#ifndef SF_JUDGE_JUDGE_H
-#define SF_JUDGE_JUDGE_H
+#ifndef SF_ORACLE_JUDGE_JUDGE_H
+#define SF_ORACLE_JUDGE_JUDGE_H
 
 #include "corpus/snapshot.h"
 

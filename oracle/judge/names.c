@@ -1,6 +1,6 @@
-#include "judge/names.h"
+#include "oracle/judge/names.h"
 
-#include "judge/hash.h"
+#include "oracle/judge/hash.h"
 
 #include <ctype.h>
 

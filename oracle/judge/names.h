@@ -1,6 +1,6 @@
 /* Keys for method names, which the VM, JVMTI and jstack each spell in their own way. */
-#ifndef SF_JUDGE_NAMES_H
-#define SF_JUDGE_NAMES_H
+#ifndef SF_ORACLE_JUDGE_NAMES_H
+#define SF_ORACLE_JUDGE_NAMES_H
 
 #include "surefoot.h"
 

@@ -1,8 +1,8 @@
-#include "judge/scorecard.h"
+#include "oracle/judge/scorecard.h"
 
 #include <string.h>
 
-#include "judge/hash.h"
+#include "oracle/judge/hash.h"
 
 #define PC_SHIFT 16 /* below it, one bit for each walker and verdict */
 #define MAX_PROBES 64

@@ -1,11 +1,11 @@
 /* Counts of verdicts. A scorecard holds no pointer and starts as zeros, so it can live in memory
  * shared with a process that may crash. Any thread or signal handler may add to it. */
-#ifndef SF_JUDGE_SCORECARD_H
-#define SF_JUDGE_SCORECARD_H
+#ifndef SF_ORACLE_JUDGE_SCORECARD_H
+#define SF_ORACLE_JUDGE_SCORECARD_H
 
 #include <stdatomic.h>
 
-#include "judge/judge.h"
+#include "oracle/judge/judge.h"
 
 enum sf_graded {
     SF_GRADED_SUREFOOT,

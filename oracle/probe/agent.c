@@ -2,51 +2,30 @@
 #include "core/support/array.h"
 #include "core/support/error.h"
 #include "live/sampler/sampler.h"
-#include "probe/agct.h"
-#include "probe/codelets.h"
-#include "probe/machine.h"
-#include "probe/methods.h"
-#include "probe/recorder_link.h"
-#include "probe/sampling.h"
-#include "probe/stopped.h"
-#include "probe/threads.h"
-#include "step/code_events.h"
-#include "step/controller.h"
-#include "step/suspension.h"
+#include "oracle/jvm/agct.h"
+#include "oracle/jvm/code_events.h"
+#include "oracle/jvm/codelets.h"
+#include "oracle/jvm/machine.h"
+#include "oracle/jvm/methods.h"
+#include "oracle/jvm/own_jvm.h"
+#include "oracle/jvm/suspension.h"
+#include "oracle/jvm/threads.h"
+#include "oracle/link/recorder_link.h"
+#include "oracle/sample/sampling.h"
+#include "oracle/sample/suspended_threads.h"
+#include "oracle/step/controller.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-static struct sf_probe probe;
-
-const struct sf_probe *sf_probe(void)
-{
-    return &probe;
-}
-
-static void copy_property(const char *name, char *out, size_t size)
-{
-    char *value = NULL;
-    if ((*probe.jvmti)->GetSystemProperty(probe.jvmti, name, &value) == JVMTI_ERROR_NONE)
-        snprintf(out, size, "%s", value);
-    (*probe.jvmti)->Deallocate(probe.jvmti, (unsigned char *)value);
-}
-
 static void describe_vm(struct sf_vm_facts *vm)
 {
     vm->pid = getpid();
     vm->arch = sf_machine.arch;
-    copy_property("java.vm.name", vm->name, sizeof vm->name);
-    copy_property("java.vm.version", vm->version, sizeof vm->version);
-    copy_property("java.home", vm->home, sizeof vm->home);
-
-    /* JVMTI's version has been the JDK's since 9. */
-    jint version = 0;
-    (*probe.jvmti)->GetVersionNumber(probe.jvmti, &version);
-    int major = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
-    probe.release = major == 1 ? 8 : major;
-    probe.is_zero = strstr(vm->name, "Zero");
+    sf_own_jvm_property("java.vm.name", vm->name, sizeof vm->name);
+    sf_own_jvm_property("java.vm.version", vm->version, sizeof vm->version);
+    sf_own_jvm_property("java.home", vm->home, sizeof vm->home);
 }
 
 static void add_loaded_classes(jvmtiEnv *jvmti)
@@ -65,7 +44,7 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
     add_loaded_classes(jvmti);
     sf_codelets_init();
     if (sf_threads_init(env, thread, error) && sf_link_request(SF_REQUEST_STARTED) &&
-        !probe.options->step && sf_sampling_start(error))
+        !sf_link_options()->step && sf_sampling_start(error))
         sf_stopped_start(env, error);
 }
 
@@ -122,9 +101,9 @@ static bool subscribe(JavaVM *vm, struct sf_error *error)
                                      .ThreadEnd = on_thread_end,
                                      .ClassLoad = on_class_load,
                                      .ClassPrepare = on_class_prepare};
-    if ((*vm)->GetEnv(vm, (void **)&probe.jvmti, JVMTI_VERSION_1_2) != JNI_OK)
+    if (!sf_own_jvm_init(vm))
         return sf_fail(error, "this JVM has no JVMTI");
-    jvmtiEnv *jvmti = probe.jvmti;
+    jvmtiEnv *jvmti = sf_own_jvm()->jvmti;
     jvmtiError result = (*jvmti)->AddCapabilities(jvmti, &capabilities);
     if (!result)
         result = (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
@@ -135,7 +114,8 @@ static bool subscribe(JavaVM *vm, struct sf_error *error)
 
 static bool start_stepping(struct sf_error *error)
 {
-    return probe.is_zero ? sf_fail(error, "Zero generates no code to step") : sf_step_start(error);
+    return sf_own_jvm()->is_zero ? sf_fail(error, "Zero generates no code to step")
+                                 : sf_step_start(error);
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
@@ -146,14 +126,12 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
         return JNI_ERR;
     }
     struct sf_shared *shared = sf_link_shared();
-    probe =
-        (struct sf_probe){.vm = vm, .options = &shared->options, .scorecard = &shared->scorecard};
     struct sf_error *error = &shared->failure;
     if (!subscribe(vm, error))
         return JNI_ERR;
     describe_vm(&shared->vm);
-    bool started =
-        sf_agct_init(error) && sf_code_events_start(vm, error) &&
-        (probe.options->step ? start_stepping(error) : sf_suspension_init(probe.jvmti, error));
+    bool started = sf_agct_init(shared, error) && sf_code_events_start(vm, error) &&
+                   (sf_link_options()->step ? start_stepping(error)
+                                            : sf_suspension_init(sf_own_jvm()->jvmti, error));
     return started ? JNI_OK : JNI_ERR;
 }

@@ -1,4 +1,4 @@
-#include "session/attachable.h"
+#include "oracle/session/attachable.h"
 
 #include "core/hotspot/vm.h"
 #include "core/support/error.h"

@@ -1,9 +1,9 @@
 /* Whether SIGQUIT will make a JVM open its attach socket. Where it will not, the signal prints a
  * thread dump into the program's output, or kills it. */
-#ifndef SF_SESSION_ATTACHABLE_H
-#define SF_SESSION_ATTACHABLE_H
+#ifndef SF_ORACLE_SESSION_ATTACHABLE_H
+#define SF_ORACLE_SESSION_ATTACHABLE_H
 
-#include "session/attach_socket.h"
+#include "oracle/session/attach_target.h"
 
 /* Only looks. `error` says why not. */
 bool sf_is_attachable(const struct sf_attach_target *target, struct sf_error *error);

@@ -1,8 +1,8 @@
-#include "session/jstack.h"
+#include "oracle/session/jstack.h"
 
-#include "judge/judge.h"
+#include "oracle/judge/judge.h"
+#include "oracle/session/attach_socket.h"
 #include "oracle/session/subprocess.h"
-#include "session/attach_socket.h"
 
 #include <errno.h>
 #include <fcntl.h>

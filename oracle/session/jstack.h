@@ -1,6 +1,6 @@
 /* Runs the JDK's jstack, and turns what it prints into answers. */
-#ifndef SF_SESSION_JSTACK_H
-#define SF_SESSION_JSTACK_H
+#ifndef SF_ORACLE_SESSION_JSTACK_H
+#define SF_ORACLE_SESSION_JSTACK_H
 
 #include "core/support/array.h"
 #include "corpus/snapshot.h"

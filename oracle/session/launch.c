@@ -1,4 +1,4 @@
-#include "session/launch.h"
+#include "oracle/session/launch.h"
 
 #include "core/support/array.h"
 #include "core/support/error.h"

@@ -1,6 +1,6 @@
 /* Starts a JVM with one of Surefoot's agents. */
-#ifndef SF_SESSION_LAUNCH_H
-#define SF_SESSION_LAUNCH_H
+#ifndef SF_ORACLE_SESSION_LAUNCH_H
+#define SF_ORACLE_SESSION_LAUNCH_H
 
 #include "surefoot.h"
 

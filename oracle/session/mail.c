@@ -1,4 +1,4 @@
-#include "session/mail.h"
+#include "oracle/session/mail.h"
 
 static const char *text_at(const struct sf_mailbox *mailbox, uint32_t offset)
 {

@@ -1,9 +1,9 @@
 /* Reads the snapshot that the probe has left in the mailbox. */
-#ifndef SF_SESSION_MAIL_H
-#define SF_SESSION_MAIL_H
+#ifndef SF_ORACLE_SESSION_MAIL_H
+#define SF_ORACLE_SESSION_MAIL_H
 
-#include "probe/shared.h"
-#include "session/jstack.h"
+#include "oracle/protocol/shared.h"
+#include "oracle/session/jstack.h"
 
 struct sf_mail {
     struct sf_snapshot snapshot; /* its strings stay in the mailbox, and in jstack's text */

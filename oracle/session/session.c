@@ -1,8 +1,8 @@
-#include "session/session.h"
+#include "oracle/session/session.h"
 
 #include "core/support/error.h"
-#include "session/launch.h"
-#include "session/mail.h"
+#include "oracle/session/launch.h"
+#include "oracle/session/mail.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* Runs a Java command with the probe in it, and hands over each thread that the probe parks. */
-#ifndef SF_SESSION_SESSION_H
-#define SF_SESSION_SESSION_H
+#ifndef SF_ORACLE_SESSION_SESSION_H
+#define SF_ORACLE_SESSION_SESSION_H
 
-#include "probe/shared.h"
+#include "oracle/protocol/shared.h"
 
 struct sf_session;
 

@@ -1,7 +1,7 @@
-#include "step/adopt.h"
+#include "oracle/step/adopt.h"
 
 #include "core/walk/memory.h"
-#include "step/interpreted.h"
+#include "oracle/step/interpreted.h"
 
 /* A safepoint's handler returns to its poll, or just past it. */
 #define LONGEST_POLL 7

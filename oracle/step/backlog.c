@@ -1,4 +1,4 @@
-#include "step/backlog.h"
+#include "oracle/step/backlog.h"
 
 #include <string.h>
 

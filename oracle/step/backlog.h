@@ -1,9 +1,9 @@
 /* Steps that wait for their verdict, because JVMTI has not yet listed some of the frames. */
-#ifndef SF_STEP_BACKLOG_H
-#define SF_STEP_BACKLOG_H
+#ifndef SF_ORACLE_STEP_BACKLOG_H
+#define SF_ORACLE_STEP_BACKLOG_H
 
-#include "step/shadow.h"
-#include "step/walkers.h"
+#include "oracle/step/shadow.h"
+#include "oracle/step/walkers.h"
 
 #define SF_BACKLOG_STEPS 16384
 #define SF_BACKLOG_CLAIMS (1U << 20)

@@ -1,8 +1,8 @@
-#include "step/blame.h"
+#include "oracle/step/blame.h"
 
-#include "probe/methods.h"
-#include "step/site.h"
-#include "step/walkers.h"
+#include "oracle/jvm/methods.h"
+#include "oracle/step/site.h"
+#include "oracle/step/walkers.h"
 
 #include <inttypes.h>
 #include <stdio.h>

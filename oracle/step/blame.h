@@ -1,8 +1,8 @@
 /* Says where in the code a walk went wrong, and how. Safe in a signal handler. */
-#ifndef SF_STEP_BLAME_H
-#define SF_STEP_BLAME_H
+#ifndef SF_ORACLE_STEP_BLAME_H
+#define SF_ORACLE_STEP_BLAME_H
 
-#include "judge/judge.h"
+#include "oracle/judge/judge.h"
 
 struct sf_code_name {
     char text[64]; /* "nmethod", "interpreter: athrow", "stub: I2C/C2I adapters", "native: free" */

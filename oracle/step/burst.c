@@ -1,14 +1,13 @@
-#include "step/burst.h"
+#include "oracle/step/burst.h"
 
 #include "core/support/map.h"
-#include "probe/probe.h"
-#include "probe/recorder_link.h"
-#include "step/blame.h"
-#include "step/controller.h"
-#include "step/follow.h"
-#include "step/grading.h"
-#include "step/skip.h"
-#include "step/triggers.h"
+#include "oracle/link/recorder_link.h"
+#include "oracle/step/blame.h"
+#include "oracle/step/follow.h"
+#include "oracle/step/grading.h"
+#include "oracle/step/pacing.h"
+#include "oracle/step/skip.h"
+#include "oracle/step/triggers.h"
 
 #include <signal.h>
 #include <string.h>
@@ -38,7 +37,7 @@ void sf_burst_end(struct sf_stepped_thread *thread, const char *cause)
         sf_trigger_reward(burst->trigger);
     thread->trace_state = SF_TRACE_NONE;
     thread->state = SF_THREAD_IDLE;
-    sf_controller_note_burst(burst->steps, burst->new_pcs);
+    sf_pacing_note_burst(burst->steps, burst->new_pcs);
 }
 
 static void lose(struct sf_stepped_thread *thread, ucontext_t *context, const char *cause)
@@ -77,7 +76,7 @@ static struct sf_moment moment_when_known(struct sf_burst *burst, const ucontext
     struct sf_moment now = sf_moment_of(context);
     for (; burst->waits < MAX_WAITS; burst->waits++) {
         if (now.site.kind == SF_SITE_NATIVE && !sf_module_at(sf_walkers_modules(), now.site.pc))
-            sf_controller_wake();
+            sf_pacing_wake();
         else if (now.site.kind != SF_SITE_NMETHOD || now.site.event)
             break;
         pause_briefly();
@@ -101,7 +100,7 @@ static void ask_for_trace(struct sf_stepped_thread *thread, const struct sf_mome
 {
     if (thread->trace_state == SF_TRACE_NONE) {
         thread->trace_state = SF_TRACE_WANTED;
-        sf_controller_wake();
+        sf_pacing_wake();
     }
     if (now->site.kind != SF_SITE_NATIVE && thread->burst.pauses++ < MAX_PAUSES)
         pause_briefly();
@@ -119,7 +118,7 @@ static bool is_over(const struct sf_stepped_thread *thread)
         return true;
     return !thread->shadow.has_unknown &&
            (burst->steps > MAX_STEPS || burst->boredom > burst->patience ||
-            sf_controller_has_enough());
+            sf_pacing_should_stop());
 }
 
 static bool skip(struct sf_stepped_thread *thread, ucontext_t *context, const struct sf_moment *now)
@@ -214,7 +213,7 @@ void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum s
 /* Half as many bursts get twice the patience, so that each length has the same share of steps. */
 static uint32_t draw_patience(uint64_t burst_number)
 {
-    uint64_t coins = sf_hash_word(sf_hash_word(sf_probe()->options->seed) + burst_number);
+    uint64_t coins = sf_hash_word(sf_hash_word(sf_link_options()->seed) + burst_number);
     uint32_t patience = MIN_PATIENCE;
     for (; coins & 1 && patience < MAX_PATIENCE; coins >>= 1)
         patience *= 2;

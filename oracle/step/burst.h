@@ -1,10 +1,10 @@
 /* A burst: a run of single steps on one thread, which goes on while it finds new code. These
  * functions run in the thread's signal handler, and leave it in the state STEPPING if it is to take
  * another step. */
-#ifndef SF_STEP_BURST_H
-#define SF_STEP_BURST_H
+#ifndef SF_ORACLE_STEP_BURST_H
+#define SF_ORACLE_STEP_BURST_H
 
-#include "step/thread.h"
+#include "oracle/step/thread.h"
 
 /* Begins on a thread that is suspended, with its stack trace ready. */
 void sf_burst_begin_seeded(struct sf_stepped_thread *thread, ucontext_t *context);

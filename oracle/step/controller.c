@@ -1,59 +1,30 @@
-#include "step/controller.h"
+#include "oracle/step/controller.h"
 
 #include "core/support/array.h"
 #include "core/support/error.h"
-#include "probe/probe.h"
-#include "step/grading.h"
-#include "step/guarded_memory.h"
-#include "step/interpreted.h"
-#include "step/signals.h"
-#include "step/skip.h"
-#include "step/suspension.h"
+#include "oracle/jvm/own_jvm.h"
+#include "oracle/jvm/suspension.h"
+#include "oracle/link/recorder_link.h"
+#include "oracle/step/grading.h"
+#include "oracle/step/guarded_memory.h"
+#include "oracle/step/interpreted.h"
+#include "oracle/step/pacing.h"
+#include "oracle/step/signals.h"
+#include "oracle/step/skip.h"
 
-#include <semaphore.h>
 #include <time.h>
 
 #define NANOSECONDS 1000000000U
-#define MAX_SLOWDOWN 4
 #define MAX_WAITS 32
-#define FEW_NEW_PCS 16
-#define REST_FOR_A_STEP_US 3
 /* The CPU time after which a skip is taken to have gone into Java code for good. */
 #define LONGEST_SKIP_NS 5000000U
 
 static jvmtiEnv *jvmti;
 static struct sf_error *failure;
-static sem_t wakeups;
-static _Atomic bool vm_is_ending;
-static _Atomic uint32_t slowdown = 1;
-static _Atomic uint64_t rest_us; /* owed to the program, for the time that it was stepped */
 
 /* Guards the list, and keeps a thread from ending while the controller works on it. */
 static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sf_stepped_thread *threads;
-
-void sf_controller_wake(void)
-{
-    sem_post(&wakeups);
-}
-
-/* While bursts find little that is new, the program gets longer to reach other code. */
-void sf_controller_note_burst(uint32_t steps, uint32_t new_pcs)
-{
-    rest_us += (uint64_t)steps * REST_FOR_A_STEP_US;
-    uint32_t now = slowdown;
-    if (new_pcs >= FEW_NEW_PCS)
-        slowdown = now / 2 + 1;
-    else if (now < MAX_SLOWDOWN)
-        slowdown = now + 1;
-}
-
-bool sf_controller_has_enough(void)
-{
-    const struct sf_probe_options *options = sf_probe()->options;
-    bool counts_steps = options->limit && !options->recording;
-    return vm_is_ending || (counts_steps && sf_graded_steps() >= options->limit);
-}
 
 static uint64_t read_clock(clockid_t clock)
 {
@@ -148,7 +119,7 @@ static void with_threads(JNIEnv *env, void (*work)(JNIEnv *))
 {
     pthread_mutex_lock(&threads_lock);
     sf_walkers_refresh();
-    if (!vm_is_ending && (*env)->PushLocalFrame(env, 16) == JNI_OK) {
+    if (!sf_pacing_vm_is_ending() && (*env)->PushLocalFrame(env, 16) == JNI_OK) {
         work(env);
         (*env)->PopLocalFrame(env, NULL);
     }
@@ -164,7 +135,7 @@ static bool let_run(JNIEnv *env, uint64_t microseconds)
     for (int i = 0; i < MAX_WAITS && read_clock(CLOCK_PROCESS_CPUTIME_ID) < cpu_end; i++) {
         uint64_t end = read_clock(CLOCK_MONOTONIC) + microseconds * 1000 / 2;
         struct timespec deadline = {(time_t)(end / NANOSECONDS), (long)(end % NANOSECONDS)};
-        while (sem_clockwait(&wakeups, CLOCK_MONOTONIC, &deadline) == 0)
+        while (sf_pacing_wait(&deadline))
             with_threads(env, serve_traces);
     }
     return sf_graded_steps() == steps;
@@ -173,12 +144,10 @@ static bool let_run(JNIEnv *env, uint64_t microseconds)
 static void JNICALL control(jvmtiEnv *environment, JNIEnv *env, void *argument)
 {
     (void)environment, (void)argument;
-    const struct sf_probe_options *options = sf_probe()->options;
-    let_run(env, options->delay_us);
-    for (uint64_t turn = 0; !vm_is_ending;) {
-        uint64_t pause_us =
-            (uint64_t)options->interval_us * slowdown + atomic_exchange(&rest_us, 0);
-        if (!let_run(env, pause_us) || sf_controller_has_enough())
+    let_run(env, sf_link_options()->delay_us);
+    for (uint64_t turn = 0; !sf_pacing_vm_is_ending();) {
+        uint64_t pause_us = sf_pacing_take_pause_us();
+        if (!let_run(env, pause_us) || sf_pacing_should_stop())
             continue;
         if (turn++ % 2) {
             sf_walkers_refresh();
@@ -245,7 +214,7 @@ static void JNICALL on_vm_init(jvmtiEnv *environment, JNIEnv *env, jthread objec
 static void JNICALL on_vm_death(jvmtiEnv *environment, JNIEnv *env)
 {
     (void)environment, (void)env;
-    vm_is_ending = true;
+    sf_pacing_note_vm_death();
     pthread_mutex_lock(&threads_lock);
     pthread_mutex_unlock(&threads_lock);
 }
@@ -258,9 +227,9 @@ bool sf_step_start(struct sf_error *error)
                                            .VMDeath = on_vm_death,
                                            .ThreadStart = on_thread_start,
                                            .ThreadEnd = on_thread_end};
-    JavaVM *vm = sf_probe()->vm;
+    JavaVM *vm = sf_own_jvm()->vm;
     failure = error;
-    sem_init(&wakeups, 0, 0);
+    sf_pacing_init();
     if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK)
         return sf_fail(error, "this JVM has no JVMTI");
     if (!sf_suspension_init(jvmti, error))

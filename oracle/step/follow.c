@@ -1,11 +1,11 @@
-#include "step/follow.h"
+#include "oracle/step/follow.h"
 
 #include "core/walk/memory.h"
-#include "probe/methods.h"
-#include "step/adopt.h"
-#include "step/interpreted.h"
-#include "step/own_jvm.h"
-#include "step/processor.h"
+#include "oracle/jvm/methods.h"
+#include "oracle/jvm/vmstructs.h"
+#include "oracle/step/adopt.h"
+#include "oracle/step/interpreted.h"
+#include "oracle/step/processor.h"
 
 static const char too_deep[] = "stack too deep";
 

@@ -1,9 +1,9 @@
 /* Keeps a shadow stack in step with the instructions that really run. The definitions of where a
  * frame begins and ends, which docs/stepping.md gives in words, live here. */
-#ifndef SF_STEP_FOLLOW_H
-#define SF_STEP_FOLLOW_H
+#ifndef SF_ORACLE_STEP_FOLLOW_H
+#define SF_ORACLE_STEP_FOLLOW_H
 
-#include "step/shadow.h"
+#include "oracle/step/shadow.h"
 
 /* Each returns NULL, or why the truth is lost; the shadow stack is then of no further use. */
 

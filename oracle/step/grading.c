@@ -1,13 +1,12 @@
-#include "step/grading.h"
+#include "oracle/step/grading.h"
 
 #include "core/support/array.h"
 #include "core/support/map.h"
-#include "probe/probe.h"
-#include "probe/recorder_link.h"
-#include "step/blame.h"
-#include "step/keeper.h"
-#include "step/processor.h"
-#include "step/triggers.h"
+#include "oracle/link/recorder_link.h"
+#include "oracle/step/blame.h"
+#include "oracle/step/keeper.h"
+#include "oracle/step/processor.h"
+#include "oracle/step/triggers.h"
 
 #include <pthread.h>
 
@@ -78,7 +77,7 @@ static struct sf_judgement score(uint64_t pc, const struct sf_account *truth,
             name = sf_name_code(sf_blame(walk, &judgement, pc));
             code = name.text;
         }
-        sf_scorecard_add(sf_probe()->scorecard, walker, &judgement, code, pc);
+        sf_scorecard_add(&sf_link_shared()->scorecard, walker, &judgement, code, pc);
     }
     return judgement;
 }

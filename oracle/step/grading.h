@@ -1,9 +1,9 @@
 /* Asks the walkers at a step, and puts their verdicts on the scorecard. Safe in signal handlers,
  * which take turns. */
-#ifndef SF_STEP_GRADING_H
-#define SF_STEP_GRADING_H
+#ifndef SF_ORACLE_STEP_GRADING_H
+#define SF_ORACLE_STEP_GRADING_H
 
-#include "step/backlog.h"
+#include "oracle/step/backlog.h"
 
 struct sf_grade {
     const char *lost; /* why the burst cannot go on, or NULL */

@@ -1,6 +1,6 @@
-#include "step/guarded_memory.h"
+#include "oracle/step/guarded_memory.h"
 
-#include "step/processor.h"
+#include "oracle/step/processor.h"
 
 /* It leaves the stack alone, so after a fault it can go on at the second label. */
 __attribute__((visibility("hidden"))) bool sf_guarded_read(void *unused, uint64_t address,

@@ -1,10 +1,10 @@
-#include "step/interpreted.h"
+#include "oracle/step/interpreted.h"
 
 #include "core/support/error.h"
 #include "core/walk/memory.h"
-#include "probe/threads.h"
-#include "step/method_ids.h"
-#include "step/own_jvm.h"
+#include "oracle/jvm/method_ids.h"
+#include "oracle/jvm/threads.h"
+#include "oracle/jvm/vmstructs.h"
 
 /* In words from fp. Slots that later releases added have moved the bytecode pointer. */
 #define METHOD_SLOT (-3)

@@ -1,8 +1,8 @@
 /* The method and bci of an interpreted frame on the shadow stack. */
-#ifndef SF_STEP_INTERPRETED_H
-#define SF_STEP_INTERPRETED_H
+#ifndef SF_ORACLE_STEP_INTERPRETED_H
+#define SF_ORACLE_STEP_INTERPRETED_H
 
-#include "step/shadow.h"
+#include "oracle/step/shadow.h"
 
 /* `memory` must survive bad addresses, and last for ever. */
 bool sf_interpreted_init(const struct sf_memory *memory, struct sf_error *error);

@@ -1,14 +1,14 @@
-#include "step/keeper.h"
+#include "oracle/step/keeper.h"
 
 #include "core/support/array.h"
 #include "core/support/error.h"
 #include "core/support/map.h"
-#include "judge/answers.h"
-#include "judge/hash.h"
-#include "probe/methods.h"
-#include "probe/probe.h"
-#include "step/blame.h"
-#include "step/processor.h"
+#include "oracle/judge/answers.h"
+#include "oracle/judge/hash.h"
+#include "oracle/jvm/methods.h"
+#include "oracle/link/recorder_link.h"
+#include "oracle/step/blame.h"
+#include "oracle/step/processor.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -28,7 +28,7 @@ static struct late_failure {
 
 bool sf_keeper_init(struct sf_error *error)
 {
-    return !sf_probe()->options->keep || sf_map_reserve(&tallies, MAX_TALLIES) ||
+    return !sf_link_options()->keep || sf_map_reserve(&tallies, MAX_TALLIES) ||
            sf_fail_no_memory(error);
 }
 
@@ -77,7 +77,7 @@ static bool is_new_failure(uint64_t pc, bool has_whole_truth, const struct sf_ac
 void sf_keeper_note_late(uint64_t pc, const struct sf_account *walk,
                          const struct sf_judgement *judgement)
 {
-    const struct sf_probe_options *options = sf_probe()->options;
+    const struct sf_probe_options *options = sf_link_options();
     struct late_failure *late = &late_failures[sf_hash_word(pc) % SF_COUNT_OF(late_failures)];
     if (options->keep && !options->recording && !late->pc &&
         is_new_failure(pc, false, walk, judgement)) {
@@ -173,7 +173,7 @@ static void keep_variety(const ucontext_t *context, const struct sf_account *tru
 void sf_keeper_offer(const ucontext_t *context, const struct sf_account *truth,
                      const struct sf_attempts *attempts, const struct sf_judgement *judgement)
 {
-    const struct sf_probe_options *options = sf_probe()->options;
+    const struct sf_probe_options *options = sf_link_options();
     if (!options->keep)
         return;
     if (!options->recording)

@@ -1,9 +1,9 @@
 /* Chooses the steps that become snapshots: for `verify` the distinct failures, for `record` a
  * variety of code. One thread at a time may call it, from a signal handler. */
-#ifndef SF_STEP_KEEPER_H
-#define SF_STEP_KEEPER_H
+#ifndef SF_ORACLE_STEP_KEEPER_H
+#define SF_ORACLE_STEP_KEEPER_H
 
-#include "step/walkers.h"
+#include "oracle/step/walkers.h"
 
 bool sf_keeper_init(struct sf_error *error);
 

@@ -1,8 +1,8 @@
 /* A thread between two instructions, and what the next one will do to its frames. */
-#ifndef SF_STEP_MOMENT_H
-#define SF_STEP_MOMENT_H
+#ifndef SF_ORACLE_STEP_MOMENT_H
+#define SF_ORACLE_STEP_MOMENT_H
 
-#include "step/site.h"
+#include "oracle/step/site.h"
 
 enum sf_effect {
     SF_EFFECT_NONE,

@@ -1,12 +1,12 @@
 /* What stepping needs of the processor. Each has one file. All of it is safe in a signal handler.
  */
-#ifndef SF_STEP_PROCESSOR_H
-#define SF_STEP_PROCESSOR_H
+#ifndef SF_ORACLE_STEP_PROCESSOR_H
+#define SF_ORACLE_STEP_PROCESSOR_H
 
 #include <signal.h>
 #include <ucontext.h>
 
-#include "step/moment.h"
+#include "oracle/step/moment.h"
 
 /* The bytes of stack that a call takes. */
 extern const uint64_t sf_return_address_size;
@@ -62,11 +62,5 @@ void sf_set_breakpoint(uint64_t pc, uint32_t original, bool on);
 
 /* A breakpoint that is always there. */
 extern const char sf_fixed_breakpoint[] __attribute__((visibility("hidden")));
-
-/* Whether the code begins by saving and setting the frame pointer. */
-bool sf_links_frame_at(uint64_t pc);
-
-/* Whether an entry codelet of the interpreter has the code that builds a frame. */
-bool sf_builds_frame(uint64_t start, uint64_t end);
 
 #endif

@@ -2,11 +2,11 @@
  * stop other threads and show in walks. So an instruction runs from a copy that a BRK follows, and
  * those that depend on their own address are emulated. So are exclusive loads and stores, since a
  * trap between the two would make the store fail for ever. */
-#include "step/processor.h"
+#include "oracle/step/processor.h"
 
 #include "core/support/error.h"
 #include "core/support/map.h"
-#include "step/own_jvm.h"
+#include "oracle/jvm/vmstructs.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -325,19 +325,4 @@ void sf_set_breakpoint(uint64_t pc, uint32_t original, bool on)
         return;
     *(volatile uint32_t *)pc = word;
     __builtin___clear_cache((char *)pc, (char *)pc + INSTRUCTION_SIZE);
-}
-
-bool sf_links_frame_at(uint64_t pc)
-{
-    bool is_hint = (word_at(pc) & 0xfffff01f) == 0xd503201f;            /* which may sign lr */
-    return word_at(is_hint ? pc + INSTRUCTION_SIZE : pc) == 0xa9bf7bfd; /* stp fp, lr, [sp, -16]! */
-}
-
-bool sf_builds_frame(uint64_t start, uint64_t end)
-{
-    for (uint64_t pc = start; pc < end; pc += INSTRUCTION_SIZE) {
-        if ((word_at(pc) & 0xffc07fff) == 0xa9007bfd) /* stp fp, lr, [sp, offset] */
-            return true;
-    }
-    return false;
 }

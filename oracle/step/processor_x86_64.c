@@ -1,14 +1,12 @@
 /* Steps with the trap flag. */
-#include "step/processor.h"
+#include "oracle/step/processor.h"
 
-#include "step/own_jvm.h"
+#include "oracle/jvm/vmstructs.h"
 
 #define TRAP_FLAG 0x100
 #define BREAKPOINT 0xcc
 #define REX2 0xd5
 #define SYSCALL_SIZE 2
-
-static const uint8_t link_frame[] = {0x55, 0x48, 0x8b, 0xec}; /* push rbp; mov rbp, rsp */
 
 const uint64_t sf_return_address_size = 8;
 
@@ -143,16 +141,4 @@ enum sf_effect sf_effect_between(const struct sf_moment *last, uint64_t next_pc)
 void sf_set_breakpoint(uint64_t pc, uint32_t original, bool on)
 {
     *(volatile uint8_t *)pc = on ? BREAKPOINT : (uint8_t)original;
-}
-
-bool sf_links_frame_at(uint64_t pc)
-{
-    return memcmp(sf_own_pointer(pc), link_frame, sizeof link_frame) == 0;
-}
-
-bool sf_builds_frame(uint64_t start, uint64_t end)
-{
-    /* A collector's barrier may link a frame too, but saves no caller's sp: push r13. */
-    static const uint8_t fixed_frame[] = {0x55, 0x48, 0x8b, 0xec, 0x41, 0x55};
-    return memmem(sf_own_pointer(start), end - start, fixed_frame, sizeof fixed_frame);
 }

@@ -1,4 +1,4 @@
-#include "step/shadow.h"
+#include "oracle/step/shadow.h"
 
 #include <string.h>
 
@@ -74,18 +74,6 @@ size_t sf_shadow_scopes(const struct sf_shadow_frame *frame, const struct sf_cod
            frame->kind == SF_SHADOW_LOGICAL;
 }
 
-/* A record at a method's entry has bci -1. */
-static int32_t plain_bci(int32_t bci)
-{
-    return bci == -1 ? 0 : bci;
-}
-
-bool sf_same_scope(const struct sf_code_scope *a, const struct sf_code_scope *b)
-{
-    return a->method == b->method &&
-           (a->bci == SF_NO_BCI || b->bci == SF_NO_BCI || plain_bci(a->bci) == plain_bci(b->bci));
-}
-
 static size_t index_of_unknown(const struct sf_shadow *shadow)
 {
     size_t index = shadow->count - 1;
@@ -147,12 +135,6 @@ bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace)
     shadow->count = shadow->count - 1 + count;
     shadow->has_unknown = false;
     return true;
-}
-
-struct sf_claim sf_claim_of_scope(const struct sf_code_scope *scope)
-{
-    return (struct sf_claim){
-        .method = (uintptr_t)scope->method, .bci = plain_bci(scope->bci), .flags = SF_CLAIM_JAVA};
 }
 
 struct claims {

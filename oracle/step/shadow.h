@@ -1,11 +1,11 @@
 /* The shadow stack: the frames that a thread was seen to enter, above those that JVMTI listed. */
-#ifndef SF_STEP_SHADOW_H
-#define SF_STEP_SHADOW_H
+#ifndef SF_ORACLE_STEP_SHADOW_H
+#define SF_ORACLE_STEP_SHADOW_H
 
-#include "judge/judge.h"
-#include "step/moment.h"
+#include "oracle/judge/judge.h"
+#include "oracle/step/moment.h"
 
-#define SF_SHADOW_MAX_FRAMES 32768
+#define SF_SHADOW_MAX_FRAMES SF_MAX_SCOPES
 #define SF_MAX_CLAIMS 65536 /* in one account of a stack */
 
 enum sf_shadow_kind {
@@ -39,12 +39,6 @@ struct sf_shadow_frame {
     uint64_t method; /* its Method */
     uint64_t bytecodes, bytecodes_end;
     uint64_t saved_bcp; /* as it was when the frame last called */
-};
-
-/* A list of Java frames, innermost first. */
-struct sf_scopes {
-    struct sf_code_scope items[SF_SHADOW_MAX_FRAMES];
-    size_t count;
 };
 
 struct sf_shadow {
@@ -87,10 +81,5 @@ size_t sf_shadow_known_depth(const struct sf_shadow *shadow);
  * `capacity` claims. */
 bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_moment *now,
                        struct sf_claim *claims, size_t capacity, struct sf_account *account);
-
-struct sf_claim sf_claim_of_scope(const struct sf_code_scope *scope);
-
-/* Whether both name the same method and, where both have one, the same bci. */
-bool sf_same_scope(const struct sf_code_scope *a, const struct sf_code_scope *b);
 
 #endif

@@ -1,12 +1,12 @@
-#include "step/signals.h"
+#include "oracle/step/signals.h"
 
 #include "core/support/array.h"
 #include "core/support/error.h"
-#include "step/burst.h"
-#include "step/controller.h"
-#include "step/guarded_memory.h"
-#include "step/skip.h"
-#include "step/triggers.h"
+#include "oracle/step/burst.h"
+#include "oracle/step/guarded_memory.h"
+#include "oracle/step/pacing.h"
+#include "oracle/step/skip.h"
+#include "oracle/step/triggers.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -58,7 +58,7 @@ static void on_breakpoint(struct sf_stepped_thread *thread, ucontext_t *context)
         drive(thread, context);
     } else if (!sf_trigger_fire(pc)) {
         signal(SIGTRAP, SIG_DFL); /* the program's own: it runs again, and has its usual effect */
-    } else if (thread && !thread->has_ended && !sf_controller_has_enough() &&
+    } else if (thread && !thread->has_ended && !sf_pacing_should_stop() &&
                change_state(thread, SF_THREAD_IDLE, SF_THREAD_STEPPING)) {
         sf_burst_begin_triggered(thread, context);
         drive(thread, context);

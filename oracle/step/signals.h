@@ -1,8 +1,8 @@
 /* The signal handlers that drive bursts. */
-#ifndef SF_STEP_SIGNALS_H
-#define SF_STEP_SIGNALS_H
+#ifndef SF_ORACLE_STEP_SIGNALS_H
+#define SF_ORACLE_STEP_SIGNALS_H
 
-#include "step/thread.h"
+#include "oracle/step/thread.h"
 
 /* Call after the JVM has installed its own handlers. */
 bool sf_signals_install(struct sf_error *error);

@@ -1,12 +1,12 @@
-#include "step/site.h"
+#include "oracle/step/site.h"
 
 #include "core/support/array.h"
-#include "probe/codelets.h"
-#include "probe/methods.h"
-#include "step/method_ids.h"
-#include "step/own_blobs.h"
-#include "step/own_jvm.h"
-#include "step/processor.h"
+#include "oracle/jvm/code_cache.h"
+#include "oracle/jvm/codelets.h"
+#include "oracle/jvm/machine.h"
+#include "oracle/jvm/method_ids.h"
+#include "oracle/jvm/methods.h"
+#include "oracle/jvm/vmstructs.h"
 
 /* The forms in which releases record an address in an nmethod. */
 enum form {

@@ -1,8 +1,8 @@
 /* What kind of code lies at a pc of this process, as far as following execution needs to know. */
-#ifndef SF_STEP_SITE_H
-#define SF_STEP_SITE_H
+#ifndef SF_ORACLE_STEP_SITE_H
+#define SF_ORACLE_STEP_SITE_H
 
-#include "step/code_events.h"
+#include "oracle/jvm/code_events.h"
 
 enum sf_site_kind {
     SF_SITE_NATIVE,

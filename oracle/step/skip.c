@@ -1,4 +1,4 @@
-#include "step/skip.h"
+#include "oracle/step/skip.h"
 
 bool sf_is_skip_breakpoint(uint64_t pc)
 {

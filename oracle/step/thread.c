@@ -1,4 +1,4 @@
-#include "step/thread.h"
+#include "oracle/step/thread.h"
 
 #include <signal.h>
 #include <sys/mman.h>

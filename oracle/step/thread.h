@@ -1,12 +1,12 @@
 /* A Java thread that may be stepped. The controller and the thread's own signal handlers share it.
  */
-#ifndef SF_STEP_THREAD_H
-#define SF_STEP_THREAD_H
+#ifndef SF_ORACLE_STEP_THREAD_H
+#define SF_ORACLE_STEP_THREAD_H
 
 #include <pthread.h>
 
-#include "step/backlog.h"
-#include "step/processor.h"
+#include "oracle/step/backlog.h"
+#include "oracle/step/processor.h"
 
 enum sf_thread_state {
     SF_THREAD_IDLE,

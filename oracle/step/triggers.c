@@ -1,11 +1,12 @@
-#include "step/triggers.h"
+#include "oracle/step/triggers.h"
 
 #include "core/support/array.h"
 #include "core/walk/memory.h"
-#include "step/follow.h"
-#include "step/own_blobs.h"
-#include "step/own_jvm.h"
-#include "step/processor.h"
+#include "oracle/jvm/code_cache.h"
+#include "oracle/jvm/machine.h"
+#include "oracle/jvm/vmstructs.h"
+#include "oracle/step/follow.h"
+#include "oracle/step/processor.h"
 
 #include <stdatomic.h>
 #include <string.h>

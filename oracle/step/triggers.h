@@ -1,9 +1,9 @@
 /* Breakpoints at the entries of the JVM's runtime and intrinsic stubs, so that a burst can begin at
  * one that runs too seldom to be met by chance. */
-#ifndef SF_STEP_TRIGGERS_H
-#define SF_STEP_TRIGGERS_H
+#ifndef SF_ORACLE_STEP_TRIGGERS_H
+#define SF_ORACLE_STEP_TRIGGERS_H
 
-#include "step/shadow.h"
+#include "oracle/step/shadow.h"
 
 /* The caller must keep these two apart. Both are safe in a signal handler. */
 void sf_triggers_arm(void);

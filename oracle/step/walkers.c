@@ -1,13 +1,14 @@
-#include "step/walkers.h"
+#include "oracle/step/walkers.h"
 
 #include "core/support/error.h"
 #include "image/process.h"
-#include "probe/agct.h"
-#include "probe/probe.h"
-#include "step/guarded_memory.h"
-#include "step/method_ids.h"
-#include "step/shadow.h"
-#include "step/site.h"
+#include "oracle/jvm/agct.h"
+#include "oracle/jvm/method_ids.h"
+#include "oracle/jvm/threads.h"
+#include "oracle/link/recorder_link.h"
+#include "oracle/step/guarded_memory.h"
+#include "oracle/step/shadow.h"
+#include "oracle/step/site.h"
 
 #include <link.h>
 #include <unistd.h>
@@ -90,9 +91,9 @@ void sf_walkers_ask(const ucontext_t *context, struct sf_attempts *attempts)
     sf_probe_thread_state(context, &thread);
     modules = *sf_walkers_modules();
     sf_walk(walker, &thread, &trace);
-    *attempts = (struct sf_attempts){
-        .count = sf_probe()->options->guest_library[0] ? SF_GRADED_COUNT : SF_GRADED_GUEST,
-        .place = trace.count ? frames[0].place : SF_PLACE_BODY};
+    *attempts = (struct sf_attempts){.count = sf_link_options()->guest_library[0] ? SF_GRADED_COUNT
+                                                                                  : SF_GRADED_GUEST,
+                                     .place = trace.count ? frames[0].place : SF_PLACE_BODY};
     attempts->accounts[SF_GRADED_SUREFOOT] = sf_account_of_trace(&trace, method_key, NULL, claims);
 
     for (enum sf_graded other = SF_GRADED_AGCT; other < attempts->count; other++) {

@@ -1,13 +1,13 @@
 /* The walkers under test, asked about a thread that is being stepped. One thread at a time may
  * ask, from a signal handler. */
-#ifndef SF_STEP_WALKERS_H
-#define SF_STEP_WALKERS_H
+#ifndef SF_ORACLE_STEP_WALKERS_H
+#define SF_ORACLE_STEP_WALKERS_H
 
 #include <jvmti.h>
 #include <ucontext.h>
 
 #include "core/walk/modules.h"
-#include "judge/scorecard.h"
+#include "oracle/judge/scorecard.h"
 
 struct sf_attempts {
     struct sf_account accounts[SF_GRADED_COUNT]; /* good until the next question */

@@ -1,4 +1,4 @@
-#include "probe/methods.h"
+#include "oracle/sample/calls.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

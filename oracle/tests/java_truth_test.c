@@ -1,13 +1,13 @@
 /* The truth that the sampling oracle makes of AGCT's answer, in a made-up JVM. */
-#include "probe/codelets.h"
-#include "probe/java_truth.h"
-#include "probe/machine.h"
-#include "probe/methods.h"
-#include "probe/threads.h"
-#include "step/code_events.h"
-#include "step/own_blobs.h"
-#include "step/own_jvm.h"
-#include "step/shadow.h"
+#include "oracle/jvm/code_cache.h"
+#include "oracle/jvm/code_events.h"
+#include "oracle/jvm/codelets.h"
+#include "oracle/jvm/machine.h"
+#include "oracle/jvm/methods.h"
+#include "oracle/jvm/own_jvm.h"
+#include "oracle/jvm/threads.h"
+#include "oracle/jvm/vmstructs.h"
+#include "oracle/sample/java_truth.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -120,14 +120,9 @@ struct sf_account sf_agct_ask(enum sf_graded walker, JNIEnv *env, const ucontext
     return (struct sf_account){buffer->claims, count, SF_CLAIM_JAVA, SF_SOURCE_AGCT, NULL};
 }
 
-struct sf_claim sf_claim_of_scope(const struct sf_code_scope *scope)
-{
-    return frame_of(scope->method, scope->bci);
-}
-
 /* The rest of the JVM has nothing to say. */
 /* clang-format off */
-const struct sf_probe *sf_probe(void) { static struct sf_probe probe; return &probe; }
+const struct sf_own_jvm *sf_own_jvm(void) { static struct sf_own_jvm jvm; return &jvm; }
 const struct sf_probe_thread *sf_probe_thread(void) { static struct sf_probe_thread thread; return &thread; }
 struct sf_thread_anchor sf_thread_anchor(void) { return (struct sf_thread_anchor){0}; }
 uint64_t sf_thread_exception_pc(void) { return 0; }

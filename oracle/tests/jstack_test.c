@@ -1,5 +1,5 @@
-#include "judge/judge.h"
-#include "session/jstack.h"
+#include "oracle/judge/judge.h"
+#include "oracle/session/jstack.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

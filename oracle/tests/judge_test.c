@@ -1,9 +1,9 @@
 /* Accounts are written innermost first, a word to a frame:
  *   "f@3"  Java frame f at bci 3, in a physical frame of its own ("f" alone has no bci)
  *   "+g@1" g inlined into the next frame     "#7" a native frame at pc and sp 7     "..." a hole */
-#include "judge/judge.h"
-#include "judge/names.h"
-#include "judge/scorecard.h"
+#include "oracle/judge/judge.h"
+#include "oracle/judge/names.h"
+#include "oracle/judge/scorecard.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

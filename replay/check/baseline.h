@@ -3,7 +3,7 @@
 #ifndef SF_REPLAY_CHECK_BASELINE_H
 #define SF_REPLAY_CHECK_BASELINE_H
 
-#include "judge/judge.h"
+#include "oracle/judge/judge.h"
 
 /* Fills `count` verdicts. A pack that has no baseline may get any. */
 bool sf_baseline_read(const char *pack_path, enum sf_verdict *verdicts, size_t count,

@@ -2,7 +2,7 @@
 #ifndef SF_REPLAY_CHECK_CHECK_H
 #define SF_REPLAY_CHECK_CHECK_H
 
-#include "probe/options.h"
+#include "oracle/protocol/options.h"
 #include "replay/check/check_jobs.h"
 #include "replay/show/message.h"
 

@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_CHECK_COVERAGE_REPORT_H
 #define SF_REPLAY_CHECK_COVERAGE_REPORT_H
 
+#include "oracle/judge/coverage.h"
 #include "replay/read/base/json.h"
-#include "step/coverage.h"
 
 /* Prints the share of each kind of code to standard output. */
 void sf_coverage_print(const struct sf_coverage *coverage);

@@ -3,8 +3,8 @@
 #ifndef SF_REPLAY_CHECK_LIVE_RUN_H
 #define SF_REPLAY_CHECK_LIVE_RUN_H
 
+#include "oracle/session/session.h"
 #include "replay/show/message.h"
-#include "session/session.h"
 
 struct sf_live_options {
     struct sf_session_options session;

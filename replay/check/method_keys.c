@@ -2,7 +2,7 @@
 
 #include "core/support/map.h"
 #include "core/walk/describe.h"
-#include "judge/names.h"
+#include "oracle/judge/names.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef SF_REPLAY_CHECK_SCORE_REPORT_H
 #define SF_REPLAY_CHECK_SCORE_REPORT_H
 
-#include "judge/scorecard.h"
+#include "oracle/judge/scorecard.h"
 #include "replay/read/base/json.h"
 
 /* "surefoot", "agct" or "guest". */

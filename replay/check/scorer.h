@@ -3,7 +3,7 @@
 #ifndef SF_REPLAY_CHECK_SCORER_H
 #define SF_REPLAY_CHECK_SCORER_H
 
-#include "judge/answers.h"
+#include "oracle/judge/answers.h"
 
 #define SF_CODE_NAME_SIZE 64
 

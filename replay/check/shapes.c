@@ -2,7 +2,7 @@
 
 #include "core/hotspot/vm.h"
 #include "core/support/error.h"
-#include "judge/hash.h"
+#include "oracle/judge/hash.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef SF_REPLAY_CHECK_SIDE_BY_SIDE_H
 #define SF_REPLAY_CHECK_SIDE_BY_SIDE_H
 
-#include "judge/answers.h"
+#include "oracle/judge/answers.h"
 
 /* Either a trace with the walker that can name its frames, or a walk that the pack has recorded
  * (`answer`). */

@@ -2,7 +2,7 @@
 #ifndef SF_REPLAY_CLI_WALKER_OPTION_H
 #define SF_REPLAY_CLI_WALKER_OPTION_H
 
-#include "probe/options.h"
+#include "oracle/protocol/options.h"
 #include "surefoot.h"
 
 /* Fills in the guest's library and symbol. False, after a message, if `text` is malformed. */

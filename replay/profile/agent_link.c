@@ -2,8 +2,8 @@
 
 #include "core/support/error.h"
 #include "live/os.h"
+#include "oracle/session/launch.h"
 #include "replay/profile/attach.h"
-#include "session/launch.h"
 
 #include <errno.h>
 #include <fcntl.h>

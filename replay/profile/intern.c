@@ -1,6 +1,6 @@
 #include "replay/profile/intern.h"
 
-#include "judge/hash.h"
+#include "oracle/judge/hash.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "replay/validate/validate.h"
 
+#include "oracle/session/launch.h"
 #include "replay/show/markup.h"
 #include "replay/validate/validation.h"
-#include "session/launch.h"
 
 #include <errno.h>
 #include <string.h>

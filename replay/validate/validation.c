@@ -1,6 +1,6 @@
 #include "replay/validate/validation.h"
 
-#include "judge/judge.h"
+#include "oracle/judge/judge.h"
 
 #include <stdarg.h>
 #include <unistd.h>

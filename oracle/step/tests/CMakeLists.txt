@@ -1,6 +1,6 @@
 sf_add_unit_test(shadow_test
-  SOURCES shadow_test.c ../adopt.c ../backlog.c ../code_events.c ../follow.c ../interpreted.c
-          ../own_blobs.c ../own_jvm.c ../shadow.c
+  SOURCES shadow_test.c ../adopt.c ../backlog.c ../follow.c ../interpreted.c ../shadow.c
+          ../../jvm/code_cache.c ../../jvm/code_events.c ../../jvm/scopes.c ../../jvm/vmstructs.c
   LIBRARIES sf_judge sf_jni ${CMAKE_DL_LIBS})
 
 set(stepped ${CMAKE_CURRENT_SOURCE_DIR}/stepped-workload)

@@ -1,11 +1,11 @@
-#include "step/backlog.h"
+#include "oracle/step/backlog.h"
 
 #include "core/support/array.h"
-#include "probe/methods.h"
-#include "probe/threads.h"
-#include "step/follow.h"
-#include "step/method_ids.h"
-#include "step/processor.h"
+#include "oracle/jvm/method_ids.h"
+#include "oracle/jvm/methods.h"
+#include "oracle/jvm/threads.h"
+#include "oracle/step/follow.h"
+#include "oracle/step/processor.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Walkers to be graded: faithful ones, and ones with a planted fault. */
-#include "probe/agct.h"
+#include "oracle/jvm/agct.h"
 #include "surefoot_guest.h"
 
 #include <dlfcn.h>

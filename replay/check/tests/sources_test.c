@@ -1,7 +1,7 @@
 /* A recording has stacks from every sampling oracle, and each one alone can show a walk to be
  * wrong. */
 #include "corpus/pack/reader.h"
-#include "judge/answers.h"
+#include "oracle/judge/answers.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

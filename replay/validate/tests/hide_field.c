@@ -1,5 +1,5 @@
 /* An agent that takes the field named by its option, as TYPE::FIELD, out of the JVM's VMStructs. */
-#include "step/own_jvm.h"
+#include "oracle/jvm/vmstructs.h"
 
 #include <dlfcn.h>
 #include <jvmti.h>

@@ -1,0 +1,8 @@
+add_library(sf_judge STATIC
+  answers.c
+  coverage.c
+  judge.c
+  names.c
+  scorecard.c)
+target_link_libraries(sf_judge PUBLIC sf_corpus)
+target_include_directories(sf_judge PUBLIC ../include)

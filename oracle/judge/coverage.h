@@ -1,0 +1,25 @@
+/* Which code was stepped. Like a scorecard, it holds no pointer and starts as zeros, so that it can
+ * live in memory shared with the recorder. */
+#ifndef SF_ORACLE_JUDGE_COVERAGE_H
+#define SF_ORACLE_JUDGE_COVERAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SF_COVERAGE_ROUTINES 2048
+
+struct sf_routine_coverage {
+    char name[64]; /* empty while the slot is free */
+    uint64_t steps;
+    uint64_t pcs;
+};
+
+struct sf_coverage {
+    _Atomic uint64_t bursts;
+    struct sf_routine_coverage routines[SF_COVERAGE_ROUTINES];
+};
+
+/* One thread at a time. Safe in a signal handler. */
+void sf_coverage_add(struct sf_coverage *coverage, const char *name, bool is_new_pc);
+
+#endif

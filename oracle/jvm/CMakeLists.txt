@@ -1,0 +1,16 @@
+add_library(sf_oracle_jvm STATIC
+  agct.c
+  call_table.c
+  code_cache.c
+  code_events.c
+  codelets.c
+  machine_${CMAKE_SYSTEM_PROCESSOR}.c
+  method_ids.c
+  methods.c
+  own_jvm.c
+  scopes.c
+  suspension.c
+  threads.c
+  vmstructs.c)
+set_target_properties(sf_oracle_jvm PROPERTIES C_VISIBILITY_PRESET hidden)
+target_link_libraries(sf_oracle_jvm PUBLIC sf_protocol sf_jni PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,23 @@
+/* One jmethodID for all versions of a method. A version that redefinition has made obsolete goes on
+ * running, but under a new id or none, while code events and older traces have the first. */
+#ifndef SF_ORACLE_JVM_METHOD_IDS_H
+#define SF_ORACLE_JVM_METHOD_IDS_H
+
+#include <jvmti.h>
+
+#include "core/hotspot/vm.h"
+
+void sf_method_ids_init(const struct sf_vm *vm);
+
+/* Whether this is what JVMTI gives for a linker. The JVM makes one for each signature, and they all
+ * get the id of some other method of MethodHandle. */
+bool sf_may_be_linker(jmethodID id);
+
+/* Of the Method at this address; NULL if it has none. For a linker, the address stands in. Safe in
+ * a signal handler. */
+jmethodID sf_id_of_method(uint64_t address);
+
+/* Of the method that JVMTI calls `id`. Needs a JNI local frame. */
+jmethodID sf_lasting_id(jvmtiEnv *jvmti, jmethodID id);
+
+#endif

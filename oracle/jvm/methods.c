@@ -1,0 +1,99 @@
+#include "oracle/jvm/methods.h"
+
+#include "core/support/map.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BUCKETS (1U << 17)
+
+struct entry {
+    struct sf_probe_method method;
+    struct entry *next;
+};
+
+/* A newer entry hides an older one, for JVMs that reuse the ids of unloaded methods. */
+static _Atomic(struct entry *) buckets[BUCKETS];
+
+static _Atomic(struct entry *) *bucket_of(jmethodID id)
+{
+    return &buckets[sf_hash_word((uint64_t)id) % BUCKETS];
+}
+
+const struct sf_probe_method *sf_methods_find(jmethodID id)
+{
+    for (const struct entry *entry = *bucket_of(id); entry; entry = entry->next)
+        if (entry->method.id == id)
+            return &entry->method;
+    return NULL;
+}
+
+/* Fills in all but `calls`. `type` is a class signature, as in "Ljava/lang/String;". */
+static bool describe(jvmtiEnv *jvmti, jmethodID id, const char *type,
+                     struct sf_probe_method *method)
+{
+    char *name = NULL, *signature = NULL, *full_name = NULL;
+    if ((*jvmti)->GetMethodName(jvmti, id, &name, &signature, NULL) != JVMTI_ERROR_NONE)
+        return false;
+    bool named =
+        asprintf(&full_name, "%.*s.%s%s", (int)strlen(type) - 2, type + 1, name, signature) >= 0;
+    uint64_t selector = sf_selector(name, strlen(name), signature, strlen(signature));
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)name);
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)signature);
+    if (!named)
+        return false;
+
+    jint modifiers = 0, size = 0;
+    unsigned char *bytecodes = NULL;
+    (*jvmti)->GetMethodModifiers(jvmti, id, &modifiers);
+    (*jvmti)->GetBytecodes(jvmti, id, &size, &bytecodes);
+    *method = (struct sf_probe_method){.id = id,
+                                       .name = full_name,
+                                       .bytecodes = bytecodes,
+                                       .bytecode_size = (uint32_t)size,
+                                       .modifiers = (uint32_t)modifiers,
+                                       .selector = selector};
+    return true;
+}
+
+static void add_method(jvmtiEnv *jvmti, jmethodID id, const char *type,
+                       const struct sf_call_table *calls)
+{
+    struct entry *entry = malloc(sizeof *entry);
+    if (!entry || !describe(jvmti, id, type, &entry->method)) {
+        free(entry);
+        return;
+    }
+    entry->method.calls = calls;
+    entry->next = *bucket_of(id);
+    while (!atomic_compare_exchange_weak(bucket_of(id), &entry->next, entry))
+        continue;
+}
+
+static struct sf_call_table *read_calls(jvmtiEnv *jvmti, jclass type)
+{
+    jint count = 0, size = 0;
+    unsigned char *pool = NULL;
+    if ((*jvmti)->GetConstantPool(jvmti, type, &count, &size, &pool) != JVMTI_ERROR_NONE)
+        return NULL;
+    struct sf_call_table *calls = sf_call_table_create(pool, (size_t)size, (size_t)count);
+    (*jvmti)->Deallocate(jvmti, pool);
+    return calls;
+}
+
+void sf_methods_add_class(jvmtiEnv *jvmti, jclass type)
+{
+    jint count = 0;
+    jmethodID *ids = NULL;
+    char *signature = NULL;
+    if ((*jvmti)->GetClassMethods(jvmti, type, &count, &ids) == JVMTI_ERROR_NONE && count > 0 &&
+        (*jvmti)->GetClassSignature(jvmti, type, &signature, NULL) == JVMTI_ERROR_NONE) {
+        const struct sf_call_table *calls = read_calls(jvmti, type);
+        for (jint i = 0; i < count; i++)
+            add_method(jvmti, ids[i], signature, calls);
+    }
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)signature);
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)ids);
+}

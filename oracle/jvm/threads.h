@@ -1,0 +1,54 @@
+/* What the probe knows of HotSpot's threads. */
+#ifndef SF_ORACLE_JVM_THREADS_H
+#define SF_ORACLE_JVM_THREADS_H
+
+#include "surefoot.h"
+
+#include <jvmti.h>
+#include <sys/types.h>
+#include <ucontext.h>
+
+struct sf_probe_thread {
+    JNIEnv *env;          /* NULL unless it is a Java thread that has not ended */
+    uint64_t java_thread; /* HotSpot's JavaThread, or 0 */
+    bool is_probes_own;
+    char name[64];
+};
+
+/* The calling thread. Safe in a signal handler. */
+const struct sf_probe_thread *sf_probe_thread(void);
+
+/* The calling thread as a walker takes it. */
+void sf_probe_thread_state(const ucontext_t *context, struct sf_thread *thread);
+
+/* Call at VMInit, on the thread that it is sent to. */
+bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error);
+
+/* JVMTI's events, each on the thread itself. */
+void sf_threads_on_start(JNIEnv *env, jthread current);
+void sf_threads_on_end(void);
+
+/* Keeps the calling thread out of the samples: it holds the recorder's link at times. */
+void sf_threads_mark_own(void);
+
+/* Asks JVMTI for the calling thread's oldest Java frame, and remembers it. */
+void sf_threads_note_root(jthread current);
+
+/* Whether the calling thread's Java frames can begin with this method. Safe in a signal handler. */
+bool sf_thread_may_start_in(jmethodID method);
+
+/* The calling thread's record of its last Java frame. Safe in a signal handler. */
+struct sf_thread_anchor {
+    uint64_t sp; /* 0 while the thread runs Java code, or has none */
+    uint64_t pc; /* 0 until the VM has needed it */
+    uint64_t fp; /* 0 unless the frame needs it */
+};
+struct sf_thread_anchor sf_thread_anchor(void);
+
+/* Where the VM noted that the calling thread last threw. Safe in a signal handler. */
+uint64_t sf_thread_exception_pc(void);
+
+/* The kernel's id of a thread, or 0 if it started before JVMTI could announce it. */
+pid_t sf_thread_id_of(jthread thread);
+
+#endif

@@ -1,0 +1,148 @@
+#include "oracle/link/recorder_link.h"
+
+#include "oracle/jvm/machine.h"
+#include "oracle/jvm/methods.h"
+#include "oracle/jvm/threads.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct sf_shared *shared;
+static int recorder;
+static _Atomic bool is_up;
+static sem_t turn; /* to use the mailbox and the socket */
+
+bool sf_link_open(const char *descriptors)
+{
+    char *rest = NULL;
+    int memory = (int)strtol(descriptors, &rest, 10);
+    struct stat status;
+    if (*rest != ',' || fstat(memory, &status) || status.st_size != sizeof *shared)
+        return false;
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    close(memory);
+    recorder = (int)strtol(rest + 1, NULL, 10);
+    is_up = shared != MAP_FAILED && !fcntl(recorder, F_SETFD, FD_CLOEXEC) && !sem_init(&turn, 0, 1);
+    return is_up;
+}
+
+struct sf_shared *sf_link_shared(void)
+{
+    return shared;
+}
+
+const struct sf_probe_options *sf_link_options(void)
+{
+    return &shared->options;
+}
+
+bool sf_link_is_up(void)
+{
+    return is_up;
+}
+
+static void take_turn(void)
+{
+    while (sem_wait(&turn) && errno == EINTR)
+        continue;
+}
+
+static bool exchange_and_end_turn(enum sf_request request)
+{
+    uint8_t byte = (uint8_t)request;
+    if (is_up)
+        is_up = TEMP_FAILURE_RETRY(send(recorder, &byte, 1, MSG_NOSIGNAL)) == 1 &&
+                TEMP_FAILURE_RETRY(recv(recorder, &byte, 1, 0)) == 1;
+    sem_post(&turn);
+    return is_up;
+}
+
+bool sf_link_request(enum sf_request request)
+{
+    take_turn();
+    return exchange_and_end_turn(request);
+}
+
+struct letter {
+    struct sf_mailbox *mailbox;
+    uint32_t text_size;
+    uint32_t frame_count;
+};
+
+static uint32_t add_text(struct letter *letter, const char *text)
+{
+    size_t size = text && *text ? strlen(text) + 1 : 0;
+    if (!size || size > sizeof letter->mailbox->text - letter->text_size)
+        return 0;
+    uint32_t offset = letter->text_size;
+    memcpy(letter->mailbox->text + offset, text, size);
+    letter->text_size += (uint32_t)size;
+    return offset;
+}
+
+/* The VM makes a linker method for each signature, and gives them all the same jmethodID. */
+static const char *name_of(uint64_t id)
+{
+    const struct sf_probe_method *method = sf_methods_find((jmethodID)id);
+    bool is_linker =
+        method && !method->bytecodes && strstr(method->name, "java/lang/invoke/MethodHandle.");
+    return method && !is_linker ? method->name : NULL;
+}
+
+static void add_answer(struct letter *letter, const struct sf_probe_answer *answer)
+{
+    struct sf_mailbox *mailbox = letter->mailbox;
+    const struct sf_account *account = &answer->account;
+    if (mailbox->answer_count == SF_MAILBOX_ANSWERS ||
+        account->count > SF_MAILBOX_FRAMES - letter->frame_count)
+        return;
+    mailbox->answers[mailbox->answer_count++] =
+        (struct sf_mailed_answer){account->source, answer->status, answer->flags | account->lists,
+                                  add_text(letter, account->cause), (uint32_t)account->count};
+    for (size_t i = 0; i < account->count; i++)
+        mailbox->frames[letter->frame_count++] = (struct sf_mailed_frame){
+            account->claims[i], add_text(letter, name_of(account->claims[i].method))};
+}
+
+static int count_loader_changes(struct dl_phdr_info *library, size_t size, void *count)
+{
+    (void)size;
+    *(uint64_t *)count = library->dlpi_adds + library->dlpi_subs;
+    return 1;
+}
+
+/* glibc puts a thread's descriptor just above its stack, except in the process's first thread. */
+static uint64_t end_of_stack(uint64_t sp)
+{
+    uint64_t descriptor = (uint64_t)pthread_self();
+    return gettid() != getpid() && descriptor > sp ? descriptor : 0;
+}
+
+bool sf_probe_submit(const ucontext_t *context, const struct sf_probe_answer *answers, size_t count,
+                     const char *label)
+{
+    uint64_t loader_changes = 0;
+    dl_iterate_phdr(count_loader_changes, &loader_changes);
+    take_turn();
+    struct sf_mailbox *mailbox = &shared->mailbox;
+    struct letter letter = {mailbox, 1, 0};
+    sf_probe_thread_state(context, &mailbox->thread);
+    mailbox->stack_end = end_of_stack(mailbox->thread.registers.value[sf_machine.sp]);
+    mailbox->tid = (uint64_t)gettid();
+    mailbox->loader_changes = loader_changes;
+    mailbox->thread_name = add_text(&letter, sf_probe_thread()->name);
+    mailbox->label = add_text(&letter, label);
+    mailbox->answer_count = 0;
+    for (size_t i = 0; i < count; i++)
+        add_answer(&letter, &answers[i]);
+    return exchange_and_end_turn(SF_REQUEST_SNAPSHOT);
+}

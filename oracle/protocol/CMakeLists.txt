@@ -1,0 +1,2 @@
+add_library(sf_protocol INTERFACE)
+target_link_libraries(sf_protocol INTERFACE sf_judge)

@@ -1,0 +1,79 @@
+#include "oracle/sample/native_truth.h"
+
+#include "core/support/array.h"
+#include "oracle/jvm/code_cache.h"
+#include "oracle/jvm/machine.h"
+#include "oracle/jvm/vmstructs.h"
+
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+
+/* libunwind numbers the general registers as DWARF does. */
+static uint64_t register_of(unw_cursor_t *cursor, unsigned number)
+{
+    unw_word_t value = 0;
+    unw_get_reg(cursor, (int)number, &value);
+    return value;
+}
+
+/* Where a function has no CFI, libunwind invents a one-byte function and goes on by guessing. */
+static const char *why_no_cfi(unw_cursor_t *cursor)
+{
+    unw_proc_info_t function;
+    if (unw_get_proc_info(cursor, &function) != 0 || function.end_ip - function.start_ip <= 1)
+        return "libunwind has no CFI";
+    return sf_ends_in_long_jump(sf_own_pointer(function.end_ip)) ? "the CFI of longjmp is false"
+                                                                 : NULL;
+}
+
+static void save_registers(unw_cursor_t *cursor, struct sf_registers *registers)
+{
+    const unsigned numbers[] = {sf_machine.sp, sf_machine.fp, sf_machine.bytecode_pointer};
+    for (size_t i = 0; i < SF_COUNT_OF(numbers); i++)
+        registers->value[numbers[i]] = register_of(cursor, numbers[i]);
+}
+
+/* Returns why it stopped, or NULL at the root. */
+static const char *unwind(unw_cursor_t *cursor, uint64_t pc, struct sf_native_truth *truth)
+{
+    while (truth->account.count < SF_MAX_NATIVE_FRAMES) {
+        truth->claims[truth->account.count++] =
+            (struct sf_claim){.pc = pc,
+                              .sp = register_of(cursor, sf_machine.sp),
+                              SF_NO_BCI,
+                              .flags = SF_CLAIM_PHYSICAL};
+        struct sf_own_blob blob;
+        if (sf_own_blob_at(pc, &blob)) {
+            truth->reached_generated_code = true;
+            truth->generated.pc = pc;
+            save_registers(cursor, &truth->generated);
+            return "libunwind stops at generated code";
+        }
+        const char *obstacle = why_no_cfi(cursor);
+        if (obstacle)
+            return obstacle;
+        truth->is_caller = !sf_is_signal_return(sf_own_pointer(pc));
+        int result = unw_step(cursor);
+        if (result <= 0)
+            return result ? "libunwind cannot follow the CFI" : NULL;
+        pc = register_of(cursor, UNW_REG_IP);
+    }
+    return "too many native frames";
+}
+
+void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth)
+{
+    struct sf_account *account = &truth->account;
+    *account = (struct sf_account){
+        .claims = truth->claims, .lists = SF_CLAIM_PHYSICAL, .source = SF_SOURCE_LIBUNWIND};
+    truth->reached_generated_code = false;
+    truth->is_caller = false;
+    sf_registers_from_context(context, &truth->generated);
+
+    unw_cursor_t cursor;
+    account->cause = unw_init_local2(&cursor, (unw_context_t *)context, UNW_INIT_SIGNAL_FRAME)
+                         ? "libunwind cannot start"
+                         : unwind(&cursor, truth->generated.pc, truth);
+    if (account->cause)
+        truth->claims[account->count++] = SF_HOLE(SF_CLAIM_PHYSICAL);
+}

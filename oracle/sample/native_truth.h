@@ -1,0 +1,23 @@
+/* libunwind's account of the C and C++ frames on top of the calling thread's stack. */
+#ifndef SF_ORACLE_SAMPLE_NATIVE_TRUTH_H
+#define SF_ORACLE_SAMPLE_NATIVE_TRUTH_H
+
+#include "oracle/judge/judge.h"
+
+#include <ucontext.h>
+
+#define SF_MAX_NATIVE_FRAMES 1024
+
+struct sf_native_truth {
+    /* Runs as far as the first frame of generated code, and has no cause if it reached the root. */
+    struct sf_account account;
+    struct sf_claim claims[SF_MAX_NATIVE_FRAMES + 1];
+    bool reached_generated_code;
+    struct sf_registers generated; /* if so, its pc, sp, fp and bytecode pointer */
+    bool is_caller;                /* and whether that pc is a return address */
+};
+
+/* For a signal handler. It takes the dynamic loader's lock. */
+void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth);
+
+#endif

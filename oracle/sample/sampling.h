@@ -1,0 +1,23 @@
+/* Takes samples, and sends each to the recorder with every oracle's answer. */
+#ifndef SF_ORACLE_SAMPLE_SAMPLING_H
+#define SF_ORACLE_SAMPLE_SAMPLING_H
+
+#include "oracle/judge/judge.h"
+
+#include <ucontext.h>
+
+bool sf_sampling_start(struct sf_error *error);
+
+/* Samples the calling thread, from its signal handler. `stopped` is JVMTI's account of it, or
+ * NULL. False if another thread is being sampled: waiting for it could deadlock, since libunwind
+ * needs a lock that this thread may hold. */
+bool sf_sample(const ucontext_t *context, const struct sf_account *stopped);
+
+/* Samples that the timer has led to so far. */
+uint64_t sf_sampling_count(void);
+
+/* Waits for the sample that is being taken, and drops all others until the resumption. */
+void sf_sampling_pause(void);
+void sf_sampling_resume(void);
+
+#endif
