@@ -20,10 +20,12 @@ add_library(sf_corpus STATIC
   pack/pieces.c
   pack/reader.c
   pack/select.c
-  pack/writer.c)
+  pack/writer.c
+  stub_names.c)
 target_link_libraries(sf_corpus PUBLIC sf_core PRIVATE PkgConfig::pack_libraries)
 
 sf_add_unit_test(pack_test SOURCES tests/pack_test.c LIBRARIES sf_corpus)
+sf_add_unit_test(stub_names_test SOURCES tests/stub_names_test.c LIBRARIES sf_corpus)
 sf_add_unit_test(scrub_test SOURCES tests/scrub_test.c LIBRARIES sf_corpus)
 sf_add_unit_test(pack_damage_test SOURCES tests/damage_test.c
                  LIBRARIES sf_corpus PkgConfig::pack_libraries)

@@ -4,6 +4,7 @@
 #include "core/hotspot/nmethod.h"
 #include "core/hotspot/unsigned5.h"
 #include "core/walk/archive.h"
+#include "corpus/stub_names.h"
 
 #include <string.h>
 
@@ -40,7 +41,7 @@ static bool is_compiler_buffer(const struct sf_capturer *capturer, const struct 
     char name[64];
     return blob->kind == SF_BLOB_STUB &&
            sf_read_string(&capturer->vm.memory, blob->name, name, sizeof name) &&
-           (strstr(name, "temporary CodeBuffer") || strstr(name, "Compile::"));
+           sf_name_means(name, SF_NAMES_COMPILER_BUFFER);
 }
 
 /* The end of the last ScopeDesc. Only padding follows it. */

@@ -6,6 +6,7 @@
 #include "core/hotspot/heap.h"
 #include "core/hotspot/method.h"
 #include "core/hotspot/stubs.h"
+#include "corpus/stub_names.h"
 
 #include <string.h>
 
@@ -100,7 +101,8 @@ static void keep_continuation_code(struct sf_capturer *capturer, const struct sf
     struct sf_stub stub = {.next = capturer->stored_stubs};
     char name[64];
     for (unsigned i = 0; i < SF_MAX_STUBS && stub.next && sf_stub_read(vm, stub.next, &stub); i++)
-        if (sf_read_string(&vm->memory, stub.name, name, sizeof name) && strstr(name, "thaw"))
+        if (sf_read_string(&vm->memory, stub.name, name, sizeof name) &&
+            sf_name_means(name, SF_NAMES_ANY_THAW))
             sf_keep_generated_code(capturer, stub.code.start);
 }
 

@@ -1,6 +1,7 @@
 #include "oracle/jvm/code_cache.h"
 
 #include "core/support/error.h"
+#include "corpus/stub_names.h"
 #include "oracle/jvm/vmstructs.h"
 
 #define FREE_SEGMENT 0xff
@@ -93,8 +94,8 @@ bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
     blob->name = sf_own_pointer(sf_own_word(start, layout.blob_name));
     if (address >= blob->end || !blob->name)
         return false;
-    blob->is_nmethod =
-        strcmp(blob->name, "nmethod") == 0 || strcmp(blob->name, "native nmethod") == 0;
+    blob->is_nmethod = sf_name_means(blob->name, SF_NAMES_COMPILED_METHOD) ||
+                       sf_name_means(blob->name, SF_NAMES_NATIVE_WRAPPER);
     blob->has_frame = sf_own_int(start, layout.blob_frame_size) > 0;
     if (blob->is_nmethod) {
         blob->compile_id = sf_own_int(start, layout.compile_id);
@@ -102,9 +103,4 @@ bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
         blob->exception_handler = start + (uint32_t)sf_own_int(start, layout.exception_handler);
     }
     return true;
-}
-
-bool sf_stub_is_catcher(const char *name)
-{
-    return strstr(name, "handle_exception") || strstr(name, "ExceptionHandlerStub");
 }

@@ -21,7 +21,4 @@ bool sf_own_blobs_init(struct sf_error *error);
 /* Safe in a signal handler. False outside the code cache and in its free blocks. */
 bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob);
 
-/* Whether the stub looks for where to catch an exception, and then returns into that handler. */
-bool sf_stub_is_catcher(const char *name);
-
 #endif

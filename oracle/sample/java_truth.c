@@ -1,5 +1,6 @@
 #include "oracle/sample/java_truth.h"
 
+#include "corpus/stub_names.h"
 #include "oracle/jvm/code_cache.h"
 #include "oracle/jvm/code_events.h"
 #include "oracle/jvm/codelets.h"
@@ -133,7 +134,8 @@ static uint64_t where_caller_stopped(const struct sf_own_blob *stub,
                                      const struct sf_code_event *caller, uint64_t return_address)
 {
     uint64_t thrown_at = sf_thread_exception_pc();
-    return sf_stub_is_catcher(stub->name) && !sf_is_after_call(sf_own_pointer(return_address)) &&
+    return sf_name_means(stub->name, SF_NAMES_HANDLER_LOOKUP) &&
+                   !sf_is_after_call(sf_own_pointer(return_address)) &&
                    sf_code_event_at(thrown_at) == caller
                ? thrown_at
                : return_address;
@@ -246,9 +248,9 @@ static void vet_bytecode_index(struct sf_java_truth *truth, const struct top *to
 static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
                             const struct sf_own_codelet *codelet)
 {
-    bool is_entry = strstr(codelet->description, "method entry");
-    bool is_return = strstr(codelet->description, "return") && codelet->bytecode >= 0;
-    bool is_throw = strstr(codelet->description, "exception handling");
+    bool is_entry = sf_name_means(codelet->description, SF_NAMES_METHOD_ENTRY);
+    bool is_return = sf_name_means(codelet->description, SF_NAMES_RETURN) && codelet->bytecode >= 0;
+    bool is_throw = sf_name_means(codelet->description, SF_NAMES_EXCEPTION_HANDLING);
     bool has_fixed_part = top->sp < top->fp + (uint64_t)bcp_slot;
     bool is_in_a_call = has_fixed_part && sf_own_word(top->fp, LAST_SP_SLOT);
     if (!has_fixed_part) {
@@ -273,7 +275,8 @@ static uint64_t whole_sp_of(const struct sf_own_blob *stub, const struct top *to
 
 static bool is_partial_c1_stub(const struct sf_own_blob *stub, const struct top *top)
 {
-    return !top->is_caller && strstr(stub->name, "Runtime1") && top->sp != whole_sp_of(stub, top);
+    return !top->is_caller && sf_name_means(stub->name, SF_NAMES_RUNTIME1_STUB) &&
+           top->sp != whole_sp_of(stub, top);
 }
 
 static void vet_top(struct sf_java_truth *truth, const ucontext_t *context, const struct top *top)

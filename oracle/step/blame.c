@@ -1,5 +1,6 @@
 #include "oracle/step/blame.h"
 
+#include "corpus/stub_names.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/step/site.h"
 #include "oracle/step/walkers.h"
@@ -12,7 +13,7 @@ static const char *kind_of_site(const struct sf_site *site)
 {
     switch (site->kind) {
     case SF_SITE_NMETHOD:
-        return strcmp(site->name, "nmethod") == 0 ? "nmethod" : "native wrapper";
+        return sf_name_means(site->name, SF_NAMES_COMPILED_METHOD) ? "nmethod" : "native wrapper";
     case SF_SITE_INTERPRETER:
         return "interpreter";
     case SF_SITE_STUB:

@@ -1,6 +1,7 @@
 #include "oracle/step/site.h"
 
 #include "core/support/array.h"
+#include "corpus/stub_names.h"
 #include "oracle/jvm/code_cache.h"
 #include "oracle/jvm/codelets.h"
 #include "oracle/jvm/machine.h"
@@ -52,7 +53,7 @@ static enum sf_site_role role_of_codelet(const struct sf_own_codelet *codelet)
 {
     if (codelet->bytecode >= 0)
         return SF_ROLE_BYTECODE;
-    if (!strstr(codelet->description, "method entry point"))
+    if (!sf_name_means(codelet->description, SF_NAMES_METHOD_ENTRY))
         return SF_ROLE_NONE;
     return sf_builds_frame(codelet->start, codelet->end) ? SF_ROLE_ENTRY : SF_ROLE_FRAMELESS_ENTRY;
 }
@@ -87,24 +88,17 @@ static enum sf_site_role role_in_nmethod(const struct sf_site *site)
     return SF_ROLE_NONE;
 }
 
-/* A blob from an AOT cache has the second of its two names. */
-static bool is_deoptimizer(const char *blob_name)
-{
-    return strcmp(blob_name, "DeoptimizationBlob") == 0 || strstr(blob_name, "deopt_blob") ||
-           strcmp(blob_name, "UncommonTrapBlob") == 0 || strstr(blob_name, "uncommon_trap_blob");
-}
-
 static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
 {
-    if (is_deoptimizer(blob_name))
+    if (sf_name_means(blob_name, SF_NAMES_DEOPT_BLOB))
         return SF_ROLE_DEOPTIMIZER;
-    if (strstr(name, "catch_exception"))
+    if (sf_name_means(name, SF_NAMES_CATCH_EXCEPTION))
         return SF_ROLE_PART_OF_CALLER;
-    if (sf_stub_is_catcher(name))
+    if (sf_name_means(name, SF_NAMES_HANDLER_LOOKUP))
         return SF_ROLE_CATCHER;
-    if (strcmp(name, "Cont thaw") == 0 || strstr(name, "cont_thaw"))
+    if (sf_name_means(name, SF_NAMES_THAW))
         return SF_ROLE_THAW;
-    if (strstr(name, "Continuation preempt") || strstr(name, "cont_preempt"))
+    if (sf_name_means(name, SF_NAMES_PREEMPT))
         return SF_ROLE_UNMOUNT;
     return SF_ROLE_NONE;
 }

@@ -2,6 +2,7 @@
 
 #include "core/support/array.h"
 #include "core/walk/memory.h"
+#include "corpus/stub_names.h"
 #include "oracle/jvm/code_cache.h"
 #include "oracle/jvm/machine.h"
 #include "oracle/jvm/vmstructs.h"
@@ -9,7 +10,6 @@
 #include "oracle/step/processor.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 #define TURNS 3
 
@@ -35,10 +35,10 @@ static struct trigger *find(uint64_t pc)
 static bool is_runtime_stub(const struct sf_code_event *stub)
 {
     struct sf_own_blob blob;
-    if (!sf_own_blob_at(stub->start, &blob) || strstr(blob.name, "invoker") ||
-        strcasestr(blob.name, "upcall"))
+    if (!sf_own_blob_at(stub->start, &blob) || sf_name_means(blob.name, SF_NAMES_FOREIGN_CALL_STUB))
         return false;
-    return blob.has_frame || (strcasestr(blob.name, "stub") && sf_links_frame_at(stub->start));
+    return blob.has_frame ||
+           (sf_name_means(blob.name, SF_NAMES_STUB_BUFFER) && sf_links_frame_at(stub->start));
 }
 
 static void add_new_stubs(void)
@@ -92,9 +92,7 @@ void sf_trigger_reward(uint64_t pc)
 /* Handlers and signals lead to the others with something else on top of the stack. */
 static bool starts_at_return_address(const struct sf_site *stub)
 {
-    return stub->role != SF_ROLE_CATCHER && !strstr(stub->name, "ExceptionBlob") &&
-           !strstr(stub->name, "SafepointBlob") && !strstr(stub->name, "polling_page") &&
-           !strstr(stub->name, "forward_exception");
+    return stub->role != SF_ROLE_CATCHER && !sf_name_means(stub->name, SF_NAMES_UNCALLED_STUB);
 }
 
 bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_moment *now)

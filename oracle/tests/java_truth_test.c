@@ -127,7 +127,6 @@ const struct sf_probe_thread *sf_probe_thread(void) { static struct sf_probe_thr
 struct sf_thread_anchor sf_thread_anchor(void) { return (struct sf_thread_anchor){0}; }
 uint64_t sf_thread_exception_pc(void) { return 0; }
 bool sf_thread_may_start_in(jmethodID method) { return method; }
-bool sf_stub_is_catcher(const char *name) { return !name; }
 bool sf_own_codelet_at(uint64_t pc, struct sf_own_codelet *codelet) { (void)pc, (void)codelet; return false; }
 const struct sf_probe_method *sf_methods_find(jmethodID id) { (void)id; return NULL; }
 int64_t sf_jvm_offset(const char *type, const char *field) { (void)type, (void)field; return 0; }
