@@ -38,6 +38,8 @@ function check_include(place, file, header,    from, to, is_same_part) {
             complain(place ": " part_of(header) " comes after " part_of(file))
     } else if (is_test(header)) {
         complain(place ": only a test may include a test's header")
+    } else if ((from, to) in apart) {
+        complain(place ": " from " and " to " must not use each other")
     } else if (from in rank && to in rank && !(is_same_part && part_of(file) in unordered)) {
         reaches[from, to] = 1
         if (rank[to] > rank[from]) {
@@ -84,6 +86,7 @@ function report_wrong_ways(    via, from, to, i) {
 NR != FNR { files[++file_count] = $0; exists[$0] = 1; has_files[folder_of($0)] = 1; next }
 /^(#|$)/ { next }
 $1 == "folder" && !($2 in rank) { part_end[part_of($2)] = rank[$2] = ++folder_count; next }
+$1 == "apart" { apart[$2, $3] = apart[$3, $2] = 1; next }
 $1 == "root" { roots[++root_count] = $2; next }
 $1 == "unordered" { unordered[$2] = 1; next }
 $1 == "export" {
