@@ -57,7 +57,8 @@ static bool is_truth(const struct sf_answer *answer, enum sf_name_detail detail)
     return !(answer->flags & SF_ANSWER_GRADED) && detail_of(answer) == detail;
 }
 
-/* truths[i] is answers[i], and lists nothing where that is not a truth of this detail. */
+/* truths[i] stands for answers[i]. It is empty if that answer is graded, or spells names with
+ * another detail. */
 static struct sf_grade judge(struct sf_grader *grader, const struct sf_snapshot *snapshot,
                              const struct sf_account *walk, enum sf_name_detail detail)
 {
@@ -131,7 +132,7 @@ bool sf_grade_trace(struct sf_grader *grader, const struct sf_snapshot *snapshot
     if (grade->judgement.verdict == SF_VERDICT_WRONG || !has_jstack_answer(snapshot))
         return true;
 
-    /* jstack spells names differently, so it is heard apart. */
+    /* jstack spells names differently, so its answer is compared in a second pass. */
     naming.detail = SF_NAME_SHORT;
     struct sf_grade by_jstack = judge_trace(grader, snapshot, trace, lists, naming);
     if (by_jstack.judgement.verdict == SF_VERDICT_WRONG ||

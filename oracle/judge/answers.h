@@ -16,7 +16,7 @@ enum sf_answer_flag {
 };
 
 struct sf_grade {
-    struct sf_judgement judgement; /* its `truth` is not to be used */
+    struct sf_judgement judgement; /* its `truth` points into the grader: use the one below */
     const struct sf_answer *truth; /* if wrong: the answer that says so, or NULL if refuted */
 };
 
@@ -24,7 +24,7 @@ struct sf_grade {
 typedef void sf_frame_namer(void *context, const struct sf_frame *frame, bool wants_line,
                             struct sf_description *names);
 
-/* Room for the claims of one snapshot. Zero-initialise one to start. */
+/* Scratch space for judging one snapshot. Zero-initialise one to start. */
 struct sf_grader {
     SF_ARRAY(struct sf_claim) claims;
     SF_ARRAY(struct sf_account) truths;

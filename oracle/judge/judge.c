@@ -7,7 +7,7 @@ struct span {
     size_t end;
 };
 
-struct comparison {
+struct frame_comparison {
     uint32_t kind; /* SF_CLAIM_JAVA or SF_CLAIM_PHYSICAL */
     struct span walk;
     struct span truth;
@@ -67,7 +67,7 @@ static const char *difference(const struct sf_claim *walk, const struct sf_claim
 }
 
 /* Consumes matching frames from the top, as far as a hole or the end of either side. */
-static bool match_from_top(struct comparison *c)
+static bool match_from_top(struct frame_comparison *c)
 {
     for (;; c->walk.begin++, c->truth.begin++) {
         const struct sf_claim *walk = first(&c->walk, c->kind);
@@ -80,7 +80,7 @@ static bool match_from_top(struct comparison *c)
     }
 }
 
-static bool match_from_root(struct comparison *c)
+static bool match_from_root(struct frame_comparison *c)
 {
     for (;; c->walk.end--, c->truth.end--) {
         const struct sf_claim *walk = last(&c->walk, c->kind);
@@ -97,7 +97,7 @@ static bool match_from_root(struct comparison *c)
 }
 
 /* One side has no hole: every run of frames on the other side must be found in it, in order. */
-static bool find_runs(struct comparison *c, struct span *runs, struct span *whole)
+static bool find_runs(struct frame_comparison *c, struct span *runs, struct span *whole)
 {
     for (const struct sf_claim *claim; (claim = first(runs, c->kind));) {
         if (!is_frame(claim)) {
@@ -120,7 +120,7 @@ static bool find_runs(struct comparison *c, struct span *runs, struct span *whol
 }
 
 /* Both sides have holes, so runs can be aligned only where they name the same pc and sp. */
-static bool match_aligned_runs(struct comparison *c)
+static bool match_aligned_runs(struct frame_comparison *c)
 {
     for (const struct sf_claim *walk; (walk = first(&c->walk, c->kind));) {
         struct span rest = c->truth;
@@ -139,7 +139,7 @@ static bool match_aligned_runs(struct comparison *c)
     return true;
 }
 
-static bool agree(struct comparison *c)
+static bool agree(struct frame_comparison *c)
 {
     if (!match_from_top(c))
         return false;
@@ -167,7 +167,7 @@ static struct span whole_of(const struct sf_account *account)
 static bool contradicts(const struct sf_account *truth, const struct sf_account *walk,
                         uint32_t kind, struct sf_judgement *judgement)
 {
-    struct comparison c = {kind, whole_of(walk), whole_of(truth), NULL};
+    struct frame_comparison c = {kind, whole_of(walk), whole_of(truth), NULL};
     if (!(walk->lists & truth->lists & kind) || agree(&c))
         return false;
     *judgement =

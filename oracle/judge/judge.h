@@ -1,7 +1,8 @@
 /* The one judge, for packs and for live threads. It allocates nothing and takes no lock.
  *
- * A walk and a truth are both accounts of one stack. The judge compares their Java frames with
- * each other, and their physical frames with each other. */
+ * A walker's result (the walk) and an oracle's (a truth) come in the same form: an account, which
+ * lists one claim for each frame, and a hole where frames are unknown. The judge compares the Java
+ * frames (HotSpot's vframes) and the physical frames (pc and sp) separately. */
 #ifndef SF_ORACLE_JUDGE_JUDGE_H
 #define SF_ORACLE_JUDGE_JUDGE_H
 
@@ -38,7 +39,8 @@ struct sf_claim {
 
 #define SF_HOLE(kinds) ((struct sf_claim){.bci = SF_NO_BCI, .flags = SF_CLAIM_HOLE | (kinds)})
 
-/* Runs from the innermost frame to the root. One that stops short ends in a hole. */
+/* One description of a stack, from the innermost frame to the root. If it stops short of the root,
+ * it ends in a hole. */
 struct sf_account {
     const struct sf_claim *claims;
     size_t count;
@@ -56,15 +58,16 @@ struct sf_judgement {
     size_t walk_index;
 };
 
-/* Every truth binds: leave out, or put holes in, whatever a stronger source has refuted.
+/* A walk that disagrees with any truth is wrong, so first remove what a stronger source refutes.
  * Exact needs one truth that names every Java frame's method. */
 struct sf_judgement sf_judge(const struct sf_account *walk, const struct sf_account *truths,
                              size_t truth_count);
 
 typedef uint64_t sf_method_key_fn(void *context, const struct sf_frame *frame);
 
-/* Restates a walk. `claims` needs room for trace->count + 1; claims[i] is about frames[i].
- * Native methods get no bci, a method's entry (-1) counts as bci 0, and lines are left 0. */
+/* Converts a walk to an account. `claims` needs room for trace->count + 1; claims[i] is about
+ * frames[i]. Native methods get no bci, a method's entry (-1) counts as bci 0, and lines are left
+ * 0. */
 struct sf_account sf_account_of_trace(const struct sf_trace *trace, sf_method_key_fn *key,
                                       void *context, struct sf_claim *claims);
 

@@ -6,7 +6,8 @@
 
 enum sf_name_detail {
     SF_NAME_FULL,
-    /* What jstack shows: no signature, and no telling a hidden class's address from a hash. */
+    /* What jstack shows: no signature. A hidden class's suffix is ignored too, since it may be an
+     * address or a hash. */
     SF_NAME_SHORT,
 };
 

@@ -30,7 +30,7 @@ struct sf_cause_count {
 
 struct sf_scorecard {
     _Atomic uint64_t verdicts[SF_GRADED_COUNT][SF_VERDICT_COUNT];
-    _Atomic uint64_t unlisted; /* verdicts whose cause or pc found no room below */
+    _Atomic uint64_t unlisted; /* verdicts whose cause or pc did not fit in the tables */
     struct sf_cause_count causes[SF_SCORECARD_CAUSES];
     _Atomic uint64_t pcs[SF_SCORECARD_PCS]; /* a pc, and a bit for each verdict seen there */
 };

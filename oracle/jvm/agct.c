@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-/* Below it are -3, for a native method, and Graal's markers. */
+/* InvocationEntryBci. Lower values are -3, for a native method, and Graal's markers. */
 #define ENTRY_BCI (-1)
 #define UNKNOWN_STATE (-7)
 

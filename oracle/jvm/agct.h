@@ -1,4 +1,4 @@
-/* AsyncGetCallTrace, and other walkers with its signature. */
+/* AsyncGetCallTrace (AGCT), and the guest: a walker with the same signature, named by --walker. */
 #ifndef SF_ORACLE_JVM_AGCT_H
 #define SF_ORACLE_JVM_AGCT_H
 

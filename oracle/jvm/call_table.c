@@ -21,7 +21,7 @@ struct sf_call_table {
     uint64_t selectors[];
 };
 
-struct pool {
+struct constant_pool {
     const uint8_t **entries; /* each at its tag; NULL where there is none */
     size_t count;
 };
@@ -37,7 +37,7 @@ uint64_t sf_selector(const char *name, size_t name_size, const char *signature,
     return sf_hash_text(sf_hash_text(0, name, name_size), signature, signature_size);
 }
 
-static bool index_pool(struct pool *pool, const uint8_t *bytes, size_t size)
+static bool index_pool(struct constant_pool *pool, const uint8_t *bytes, size_t size)
 {
     static const uint8_t size_by_tag[] = {0, 3, 0, 5, 5, 9, 9, 3, 3, 5, 5,
                                           5, 5, 0, 0, 4, 3, 5, 5, 3, 3};
@@ -57,7 +57,8 @@ static bool index_pool(struct pool *pool, const uint8_t *bytes, size_t size)
 }
 
 /* The entry that the first or second index in `entry` refers to, if it has this tag. */
-static const uint8_t *follow(const struct pool *pool, const uint8_t *entry, size_t field, int tag)
+static const uint8_t *follow(const struct constant_pool *pool, const uint8_t *entry, size_t field,
+                             int tag)
 {
     size_t index = entry ? u16_at(entry + 1 + 2 * field) : 0;
     const uint8_t *target = index < pool->count ? pool->entries[index] : NULL;
@@ -69,7 +70,7 @@ static bool utf8_is(const uint8_t *utf8, const char *text)
     return u16_at(utf8 + 1) == strlen(text) && !memcmp(utf8 + 3, text, strlen(text));
 }
 
-static uint64_t selector_of(const struct pool *pool, const uint8_t *entry)
+static uint64_t selector_of(const struct constant_pool *pool, const uint8_t *entry)
 {
     if (!entry || (entry[0] != TAG_METHOD && entry[0] != TAG_INTERFACE_METHOD))
         return SF_ANY_SELECTOR;
@@ -77,7 +78,7 @@ static uint64_t selector_of(const struct pool *pool, const uint8_t *entry)
     const uint8_t *name_and_type = follow(pool, entry, 1, TAG_NAME_AND_TYPE);
     const uint8_t *name = follow(pool, name_and_type, 0, TAG_UTF8);
     const uint8_t *signature = follow(pool, name_and_type, 1, TAG_UTF8);
-    /* Signature-polymorphic methods lead wherever their handle does. */
+    /* A signature-polymorphic call can reach any method. */
     if (!type || !name || !signature || utf8_is(type, "java/lang/invoke/MethodHandle") ||
         utf8_is(type, "java/lang/invoke/VarHandle"))
         return SF_ANY_SELECTOR;
@@ -87,7 +88,7 @@ static uint64_t selector_of(const struct pool *pool, const uint8_t *entry)
 
 struct sf_call_table *sf_call_table_create(const uint8_t *pool, size_t size, size_t entry_count)
 {
-    struct pool index = {calloc(entry_count + 1, sizeof *index.entries), entry_count};
+    struct constant_pool index = {calloc(entry_count + 1, sizeof *index.entries), entry_count};
     struct sf_call_table *table = NULL;
     if (index.entries && index_pool(&index, pool, size))
         table = malloc(sizeof *table + entry_count * sizeof *table->selectors);

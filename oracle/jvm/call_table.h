@@ -11,7 +11,7 @@
 /* The selector that each entry of a constant pool calls. */
 struct sf_call_table;
 
-/* Equal for methods that may override each other. */
+/* A hash of a name and signature, so it is equal for methods that may override each other. */
 uint64_t sf_selector(const char *name, size_t name_size, const char *signature,
                      size_t signature_size);
 

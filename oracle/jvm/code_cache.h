@@ -1,4 +1,4 @@
-/* Which block of this process's code cache holds an address now. */
+/* Finds the CodeBlob that holds an address in this process's code cache. */
 #ifndef SF_ORACLE_JVM_CODE_CACHE_H
 #define SF_ORACLE_JVM_CODE_CACHE_H
 
@@ -9,7 +9,7 @@ struct sf_own_blob {
     uint64_t end;
     const char *name;
     bool is_nmethod;    /* a compiled method, a native wrapper or a method-handle linker */
-    bool has_frame;     /* it declares a frame size, as buffers of many stubs do not */
+    bool has_frame;     /* _frame_size > 0, unlike in a BufferBlob */
     int32_t compile_id; /* nmethods: never used twice */
     uint64_t stubs;     /* nmethods: where their call stubs and handlers begin */
     uint64_t exception_handler;

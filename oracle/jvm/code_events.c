@@ -12,16 +12,16 @@
 #define BUCKET_COUNT (1U << 16)
 
 /* Entries are only ever pushed onto a bucket, so readers need no lock. */
-struct entry {
+struct event_entry {
     struct sf_code_event event;
     struct sf_own_blob blob;
-    const struct entry *next;
+    const struct event_entry *next;
 };
 
-static _Atomic(const struct entry *) buckets[BUCKET_COUNT];
+static _Atomic(const struct event_entry *) buckets[BUCKET_COUNT];
 static _Atomic(const struct sf_code_event *) newest_stub;
 
-static _Atomic(const struct entry *) *bucket_of(const struct sf_own_blob *blob)
+static _Atomic(const struct event_entry *) *bucket_of(const struct sf_own_blob *blob)
 {
     return &buckets[sf_hash_word(blob->start + (uint32_t)blob->compile_id) % BUCKET_COUNT];
 }
@@ -32,9 +32,9 @@ static bool same_blob(const struct sf_own_blob *a, const struct sf_own_blob *b)
            a->compile_id == b->compile_id;
 }
 
-static bool is_filed(const struct sf_own_blob *blob, uint64_t start, uint64_t end)
+static bool is_in_table(const struct sf_own_blob *blob, uint64_t start, uint64_t end)
 {
-    for (const struct entry *entry = *bucket_of(blob); entry; entry = entry->next) {
+    for (const struct event_entry *entry = *bucket_of(blob); entry; entry = entry->next) {
         if (same_blob(&entry->blob, blob) && entry->event.start == start && entry->event.end == end)
             return true;
     }
@@ -43,23 +43,23 @@ static bool is_filed(const struct sf_own_blob *blob, uint64_t start, uint64_t en
 
 /* An entry with `extra` bytes behind it; or NULL if the event is stale or a repeat, or memory ran
  * out. Code without an entry is merely unjudged. */
-static struct entry *new_entry(const void *code, jint size, bool is_method, size_t extra)
+static struct event_entry *new_entry(const void *code, jint size, bool is_method, size_t extra)
 {
     uint64_t start = (uintptr_t)code;
     uint64_t end = start + (uint32_t)size;
     struct sf_own_blob blob;
     if (!sf_own_blob_at(start, &blob) || blob.is_nmethod != is_method || end > blob.end ||
-        is_filed(&blob, start, end))
+        is_in_table(&blob, start, end))
         return NULL;
-    struct entry *entry = malloc(sizeof *entry + extra);
+    struct event_entry *entry = malloc(sizeof *entry + extra);
     if (entry)
-        *entry = (struct entry){.event = {.start = start, .end = end}, .blob = blob};
+        *entry = (struct event_entry){.event = {.start = start, .end = end}, .blob = blob};
     return entry;
 }
 
-static void publish(struct entry *entry)
+static void publish(struct event_entry *entry)
 {
-    _Atomic(const struct entry *) *bucket = bucket_of(&entry->blob);
+    _Atomic(const struct event_entry *) *bucket = bucket_of(&entry->blob);
     entry->next = *bucket;
     while (!atomic_compare_exchange_weak(bucket, &entry->next, entry)) {
     }
@@ -83,7 +83,7 @@ static size_t copy_scopes(const PCStackInfo *from, jmethodID compiled, struct sf
         *to = (struct sf_code_scope){compiled, SF_NO_BCI};
         return 1;
     }
-    /* Below -1, the method's entry, Graal has markers that are no bci. */
+    /* Below -1, the method's entry, Graal has special values that are not bcis. */
     for (size_t level = 0; level < depth; level++)
         to[level] = (struct sf_code_scope){from->methods[level],
                                            from->bcis[level] < -1 ? SF_NO_BCI : from->bcis[level]};
@@ -100,7 +100,7 @@ static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, cons
     size_t extra = record_count * sizeof(struct sf_code_record);
     for (size_t i = 0; i < record_count; i++)
         extra += (size_t)info->pcinfo[i].numstackframes * sizeof(struct sf_code_scope);
-    struct entry *entry = new_entry(code, size, true, extra);
+    struct event_entry *entry = new_entry(code, size, true, extra);
     if (!entry)
         return;
 
@@ -122,7 +122,7 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *code,
 {
     (void)jvmti;
     size_t name_size = strlen(name) + 1;
-    struct entry *entry = new_entry(code, size, false, name_size);
+    struct event_entry *entry = new_entry(code, size, false, name_size);
     if (!entry)
         return;
     entry->event.name = memcpy(entry + 1, name, name_size);
@@ -173,7 +173,7 @@ const struct sf_code_event *sf_code_event_at(uint64_t pc)
     if (!sf_own_blob_at(pc, &blob))
         return NULL;
     const struct sf_code_event *best = NULL;
-    for (const struct entry *entry = *bucket_of(&blob); entry; entry = entry->next) {
+    for (const struct event_entry *entry = *bucket_of(&blob); entry; entry = entry->next) {
         const struct sf_code_event *event = &entry->event;
         if (!same_blob(&entry->blob, &blob))
             continue;

@@ -1,8 +1,9 @@
 /* What JVMTI has said about generated code: the inline records of compiled methods, and the names
- * and bounds of stubs. Look-ups are safe in a signal handler, and their results last for ever.
+ * and bounds of stubs. Look-ups are safe in a signal handler, and their results are never freed.
  *
- * Events come late and their memory is reused, so each is filed under the identity of its blob
- * (for a method, the compile id), and a look-up starts from the blob that holds the pc now. */
+ * Events are posted late, and the code cache reuses addresses. So each event is keyed by its blob's
+ * identity (for an nmethod, with the compile id), and a look-up starts from the blob that holds the
+ * pc now. */
 #ifndef SF_ORACLE_JVM_CODE_EVENTS_H
 #define SF_ORACLE_JVM_CODE_EVENTS_H
 
@@ -11,7 +12,7 @@
 
 #include <jvmti.h>
 
-/* The compiler's record for the instructions that end at `pc`. */
+/* A PcDesc and its ScopeDescs, as JVMTI reports them. It covers the instructions up to `pc`. */
 struct sf_code_record {
     uint64_t pc;
     const struct sf_code_scope *scopes; /* innermost first; the last is the compiled method */
@@ -31,7 +32,7 @@ struct sf_code_event {
 bool sf_code_events_start(JavaVM *vm, struct sf_error *error);
 
 /* The method whose blob holds `pc`, or the smallest stub around it. NULL outside the code cache,
- * and while the event for the code that is there now has not come. */
+ * and until the event for the code that is there now has been posted. */
 const struct sf_code_event *sf_code_event_at(uint64_t pc);
 
 /* The head of the list that `older_stub` links. Its stubs may since have been freed. */

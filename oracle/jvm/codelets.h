@@ -1,4 +1,4 @@
-/* The pieces of this JVM's interpreter. */
+/* The InterpreterCodelets of this process's JVM. */
 #ifndef SF_ORACLE_JVM_CODELETS_H
 #define SF_ORACLE_JVM_CODELETS_H
 
@@ -7,7 +7,7 @@
 struct sf_own_codelet {
     uint64_t start, end; /* its header included */
     const char *description;
-    int32_t bytecode; /* the one that it is the template for, or -1 */
+    int32_t bytecode; /* for a bytecode's template, that bytecode; else -1 */
 };
 
 /* Call at VMInit. A JVM without a template interpreter has no codelets. */

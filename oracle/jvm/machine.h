@@ -1,5 +1,6 @@
-/* What the sampling oracles need to know of the processor: one file for each. They match bytes on
- * purpose. The walker decodes and follows the code, and an oracle must not share its mistakes. */
+/* HotSpot's register conventions and code patterns on each processor: one file for each. They match
+ * bytes on purpose. The walker decodes and follows the code, and an oracle must not share its
+ * mistakes. */
 #ifndef SF_ORACLE_JVM_MACHINE_H
 #define SF_ORACLE_JVM_MACHINE_H
 
@@ -11,9 +12,9 @@
 struct sf_machine {
     enum sf_arch arch;
     unsigned sp, fp;
-    unsigned exception_pc; /* where it was raised, as a compiled method's handler is told */
+    unsigned exception_pc; /* holds the throwing pc on entry to an exception handler */
     unsigned bytecode_pointer;
-    /* Where an interpreter frame saves that, in bytes from its fp. */
+    /* Where an interpreter frame saves its bcp, in bytes from its fp. */
     int64_t bytecode_slot_in_jdk8, bytecode_slot;
 };
 
@@ -22,7 +23,7 @@ extern const struct sf_machine sf_machine;
 /* Sets the pc, and the sp, fp and bytecode pointer. */
 void sf_set_context(ucontext_t *context, const struct sf_registers *registers);
 
-/* Whether a compiled method or stub at `code` has given up its frame, in part or whole. */
+/* Whether a compiled method or stub at `code` has already popped some or all of its frame. */
 bool sf_has_released_frame(const uint8_t *code);
 
 /* Whether a call, of the forms in which compiled methods call stubs, ends at `code`. */

@@ -88,7 +88,8 @@ bool sf_links_frame_at(uint64_t pc)
 
 bool sf_builds_frame(uint64_t start, uint64_t end)
 {
-    /* A collector's barrier may link a frame too, but saves no caller's sp: push r13. */
+    /* A GC barrier may also begin with push rbp; mov rbp, rsp. Only a method entry goes on with
+     * push r13, which saves the sender's sp. */
     static const uint8_t fixed_frame[] = {0x55, 0x48, 0x8b, 0xec, 0x41, 0x55};
     return memmem(sf_own_pointer(start), end - start, fixed_frame, sizeof fixed_frame);
 }

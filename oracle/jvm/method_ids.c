@@ -59,7 +59,7 @@ jmethodID sf_id_of_method(uint64_t address)
     return current ? (jmethodID)sf_method_id(jvm, current) : id;
 }
 
-/* Whether a name as probe/methods.h has it ends in ".NAMESIGNATURE". */
+/* Whether a name as methods.h has it ends in ".NAMESIGNATURE". */
 static bool has_selector(const char *full_name, const char *name, const char *signature)
 {
     size_t name_size = strlen(name);
@@ -71,7 +71,7 @@ static bool has_selector(const char *full_name, const char *name, const char *si
            strcmp(tail + name_size, signature) == 0;
 }
 
-jmethodID sf_lasting_id(jvmtiEnv *jvmti, jmethodID id)
+jmethodID sf_canonical_id(jvmtiEnv *jvmti, jmethodID id)
 {
     if (sf_methods_find(id))
         return id;

@@ -9,15 +9,16 @@
 
 void sf_method_ids_init(const struct sf_vm *vm);
 
-/* Whether this is what JVMTI gives for a linker. The JVM makes one for each signature, and they all
- * get the id of some other method of MethodHandle. */
+/* Whether JVMTI may have given this id for a method-handle linker (invokeBasic, linkToStatic, ...).
+ * The JVM makes one for each signature, and they all get the id of some other method of
+ * MethodHandle. */
 bool sf_may_be_linker(jmethodID id);
 
-/* Of the Method at this address; NULL if it has none. For a linker, the address stands in. Safe in
- * a signal handler. */
+/* The id of the Method at this address, or NULL if it has none. For a linker, the address itself.
+ * Safe in a signal handler. */
 jmethodID sf_id_of_method(uint64_t address);
 
-/* Of the method that JVMTI calls `id`. Needs a JNI local frame. */
-jmethodID sf_lasting_id(jvmtiEnv *jvmti, jmethodID id);
+/* The id that all versions of method `id` share. Needs a JNI local frame. */
+jmethodID sf_canonical_id(jvmtiEnv *jvmti, jmethodID id);
 
 #endif

@@ -9,22 +9,22 @@
 
 #define BUCKETS (1U << 17)
 
-struct entry {
+struct method_entry {
     struct sf_probe_method method;
-    struct entry *next;
+    struct method_entry *next;
 };
 
 /* A newer entry hides an older one, for JVMs that reuse the ids of unloaded methods. */
-static _Atomic(struct entry *) buckets[BUCKETS];
+static _Atomic(struct method_entry *) buckets[BUCKETS];
 
-static _Atomic(struct entry *) *bucket_of(jmethodID id)
+static _Atomic(struct method_entry *) *bucket_of(jmethodID id)
 {
     return &buckets[sf_hash_word((uint64_t)id) % BUCKETS];
 }
 
 const struct sf_probe_method *sf_methods_find(jmethodID id)
 {
-    for (const struct entry *entry = *bucket_of(id); entry; entry = entry->next)
+    for (const struct method_entry *entry = *bucket_of(id); entry; entry = entry->next)
         if (entry->method.id == id)
             return &entry->method;
     return NULL;
@@ -61,7 +61,7 @@ static bool describe(jvmtiEnv *jvmti, jmethodID id, const char *type,
 static void add_method(jvmtiEnv *jvmti, jmethodID id, const char *type,
                        const struct sf_call_table *calls)
 {
-    struct entry *entry = malloc(sizeof *entry);
+    struct method_entry *entry = malloc(sizeof *entry);
     if (!entry || !describe(jvmti, id, type, &entry->method)) {
         free(entry);
         return;

@@ -13,7 +13,7 @@
 static jvmtiEnv *jvmti;
 static jvmtiExtensionFunction get_virtual_thread;
 
-/* The few kilobytes that describe the extensions are not given back. */
+/* The few kilobytes that describe the extensions are never deallocated. */
 static void find_get_virtual_thread(void)
 {
     jint count = 0;
@@ -69,11 +69,12 @@ static bool append_frames_of(struct sf_scopes *trace, jthread thread)
         return false;
     bool fits = true;
     for (jint i = 0; i < count; i++)
-        fits &= append(trace, sf_lasting_id(jvmti, frames[i].method), frames[i].location);
+        fits &= append(trace, sf_canonical_id(jvmti, frames[i].method), frames[i].location);
     return fits;
 }
 
-/* JVMTI leaves it out of both the virtual thread's frames and the carrier's. */
+/* JVMTI leaves Continuation.enterSpecial out of both the virtual thread's frames and the carrier's.
+ */
 static bool append_continuation_entry(struct sf_scopes *trace, JNIEnv *env)
 {
     static jmethodID entry;

@@ -9,15 +9,16 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-struct thread {
+struct probe_thread_record {
     struct sf_probe_thread public;
     bool has_ended;
     jmethodID run;  /* of its java.lang.Thread */
-    jmethodID root; /* when JVMTI last looked */
+    jmethodID root; /* its oldest Java frame at the last ClassLoad event */
 };
 
 /* Other kinds of thread-local storage are allocated at first use, which a signal handler cannot. */
-static _Thread_local struct thread this_thread __attribute__((tls_model("initial-exec")));
+static _Thread_local struct probe_thread_record this_thread
+    __attribute__((tls_model("initial-exec")));
 
 static struct {
     jfieldID java_thread; /* java.lang.Thread.eetop */
@@ -48,7 +49,7 @@ void sf_threads_on_start(JNIEnv *env, jthread current)
 {
     jvmtiEnv *jvmti = sf_own_jvm()->jvmti;
     jvmtiThreadInfo info;
-    this_thread = (struct thread){0};
+    this_thread = (struct probe_thread_record){0};
     if (!offsets.env || (*jvmti)->GetThreadInfo(jvmti, current, &info) != JVMTI_ERROR_NONE)
         return;
     snprintf(this_thread.public.name, sizeof this_thread.public.name, "%s", info.name);
@@ -62,9 +63,9 @@ void sf_threads_on_end(void)
     this_thread.has_ended = true;
 }
 
-void sf_threads_mark_own(void)
+void sf_threads_mark_probe_thread(void)
 {
-    this_thread.public.is_probes_own = true;
+    this_thread.public.is_probe_thread = true;
 }
 
 void sf_threads_note_root(jthread current)

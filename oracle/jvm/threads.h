@@ -11,14 +11,14 @@
 struct sf_probe_thread {
     JNIEnv *env;          /* NULL unless it is a Java thread that has not ended */
     uint64_t java_thread; /* HotSpot's JavaThread, or 0 */
-    bool is_probes_own;
+    bool is_probe_thread;
     char name[64];
 };
 
 /* The calling thread. Safe in a signal handler. */
 const struct sf_probe_thread *sf_probe_thread(void);
 
-/* The calling thread as a walker takes it. */
+/* The calling thread's registers and JavaThread, as input for a walk. */
 void sf_probe_thread_state(const ucontext_t *context, struct sf_thread *thread);
 
 /* Call at VMInit, on the thread that it is sent to. */
@@ -28,8 +28,8 @@ bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error);
 void sf_threads_on_start(JNIEnv *env, jthread current);
 void sf_threads_on_end(void);
 
-/* Keeps the calling thread out of the samples: it holds the recorder's link at times. */
-void sf_threads_mark_own(void);
+/* Exempts the calling thread from sampling, which would deadlock while it holds the mailbox. */
+void sf_threads_mark_probe_thread(void);
 
 /* Asks JVMTI for the calling thread's oldest Java frame, and remembers it. */
 void sf_threads_note_root(jthread current);
@@ -37,7 +37,7 @@ void sf_threads_note_root(jthread current);
 /* Whether the calling thread's Java frames can begin with this method. Safe in a signal handler. */
 bool sf_thread_may_start_in(jmethodID method);
 
-/* The calling thread's record of its last Java frame. Safe in a signal handler. */
+/* The calling thread's JavaFrameAnchor. Safe in a signal handler. */
 struct sf_thread_anchor {
     uint64_t sp; /* 0 while the thread runs Java code, or has none */
     uint64_t pc; /* 0 until the VM has needed it */
@@ -45,7 +45,7 @@ struct sf_thread_anchor {
 };
 struct sf_thread_anchor sf_thread_anchor(void);
 
-/* Where the VM noted that the calling thread last threw. Safe in a signal handler. */
+/* The calling thread's JavaThread::_exception_pc. Safe in a signal handler. */
 uint64_t sf_thread_exception_pc(void);
 
 /* The kernel's id of a thread, or 0 if it started before JVMTI could announce it. */

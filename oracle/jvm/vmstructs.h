@@ -12,7 +12,7 @@ int64_t sf_jvm_offset(const char *type, const char *field);  /* -1 if it is not 
 uint64_t sf_jvm_static(const char *type, const char *field); /* its address, or 0 */
 int64_t sf_jvm_size(const char *type);                       /* -1 if it is not exported */
 
-/* Unchecked reads, for addresses that the running JVM vouches for. */
+/* Unchecked reads, for addresses that are known to be valid in the running JVM. */
 static inline const void *sf_own_pointer(uint64_t address)
 {
     return (const void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */

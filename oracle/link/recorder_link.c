@@ -19,7 +19,7 @@
 static struct sf_shared *shared;
 static int recorder;
 static _Atomic bool is_up;
-static sem_t turn; /* to use the mailbox and the socket */
+static sem_t mailbox_lock; /* also guards the socket */
 
 bool sf_link_open(const char *descriptors)
 {
@@ -31,7 +31,8 @@ bool sf_link_open(const char *descriptors)
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     close(memory);
     recorder = (int)strtol(rest + 1, NULL, 10);
-    is_up = shared != MAP_FAILED && !fcntl(recorder, F_SETFD, FD_CLOEXEC) && !sem_init(&turn, 0, 1);
+    is_up = shared != MAP_FAILED && !fcntl(recorder, F_SETFD, FD_CLOEXEC) &&
+            !sem_init(&mailbox_lock, 0, 1);
     return is_up;
 }
 
@@ -50,42 +51,42 @@ bool sf_link_is_up(void)
     return is_up;
 }
 
-static void take_turn(void)
+static void lock_mailbox(void)
 {
-    while (sem_wait(&turn) && errno == EINTR)
+    while (sem_wait(&mailbox_lock) && errno == EINTR)
         continue;
 }
 
-static bool exchange_and_end_turn(enum sf_request request)
+static bool exchange_and_unlock(enum sf_request request)
 {
     uint8_t byte = (uint8_t)request;
     if (is_up)
         is_up = TEMP_FAILURE_RETRY(send(recorder, &byte, 1, MSG_NOSIGNAL)) == 1 &&
                 TEMP_FAILURE_RETRY(recv(recorder, &byte, 1, 0)) == 1;
-    sem_post(&turn);
+    sem_post(&mailbox_lock);
     return is_up;
 }
 
 bool sf_link_request(enum sf_request request)
 {
-    take_turn();
-    return exchange_and_end_turn(request);
+    lock_mailbox();
+    return exchange_and_unlock(request);
 }
 
-struct letter {
+struct mailbox_writer {
     struct sf_mailbox *mailbox;
     uint32_t text_size;
     uint32_t frame_count;
 };
 
-static uint32_t add_text(struct letter *letter, const char *text)
+static uint32_t add_text(struct mailbox_writer *writer, const char *text)
 {
     size_t size = text && *text ? strlen(text) + 1 : 0;
-    if (!size || size > sizeof letter->mailbox->text - letter->text_size)
+    if (!size || size > sizeof writer->mailbox->text - writer->text_size)
         return 0;
-    uint32_t offset = letter->text_size;
-    memcpy(letter->mailbox->text + offset, text, size);
-    letter->text_size += (uint32_t)size;
+    uint32_t offset = writer->text_size;
+    memcpy(writer->mailbox->text + offset, text, size);
+    writer->text_size += (uint32_t)size;
     return offset;
 }
 
@@ -98,19 +99,19 @@ static const char *name_of(uint64_t id)
     return method && !is_linker ? method->name : NULL;
 }
 
-static void add_answer(struct letter *letter, const struct sf_probe_answer *answer)
+static void add_answer(struct mailbox_writer *writer, const struct sf_probe_answer *answer)
 {
-    struct sf_mailbox *mailbox = letter->mailbox;
+    struct sf_mailbox *mailbox = writer->mailbox;
     const struct sf_account *account = &answer->account;
     if (mailbox->answer_count == SF_MAILBOX_ANSWERS ||
-        account->count > SF_MAILBOX_FRAMES - letter->frame_count)
+        account->count > SF_MAILBOX_FRAMES - writer->frame_count)
         return;
     mailbox->answers[mailbox->answer_count++] =
-        (struct sf_mailed_answer){account->source, answer->status, answer->flags | account->lists,
-                                  add_text(letter, account->cause), (uint32_t)account->count};
+        (struct sf_mailbox_answer){account->source, answer->status, answer->flags | account->lists,
+                                   add_text(writer, account->cause), (uint32_t)account->count};
     for (size_t i = 0; i < account->count; i++)
-        mailbox->frames[letter->frame_count++] = (struct sf_mailed_frame){
-            account->claims[i], add_text(letter, name_of(account->claims[i].method))};
+        mailbox->frames[writer->frame_count++] = (struct sf_mailbox_frame){
+            account->claims[i], add_text(writer, name_of(account->claims[i].method))};
 }
 
 static int count_loader_changes(struct dl_phdr_info *library, size_t size, void *count)
@@ -132,17 +133,17 @@ bool sf_probe_submit(const ucontext_t *context, const struct sf_probe_answer *an
 {
     uint64_t loader_changes = 0;
     dl_iterate_phdr(count_loader_changes, &loader_changes);
-    take_turn();
+    lock_mailbox();
     struct sf_mailbox *mailbox = &shared->mailbox;
-    struct letter letter = {mailbox, 1, 0};
+    struct mailbox_writer writer = {mailbox, 1, 0};
     sf_probe_thread_state(context, &mailbox->thread);
     mailbox->stack_end = end_of_stack(mailbox->thread.registers.value[sf_machine.sp]);
     mailbox->tid = (uint64_t)gettid();
     mailbox->loader_changes = loader_changes;
-    mailbox->thread_name = add_text(&letter, sf_probe_thread()->name);
-    mailbox->label = add_text(&letter, label);
+    mailbox->thread_name = add_text(&writer, sf_probe_thread()->name);
+    mailbox->label = add_text(&writer, label);
     mailbox->answer_count = 0;
     for (size_t i = 0; i < count; i++)
-        add_answer(&letter, &answers[i]);
-    return exchange_and_end_turn(SF_REQUEST_SNAPSHOT);
+        add_answer(&writer, &answers[i]);
+    return exchange_and_unlock(SF_REQUEST_SNAPSHOT);
 }

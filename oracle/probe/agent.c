@@ -45,14 +45,14 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
     sf_codelets_init();
     if (sf_threads_init(env, thread, error) && sf_link_request(SF_REQUEST_STARTED) &&
         !sf_link_options()->step && sf_sampling_start(error))
-        sf_stopped_start(env, error);
+        sf_suspended_sampling_start(env, error);
 }
 
 static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *env)
 {
     (void)jvmti;
     (void)env;
-    sf_stopped_end();
+    sf_suspended_sampling_end();
     sf_sampler_stop();
     sf_link_shared()->vm_ended = true;
 }

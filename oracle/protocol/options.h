@@ -1,4 +1,4 @@
-/* What the recorder asks of the probe. It travels in shared memory, so it holds no pointer. */
+/* The probe's options. They are passed in shared memory, so they hold no pointer. */
 #ifndef SF_ORACLE_PROTOCOL_OPTIONS_H
 #define SF_ORACLE_PROTOCOL_OPTIONS_H
 

@@ -1,4 +1,7 @@
-/* What the probe and the recorder share. The recorder passes two descriptors as the agent's
+/* What the probe (the JVMTI agent that runs the oracles) shares with the recorder (the surefoot
+ * command that started the JVM).
+ *
+ * The recorder passes two descriptors as the agent's
  * options, "MEMORY,SOCKET": a struct sf_shared, and a socket over which the probe sends a request
  * of one byte and waits for a reply of one. If either process dies, the other's read ends. */
 #ifndef SF_ORACLE_PROTOCOL_SHARED_H
@@ -20,12 +23,12 @@ enum sf_request {
 };
 
 /* A string is an offset into the mailbox's text, and offset 0 is none. */
-struct sf_mailed_frame {
+struct sf_mailbox_frame {
     struct sf_claim claim;
     uint32_t name;
 };
 
-struct sf_mailed_answer {
+struct sf_mailbox_answer {
     uint32_t source;
     int32_t status;
     uint32_t flags;
@@ -33,6 +36,7 @@ struct sf_mailed_answer {
     uint32_t frame_count; /* its frames follow those of the answer before */
 };
 
+/* The thread that is waiting to be captured, and the oracles' answers about it. */
 struct sf_mailbox {
     struct sf_thread thread;
     uint64_t stack_end;
@@ -41,8 +45,8 @@ struct sf_mailbox {
     uint32_t thread_name;
     uint32_t label;
     uint32_t answer_count;
-    struct sf_mailed_answer answers[SF_MAILBOX_ANSWERS];
-    struct sf_mailed_frame frames[SF_MAILBOX_FRAMES];
+    struct sf_mailbox_answer answers[SF_MAILBOX_ANSWERS];
+    struct sf_mailbox_frame frames[SF_MAILBOX_FRAMES];
     char text[4 << 20];
 };
 
@@ -58,7 +62,7 @@ struct sf_shared {
     struct sf_probe_options options;
     struct sf_vm_facts vm;
     struct sf_error failure;                  /* why the probe could not start, or empty */
-    _Atomic bool vm_ended;                    /* in good order */
+    _Atomic bool vm_ended;                    /* VMDeath was posted */
     _Atomic uint32_t asking[SF_GRADED_COUNT]; /* threads inside each graded walker */
     struct sf_mailbox mailbox;
     struct sf_scorecard scorecard;

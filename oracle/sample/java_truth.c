@@ -19,7 +19,7 @@ static int64_t bcp_slot;
 static int64_t frame_size_offset;
 
 /* The youngest frame of generated code. */
-struct top {
+struct top_frame {
     uint64_t pc; /* within the instruction that it is at */
     uint64_t sp;
     uint64_t fp;
@@ -63,15 +63,15 @@ static void replace_top(struct sf_java_truth *truth, size_t removed, size_t adde
     truth->account.count = added + kept;
 }
 
-/* AGCT's frames stand, but others belong above them. */
-static void open_top(struct sf_java_truth *truth, const char *evidence)
+/* AGCT's frames are right, but it has missed some above them. */
+static void add_hole_on_top(struct sf_java_truth *truth, const char *evidence)
 {
     refute(truth, evidence);
     replace_top(truth, 0, 1);
     truth->claims[0] = SF_HOLE(SF_CLAIM_JAVA);
 }
 
-static void adopt(struct sf_java_truth *truth, const struct sf_account *answer)
+static void copy_answer(struct sf_java_truth *truth, const struct sf_account *answer)
 {
     memcpy(truth->claims, answer->claims, answer->count * sizeof *answer->claims);
     truth->account.count = answer->count;
@@ -97,8 +97,8 @@ struct sf_account sf_inline_truth(uint64_t pc, struct sf_claim *claims)
     return account;
 }
 
-/* Whether the account starts with the record's chain or, for NULL, with what AGCT says of a
- * method that has no record left. */
+/* Whether the account starts with the record's inline chain. Past the last record (NULL), AGCT
+ * gives the compiled method alone. */
 static bool starts_with(const struct sf_account *account, const struct sf_code_event *code,
                         const struct sf_code_record *record)
 {
@@ -128,8 +128,8 @@ static uint64_t return_address_of_stub(const struct sf_own_blob *stub, uint64_t 
     return words > 0 ? sf_own_word(sp, (int64_t)(words - 1) * WORD) : 0;
 }
 
-/* A catcher swaps its return address for the handler's, at which no call ends. The frame is still
- * where it threw. */
+/* A stub that looks up an exception handler overwrites its return address with the handler's, which
+ * follows no call. Until the handler runs, the caller is still at the throwing pc. */
 static uint64_t where_caller_stopped(const struct sf_own_blob *stub,
                                      const struct sf_code_event *caller, uint64_t return_address)
 {
@@ -143,7 +143,7 @@ static uint64_t where_caller_stopped(const struct sf_own_blob *stub,
 
 /* Below a stub, AGCT treats a compiled caller's return address as an interrupted pc, and so takes
  * the record after the call's. */
-static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub, uint64_t sp)
+static void check_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub, uint64_t sp)
 {
     uint64_t return_address = return_address_of_stub(stub, sp);
     struct sf_own_codelet codelet;
@@ -170,7 +170,7 @@ static void vet_stub(struct sf_java_truth *truth, const struct sf_own_blob *stub
 }
 
 static struct sf_account ask_about(struct sf_java_truth *truth, const ucontext_t *context,
-                                   const struct top *top)
+                                   const struct top_frame *top)
 {
     ucontext_t moved = *context;
     struct sf_registers registers = {.pc = top->pc};
@@ -183,8 +183,8 @@ static struct sf_account ask_about(struct sf_java_truth *truth, const ucontext_t
 
 /* With no record after the pc, AGCT takes one that is at it, which is for the instruction before.
  * One byte further on it finds none, and says bci 0 of the compiled method alone. */
-static void vet_without_record(struct sf_java_truth *truth, const ucontext_t *context,
-                               struct top top)
+static void check_without_record(struct sf_java_truth *truth, const ucontext_t *context,
+                                 struct top_frame top)
 {
     top.pc++;
     struct sf_account second = ask_about(truth, context, &top);
@@ -196,8 +196,8 @@ static void vet_without_record(struct sf_java_truth *truth, const ucontext_t *co
         truth->claims[0].bci = SF_NO_BCI;
 }
 
-static void vet_compiled(struct sf_java_truth *truth, const ucontext_t *context,
-                         const struct top *top)
+static void check_compiled(struct sf_java_truth *truth, const ucontext_t *context,
+                           const struct top_frame *top)
 {
     const struct sf_code_event *code = sf_code_event_at(top->pc);
     bool is_late = !code || !code->method;
@@ -207,13 +207,14 @@ static void vet_compiled(struct sf_java_truth *truth, const ucontext_t *context,
     else if (record)
         truth->confirmed = record->depth;
     else if (!top->is_caller)
-        vet_without_record(truth, context, *top);
+        check_without_record(truth, context, *top);
     else if (!is_late)
         truth->claims[0].bci = SF_NO_BCI;
 }
 
-/* No record covers a handler, so AGCT gives the method alone. The frame is still where it threw. */
-static void vet_exception_handler(struct sf_java_truth *truth, const struct top *top)
+/* No record covers a handler, so AGCT gives the method alone. The frame is still at the throwing
+ * pc. */
+static void check_exception_handler(struct sf_java_truth *truth, const struct top_frame *top)
 {
     const struct sf_code_event *code = sf_code_event_at(top->pc);
     const struct sf_code_record *right = code && sf_code_event_at(top->exception_pc) == code
@@ -228,8 +229,8 @@ static void vet_exception_handler(struct sf_java_truth *truth, const struct top 
 }
 
 /* The interpreter saves its bytecode pointer only when it calls. */
-static void vet_bytecode_index(struct sf_java_truth *truth, const struct top *top,
-                               const struct sf_own_codelet *codelet)
+static void check_bytecode_index(struct sf_java_truth *truth, const struct top_frame *top,
+                                 const struct sf_own_codelet *codelet)
 {
     struct sf_claim *frame = &truth->claims[0];
     const struct sf_probe_method *method = sf_methods_find((jmethodID)frame->method);
@@ -245,8 +246,8 @@ static void vet_bytecode_index(struct sf_java_truth *truth, const struct top *to
 
 /* AGCT takes the frame at rbp for the running one, which it is not while that is being built or
  * after it has been left. */
-static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
-                            const struct sf_own_codelet *codelet)
+static void check_interpreted(struct sf_java_truth *truth, const struct top_frame *top,
+                              const struct sf_own_codelet *codelet)
 {
     bool is_entry = sf_name_means(codelet->description, SF_NAMES_METHOD_ENTRY);
     bool is_return = sf_name_means(codelet->description, SF_NAMES_RETURN) && codelet->bytecode >= 0;
@@ -256,48 +257,49 @@ static void vet_interpreted(struct sf_java_truth *truth, const struct top *top,
     if (!has_fixed_part) {
         refute_all(truth, "AGCT reads slots of an interpreter frame that are not written yet");
     } else if (is_in_a_call && is_entry) {
-        open_top(truth, "AGCT drops the method that is being entered");
+        add_hole_on_top(truth, "AGCT drops the method that is being entered");
     } else if (is_in_a_call && (is_return || is_throw)) {
         struct sf_own_codelet caller;
         if (is_throw || !sf_own_codelet_at(top->bytecode_pointer, &caller))
             discard(truth, "the interpreter has left its frame, and rbp may be stale");
     } else {
-        vet_bytecode_index(truth, top, codelet);
+        check_bytecode_index(truth, top, codelet);
     }
 }
 
-/* Where sp is while all of the frame is there, in a stub that keeps fp at its links. */
-static uint64_t whole_sp_of(const struct sf_own_blob *stub, const struct top *top)
+/* The sp of a stub's complete frame, given that fp points at the saved fp and return address. */
+static uint64_t sp_of_complete_frame(const struct sf_own_blob *stub, const struct top_frame *top)
 {
     int64_t words = sf_own_int(stub->start, frame_size_offset);
     return top->fp - (uint64_t)((words - 2) * WORD);
 }
 
-static bool is_partial_c1_stub(const struct sf_own_blob *stub, const struct top *top)
+static bool is_partial_c1_stub(const struct sf_own_blob *stub, const struct top_frame *top)
 {
     return !top->is_caller && sf_name_means(stub->name, SF_NAMES_RUNTIME1_STUB) &&
-           top->sp != whole_sp_of(stub, top);
+           top->sp != sp_of_complete_frame(stub, top);
 }
 
-static void vet_top(struct sf_java_truth *truth, const ucontext_t *context, const struct top *top)
+static void check_top(struct sf_java_truth *truth, const ucontext_t *context,
+                      const struct top_frame *top)
 {
     struct sf_own_codelet codelet;
     struct sf_own_blob blob;
     bool is_in_blob = sf_own_blob_at(top->pc, &blob);
     if (sf_own_codelet_at(top->pc, &codelet))
-        vet_interpreted(truth, top, &codelet);
+        check_interpreted(truth, top, &codelet);
     else if (is_in_blob && top->pc == blob.exception_handler && !top->is_caller)
-        vet_exception_handler(truth, top);
+        check_exception_handler(truth, top);
     else if (is_in_blob && blob.is_nmethod && top->pc >= blob.stubs)
         discard(truth, "AGCT takes a compiled method's stubs for its body");
     else if (!top->is_caller && sf_has_released_frame(sf_own_pointer(top->pc)))
         discard(truth, "AGCT applies the frame size to a frame that has been released");
     else if (!is_in_blob || blob.is_nmethod)
-        vet_compiled(truth, context, top);
+        check_compiled(truth, context, top);
     else if (is_partial_c1_stub(&blob, top))
         discard(truth, "AGCT applies the frame size to a stub's frame that is not whole");
     else
-        vet_stub(truth, &blob, top->sp);
+        check_stub(truth, &blob, top->sp);
 }
 
 static bool starts_in_continuation_entry(const struct sf_account *account)
@@ -307,26 +309,26 @@ static bool starts_in_continuation_entry(const struct sf_account *account)
 }
 
 /* With an anchor, AGCT starts there whatever the context. */
-static void vet_anchored(struct sf_java_truth *truth, struct sf_thread_anchor anchor,
-                         const struct top *top)
+static void check_anchored(struct sf_java_truth *truth, struct sf_thread_anchor anchor,
+                           const struct top_frame *top)
 {
     struct sf_own_codelet codelet;
     struct sf_own_blob blob;
     if (starts_in_continuation_entry(&truth->account) && top->sp < anchor.sp) {
-        open_top(truth, "AGCT's anchor is below frames that are being frozen or thawed");
+        add_hole_on_top(truth, "AGCT's anchor is below frames that are being frozen or thawed");
     } else if (sf_own_codelet_at(anchor.pc, &codelet)) {
         if (sf_own_codelet_at(top->pc, &codelet))
-            vet_bytecode_index(truth, top, &codelet);
+            check_bytecode_index(truth, top, &codelet);
     } else if (sf_own_blob_at(anchor.pc, &blob) && !blob.is_nmethod) {
-        vet_stub(truth, &blob, anchor.sp);
+        check_stub(truth, &blob, anchor.sp);
     }
 }
 
-static void ask_again(struct sf_java_truth *truth, const ucontext_t *context, const struct top *top,
-                      const char *evidence)
+static void ask_again(struct sf_java_truth *truth, const ucontext_t *context,
+                      const struct top_frame *top, const char *evidence)
 {
     struct sf_account second = ask_about(truth, context, top);
-    adopt(truth, &second);
+    copy_answer(truth, &second);
     if (!second.cause)
         truth->account.cause = evidence;
 }
@@ -338,22 +340,23 @@ static bool is_compiled_return_address(uint64_t address)
            sf_is_after_call(sf_own_pointer(address));
 }
 
-/* A stub that is popping the registers that it saved has fp at its links still. Returns where sp
- * was while the frame was whole, or 0 for any other frame. */
-static uint64_t sp_before_popping(const struct top *top)
+/* While a stub pops the registers that it saved, fp is still valid. Returns the sp of its complete
+ * frame, or 0 if the top frame is not such a stub. */
+static uint64_t sp_before_popping(const struct top_frame *top)
 {
     struct sf_own_blob stub;
     if (top->is_caller || !sf_own_blob_at(top->pc, &stub) || stub.is_nmethod)
         return 0;
-    uint64_t whole_sp = whole_sp_of(&stub, top);
+    uint64_t whole_sp = sp_of_complete_frame(&stub, top);
     bool is_popping = whole_sp < top->sp && top->sp < top->fp &&
                       is_compiled_return_address(sf_own_word(top->fp, WORD)) &&
                       !is_compiled_return_address(sf_own_word(top->sp, 0));
     return is_popping ? whole_sp : 0;
 }
 
-/* Between safepoints C2's own records can name an impossible call, but they are the definition. */
-static void vet_calls(struct sf_java_truth *truth)
+/* Between safepoints C2's own records can name an impossible call, but they define the right
+ * answer. So calls inside a confirmed inline chain are not checked. */
+static void check_calls(struct sf_java_truth *truth)
 {
     for (size_t i = truth->confirmed ? truth->confirmed : 1; i < truth->account.count; i++) {
         const struct sf_claim *frames = truth->claims;
@@ -366,9 +369,9 @@ static void vet_calls(struct sf_java_truth *truth)
     }
 }
 
-/* AGCT ends without a word at a frame that it finds unsafe. Unless it began at the anchor, that
- * may be because it had already gone astray. */
-static void vet_root(struct sf_java_truth *truth, bool is_anchored)
+/* AGCT stops, with no error, at a frame that fails safe_for_sender(). Unless it began at the
+ * anchor, the frames before that may be false too. */
+static void check_root(struct sf_java_truth *truth, bool is_anchored)
 {
     const struct sf_claim *root = &truth->claims[truth->account.count - 1];
     if (root->flags & SF_CLAIM_HOLE || sf_thread_may_start_in((jmethodID)root->method))
@@ -379,26 +382,27 @@ static void vet_root(struct sf_java_truth *truth, bool is_anchored)
     truth->account.cause = "AGCT ends at a method that the thread did not start in";
 }
 
-static struct top top_of(const struct sf_native_truth *native)
+static struct top_frame top_of(const struct sf_native_truth *native)
 {
     const uint64_t *values = native->generated.value;
-    return (struct top){native->generated.pc - native->is_caller,
-                        values[sf_machine.sp],
-                        values[sf_machine.fp],
-                        values[sf_machine.bytecode_pointer],
-                        values[sf_machine.exception_pc],
-                        native->is_caller};
+    return (struct top_frame){native->generated.pc - native->is_caller,
+                              values[sf_machine.sp],
+                              values[sf_machine.fp],
+                              values[sf_machine.bytecode_pointer],
+                              values[sf_machine.exception_pc],
+                              native->is_caller};
 }
 
 /* False if AGCT's answer is of no use. */
-static bool vet_generated_code(struct sf_java_truth *truth, const ucontext_t *context,
-                               const struct sf_native_truth *native, struct sf_thread_anchor anchor)
+static bool check_generated_code(struct sf_java_truth *truth, const ucontext_t *context,
+                                 const struct sf_native_truth *native,
+                                 struct sf_thread_anchor anchor)
 {
     if (!anchor.pc && !native->reached_generated_code) {
         discard(truth, truth->account.cause ? truth->account.cause : native->account.cause);
         return false;
     }
-    struct top top = top_of(native);
+    struct top_frame top = top_of(native);
     uint64_t whole_sp = anchor.pc ? 0 : sp_before_popping(&top);
     bool is_below_c_code = native->account.count > 2;
     if (whole_sp) {
@@ -413,9 +417,9 @@ static bool vet_generated_code(struct sf_java_truth *truth, const ucontext_t *co
     if (!has_frames(&truth->account))
         return false;
     if (anchor.pc)
-        vet_anchored(truth, anchor, &top);
+        check_anchored(truth, anchor, &top);
     else
-        vet_top(truth, context, &top);
+        check_top(truth, context, &top);
     return true;
 }
 
@@ -426,17 +430,17 @@ void sf_java_truth(const ucontext_t *context, const struct sf_account *agct,
         .claims = truth->claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_AGCT};
     truth->refutation = NULL;
     truth->confirmed = 0;
-    adopt(truth, agct);
+    copy_answer(truth, agct);
 
     struct sf_thread_anchor anchor = sf_thread_anchor();
     if (!anchor.sp)
         anchor.pc = 0;
-    if (!sf_own_jvm()->is_zero && !vet_generated_code(truth, context, native, anchor))
+    if (!sf_own_jvm()->is_zero && !check_generated_code(truth, context, native, anchor))
         return;
     if (!truth->account.count)
         discard(truth, "AGCT sees no Java frame");
-    vet_calls(truth);
-    vet_root(truth, anchor.pc);
+    check_calls(truth);
+    check_root(truth, anchor.pc);
     if (!truth->refutation && sf_judge(agct, &truth->account, 1).verdict == SF_VERDICT_WRONG)
         truth->refutation = truth->account.cause;
 }

@@ -12,7 +12,7 @@
 struct sf_java_truth {
     struct sf_account account; /* its cause is the evidence, if there was any */
     const char *refutation;    /* why AGCT's own answer is false, or NULL */
-    size_t confirmed;          /* frames on top that JVMTI's record bears out */
+    size_t confirmed;          /* frames on top that JVMTI's record confirms */
     struct sf_claim claims[SF_PROBE_MAX_FRAMES + SF_MAX_INLINE_DEPTH + 2];
     struct sf_agct_buffer second_answer;
 };

@@ -34,13 +34,13 @@ static void add_answer(struct sf_account account, int32_t status, uint32_t flags
     sample.answers[sample.answer_count++] = (struct sf_probe_answer){account, status, flags};
 }
 
-static void add_java_answers(const ucontext_t *context, const struct sf_account *stopped)
+static void add_java_answers(const ucontext_t *context, const struct sf_account *jvmti_frames)
 {
     JNIEnv *env = sf_probe_thread()->env;
     struct sf_account agct = sf_agct_ask(SF_GRADED_AGCT, env, context, &sample.agct);
     uint32_t flags = SF_ANSWER_GRADED;
-    if (stopped) {
-        add_answer(*stopped, 0, 0);
+    if (jvmti_frames) {
+        add_answer(*jvmti_frames, 0, 0);
     } else if (!(sample.native.account.lists & SF_CLAIM_JAVA)) {
         sf_java_truth(context, &agct, &sample.native, &sample.java);
         add_answer(sample.java.account, 0, 0);
@@ -71,9 +71,9 @@ static bool repeats_last_sample(const ucontext_t *context)
            !memcmp(last.value, sample.registers.value, sizeof last.value);
 }
 
-static void take_sample(const ucontext_t *context, const struct sf_account *stopped)
+static void take_sample(const ucontext_t *context, const struct sf_account *jvmti_frames)
 {
-    if (repeats_last_sample(context) && !stopped)
+    if (repeats_last_sample(context) && !jvmti_frames)
         return;
     sf_native_truth(context, &sample.native);
     /* Zero runs Java in C++ frames. */
@@ -83,19 +83,19 @@ static void take_sample(const ucontext_t *context, const struct sf_account *stop
         sample.native.account.lists = SF_CLAIM_BOTH;
     if (runs_no_java && sample.native_samples++ % KEEP_ONE_NATIVE_SAMPLE_IN)
         return;
-    timer_samples += !stopped;
+    timer_samples += !jvmti_frames;
     sample.answer_count = 0;
-    add_java_answers(context, stopped);
+    add_java_answers(context, jvmti_frames);
     add_answer(sample.native.account, 0, 0);
     sf_probe_submit(context, sample.answers, sample.answer_count, NULL);
 }
 
-bool sf_sample(const ucontext_t *context, const struct sf_account *stopped)
+bool sf_take_sample(const ucontext_t *context, const struct sf_account *jvmti_frames)
 {
     if (atomic_flag_test_and_set(&is_busy))
         return false;
     if (sf_link_is_up())
-        take_sample(context, stopped);
+        take_sample(context, jvmti_frames);
     atomic_flag_clear(&is_busy);
     return true;
 }
@@ -119,8 +119,8 @@ void sf_sampling_resume(void)
 static void on_timer(const ucontext_t *context, uint32_t intervals)
 {
     (void)intervals;
-    if (!sf_probe_thread()->is_probes_own)
-        sf_sample(context, NULL);
+    if (!sf_probe_thread()->is_probe_thread)
+        sf_take_sample(context, NULL);
 }
 
 bool sf_sampling_start(struct sf_error *error)

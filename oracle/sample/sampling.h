@@ -8,15 +8,15 @@
 
 bool sf_sampling_start(struct sf_error *error);
 
-/* Samples the calling thread, from its signal handler. `stopped` is JVMTI's account of it, or
+/* Samples the calling thread, from its signal handler. `jvmti_frames` is JVMTI's account of it, or
  * NULL. False if another thread is being sampled: waiting for it could deadlock, since libunwind
  * needs a lock that this thread may hold. */
-bool sf_sample(const ucontext_t *context, const struct sf_account *stopped);
+bool sf_take_sample(const ucontext_t *context, const struct sf_account *jvmti_frames);
 
-/* Samples that the timer has led to so far. */
+/* How many samples the timer has triggered. */
 uint64_t sf_sampling_count(void);
 
-/* Waits for the sample that is being taken, and drops all others until the resumption. */
+/* Waits for the sample that is being taken, and drops all others until sampling resumes. */
 void sf_sampling_pause(void);
 void sf_sampling_resume(void);
 

@@ -18,9 +18,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#define STOP_SIGNAL SIGVTALRM
+#define SAMPLE_SIGNAL SIGVTALRM
 #define ROUND_PERIOD_US 100000
-/* Safepoints are easy places, so on a busy machine they must not crowd out the timer's samples. */
+/* Stacks at safepoints are easy to walk, so on a busy machine they must not crowd out the timer's
+ * samples. */
 #define TIMER_SAMPLES_PER_ROUND 50
 /* jstack starts a JVM of its own, so it runs in few rounds. */
 #define FIRST_JSTACK_ROUND 10
@@ -32,7 +33,7 @@ static pthread_mutex_t round_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_ended;
 static struct sf_map stacks_seen;
 
-struct stopped_thread {
+struct suspended_thread {
     jthread suspended; /* itself, or the virtual thread that it carries */
     pid_t tid;
     struct sf_claim *claims;
@@ -56,7 +57,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     int saved_errno = errno;
     pid_t self = gettid();
     if (atomic_compare_exchange_strong(&target.tid, &self, 0)) {
-        target.was_sampled = sf_sample(context, target.account);
+        target.was_sampled = sf_take_sample(context, target.account);
         sem_post(&target.done);
     }
     errno = saved_errno;
@@ -69,13 +70,13 @@ static bool interrupt(pid_t tid)
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
     target.tid = tid;
-    if (!tgkill(getpid(), tid, STOP_SIGNAL) &&
+    if (!tgkill(getpid(), tid, SAMPLE_SIGNAL) &&
         !TEMP_FAILURE_RETRY(sem_timedwait(&target.done, &deadline)))
         return true;
     return !atomic_exchange(&target.tid, 0) && !TEMP_FAILURE_RETRY(sem_wait(&target.done));
 }
 
-static bool may_be_changing_threads(jmethodID top)
+static bool may_be_mounting_or_unmounting(jmethodID top)
 {
     const struct sf_probe_method *method = sf_methods_find(top);
     return method && (strstr(method->name, "jdk/internal/vm/Continuation.") ||
@@ -88,7 +89,7 @@ static bool may_be_cut_short(size_t frame_count)
     return sf_own_jvm()->is_zero && frame_count == 1;
 }
 
-static bool restate(const struct sf_scopes *trace, struct stopped_thread *thread)
+static bool account_of_trace(const struct sf_scopes *trace, struct suspended_thread *thread)
 {
     size_t count = trace->count < SF_PROBE_MAX_FRAMES ? trace->count : SF_PROBE_MAX_FRAMES;
     struct sf_claim *claims = count ? calloc(count + 2, sizeof *claims) : NULL;
@@ -96,7 +97,7 @@ static bool restate(const struct sf_scopes *trace, struct stopped_thread *thread
         return false;
     struct sf_account account = {
         .claims = claims, .lists = SF_CLAIM_JAVA, .source = SF_SOURCE_JVMTI};
-    if (may_be_changing_threads(trace->items[0].method)) {
+    if (may_be_mounting_or_unmounting(trace->items[0].method)) {
         claims[account.count++] = SF_HOLE(SF_CLAIM_JAVA);
         account.cause = "JVMTI hides the frames that mount and unmount a virtual thread";
     }
@@ -121,21 +122,21 @@ static bool restate(const struct sf_scopes *trace, struct stopped_thread *thread
 /* Threads without Java frames run on: jstack needs the signal dispatcher and attach listener. JDK 8
  * can crash if it is asked anything about a thread that is free to end, so suspension comes first.
  */
-static bool stop(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, struct stopped_thread *stopped)
+static bool suspend(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, struct suspended_thread *stopped)
 {
     static struct sf_scopes trace;
-    *stopped = (struct stopped_thread){.suspended = sf_suspend_and_trace(env, thread, &trace)};
+    *stopped = (struct suspended_thread){.suspended = sf_suspend_and_trace(env, thread, &trace)};
     if (!stopped->suspended)
         return false;
     stopped->tid = sf_thread_id_of(thread);
-    if (stopped->tid && restate(&trace, stopped))
+    if (stopped->tid && account_of_trace(&trace, stopped))
         return true;
     (*jvmti)->ResumeThread(jvmti, stopped->suspended);
     return false;
 }
 
 /* An idle thread would give the same snapshot in every round, so stacks seen before are skipped. */
-static void sample_stopped(const struct stopped_thread *thread, bool even_if_seen)
+static void sample_suspended(const struct suspended_thread *thread, bool even_if_seen)
 {
     if (sf_map_find(&stacks_seen, thread->hash) && !even_if_seen)
         return;
@@ -145,7 +146,7 @@ static void sample_stopped(const struct stopped_thread *thread, bool even_if_see
         usleep(1000);
 }
 
-/* A thread that was parked meanwhile might be one that jstack has to wait for. */
+/* Sampling pauses, since jstack might have to wait for a thread that a sample has parked. */
 static void request_jstack(void)
 {
     sf_sampling_pause();
@@ -162,17 +163,17 @@ static void run_round(jvmtiEnv *jvmti, JNIEnv *env, bool with_jstack)
     jthread self = NULL;
     (*jvmti)->GetCurrentThread(jvmti, &self);
     (*jvmti)->GetAllThreads(jvmti, &count, &threads);
-    struct stopped_thread stopped[MAX_THREADS_PER_ROUND];
+    struct suspended_thread stopped[MAX_THREADS_PER_ROUND];
     size_t stopped_count = 0;
     for (jint i = 0; i < count && stopped_count < MAX_THREADS_PER_ROUND; i++)
         if (!(*env)->IsSameObject(env, threads[i], self))
-            stopped_count += stop(jvmti, env, threads[i], &stopped[stopped_count]);
+            stopped_count += suspend(jvmti, env, threads[i], &stopped[stopped_count]);
     for (size_t i = 0; i < stopped_count; i++)
         with_jstack &= !stopped[i].is_cut_short;
     if (with_jstack)
         request_jstack();
     for (size_t i = 0; i < stopped_count; i++)
-        sample_stopped(&stopped[i], with_jstack);
+        sample_suspended(&stopped[i], with_jstack);
     if (with_jstack)
         sf_link_request(SF_REQUEST_RESUME);
     for (size_t i = 0; i < stopped_count; i++) {
@@ -186,7 +187,7 @@ static void run_round(jvmtiEnv *jvmti, JNIEnv *env, bool with_jstack)
 static void JNICALL run_rounds(jvmtiEnv *jvmti, JNIEnv *env, void *unused)
 {
     (void)unused;
-    sf_threads_mark_own();
+    sf_threads_mark_probe_thread();
     uint64_t samples_at_last_round = 0;
     for (unsigned round = 0; sf_link_is_up(); round++) {
         usleep(ROUND_PERIOD_US);
@@ -202,11 +203,11 @@ static void JNICALL run_rounds(jvmtiEnv *jvmti, JNIEnv *env, void *unused)
     sf_sampler_stop();
 }
 
-bool sf_stopped_start(JNIEnv *env, struct sf_error *error)
+bool sf_suspended_sampling_start(JNIEnv *env, struct sf_error *error)
 {
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     sem_init(&target.done, 0, 0);
-    sigaction(STOP_SIGNAL, &action, NULL);
+    sigaction(SAMPLE_SIGNAL, &action, NULL);
 
     jvmtiEnv *jvmti = sf_own_jvm()->jvmti;
     jclass type = (*env)->FindClass(env, "java/lang/Thread");
@@ -219,7 +220,7 @@ bool sf_stopped_start(JNIEnv *env, struct sf_error *error)
     return true;
 }
 
-void sf_stopped_end(void)
+void sf_suspended_sampling_end(void)
 {
     pthread_mutex_lock(&round_lock);
     has_ended = true;

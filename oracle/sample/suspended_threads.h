@@ -6,9 +6,9 @@
 
 #include <jni.h>
 
-bool sf_stopped_start(JNIEnv *env, struct sf_error *error);
+bool sf_suspended_sampling_start(JNIEnv *env, struct sf_error *error);
 
 /* Returns once no thread is suspended, and none will be. */
-void sf_stopped_end(void);
+void sf_suspended_sampling_end(void);
 
 #endif

@@ -4,7 +4,7 @@ add_library(sf_session STATIC
   attachable.c
   jstack.c
   launch.c
-  mail.c
+  mailbox.c
   session.c
   subprocess.c)
 target_link_libraries(sf_session PUBLIC sf_protocol PRIVATE sf_image)

@@ -16,13 +16,13 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define PATIENCE_SECONDS 10
+#define TIMEOUT_SECONDS 10
 #define POLL_US 20000
-#define POLLS (PATIENCE_SECONDS * 1000000 / POLL_US)
+#define POLLS (TIMEOUT_SECONDS * 1000000 / POLL_US)
 
 /* Before JDK 10 the JVM hangs up on a caller whose effective user or group is not its own, root
  * included. `file` is the socket's, opened while we could still reach it. */
-static bool call_as_owner(int connection, int file, const struct sf_attach_target *target)
+static bool connect_as_owner(int connection, int file, const struct sf_attach_target *target)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", file);
@@ -38,7 +38,7 @@ static bool call_as_owner(int connection, int file, const struct sf_attach_targe
 /* A file in /tmp may be left over from another process, or planted by one. */
 static int try_to_connect(const struct sf_attach_target *target)
 {
-    const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
+    const struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/tmp/.java_pid%d", target->root, (int)target->own_pid);
     int file = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -48,8 +48,8 @@ static int try_to_connect(const struct sf_attach_target *target)
     struct ucred peer;
     socklen_t size = sizeof peer;
     if (connection >= 0 &&
-        !(setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
-          call_as_owner(connection, file, target) &&
+        !(setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) == 0 &&
+          connect_as_owner(connection, file, target) &&
           getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
           peer.pid == target->pid)) {
         close(connection);
@@ -60,7 +60,7 @@ static int try_to_connect(const struct sf_attach_target *target)
 }
 
 /* Some file systems let a change of owner pass without making it. */
-static bool create_trigger(const char *path, uid_t user, struct sf_error *error)
+static bool create_attach_file(const char *path, uid_t user, struct sf_error *error)
 {
     unlink(path);
     int file = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
@@ -75,27 +75,28 @@ static bool create_trigger(const char *path, uid_t user, struct sf_error *error)
     return is_owned || sf_fail(error, "cannot give %s to the JVM's user", path);
 }
 
-/* The JVM opens its socket if it finds the trigger when it gets SIGQUIT. */
-static int summon_listener(const struct sf_attach_target *target, struct sf_error *error)
+/* The JVM opens its socket if it finds the .attach_pid file when it gets SIGQUIT. */
+static int start_listener(const struct sf_attach_target *target, struct sf_error *error)
 {
-    char trigger[PATH_MAX];
-    snprintf(trigger, sizeof trigger, "%s/tmp/.attach_pid%d", target->root, (int)target->own_pid);
-    if (!sf_is_attachable(target, error) || !create_trigger(trigger, target->user, error))
+    char attach_file[PATH_MAX];
+    snprintf(attach_file, sizeof attach_file, "%s/tmp/.attach_pid%d", target->root,
+             (int)target->own_pid);
+    if (!sf_is_attachable(target, error) || !create_attach_file(attach_file, target->user, error))
         return -1;
     if (kill(target->pid, SIGQUIT) != 0) {
         sf_fail(error, "cannot attach to JVM %d: %s", (int)target->pid, strerror(errno));
-        unlink(trigger);
+        unlink(attach_file);
         return -1;
     }
     for (unsigned i = 0; i < POLLS; i++) {
         int connection = try_to_connect(target);
         if (connection >= 0) {
-            unlink(trigger);
+            unlink(attach_file);
             return connection;
         }
         usleep(POLL_US);
     }
-    /* The trigger stays: the JVM may yet come to the signal. */
+    /* The file stays, since the JVM may still handle the signal. */
     sf_fail(error, "JVM %d does not answer", (int)target->pid);
     return -1;
 }
@@ -111,7 +112,7 @@ int sf_attach_connect(const struct sf_attach_target *target, struct sf_error *er
         usleep(POLL_US);
     int connection = try_to_connect(target);
     if (connection < 0)
-        connection = summon_listener(target, error);
+        connection = start_listener(target, error);
     if (lock >= 0)
         close(lock);
     return connection;

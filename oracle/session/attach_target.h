@@ -8,7 +8,7 @@
 
 struct sf_attach_target {
     pid_t pid;
-    pid_t own_pid; /* as it sees it, in a container */
+    pid_t own_pid; /* in its own pid namespace */
     uid_t user;    /* effective, as is the group */
     gid_t group;
     bool handles_sigquit, is_stopped;
@@ -18,7 +18,8 @@ struct sf_attach_target {
 /* Fails for any process but a HotSpot JVM, and disturbs none. */
 bool sf_attach_find(pid_t pid, struct sf_attach_target *target, struct sf_error *error);
 
-/* Our path to a file that it has mapped, and whose own path has this part. */
+/* Finds a file that the JVM has mapped and whose path contains `part`, and gives its path for us.
+ */
 bool sf_attach_mapped_file(const struct sf_attach_target *target, const char *part, char *path,
                            size_t size, struct sf_error *error);
 

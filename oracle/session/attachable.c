@@ -158,8 +158,9 @@ static bool renews_socket(const struct sf_attach_target *target, const struct fa
             byte_in_mapped_file(target, "/libjvm.so", " - Restart Attach Listener") != EOF);
 }
 
-/* The JVM looks for the trigger in its working folder first, and then no further. */
-static bool has_no_foreign_trigger(const struct sf_attach_target *target, struct sf_error *error)
+/* The JVM looks for .attach_pid in its working folder first, and ignores /tmp if it is there. */
+static bool has_no_foreign_attach_file(const struct sf_attach_target *target,
+                                       struct sf_error *error)
 {
     char path[64];
     struct stat status;
@@ -192,5 +193,5 @@ bool sf_is_attachable(const struct sf_attach_target *target, struct sf_error *er
     if (has_listener(target) && !renews_socket(target, &facts))
         return sf_fail(error, "JVM %d's attach socket cannot be reached, and it will open no other",
                        pid);
-    return has_no_foreign_trigger(target, error);
+    return has_no_foreign_attach_file(target, error);
 }

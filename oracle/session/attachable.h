@@ -5,7 +5,7 @@
 
 #include "oracle/session/attach_target.h"
 
-/* Only looks. `error` says why not. */
+/* Does not disturb the JVM. `error` says why not. */
 bool sf_is_attachable(const struct sf_attach_target *target, struct sf_error *error);
 
 #endif

@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define PATIENCE_MS 10000
+#define TIMEOUT_MS 10000
 #define READ_SIZE 65536
 /* By default jstack stops after this many frames, and does not say so. */
 #define MAX_DEPTH 1024
@@ -53,7 +53,7 @@ static pid_t spawn_tool(char *path, pid_t target, int output)
 static bool read_output(struct sf_jstack *jstack, int input)
 {
     struct pollfd readable = {input, POLLIN, 0};
-    while (sf_array_reserve(&jstack->text, READ_SIZE) && poll(&readable, 1, PATIENCE_MS) > 0) {
+    while (sf_array_reserve(&jstack->text, READ_SIZE) && poll(&readable, 1, TIMEOUT_MS) > 0) {
         ssize_t size = read(input, jstack->text.items + jstack->text.count, READ_SIZE);
         if (size <= 0)
             return size == 0 && sf_array_push(&jstack->text, '\0');

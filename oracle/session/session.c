@@ -2,7 +2,7 @@
 
 #include "core/support/error.h"
 #include "oracle/session/launch.h"
-#include "oracle/session/mail.h"
+#include "oracle/session/mailbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,7 +26,7 @@ struct sf_session {
     int status;
     bool owes_reply;
     struct sf_jstack jstack;
-    struct sf_mail mail;
+    struct sf_received_snapshot received;
 };
 
 /* Returns a descriptor for the child to inherit, or -1. */
@@ -109,7 +109,7 @@ static enum sf_session_event serve(struct sf_session *session, uint8_t request)
     if (request == SF_REQUEST_STARTED)
         return SF_SESSION_STARTED;
     if (request == SF_REQUEST_SNAPSHOT) {
-        sf_mail_read(&session->mail, &session->shared->mailbox, &session->jstack);
+        sf_mailbox_read(&session->received, &session->shared->mailbox, &session->jstack);
         return SF_SESSION_SNAPSHOT;
     }
     if (request != SF_REQUEST_JSTACK || !sf_jstack_run(&session->jstack, vm->home, vm->pid))
@@ -135,7 +135,7 @@ enum sf_session_event sf_session_next(struct sf_session *session)
 
 const struct sf_snapshot *sf_session_snapshot(const struct sf_session *session)
 {
-    return &session->mail.snapshot;
+    return &session->received.snapshot;
 }
 
 struct sf_shared *sf_session_shared(const struct sf_session *session)

@@ -3,18 +3,18 @@ add_library(sf_oracle_step STATIC
   backlog.c
   blame.c
   burst.c
+  code_position.c
   controller.c
   follow.c
   grading.c
   guarded_memory.c
   interpreted.c
-  keeper.c
   pacing.c
   processor_${CMAKE_SYSTEM_PROCESSOR}.c
   shadow.c
   signals.c
-  site.c
   skip.c
+  snapshot_picker.c
   thread.c
   triggers.c
   walkers.c)

@@ -6,8 +6,8 @@
 /* A safepoint's handler returns to its poll, or just past it. */
 #define LONGEST_POLL 7
 
-static bool tops_the_stack(struct sf_shadow *shadow, const struct sf_code_scope *scopes,
-                           size_t count)
+static bool matches_top_frames(struct sf_shadow *shadow, const struct sf_code_scope *scopes,
+                               size_t count)
 {
     for (size_t level = 0; level < count; level++) {
         const struct sf_shadow_frame *frame = sf_shadow_below_top(shadow, level);
@@ -31,15 +31,15 @@ static const struct sf_code_record *record_before(const struct sf_code_event *ev
 /* A frame that is entered at a handler does not show where it had called. Any record that agrees
  * with the logical frames will do, unless recursion lets two agree on different numbers of them. */
 static const struct sf_code_record *agreeing_record(struct sf_shadow *shadow,
-                                                    const struct sf_site *site)
+                                                    const struct sf_code_position *position)
 {
-    const struct sf_code_record *found = record_before(site->event, site->pc);
-    if (found && tops_the_stack(shadow, found->scopes, found->depth))
+    const struct sf_code_record *found = record_before(position->event, position->pc);
+    if (found && matches_top_frames(shadow, found->scopes, found->depth))
         return found;
     found = NULL;
-    for (size_t i = 0; i < site->event->record_count; i++) {
-        const struct sf_code_record *record = &site->event->records[i];
-        if (!tops_the_stack(shadow, record->scopes, record->depth))
+    for (size_t i = 0; i < position->event->record_count; i++) {
+        const struct sf_code_record *record = &position->event->records[i];
+        if (!matches_top_frames(shadow, record->scopes, record->depth))
             continue;
         if (found && found->depth != record->depth)
             return NULL;
@@ -48,47 +48,47 @@ static const struct sf_code_record *agreeing_record(struct sf_shadow *shadow,
     return found;
 }
 
-static bool describe_compiled(struct sf_shadow *shadow, const struct sf_site *site,
+static bool describe_compiled(struct sf_shadow *shadow, const struct sf_code_position *position,
                               struct sf_shadow_frame *frame)
 {
     frame->kind = SF_SHADOW_COMPILED;
-    frame->event = site->event;
-    frame->scope = (struct sf_code_scope){site->method, SF_NO_BCI};
-    frame->at_record = site->role == SF_ROLE_HANDLER;
-    if (!site->event->record_count)
+    frame->event = position->event;
+    frame->scope = (struct sf_code_scope){position->method, SF_NO_BCI};
+    frame->at_record = position->role == SF_ROLE_HANDLER;
+    if (!position->event->record_count)
         return true;
     if (sf_shadow_below_top(shadow, 0)->kind == SF_SHADOW_LOGICAL) {
-        frame->record = agreeing_record(shadow, site);
+        frame->record = agreeing_record(shadow, position);
     } else {
-        const struct sf_code_record *record = record_before(site->event, site->pc);
-        frame->record = record && record->pc == site->pc ? record : NULL;
+        const struct sf_code_record *record = record_before(position->event, position->pc);
+        frame->record = record && record->pc == position->pc ? record : NULL;
     }
     return frame->record;
 }
 
-static bool learn(struct sf_scopes *learned, const struct sf_code_scope *scopes, size_t count)
+static bool reveal(struct sf_scopes *revealed, const struct sf_code_scope *scopes, size_t count)
 {
-    if (count > SF_SHADOW_MAX_FRAMES - learned->count)
+    if (count > SF_SHADOW_MAX_FRAMES - revealed->count)
         return false;
     for (size_t level = 0; level < count; level++)
-        learned->items[learned->count++] = scopes[level];
+        revealed->items[revealed->count++] = scopes[level];
     return true;
 }
 
-const char *sf_adopt(struct sf_shadow *shadow, const struct sf_moment *now)
+const char *sf_adopt(struct sf_shadow *shadow, const struct sf_cpu_state *now)
 {
     struct sf_shadow_frame frame = {
-        .routine = now->site.routine, .slot = now->sp + SF_WORD_SIZE, .adopted = true};
-    if (now->site.kind == SF_SITE_NMETHOD ? !describe_compiled(shadow, &now->site, &frame)
-                                          : !sf_interpreted_adopt(&frame, now->fp))
+        .routine = now->position.routine, .entry_sp = now->sp + SF_WORD_SIZE, .adopted = true};
+    if (now->position.kind == SF_IN_NMETHOD ? !describe_compiled(shadow, &now->position, &frame)
+                                            : !sf_interpreted_adopt(&frame, now->fp))
         return "cannot tell where an older frame had called";
 
     const struct sf_code_scope *scopes;
     size_t count = sf_shadow_scopes(&frame, frame.record, &scopes);
     if (sf_shadow_below_top(shadow, 0)->kind == SF_SHADOW_UNKNOWN) {
-        if (!learn(&shadow->learned, scopes, count))
+        if (!reveal(&shadow->revealed, scopes, count))
             return "stack too deep";
-    } else if (tops_the_stack(shadow, scopes, count)) {
+    } else if (matches_top_frames(shadow, scopes, count)) {
         shadow->count -= count;
     } else {
         return "returned to a frame that JVMTI did not list";

@@ -6,7 +6,7 @@
 
 static struct sf_account *account_of(struct sf_step *step, size_t index)
 {
-    return index < SF_GRADED_COUNT ? &step->attempts.accounts[index] : &step->truth;
+    return index < SF_GRADED_COUNT ? &step->walks.accounts[index] : &step->truth;
 }
 
 static bool same_claim(const struct sf_claim *a, const struct sf_claim *b)
@@ -84,20 +84,20 @@ static void fill_hole(struct sf_account *truth, struct sf_claim *claims,
 }
 
 struct sf_step sf_backlog_step(const struct sf_backlog *backlog, size_t index,
-                               const struct sf_scopes *unknown, struct sf_step_claims *room)
+                               const struct sf_scopes *unknown, struct sf_step_claims *scratch)
 {
     const struct sf_waiting_step *waiting = &backlog->steps[index];
     struct sf_step step = waiting->step;
     for (size_t i = 0; i < SF_STEP_ACCOUNTS; i++) {
         struct sf_account *account = account_of(&step, i);
         for (size_t at = 0; at < account->count; at++)
-            room->of[i][at] = account->claims[at];
+            scratch->of[i][at] = account->claims[at];
         for (size_t at = 0; at < waiting->tails[i].count; at++)
-            room->of[i][account->count++] = waiting->tails[i].claims[at];
-        account->claims = room->of[i];
+            scratch->of[i][account->count++] = waiting->tails[i].claims[at];
+        account->claims = scratch->of[i];
     }
     if (unknown)
-        fill_hole(&step.truth, room->of[SF_GRADED_COUNT], &unknown->items[step.learned],
-                  unknown->count - step.learned);
+        fill_hole(&step.truth, scratch->of[SF_GRADED_COUNT], &unknown->items[step.revealed],
+                  unknown->count - step.revealed);
     return step;
 }

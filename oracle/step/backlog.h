@@ -12,8 +12,8 @@
 struct sf_step {
     uint64_t pc;
     struct sf_account truth; /* with a hole for the unknown frames */
-    size_t learned;          /* how many of those had come to light by then */
-    struct sf_attempts attempts;
+    size_t revealed;         /* how many of those had been revealed by then */
+    struct sf_step_walks walks;
 };
 
 struct sf_claim_run {
@@ -28,12 +28,12 @@ struct sf_backlog {
         struct sf_claim_run tails[SF_STEP_ACCOUNTS];
     } steps[SF_BACKLOG_STEPS];
     size_t step_count;
-    struct sf_claim_run whole[SF_STEP_ACCOUNTS]; /* the last that shared nothing */
+    struct sf_claim_run whole[SF_STEP_ACCOUNTS]; /* the last that were stored in full */
     struct sf_claim claims[SF_BACKLOG_CLAIMS];
     size_t claim_count;
 };
 
-/* Room for all the accounts of one step. */
+/* Scratch space for all the accounts of one step. */
 struct sf_step_claims {
     struct sf_claim of[SF_STEP_ACCOUNTS][SF_MAX_CLAIMS];
 };
@@ -46,6 +46,6 @@ void sf_backlog_clear(struct sf_backlog *backlog);
 /* A step as it was added. If `unknown` is not NULL, it lists all the frames that were unknown, and
  * they take the hole's place in the truth. */
 struct sf_step sf_backlog_step(const struct sf_backlog *backlog, size_t index,
-                               const struct sf_scopes *unknown, struct sf_step_claims *room);
+                               const struct sf_scopes *unknown, struct sf_step_claims *scratch);
 
 #endif

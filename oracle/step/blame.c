@@ -2,21 +2,22 @@
 
 #include "corpus/stub_names.h"
 #include "oracle/jvm/methods.h"
-#include "oracle/step/site.h"
+#include "oracle/step/code_position.h"
 #include "oracle/step/walkers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-static const char *kind_of_site(const struct sf_site *site)
+static const char *kind_of_position(const struct sf_code_position *position)
 {
-    switch (site->kind) {
-    case SF_SITE_NMETHOD:
-        return sf_name_means(site->name, SF_NAMES_COMPILED_METHOD) ? "nmethod" : "native wrapper";
-    case SF_SITE_INTERPRETER:
+    switch (position->kind) {
+    case SF_IN_NMETHOD:
+        return sf_name_means(position->name, SF_NAMES_COMPILED_METHOD) ? "nmethod"
+                                                                       : "native wrapper";
+    case SF_IN_INTERPRETER:
         return "interpreter";
-    case SF_SITE_STUB:
+    case SF_IN_STUB:
         return "stub";
     default:
         return "native";
@@ -25,34 +26,35 @@ static const char *kind_of_site(const struct sf_site *site)
 
 const char *sf_kind_of_code(uint64_t pc)
 {
-    struct sf_site site = sf_site_at(pc);
-    return kind_of_site(&site);
+    struct sf_code_position position = sf_code_position_at(pc);
+    return kind_of_position(&position);
 }
 
-static void name_native_code(struct sf_site *site)
+static void name_native_code(struct sf_code_position *position)
 {
-    const struct sf_module *module = sf_module_at(sf_walkers_modules(), site->pc);
-    const struct sf_symbol *function = module ? sf_module_function(module, site->pc) : NULL;
-    site->name = module ? module->name : "no module";
-    site->routine = module ? module->base : 0;
+    const struct sf_module *module = sf_module_at(sf_walkers_modules(), position->pc);
+    const struct sf_symbol *function = module ? sf_module_function(module, position->pc) : NULL;
+    position->name = module ? module->name : "no module";
+    position->routine = module ? module->base : 0;
     if (function) {
-        site->name = function->name;
-        site->routine += function->start;
+        position->name = function->name;
+        position->routine += function->start;
     }
 }
 
 struct sf_code_name sf_name_code(uint64_t pc)
 {
-    struct sf_site site = sf_site_at(pc);
-    if (site.kind == SF_SITE_NATIVE)
-        name_native_code(&site);
-    struct sf_code_name name = {.offset = pc - site.routine};
+    struct sf_code_position position = sf_code_position_at(pc);
+    if (position.kind == SF_IN_NATIVE_CODE)
+        name_native_code(&position);
+    struct sf_code_name name = {.offset = pc - position.routine};
     /* An adapter's name goes on with the signature that it serves. */
-    int length = (int)strcspn(site.name, site.kind == SF_SITE_STUB ? "(" : "");
-    if (site.kind == SF_SITE_NMETHOD)
-        snprintf(name.text, sizeof name.text, "%s", kind_of_site(&site));
+    int length = (int)strcspn(position.name, position.kind == SF_IN_STUB ? "(" : "");
+    if (position.kind == SF_IN_NMETHOD)
+        snprintf(name.text, sizeof name.text, "%s", kind_of_position(&position));
     else
-        snprintf(name.text, sizeof name.text, "%s: %.*s", kind_of_site(&site), length, site.name);
+        snprintf(name.text, sizeof name.text, "%s: %.*s", kind_of_position(&position), length,
+                 position.name);
     return name;
 }
 

@@ -15,13 +15,13 @@
 
 #define MAX_STEPS 4000
 #define MAX_NATIVE_STEPS 2500 /* into a burst, after which native functions are skipped */
-#define MIN_PATIENCE 128      /* steps without a new pc */
-#define MAX_PATIENCE 4096
-#define NATIVE_PATIENCE 48
-#define FRAMES_FOR_A_STEP 512 /* deep stacks use up patience faster, as they take longer */
-#define MAX_PAUSES 2000       /* for the controller, in one burst */
-#define MAX_WAITS 5000        /* for code events and libraries' tables, in one burst */
-#define NEW_PCS_FOR_A_TURN 32
+#define MIN_STALE_LIMIT 128   /* steps without a new pc */
+#define MAX_STALE_LIMIT 4096
+#define NATIVE_STALE_LIMIT 48
+#define FRAMES_PER_STEP 512 /* this many frames count as one more stale step */
+#define MAX_PAUSES 2000     /* for the controller, in one burst */
+#define MAX_WAITS 5000      /* for code events and libraries' tables, in one burst */
+#define NEW_PCS_FOR_A_REFUND 32
 #define MAX_STEPS_TO_A_POLL 1000000
 
 static void pause_briefly(void)
@@ -33,14 +33,15 @@ void sf_burst_end(struct sf_stepped_thread *thread, const char *cause)
 {
     const struct sf_burst *burst = &thread->burst;
     sf_grade_backlog(&thread->backlog, NULL, cause);
-    if (burst->new_pcs >= NEW_PCS_FOR_A_TURN)
-        sf_trigger_reward(burst->trigger);
+    if (burst->new_pcs >= NEW_PCS_FOR_A_REFUND)
+        sf_trigger_refund(burst->trigger);
     thread->trace_state = SF_TRACE_NONE;
     thread->state = SF_THREAD_IDLE;
     sf_pacing_note_burst(burst->steps, burst->new_pcs);
 }
 
-static void lose(struct sf_stepped_thread *thread, ucontext_t *context, const char *cause)
+static void end_with_truth_lost(struct sf_stepped_thread *thread, ucontext_t *context,
+                                const char *cause)
 {
     if (thread->burst.is_judged)
         sf_grade_lost_step(context, cause);
@@ -48,7 +49,7 @@ static void lose(struct sf_stepped_thread *thread, ucontext_t *context, const ch
 }
 
 /* A new thread would start in the middle of a step, and a blocked SIGTRAP kills the process. */
-static bool is_unsafe_syscall(const struct sf_moment *now, const ucontext_t *context)
+static bool is_unsafe_syscall(const struct sf_cpu_state *now, const ucontext_t *context)
 {
     if (now->effect != SF_EFFECT_SYSCALL)
         return false;
@@ -70,17 +71,20 @@ static bool is_unsafe_syscall(const struct sf_moment *now, const ucontext_t *con
     }
 }
 
-/* Events are posted by another thread, and libraries are taken in by the controller. */
-static struct sf_moment moment_when_known(struct sf_burst *burst, const ucontext_t *context)
+/* Waits for the nmethod's CompiledMethodLoad event, which another thread posts, or for the
+ * controller to read a new library. */
+static struct sf_cpu_state wait_until_code_is_known(struct sf_burst *burst,
+                                                    const ucontext_t *context)
 {
-    struct sf_moment now = sf_moment_of(context);
+    struct sf_cpu_state now = sf_cpu_state_of(context);
     for (; burst->waits < MAX_WAITS; burst->waits++) {
-        if (now.site.kind == SF_SITE_NATIVE && !sf_module_at(sf_walkers_modules(), now.site.pc))
+        if (now.position.kind == SF_IN_NATIVE_CODE &&
+            !sf_module_at(sf_walkers_modules(), now.position.pc))
             sf_pacing_wake();
-        else if (now.site.kind != SF_SITE_NMETHOD || now.site.event)
+        else if (now.position.kind != SF_IN_NMETHOD || now.position.event)
             break;
         pause_briefly();
-        now = sf_moment_of(context);
+        now = sf_cpu_state_of(context);
     }
     return now;
 }
@@ -92,23 +96,24 @@ static void take_trace(struct sf_stepped_thread *thread)
         return;
     thread->trace_state = SF_TRACE_NONE;
     if (sf_shadow_resolve(&thread->shadow, &thread->trace))
-        sf_grade_backlog(&thread->backlog, &thread->shadow.learned, NULL);
+        sf_grade_backlog(&thread->backlog, &thread->shadow.revealed, NULL);
 }
 
 /* In Java code it gives the controller time, so that the thread is stopped at the next poll. */
-static void ask_for_trace(struct sf_stepped_thread *thread, const struct sf_moment *now)
+static void ask_for_trace(struct sf_stepped_thread *thread, const struct sf_cpu_state *now)
 {
     if (thread->trace_state == SF_TRACE_NONE) {
         thread->trace_state = SF_TRACE_WANTED;
         sf_pacing_wake();
     }
-    if (now->site.kind != SF_SITE_NATIVE && thread->burst.pauses++ < MAX_PAUSES)
+    if (now->position.kind != SF_IN_NATIVE_CODE && thread->burst.pauses++ < MAX_PAUSES)
         pause_briefly();
 }
 
 static bool may_skip(const struct sf_burst *burst)
 {
-    return !burst->is_judged || burst->boredom > NATIVE_PATIENCE || burst->steps > MAX_NATIVE_STEPS;
+    return !burst->is_judged || burst->stale_steps > NATIVE_STALE_LIMIT ||
+           burst->steps > MAX_NATIVE_STEPS;
 }
 
 static bool is_over(const struct sf_stepped_thread *thread)
@@ -117,11 +122,12 @@ static bool is_over(const struct sf_stepped_thread *thread)
     if (thread->has_ended)
         return true;
     return !thread->shadow.has_unknown &&
-           (burst->steps > MAX_STEPS || burst->boredom > burst->patience ||
+           (burst->steps > MAX_STEPS || burst->stale_steps > burst->max_stale_steps ||
             sf_pacing_should_stop());
 }
 
-static bool skip(struct sf_stepped_thread *thread, ucontext_t *context, const struct sf_moment *now)
+static bool skip(struct sf_stepped_thread *thread, ucontext_t *context,
+                 const struct sf_cpu_state *now)
 {
     if (!sf_skip_begin(thread, context))
         return false;
@@ -130,11 +136,11 @@ static bool skip(struct sf_stepped_thread *thread, ucontext_t *context, const st
     return true;
 }
 
-static void go_on(struct sf_stepped_thread *thread, ucontext_t *context,
-                  const struct sf_moment *now)
+static void continue_or_end(struct sf_stepped_thread *thread, ucontext_t *context,
+                            const struct sf_cpu_state *now)
 {
     thread->burst.last = *now;
-    /* Only Java frames that are known can show that a trace is of the right moment. */
+    /* A trace can be matched to the shadow stack only if that has a known Java frame on top. */
     if (thread->shadow.has_unknown && sf_shadow_known_depth(&thread->shadow) > 0)
         ask_for_trace(thread, now);
     if (is_over(thread))
@@ -145,79 +151,82 @@ static void go_on(struct sf_stepped_thread *thread, ucontext_t *context,
         sf_burst_end(thread, "system call before JVMTI had listed the stack");
 }
 
-/* Its JVMTI callbacks are no part of the program. */
-static bool is_in_probe(const struct sf_moment *now)
+/* The probe's JVMTI callbacks are not part of the program under test. */
+static bool is_in_probe(const struct sf_cpu_state *now)
 {
     const struct sf_modules *modules = sf_walkers_modules();
-    return now->site.kind == SF_SITE_NATIVE &&
-           sf_module_at(modules, now->site.pc) == sf_module_at(modules, (uintptr_t)is_in_probe);
+    return now->position.kind == SF_IN_NATIVE_CODE &&
+           sf_module_at(modules, now->position.pc) == sf_module_at(modules, (uintptr_t)is_in_probe);
 }
 
-/* Until then, the VM could move the top Java frame without the shadow stack seeing it. */
-static bool starts_judging(const struct sf_site *site)
+/* Before the thread reaches such code, the VM could change the top Java frame's bci without the
+ * shadow stack seeing it. */
+static bool starts_judging(const struct sf_code_position *position)
 {
-    return site->kind == SF_SITE_NMETHOD || site->kind == SF_SITE_INTERPRETER ||
-           site->role == SF_ROLE_DEOPTIMIZER;
+    return position->kind == SF_IN_NMETHOD || position->kind == SF_IN_INTERPRETER ||
+           position->role == SF_ROLE_DEOPT_BLOB;
 }
 
-/* Its unwind table rightly names the frame that it will jump to, before that is a caller. */
-static bool is_longjmp(const struct sf_stepped_thread *thread, const struct sf_moment *now)
+/* longjmp's CFI gives the frame that it will jump to as its caller, unlike the shadow stack. */
+static bool is_longjmp(const struct sf_stepped_thread *thread, const struct sf_cpu_state *now)
 {
-    return now->site.kind == SF_SITE_NATIVE && thread->burst.last.effect == SF_EFFECT_CALL &&
-           strstr(sf_name_code(now->site.pc).text, "longjmp");
+    return now->position.kind == SF_IN_NATIVE_CODE && thread->burst.last.effect == SF_EFFECT_CALL &&
+           strstr(sf_name_code(now->position.pc).text, "longjmp");
 }
 
 /* A counted loop may run far from a poll, and the steps that wait need the thread to reach one. */
-static bool only_follows(const struct sf_stepped_thread *thread)
+static bool follows_without_judging(const struct sf_stepped_thread *thread)
 {
     return thread->shadow.has_unknown && thread->burst.steps < MAX_STEPS_TO_A_POLL &&
-           (thread->burst.boredom > MAX_PATIENCE || thread->backlog.step_count == SF_BACKLOG_STEPS);
+           (thread->burst.stale_steps > MAX_STALE_LIMIT ||
+            thread->backlog.step_count == SF_BACKLOG_STEPS);
 }
 
-static void visit(struct sf_stepped_thread *thread, ucontext_t *context,
-                  const struct sf_moment *now)
+static void process_step(struct sf_stepped_thread *thread, ucontext_t *context,
+                         const struct sf_cpu_state *now)
 {
     struct sf_burst *burst = &thread->burst;
     burst->steps++;
-    burst->is_judged |= starts_judging(&now->site);
+    burst->is_judged |= starts_judging(&now->position);
     if (is_in_probe(now) && skip(thread, context, now))
         return;
-    if (burst->is_judged && !only_follows(thread)) {
-        struct sf_grade grade = sf_grade_step(context, now, &thread->shadow, &thread->backlog);
-        if (grade.lost) {
-            sf_burst_end(thread, grade.lost);
+    if (burst->is_judged && !follows_without_judging(thread)) {
+        struct sf_step_outcome outcome =
+            sf_grade_step(context, now, &thread->shadow, &thread->backlog);
+        if (outcome.lost) {
+            sf_burst_end(thread, outcome.lost);
             return;
         }
-        burst->new_pcs += grade.is_new_pc;
-        burst->boredom += 1 + (uint32_t)(thread->shadow.count / FRAMES_FOR_A_STEP);
-        if (grade.is_new_pc)
-            burst->boredom = 0;
+        burst->new_pcs += outcome.is_new_pc;
+        burst->stale_steps += 1 + (uint32_t)(thread->shadow.count / FRAMES_PER_STEP);
+        if (outcome.is_new_pc)
+            burst->stale_steps = 0;
     }
-    go_on(thread, context, now);
+    continue_or_end(thread, context, now);
 }
 
 void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum sf_effect effect)
 {
-    struct sf_moment *last = &thread->burst.last;
-    struct sf_moment now = moment_when_known(&thread->burst, context);
-    last->effect = effect == SF_EFFECT_NONE ? sf_effect_between(last, now.site.pc) : effect;
+    struct sf_cpu_state *last = &thread->burst.last;
+    struct sf_cpu_state now = wait_until_code_is_known(&thread->burst, context);
+    last->effect = effect == SF_EFFECT_NONE ? sf_effect_between(last, now.position.pc) : effect;
     take_trace(thread);
     const char *lost =
         is_longjmp(thread, &now) ? "longjmp" : sf_follow(&thread->shadow, last, &now);
     if (lost)
-        lose(thread, context, lost);
+        end_with_truth_lost(thread, context, lost);
     else
-        visit(thread, context, &now);
+        process_step(thread, context, &now);
 }
 
-/* Half as many bursts get twice the patience, so that each length has the same share of steps. */
-static uint32_t draw_patience(uint64_t burst_number)
+/* Each doubling of the limit is half as likely, so each limit gets the same share of steps. */
+static uint32_t draw_stale_limit(uint64_t burst_number)
 {
-    uint64_t coins = sf_hash_word(sf_hash_word(sf_link_options()->seed) + burst_number);
-    uint32_t patience = MIN_PATIENCE;
-    for (; coins & 1 && patience < MAX_PATIENCE; coins >>= 1)
-        patience *= 2;
-    return patience;
+    uint64_t random_bits = sf_hash_word(sf_hash_word(sf_link_options()->seed) + burst_number);
+    uint32_t max_stale_steps = MIN_STALE_LIMIT;
+    for (; random_bits & 1 && max_stale_steps < MAX_STALE_LIMIT; random_bits >>= 1)
+        max_stale_steps *= 2;
+    return max_stale_steps;
 }
 
 static void begin(struct sf_stepped_thread *thread, uint64_t trigger)
@@ -225,7 +234,7 @@ static void begin(struct sf_stepped_thread *thread, uint64_t trigger)
     thread->burst =
         (struct sf_burst){.is_judged = trigger,
                           .trigger = trigger,
-                          .patience = draw_patience(++sf_link_shared()->coverage.bursts)};
+                          .max_stale_steps = draw_stale_limit(++sf_link_shared()->coverage.bursts)};
     thread->state = SF_THREAD_STEPPING;
 }
 
@@ -233,22 +242,22 @@ void sf_burst_begin_seeded(struct sf_stepped_thread *thread, ucontext_t *context
 {
     begin(thread, 0);
     sf_shadow_seed(&thread->shadow, &thread->trace);
-    struct sf_moment now = sf_moment_of(context);
+    struct sf_cpu_state now = sf_cpu_state_of(context);
     /* In Java code it cannot be suspended, so the trace may be out of date. */
-    bool in_java = now.site.kind == SF_SITE_NMETHOD || now.site.kind == SF_SITE_INTERPRETER;
+    bool in_java = now.position.kind == SF_IN_NMETHOD || now.position.kind == SF_IN_INTERPRETER;
     if (in_java || sigismember(&context->uc_sigmask, SIGTRAP) ||
         sf_follow_from(&thread->shadow, &now))
         sf_burst_end(thread, NULL);
     else
-        go_on(thread, context, &now);
+        continue_or_end(thread, context, &now);
 }
 
 void sf_burst_begin_triggered(struct sf_stepped_thread *thread, ucontext_t *context)
 {
-    struct sf_moment now = sf_moment_of(context);
-    begin(thread, now.site.pc);
+    struct sf_cpu_state now = sf_cpu_state_of(context);
+    begin(thread, now.position.pc);
     if (sf_trigger_shadow(&thread->shadow, &now))
-        visit(thread, context, &now);
+        process_step(thread, context, &now);
     else
         sf_burst_end(thread, NULL);
 }

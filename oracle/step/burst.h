@@ -6,16 +6,17 @@
 
 #include "oracle/step/thread.h"
 
-/* Begins on a thread that is suspended, with its stack trace ready. */
+/* Begins on a suspended thread, with the shadow stack seeded from JVMTI's stack trace. */
 void sf_burst_begin_seeded(struct sf_stepped_thread *thread, ucontext_t *context);
 
 /* Begins at the first instruction of a runtime stub, and leaves the stack trace for later. */
 void sf_burst_begin_triggered(struct sf_stepped_thread *thread, ucontext_t *context);
 
-/* The next instruction has run. `effect` overrides what that was seen to be, unless it is NONE. */
+/* The next instruction has run. `effect`, unless it is NONE, replaces the effect that was decoded
+ * from it. */
 void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum sf_effect effect);
 
-/* `cause` is for the steps that still wait for their verdicts. */
+/* Steps that are still in the backlog are judged on what is known, with `cause` as the reason. */
 void sf_burst_end(struct sf_stepped_thread *thread, const char *cause);
 
 #endif

@@ -16,7 +16,8 @@
 
 #define NANOSECONDS 1000000000U
 #define MAX_WAITS 32
-/* The CPU time after which a skip is taken to have gone into Java code for good. */
+/* The CPU time after which a skipped function is assumed to have called Java code and not to return
+ * soon. */
 #define LONGEST_SKIP_NS 5000000U
 
 static jvmtiEnv *jvmti;
@@ -59,22 +60,22 @@ static void serve_trace(JNIEnv *env, struct sf_stepped_thread *thread)
         (*jvmti)->ResumeThread(jvmti, suspended);
 }
 
-/* Only a thread that has been running since it was last looked at. */
-static bool claim(struct sf_stepped_thread *thread)
+/* Reserves the thread for a new burst, if it has used CPU time since the last check. */
+static bool try_to_reserve(struct sf_stepped_thread *thread)
 {
     enum sf_thread_state state = thread->state;
     uint64_t cpu_time = cpu_time_of(thread);
-    bool same_skip = thread->skips == thread->skips_then;
+    bool same_skip = thread->skips == thread->skips_at_last_check;
     if (state == SF_THREAD_SKIPPING && same_skip && cpu_time - thread->cpu_time < LONGEST_SKIP_NS)
         return false;
     bool has_run = cpu_time != thread->cpu_time;
     thread->cpu_time = cpu_time;
-    thread->skips_then = thread->skips;
+    thread->skips_at_last_check = thread->skips;
     /* A burst with steps that wait for their verdicts must run to its end. */
     bool may_cut_short = state == SF_THREAD_SKIPPING && same_skip &&
                          thread->trace_state == SF_TRACE_NONE && sf_skip_can_end_early();
     return has_run && (state == SF_THREAD_IDLE || may_cut_short) &&
-           atomic_compare_exchange_strong(&thread->state, &state, SF_THREAD_CLAIMED);
+           atomic_compare_exchange_strong(&thread->state, &state, SF_THREAD_RESERVED);
 }
 
 static void unlink_thread(const struct sf_stepped_thread *thread)
@@ -98,7 +99,7 @@ static void append_thread(struct sf_stepped_thread *thread)
 static void seed_next_thread(JNIEnv *env)
 {
     struct sf_stepped_thread *thread = threads;
-    while (thread && !claim(thread))
+    while (thread && !try_to_reserve(thread))
         thread = thread->next;
     if (thread) {
         unlink_thread(thread);
@@ -203,7 +204,7 @@ static bool start_controller(JNIEnv *env)
 
 static void JNICALL on_vm_init(jvmtiEnv *environment, JNIEnv *env, jthread object)
 {
-    sf_sites_init();
+    sf_code_positions_init();
     if (!failure->message[0] && sf_processor_init(failure) && sf_signals_install(failure) &&
         sf_grading_init(failure) && sf_interpreted_init(&sf_guarded_memory, failure) &&
         start_controller(env))

@@ -24,9 +24,9 @@ static bool is_unseen(const struct sf_shadow_frame *frame)
     return is_kind(frame, SF_SHADOW_LOGICAL) || is_kind(frame, SF_SHADOW_UNKNOWN);
 }
 
-static bool is_entry(const struct sf_site *site)
+static bool is_entry(const struct sf_code_position *position)
 {
-    return site->role == SF_ROLE_ENTRY || site->role == SF_ROLE_FRAMELESS_ENTRY;
+    return position->role == SF_ROLE_ENTRY || position->role == SF_ROLE_FRAMELESS_ENTRY;
 }
 
 static bool is_continuation_entry(const struct sf_shadow_frame *frame)
@@ -38,7 +38,7 @@ static bool is_continuation_entry(const struct sf_shadow_frame *frame)
 }
 
 /* The compiled frame on top is to be replaced, and only its Java frames will stay the same. */
-static const char *dissolve(struct sf_shadow *shadow)
+static const char *replace_with_logical_frames(struct sf_shadow *shadow)
 {
     const struct sf_shadow_frame *top = top_of(shadow);
     if (is_unseen(top))
@@ -51,12 +51,13 @@ static const char *dissolve(struct sf_shadow *shadow)
 }
 
 /* What the start of a stub does to the frames beneath it. */
-static const char *prepare_for_stub(struct sf_shadow *shadow, const struct sf_site *site)
+static const char *prepare_for_stub(struct sf_shadow *shadow,
+                                    const struct sf_code_position *position)
 {
-    if (site->role == SF_ROLE_DEOPTIMIZER)
-        return dissolve(shadow);
+    if (position->role == SF_ROLE_DEOPT_BLOB)
+        return replace_with_logical_frames(shadow);
     /* A thread that was suspended further into the stub had its thawed frames listed by JVMTI. */
-    if (site->role != SF_ROLE_THAW || site->pc != site->routine)
+    if (position->role != SF_ROLE_THAW || position->pc != position->routine)
         return NULL;
     if (shadow->has_unknown)
         return "thaw before JVMTI had listed the stack";
@@ -67,28 +68,29 @@ static const char *prepare_for_stub(struct sf_shadow *shadow, const struct sf_si
 }
 
 /* Pushes the frame that begins at `to`. */
-static const char *begin_frame(struct sf_shadow *shadow, const struct sf_moment *to, uint64_t slot)
+static const char *begin_frame(struct sf_shadow *shadow, const struct sf_cpu_state *to,
+                               uint64_t entry_sp)
 {
     struct sf_shadow_frame frame = {
-        .kind = SF_SHADOW_STUB, .routine = to->site.routine, .slot = slot};
-    if (to->site.kind == SF_SITE_NATIVE) {
+        .kind = SF_SHADOW_STUB, .routine = to->position.routine, .entry_sp = entry_sp};
+    if (to->position.kind == SF_IN_NATIVE_CODE) {
         frame.kind = SF_SHADOW_NATIVE;
-    } else if (to->site.kind == SF_SITE_STUB) {
-        const char *lost = prepare_for_stub(shadow, &to->site);
+    } else if (to->position.kind == SF_IN_STUB) {
+        const char *lost = prepare_for_stub(shadow, &to->position);
         if (lost)
             return lost;
-    } else if (to->site.role == SF_ROLE_ENTRY && to->site.kind == SF_SITE_NMETHOD) {
+    } else if (to->position.role == SF_ROLE_ENTRY && to->position.kind == SF_IN_NMETHOD) {
         frame.kind = SF_SHADOW_COMPILED;
-        frame.event = to->site.event;
-        frame.scope = (struct sf_code_scope){to->site.method, SF_NO_BCI};
-        frame.slot = to->sp; /* an adapter may have moved the return address */
-    } else if (to->site.role == SF_ROLE_ENTRY && !sf_interpreted_enter(&frame, to->method)) {
+        frame.event = to->position.event;
+        frame.scope = (struct sf_code_scope){to->position.method, SF_NO_BCI};
+        frame.entry_sp = to->sp; /* an adapter may have moved the return address */
+    } else if (to->position.role == SF_ROLE_ENTRY && !sf_interpreted_enter(&frame, to->method)) {
         return "interpreter entered without a method";
     }
     return sf_shadow_push(shadow, &frame) ? NULL : too_deep;
 }
 
-static const char *adopt_native_or_stub(struct sf_shadow *shadow, const struct sf_moment *to)
+static const char *adopt_native_or_stub(struct sf_shadow *shadow, const struct sf_cpu_state *to)
 {
     const char *lost = begin_frame(shadow, to, to->sp);
     if (!lost)
@@ -96,40 +98,40 @@ static const char *adopt_native_or_stub(struct sf_shadow *shadow, const struct s
     return lost;
 }
 
-static const char *resume_java(struct sf_shadow *shadow, const struct sf_moment *to)
+static const char *resume_java(struct sf_shadow *shadow, const struct sf_cpu_state *to)
 {
     struct sf_shadow_frame *top = top_of(shadow);
-    /* A thaw gives up if its thread cannot get the monitor that it was preempted for. */
+    /* A thaw is abandoned if its thread cannot get the monitor that it was preempted for. */
     const struct sf_shadow_frame *below = sf_shadow_below_top(shadow, 1);
-    if (is_kind(top, SF_SHADOW_UNKNOWN) && below && below->routine == to->site.routine &&
+    if (is_kind(top, SF_SHADOW_UNKNOWN) && below && below->routine == to->position.routine &&
         is_continuation_entry(below))
         return "unmounted before JVMTI had listed the stack";
     if (is_unseen(top))
         return sf_adopt(shadow, to);
-    if (to->site.kind == SF_SITE_INTERPRETER) {
+    if (to->position.kind == SF_IN_INTERPRETER) {
         bool same = is_kind(top, SF_SHADOW_INTERPRETED) &&
-                    (!top->fp || top->fp == to->fp || top->pc == to->site.pc);
+                    (!top->fp || top->fp == to->fp || top->pc == to->position.pc);
         return same ? NULL : "resumed an unexpected interpreted frame";
     }
-    if (!is_kind(top, SF_SHADOW_COMPILED) || top->routine != to->site.routine)
+    if (!is_kind(top, SF_SHADOW_COMPILED) || top->routine != to->position.routine)
         return "resumed an unexpected compiled frame";
-    top->at_record = to->site.role == SF_ROLE_HANDLER;
+    top->at_record = to->position.role == SF_ROLE_HANDLER;
     return NULL;
 }
 
 /* The top frame has just been removed, and control is at `to`. */
-static const char *resume(struct sf_shadow *shadow, const struct sf_moment *to)
+static const char *resume(struct sf_shadow *shadow, const struct sf_cpu_state *to)
 {
     const struct sf_shadow_frame *top = top_of(shadow);
-    if (is_kind(top, SF_SHADOW_STUB) && top->pc == to->site.pc)
+    if (is_kind(top, SF_SHADOW_STUB) && top->pc == to->position.pc)
         return NULL;
-    switch (to->site.kind) {
-    case SF_SITE_NATIVE:
+    switch (to->position.kind) {
+    case SF_IN_NATIVE_CODE:
         if (!top || is_unseen(top))
             return adopt_native_or_stub(shadow, to);
-        return top->pc == to->site.pc ? NULL : "returned to an unexpected native frame";
-    case SF_SITE_STUB:
-        if (is_kind(top, SF_SHADOW_STUB) && top->routine == to->site.routine)
+        return top->pc == to->position.pc ? NULL : "returned to an unexpected native frame";
+    case SF_IN_STUB:
+        if (is_kind(top, SF_SHADOW_STUB) && top->routine == to->position.routine)
             return NULL;
         /* Either it is older than the burst, or it was put in a return address's place. */
         return adopt_native_or_stub(shadow, to);
@@ -138,23 +140,23 @@ static const char *resume(struct sf_shadow *shadow, const struct sf_moment *to)
     }
 }
 
-const char *sf_follow_from(struct sf_shadow *shadow, const struct sf_moment *now)
+const char *sf_follow_from(struct sf_shadow *shadow, const struct sf_cpu_state *now)
 {
     return resume(shadow, now);
 }
 
 /* `return_address` is 0 where the frame was left by a jump or a fault. */
 static void become_caller(struct sf_shadow_frame *frame, uint64_t return_address,
-                          const struct sf_moment *to)
+                          const struct sf_cpu_state *to)
 {
     frame->sp = return_address ? to->sp + sf_return_address_size : to->sp;
-    /* An adopted frame's slot is a lower bound, perhaps taken while a slow path had pushed. */
+    /* An adopted frame's entry_sp is a lower bound, perhaps taken while a slow path had pushed. */
     if (frame->adopted && frame->kind == SF_SHADOW_COMPILED && return_address &&
-        frame->slot < frame->sp + SF_WORD_SIZE)
-        frame->slot = frame->sp + SF_WORD_SIZE;
+        frame->entry_sp < frame->sp + SF_WORD_SIZE)
+        frame->entry_sp = frame->sp + SF_WORD_SIZE;
     if (frame->at_record)
         return;
-    frame->pc = to->site.role == SF_ROLE_CATCHER ? to->exception_pc : return_address;
+    frame->pc = to->position.role == SF_ROLE_HANDLER_LOOKUP ? to->exception_pc : return_address;
     if (frame->kind == SF_SHADOW_COMPILED && return_address) {
         frame->record = sf_code_record_after(frame->event, frame->pc - 1);
     } else if (frame->kind == SF_SHADOW_INTERPRETED) {
@@ -162,106 +164,107 @@ static void become_caller(struct sf_shadow_frame *frame, uint64_t return_address
         frame->sp = 0;
     } else if (frame->kind == SF_SHADOW_NATIVE) {
         frame->fp = to->fp;
-    } else if (frame->kind == SF_SHADOW_STUB && to->site.kind != SF_SITE_NATIVE) {
-        frame->sp = 0; /* an adapter may realign the stack, and keeps no note of the old sp */
+    } else if (frame->kind == SF_SHADOW_STUB && to->position.kind != SF_IN_NATIVE_CODE) {
+        frame->sp = 0; /* an adapter may realign the stack, and does not save the old sp */
     }
 }
 
-static const char *follow_call(struct sf_shadow *shadow, const struct sf_moment *to)
+static const char *follow_call(struct sf_shadow *shadow, const struct sf_cpu_state *to)
 {
     become_caller(top_of(shadow), sf_return_address(to), to);
     return begin_frame(shadow, to, to->sp);
 }
 
 /* The top frame has nothing left on the stack but, at most, its return address. */
-static const char *follow_tail_jump(struct sf_shadow *shadow, const struct sf_moment *to)
+static const char *follow_tail_jump(struct sf_shadow *shadow, const struct sf_cpu_state *to)
 {
     struct sf_shadow_frame old = *top_of(shadow);
     shadow->count--;
-    bool to_java = to->site.kind == SF_SITE_NMETHOD || to->site.kind == SF_SITE_INTERPRETER;
-    if (to_java && !is_entry(&to->site))
+    bool to_java = to->position.kind == SF_IN_NMETHOD || to->position.kind == SF_IN_INTERPRETER;
+    if (to_java && !is_entry(&to->position))
         return resume_java(shadow, to);
     if (old.kind == SF_SHADOW_COMPILED || old.kind == SF_SHADOW_INTERPRETED)
         return begin_frame(shadow, to, to->sp);
     const struct sf_shadow_frame *caller = top_of(shadow);
     if (is_kind(caller, SF_SHADOW_STUB) &&
-        (to->site.role == SF_ROLE_PART_OF_CALLER || to->site.pc == caller->pc))
+        (to->position.role == SF_ROLE_CATCH_EXCEPTION || to->position.pc == caller->pc))
         return NULL;
-    const char *lost = begin_frame(shadow, to, old.slot);
+    const char *lost = begin_frame(shadow, to, old.entry_sp);
     if (!lost)
         top_of(shadow)->adopted = old.adopted;
     return lost;
 }
 
-static const char *jump_from_compiled(struct sf_shadow *shadow, const struct sf_moment *from,
-                                      const struct sf_moment *to)
+static const char *jump_from_compiled(struct sf_shadow *shadow, const struct sf_cpu_state *from,
+                                      const struct sf_cpu_state *to)
 {
     struct sf_shadow_frame *top = top_of(shadow);
-    if (to->site.routine == top->routine)
+    if (to->position.routine == top->routine)
         return NULL;
-    if (to->sp >= top->slot)
+    if (to->sp >= top->entry_sp)
         return follow_tail_jump(shadow, to);
     /* With a link register, C1 also calls by setting that and jumping. */
     if (!sf_return_address_size && from->effect != SF_EFFECT_FAULT)
         return follow_call(shadow, to);
     become_caller(top, 0, to);
     if (from->effect == SF_EFFECT_FAULT)
-        top->record = sf_code_record_after(top->event, from->site.pc - 1);
+        top->record = sf_code_record_after(top->event, from->position.pc - 1);
     return begin_frame(shadow, to, to->sp - sf_return_address_size);
 }
 
 /* The frame stays in place, and leaves no return address. */
-static const char *jump_to_preempt_stub(struct sf_shadow *shadow, const struct sf_moment *to)
+static const char *jump_to_preempt_stub(struct sf_shadow *shadow, const struct sf_cpu_state *to)
 {
     become_caller(top_of(shadow), 0, to);
     return begin_frame(shadow, to, to->sp - sf_return_address_size);
 }
 
-/* The thread has got its monitor after all, so the stub gives the entry frame back. */
-static const char *cancel_preemption(struct sf_shadow *shadow, const struct sf_moment *to)
+/* The thread has got its monitor after all, so the stub jumps back into enterSpecial. */
+static const char *cancel_preemption(struct sf_shadow *shadow, const struct sf_cpu_state *to)
 {
-    *top_of(shadow) = sf_shadow_adopted_frame(&to->site, to->sp);
+    *top_of(shadow) = sf_shadow_adopted_frame(&to->position, to->sp);
     return NULL;
 }
 
-static const char *follow_jump(struct sf_shadow *shadow, const struct sf_moment *from,
-                               const struct sf_moment *to)
+static const char *follow_jump(struct sf_shadow *shadow, const struct sf_cpu_state *from,
+                               const struct sf_cpu_state *to)
 {
     const struct sf_shadow_frame *top = top_of(shadow);
-    bool to_interpreter = to->site.kind == SF_SITE_INTERPRETER;
-    if (to->site.kind == SF_SITE_STUB && to->site.role == SF_ROLE_UNMOUNT &&
-        to->site.routine != from->site.routine)
+    bool to_interpreter = to->position.kind == SF_IN_INTERPRETER;
+    if (to->position.kind == SF_IN_STUB && to->position.role == SF_ROLE_UNMOUNT &&
+        to->position.routine != from->position.routine)
         return jump_to_preempt_stub(shadow, to);
-    if (from->site.kind == SF_SITE_STUB && from->site.role == SF_ROLE_UNMOUNT &&
-        to->site.kind == SF_SITE_NMETHOD)
+    if (from->position.kind == SF_IN_STUB && from->position.role == SF_ROLE_UNMOUNT &&
+        to->position.kind == SF_IN_NMETHOD)
         return cancel_preemption(shadow, to);
     if (top->kind == SF_SHADOW_COMPILED)
         return jump_from_compiled(shadow, from, to);
     if (top->kind == SF_SHADOW_INTERPRETED && top->fp) {
-        bool invokes = from->site.role == SF_ROLE_BYTECODE && is_entry(&to->site);
+        bool invokes = from->position.role == SF_ROLE_BYTECODE && is_entry(&to->position);
         /* The interpreter calls by pushing a return address and jumping. */
         return to_interpreter && !invokes ? NULL : follow_call(shadow, to);
     }
     /* The code that unwinds an interpreted frame shares a codelet with where it jumps to. */
-    if (to->site.routine == from->site.routine && !to_interpreter)
+    if (to->position.routine == from->position.routine && !to_interpreter)
         return NULL;
     return follow_tail_jump(shadow, to);
 }
 
-static const char *follow_transfer(struct sf_shadow *shadow, const struct sf_moment *from,
-                                   const struct sf_moment *to)
+static const char *follow_transfer(struct sf_shadow *shadow, const struct sf_cpu_state *from,
+                                   const struct sf_cpu_state *to)
 {
     bool in_interpreter =
-        from->site.kind == SF_SITE_INTERPRETER && to->site.kind == SF_SITE_INTERPRETER;
+        from->position.kind == SF_IN_INTERPRETER && to->position.kind == SF_IN_INTERPRETER;
     switch (from->effect) {
     case SF_EFFECT_CALL:
         if (to->sp != from->sp - sf_return_address_size)
             return "instruction patched as it ran";
         /* A call to the next instruction only pushes its address. */
-        return in_interpreter || sf_return_address(to) == to->site.pc ? NULL
-                                                                      : follow_call(shadow, to);
+        return in_interpreter || sf_return_address(to) == to->position.pc ? NULL
+                                                                          : follow_call(shadow, to);
     case SF_EFFECT_RETURN:
-        if (in_interpreter && (top_of(shadow)->fp || to->site.routine == from->site.routine))
+        if (in_interpreter &&
+            (top_of(shadow)->fp || to->position.routine == from->position.routine))
             return NULL;
         shadow->count--;
         return resume(shadow, to);
@@ -269,24 +272,25 @@ static const char *follow_transfer(struct sf_shadow *shadow, const struct sf_mom
     case SF_EFFECT_FAULT:
         return follow_jump(shadow, from, to);
     default:
-        return to->site.routine == from->site.routine ? NULL : follow_jump(shadow, from, to);
+        return to->position.routine == from->position.routine ? NULL
+                                                              : follow_jump(shadow, from, to);
     }
 }
 
-static void follow_interpreter(struct sf_shadow_frame *top, const struct sf_moment *from,
-                               const struct sf_moment *to)
+static void follow_interpreter(struct sf_shadow_frame *top, const struct sf_cpu_state *from,
+                               const struct sf_cpu_state *to)
 {
     if (from->effect == SF_EFFECT_SET_FP && !top->fp)
         top->fp = to->fp;
     else if (top->fp ? from->effect == SF_EFFECT_LEAVE && from->fp == top->fp
                      : to->method != top->method)
         *top = (struct sf_shadow_frame){
-            .kind = SF_SHADOW_STUB, .routine = to->site.routine, .slot = to->sp};
+            .kind = SF_SHADOW_STUB, .routine = to->position.routine, .entry_sp = to->sp};
     else if (to->bcp != from->bcp)
         sf_interpreted_move(top, to->bcp);
 }
 
-/* The VM may move the innermost Java frame, to an exception's handler for one. */
+/* The VM may change the innermost Java frame's bcp, for instance to an exception handler. */
 static void follow_saved_bcp(struct sf_shadow *shadow)
 {
     size_t depth = 0;
@@ -306,7 +310,7 @@ static const char *unmount(struct sf_shadow *shadow)
         if (shadow->frames[index].kind == SF_SHADOW_UNKNOWN)
             return "unmounted before JVMTI had listed the stack";
         if (is_continuation_entry(&shadow->frames[index])) {
-            top.slot = UINT64_MAX; /* it leaves by a return */
+            top.entry_sp = UINT64_MAX; /* it leaves by a return */
             shadow->frames[index] = top;
             shadow->count = index + 1;
             return NULL;
@@ -316,32 +320,32 @@ static const char *unmount(struct sf_shadow *shadow)
 }
 
 /* Frames that are dropped by moving the stack pointer. */
-static const char *follow_stack_pointer(struct sf_shadow *shadow, const struct sf_moment *from,
-                                        const struct sf_moment *to)
+static const char *follow_stack_pointer(struct sf_shadow *shadow, const struct sf_cpu_state *from,
+                                        const struct sf_cpu_state *to)
 {
-    if (from->site.role == SF_ROLE_UNMOUNT && from->effect == SF_EFFECT_LOAD_SP)
+    if (from->position.role == SF_ROLE_UNMOUNT && from->effect == SF_EFFECT_LOAD_SP)
         return unmount(shadow);
 
     struct sf_shadow_frame *top = top_of(shadow);
     struct sf_shadow_frame *caller = sf_shadow_below_top(shadow, 1);
     if (top->kind == SF_SHADOW_STUB && is_kind(caller, SF_SHADOW_COMPILED) &&
-        to->sp >= caller->slot) { /* an entry barrier has turned the call away */
+        to->sp >= caller->entry_sp) { /* an nmethod entry barrier has dropped the callee's frame */
         *caller = *top;
-        caller->slot = to->sp;
+        caller->entry_sp = to->sp;
         shadow->count--;
     }
     /* The unwinder of C++ exceptions plants the handler's address, and returns to it. */
     if (top->kind == SF_SHADOW_NATIVE && is_kind(caller, SF_SHADOW_NATIVE) &&
-        (to->sp > top->slot + sf_return_address_size ||
-         (sf_return_address_size && sf_own_word(top->slot, 0) != caller->pc)))
+        (to->sp > top->entry_sp + sf_return_address_size ||
+         (sf_return_address_size && sf_own_word(top->entry_sp, 0) != caller->pc)))
         return "non-local exit from native code";
     return NULL;
 }
 
-const char *sf_follow(struct sf_shadow *shadow, const struct sf_moment *from,
-                      const struct sf_moment *to)
+const char *sf_follow(struct sf_shadow *shadow, const struct sf_cpu_state *from,
+                      const struct sf_cpu_state *to)
 {
-    if (to->site.kind == SF_SITE_NMETHOD && !to->site.event)
+    if (to->position.kind == SF_IN_NMETHOD && !to->position.event)
         return "no code event for a compiled method";
     if (top_of(shadow)->kind == SF_SHADOW_INTERPRETED)
         follow_interpreter(top_of(shadow), from, to);

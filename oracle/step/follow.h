@@ -8,10 +8,10 @@
 /* Each returns NULL, or why the truth is lost; the shadow stack is then of no further use. */
 
 /* Gives the shadow stack a top frame for code that was already running. */
-const char *sf_follow_from(struct sf_shadow *shadow, const struct sf_moment *now);
+const char *sf_follow_from(struct sf_shadow *shadow, const struct sf_cpu_state *now);
 
-/* Applies the one instruction between two moments. */
-const char *sf_follow(struct sf_shadow *shadow, const struct sf_moment *from,
-                      const struct sf_moment *to);
+/* Applies the one instruction that led from one state to the other. */
+const char *sf_follow(struct sf_shadow *shadow, const struct sf_cpu_state *from,
+                      const struct sf_cpu_state *to);
 
 #endif

@@ -4,22 +4,22 @@
 #include "core/support/map.h"
 #include "oracle/link/recorder_link.h"
 #include "oracle/step/blame.h"
-#include "oracle/step/keeper.h"
 #include "oracle/step/processor.h"
+#include "oracle/step/snapshot_picker.h"
 #include "oracle/step/triggers.h"
 
 #include <pthread.h>
 
-/* A stepped thread never holds it outside its signal handler. It guards the walkers, the keeper
- * and what follows. */
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-static struct sf_step_claims room;
+/* A stepped thread never holds it outside its signal handler. It guards the walkers, the snapshot
+ * picker and the variables below. */
+static pthread_mutex_t grading_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct sf_step_claims scratch;
 static uint8_t seen_pcs[1U << 23]; /* a bit for each hash of a pc */
 static _Atomic uint64_t steps;
 
 bool sf_grading_init(struct sf_error *error)
 {
-    return sf_walkers_init(error) && sf_keeper_init(error);
+    return sf_walkers_init(error) && sf_picker_init(error);
 }
 
 uint64_t sf_graded_steps(void)
@@ -29,9 +29,9 @@ uint64_t sf_graded_steps(void)
 
 void sf_grading_arm_triggers(void)
 {
-    pthread_mutex_lock(&turn);
+    pthread_mutex_lock(&grading_lock);
     sf_triggers_arm();
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_unlock(&grading_lock);
 }
 
 static bool mark_seen(uint64_t pc)
@@ -45,31 +45,31 @@ static bool mark_seen(uint64_t pc)
 }
 
 /* Native functions are too many to list. */
-static bool cover(const struct sf_site *site)
+static bool count_coverage(const struct sf_code_position *position)
 {
-    bool is_new = mark_seen(site->pc);
+    bool is_new = mark_seen(position->pc);
     struct sf_code_name name = {.text = "native"};
-    if (site->kind != SF_SITE_NATIVE)
-        name = sf_name_code(site->pc);
+    if (position->kind != SF_IN_NATIVE_CODE)
+        name = sf_name_code(position->pc);
     sf_coverage_add(&sf_link_shared()->coverage, name.text, is_new);
     return is_new;
 }
 
-static void ask(const ucontext_t *context, struct sf_attempts *attempts)
+static void ask(const ucontext_t *context, struct sf_step_walks *walks)
 {
     sf_triggers_disarm();
-    sf_walkers_ask(context, attempts);
+    sf_walkers_ask(context, walks);
     steps++;
 }
 
 /* Returns Surefoot's verdict. Its failures are filed under the routine to blame; the others name
  * no pcs, so theirs are filed under the kind of code on top. */
 static struct sf_judgement score(uint64_t pc, const struct sf_account *truth,
-                                 const struct sf_attempts *attempts)
+                                 const struct sf_step_walks *walks)
 {
     struct sf_judgement judgement = {0};
-    for (enum sf_graded walker = (enum sf_graded)attempts->count; walker-- > 0;) {
-        const struct sf_account *walk = &attempts->accounts[walker];
+    for (enum sf_graded walker = (enum sf_graded)walks->count; walker-- > 0;) {
+        const struct sf_account *walk = &walks->accounts[walker];
         judgement = sf_judge(walk, truth, 1);
         const char *code = judgement.verdict == SF_VERDICT_EXACT ? "" : sf_kind_of_code(pc);
         struct sf_code_name name;
@@ -82,43 +82,42 @@ static struct sf_judgement score(uint64_t pc, const struct sf_account *truth,
     return judgement;
 }
 
-static void score_without_truth(uint64_t pc, const struct sf_attempts *attempts, const char *cause)
+static void score_without_truth(uint64_t pc, const struct sf_step_walks *walks, const char *cause)
 {
-    score(pc, &(struct sf_account){.source = SF_SOURCE_STEPPING, .cause = cause}, attempts);
+    score(pc, &(struct sf_account){.source = SF_SOURCE_STEPPING, .cause = cause}, walks);
 }
 
-struct sf_grade sf_grade_step(const ucontext_t *context, const struct sf_moment *now,
-                              const struct sf_shadow *shadow, struct sf_backlog *backlog)
+struct sf_step_outcome sf_grade_step(const ucontext_t *context, const struct sf_cpu_state *now,
+                                     const struct sf_shadow *shadow, struct sf_backlog *backlog)
 {
-    pthread_mutex_lock(&turn);
-    struct sf_grade grade = {.is_new_pc = cover(&now->site)};
-    struct sf_step step = {.pc = now->site.pc, .learned = shadow->learned.count};
-    ask(context, &step.attempts);
-    if (!sf_shadow_account(shadow, now, room.of[0], SF_MAX_CLAIMS, &step.truth))
-        grade.lost = "stack too deep";
+    pthread_mutex_lock(&grading_lock);
+    struct sf_step_outcome outcome = {.is_new_pc = count_coverage(&now->position)};
+    struct sf_step step = {.pc = now->position.pc, .revealed = shadow->revealed.count};
+    ask(context, &step.walks);
+    if (!sf_shadow_account(shadow, now, scratch.of[0], SF_MAX_CLAIMS, &step.truth))
+        outcome.lost = "stack too deep";
     else if (shadow->has_unknown && !sf_backlog_add(backlog, &step))
-        grade.lost = "JVMTI did not list the stack in time";
+        outcome.lost = "JVMTI did not list the stack in time";
 
-    if (grade.lost) {
-        score_without_truth(now->site.pc, &step.attempts, grade.lost);
+    if (outcome.lost) {
+        score_without_truth(now->position.pc, &step.walks, outcome.lost);
     } else {
         struct sf_judgement judgement =
-            shadow->has_unknown
-                ? sf_judge(&step.attempts.accounts[SF_GRADED_SUREFOOT], &step.truth, 1)
-                : score(now->site.pc, &step.truth, &step.attempts);
-        sf_keeper_offer(context, &step.truth, &step.attempts, &judgement);
+            shadow->has_unknown ? sf_judge(&step.walks.accounts[SF_GRADED_SUREFOOT], &step.truth, 1)
+                                : score(now->position.pc, &step.truth, &step.walks);
+        sf_picker_offer(context, &step.truth, &step.walks, &judgement);
     }
-    pthread_mutex_unlock(&turn);
-    return grade;
+    pthread_mutex_unlock(&grading_lock);
+    return outcome;
 }
 
 void sf_grade_lost_step(const ucontext_t *context, const char *cause)
 {
-    pthread_mutex_lock(&turn);
-    struct sf_attempts attempts;
-    ask(context, &attempts);
-    score_without_truth(sf_context_pc(context), &attempts, cause);
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_lock(&grading_lock);
+    struct sf_step_walks walks;
+    ask(context, &walks);
+    score_without_truth(sf_context_pc(context), &walks, cause);
+    pthread_mutex_unlock(&grading_lock);
 }
 
 void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknown,
@@ -126,14 +125,14 @@ void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknow
 {
     if (!backlog->step_count)
         return;
-    pthread_mutex_lock(&turn);
+    pthread_mutex_lock(&grading_lock);
     for (size_t i = 0; i < backlog->step_count; i++) {
-        struct sf_step step = sf_backlog_step(backlog, i, unknown, &room);
+        struct sf_step step = sf_backlog_step(backlog, i, unknown, &scratch);
         if (!unknown)
             step.truth.cause = cause;
-        struct sf_judgement judgement = score(step.pc, &step.truth, &step.attempts);
-        sf_keeper_note_late(step.pc, &step.attempts.accounts[SF_GRADED_SUREFOOT], &judgement);
+        struct sf_judgement judgement = score(step.pc, &step.truth, &step.walks);
+        sf_picker_note_late_failure(step.pc, &step.walks.accounts[SF_GRADED_SUREFOOT], &judgement);
     }
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_unlock(&grading_lock);
     sf_backlog_clear(backlog);
 }

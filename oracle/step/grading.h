@@ -1,11 +1,11 @@
 /* Asks the walkers at a step, and puts their verdicts on the scorecard. Safe in signal handlers,
- * which take turns. */
+ * which it serialises. */
 #ifndef SF_ORACLE_STEP_GRADING_H
 #define SF_ORACLE_STEP_GRADING_H
 
 #include "oracle/step/backlog.h"
 
-struct sf_grade {
+struct sf_step_outcome {
     const char *lost; /* why the burst cannot go on, or NULL */
     bool is_new_pc;
 };
@@ -13,10 +13,10 @@ struct sf_grade {
 bool sf_grading_init(struct sf_error *error);
 
 /* While the shadow stack has an unknown frame, the step goes to the backlog. */
-struct sf_grade sf_grade_step(const ucontext_t *context, const struct sf_moment *now,
-                              const struct sf_shadow *shadow, struct sf_backlog *backlog);
+struct sf_step_outcome sf_grade_step(const ucontext_t *context, const struct sf_cpu_state *now,
+                                     const struct sf_shadow *shadow, struct sf_backlog *backlog);
 
-/* A step at which the truth was lost. It counts like any other, with nothing to agree with. */
+/* A step at which the truth was lost. It is counted, with no truth to compare against. */
 void sf_grade_lost_step(const ucontext_t *context, const char *cause);
 
 /* Empties the backlog. `unknown` is NULL if, for `cause`, those frames will never be known; the
@@ -27,7 +27,8 @@ void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknow
 /* How many steps the walkers have been asked about. */
 uint64_t sf_graded_steps(void);
 
-/* Plants the triggers, which the next graded step takes out again before any walker sees them. */
+/* Sets the breakpoints of triggers.h. The next graded step removes them before any walker reads the
+ * code. */
 void sf_grading_arm_triggers(void);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "oracle/step/processor.h"
 
-/* It leaves the stack alone, so after a fault it can go on at the second label. */
+/* It does not touch the stack, so after a fault it can resume at sf_guarded_read_failed. */
 __attribute__((visibility("hidden"))) bool sf_guarded_read(void *unused, uint64_t address,
                                                            void *out, size_t size);
 __attribute__((visibility("hidden"))) extern const char sf_guarded_read_failed[];

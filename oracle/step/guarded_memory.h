@@ -1,6 +1,5 @@
 /* The probe's view of its own process. Stepping walks at every instruction, which leaves no time
- * for the system calls of the agent's view, and it has taken charge of the JVM's faults in any
- * case. */
+ * for the system calls of the agent's view, and it wraps the JVM's fault handlers in any case. */
 #ifndef SF_ORACLE_STEP_GUARDED_MEMORY_H
 #define SF_ORACLE_STEP_GUARDED_MEMORY_H
 

@@ -8,12 +8,12 @@
 
 #define MAX_SLOWDOWN 4
 #define FEW_NEW_PCS 16
-#define REST_FOR_A_STEP_US 3
+#define REST_PER_STEP_US 3
 
 static sem_t wakeups;
 static _Atomic bool vm_is_ending;
 static _Atomic uint32_t slowdown = 1;
-static _Atomic uint64_t rest_us; /* owed to the program, for the time that it was stepped */
+static _Atomic uint64_t rest_us; /* extra free running, to make up for the time spent stepping */
 
 void sf_pacing_init(void)
 {
@@ -48,7 +48,7 @@ void sf_pacing_wake(void)
 /* While bursts find little that is new, the program gets longer to reach other code. */
 void sf_pacing_note_burst(uint32_t steps, uint32_t new_pcs)
 {
-    rest_us += (uint64_t)steps * REST_FOR_A_STEP_US;
+    rest_us += (uint64_t)steps * REST_PER_STEP_US;
     uint32_t now = slowdown;
     if (new_pcs >= FEW_NEW_PCS)
         slowdown = now / 2 + 1;

@@ -1,4 +1,4 @@
-/* What stepping needs of the processor. Each has one file. All of it is safe in a signal handler.
+/* Single steps and breakpoints, with one file for each processor. Safe in a signal handler.
  */
 #ifndef SF_ORACLE_STEP_PROCESSOR_H
 #define SF_ORACLE_STEP_PROCESSOR_H
@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <ucontext.h>
 
-#include "oracle/step/moment.h"
+#include "oracle/step/cpu_state.h"
 
 /* The bytes of stack that a call takes. */
 extern const uint64_t sf_return_address_size;
@@ -30,10 +30,10 @@ bool sf_processor_init(struct sf_error *error);
 uint64_t sf_context_pc(const ucontext_t *context);
 void sf_context_set_pc(ucontext_t *context, uint64_t pc);
 uint64_t sf_context_syscall(const ucontext_t *context);
-struct sf_moment sf_moment_of(const ucontext_t *context);
+struct sf_cpu_state sf_cpu_state_of(const ucontext_t *context);
 
-/* Of the call that has just been made. */
-uint64_t sf_return_address(const struct sf_moment *now);
+/* The return address of the call that has just been made. */
+uint64_t sf_return_address(const struct sf_cpu_state *now);
 
 /* Where a native function that began with `entry_sp` keeps this return address, or NULL. `call_fp`
  * is its fp at the call that it is in, or 0 if it is on top. */
@@ -54,13 +54,13 @@ bool sf_processor_end_step(struct sf_processor *processor, const siginfo_t *info
 /* For a fault: true, with the pc at the instruction, if it is the one being stepped that failed. */
 bool sf_processor_cancel_step(struct sf_processor *processor, ucontext_t *context);
 
-/* What has run between a moment and the next trap, at `next_pc`. */
-enum sf_effect sf_effect_between(const struct sf_moment *last, uint64_t next_pc);
+/* The effect of what ran between `last` and the next trap, at `next_pc`. */
+enum sf_effect sf_effect_between(const struct sf_cpu_state *last, uint64_t next_pc);
 
 /* `original` is the first four bytes at the pc. */
 void sf_set_breakpoint(uint64_t pc, uint32_t original, bool on);
 
-/* A breakpoint that is always there. */
+/* A permanent breakpoint instruction, which skipped functions return to. */
 extern const char sf_fixed_breakpoint[] __attribute__((visibility("hidden")));
 
 #endif

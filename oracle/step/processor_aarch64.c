@@ -109,20 +109,20 @@ static enum sf_effect effect_of(uint32_t word)
     return word == 0xd4000001 ? SF_EFFECT_SYSCALL : SF_EFFECT_NONE;
 }
 
-struct sf_moment sf_moment_of(const ucontext_t *context)
+struct sf_cpu_state sf_cpu_state_of(const ucontext_t *context)
 {
     const mcontext_t *cpu = &context->uc_mcontext;
-    return (struct sf_moment){.site = sf_site_at(cpu->pc),
-                              .effect = effect_of(word_at(cpu->pc)),
-                              .sp = cpu->sp,
-                              .fp = cpu->regs[FP],
-                              .link = cpu->regs[LR] & ADDRESS_MASK,
-                              .method = cpu->regs[12],
-                              .bcp = cpu->regs[22],
-                              .exception_pc = cpu->regs[3] & ADDRESS_MASK};
+    return (struct sf_cpu_state){.position = sf_code_position_at(cpu->pc),
+                                 .effect = effect_of(word_at(cpu->pc)),
+                                 .sp = cpu->sp,
+                                 .fp = cpu->regs[FP],
+                                 .link = cpu->regs[LR] & ADDRESS_MASK,
+                                 .method = cpu->regs[12],
+                                 .bcp = cpu->regs[22],
+                                 .exception_pc = cpu->regs[3] & ADDRESS_MASK};
 }
 
-uint64_t sf_return_address(const struct sf_moment *now)
+uint64_t sf_return_address(const struct sf_cpu_state *now)
 {
     return now->link;
 }
@@ -141,8 +141,8 @@ static bool has_just_been_called(const mcontext_t *cpu)
                                  : get(cpu, field(word, 5, 5)));
 }
 
-/* A signature may be zero, so an address that might have been signed is never offered. Only the
- * frame record will do: the rest of a frame may hold a stale copy of the same address. */
+/* A pointer's signature may be zero, so with PAC a saved return address is never replaced. Only the
+ * frame record is searched: the rest of a frame may hold a stale copy of the same address. */
 uint64_t *sf_return_address_place(ucontext_t *context, uint64_t entry_sp, uint64_t call_fp,
                                   uint64_t address)
 {
@@ -312,7 +312,7 @@ bool sf_processor_end_step(struct sf_processor *processor, const siginfo_t *info
     return true;
 }
 
-enum sf_effect sf_effect_between(const struct sf_moment *last, uint64_t next_pc)
+enum sf_effect sf_effect_between(const struct sf_cpu_state *last, uint64_t next_pc)
 {
     (void)next_pc;
     return last->effect;

@@ -80,19 +80,19 @@ static enum sf_effect effect_at(uint64_t pc)
     }
 }
 
-struct sf_moment sf_moment_of(const ucontext_t *context)
+struct sf_cpu_state sf_cpu_state_of(const ucontext_t *context)
 {
     uint64_t pc = sf_context_pc(context);
-    return (struct sf_moment){.site = sf_site_at(pc),
-                              .effect = effect_at(pc),
-                              .sp = value_of(context, REG_RSP),
-                              .fp = value_of(context, REG_RBP),
-                              .method = value_of(context, REG_RBX),
-                              .bcp = value_of(context, REG_R13),
-                              .exception_pc = value_of(context, REG_RDX)};
+    return (struct sf_cpu_state){.position = sf_code_position_at(pc),
+                                 .effect = effect_at(pc),
+                                 .sp = value_of(context, REG_RSP),
+                                 .fp = value_of(context, REG_RBP),
+                                 .method = value_of(context, REG_RBX),
+                                 .bcp = value_of(context, REG_R13),
+                                 .exception_pc = value_of(context, REG_RDX)};
 }
 
-uint64_t sf_return_address(const struct sf_moment *now)
+uint64_t sf_return_address(const struct sf_cpu_state *now)
 {
     return sf_own_word(now->sp, 0);
 }
@@ -132,9 +132,9 @@ bool sf_processor_cancel_step(struct sf_processor *processor, ucontext_t *contex
 }
 
 /* No trap comes between a system call and the next instruction. */
-enum sf_effect sf_effect_between(const struct sf_moment *last, uint64_t next_pc)
+enum sf_effect sf_effect_between(const struct sf_cpu_state *last, uint64_t next_pc)
 {
-    uint64_t after = last->site.pc + SYSCALL_SIZE;
+    uint64_t after = last->position.pc + SYSCALL_SIZE;
     return last->effect == SF_EFFECT_SYSCALL && next_pc != after ? effect_at(after) : last->effect;
 }
 

@@ -14,14 +14,14 @@ void sf_shadow_seed(struct sf_shadow *shadow, const struct sf_scopes *seed)
     sf_shadow_push_logical(shadow, seed->items, seed->count);
 }
 
-struct sf_shadow_frame sf_shadow_adopted_frame(const struct sf_site *site, uint64_t sp)
+struct sf_shadow_frame sf_shadow_adopted_frame(const struct sf_code_position *position, uint64_t sp)
 {
     return (struct sf_shadow_frame){.kind = SF_SHADOW_COMPILED,
-                                    .routine = site->routine,
-                                    .slot = sp + sizeof(uint64_t),
+                                    .routine = position->routine,
+                                    .entry_sp = sp + sizeof(uint64_t),
                                     .adopted = true,
-                                    .event = site->event,
-                                    .scope = {site->method, SF_NO_BCI}};
+                                    .event = position->event,
+                                    .scope = {position->method, SF_NO_BCI}};
 }
 
 struct sf_shadow_frame *sf_shadow_below_top(struct sf_shadow *shadow, size_t depth)
@@ -42,7 +42,7 @@ bool sf_shadow_push_unknown(struct sf_shadow *shadow)
     if (!sf_shadow_push(shadow, &(struct sf_shadow_frame){.kind = SF_SHADOW_UNKNOWN}))
         return false;
     shadow->has_unknown = true;
-    shadow->learned.count = 0;
+    shadow->revealed.count = 0;
     return true;
 }
 
@@ -123,11 +123,11 @@ bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace)
         return false;
 
     size_t count = trace->count - above - below;
-    struct sf_scopes *learned = &shadow->learned;
-    if (shadow->count + learned->count + count > SF_SHADOW_MAX_FRAMES)
+    struct sf_scopes *revealed = &shadow->revealed;
+    if (shadow->count + revealed->count + count > SF_SHADOW_MAX_FRAMES)
         return false;
-    memcpy(&learned->items[learned->count], &trace->items[above], count * sizeof trace->items[0]);
-    learned->count += count;
+    memcpy(&revealed->items[revealed->count], &trace->items[above], count * sizeof trace->items[0]);
+    revealed->count += count;
 
     struct sf_shadow_frame *place = &shadow->frames[index];
     memmove(place + count, place + 1, (shadow->count - index - 1) * sizeof *place);
@@ -170,15 +170,15 @@ static void add_physical(struct claims *claims, const struct sf_shadow_frame *fr
     add(claims, claim);
 }
 
-bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_moment *now,
+bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_cpu_state *now,
                        struct sf_claim *claims, size_t capacity, struct sf_account *account)
 {
     struct claims list = {.items = claims, .capacity = capacity};
     const struct sf_shadow_frame *top = &shadow->frames[shadow->count - 1];
     const struct sf_code_record *record = top->record;
     if (top->kind == SF_SHADOW_COMPILED && !top->at_record)
-        record = sf_code_record_after(top->event, now->site.pc);
-    add_physical(&list, top, record, now->site.pc, now->sp);
+        record = sf_code_record_after(top->event, now->position.pc);
+    add_physical(&list, top, record, now->position.pc, now->sp);
 
     bool in_hole = false;
     for (size_t i = shadow->count - 1; i-- > 0;) {

@@ -3,7 +3,7 @@
 #define SF_ORACLE_STEP_SHADOW_H
 
 #include "oracle/judge/judge.h"
-#include "oracle/step/moment.h"
+#include "oracle/step/cpu_state.h"
 
 #define SF_SHADOW_MAX_FRAMES SF_MAX_SCOPES
 #define SF_MAX_CLAIMS 65536 /* in one account of a stack */
@@ -19,10 +19,10 @@ enum sf_shadow_kind {
 
 struct sf_shadow_frame {
     enum sf_shadow_kind kind;
-    uint64_t routine;
+    uint64_t routine; /* where its blob, stub or codelet starts */
     /* Its sp at entry. In a frame that was not seen to begin, a lower bound
      * and `adopted` is set. */
-    uint64_t slot;
+    uint64_t entry_sp;
     bool adopted;
     uint64_t pc, sp; /* of a caller, as its call left them; or 0 */
     uint64_t fp;     /* of a native caller; or of an interpreted frame, once it has been linked */
@@ -30,7 +30,7 @@ struct sf_shadow_frame {
     /* Compiled frames */
     const struct sf_code_event *event;
     const struct sf_code_record *record; /* of its last call or fault; NULL if there is none */
-    bool at_record;                      /* even as the top frame: it is in one of its handlers */
+    bool at_record;                      /* in a handler, so `record` applies even on top */
 
     /* Java frames. A compiled one has its bcis in its record. */
     struct sf_code_scope scope;
@@ -44,16 +44,17 @@ struct sf_shadow_frame {
 struct sf_shadow {
     struct sf_shadow_frame frames[SF_SHADOW_MAX_FRAMES]; /* outermost first */
     size_t count;
-    bool has_unknown;         /* there is at most one unknown frame */
-    struct sf_scopes learned; /* the frames that have come out of it so far */
+    bool has_unknown;          /* there is at most one unknown frame */
+    struct sf_scopes revealed; /* the frames that it has turned out to hold so far */
 };
 
-/* Each starts the stack anew. */
+/* Both empty the stack. Seeding then fills it with logical frames from JVMTI's trace. */
 void sf_shadow_seed(struct sf_shadow *shadow, const struct sf_scopes *seed);
 void sf_shadow_clear(struct sf_shadow *shadow);
 
 /* A compiled frame that was not seen to begin, and now has this sp. */
-struct sf_shadow_frame sf_shadow_adopted_frame(const struct sf_site *site, uint64_t sp);
+struct sf_shadow_frame sf_shadow_adopted_frame(const struct sf_code_position *position,
+                                               uint64_t sp);
 
 /* NULL if the stack has fewer frames. */
 struct sf_shadow_frame *sf_shadow_below_top(struct sf_shadow *shadow, size_t depth);
@@ -69,8 +70,8 @@ size_t sf_shadow_scopes(const struct sf_shadow_frame *frame, const struct sf_cod
                         const struct sf_code_scope **scopes);
 
 /* Replaces the unknown frame with what `trace`, of the whole stack as it is now, shows in its
- * place, and appends that to `learned`. False unless the known frames, of which one at least must
- * be above it, bear the trace out. */
+ * place, and appends that to `revealed`. False unless the known frames, of which one at least must
+ * be above it, agree with the trace. */
 bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace);
 
 /* How many Java frames are known above the unknown one. */
@@ -79,7 +80,7 @@ size_t sf_shadow_known_depth(const struct sf_shadow *shadow);
 /* The truth at `now`. The unknown frame is a hole in both lists, and the only one in the Java
  * list. The account has no cause if it names every Java frame. False if it needs more than
  * `capacity` claims. */
-bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_moment *now,
+bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_cpu_state *now,
                        struct sf_claim *claims, size_t capacity, struct sf_account *account);
 
 #endif

@@ -12,8 +12,9 @@
 #include <signal.h>
 #include <string.h>
 
-/* Not SIGTRAP, which would be merged with a trap that was already pending. */
-#define NUDGE (SIGRTMIN + 7)
+/* Brings a thread into the stepper's handler at its current pc. It is not SIGTRAP, which would be
+ * merged with a trap that was already pending. */
+#define SYNC_SIGNAL (SIGRTMIN + 7)
 
 /* HotSpot turns these into null checks, polls, stack overflows and divisions by zero. */
 static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
@@ -25,8 +26,8 @@ static bool change_state(struct sf_stepped_thread *thread, enum sf_thread_state 
     return thread && atomic_compare_exchange_strong(&thread->state, &from, to);
 }
 
-/* Sets off the next step, if the burst goes on. */
-static void drive(struct sf_stepped_thread *thread, ucontext_t *context)
+/* Starts the next step, if the burst goes on. */
+static void start_next_step(struct sf_stepped_thread *thread, ucontext_t *context)
 {
     while (thread && thread->state == SF_THREAD_STEPPING) {
         enum sf_advance advance = sf_processor_advance(&thread->processor, context);
@@ -45,7 +46,7 @@ static void on_step(struct sf_stepped_thread *thread, ucontext_t *context)
     /* popf can bring back the trap flag of a burst that is over. */
     if (thread && thread->state == SF_THREAD_STEPPING)
         sf_burst_step(thread, context, SF_EFFECT_NONE);
-    drive(thread, context);
+    start_next_step(thread, context);
 }
 
 static void on_breakpoint(struct sf_stepped_thread *thread, ucontext_t *context)
@@ -55,28 +56,28 @@ static void on_breakpoint(struct sf_stepped_thread *thread, ucontext_t *context)
         sf_skip_end(thread, context);
         if (change_state(thread, SF_THREAD_SKIPPING, SF_THREAD_STEPPING))
             sf_burst_step(thread, context, SF_EFFECT_RETURN);
-        drive(thread, context);
+        start_next_step(thread, context);
     } else if (!sf_trigger_fire(pc)) {
         signal(SIGTRAP, SIG_DFL); /* the program's own: it runs again, and has its usual effect */
     } else if (thread && !thread->has_ended && !sf_pacing_should_stop() &&
                change_state(thread, SF_THREAD_IDLE, SF_THREAD_STEPPING)) {
         sf_burst_begin_triggered(thread, context);
-        drive(thread, context);
+        start_next_step(thread, context);
     } else {
-        sf_trigger_reward(pc);
+        sf_trigger_refund(pc);
     }
 }
 
-static void on_nudge(struct sf_stepped_thread *thread, ucontext_t *context)
+static void on_sync_signal(struct sf_stepped_thread *thread, ucontext_t *context)
 {
     if (thread->has_faulted) {
         thread->has_faulted = false;
         sf_burst_step(thread, context, SF_EFFECT_FAULT);
-        drive(thread, context);
+        start_next_step(thread, context);
     } else if (thread->state == SF_THREAD_SEEDED) {
         sf_skip_end(thread, context);
         sf_burst_begin_seeded(thread, context);
-        drive(thread, context);
+        start_next_step(thread, context);
     }
 }
 
@@ -90,12 +91,12 @@ static void on_signal(int number, siginfo_t *info, void *context)
     else if (number == SIGTRAP)
         on_breakpoint(thread, context);
     else if (thread)
-        on_nudge(thread, context);
+        on_sync_signal(thread, context);
     errno = saved_errno;
 }
 
-/* The instruction at the pc that the JVM chooses would run before the next trap. A nudge, which is
- * blocked until this handler returns, stops the thread there. */
+/* The instruction at the pc that the JVM chooses would run before the next trap. SYNC_SIGNAL, which
+ * is blocked until this handler returns, stops the thread there. */
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     if (sf_guarded_memory_recover(context))
@@ -105,12 +106,12 @@ static void on_fault(int number, siginfo_t *info, void *context)
                     sf_processor_cancel_step(&thread->processor, context);
     jvm_actions[number].sa_sigaction(number, info, context);
     if (was_step) {
-        sigset_t nudge;
-        sigemptyset(&nudge);
-        sigaddset(&nudge, NUDGE);
-        pthread_sigmask(SIG_BLOCK, &nudge, NULL);
+        sigset_t sync_signal;
+        sigemptyset(&sync_signal);
+        sigaddset(&sync_signal, SYNC_SIGNAL);
+        pthread_sigmask(SIG_BLOCK, &sync_signal, NULL);
         thread->has_faulted = true;
-        pthread_kill(thread->pthread, NUDGE);
+        pthread_kill(thread->pthread, SYNC_SIGNAL);
     }
 }
 
@@ -134,12 +135,12 @@ bool sf_signals_install(struct sf_error *error)
         installed &= wrap_fault_handler(faults[i]);
     }
     if (!installed || sigaction(SIGTRAP, &action, NULL) != 0 ||
-        sigaction(NUDGE, &action, NULL) != 0)
+        sigaction(SYNC_SIGNAL, &action, NULL) != 0)
         return sf_fail(error, "cannot handle signals: %s", strerror(errno));
     return true;
 }
 
 void sf_signal_begin(const struct sf_stepped_thread *thread)
 {
-    pthread_kill(thread->pthread, NUDGE);
+    pthread_kill(thread->pthread, SYNC_SIGNAL);
 }

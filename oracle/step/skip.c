@@ -10,7 +10,7 @@ static bool is_native(const struct sf_shadow_frame *frame)
     return frame && frame->kind == SF_SHADOW_NATIVE;
 }
 
-/* Only calls that the JVM's C++ code makes will do. It reads the return addresses of calls from
+/* Only calls made by libjvm are skipped. The VM reads the return addresses of calls from
  * generated code, and other libraries may throw C++ exceptions through theirs. */
 bool sf_skip_begin(struct sf_stepped_thread *thread, ucontext_t *context)
 {
@@ -23,7 +23,7 @@ bool sf_skip_begin(struct sf_stepped_thread *thread, ucontext_t *context)
             return false;
         jvm = jvm ? jvm : sf_module_of_jvm(sf_walkers_modules());
         uint64_t *place =
-            sf_return_address_place(context, callee->slot, depth ? callee->fp : 0, caller->pc);
+            sf_return_address_place(context, callee->entry_sp, depth ? callee->fp : 0, caller->pc);
         if (place && jvm->code_start <= *place && *place < jvm->code_end) {
             thread->skips++;
             thread->skip = (struct sf_skip){place, *place};

@@ -1,5 +1,4 @@
-/* A Java thread that may be stepped. The controller and the thread's own signal handlers share it.
- */
+/* A Java thread that may be stepped. The controller and the thread's signal handlers share it. */
 #ifndef SF_ORACLE_STEP_THREAD_H
 #define SF_ORACLE_STEP_THREAD_H
 
@@ -10,8 +9,8 @@
 
 enum sf_thread_state {
     SF_THREAD_IDLE,
-    SF_THREAD_CLAIMED, /* the controller is taking its stack trace */
-    SF_THREAD_SEEDED,  /* the signal that starts its burst is on its way */
+    SF_THREAD_RESERVED, /* the controller is taking its stack trace */
+    SF_THREAD_SEEDED,   /* the signal that starts its burst is on its way */
     SF_THREAD_STEPPING,
     SF_THREAD_SKIPPING, /* in a burst, but running freely until a native function returns */
 };
@@ -23,13 +22,13 @@ enum sf_trace_state {
 };
 
 struct sf_burst {
-    struct sf_moment last;
-    bool is_judged;   /* false until it has left the VM's code for waking a suspended thread */
+    struct sf_cpu_state last;
+    bool is_judged;   /* false while it is still in the VM, resuming from suspension */
     uint64_t trigger; /* where it began, or 0 */
     uint32_t steps;
     uint32_t new_pcs;
-    uint32_t boredom; /* steps since the last new pc */
-    uint32_t patience;
+    uint32_t stale_steps;     /* steps since the last new pc */
+    uint32_t max_stale_steps; /* the burst ends beyond this */
     uint32_t pauses, waits;
 };
 
@@ -46,20 +45,20 @@ struct sf_stepped_thread {
     _Atomic bool has_ended;
     _Atomic uint64_t skips;
 
-    /* The controller's */
+    /* Used by the controller thread */
     struct sf_stepped_thread *next;
     pthread_t pthread;
     jthread object;
     uint64_t cpu_time; /* when it was last looked at */
-    uint64_t skips_then;
+    uint64_t skips_at_last_check;
 
-    /* The thread's own */
+    /* Used by the thread itself */
     struct sf_burst burst;
     struct sf_skip skip;
     struct sf_processor processor;
     bool has_faulted;
 
-    struct sf_scopes trace; /* from JVMTI; the states say whose turn it is */
+    struct sf_scopes trace; /* from JVMTI; the states say which thread may use it */
     struct sf_shadow shadow;
     struct sf_backlog backlog;
     _Alignas(64) uint8_t signal_stack[256 * 1024];

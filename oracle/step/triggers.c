@@ -11,12 +11,12 @@
 
 #include <stdatomic.h>
 
-#define TURNS 3
+#define MAX_FIRINGS 3
 
 static struct trigger {
     uint64_t pc;
     uint32_t original;
-    _Atomic int turns;
+    _Atomic int firings_left;
 } triggers[1024];
 
 static _Atomic size_t trigger_count;
@@ -48,7 +48,7 @@ static void add_new_stubs(void)
     for (const struct sf_code_event *stub = newest; stub != newest_known; stub = stub->older_stub) {
         if (trigger_count < SF_COUNT_OF(triggers) && is_runtime_stub(stub) && !find(stub->start)) {
             triggers[trigger_count] =
-                (struct trigger){stub->start, (uint32_t)sf_own_int(stub->start, 0), TURNS};
+                (struct trigger){stub->start, (uint32_t)sf_own_int(stub->start, 0), MAX_FIRINGS};
             trigger_count++;
         }
     }
@@ -59,7 +59,7 @@ void sf_triggers_arm(void)
 {
     add_new_stubs();
     for (size_t i = 0; i < trigger_count; i++) {
-        if (triggers[i].turns > 0)
+        if (triggers[i].firings_left > 0)
             sf_set_breakpoint(triggers[i].pc, triggers[i].original, true);
     }
     armed = true;
@@ -77,40 +77,41 @@ bool sf_trigger_fire(uint64_t pc)
     struct trigger *trigger = find(pc);
     if (trigger) {
         sf_set_breakpoint(pc, trigger->original, false);
-        trigger->turns--;
+        trigger->firings_left--;
     }
     return trigger;
 }
 
-void sf_trigger_reward(uint64_t pc)
+void sf_trigger_refund(uint64_t pc)
 {
     struct trigger *trigger = find(pc);
     if (trigger)
-        trigger->turns++;
+        trigger->firings_left++;
 }
 
-/* Handlers and signals lead to the others with something else on top of the stack. */
-static bool starts_at_return_address(const struct sf_site *stub)
+/* Stubs for exceptions and safepoint polls begin without a call's return address on top. */
+static bool starts_at_return_address(const struct sf_code_position *stub)
 {
-    return stub->role != SF_ROLE_CATCHER && !sf_name_means(stub->name, SF_NAMES_UNCALLED_STUB);
+    return stub->role != SF_ROLE_HANDLER_LOOKUP &&
+           !sf_name_means(stub->name, SF_NAMES_UNCALLED_STUB);
 }
 
-bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_moment *now)
+bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_cpu_state *now)
 {
     sf_shadow_clear(shadow);
     sf_shadow_push_unknown(shadow);
     /* Its Java frames stay as they are until the interpreter has them. */
-    if (now->site.role == SF_ROLE_DEOPTIMIZER)
+    if (now->position.role == SF_ROLE_DEOPT_BLOB)
         return !sf_follow_from(shadow, now);
 
-    struct sf_moment call = *now;
-    call.site = sf_site_at(sf_return_address(now));
+    struct sf_cpu_state call = *now;
+    call.position = sf_code_position_at(sf_return_address(now));
     call.sp += sf_return_address_size;
     call.effect = SF_EFFECT_CALL;
-    if (!starts_at_return_address(&now->site) || call.site.kind != SF_SITE_NMETHOD ||
-        !call.site.event || call.site.role != SF_ROLE_NONE)
+    if (!starts_at_return_address(&now->position) || call.position.kind != SF_IN_NMETHOD ||
+        !call.position.event || call.position.role != SF_ROLE_NONE)
         return false;
-    const struct sf_shadow_frame caller = sf_shadow_adopted_frame(&call.site, call.sp);
+    const struct sf_shadow_frame caller = sf_shadow_adopted_frame(&call.position, call.sp);
     sf_shadow_push(shadow, &caller);
     return !sf_follow(shadow, &call, now);
 }

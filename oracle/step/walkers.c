@@ -6,9 +6,9 @@
 #include "oracle/jvm/method_ids.h"
 #include "oracle/jvm/threads.h"
 #include "oracle/link/recorder_link.h"
+#include "oracle/step/code_position.h"
 #include "oracle/step/guarded_memory.h"
 #include "oracle/step/shadow.h"
-#include "oracle/step/site.h"
 
 #include <link.h>
 #include <unistd.h>
@@ -75,32 +75,33 @@ static uint64_t method_key(void *context, const struct sf_frame *frame)
 }
 
 /* Compiled linkers share one jmethodID, which is then right for the one that is running. */
-static void name_linker(struct sf_claim *top, uint64_t pc)
+static void fix_linker_id(struct sf_claim *top, uint64_t pc)
 {
     if (!sf_may_be_linker((jmethodID)top->method))
         return;
-    struct sf_site site = sf_site_at(pc);
-    if (site.kind == SF_SITE_NMETHOD && site.event && top->method == (uintptr_t)site.event->method)
-        top->method = (uintptr_t)site.method;
+    struct sf_code_position position = sf_code_position_at(pc);
+    if (position.kind == SF_IN_NMETHOD && position.event &&
+        top->method == (uintptr_t)position.event->method)
+        top->method = (uintptr_t)position.method;
 }
 
-void sf_walkers_ask(const ucontext_t *context, struct sf_attempts *attempts)
+void sf_walkers_ask(const ucontext_t *context, struct sf_step_walks *walks)
 {
     struct sf_thread thread;
     struct sf_trace trace = {.frames = frames, .capacity = MAX_WALK_FRAMES};
     sf_probe_thread_state(context, &thread);
     modules = *sf_walkers_modules();
     sf_walk(walker, &thread, &trace);
-    *attempts = (struct sf_attempts){.count = sf_link_options()->guest_library[0] ? SF_GRADED_COUNT
-                                                                                  : SF_GRADED_GUEST,
-                                     .place = trace.count ? frames[0].place : SF_PLACE_BODY};
-    attempts->accounts[SF_GRADED_SUREFOOT] = sf_account_of_trace(&trace, method_key, NULL, claims);
+    *walks = (struct sf_step_walks){.count = sf_link_options()->guest_library[0] ? SF_GRADED_COUNT
+                                                                                 : SF_GRADED_GUEST,
+                                    .place = trace.count ? frames[0].place : SF_PLACE_BODY};
+    walks->accounts[SF_GRADED_SUREFOOT] = sf_account_of_trace(&trace, method_key, NULL, claims);
 
-    for (enum sf_graded other = SF_GRADED_AGCT; other < attempts->count; other++) {
-        attempts->accounts[other] =
+    for (enum sf_graded other = SF_GRADED_AGCT; other < walks->count; other++) {
+        walks->accounts[other] =
             sf_agct_ask(other, sf_probe_thread()->env, context, &buffers[other]);
-        if (attempts->accounts[other].count > 0)
-            name_linker(buffers[other].claims, thread.registers.pc);
-        attempts->statuses[other] = buffers[other].status;
+        if (walks->accounts[other].count > 0)
+            fix_linker_id(buffers[other].claims, thread.registers.pc);
+        walks->statuses[other] = buffers[other].status;
     }
 }

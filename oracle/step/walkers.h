@@ -9,8 +9,8 @@
 #include "core/walk/modules.h"
 #include "oracle/judge/scorecard.h"
 
-struct sf_attempts {
-    struct sf_account accounts[SF_GRADED_COUNT]; /* good until the next question */
+struct sf_step_walks {
+    struct sf_account accounts[SF_GRADED_COUNT]; /* valid until the next walk */
     int32_t statuses[SF_GRADED_COUNT];
     size_t count;        /* the guest is last, and optional */
     enum sf_place place; /* of the top frame, as Surefoot sees it */
@@ -18,12 +18,13 @@ struct sf_attempts {
 
 bool sf_walkers_init(struct sf_error *error);
 
-/* Takes in the libraries that were loaded since the last call. Not for signal handlers. */
+/* Reads the unwind tables of the libraries that were loaded since the last call. Not for signal
+ * handlers. */
 void sf_walkers_refresh(void);
 
 /* The rest is safe in a signal handler. */
 const struct sf_modules *sf_walkers_modules(void);
 
-void sf_walkers_ask(const ucontext_t *context, struct sf_attempts *attempts);
+void sf_walkers_ask(const ucontext_t *context, struct sf_step_walks *walks);
 
 #endif

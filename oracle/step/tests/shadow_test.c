@@ -65,7 +65,7 @@ static const char *diagram(const struct sf_account *account)
 static struct sf_account truth_at(uint64_t pc)
 {
     struct sf_account account;
-    assert_true(sf_shadow_account(&shadow, &(struct sf_moment){.site.pc = pc}, claims,
+    assert_true(sf_shadow_account(&shadow, &(struct sf_cpu_state){.position.pc = pc}, claims,
                                   SF_COUNT_OF(claims), &account));
     return account;
 }
@@ -146,16 +146,16 @@ static void a_trace_of_another_moment_is_refused(void **state)
     assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ? r3");
 }
 
-static void wait_at(uint64_t pc, size_t learned)
+static void wait_at(uint64_t pc, size_t revealed)
 {
     assert_true(
-        sf_backlog_add(&backlog, &(struct sf_step){.truth = truth_at(pc), .learned = learned}));
+        sf_backlog_add(&backlog, &(struct sf_step){.truth = truth_at(pc), .revealed = revealed}));
 }
 
 static const char *truth_of_step(size_t index, const struct sf_scopes *unknown)
 {
-    static struct sf_step_claims room;
-    struct sf_step step = sf_backlog_step(&backlog, index, unknown, &room);
+    static struct sf_step_claims scratch;
+    struct sf_step step = sf_backlog_step(&backlog, index, unknown, &scratch);
     return diagram(&step.truth);
 }
 
@@ -164,21 +164,21 @@ static void a_waiting_step_gets_the_frames_that_returned_after_it(void **state)
     (void)state;
     thaw();
     wait_at(0x900, 0);
-    shadow.learned.items[shadow.learned.count++] = (struct sf_code_scope)AT('w', 6);
+    shadow.revealed.items[shadow.revealed.count++] = (struct sf_code_scope)AT('w', 6);
     wait_at(0x901, 1);
     assert_int_equal(backlog.claim_count, 5 + 1);
     assert_string_equal(truth_of_step(1, NULL), "@901 i2 c7@110 ? r3");
 
     SET_TRACE(AT('i', 2), AT('c', 7), AT('x', 4), AT('r', 3));
     assert_true(sf_shadow_resolve(&shadow, &trace));
-    assert_string_equal(truth_of_step(0, &shadow.learned), "@900 i2 c7@110 ~ w6 x4 r3");
-    assert_string_equal(truth_of_step(1, &shadow.learned), "@901 i2 c7@110 ~ x4 r3");
+    assert_string_equal(truth_of_step(0, &shadow.revealed), "@900 i2 c7@110 ~ w6 x4 r3");
+    assert_string_equal(truth_of_step(1, &shadow.revealed), "@901 i2 c7@110 ~ x4 r3");
 }
 
 /* In place of a JVM on x86-64, in which method e is the one that enters continuations. */
 const uint64_t sf_return_address_size = 8;
 
-uint64_t sf_return_address(const struct sf_moment *now)
+uint64_t sf_return_address(const struct sf_cpu_state *now)
 {
     return now->link;
 }
@@ -208,30 +208,31 @@ enum {
     ENTRY_SP = 0x9000,
 };
 
-static struct sf_moment in_stub(enum sf_site_role role, uint64_t start, uint64_t pc, uint64_t sp)
+static struct sf_cpu_state in_stub(enum sf_position_role role, uint64_t start, uint64_t pc,
+                                   uint64_t sp)
 {
-    return (struct sf_moment){{.pc = pc, .kind = SF_SITE_STUB, .role = role, .routine = start},
-                              .sp = sp};
+    return (struct sf_cpu_state){{.pc = pc, .kind = SF_IN_STUB, .role = role, .routine = start},
+                                 .sp = sp};
 }
 
-static struct sf_moment in_wrapper(char method, uint64_t start, uint64_t pc, uint64_t sp)
+static struct sf_cpu_state in_wrapper(char method, uint64_t start, uint64_t pc, uint64_t sp)
 {
     static const struct sf_code_event no_records;
-    return (struct sf_moment){{.pc = pc,
-                               .kind = SF_SITE_NMETHOD,
-                               .routine = start,
-                               .event = &no_records,
-                               .method = (jmethodID)(uintptr_t)method},
-                              .sp = sp};
+    return (struct sf_cpu_state){{.pc = pc,
+                                  .kind = SF_IN_NMETHOD,
+                                  .routine = start,
+                                  .event = &no_records,
+                                  .method = (jmethodID)(uintptr_t)method},
+                                 .sp = sp};
 }
 
-static const char *follow(struct sf_moment from, enum sf_effect effect, struct sf_moment to)
+static const char *follow(struct sf_cpu_state from, enum sf_effect effect, struct sf_cpu_state to)
 {
     from.effect = effect;
     return sf_follow(&shadow, &from, &to);
 }
 
-static void begin_at(struct sf_moment now)
+static void begin_at(struct sf_cpu_state now)
 {
     sf_shadow_seed(&shadow, &trace);
     assert_null(sf_follow_from(&shadow, &now));
@@ -242,7 +243,7 @@ static void frames_that_jvmti_listed_in_a_thaw_are_not_thawed_again(void **state
 {
     (void)state;
     SET_TRACE(AT('w', SF_NO_BCI), AT('v', 5), AT('e', SF_NO_BCI), AT('r', 1));
-    struct sf_moment thawing = in_stub(SF_ROLE_THAW, THAW, THAW + 0x40, 0x8000);
+    struct sf_cpu_state thawing = in_stub(SF_ROLE_THAW, THAW, THAW + 0x40, 0x8000);
     begin_at(thawing);
     assert_null(follow(thawing, SF_EFFECT_RETURN, in_wrapper('w', WAIT, WAIT + 0x10, 0x8100)));
     assert_string_equal(stack_at(WAIT + 0x10), "w@510 ~ v5 e r1");
@@ -252,9 +253,9 @@ static void a_preemption_drops_the_frames_and_can_be_cancelled(void **state)
 {
     (void)state;
     SET_TRACE(AT('w', SF_NO_BCI), AT('v', 5), AT('e', SF_NO_BCI), AT('r', 1));
-    struct sf_moment waiting = in_wrapper('w', WAIT, WAIT + 0x10, 0x8100);
-    struct sf_moment preempted = in_stub(SF_ROLE_UNMOUNT, PREEMPT, PREEMPT, 0x8100);
-    struct sf_moment switched = in_stub(SF_ROLE_UNMOUNT, PREEMPT, PREEMPT + 8, ENTRY_SP);
+    struct sf_cpu_state waiting = in_wrapper('w', WAIT, WAIT + 0x10, 0x8100);
+    struct sf_cpu_state preempted = in_stub(SF_ROLE_UNMOUNT, PREEMPT, PREEMPT, 0x8100);
+    struct sf_cpu_state switched = in_stub(SF_ROLE_UNMOUNT, PREEMPT, PREEMPT + 8, ENTRY_SP);
     begin_at(waiting);
     assert_null(follow(waiting, SF_EFFECT_INDIRECT_JUMP, preempted));
     assert_string_equal(stack_at(PREEMPT), "@400 w ~ v5 e r1");
@@ -269,8 +270,8 @@ static void a_thaw_that_gives_up_ends_the_burst(void **state)
 {
     (void)state;
     SET_TRACE(AT('e', SF_NO_BCI), AT('r', 1));
-    struct sf_moment entering = in_wrapper('e', ENTER, ENTER + 0x20, ENTRY_SP);
-    struct sf_moment thawing = in_stub(SF_ROLE_THAW, THAW, THAW, ENTRY_SP - 8);
+    struct sf_cpu_state entering = in_wrapper('e', ENTER, ENTER + 0x20, ENTRY_SP);
+    struct sf_cpu_state thawing = in_stub(SF_ROLE_THAW, THAW, THAW, ENTRY_SP - 8);
     thawing.link = ENTER + 0x25;
     begin_at(entering);
     assert_null(follow(entering, SF_EFFECT_CALL, thawing));

@@ -7,7 +7,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
 import java.util.function.IntUnaryOperator;
 
-/** Method handles that are no constants, so that calls go through each of the JVM's linkers. */
+/** Method handles that are not constants, so that calls go through each of the JVM's linkers. */
 final class Handles extends Workload {
     static class Target implements IntUnaryOperator {
         static int byStatic(int x) {

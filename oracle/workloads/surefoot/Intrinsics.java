@@ -13,7 +13,7 @@ import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
-/** Library calls that HotSpot replaces with stubs. Inputs are small, so entries and exits count. */
+/** Library calls that HotSpot replaces with stubs. Small inputs stress entries and exits. */
 final class Intrinsics extends Workload {
     private final byte[] bytes = new byte[256];
     private final Object[] objects = new Object[32];

@@ -14,7 +14,7 @@ final class Overflow extends Workload {
         }
     }
 
-    /** Wide frames keep their number down. */
+    /** Large frames, so that few are needed to overflow. */
     private static long descend() {
         long a = one, b = one, c = one, d = one, e = one, f = one, g = one, h = one;
         return (((descend() * a + b) * c + d) * e + f) * g + h;

@@ -58,7 +58,7 @@ final class Preemption extends Workload {
         }
     }
 
-    /** Each yields while it owns the monitor, so the other finds that taken. */
+    /** Each yields while it owns the monitor, so the other thread blocks on it. */
     private void enterBlock() {
         synchronized (this) {
             entries++;

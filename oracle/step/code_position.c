@@ -1,4 +1,4 @@
-#include "oracle/step/site.h"
+#include "oracle/step/code_position.h"
 
 #include "core/support/array.h"
 #include "corpus/stub_names.h"
@@ -10,18 +10,18 @@
 #include "oracle/jvm/vmstructs.h"
 
 /* The forms in which releases record an address in an nmethod. */
-enum form {
+enum encoding {
     ADDRESS,
     FROM_BLOB, /* an int */
     FROM_CODE, /* a u2 */
 };
 
-static struct landmark {
+static struct nmethod_address {
     const char *type, *field;
-    enum form form;
-    enum sf_site_role role;
+    enum encoding encoding;
+    enum sf_position_role role;
     int64_t offset;
-} landmarks[] = {
+} nmethod_addresses[] = {
     {"nmethod", "_entry_point", ADDRESS, SF_ROLE_ENTRY, -1},
     {"nmethod", "_verified_entry_point", ADDRESS, SF_ROLE_ENTRY, -1},
     {"nmethod", "_osr_entry_point", ADDRESS, SF_ROLE_ENTRY, -1},
@@ -39,17 +39,18 @@ static struct landmark {
 
 static int64_t code_offset_field, method_field;
 
-void sf_sites_init(void)
+void sf_code_positions_init(void)
 {
-    for (size_t i = 0; i < SF_COUNT_OF(landmarks); i++)
-        landmarks[i].offset = sf_jvm_offset(landmarks[i].type, landmarks[i].field);
+    for (size_t i = 0; i < SF_COUNT_OF(nmethod_addresses); i++)
+        nmethod_addresses[i].offset =
+            sf_jvm_offset(nmethod_addresses[i].type, nmethod_addresses[i].field);
     method_field = sf_jvm_offset("CompiledMethod", "_method");
     if (method_field < 0)
         method_field = sf_jvm_offset("nmethod", "_method");
     code_offset_field = sf_jvm_offset("CodeBlob", "_code_offset");
 }
 
-static enum sf_site_role role_of_codelet(const struct sf_own_codelet *codelet)
+static enum sf_position_role role_of_codelet(const struct sf_own_codelet *codelet)
 {
     if (codelet->bytecode >= 0)
         return SF_ROLE_BYTECODE;
@@ -58,12 +59,12 @@ static enum sf_site_role role_of_codelet(const struct sf_own_codelet *codelet)
     return sf_builds_frame(codelet->start, codelet->end) ? SF_ROLE_ENTRY : SF_ROLE_FRAMELESS_ENTRY;
 }
 
-static uint64_t address_of(const struct landmark *landmark, uint64_t nmethod)
+static uint64_t address_of(const struct nmethod_address *nmethod_address, uint64_t nmethod)
 {
-    if (landmark->form == ADDRESS)
-        return sf_own_word(nmethod, landmark->offset);
-    uint32_t value = (uint32_t)sf_own_int(nmethod, landmark->offset);
-    if (landmark->form == FROM_BLOB)
+    if (nmethod_address->encoding == ADDRESS)
+        return sf_own_word(nmethod, nmethod_address->offset);
+    uint32_t value = (uint32_t)sf_own_int(nmethod, nmethod_address->offset);
+    if (nmethod_address->encoding == FROM_BLOB)
         return nmethod + value;
     return nmethod + (uint32_t)sf_own_int(nmethod, code_offset_field) + (uint16_t)value;
 }
@@ -75,27 +76,29 @@ static jmethodID method_of(const struct sf_code_event *event, uint64_t nmethod)
     return sf_id_of_method(sf_own_word(nmethod, method_field));
 }
 
-static enum sf_site_role role_in_nmethod(const struct sf_site *site)
+static enum sf_position_role role_in_nmethod(const struct sf_code_position *position)
 {
-    for (size_t i = 0; i < SF_COUNT_OF(landmarks); i++) {
-        if (landmarks[i].offset >= 0 && address_of(&landmarks[i], site->routine) == site->pc)
-            return landmarks[i].role;
+    for (size_t i = 0; i < SF_COUNT_OF(nmethod_addresses); i++) {
+        if (nmethod_addresses[i].offset >= 0 &&
+            address_of(&nmethod_addresses[i], position->routine) == position->pc)
+            return nmethod_addresses[i].role;
     }
-    const struct sf_probe_method *method =
-        site->event && !site->event->record_count ? sf_methods_find(site->event->method) : NULL;
+    const struct sf_probe_method *method = position->event && !position->event->record_count
+                                               ? sf_methods_find(position->event->method)
+                                               : NULL;
     if (method && strcmp(method->name, "jdk/internal/vm/Continuation.doYield()I") == 0)
         return SF_ROLE_UNMOUNT;
     return SF_ROLE_NONE;
 }
 
-static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
+static enum sf_position_role role_of_stub(const char *blob_name, const char *name)
 {
     if (sf_name_means(blob_name, SF_NAMES_DEOPT_BLOB))
-        return SF_ROLE_DEOPTIMIZER;
+        return SF_ROLE_DEOPT_BLOB;
     if (sf_name_means(name, SF_NAMES_CATCH_EXCEPTION))
-        return SF_ROLE_PART_OF_CALLER;
+        return SF_ROLE_CATCH_EXCEPTION;
     if (sf_name_means(name, SF_NAMES_HANDLER_LOOKUP))
-        return SF_ROLE_CATCHER;
+        return SF_ROLE_HANDLER_LOOKUP;
     if (sf_name_means(name, SF_NAMES_THAW))
         return SF_ROLE_THAW;
     if (sf_name_means(name, SF_NAMES_PREEMPT))
@@ -103,33 +106,33 @@ static enum sf_site_role role_of_stub(const char *blob_name, const char *name)
     return SF_ROLE_NONE;
 }
 
-struct sf_site sf_site_at(uint64_t pc)
+struct sf_code_position sf_code_position_at(uint64_t pc)
 {
     struct sf_own_codelet codelet;
     if (sf_own_codelet_at(pc, &codelet))
-        return (struct sf_site){.pc = pc,
-                                .kind = SF_SITE_INTERPRETER,
-                                .role = role_of_codelet(&codelet),
-                                .routine = codelet.start,
-                                .name = codelet.description};
+        return (struct sf_code_position){.pc = pc,
+                                         .kind = SF_IN_INTERPRETER,
+                                         .role = role_of_codelet(&codelet),
+                                         .routine = codelet.start,
+                                         .name = codelet.description};
     struct sf_own_blob blob;
     if (!sf_own_blob_at(pc, &blob))
-        return (struct sf_site){.pc = pc, .kind = SF_SITE_NATIVE, .name = "native"};
+        return (struct sf_code_position){.pc = pc, .kind = SF_IN_NATIVE_CODE, .name = "native"};
 
     const struct sf_code_event *event = sf_code_event_at(pc);
-    struct sf_site site = {.pc = pc, .routine = blob.start, .name = blob.name};
+    struct sf_code_position position = {.pc = pc, .routine = blob.start, .name = blob.name};
     if (blob.is_nmethod) {
-        site.kind = SF_SITE_NMETHOD;
-        site.event = event;
-        site.method = event ? method_of(event, blob.start) : NULL;
-        site.role = role_in_nmethod(&site);
-        return site;
+        position.kind = SF_IN_NMETHOD;
+        position.event = event;
+        position.method = event ? method_of(event, blob.start) : NULL;
+        position.role = role_in_nmethod(&position);
+        return position;
     }
-    site.kind = SF_SITE_STUB;
+    position.kind = SF_IN_STUB;
     if (event) {
-        site.routine = event->start;
-        site.name = event->name;
+        position.routine = event->start;
+        position.name = event->name;
     }
-    site.role = role_of_stub(blob.name, site.name);
-    return site;
+    position.role = role_of_stub(blob.name, position.name);
+    return position;
 }

@@ -1,4 +1,4 @@
-#include "oracle/step/keeper.h"
+#include "oracle/step/snapshot_picker.h"
 
 #include "core/support/array.h"
 #include "core/support/error.h"
@@ -26,7 +26,7 @@ static struct late_failure {
     char label[LABEL_SIZE];
 } late_failures[32];
 
-bool sf_keeper_init(struct sf_error *error)
+bool sf_picker_init(struct sf_error *error)
 {
     return !sf_link_options()->keep || sf_map_reserve(&tallies, MAX_TALLIES) ||
            sf_fail_no_memory(error);
@@ -41,21 +41,21 @@ static uint64_t tally(uint64_t key)
     return tallies.count < MAX_TALLIES && sf_map_put(&tallies, key, 1) ? 1 : UINT64_MAX;
 }
 
-static uint64_t mix_text(uint64_t seed, const char *text)
+static uint64_t hash_with_text(uint64_t seed, const char *text)
 {
     return sf_hash_text(seed, text, strlen(text));
 }
 
 static void submit(const ucontext_t *context, const struct sf_account *truth,
-                   const struct sf_attempts *attempts, const char *label)
+                   const struct sf_step_walks *walks, const char *label)
 {
     struct sf_probe_answer answers[SF_GRADED_COUNT] = {{.account = *truth}};
-    for (size_t other = SF_GRADED_AGCT; other < attempts->count; other++) {
+    for (size_t other = SF_GRADED_AGCT; other < walks->count; other++) {
         answers[other] = (struct sf_probe_answer){
-            attempts->accounts[other], attempts->statuses[other],
+            walks->accounts[other], walks->statuses[other],
             SF_ANSWER_GRADED | (other == SF_GRADED_GUEST ? SF_ANSWER_GUEST : 0)};
     }
-    sf_probe_submit(context, answers, attempts->count, label);
+    sf_probe_submit(context, answers, walks->count, label);
 }
 
 /* Failures are distinct if their cause or the instruction to blame differs. A fault in the walker
@@ -67,15 +67,15 @@ static bool is_new_failure(uint64_t pc, bool has_whole_truth, const struct sf_ac
     if (judgement->verdict < SF_VERDICT_INCOMPLETE)
         return false;
     uint64_t blamed = sf_blame(walk, judgement, pc);
-    uint64_t kind =
-        mix_text(mix_text(has_whole_truth, judgement->cause), sf_name_code(blamed).text);
+    uint64_t kind = hash_with_text(hash_with_text(has_whole_truth, judgement->cause),
+                                   sf_name_code(blamed).text);
     const uint64_t *kept = sf_map_find(&tallies, kind);
     return (!kept || *kept < FAILURES_OF_A_KIND) && tally(kind ^ sf_hash_word(blamed)) == 1 &&
            tally(kind) <= FAILURES_OF_A_KIND;
 }
 
-void sf_keeper_note_late(uint64_t pc, const struct sf_account *walk,
-                         const struct sf_judgement *judgement)
+void sf_picker_note_late_failure(uint64_t pc, const struct sf_account *walk,
+                                 const struct sf_judgement *judgement)
 {
     const struct sf_probe_options *options = sf_link_options();
     struct late_failure *late = &late_failures[sf_hash_word(pc) % SF_COUNT_OF(late_failures)];
@@ -95,30 +95,31 @@ void sf_keeper_note_late(uint64_t pc, const struct sf_account *walk,
 /* A guest names no pcs, so its failures are told apart by their cause and the kind of code on top.
  */
 static bool is_new_guest_failure(uint64_t pc, const struct sf_account *truth,
-                                 const struct sf_attempts *attempts)
+                                 const struct sf_step_walks *walks)
 {
-    if (attempts->count <= SF_GRADED_GUEST || truth->cause)
+    if (walks->count <= SF_GRADED_GUEST || truth->cause)
         return false;
-    struct sf_judgement judgement = sf_judge(&attempts->accounts[SF_GRADED_GUEST], truth, 1);
+    struct sf_judgement judgement = sf_judge(&walks->accounts[SF_GRADED_GUEST], truth, 1);
     return judgement.verdict == SF_VERDICT_WRONG &&
-           tally(mix_text(mix_text(SF_GRADED_GUEST, judgement.cause), sf_kind_of_code(pc))) == 1;
+           tally(hash_with_text(hash_with_text(SF_GRADED_GUEST, judgement.cause),
+                                sf_kind_of_code(pc))) == 1;
 }
 
 static void keep_failure(const ucontext_t *context, const struct sf_account *truth,
-                         const struct sf_attempts *attempts, const struct sf_judgement *judgement)
+                         const struct sf_step_walks *walks, const struct sf_judgement *judgement)
 {
-    const struct sf_account *walk = &attempts->accounts[SF_GRADED_SUREFOOT];
+    const struct sf_account *walk = &walks->accounts[SF_GRADED_SUREFOOT];
     uint64_t pc = sf_context_pc(context);
     struct late_failure *late = &late_failures[sf_hash_word(pc) % SF_COUNT_OF(late_failures)];
     if (late->pc == pc) {
         late->pc = 0;
-        submit(context, truth, attempts, late->label);
+        submit(context, truth, walks, late->label);
     } else if (is_new_failure(pc, !truth->cause, walk, judgement)) {
         char label[LABEL_SIZE];
         sf_describe_failure(walk, judgement, pc, label, sizeof label);
-        submit(context, truth, attempts, label);
-    } else if (is_new_guest_failure(pc, truth, attempts)) {
-        submit(context, truth, attempts, "the guest is wrong");
+        submit(context, truth, walks, label);
+    } else if (is_new_guest_failure(pc, truth, walks)) {
+        submit(context, truth, walks, "the guest is wrong");
     }
 }
 
@@ -144,40 +145,41 @@ static bool is_worth_keeping(uint64_t part, uint64_t count, bool is_stub)
 /* Keeps a few pcs of each part of each routine. All the native code that a routine calls counts as
  * one part of it. */
 static void keep_variety(const ucontext_t *context, const struct sf_account *truth,
-                         const struct sf_attempts *attempts)
+                         const struct sf_step_walks *walks)
 {
-    struct sf_moment now = sf_moment_of(context);
-    struct sf_site site = sf_site_at(generated_pc(truth));
+    struct sf_cpu_state now = sf_cpu_state_of(context);
+    struct sf_code_position position = sf_code_position_at(generated_pc(truth));
     /* A pack names methods, and JVMTI cannot name a linker. */
-    if (site.kind == SF_SITE_NATIVE || (site.method && !sf_methods_find(site.method)))
+    if (position.kind == SF_IN_NATIVE_CODE ||
+        (position.method && !sf_methods_find(position.method)))
         return;
-    bool is_top = site.pc == now.site.pc;
-    const char *place = is_top ? sf_place_name(attempts->place) : "callee";
-    if (is_top && site.role == SF_ROLE_HANDLER)
+    bool is_top = position.pc == now.position.pc;
+    const char *place = is_top ? sf_place_name(walks->place) : "callee";
+    if (is_top && position.role == SF_ROLE_HANDLER)
         place = "handler";
     /* A compiled method's sp is aligned, except while it has something pushed. */
-    uint64_t part =
-        mix_text(site.routine + (site.kind == SF_SITE_NMETHOD ? now.sp % 16 : 0), place);
-    bool is_stub = is_top && site.kind != SF_SITE_NMETHOD && site.role != SF_ROLE_BYTECODE;
-    if (tally(part ^ sf_hash_word(now.site.pc)) != 1)
+    uint64_t part = hash_with_text(
+        position.routine + (position.kind == SF_IN_NMETHOD ? now.sp % 16 : 0), place);
+    bool is_stub = is_top && position.kind != SF_IN_NMETHOD && position.role != SF_ROLE_BYTECODE;
+    if (tally(part ^ sf_hash_word(now.position.pc)) != 1)
         return;
     uint64_t count = tally(part);
-    if (!is_worth_keeping(site.role == SF_ROLE_HANDLER ? 0 : part, count, is_stub))
+    if (!is_worth_keeping(position.role == SF_ROLE_HANDLER ? 0 : part, count, is_stub))
         return;
     char label[LABEL_SIZE];
-    struct sf_code_name name = sf_name_code(site.pc);
+    struct sf_code_name name = sf_name_code(position.pc);
     snprintf(label, sizeof label, "%s+0x%" PRIx64 ", %s", name.text, name.offset, place);
-    submit(context, truth, attempts, label);
+    submit(context, truth, walks, label);
 }
 
-void sf_keeper_offer(const ucontext_t *context, const struct sf_account *truth,
-                     const struct sf_attempts *attempts, const struct sf_judgement *judgement)
+void sf_picker_offer(const ucontext_t *context, const struct sf_account *truth,
+                     const struct sf_step_walks *walks, const struct sf_judgement *judgement)
 {
     const struct sf_probe_options *options = sf_link_options();
     if (!options->keep)
         return;
     if (!options->recording)
-        keep_failure(context, truth, attempts, judgement);
+        keep_failure(context, truth, walks, judgement);
     else if (!truth->cause)
-        keep_variety(context, truth, attempts);
+        keep_variety(context, truth, walks);
 }

@@ -1,4 +1,4 @@
-#include "oracle/session/mail.h"
+#include "oracle/session/mailbox.h"
 
 static const char *text_at(const struct sf_mailbox *mailbox, uint32_t offset)
 {
@@ -13,30 +13,35 @@ static struct sf_answer_frame frame_of(const struct sf_mailbox *mailbox, size_t 
                                     claim->bci, claim->line, claim->flags};
 }
 
-void sf_mail_read(struct sf_mail *mail, struct sf_mailbox *mailbox, const struct sf_jstack *jstack)
+void sf_mailbox_read(struct sf_received_snapshot *received, struct sf_mailbox *mailbox,
+                     const struct sf_jstack *jstack)
 {
-    struct sf_snapshot *snapshot = &mail->snapshot;
+    struct sf_snapshot *snapshot = &received->snapshot;
     mailbox->text[sizeof mailbox->text - 1] = '\0';
     *snapshot = (struct sf_snapshot){.thread = mailbox->thread,
                                      .stack_end = mailbox->stack_end,
                                      .tid = mailbox->tid,
                                      .thread_name = text_at(mailbox, mailbox->thread_name),
                                      .label = text_at(mailbox, mailbox->label),
-                                     .answers = mail->answers};
+                                     .answers = received->answers};
     size_t used = 0;
-    bool is_stopped = false;
+    bool is_suspended = false;
     for (size_t i = 0; i < mailbox->answer_count && i < SF_MAILBOX_ANSWERS; i++) {
-        struct sf_mailed_answer mailed = mailbox->answers[i];
-        if (mailed.frame_count > SF_COUNT_OF(mailbox->frames) - used)
+        struct sf_mailbox_answer sent = mailbox->answers[i];
+        if (sent.frame_count > SF_COUNT_OF(mailbox->frames) - used)
             break;
-        mail->answers[snapshot->answer_count++] = (struct sf_answer){
-            mailed.source,       mailed.status,     mailed.flags, text_at(mailbox, mailed.note),
-            mail->frames + used, mailed.frame_count};
-        for (size_t end = used + mailed.frame_count; used < end; used++)
-            mail->frames[used] = frame_of(mailbox, used);
-        is_stopped |= mailed.source == SF_SOURCE_JVMTI;
+        received->answers[snapshot->answer_count++] =
+            (struct sf_answer){sent.source,
+                               sent.status,
+                               sent.flags,
+                               text_at(mailbox, sent.note),
+                               received->frames + used,
+                               sent.frame_count};
+        for (size_t end = used + sent.frame_count; used < end; used++)
+            received->frames[used] = frame_of(mailbox, used);
+        is_suspended |= sent.source == SF_SOURCE_JVMTI;
     }
-    if (is_stopped &&
-        sf_jstack_answer(jstack, snapshot->tid, &mail->answers[snapshot->answer_count]))
+    if (is_suspended &&
+        sf_jstack_answer(jstack, snapshot->tid, &received->answers[snapshot->answer_count]))
         snapshot->answer_count++;
 }
