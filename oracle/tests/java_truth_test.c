@@ -35,7 +35,7 @@ static const struct {
 } stub = {STUB_WORDS, {0}};
 
 /* Each makes one call, and has one record. */
-static struct method {
+static struct fake_nmethod {
     _Alignas(uint64_t) char code[sizeof CALL + 3];
     char exception_handler[4], other_stubs[4];
     struct sf_code_scope scope;
@@ -56,9 +56,9 @@ static bool is_unreported(uint64_t pc)
 
 static uint64_t return_into(size_t index)
 {
-    struct method *method = &methods[index];
+    struct fake_nmethod *method = &methods[index];
     uint64_t start = (uint64_t)method->code;
-    *method = (struct method){
+    *method = (struct fake_nmethod){
         CALL,
         "",
         "",
@@ -85,7 +85,8 @@ bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
 {
     bool is_in_stub = address - (uint64_t)&stub < sizeof stub;
     const struct sf_code_event *code = sf_code_event_at(address);
-    uint64_t stubs = code ? code->start + offsetof(struct method, exception_handler) : UINT64_MAX;
+    uint64_t stubs =
+        code ? code->start + offsetof(struct fake_nmethod, exception_handler) : UINT64_MAX;
     *blob = (struct sf_own_blob){.start = (uint64_t)&stub,
                                  .name = "ExceptionBlob",
                                  .is_nmethod = !is_in_stub,
