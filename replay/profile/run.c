@@ -79,19 +79,24 @@ struct agent_session {
     bool has_hung_up;
 };
 
+static void begin_output_if_due(const struct agent_session *session)
+{
+    const struct sf_received *received = sf_receiver_totals(session->receiver);
+    if (received->has_program_code || received->frames > FRAMES_OF_A_RUNNING_PROGRAM)
+        begin_output(session->output);
+}
+
 /* Reads at most one queue's worth, since the agent may write faster than this reads. Once the agent
  * has gone, a half-written message is skipped. */
 static bool take_messages(struct agent_session *session, bool is_agent_gone, struct sf_error *error)
 {
     struct sf_queue *queue = &session->channel->queue;
-    const struct sf_received *received = sf_receiver_totals(session->receiver);
     for (size_t i = 0; i < SF_QUEUE_CELLS; i++) {
         size_t size;
         const struct sf_message *message = sf_queue_front(queue, &size);
         if (message && !sf_receiver_take(session->receiver, message, size, error))
             return false;
-        if (received->has_program_code || received->frames > FRAMES_OF_A_RUNNING_PROGRAM)
-            begin_output(session->output);
+        begin_output_if_due(session);
         if ((!message && !is_agent_gone) || !sf_queue_pop(queue))
             break;
     }
@@ -119,6 +124,9 @@ static bool receive(struct agent_session *session, uint64_t seconds, struct sf_e
         if (!take_messages(session, is_agent_gone, error))
             return false;
     }
+    if (!sf_receiver_take_provisional(session->receiver, error))
+        return false;
+    begin_output_if_due(session);
     return session->channel->has_ended || sf_receiver_totals(session->receiver)->frames > 0 ||
            sf_fail(error, "the JVM ended before it could be sampled");
 }

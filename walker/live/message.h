@@ -30,7 +30,10 @@ struct sf_trace_message {
     uint64_t origin; /* the address at which its pointers hold */
     uint32_t intervals;
     char thread_name[SF_OS_THREAD_NAME_SIZE];
-    uint32_t detail; /* enum sf_detail */
+    uint16_t detail; /* enum sf_detail */
+    /* A sample that was walked before there were unwind rules. It counts unless a better one with
+     * the same tag follows, which a JVM that ends abruptly never sends. */
+    uint16_t is_provisional;
     struct surefoot_trace trace;
 };
 

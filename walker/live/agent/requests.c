@@ -59,22 +59,41 @@ static bool drop(uint32_t kind, uint32_t intervals, enum surefoot_drop cause)
     return false;
 }
 
-static void send(const struct sf_trace_message *message)
+static void send(struct sf_trace_message *message)
 {
     struct sf_channel *to = channel;
-    if (to && sf_queue_push(&to->queue, &message->header) != SF_QUEUE_ACCEPTED)
+    bool has_stand_in = message->is_provisional;
+    message->is_provisional = false;
+    if (to && sf_queue_push(&to->queue, &message->header) != SF_QUEUE_ACCEPTED && !has_stand_in)
         drop(SF_MESSAGE_SAMPLE, message->header.kind == SF_MESSAGE_SAMPLE ? message->intervals : 0,
              SUREFOOT_DROP_QUEUE_FULL);
 }
 
-static bool push(const struct order *order, const struct sf_message *message)
+static bool drop_trace(const struct sf_trace_message *head, enum surefoot_drop cause)
+{
+    return !head->is_provisional && drop(head->header.kind, head->intervals, cause);
+}
+
+static bool push(const struct sf_trace_message *head, const struct sf_message *message)
 {
     enum sf_queue_answer answer = message ? sf_queue_push(&queue, message) : SF_QUEUE_CLOSED;
     if (sf_queue_backlog(&queue) >= URGENT_BACKLOG)
         sf_os_bell_ring(&bell);
     return answer == SF_QUEUE_ACCEPTED ||
-           drop(order->kind, order->intervals,
-                answer == SF_QUEUE_FULL ? SUREFOOT_DROP_QUEUE_FULL : SUREFOOT_DROP_NOT_RUNNING);
+           drop_trace(head, answer == SF_QUEUE_FULL ? SUREFOOT_DROP_QUEUE_FULL
+                                                    : SUREFOOT_DROP_NOT_RUNNING);
+}
+
+/* A walk that has no unwind rules still finds the Java frames. */
+SF_RARE static bool postpone(struct sf_seat *seat, struct sf_trace_message *head)
+{
+    struct sf_channel *to = channel;
+    if (head->header.kind == SF_MESSAGE_SAMPLE && to && sf_pool_vm()) {
+        head->is_provisional = true;
+        head->is_provisional =
+            sf_queue_push(&to->queue, sf_trace_message_fill(seat, head)) == SF_QUEUE_ACCEPTED;
+    }
+    return push(head, sf_early_trace_begin(seat, head));
 }
 
 static bool can_walk_at_once(void)
@@ -93,11 +112,11 @@ SF_USUAL static void carry_out(struct sf_seat *seat, void *argument)
         .trace = {.tag = order->tag, .time_ns = sf_os_now_ns(), .tid = own->tid}};
     memcpy(head.thread_name, own->name, sizeof own->name);
     if (order->is_early)
-        order->is_queued = push(order, sf_early_trace_begin(seat, &head));
+        order->is_queued = postpone(seat, &head);
     else if (order->kind == SF_MESSAGE_SAMPLE)
-        send((const struct sf_trace_message *)sf_trace_message_fill(seat, &head));
+        send((struct sf_trace_message *)sf_trace_message_fill(seat, &head));
     else
-        order->is_queued = push(order, sf_trace_message_fill(seat, &head));
+        order->is_queued = push(&head, sf_trace_message_fill(seat, &head));
 }
 
 bool surefoot_request(void *ucontext, uint64_t tag)
@@ -129,8 +148,7 @@ static void deliver(struct sf_message *queued)
 {
     struct sf_trace_message *message = (struct sf_trace_message *)queued;
     if (queued->kind == SF_MESSAGE_EARLY && !(message = sf_early_trace_finish(queued))) {
-        const struct sf_trace_message *head = sf_early_trace_head(queued);
-        drop(head->header.kind, head->intervals, SUREFOOT_DROP_NOT_RUNNING);
+        drop_trace(sf_early_trace_head(queued), SUREFOOT_DROP_NOT_RUNNING);
         return;
     }
     (void)sf_message_settle(&message->header);
