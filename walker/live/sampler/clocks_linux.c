@@ -71,11 +71,14 @@ enum sf_signal_state sf_clocks_claim_signal(sf_clock_handler *handler)
     if (!clock_handler)
         pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     clock_handler = handler;
-    if (tick_signal && claim(tick_signal))
+    /* Resetting a real-time signal would be fatal, so one is kept only while no other is free. */
+    if (tick_signal && tick_signal < SIGRTMIN && claim(tick_signal))
         return SF_SIGNAL_KEPT;
     int number = SF_USUAL_TICK_SIGNAL;
     while (number && (sigismember(&blocked, number) || !claim(number)))
         number = choice_after(number);
+    if (number && number == tick_signal)
+        return SF_SIGNAL_KEPT;
     tick_signal = number;
     return number ? SF_SIGNAL_NEW : SF_SIGNAL_NONE_FREE;
 }

@@ -22,7 +22,6 @@ static struct {
     uint64_t quick_ns, slow_ns;
     _Atomic uint64_t period_ns;
     _Atomic unsigned quick_scans_left;
-    _Atomic uint64_t caught_ns;
 } process;
 
 static struct {
@@ -51,14 +50,23 @@ static void open_process_clock(void)
     (void)sf_clock_open(&process.clock, SF_CLOCK_PROCESS, 0, process.quick_ns, process.quick_ns);
 }
 
+/* What is left over counts towards the next sample, whichever thread's that is. */
+static uint64_t intervals_in(uint64_t time_ns)
+{
+    static _Atomic uint64_t total_ns;
+    if (time_ns == interval)
+        return 1;
+    uint64_t before = atomic_fetch_add(&total_ns, time_ns);
+    return (before + time_ns) / interval - before / interval;
+}
+
 static uint64_t weigh_process_tick(uint32_t periods)
 {
     uint64_t time = periods * process.period_ns;
     process.quick_scans_left = QUICK_SCANS;
     if (process.period_ns != process.quick_ns)
         set_process_period(process.quick_ns);
-    uint64_t before = atomic_fetch_add(&process.caught_ns, time);
-    return (before + time) / interval - before / interval;
+    return intervals_in(time);
 }
 
 /* A user clock has sampled the rest of the thread's time. This signal comes as it leaves the
@@ -94,6 +102,8 @@ SF_USUAL static void on_clock(const ucontext_t *context, enum sf_clock_kind kind
         intervals = has_clock || sf_os_is_own_thread(tid) ? 0 : weigh_process_tick(periods);
     else if (kind == SF_CLOCK_THREAD_IN_KERNEL)
         intervals = weigh_time_in_kernel();
+    else if (kind == SF_CLOCK_THREAD)
+        intervals = intervals_in(periods * sf_thread_clocks_period_ns());
     if (intervals == 0)
         return;
     account.intervals += intervals;

@@ -49,13 +49,20 @@ static uint64_t choose_first_expiry(void)
     return start - start % tick + least_ns;
 }
 
+/* With a shorter period, the first tick would stand only for the time up to it, and nothing for the
+ * time after the last. */
+uint64_t sf_thread_clocks_period_ns(void)
+{
+    return interval > tick ? interval : tick;
+}
+
 static void open_clocks(struct thread *thread)
 {
     int32_t tid = thread->tid;
     bool has_user_clock =
         interval < tick && sf_clock_open(&thread->user, SF_CLOCK_USER, tid, interval, interval);
     if (sf_clock_open(&thread->timer, has_user_clock ? SF_CLOCK_THREAD_IN_KERNEL : SF_CLOCK_THREAD,
-                      tid, choose_first_expiry(), interval) ||
+                      tid, choose_first_expiry(), sf_thread_clocks_period_ns()) ||
         has_user_clock)
         *flags_of(tid) |= HAS_CLOCK;
 }
