@@ -63,6 +63,7 @@ static void make_all_method_ids(jvmtiEnv *jvmti, JNIEnv *env)
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
     if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes) != JVMTI_ERROR_NONE)
         return;
+    sf_expect_local_references(env, count);
     for (jint i = 0; i < count; i++) {
         make_method_ids(jvmti, classes[i]);
         (*env)->DeleteLocalRef(env, classes[i]);

@@ -28,6 +28,11 @@ uint64_t sf_java_thread_of_object(JNIEnv *env, jthread thread)
     return (uint64_t)(*env)->GetLongField(env, thread, java_thread_field);
 }
 
+void sf_expect_local_references(JNIEnv *env, jint count)
+{
+    (void)(*env)->EnsureLocalCapacity(env, count);
+}
+
 SF_USUAL uint64_t sf_java_thread_of_env(const JNIEnv *env)
 {
     return (uint64_t)env - env_offset;

@@ -12,6 +12,9 @@ bool sf_java_threads_init(JNIEnv *env, jthread current, struct sf_error *error);
 /* 0 unless the thread is alive. */
 uint64_t sf_java_thread_of_object(JNIEnv *env, jthread thread);
 
+/* Call it when JVMTI has returned so many, or -Xcheck:jni prints a warning at the next JNI call. */
+void sf_expect_local_references(JNIEnv *env, jint count);
+
 /* Signal-safe. */
 uint64_t sf_java_thread_of_env(const JNIEnv *env);
 

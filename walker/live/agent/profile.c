@@ -144,6 +144,7 @@ static void note_all_threads(jvmtiEnv *jvmti, JNIEnv *env, enum sf_message_kind 
     jthread *threads = NULL;
     if (!knows_jvm || (*jvmti)->GetAllThreads(jvmti, &count, &threads) != JVMTI_ERROR_NONE)
         return;
+    sf_expect_local_references(env, count);
     for (jint i = 0; i < count; i++) {
         sf_profile_note_thread(jvmti, env, threads[i], kind);
         (*env)->DeleteLocalRef(env, threads[i]);
