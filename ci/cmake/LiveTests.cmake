@@ -45,7 +45,7 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 # sf_add_live_test(NAME COMMAND word... | SOURCES file... LIBRARIES target...
-#                  [MIN_JDK release] [TIMEOUT seconds] [EMULATED] [ZERO])
+#                  [MIN_JDK release] [TIMEOUT seconds] [EMULATED] [ZERO] [OLDEST] [NEWEST])
 #
 # Adds the test NAME.jdkN, labelled "live", for each JDK. It is a command or a cmocka program, runs
 # in an empty folder of its own, is skipped if it exits with 77, and finds in its environment:
@@ -53,8 +53,9 @@ endif()
 #   SUREFOOT                  the surefoot command
 #   SUREFOOT_WORKLOADS        workloads.jar
 # A cross build has only the tests marked EMULATED. One marked ZERO runs on the Zero VM alone.
+# OLDEST, NEWEST or both keep a test to those of the JDKs.
 function(sf_add_live_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EMULATED;ZERO" "MIN_JDK;TIMEOUT"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EMULATED;ZERO;OLDEST;NEWEST" "MIN_JDK;TIMEOUT"
                         "COMMAND;SOURCES;LIBRARIES")
   if(arg_SOURCES)
     sf_add_test_program(${name} SOURCES ${arg_SOURCES} LIBRARIES ${arg_LIBRARIES})
@@ -74,8 +75,20 @@ function(sf_add_live_test name)
     math(EXPR arg_TIMEOUT "2 * ${arg_TIMEOUT}")
   endif()
   math(EXPR patience "${arg_TIMEOUT} - 15")
+  set(releases ${sf_test_jdk_releases})
+  if(releases AND (arg_OLDEST OR arg_NEWEST))
+    list(SORT releases COMPARE NATURAL)
+    set(ends)
+    if(arg_OLDEST)
+      list(APPEND ends 0)
+    endif()
+    if(arg_NEWEST)
+      list(APPEND ends -1)
+    endif()
+    list(GET releases ${ends} releases)
+  endif()
   foreach(home release jdk IN ZIP_LISTS sf_test_jdks sf_test_jdk_releases sf_test_jdk_names)
-    if(arg_MIN_JDK AND release LESS arg_MIN_JDK)
+    if(NOT release IN_LIST releases OR (arg_MIN_JDK AND release LESS arg_MIN_JDK))
       continue()
     endif()
     add_test(NAME ${name}.${jdk}

@@ -101,7 +101,8 @@ static struct opened_pack open_pack(const char *path,
     assert_non_null(pack);
     struct sf_target target = *sf_pack_target(pack);
     overlay = (struct overlay){.memory = target.memory};
-    target.memory = (struct sf_memory){read, NULL};
+    /* An embedder's context may be any number, and means nothing to the walker. */
+    target.memory = (struct sf_memory){read, (void *)1};
     struct sf_walker *walker = sf_walker_create(&target, &error);
     assert_non_null(walker);
     return (struct opened_pack){pack, walker};

@@ -22,7 +22,6 @@ public final class Busy {
             return;
         }
         long milliseconds = Long.parseLong(args[0]);
-        Thread.sleep(Long.getLong("pause", 0));
         Thread thread = new Thread(hostileCopy(3 * milliseconds), THREAD_NAME);
         thread.start();
         light(milliseconds);

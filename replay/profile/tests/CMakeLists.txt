@@ -14,6 +14,9 @@ sf_add_unit_test(profile_distinct_test SOURCES distinct_test.c LIBRARIES sf_prof
 
 set(run env PROFILE_TESTS_JAR=${jar} ${CMAKE_CURRENT_SOURCE_DIR})
 sf_add_live_test(profile_launch EMULATED COMMAND ${run}/launch_test.sh)
+sf_add_live_test(profile_neighbours EMULATED OLDEST NEWEST COMMAND ${run}/neighbours_test.sh)
+sf_add_live_test(profile_weights NEWEST COMMAND ${run}/weights_test.sh)
+sf_add_live_test(profile_endings OLDEST NEWEST COMMAND ${run}/endings_test.sh)
 sf_add_live_test(profile_attach EMULATED COMMAND ${run}/attach_test.sh)
 sf_add_live_test(profile_refusal COMMAND ${run}/refusal_test.sh)
 sf_add_live_test(profile_chains COMMAND ${run}/chains_test.sh)

@@ -56,10 +56,24 @@ target_compile_options(neighbours PRIVATE -fno-optimize-sibling-calls -fno-sanit
 target_link_libraries(neighbours PRIVATE sf_jni Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(neighbours PRIVATE LINKER:-z,now)
 
+add_library(clock_hook SHARED clock_hook.c)
+set_target_properties(clock_hook PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_include_directories(clock_hook PRIVATE ../..)
+add_test_agent(guest_test guest_test.c)
+target_compile_options(guest_test PRIVATE -Wno-missing-prototypes)
+target_link_libraries(guest_test PRIVATE clock_hook)
+
+add_library(sf_refusal OBJECT refusal.c)
+target_include_directories(sf_refusal PUBLIC ../..)
+sf_add_test_program(refusing SOURCES refusing.c LIBRARIES sf_refusal)
+
+sf_add_live_test(agent_guest EMULATED OLDEST NEWEST
+                 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh guest ${PROJECT_BINARY_DIR})
 foreach(name api safety)
   sf_add_live_test(agent_${name} EMULATED
                    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh ${name} ${PROJECT_BINARY_DIR})
 endforeach()
+sf_add_unit_test(agent_own_memory_test SOURCES own_memory_test.c LIBRARIES sf_live sf_refusal)
 sf_add_unit_test(agent_queue_test SOURCES queue_test.c LIBRARIES sf_live sf_message)
 sf_add_unit_test(agent_capstone_hooks_test SOURCES capstone_hooks_test.c ../agent/capstone_hooks.c
                  LIBRARIES sf_core)

@@ -13,7 +13,7 @@ import java.util.function.IntConsumer;
  * harm. Each neighbour runs for about so many milliseconds, and throws if it was harmed.
  *
  * <p>Neighbours SECONDS: all of them in turn, again and again. Neighbours MILLISECONDS NAME...:
- * those, once. The name "wait" creates the file "ready", and waits for a line of input.
+ * those, once. The name "wait" writes the pid to the file "ready", and waits for a line of input.
  */
 public final class Neighbours {
     private static final String LIBRARIES =
@@ -64,6 +64,9 @@ public final class Neighbours {
 
     /** Opens the library, runs in plugin_a() or plugin_b(), and closes it. */
     static native void runPlugin(String path, boolean isB, int milliseconds);
+
+    /** Ends the process at once, by "kill", "crash" or "exec". */
+    static native void end(String how);
 
     /** Ways for a library to take another's place. */
     enum Swap {
@@ -121,7 +124,8 @@ public final class Neighbours {
         }
         for (String name : Arrays.copyOfRange(args, 1, args.length)) {
             if (name.equals("wait")) {
-                new File("ready").createNewFile();
+                Files.write(Paths.get("ready"),
+                    new File("/proc/self").getCanonicalFile().getName().getBytes());
                 System.in.read();
             } else {
                 ALL.get(name).accept(time);

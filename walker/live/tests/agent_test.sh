@@ -1,14 +1,22 @@
 #!/usr/bin/env bash
-# agent_test.sh api|safety BUILD: the agent in a real JVM. ci/cmake/LiveTests.cmake sets the environment.
+# agent_test.sh api|safety|guest BUILD: the agent in a real JVM. ci/cmake/LiveTests.cmake sets the environment.
 set -euo pipefail
 tests=$2/tests agent=$2/lib/libsurefoot-agent.so
 java=("$JAVA_HOME/bin/java" -cp "$tests/agent-tests.jar:$SUREFOOT_WORKLOADS")
 
-if [[ $1 == safety ]]; then
-    # qemu hands its guest the variables in QEMU_SET_ENV, and could not load the library itself.
-    preload=LD_PRELOAD=$tests/libinterposer.so
-    [[ $SUREFOOT != *-emulated ]] || preload=QEMU_SET_ENV=$preload
-    exec env "$preload" "${java[@]}" "-agentpath:$tests/libsoak.so=stack" \
+# qemu hands its guest the variables in QEMU_SET_ENV, and could not load a library itself.
+preload=LD_PRELOAD
+[[ $SUREFOOT != *-emulated ]] || preload=QEMU_SET_ENV=$preload
+
+if [[ $1 == guest ]]; then
+    hook=$tests/libclock_hook.so
+    guest=("${java[@]}" -Xbatch -Xss1m "-agentpath:$tests/libguest_test.so" GuestTest)
+    env "$preload=$hook" "${guest[@]}"
+    env "$preload=$hook:$(find -L "$JAVA_HOME" -name libjsig.so -print -quit)" "${guest[@]}"
+    [[ $SUREFOOT == *-emulated ]] || "$tests/refusing" process_vm_writev env "$preload=$hook" "${guest[@]}"
+    exit
+elif [[ $1 == safety ]]; then
+    exec env "$preload=$tests/libinterposer.so" "${java[@]}" "-agentpath:$tests/libsoak.so=stack" \
         Together 3 mixed unloading deoptimization intrinsics threads
 fi
 

@@ -13,20 +13,9 @@
 #define DEPTH 4096
 #define NATIVE_METHOD_BCI (-3)
 
-#define EXPECT(condition) expect(condition, #condition, __LINE__)
-
-static _Atomic unsigned failures;
 static bool has_finished;
 static jvmtiEnv *tool;
 static void (*handler_body)(ucontext_t *context);
-
-static void expect(bool condition, const char *text, int line)
-{
-    if (!condition) {
-        printf("line %d: expected %s\n", line, text);
-        failures++;
-    }
-}
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
@@ -82,7 +71,7 @@ static void compare_down_to(jint depth, ucontext_t *context)
     jint count = depth < true_count ? depth : true_count;
     memset(java_frames, 0, sizeof java_frames);
     EXPECT(call_drop_in(test_env(), depth, context) == count && !java_frames[count].method_id);
-    for (jint i = 0; i < count && !failures; i++) {
+    for (jint i = 0; i < count && !test_failures; i++) {
         EXPECT(java_frames[i].method_id == true_frames[i].method);
         EXPECT(java_frames[i].lineno == (i == 0 ? NATIVE_METHOD_BCI : true_frames[i].location));
     }
@@ -100,7 +89,7 @@ static void compare(ucontext_t *context)
 JNIEXPORT void Java_ApiTest_compareWithJvmti(void)
 {
     (*tool)->GetStackTrace(tool, NULL, 0, DEPTH, true_frames, &true_count);
-    if (!failures)
+    if (!test_failures)
         in_handler(SIGUSR1, compare);
 }
 
@@ -312,7 +301,7 @@ JNIEXPORT void Java_ApiTest_replaceLibraries(JNIEnv *env, jclass type, jstring f
 
     const char *path = (*env)->GetStringUTFChars(env, folder, NULL);
     size_t before = count_mappings(); /* the agent maps each library's file */
-    for (unsigned turn = 0; turn < TURNS && !failures; turn++)
+    for (unsigned turn = 0; turn < TURNS && !test_failures; turn++)
         walk_in_new_library(env, type, path, turn);
     EXPECT(count_mappings() < before + TURNS / 2);
 }
@@ -344,5 +333,5 @@ bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
 
 bool test_end(void)
 {
-    return has_finished && !failures;
+    return has_finished && !test_failures;
 }

@@ -287,4 +287,12 @@ JNIEXPORT void Java_Neighbours_runPlugin(JNIEnv *env, jclass type, jstring path,
     dlclose(library);
 }
 
+JNIEXPORT void Java_Neighbours_end(JNIEnv *env, jclass type, jstring how)
+{
+    const char *text = (*env)->GetStringUTFChars(env, how, NULL);
+    if (strcmp(text, "exec") == 0)
+        execlp("true", "true", NULL);
+    raise(strcmp(text, "crash") == 0 ? SIGSEGV : SIGKILL);
+}
+
 /* NOLINTEND(misc-unused-parameters) */

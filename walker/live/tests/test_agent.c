@@ -13,6 +13,16 @@ static SF_HANDLER_LOCAL JNIEnv *this_env;
 static uint64_t env_offset;
 static struct sf_walk_memory memory;
 
+_Atomic unsigned test_failures;
+
+void test_expect(bool condition, const char *text, int line)
+{
+    if (!condition) {
+        printf("line %d: expected %s\n", line, text);
+        test_failures++;
+    }
+}
+
 JNIEnv *test_env(void)
 {
     return this_env;

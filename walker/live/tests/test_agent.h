@@ -14,6 +14,12 @@ bool test_begin(jvmtiEnv *jvmti, struct sf_error *error);
 /* Returns whether the test passed. If not, the JVM exits with 1. */
 bool test_end(void);
 
+#define EXPECT(condition) test_expect(condition, #condition, __LINE__)
+
+extern _Atomic unsigned test_failures;
+
+void test_expect(bool condition, const char *text, int line);
+
 typedef void call_trace_function(struct surefoot_call_trace *trace, jint depth, void *ucontext);
 
 /* NULL on threads that JVMTI has not seen start, or has seen end. Signal-safe. */
