@@ -97,13 +97,13 @@ SF_USUAL static void on_clock(const ucontext_t *context, enum sf_clock_kind kind
     if (!tid)
         tid = sf_os_thread_id();
     bool has_clock = sf_thread_clocks_note_signal(tid, kind);
-    uint64_t intervals = periods;
+    uint64_t intervals;
     if (kind == SF_CLOCK_PROCESS)
         intervals = has_clock || sf_os_is_own_thread(tid) ? 0 : weigh_process_tick(periods);
     else if (kind == SF_CLOCK_THREAD_IN_KERNEL)
         intervals = weigh_time_in_kernel();
-    else if (kind == SF_CLOCK_THREAD)
-        intervals = intervals_in(periods * sf_thread_clocks_period_ns());
+    else
+        intervals = intervals_in(periods * sf_thread_clocks_period_ns(kind));
     if (intervals == 0)
         return;
     account.intervals += intervals;

@@ -49,20 +49,24 @@ static uint64_t choose_first_expiry(void)
     return start - start % tick + least_ns;
 }
 
-/* With a shorter period, the first tick would stand only for the time up to it, and nothing for the
- * time after the last. */
-uint64_t sf_thread_clocks_period_ns(void)
+/* A user clock must not keep step with the tick: if each tick met its signal on the way, all the
+ * thread's time would count as the kernel's too. If a timer were quicker than the tick, the first
+ * would stand only for the time up to it, and nothing for the time after the last. */
+uint64_t sf_thread_clocks_period_ns(enum sf_clock_kind kind)
 {
+    if (kind == SF_CLOCK_USER)
+        return interval + interval / 37;
     return interval > tick ? interval : tick;
 }
 
 static void open_clocks(struct thread *thread)
 {
     int32_t tid = thread->tid;
+    uint64_t period = sf_thread_clocks_period_ns(SF_CLOCK_USER);
     bool has_user_clock =
-        interval < tick && sf_clock_open(&thread->user, SF_CLOCK_USER, tid, interval, interval);
+        interval < tick && sf_clock_open(&thread->user, SF_CLOCK_USER, tid, period, period);
     if (sf_clock_open(&thread->timer, has_user_clock ? SF_CLOCK_THREAD_IN_KERNEL : SF_CLOCK_THREAD,
-                      tid, choose_first_expiry(), sf_thread_clocks_period_ns()) ||
+                      tid, choose_first_expiry(), sf_thread_clocks_period_ns(SF_CLOCK_THREAD)) ||
         has_user_clock)
         *flags_of(tid) |= HAS_CLOCK;
 }

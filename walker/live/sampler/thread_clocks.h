@@ -21,8 +21,8 @@ void sf_thread_clocks_add(int32_t tid);
  * for each thread. */
 uint64_t sf_thread_clocks_find_unreached_ns(void);
 
-/* Signal-safe. The period of a thread's timer, which is never below the kernel's tick. */
-uint64_t sf_thread_clocks_period_ns(void);
+/* Signal-safe. The period of a thread's clock, which need not be the interval. */
+uint64_t sf_thread_clocks_period_ns(enum sf_clock_kind kind);
 
 /* Signal-safe. Notes that a signal has reached the thread. Returns whether it has a clock. */
 bool sf_thread_clocks_note_signal(int32_t tid, enum sf_clock_kind kind);
