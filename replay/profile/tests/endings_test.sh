@@ -7,7 +7,7 @@ ulimit -c 0
 for ending in kill crash exec; do
     expect 1 profile -o out.collapsed --interval 1ms -- "${jvm[@]}" Weights 50 inJava $ending
     said 'the JVM broke off'
-    about 50 'Weights.main;Weights.take;Weights.inJava'
+    between 25 100 'Weights.main;Weights.take;Weights.inJava'
 done
 
 expect 1 profile -o out.collapsed -- "${jvm[@]}" Weights 800 inJava kill

@@ -21,7 +21,7 @@ public final class Weights {
     private static void spin(long microseconds) {
         long end = THREADS.getCurrentThreadCpuTime() + microseconds * 1000;
         while (THREADS.getCurrentThreadCpuTime() < end) {
-            for (int i = 0; i < 5000; i++) {
+            for (int i = 0; i < 20000; i++) {
                 sink += i;
             }
         }
