@@ -8,6 +8,8 @@
 #define SCAN_PERIOD_NS (50 * SF_NS_PER_MS)
 /* How long the process's clock stays quick after it has caught a thread without a clock. */
 #define QUICK_SCANS 20
+/* How long CPU time that no sample stands for may wait for one. */
+#define SCANS_TO_FORGET 32
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(sf_tick_handler *) tick_handler; /* NULL unless the sampler runs */
@@ -28,7 +30,10 @@ static struct {
     struct sf_cpu_account *published;
     uint64_t process_start_ns, own_threads_start_ns;
     _Atomic uint64_t intervals;
-    int64_t shortfall_ns; /* when threads were last checked */
+    int64_t shortfall_ns;    /* when threads were last checked */
+    int64_t unexplained_ns;  /* at the last scan */
+    _Atomic int64_t owed_ns; /* to new threads, or by them */
+    _Atomic int64_t repaid_ns;
 } account;
 
 static void set_process_period(uint64_t period_ns)
@@ -60,13 +65,25 @@ static uint64_t intervals_in(uint64_t time_ns)
     return (before + time_ns) / interval - before / interval;
 }
 
+/* A timer is noticed only at a tick, and on a busy machine a short thread meets fewer of those than
+ * its share. The process's CPU time tells by how much, so new threads' samples make up for it. */
+static uint64_t weigh_new_thread(uint64_t time_ns)
+{
+    int64_t most = (int64_t)time_ns;
+    int64_t owed = account.owed_ns;
+    int64_t extra = owed > most ? most : owed < -most ? -most : owed;
+    account.owed_ns -= extra;
+    account.repaid_ns += extra;
+    return intervals_in((uint64_t)(most + extra));
+}
+
 static uint64_t weigh_process_tick(uint32_t periods)
 {
     uint64_t time = periods * process.period_ns;
     process.quick_scans_left = QUICK_SCANS;
     if (process.period_ns != process.quick_ns)
         set_process_period(process.quick_ns);
-    return intervals_in(time);
+    return weigh_new_thread(time);
 }
 
 /* A user clock has sampled the rest of the thread's time. This signal comes as it leaves the
@@ -102,6 +119,8 @@ SF_USUAL static void on_clock(const ucontext_t *context, enum sf_clock_kind kind
         intervals = has_clock || sf_os_is_own_thread(tid) ? 0 : weigh_process_tick(periods);
     else if (kind == SF_CLOCK_THREAD_IN_KERNEL)
         intervals = weigh_time_in_kernel();
+    else if (sf_thread_clocks_is_first_sample(tid))
+        intervals = weigh_new_thread(periods * sf_thread_clocks_period_ns(kind));
     else
         intervals = intervals_in(periods * sf_thread_clocks_period_ns(kind));
     if (intervals == 0)
@@ -124,6 +143,11 @@ static void update_account(bool is_last)
         published->unreached_ns = sf_thread_clocks_find_unreached_ns();
         account.shortfall_ns = shortfall;
     }
+    /* Without the process's clock, the time may be that of threads that cannot be sampled. */
+    int64_t unexplained = shortfall - (int64_t)published->unreached_ns + account.repaid_ns;
+    if (process.clock.is_open)
+        account.owed_ns += unexplained - account.unexplained_ns - account.owed_ns / SCANS_TO_FORGET;
+    account.unexplained_ns = unexplained;
 }
 
 static void scan(void)
@@ -214,7 +238,8 @@ bool sf_sampler_start(uint64_t interval_ns, sf_tick_handler *handler,
         account.process_start_ns = sf_os_process_cpu_ns();
         account.own_threads_start_ns = sf_os_own_threads_cpu_ns();
         account.intervals = 0;
-        account.shortfall_ns = 0;
+        account.shortfall_ns = account.unexplained_ns = 0;
+        account.owed_ns = account.repaid_ns = 0;
     }
     bool has_started = is_idle && start(interval_ns, handler, error);
     pthread_mutex_unlock(&lock);

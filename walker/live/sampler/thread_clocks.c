@@ -14,6 +14,7 @@
 enum {
     HAS_CLOCK = 1,
     IS_REACHED = 2,
+    IS_NEW = 4,
 };
 
 struct thread {
@@ -108,6 +109,8 @@ static struct thread *find_or_add(int32_t tid)
     }
     thread->tid = tid;
     thread->reached_cpu_ns = is_first_scan ? sf_os_cpu_ns_of(tid) : 0;
+    if (!is_first_scan)
+        *flags_of(tid) |= IS_NEW;
     return thread;
 }
 
@@ -187,6 +190,12 @@ uint64_t sf_thread_clocks_find_unreached_ns(void)
         sum += thread->unreached_ns;
     }
     return sum;
+}
+
+SF_USUAL bool sf_thread_clocks_is_first_sample(int32_t tid)
+{
+    _Atomic uint8_t *own = flags_of(tid);
+    return (*own & IS_NEW) && (atomic_fetch_and(own, (uint8_t)~IS_NEW) & IS_NEW);
 }
 
 SF_USUAL bool sf_thread_clocks_note_signal(int32_t tid, enum sf_clock_kind kind)

@@ -27,4 +27,7 @@ uint64_t sf_thread_clocks_period_ns(enum sf_clock_kind kind);
 /* Signal-safe. Notes that a signal has reached the thread. Returns whether it has a clock. */
 bool sf_thread_clocks_note_signal(int32_t tid, enum sf_clock_kind kind);
 
+/* Signal-safe. True once for each thread that has started since the sampler did. */
+bool sf_thread_clocks_is_first_sample(int32_t tid);
+
 #endif
