@@ -158,10 +158,17 @@ static void add_to_totals(struct sf_received *totals, const struct surefoot_trac
     totals->has_program_code = totals->has_program_code || has_program_code(trace);
 }
 
+/* Early samples come late. */
+static void note_time(struct sf_receiver *receiver, uint64_t time_ns)
+{
+    if (time_ns > receiver->now_ns)
+        receiver->now_ns = time_ns;
+}
+
 static bool take_trace(struct sf_receiver *receiver, const struct sf_trace_message *message)
 {
     const struct surefoot_trace *trace = &message->trace;
-    receiver->now_ns = trace->time_ns;
+    note_time(receiver, trace->time_ns);
     struct received_thread *thread = find_thread(receiver, trace->tid);
     if (!thread || (thread->ended_ns && trace->time_ns > thread->ended_ns + TID_REUSE_NS))
         thread = add_thread(receiver, trace->tid);
@@ -177,6 +184,7 @@ static bool take_trace(struct sf_receiver *receiver, const struct sf_trace_messa
 
 static bool take_sample(struct sf_receiver *receiver, const struct sf_trace_message *message)
 {
+    note_time(receiver, message->trace.time_ns);
     uint64_t *held = sf_map_find(&receiver->provisional, message->trace.tag);
     if (held) {
         free((void *)*held);
