@@ -62,8 +62,13 @@ public final class Neighbours {
     /** Returns how many children failed. */
     static native int forks(int milliseconds);
 
-    /** Opens the library, runs in plugin_a() or plugin_b(), and closes it. */
+    /**
+     * Opens the library, runs in plugin_a() or plugin_b(), and closes it. Half way it binds a
+     * native method.
+     */
     static native void runPlugin(String path, boolean isB, int milliseconds);
+
+    static native void neverCalled();
 
     /** Ends the process at once, by "kill", "crash" or "exec". */
     static native void end(String how);

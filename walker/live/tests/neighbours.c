@@ -275,6 +275,15 @@ NAMED_FRAME static void call_plugin_b(void *library)
     ((plugin_function *)(uintptr_t)dlsym(library, "plugin_b"))(spin);
 }
 
+/* The JVM tells its agents, if the function is another than before. */
+static void bind_native_method(JNIEnv *env, jclass type)
+{
+    static void (*const functions[])(void) = {in_coroutine, in_goroutine};
+    static _Atomic unsigned turn;
+    const JNINativeMethod method = {"neverCalled", "()V", (void *)(uintptr_t)functions[turn++ % 2]};
+    (*env)->RegisterNatives(env, type, &method, 1);
+}
+
 JNIEXPORT void Java_Neighbours_runPlugin(JNIEnv *env, jclass type, jstring path, jboolean is_b,
                                          jint ms)
 {
@@ -282,7 +291,9 @@ JNIEXPORT void Java_Neighbours_runPlugin(JNIEnv *env, jclass type, jstring path,
     void *library = dlopen(text, RTLD_NOW);
     REQUIRE(library);
     (*env)->ReleaseStringUTFChars(env, path, text);
-    spin_us = ms * INT64_C(1000);
+    spin_us = ms * INT64_C(500);
+    (is_b ? call_plugin_b : call_plugin_a)(library);
+    bind_native_method(env, type);
     (is_b ? call_plugin_b : call_plugin_a)(library);
     dlclose(library);
 }
