@@ -1,6 +1,6 @@
 #include "corpus/stub_names.h"
 
-#include "core/support/array.h"
+#include "walker/api/base.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
 set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
 
 add_library(sf_damage STATIC walk/exercise.c walk/recipe.c walk/subject.c)
-target_link_libraries(sf_damage PUBLIC sf_corpus)
+target_link_libraries(sf_damage PUBLIC sf_judge)
 target_compile_definitions(sf_damage PRIVATE SF_CORPUS_PACKS="${PROJECT_SOURCE_DIR}/corpus/packs")
 
 add_library(sf_fuzz_show STATIC targets/show.c)

@@ -1,6 +1,6 @@
 #include "corpus/capture/capturer.h"
 
-#include "core/support/error.h"
+#include "walker/api/base.h"
 
 #include <stdlib.h>
 

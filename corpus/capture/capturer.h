@@ -2,11 +2,10 @@
 #ifndef SF_CORPUS_CAPTURE_CAPTURER_H
 #define SF_CORPUS_CAPTURE_CAPTURER_H
 
-#include "core/analysis/flow.h"
-#include "core/hotspot/code_cache.h"
 #include "corpus/capture/capture.h"
 #include "corpus/capture/pages.h"
 #include "corpus/capture/scrub.h"
+#include "walker/api/inspection.h"
 
 struct sf_ranges {
     struct sf_range *items;

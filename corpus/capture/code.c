@@ -1,10 +1,8 @@
 /* Captures the code that a word may point into. */
 #include "corpus/capture/capturer.h"
 
-#include "core/hotspot/nmethod.h"
-#include "core/hotspot/unsigned5.h"
-#include "core/walk/archive.h"
 #include "corpus/stub_names.h"
+#include "walker/api/inspection.h"
 
 #include <string.h>
 

@@ -2,11 +2,8 @@
  * that lead to the chunks, and the scrubbed chunks are kept. */
 #include "corpus/capture/capturer.h"
 
-#include "core/hotspot/chunks.h"
-#include "core/hotspot/heap.h"
-#include "core/hotspot/method.h"
-#include "core/hotspot/stubs.h"
 #include "corpus/stub_names.h"
+#include "walker/api/hotspot.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * member by member, since their padding holds whatever was there before. */
 #include "corpus/capture/capturer.h"
 
-#include "core/hotspot/stubs.h"
+#include "walker/api/hotspot.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * Klass and Symbols. */
 #include "corpus/capture/capturer.h"
 
-#include "core/hotspot/method.h"
+#include "walker/api/hotspot.h"
 
 enum {
     SHARED_VTABLES_SPAN = 64 << 10,

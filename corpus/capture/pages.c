@@ -1,6 +1,6 @@
 #include "corpus/capture/pages.h"
 
-#include "core/walk/memory.h"
+#include "walker/api/base.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,9 +2,8 @@
 #ifndef SF_CORPUS_CAPTURE_PAGES_H
 #define SF_CORPUS_CAPTURE_PAGES_H
 
-#include "core/support/array.h"
-#include "core/support/map.h"
 #include "surefoot.h"
+#include "walker/api/base.h"
 
 #define SF_PAGE_SIZE 4096
 

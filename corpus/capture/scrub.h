@@ -3,7 +3,7 @@
 #ifndef SF_CORPUS_CAPTURE_SCRUB_H
 #define SF_CORPUS_CAPTURE_SCRUB_H
 
-#include "core/hotspot/vm.h"
+#include "walker/api/hotspot.h"
 
 /* What a pointer that is kept may point at, besides the modules. Zero-initialise one. The set
  * should be small: an int stored over half of a stale pointer survives if the result points into

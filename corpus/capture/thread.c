@@ -1,7 +1,7 @@
 /* A thread's stack, and the JVM's records of it. */
 #include "corpus/capture/capturer.h"
 
-#include "core/hotspot/threads.h"
+#include "walker/api/hotspot.h"
 
 enum {
     RED_ZONE = 128,

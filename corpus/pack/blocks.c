@@ -1,8 +1,8 @@
 #include "corpus/pack/blocks.h"
 
-#include "core/support/error.h"
 #include "corpus/pack/format.h"
 #include "corpus/pack/reader.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <stdlib.h>

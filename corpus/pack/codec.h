@@ -3,7 +3,7 @@
 #ifndef SF_CORPUS_PACK_CODEC_H
 #define SF_CORPUS_PACK_CODEC_H
 
-#include "core/support/array.h"
+#include "walker/api/base.h"
 
 #include <stdint.h>
 

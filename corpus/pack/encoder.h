@@ -2,10 +2,9 @@
 #ifndef SF_CORPUS_PACK_ENCODER_H
 #define SF_CORPUS_PACK_ENCODER_H
 
-#include "core/support/map.h"
-#include "core/walk/modules.h"
 #include "corpus/pack/id_set.h"
 #include "corpus/snapshot.h"
+#include "walker/api/base.h"
 
 /* Entries of one kind, numbered in the order in which they were first written. */
 struct sf_intern_table {

@@ -1,6 +1,6 @@
 #include "corpus/pack/id_set.h"
 
-#include "core/support/hints.h"
+#include "walker/api/inspection.h"
 
 #include <string.h>
 

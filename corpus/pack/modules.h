@@ -2,8 +2,8 @@
 #ifndef SF_CORPUS_PACK_MODULES_H
 #define SF_CORPUS_PACK_MODULES_H
 
-#include "core/walk/modules.h"
 #include "corpus/pack/id_set.h"
+#include "walker/api/base.h"
 
 struct sf_pack_module {
     struct sf_module module;

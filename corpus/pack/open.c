@@ -1,7 +1,7 @@
-#include "core/support/error.h"
 #include "corpus/pack/blocks.h"
 #include "corpus/pack/entries.h"
 #include "corpus/pack/format.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <stdio.h>

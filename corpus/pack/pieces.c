@@ -1,7 +1,7 @@
 #include "corpus/pack/pieces.h"
 
-#include "core/walk/memory.h"
 #include "corpus/pack/format.h"
+#include "walker/api/base.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,7 +94,7 @@ static struct sf_recent_piece as_recent(const struct sf_pieces *pieces,
 
 static void prefetch_piece(struct sf_pieces *pieces, const struct sf_piece *piece)
 {
-    for (size_t offset = 0; offset < piece->size; offset += SF_CACHE_LINE) {
+    for (size_t offset = 0; offset < piece->size; offset += SF_PACK_LINE) {
         *recent_at(pieces, piece->address + offset) = as_recent(pieces, piece);
         __builtin_prefetch(piece->bytes + offset);
     }

@@ -3,9 +3,9 @@
 #ifndef SF_CORPUS_PACK_PIECES_H
 #define SF_CORPUS_PACK_PIECES_H
 
-#include "core/support/map.h"
 #include "corpus/pack/id_set.h"
 #include "corpus/pack/read_set.h"
+#include "walker/api/base.h"
 
 struct sf_piece {
     uint64_t address;

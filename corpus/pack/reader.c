@@ -1,11 +1,11 @@
 #include "corpus/pack/reader.h"
 
-#include "core/support/error.h"
 #include "corpus/pack/description.h"
 #include "corpus/pack/entries.h"
 #include "corpus/pack/format.h"
 #include "corpus/pack/modules.h"
 #include "corpus/pack/pieces.h"
+#include "walker/api/base.h"
 
 #include <json.h>
 #include <stdlib.h>

@@ -1,8 +1,6 @@
 #include "corpus/pack/select.h"
 
-#include "core/support/error.h"
-#include "core/walk/arch.h"
-#include "core/walk/memory.h"
+#include "walker/api/base.h"
 
 #include <string.h>
 

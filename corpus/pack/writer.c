@@ -1,10 +1,10 @@
 #include "corpus/pack/writer.h"
 
-#include "core/support/error.h"
 #include "corpus/pack/blocks.h"
 #include "corpus/pack/description.h"
 #include "corpus/pack/encoder.h"
 #include "corpus/pack/format.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

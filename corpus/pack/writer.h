@@ -3,8 +3,8 @@
 #ifndef SF_CORPUS_PACK_WRITER_H
 #define SF_CORPUS_PACK_WRITER_H
 
-#include "core/walk/modules.h"
 #include "corpus/snapshot.h"
+#include "walker/api/base.h"
 
 struct sf_pack_options {
     enum sf_arch arch;

@@ -1,8 +1,8 @@
 /* A pack that was cut off keeps its finished snapshots; any other damage is named. */
-#include "core/walk/memory.h"
 #include "corpus/pack/blocks.h"
 #include "corpus/pack/format.h"
 #include "corpus/tests/scratch.h"
+#include "walker/api/base.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "corpus/tests/jvm.h"
 
-#include "core/hotspot/threads.h"
 #include "corpus/tests/scratch.h"
+#include "walker/api/hotspot.h"
 
 #include <elf.h>
 #include <signal.h>

@@ -2,9 +2,9 @@
 #ifndef SF_CORPUS_TESTS_JVM_H
 #define SF_CORPUS_TESTS_JVM_H
 
-#include "core/hotspot/vm.h"
 #include "corpus/snapshot.h"
-#include "image/process.h"
+#include "walker/api/hotspot.h"
+#include "walker/api/image.h"
 
 struct test_jvm {
     pid_t pid;

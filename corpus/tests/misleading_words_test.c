@@ -1,7 +1,7 @@
 /* The JVM leaves misleading words in states that are too rare to record at will. Planted in the
  * corpus, whose walks the oracles have judged, they must change no frame. */
-#include "core/walk/walker.h"
 #include "corpus/tests/scratch.h"
+#include "walker/core/walk/walker.h"
 
 #include <glob.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* What is written to a pack comes back, and nothing else does. */
-#include "core/support/array.h"
-#include "core/walk/memory.h"
 #include "corpus/tests/scratch.h"
+#include "walker/api/base.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Stubs that their blob's name does not describe. A stepped snapshot's label has the name that
  * JVMTI gave the code on top. */
-#include "core/support/array.h"
 #include "corpus/capture/capture.h"
 #include "corpus/tests/scratch.h"
+#include "walker/api/base.h"
 
 #include <glob.h>
 #include <string.h>

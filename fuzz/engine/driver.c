@@ -3,9 +3,9 @@
  *     fuzz_TARGET [-runs=N] [-seed=N] [-skip_unusable] FILE|FOLDER...
  *
  * Runs each input, then N blind mutations of them. An input that fails is left in ./crash-input. */
-#include "core/support/array.h"
 #include "fuzz/engine/random.h"
 #include "fuzz/engine/target.h"
+#include "walker/api/base.h"
 
 #include <fcntl.h>
 #include <ftw.h>

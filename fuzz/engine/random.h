@@ -2,7 +2,7 @@
 #ifndef SF_FUZZ_ENGINE_RANDOM_H
 #define SF_FUZZ_ENGINE_RANDOM_H
 
-#include "core/support/map.h"
+#include "walker/api/base.h"
 
 static inline uint64_t sf_random(uint64_t *state)
 {

@@ -1,8 +1,8 @@
 /* Entry points for Frama-C's Eva (ci/prove). Each stands for every input of its kind at once.
  * Eva sees a read past a length only if it leaves the object too. So output buffers end exactly
  * where their object does, and the view asserts the bounds of what is read from the target. */
-#include "core/hotspot/unsigned5.h"
-#include "core/walk/rule.h"
+#include "walker/core/base/rule.h"
+#include "walker/core/hotspot/unsigned5.h"
 
 #include <__fc_builtin.h>
 

@@ -1,8 +1,8 @@
 /* Decodes and analyses any bytes as machine code, for each architecture. */
 #include "fuzz/targets/code.h"
 
-#include "core/analysis/flow.h"
 #include "fuzz/engine/target.h"
+#include "walker/core/fast/caches.h"
 
 #include <string.h>
 
@@ -40,10 +40,14 @@ static struct sf_flow *flow_for(enum sf_arch arch)
 {
     static const struct sf_memory memory = {read_code, NULL};
     static struct sf_flow *flows[SF_ARCH_AARCH64 + 1];
+    static struct sf_forms forms;
     struct sf_error error;
-    if (!flows[arch])
-        flows[arch] = sf_flow_create(arch, &memory, &error);
+    if (flows[arch])
+        return flows[arch];
+    flows[arch] = sf_flow_create(arch, &memory, &error);
     sf_require(flows[arch], error.message);
+    if (arch == SF_ARCH_X86_64)
+        sf_forms_install(&forms, &flows[arch]->decoder);
     return flows[arch];
 }
 
@@ -74,6 +78,17 @@ static void analyse(struct sf_flow *flow, const struct sf_routine *routine,
         for (size_t r = 0; r < SF_MAX_PRESERVED; r++)
             check_location(rules[i].preserved[r]);
     }
+}
+
+/* The accelerator may answer only where the reference gives the declared frame. */
+static void check_body_scan(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
+{
+    const struct sf_rule declared = sf_declared_frame_rule(flow->arch, routine->frame_size);
+    struct sf_flow_result result;
+    sf_require(!sf_scan_body(flow, routine, pc, NULL, NULL) ||
+                   (sf_flow_find(flow, routine, 0, pc, &result) && result.place == SF_PLACE_BODY &&
+                    memcmp(&result.rule, &declared, sizeof declared) == 0),
+               "the scan of a body agrees with flow analysis");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -115,6 +130,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         sf_require(instruction.length > 0 && instruction.length <= readable.end - pc &&
                        instruction.effect_count <= SF_MAX_EFFECTS,
                    "an instruction lies within its bytes");
+    check_body_scan(flow, &routine, pc);
     sf_flow_builds_frame(flow, &routine);
     sf_flow_reloads_bytecode(flow, &routine, pc);
     sf_flow_follows_call(flow, pc);

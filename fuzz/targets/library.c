@@ -1,10 +1,8 @@
 /* Converts any bytes, as an ELF or Mach-O file and as a loaded image, to symbols and unwind rules.
  */
-#include "core/walk/memory.h"
 #include "fuzz/engine/target.h"
 #include "fuzz/targets/show.h"
-#include "image/demangle.h"
-#include "image/tables.h"
+#include "walker/api/image.h"
 
 #include <string.h>
 

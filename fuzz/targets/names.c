@@ -1,7 +1,6 @@
 /* Parses any bytes as a line of /proc/PID/maps, and as a symbol to demangle. */
 #include "fuzz/engine/target.h"
-#include "image/demangle.h"
-#include "image/mappings.h"
+#include "walker/api/image.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Takes any bytes as what the agent sends to `surefoot profile`, and writes each format from them.
  */
-#include "core/support/array.h"
 #include "fuzz/engine/target.h"
 #include "replay/profile/receiver.h"
+#include "walker/api/base.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,20 +1,22 @@
 /* Walks a damaged snapshot of the corpus, and checks the properties that docs/fuzzing.md lists. */
-#include "core/hotspot/threads.h"
-#include "core/walk/inspect.h"
 #include "corpus/capture/capture.h"
 #include "fuzz/engine/random.h"
 #include "fuzz/engine/target.h"
 #include "fuzz/walk/exercise.h"
 #include "fuzz/walk/subject.h"
+#include "walker/api/inspection.h"
 
 #include <inttypes.h>
 
 /* docs/fuzzing.md states this. */
 #define READS_PER_FRAME 200000
 #define MAX_STORM_WALKS 4096
+/* The reference walker has no cache. */
+#define STORM_WALKS_PER_COMPARISON 16
 
 static bool is_traced;
 static unsigned long long damaged_walks;
+static unsigned long long compared_walks;
 static unsigned long long most_reads_per_frame;
 
 /* The sanitizers call this for every allocation. */
@@ -94,6 +96,19 @@ static void walk(struct sf_subject *subject, struct sf_walker *walker, struct sf
         gaps += trace->frames[i].kind == SF_FRAME_GAP;
     sf_require(gaps == trace->gaps, "every gap is counted");
     sf_require(trace->end != SF_END_ROOT || trace->count > gaps, "a root is a frame");
+}
+
+/* Memory that flickers gives each walk other bytes. */
+static void compare_with_reference(const struct sf_subject *subject, struct sf_fast_path *fast_path,
+                                   const struct sf_trace *trace)
+{
+    has_allocated = false;
+    const char *difference = sf_fast_path_compare(fast_path, &subject->thread, trace);
+    sf_require(!has_allocated, "no route allocates");
+    if (sf_recipe_has(&subject->recipe, SF_EDIT_FLICKER))
+        return;
+    sf_require(!difference, difference);
+    compared_walks++;
 }
 
 /* The bounds of the damaged memory that the walk read. False if the recipe has any other kind of
@@ -221,6 +236,8 @@ static void storm(struct sf_subject *subject, struct sf_edit edit, const struct 
         sf_subject_damage(subject, &recipe);
         walk(subject, subject->walker, &walked);
         compare_with_clean(subject, &walked.trace, clean);
+        if (i % STORM_WALKS_PER_COMPARISON == 0)
+            compare_with_reference(subject, subject->fast_path, &walked.trace);
         damaged_walks++;
     }
 }
@@ -265,14 +282,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sf_require(sf_recipe_has(&recipe, SF_EDIT_FLICKER) || same_trace(&cold.trace, &warm.trace),
                "a walk is the same with a cold and a warm cache");
     sf_exercise(walker, &warm.trace);
-    has_allocated = false;
-    sf_walk_java(walker, &subject->thread, &warm.trace);
-    sf_require(!has_allocated && warm.trace.count <= warm.trace.capacity,
-               "a walk of Java frames allocates nothing, and fits its trace");
+    struct sf_fast_path *fast_path = walker == subject->walker
+                                         ? subject->fast_path
+                                         : sf_fast_path_create(walker, SF_FUZZ_FRAMES, &error);
+    sf_require(fast_path, error.message);
+    compare_with_reference(subject, fast_path, &warm.trace);
     if (sf_recipe_has(&recipe, SF_EDIT_CAPTURE))
         capture(subject);
-    if (walker != subject->walker)
+    if (walker != subject->walker) {
+        sf_fast_path_destroy(fast_path);
         sf_walker_destroy(walker);
+    }
     for (size_t i = 0; i < recipe.count; i++)
         if (recipe.edits[i].kind == SF_EDIT_STORM)
             storm(subject, recipe.edits[i], clean);
@@ -281,6 +301,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 __attribute__((destructor)) static void print_statistics(void)
 {
-    fprintf(stderr, "stat::damaged_walks: %llu\nstat::most_reads_per_frame: %llu\n", damaged_walks,
-            most_reads_per_frame);
+    fprintf(
+        stderr,
+        "stat::damaged_walks: %llu\nstat::compared_walks: %llu\nstat::most_reads_per_frame: %llu\n",
+        damaged_walks, compared_walks, most_reads_per_frame);
 }

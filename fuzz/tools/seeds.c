@@ -1,12 +1,12 @@
 /* Usage: make_seeds FOLDER LIBRARY. Writes seeds from the corpus into FOLDER/{walk,code,pack}, and
  * a core that holds the ELF library into FOLDER/core. FOLDER/one.pack gets a single snapshot. */
-#include "core/walk/inspect.h"
 #include "corpus/pack/blocks.h"
 #include "corpus/pack/select.h"
 #include "fuzz/engine/target.h"
 #include "fuzz/targets/code.h"
 #include "fuzz/tools/core_seed.h"
 #include "fuzz/walk/subject.h"
+#include "walker/api/inspection.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,9 +1,7 @@
 #include "fuzz/walk/exercise.h"
 
-#include "core/hotspot/method.h"
-#include "core/hotspot/threads.h"
-#include "core/walk/inspect.h"
 #include "fuzz/engine/target.h"
+#include "walker/api/inspection.h"
 
 #include <string.h>
 

@@ -1,11 +1,10 @@
 /* The walk target's mutator. It walks the input to learn what is read, and damages that: first it
  * picks a kind of memory, so that the few words of stack get as much as the many bytes of code. */
-#include "core/hotspot/nmethod.h"
-#include "core/hotspot/unsigned5.h"
 #include "fuzz/engine/random.h"
 #include "fuzz/engine/target.h"
 #include "fuzz/walk/exercise.h"
 #include "fuzz/walk/subject.h"
+#include "walker/api/hotspot.h"
 
 #include <string.h>
 

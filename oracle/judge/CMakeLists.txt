@@ -1,6 +1,7 @@
 add_library(sf_judge STATIC
   answers.c
   coverage.c
+  fast_path.c
   judge.c
   names.c
   scorecard.c)

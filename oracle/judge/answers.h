@@ -2,8 +2,8 @@
 #ifndef SF_ORACLE_JUDGE_ANSWERS_H
 #define SF_ORACLE_JUDGE_ANSWERS_H
 
-#include "core/support/array.h"
 #include "oracle/judge/scorecard.h"
+#include "walker/api/base.h"
 
 /* The flags of a struct sf_answer; the numbers are part of the pack format. The low bits are the
  * account's `lists`, and a frame's flags are an enum sf_claim_flag. */

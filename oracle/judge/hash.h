@@ -1,7 +1,7 @@
 #ifndef SF_ORACLE_JUDGE_HASH_H
 #define SF_ORACLE_JUDGE_HASH_H
 
-#include "core/support/map.h"
+#include "walker/api/base.h"
 
 #include <string.h>
 

@@ -1,8 +1,7 @@
 #include "oracle/jvm/agct.h"
 
-#include "core/support/array.h"
-#include "core/support/error.h"
 #include "oracle/jvm/own_jvm.h"
+#include "walker/api/base.h"
 
 #include <dlfcn.h>
 #include <string.h>

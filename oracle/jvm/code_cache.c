@@ -1,8 +1,8 @@
 #include "oracle/jvm/code_cache.h"
 
-#include "core/support/error.h"
 #include "corpus/stub_names.h"
 #include "oracle/jvm/vmstructs.h"
+#include "walker/api/base.h"
 
 #define FREE_SEGMENT 0xff
 

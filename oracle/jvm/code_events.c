@@ -1,8 +1,7 @@
 #include "oracle/jvm/code_events.h"
 
-#include "core/support/error.h"
-#include "core/support/map.h"
 #include "oracle/jvm/code_cache.h"
+#include "walker/api/base.h"
 
 #include <jvmticmlr.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
-#include "core/walk/arch.h"
 #include "oracle/jvm/machine.h"
 #include "oracle/jvm/vmstructs.h"
+#include "walker/api/base.h"
 
 #include <string.h>
 

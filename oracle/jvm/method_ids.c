@@ -1,8 +1,8 @@
 #include "oracle/jvm/method_ids.h"
 
-#include "core/hotspot/method.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/jvm/vmstructs.h"
+#include "walker/api/hotspot.h"
 
 static const struct sf_vm *jvm;
 static int64_t class_methods, array_length, array_data;

@@ -5,7 +5,7 @@
 
 #include <jvmti.h>
 
-#include "core/hotspot/vm.h"
+#include "walker/api/hotspot.h"
 
 void sf_method_ids_init(const struct sf_vm *vm);
 

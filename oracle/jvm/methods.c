@@ -1,6 +1,6 @@
 #include "oracle/jvm/methods.h"
 
-#include "core/support/map.h"
+#include "walker/api/base.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

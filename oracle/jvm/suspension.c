@@ -1,8 +1,8 @@
 #include "oracle/jvm/suspension.h"
 
-#include "core/support/error.h"
 #include "oracle/jvm/method_ids.h"
 #include "oracle/jvm/methods.h"
+#include "walker/api/base.h"
 
 #include <classfile_constants.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "oracle/jvm/threads.h"
 
-#include "core/support/error.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/jvm/own_jvm.h"
 #include "oracle/jvm/vmstructs.h"
+#include "walker/api/base.h"
 
 #include <stdio.h>
 #include <sys/prctl.h>

@@ -1,7 +1,4 @@
 /* The probe's entry point and JVMTI events. */
-#include "core/support/array.h"
-#include "core/support/error.h"
-#include "live/sampler/sampler.h"
 #include "oracle/jvm/agct.h"
 #include "oracle/jvm/code_events.h"
 #include "oracle/jvm/codelets.h"
@@ -14,6 +11,8 @@
 #include "oracle/sample/sampling.h"
 #include "oracle/sample/suspended_threads.h"
 #include "oracle/step/controller.h"
+#include "walker/api/base.h"
+#include "walker/api/live.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "oracle/sample/calls.h"
 
-#include "core/support/array.h"
+#include "walker/api/base.h"
 
 #include <string.h>
 

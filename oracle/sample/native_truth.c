@@ -1,9 +1,9 @@
 #include "oracle/sample/native_truth.h"
 
-#include "core/support/array.h"
 #include "oracle/jvm/code_cache.h"
 #include "oracle/jvm/machine.h"
 #include "oracle/jvm/vmstructs.h"
+#include "walker/api/base.h"
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>

@@ -1,11 +1,11 @@
 #include "oracle/sample/sampling.h"
 
-#include "live/sampler/sampler.h"
 #include "oracle/judge/answers.h"
 #include "oracle/jvm/own_jvm.h"
 #include "oracle/jvm/threads.h"
 #include "oracle/link/recorder_link.h"
 #include "oracle/sample/java_truth.h"
+#include "walker/api/live.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,14 +1,13 @@
 #include "oracle/sample/suspended_threads.h"
 
-#include "core/support/error.h"
-#include "core/support/map.h"
-#include "live/sampler/sampler.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/jvm/own_jvm.h"
 #include "oracle/jvm/suspension.h"
 #include "oracle/jvm/threads.h"
 #include "oracle/link/recorder_link.h"
 #include "oracle/sample/sampling.h"
+#include "walker/api/base.h"
+#include "walker/api/live.h"
 
 #include <errno.h>
 #include <pthread.h>

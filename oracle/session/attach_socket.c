@@ -1,7 +1,7 @@
 #include "oracle/session/attach_socket.h"
 
-#include "core/support/error.h"
 #include "oracle/session/attachable.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,6 @@
 #include "oracle/session/attach_target.h"
 
-#include "core/support/error.h"
-#include "image/mappings.h"
+#include "walker/api/image.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -1,8 +1,7 @@
 #include "oracle/session/attachable.h"
 
-#include "core/hotspot/vm.h"
-#include "core/support/error.h"
-#include "image/process.h"
+#include "walker/api/hotspot.h"
+#include "walker/api/image.h"
 
 #include <glob.h>
 #include <limits.h>

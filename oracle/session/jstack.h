@@ -2,8 +2,8 @@
 #ifndef SF_ORACLE_SESSION_JSTACK_H
 #define SF_ORACLE_SESSION_JSTACK_H
 
-#include "core/support/array.h"
 #include "corpus/snapshot.h"
+#include "walker/api/base.h"
 
 #include <sys/types.h>
 

@@ -1,8 +1,7 @@
 #include "oracle/session/launch.h"
 
-#include "core/support/array.h"
-#include "core/support/error.h"
 #include "oracle/session/subprocess.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -1,8 +1,8 @@
 #include "oracle/session/session.h"
 
-#include "core/support/error.h"
 #include "oracle/session/launch.h"
 #include "oracle/session/mailbox.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

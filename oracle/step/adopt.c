@@ -1,7 +1,7 @@
 #include "oracle/step/adopt.h"
 
-#include "core/walk/memory.h"
 #include "oracle/step/interpreted.h"
+#include "walker/api/base.h"
 
 /* A safepoint's handler returns to its poll, or just past it. */
 #define LONGEST_POLL 7

@@ -1,6 +1,5 @@
 #include "oracle/step/burst.h"
 
-#include "core/support/map.h"
 #include "oracle/link/recorder_link.h"
 #include "oracle/step/blame.h"
 #include "oracle/step/follow.h"
@@ -8,6 +7,7 @@
 #include "oracle/step/pacing.h"
 #include "oracle/step/skip.h"
 #include "oracle/step/triggers.h"
+#include "walker/api/base.h"
 
 #include <signal.h>
 #include <string.h>

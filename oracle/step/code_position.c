@@ -1,6 +1,5 @@
 #include "oracle/step/code_position.h"
 
-#include "core/support/array.h"
 #include "corpus/stub_names.h"
 #include "oracle/jvm/code_cache.h"
 #include "oracle/jvm/codelets.h"
@@ -8,6 +7,7 @@
 #include "oracle/jvm/method_ids.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/jvm/vmstructs.h"
+#include "walker/api/base.h"
 
 /* The forms in which releases record an address in an nmethod. */
 enum encoding {

@@ -1,7 +1,5 @@
 #include "oracle/step/controller.h"
 
-#include "core/support/array.h"
-#include "core/support/error.h"
 #include "oracle/jvm/own_jvm.h"
 #include "oracle/jvm/suspension.h"
 #include "oracle/link/recorder_link.h"
@@ -11,6 +9,7 @@
 #include "oracle/step/pacing.h"
 #include "oracle/step/signals.h"
 #include "oracle/step/skip.h"
+#include "walker/api/base.h"
 
 #include <time.h>
 

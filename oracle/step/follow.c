@@ -1,11 +1,11 @@
 #include "oracle/step/follow.h"
 
-#include "core/walk/memory.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/jvm/vmstructs.h"
 #include "oracle/step/adopt.h"
 #include "oracle/step/interpreted.h"
 #include "oracle/step/processor.h"
+#include "walker/api/base.h"
 
 static const char too_deep[] = "stack too deep";
 

@@ -1,12 +1,11 @@
 #include "oracle/step/grading.h"
 
-#include "core/support/array.h"
-#include "core/support/map.h"
 #include "oracle/link/recorder_link.h"
 #include "oracle/step/blame.h"
 #include "oracle/step/processor.h"
 #include "oracle/step/snapshot_picker.h"
 #include "oracle/step/triggers.h"
+#include "walker/api/base.h"
 
 #include <pthread.h>
 

@@ -1,10 +1,9 @@
 #include "oracle/step/interpreted.h"
 
-#include "core/support/error.h"
-#include "core/walk/memory.h"
 #include "oracle/jvm/method_ids.h"
 #include "oracle/jvm/threads.h"
 #include "oracle/jvm/vmstructs.h"
+#include "walker/api/base.h"
 
 /* In words from fp. Slots that later releases added have moved the bytecode pointer. */
 #define METHOD_SLOT (-3)

@@ -4,9 +4,8 @@
  * trap between the two would make the store fail for ever. */
 #include "oracle/step/processor.h"
 
-#include "core/support/error.h"
-#include "core/support/map.h"
 #include "oracle/jvm/vmstructs.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <stdatomic.h>

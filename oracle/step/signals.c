@@ -1,12 +1,11 @@
 #include "oracle/step/signals.h"
 
-#include "core/support/array.h"
-#include "core/support/error.h"
 #include "oracle/step/burst.h"
 #include "oracle/step/guarded_memory.h"
 #include "oracle/step/pacing.h"
 #include "oracle/step/skip.h"
 #include "oracle/step/triggers.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <signal.h>

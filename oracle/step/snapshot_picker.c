@@ -1,14 +1,12 @@
 #include "oracle/step/snapshot_picker.h"
 
-#include "core/support/array.h"
-#include "core/support/error.h"
-#include "core/support/map.h"
 #include "oracle/judge/answers.h"
 #include "oracle/judge/hash.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/link/recorder_link.h"
 #include "oracle/step/blame.h"
 #include "oracle/step/processor.h"
+#include "walker/api/base.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,13 +1,12 @@
 #include "oracle/step/triggers.h"
 
-#include "core/support/array.h"
-#include "core/walk/memory.h"
 #include "corpus/stub_names.h"
 #include "oracle/jvm/code_cache.h"
 #include "oracle/jvm/machine.h"
 #include "oracle/jvm/vmstructs.h"
 #include "oracle/step/follow.h"
 #include "oracle/step/processor.h"
+#include "walker/api/base.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,5 @@
 #include "oracle/step/walkers.h"
 
-#include "core/support/error.h"
-#include "image/process.h"
 #include "oracle/jvm/agct.h"
 #include "oracle/jvm/method_ids.h"
 #include "oracle/jvm/threads.h"
@@ -9,6 +7,7 @@
 #include "oracle/step/code_position.h"
 #include "oracle/step/guarded_memory.h"
 #include "oracle/step/shadow.h"
+#include "walker/api/image.h"
 
 #include <link.h>
 #include <unistd.h>

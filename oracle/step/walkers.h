@@ -6,8 +6,8 @@
 #include <jvmti.h>
 #include <ucontext.h>
 
-#include "core/walk/modules.h"
 #include "oracle/judge/scorecard.h"
+#include "walker/api/base.h"
 
 struct sf_step_walks {
     struct sf_account accounts[SF_GRADED_COUNT]; /* valid until the next walk */

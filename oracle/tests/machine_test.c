@@ -1,6 +1,6 @@
 /* What the sampling oracle reads from the code, to know where AGCT cannot be trusted. */
-#include "core/support/array.h"
 #include "oracle/jvm/machine.h"
+#include "walker/api/base.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

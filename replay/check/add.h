@@ -2,7 +2,7 @@
 #ifndef SF_REPLAY_CHECK_ADD_H
 #define SF_REPLAY_CHECK_ADD_H
 
-#include "core/support/error.h"
+#include "walker/api/base.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 #include "replay/check/baseline.h"
 
-#include "core/support/error.h"
 #include "replay/show/markup.h"
+#include "walker/api/base.h"
 
 #include <ctype.h>
 #include <errno.h>

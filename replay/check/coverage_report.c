@@ -1,6 +1,6 @@
 #include "replay/check/coverage_report.h"
 
-#include "core/support/array.h"
+#include "walker/api/base.h"
 
 #include <inttypes.h>
 #include <stdio.h>

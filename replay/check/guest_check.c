@@ -1,13 +1,12 @@
 /* Grades a third party's walker (--walker) on a pack. It runs in a child process, since it may
  * crash or hang. */
-#include "core/support/error.h"
-#include "core/walk/modules.h"
 #include "oracle/session/subprocess.h"
 #include "replay/check/pack_check.h"
 #include "replay/check/score_report.h"
 #include "replay/check/side_by_side.h"
 #include "replay/read/base/clean_text.h"
 #include "replay/show/message.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <string.h>

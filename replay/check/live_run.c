@@ -1,13 +1,12 @@
 #include "replay/check/live_run.h"
 
-#include "core/support/error.h"
 #include "corpus/capture/capture.h"
-#include "image/process.h"
 #include "replay/check/score_report.h"
 #include "replay/check/scorer.h"
 #include "replay/check/side_by_side.h"
 #include "replay/read/process/process_memory.h"
 #include "replay/show/message.h"
+#include "walker/api/image.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,8 +1,7 @@
 #include "replay/check/method_keys.h"
 
-#include "core/support/map.h"
-#include "core/walk/describe.h"
 #include "oracle/judge/names.h"
+#include "walker/api/inspection.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,12 @@
 #include "replay/check/pack_check.h"
 
-#include "core/support/error.h"
 #include "replay/check/baseline.h"
 #include "replay/check/method_keys.h"
 #include "replay/check/score_report.h"
 #include "replay/check/side_by_side.h"
 #include "replay/read/base/clean_text.h"
 #include "replay/show/message.h"
+#include "walker/api/base.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "replay/check/pack_paths.h"
 
-#include "core/support/error.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <fts.h>

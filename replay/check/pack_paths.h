@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_CHECK_PACK_PATHS_H
 #define SF_REPLAY_CHECK_PACK_PATHS_H
 
-#include "core/support/array.h"
 #include "surefoot.h"
+#include "walker/api/base.h"
 
 struct sf_pack_paths {
     SF_ARRAY(char *) paths;

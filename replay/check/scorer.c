@@ -1,8 +1,7 @@
 #include "replay/check/scorer.h"
 
-#include "core/hotspot/vm.h"
-#include "core/walk/describe.h"
 #include "replay/read/stack/frame_text.h"
+#include "walker/api/inspection.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,7 @@
 #include "replay/check/shapes.h"
 
-#include "core/hotspot/vm.h"
-#include "core/support/error.h"
 #include "oracle/judge/hash.h"
+#include "walker/api/hotspot.h"
 
 #include <stdlib.h>
 

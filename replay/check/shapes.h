@@ -4,9 +4,9 @@
 #ifndef SF_REPLAY_CHECK_SHAPES_H
 #define SF_REPLAY_CHECK_SHAPES_H
 
-#include "core/support/map.h"
 #include "corpus/pack/reader.h"
 #include "replay/check/scorer.h"
+#include "walker/api/base.h"
 
 struct sf_shaped_snapshot {
     size_t index;

@@ -1,6 +1,6 @@
-#include "core/support/array.h"
 #include "replay/cli/command.h"
 #include "replay/profile/run.h"
+#include "walker/api/base.h"
 
 #include <string.h>
 

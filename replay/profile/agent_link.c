@@ -1,9 +1,9 @@
 #include "replay/profile/agent_link.h"
 
-#include "core/support/error.h"
-#include "live/os.h"
 #include "oracle/session/launch.h"
 #include "replay/profile/attach.h"
+#include "walker/api/base.h"
+#include "walker/live/os.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,7 @@
 #include "replay/profile/attach.h"
 
-#include "core/support/array.h"
-#include "core/support/error.h"
-#include "live/os.h"
+#include "walker/api/base.h"
+#include "walker/live/os.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_PROFILE_INTERN_H
 #define SF_REPLAY_PROFILE_INTERN_H
 
-#include "core/support/map.h"
 #include "corpus/pack/codec.h"
+#include "walker/api/base.h"
 
 struct sf_intern {
     struct sf_buffer bytes;

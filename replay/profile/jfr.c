@@ -1,9 +1,9 @@
 /* A Flight Recorder file: chunks, each a header, events, constant pools and metadata. */
-#include "live/os.h"
 #include "replay/profile/intern.h"
 #include "replay/profile/jfr_encoding.h"
 #include "replay/profile/sample.h"
 #include "replay/read/stack/frame_text.h"
+#include "walker/live/os.h"
 
 #include <endian.h>
 #include <stdlib.h>

@@ -1,9 +1,7 @@
 #include "replay/profile/receiver.h"
 
-#include "core/support/array.h"
-#include "core/support/error.h"
-#include "core/support/map.h"
-#include "live/message.h"
+#include "walker/api/base.h"
+#include "walker/api/live.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "replay/profile/run.h"
 
-#include "core/support/error.h"
 #include "replay/profile/agent_link.h"
 #include "replay/profile/summary.h"
 #include "replay/show/markup.h"
 #include "replay/show/message.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "replay/profile/sample.h"
 
-#include "image/demangle.h"
+#include "walker/api/image.h"
 
 #include <string.h>
 

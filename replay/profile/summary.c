@@ -1,6 +1,6 @@
 #include "replay/profile/summary.h"
 
-#include "core/support/array.h"
+#include "walker/api/base.h"
 
 /* Less than this prints as 0.00 s. */
 #define LEAST_SHOWN 0.005

@@ -1,12 +1,12 @@
 #include "replay/read/open.h"
 
-#include "core/support/error.h"
 #include "corpus/pack/reader.h"
 #include "replay/read/core_file/core_dump.h"
 #include "replay/read/core_file/core_input.h"
 #include "replay/read/hserr/hserr.h"
 #include "replay/read/pack/pack_input.h"
 #include "replay/read/spool.h"
+#include "walker/api/base.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "replay/read/spool.h"
 
-#include "core/support/error.h"
 #include "replay/read/core_file/core_dump.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

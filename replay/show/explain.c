@@ -1,8 +1,8 @@
 /* The text format, with the code around each pc and the walker's rule for every instruction. */
-#include "core/hotspot/vm.h"
 #include "replay/read/stack/listing.h"
 #include "replay/show/rule_text.h"
 #include "replay/show/stack_text.h"
+#include "walker/api/hotspot.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "replay/show/markup.h"
 
-#include "core/support/error.h"
 #include "replay/read/base/clean_text.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_SHOW_MESSAGE_H
 #define SF_REPLAY_SHOW_MESSAGE_H
 
-#include "core/support/error.h"
 #include "replay/read/base/json.h"
+#include "walker/api/base.h"
 
 enum sf_result {
     SF_RESULT_OK,       /* complete, or passed */

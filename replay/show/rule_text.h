@@ -1,7 +1,7 @@
 #ifndef SF_REPLAY_SHOW_RULE_TEXT_H
 #define SF_REPLAY_SHOW_RULE_TEXT_H
 
-#include "core/walk/rule.h"
+#include "walker/api/base.h"
 
 #include <stdio.h>
 

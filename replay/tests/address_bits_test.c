@@ -1,11 +1,10 @@
 /* AArch64 signs a return address in the bits above the address, and the kernel says which those
  * are. */
-#include "core/analysis/flow.h"
-#include "core/hotspot/vm.h"
 #include "corpus/tests/scratch.h"
-#include "image/process.h"
 #include "replay/read/core_file/core_input.h"
 #include "replay/read/pack/extract.h"
+#include "walker/api/image.h"
+#include "walker/api/inspection.h"
 
 #include <elf.h>
 #include <string.h>

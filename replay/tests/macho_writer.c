@@ -1,6 +1,6 @@
 #include "replay/tests/macho_writer.h"
 
-#include "core/walk/memory.h"
+#include "walker/api/base.h"
 
 #include <elf.h>
 #include <stdio.h>

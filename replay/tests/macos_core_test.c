@@ -1,10 +1,10 @@
 /* A core as the macOS kernel writes it, made by hand around a library that ld64.lld linked.
  * An argument names a file to keep it in, for the fuzzers. */
-#include "core/walk/arch.h"
 #include "replay/read/core_file/core_input.h"
 #include "replay/read/input/thread_walk.h"
 #include "replay/tests/macho_writer.h"
 #include "replay/tests/testing.h"
+#include "walker/api/base.h"
 
 #include <elf.h>
 #include <unistd.h>

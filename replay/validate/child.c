@@ -1,7 +1,7 @@
 #include "replay/validate/child.h"
 
-#include "core/support/array.h"
 #include "oracle/session/subprocess.h"
+#include "walker/api/base.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -3,8 +3,8 @@
 #ifndef SF_REPLAY_VALIDATE_CHILD_H
 #define SF_REPLAY_VALIDATE_CHILD_H
 
-#include "core/support/array.h"
 #include "replay/read/base/json.h"
+#include "walker/api/base.h"
 
 #include <limits.h>
 #include <sys/types.h>

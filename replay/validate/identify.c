@@ -1,6 +1,6 @@
 /* Finds out what kind of JVM a home holds. */
-#include "core/support/error.h"
 #include "replay/validate/validation.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "replay/validate/plan.h"
 
-#include "core/support/error.h"
+#include "walker/api/base.h"
 
 #include <errno.h>
 #include <regex.h>

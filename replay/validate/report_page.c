@@ -1,7 +1,7 @@
 /* The report as one HTML page, with no script and nothing to fetch. */
-#include "core/support/error.h"
 #include "replay/show/markup.h"
 #include "replay/validate/validation.h"
+#include "walker/api/base.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

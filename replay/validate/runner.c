@@ -1,7 +1,7 @@
 /* Runs `surefoot verify` for each run of the plan, several at a time. */
-#include "core/support/error.h"
 #include "replay/show/message.h"
 #include "replay/validate/run_result.h"
+#include "walker/api/base.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,9 @@
 /* Records a short run, and reads from the pack the JVM's VMStructs, its stubs, and the prologues
  * and epilogues that its compilers emit. */
-#include "core/hotspot/stubs.h"
-#include "core/walk/inspect.h"
 #include "corpus/pack/reader.h"
 #include "replay/read/stack/frame_text.h"
 #include "replay/validate/validation.h"
+#include "walker/api/inspection.h"
 
 #include <string.h>
 
@@ -16,7 +15,7 @@
 static const char *const spellings[][4] = {
 #define FIELD(id, need, ...) {__VA_ARGS__},
 #define SIZE FIELD
-#include "core/hotspot/layout.def"
+#include "walker/core/hotspot/layout.def"
 #undef SIZE
 #undef FIELD
 };

@@ -1,63 +1,32 @@
-add_library(sf_core STATIC
-  analysis/aarch64.c
-  analysis/ahead.c
-  analysis/behind.c
-  analysis/body.c
-  analysis/capstone_memory.c
-  analysis/decoder.c
-  analysis/forms.c
-  analysis/inert.c
-  analysis/instruction.c
-  analysis/jumps.c
-  analysis/paths.c
-  analysis/state.c
-  analysis/x86_64.c
-  hotspot/chunks.c
-  hotspot/code_cache.c
-  hotspot/heap.c
-  hotspot/layout.c
-  hotspot/method.c
-  hotspot/nmethod.c
-  hotspot/stubs.c
-  hotspot/threads.c
-  hotspot/unexported.c
-  hotspot/unsigned5.c
-  hotspot/vm.c
-  hotspot/vmstructs.c
-  hotspot/zgc.c
-  support/array.c
-  support/error.c
-  support/map.c
-  walk/arch.c
-  walk/archive.c
-  walk/catcher.c
-  walk/compiled.c
-  walk/continuation.c
-  walk/cursor.c
-  walk/deoptimization.c
-  walk/describe.c
-  walk/frozen.c
-  walk/inspect.c
-  walk/memory.c
-  walk/modules.c
-  walk/names.c
-  walk/preempt_stub.c
-  walk/prefetch.c
-  walk/prefetch_names.c
-  walk/prune.c
-  walk/rule.c
-  walk/run.c
-  walk/site.c
-  walk/site_interpreter.c
-  walk/site_native.c
-  walk/site_nmethod.c
-  walk/stretches.c
-  walk/thawed.c
-  walk/walk.c
-  walk/walker.c
-  walk/wild_call.c
-  walk/zero.c)
-target_include_directories(sf_core PUBLIC ../include ..)
-target_link_libraries(sf_core PUBLIC PkgConfig::capstone)
+# One library for each folder, which links only the one before it. sf_core_sources lists all their
+# files, for those who compile or archive the core as a whole.
+function(add_layer folder below)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/ OUTPUT_VARIABLE sources)
+  add_library(sf_${folder} STATIC ${sources})
+  target_link_libraries(sf_${folder} PUBLIC ${below})
+  set_property(GLOBAL APPEND PROPERTY sf_core_sources ${sources})
+endfunction()
+
+add_layer(base ""
+  arch.c array.c error.c map.c memory.c modules.c names.c rule.c)
+target_include_directories(sf_base PUBLIC ../include)
+add_layer(hotspot "sf_base"
+  chunks.c code_cache.c heap.c layout.c method.c nmethod.c stubs.c threads.c unexported.c
+  unsigned5.c vm.c vmstructs.c zgc.c)
+add_layer(analysis "sf_hotspot;PkgConfig::capstone"
+  aarch64.c ahead.c behind.c capstone_memory.c decoder.c instruction.c jumps.c paths.c state.c
+  x86_64.c)
+add_layer(site "sf_analysis"
+  archive.c interpreter.c native.c nmethod.c preempt_stub.c site.c stub.c)
+add_layer(walk "sf_site"
+  continuation.c cursor.c deoptimization.c describe.c exception.c frozen.c inspect.c prune.c
+  step.c thawed.c walker.c wild_call.c zero.c)
+add_layer(fast "sf_walk"
+  body.c calls.c forms.c loop.c methods.c prefetch.c prefetch_names.c sites.c walker.c)
+
+# What the other parts link. A program with the property WITHOUT_ACCELERATOR gets only the reference.
+add_library(sf_core INTERFACE)
+target_link_libraries(sf_core INTERFACE
+                      $<IF:$<BOOL:$<TARGET_PROPERTY:WITHOUT_ACCELERATOR>>,sf_walk,sf_fast>)
 
 add_subdirectory(tests)

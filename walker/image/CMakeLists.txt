@@ -8,11 +8,11 @@ add_library(sf_image STATIC
   demangle.c
   expression.c
   image.c
-  macho/compact_encoding.c
-  macho/format.c
-  macho/macho.c
-  macho/symbols.c
-  macho/unwind.c
+  compact_encoding.c
+  macho_format.c
+  macho.c
+  macho_symbols.c
+  macho_unwind.c
   mappings.c
   match.c
   module_list.c

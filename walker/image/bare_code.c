@@ -1,6 +1,6 @@
-#include "image/bare_code.h"
+#include "walker/image/bare_code.h"
 
-#include "image/image_private.h"
+#include "walker/image/image_private.h"
 
 /* Older C libraries have no CFI for a program's _start. It ends with a call and a hlt. */
 static bool add_x86_64_entry(const struct sf_image *image, struct sf_unwind_builder *builder)

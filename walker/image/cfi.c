@@ -1,10 +1,10 @@
 /* Converts DWARF call frame information into rules. */
-#include "image/cfi.h"
+#include "walker/image/cfi.h"
 
-#include "core/walk/memory.h"
-#include "image/bare_code.h"
-#include "image/expression.h"
-#include "image/image_private.h"
+#include "walker/core/base/memory.h"
+#include "walker/image/bare_code.h"
+#include "walker/image/expression.h"
+#include "walker/image/image_private.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #ifndef SF_IMAGE_CFI_H
 #define SF_IMAGE_CFI_H
 
-#include "image/unwind_builder.h"
+#include "walker/image/unwind_builder.h"
 
 #include <elfutils/libdw.h>
 

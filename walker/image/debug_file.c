@@ -1,5 +1,5 @@
 /* Finds separate debug files where gdb does: by build ID, and by .gnu_debuglink. */
-#include "image/image_private.h"
+#include "walker/image/image_private.h"
 
 #include <elfutils/libdwelf.h>
 #include <limits.h>

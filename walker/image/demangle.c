@@ -1,4 +1,4 @@
-#include "image/demangle.h"
+#include "walker/image/demangle.h"
 
 #include <libiberty/demangle.h>
 #include <stdbool.h>

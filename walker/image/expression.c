@@ -1,4 +1,4 @@
-#include "image/expression.h"
+#include "walker/image/expression.h"
 
 #include <dwarf.h>
 

@@ -2,7 +2,7 @@
 #ifndef SF_IMAGE_EXPRESSION_H
 #define SF_IMAGE_EXPRESSION_H
 
-#include "core/walk/rule.h"
+#include "walker/core/base/rule.h"
 
 #include <elfutils/libdw.h>
 

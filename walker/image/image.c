@@ -1,7 +1,7 @@
-#include "image/image_private.h"
+#include "walker/image/image_private.h"
 
-#include "core/support/error.h"
-#include "core/walk/memory.h"
+#include "walker/core/base/error.h"
+#include "walker/core/base/memory.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef SF_IMAGE_IMAGE_PRIVATE_H
 #define SF_IMAGE_IMAGE_PRIVATE_H
 
-#include "image/macho/macho.h"
+#include "walker/image/macho.h"
 
 #include <libelf.h>
 

@@ -1,6 +1,6 @@
-#include "image/mappings.h"
+#include "walker/image/mappings.h"
 
-#include "core/support/error.h"
+#include "walker/core/base/error.h"
 
 #include <errno.h>
 #include <stdio.h>

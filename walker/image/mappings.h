@@ -2,8 +2,8 @@
 #ifndef SF_IMAGE_MAPPINGS_H
 #define SF_IMAGE_MAPPINGS_H
 
-#include "core/support/array.h"
 #include "surefoot.h"
+#include "walker/core/base/array.h"
 
 #include <sys/types.h>
 

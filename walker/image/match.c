@@ -1,7 +1,7 @@
 /* Decides whether a file is the one that a target had loaded. */
-#include "image/image_private.h"
+#include "walker/image/image_private.h"
 
-#include "core/walk/memory.h"
+#include "walker/core/base/memory.h"
 
 #include <string.h>
 

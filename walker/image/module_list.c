@@ -1,8 +1,8 @@
-#include "image/module_list.h"
+#include "walker/image/module_list.h"
 
-#include "core/support/error.h"
-#include "image/sort.h"
-#include "image/tables.h"
+#include "walker/core/base/error.h"
+#include "walker/image/sort.h"
+#include "walker/image/tables.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -6,9 +6,9 @@
 #ifndef SF_IMAGE_MODULE_LIST_H
 #define SF_IMAGE_MODULE_LIST_H
 
-#include "core/walk/modules.h"
-#include "image/image.h"
-#include "image/mappings.h"
+#include "walker/core/base/modules.h"
+#include "walker/image/image.h"
+#include "walker/image/mappings.h"
 
 struct sf_module_list;
 

@@ -1,6 +1,6 @@
-#include "image/process.h"
+#include "walker/image/process.h"
 
-#include "core/walk/memory.h"
+#include "walker/core/base/memory.h"
 
 #include <elf.h>
 #include <errno.h>

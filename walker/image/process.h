@@ -2,7 +2,7 @@
 #ifndef SF_IMAGE_PROCESS_H
 #define SF_IMAGE_PROCESS_H
 
-#include "image/module_list.h"
+#include "walker/image/module_list.h"
 
 /* Copies all `size` bytes, or returns false and sets errno. Never faults. */
 bool sf_process_read(pid_t pid, uint64_t address, void *out, size_t size);

@@ -1,6 +1,6 @@
 /* The public way to a struct sf_target. */
-#include "core/support/error.h"
-#include "image/process.h"
+#include "walker/core/base/error.h"
+#include "walker/image/process.h"
 
 #include <stdlib.h>
 

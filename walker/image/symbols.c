@@ -1,8 +1,8 @@
 /* Function and variable symbols, and names for PLT entries. */
-#include "core/support/map.h"
-#include "core/walk/memory.h"
-#include "image/image_private.h"
-#include "image/tables.h"
+#include "walker/core/base/map.h"
+#include "walker/core/base/memory.h"
+#include "walker/image/image_private.h"
+#include "walker/image/tables.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "image/tables.h"
+#include "walker/image/tables.h"
 
 #include <stdio.h>
 #include <stdlib.h>

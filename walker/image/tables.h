@@ -3,9 +3,9 @@
 #ifndef SF_IMAGE_TABLES_H
 #define SF_IMAGE_TABLES_H
 
-#include "core/support/array.h"
-#include "core/walk/modules.h"
-#include "image/image.h"
+#include "walker/core/base/array.h"
+#include "walker/core/base/modules.h"
+#include "walker/image/image.h"
 
 /* Which functions to convert: those that contain or end at one of the sorted addresses. */
 struct sf_wanted {

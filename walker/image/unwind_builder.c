@@ -1,6 +1,6 @@
-#include "image/unwind_builder.h"
+#include "walker/image/unwind_builder.h"
 
-#include "core/walk/memory.h"
+#include "walker/core/base/memory.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef SF_IMAGE_UNWIND_BUILDER_H
 #define SF_IMAGE_UNWIND_BUILDER_H
 
-#include "core/support/map.h"
-#include "image/tables.h"
+#include "walker/core/base/map.h"
+#include "walker/image/tables.h"
 
 /* Zero-initialise one, and set `table`. */
 struct sf_unwind_builder {

@@ -33,8 +33,7 @@ add_library(surefoot-agent SHARED
 # Optimised as a whole, a walk's code takes fewer cache lines. The agent compiles its own copy of
 # the core for that, so that the installed archive holds only machine code.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
-  get_target_property(core_sources sf_core SOURCES)
-  list(TRANSFORM core_sources PREPEND ../core/)
+  get_property(core_sources GLOBAL PROPERTY sf_core_sources)
   target_sources(surefoot-agent PRIVATE ${core_sources} ${walk_sources})
   target_compile_options(surefoot-agent PRIVATE -fno-align-functions -fno-align-jumps
                          -fno-align-labels -fno-align-loops -fno-plt -fno-semantic-interposition)

@@ -4,8 +4,8 @@
 #ifndef SF_LIVE_CHANNEL_H
 #define SF_LIVE_CHANNEL_H
 
-#include "live/queue.h"
-#include "live/sampler/sampler.h"
+#include "walker/live/cpu_account.h"
+#include "walker/live/queue.h"
 
 struct sf_channel {
     _Atomic bool has_ended;     /* the agent has stopped in good order */

@@ -1,5 +1,5 @@
-#include "core/support/error.h"
-#include "live/os.h"
+#include "walker/core/base/error.h"
+#include "walker/live/os.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "live/kernel_copy.h"
+#include "walker/live/kernel_copy.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
-#include "live/lasting_memory.h"
+#include "walker/live/lasting_memory.h"
 
-#include "core/hotspot/stubs.h"
-#include "core/support/array.h"
-#include "core/support/map.h"
-#include "live/os.h"
+#include "walker/core/base/array.h"
+#include "walker/core/base/map.h"
+#include "walker/core/hotspot/stubs.h"
+#include "walker/live/os.h"
 
 #include <stdatomic.h>
 

@@ -3,7 +3,7 @@
 #ifndef SF_LIVE_LASTING_MEMORY_H
 #define SF_LIVE_LASTING_MEMORY_H
 
-#include "core/hotspot/vm.h"
+#include "walker/core/hotspot/vm.h"
 
 /* This and the next are for one thread at a time. */
 void sf_lasting_add_segment(struct sf_range segment);

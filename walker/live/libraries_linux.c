@@ -1,5 +1,5 @@
-#include "core/support/map.h"
-#include "live/os.h"
+#include "walker/core/base/map.h"
+#include "walker/live/os.h"
 
 #include <dlfcn.h>
 #include <link.h>

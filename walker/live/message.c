@@ -1,4 +1,4 @@
-#include "live/message.h"
+#include "walker/live/message.h"
 
 #include <inttypes.h>
 #include <string.h>

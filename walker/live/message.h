@@ -2,8 +2,8 @@
 #ifndef SF_LIVE_MESSAGE_H
 #define SF_LIVE_MESSAGE_H
 
-#include "live/os.h"
 #include "surefoot_agent.h"
+#include "walker/live/os.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,8 @@
 #ifndef SF_LIVE_OS_H
 #define SF_LIVE_OS_H
 
-#include "core/walk/memory.h"
+#include "walker/core/base/memory.h"
+#include "walker/core/fast/hints.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -1,6 +1,6 @@
-#include "live/os_linux.h"
+#include "walker/live/os_linux.h"
 
-#include "core/support/error.h"
+#include "walker/core/base/error.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef SF_LIVE_OS_LINUX_H
 #define SF_LIVE_OS_LINUX_H
 
-#include "live/os.h"
+#include "walker/live/os.h"
 
 #include <time.h>
 

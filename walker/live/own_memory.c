@@ -1,8 +1,8 @@
-#include "live/own_memory.h"
+#include "walker/live/own_memory.h"
 
-#include "core/support/array.h"
-#include "core/support/map.h"
-#include "live/lasting_memory.h"
+#include "walker/core/base/array.h"
+#include "walker/core/base/map.h"
+#include "walker/live/lasting_memory.h"
 
 /* A read that misses brings the aligned block around it: a line costs little beside the call. */
 #define BLOCK_SIZE (4 * (uint64_t)SF_CACHE_LINE)
@@ -50,12 +50,17 @@ static bool read_own(void *unused, uint64_t address, void *out, size_t size)
 
 const struct sf_memory sf_own_memory = {read_own, NULL};
 
+SF_INLINE bool is_inside(struct sf_range range, uint64_t address, size_t size)
+{
+    return address >= range.start && address + size <= range.end;
+}
+
 SF_INLINE bool is_mapped(const struct sf_walk_memory *memory, uint64_t address, size_t size)
 {
-    const struct sf_range stack = memory->in_process.stack;
-    return (address >= stack.start && address + size <= stack.end) ||
-           (address >= memory->thread.start && address + size <= memory->thread.end) ||
-           sf_is_lasting(address, size);
+    const struct sf_in_process *vouched = &memory->in_process;
+    return is_inside(vouched->stack, address, size) || is_inside(memory->thread, address, size) ||
+           sf_is_lasting(address, size) || is_inside(vouched->nmethod_data[0], address, size) ||
+           is_inside(vouched->nmethod_data[1], address, size);
 }
 
 static uint16_t *index_of(struct sf_walk_memory *memory, uint64_t line)
@@ -154,7 +159,7 @@ SF_USUAL static void expect(struct sf_in_process *self, uint64_t address, size_t
 {
     struct sf_walk_memory *memory = (struct sf_walk_memory *)self;
     size = size < MAX_CACHED_READ ? size : MAX_CACHED_READ;
-    sf_prefetch_lines(address, size, MAX_LINES_OF_A_READ);
+    sf_prefetch(address, size);
     if (address <= UINT64_MAX - 2 * MAX_CACHED_READ && !is_mapped(memory, address, size) &&
         has_room_for_a_read(memory))
         want(memory, address, address + size);
@@ -176,6 +181,7 @@ SF_USUAL void sf_walk_memory_begin(struct sf_walk_memory *memory, struct sf_rang
 SF_USUAL void sf_walk_memory_end(struct sf_walk_memory *memory)
 {
     sf_walk_memory_begin(memory, (struct sf_range){0}, (struct sf_range){0});
+    memset(memory->in_process.nmethod_data, 0, sizeof memory->in_process.nmethod_data);
     memory->copied = memory->wanted = 0;
     if (memory->copier.tid || memory->copier.has_pipe)
         sf_copier_end(&memory->copier);

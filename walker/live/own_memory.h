@@ -4,8 +4,8 @@
 #ifndef SF_LIVE_OWN_MEMORY_H
 #define SF_LIVE_OWN_MEMORY_H
 
-#include "core/walk/in_process.h"
-#include "live/kernel_copy.h"
+#include "walker/core/fast/in_process.h"
+#include "walker/live/kernel_copy.h"
 
 /* For any thread at any time. Each copy is a system call. */
 extern const struct sf_memory sf_own_memory;

@@ -1,4 +1,4 @@
-#include "live/queue.h"
+#include "walker/live/queue.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef SF_LIVE_QUEUE_H
 #define SF_LIVE_QUEUE_H
 
-#include "live/message.h"
+#include "walker/live/message.h"
 
 #define SF_QUEUE_CELL_SIZE 256
 #define SF_QUEUE_CELLS (1U << 14)

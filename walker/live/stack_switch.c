@@ -1,4 +1,4 @@
-#include "live/stack_switch.h"
+#include "walker/live/stack_switch.h"
 
 /* The frame pointer keeps the old stack's place. */
 #if defined(__x86_64__)

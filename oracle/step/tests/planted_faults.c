@@ -1,7 +1,7 @@
 /* Faults for a test build of the probe, whose linker puts these functions in front of the walker's.
  * SUREFOOT_PLANTED_FAULT names the one that is active. */
-#include "core/hotspot/nmethod.h"
 #include "oracle/step/blame.h"
+#include "walker/api/hotspot.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "oracle/step/backlog.h"
 
-#include "core/support/array.h"
 #include "oracle/jvm/method_ids.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/jvm/threads.h"
 #include "oracle/step/follow.h"
 #include "oracle/step/processor.h"
+#include "walker/api/base.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,6 @@
 /* A profile takes only a few bytes for each frame, even if no two stacks are alike. */
-#include "core/support/array.h"
-#include "core/support/map.h"
 #include "replay/profile/sample.h"
+#include "walker/api/base.h"
 
 #include <malloc.h>
 #include <setjmp.h>

@@ -1,9 +1,9 @@
 /* known_profile COPIES: writes known.collapsed, .html and .jfr, from messages as the agent sends.
  * The messages themselves go to standard output, as a seed for the fuzzer.
  */
-#include "core/support/array.h"
-#include "live/message.h"
 #include "replay/profile/receiver.h"
+#include "walker/api/base.h"
+#include "walker/api/live.h"
 
 #include <stdlib.h>
 #include <string.h>

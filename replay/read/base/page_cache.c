@@ -1,7 +1,6 @@
 #include "replay/read/base/page_cache.h"
 
-#include "core/support/map.h"
-#include "core/walk/memory.h"
+#include "walker/api/base.h"
 
 #include <string.h>
 

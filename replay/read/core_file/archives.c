@@ -1,8 +1,7 @@
 #include "replay/read/core_file/archives.h"
 
-#include "core/walk/memory.h"
-#include "image/image.h"
 #include "replay/read/base/page_cache.h"
+#include "walker/api/image.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,8 +1,7 @@
 #include "replay/read/core_file/core_dump.h"
 
-#include "core/support/error.h"
-#include "image/sort.h"
 #include "replay/read/core_file/core_formats.h"
+#include "walker/api/image.h"
 
 #include <elf.h>
 #include <errno.h>

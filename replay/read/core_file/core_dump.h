@@ -2,9 +2,8 @@
 #ifndef SF_REPLAY_READ_CORE_FILE_CORE_DUMP_H
 #define SF_REPLAY_READ_CORE_FILE_CORE_DUMP_H
 
-#include "image/macho/format.h"
-#include "image/mappings.h"
 #include "replay/read/stopped/crash.h"
+#include "walker/api/image.h"
 
 struct sf_core_thread {
     uint64_t tid; /* or 0 */

@@ -1,13 +1,11 @@
 #include "replay/read/core_file/core_input.h"
 
-#include "core/hotspot/vm.h"
-#include "core/support/error.h"
-#include "core/walk/memory.h"
 #include "replay/read/base/page_cache.h"
 #include "replay/read/core_file/archives.h"
 #include "replay/read/core_file/libraries.h"
 #include "replay/read/stopped/identities.h"
 #include "replay/read/stopped/virtual_threads.h"
+#include "walker/api/hotspot.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "replay/read/core_file/debuginfod.h"
 
-#include "core/support/error.h"
+#include "walker/api/base.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef SF_REPLAY_READ_CORE_FILE_DEBUGINFOD_H
 #define SF_REPLAY_READ_CORE_FILE_DEBUGINFOD_H
 
-#include "image/image.h"
+#include "walker/api/image.h"
 
 /* Zero-initialised, it fetches nothing. */
 struct sf_debuginfod {

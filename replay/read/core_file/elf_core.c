@@ -1,8 +1,8 @@
 /* ELF cores, as Linux, gdb and qemu write them. */
-#include "core/support/error.h"
 #include "replay/read/core_file/core_formats.h"
 #include "replay/read/core_file/link_map.h"
 #include "replay/read/stopped/kernel_registers.h"
+#include "walker/api/base.h"
 
 #include <gelf.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "replay/read/core_file/libraries.h"
 
-#include "core/support/error.h"
 #include "replay/read/core_file/debuginfod.h"
+#include "walker/api/base.h"
 
 #include <stdlib.h>
 #include <string.h>

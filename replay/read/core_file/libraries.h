@@ -2,10 +2,9 @@
 #ifndef SF_REPLAY_READ_CORE_FILE_LIBRARIES_H
 #define SF_REPLAY_READ_CORE_FILE_LIBRARIES_H
 
-#include "core/support/map.h"
-#include "image/module_list.h"
 #include "replay/read/core_file/core_dump.h"
 #include "replay/read/input/file_finder.h"
+#include "walker/api/image.h"
 
 enum sf_library_problem {
     SF_LIBRARY_MISSING,

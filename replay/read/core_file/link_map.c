@@ -1,6 +1,6 @@
 #include "replay/read/core_file/link_map.h"
 
-#include "core/walk/memory.h"
+#include "walker/api/base.h"
 
 #include <limits.h>
 #include <stdio.h>

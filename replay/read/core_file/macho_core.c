@@ -1,10 +1,7 @@
 /* Mach-O cores, as macOS and lldb write them. */
-#include "core/support/error.h"
-#include "core/walk/arch.h"
-#include "core/walk/memory.h"
-#include "image/macho/format.h"
 #include "replay/read/base/page_cache.h"
 #include "replay/read/core_file/core_formats.h"
+#include "walker/api/image.h"
 
 #include <elf.h>
 #include <limits.h>

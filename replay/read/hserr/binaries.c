@@ -2,8 +2,8 @@
  * contradicts it. */
 #include "replay/read/hserr/binaries.h"
 
-#include "image/demangle.h"
 #include "replay/read/input/file_finder.h"
+#include "walker/api/image.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_READ_HSERR_BINARIES_H
 #define SF_REPLAY_READ_HSERR_BINARIES_H
 
-#include "image/module_list.h"
 #include "replay/read/hserr/log.h"
+#include "walker/api/image.h"
 
 struct sf_log_binaries {
     SF_ARRAY(struct sf_module_list *) lists; /* one for each file that is in use */

@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_READ_HSERR_BYTES_H
 #define SF_REPLAY_READ_HSERR_BYTES_H
 
-#include "core/support/map.h"
 #include "surefoot.h"
+#include "walker/api/base.h"
 
 struct sf_log_bytes {
     struct sf_map cells;

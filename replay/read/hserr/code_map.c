@@ -1,7 +1,7 @@
 #include "replay/read/hserr/code_map.h"
 
-#include "core/hotspot/unexported.h"
 #include "replay/read/hserr/scan.h"
+#include "walker/api/hotspot.h"
 
 #include <stdlib.h>
 #include <string.h>

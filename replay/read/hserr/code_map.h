@@ -3,9 +3,9 @@
 #ifndef SF_REPLAY_READ_HSERR_CODE_MAP_H
 #define SF_REPLAY_READ_HSERR_CODE_MAP_H
 
-#include "core/walk/memory.h"
 #include "replay/read/hserr/bytes.h"
 #include "replay/read/hserr/frame_line.h"
+#include "walker/api/base.h"
 
 /* One ScopeDesc, from a comment in [MachCode]. Those of one PcDesc follow each other, innermost
  * first. */

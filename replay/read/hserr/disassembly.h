@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_READ_HSERR_DISASSEMBLY_H
 #define SF_REPLAY_READ_HSERR_DISASSEMBLY_H
 
-#include "core/analysis/flow.h"
 #include "replay/read/input/input.h"
+#include "walker/api/inspection.h"
 
 void sf_log_disassemble(struct sf_flow *flow, struct sf_crash *crash);
 

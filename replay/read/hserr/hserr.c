@@ -1,9 +1,9 @@
 #include "replay/read/hserr/hserr.h"
 
-#include "core/support/error.h"
 #include "replay/read/hserr/disassembly.h"
 #include "replay/read/hserr/reported.h"
 #include "replay/read/hserr/walk.h"
+#include "walker/api/base.h"
 
 #include <stdlib.h>
 

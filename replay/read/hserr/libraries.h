@@ -2,9 +2,8 @@
 #ifndef SF_REPLAY_READ_HSERR_LIBRARIES_H
 #define SF_REPLAY_READ_HSERR_LIBRARIES_H
 
-#include "core/support/map.h"
-#include "image/mappings.h"
 #include "replay/read/hserr/frame_line.h"
+#include "walker/api/image.h"
 
 struct sf_log_library {
     char *path;

@@ -1,7 +1,7 @@
 #include "replay/read/hserr/lines.h"
 
-#include "core/support/error.h"
 #include "replay/read/hserr/scan.h"
+#include "walker/api/base.h"
 
 #include <ctype.h>
 #include <errno.h>

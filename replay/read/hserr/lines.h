@@ -3,8 +3,8 @@
 #ifndef SF_REPLAY_READ_HSERR_LINES_H
 #define SF_REPLAY_READ_HSERR_LINES_H
 
-#include "core/support/array.h"
 #include "surefoot.h"
+#include "walker/api/base.h"
 
 struct sf_lines {
     char *text;

@@ -1,10 +1,9 @@
 /* Tells the sections of a log apart, and hands each line to the reader for its section. */
 #include "replay/read/hserr/log.h"
 
-#include "core/support/error.h"
-#include "core/walk/arch.h"
 #include "replay/read/hserr/scan.h"
 #include "replay/read/hserr/summary.h"
+#include "walker/api/base.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "replay/read/hserr/summary.h"
 
-#include "core/walk/arch.h"
 #include "replay/read/hserr/scan.h"
+#include "walker/api/base.h"
 
 #include <ctype.h>
 #include <stdio.h>

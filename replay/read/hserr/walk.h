@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_READ_HSERR_WALK_H
 #define SF_REPLAY_READ_HSERR_WALK_H
 
-#include "core/analysis/flow.h"
 #include "replay/read/hserr/binaries.h"
+#include "walker/api/inspection.h"
 
 struct sf_log_walker {
     const struct sf_log *log;

@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_READ_INPUT_FILE_FINDER_H
 #define SF_REPLAY_READ_INPUT_FILE_FINDER_H
 
-#include "image/mappings.h"
 #include "replay/read/input/input.h"
+#include "walker/api/image.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 #include "replay/read/input/selection.h"
 
-#include "core/support/error.h"
+#include "walker/api/base.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

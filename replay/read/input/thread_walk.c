@@ -1,7 +1,7 @@
 #include "replay/read/input/thread_walk.h"
 
-#include "core/walk/inspect.h"
 #include "replay/read/stack/merge.h"
+#include "walker/api/inspection.h"
 
 #include <stdlib.h>
 

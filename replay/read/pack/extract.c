@@ -1,10 +1,10 @@
 #include "replay/read/pack/extract.h"
 
-#include "core/support/error.h"
 #include "corpus/capture/capture.h"
 #include "replay/read/input/summary_json.h"
 #include "replay/read/input/thread_walk.h"
 #include "replay/read/pack/stored_stack.h"
+#include "walker/api/base.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,9 @@
 #include "replay/read/pack/pack_input.h"
 
-#include "core/hotspot/vm.h"
-#include "core/support/error.h"
 #include "corpus/pack/reader.h"
 #include "replay/read/input/summary_json.h"
 #include "replay/read/pack/stored_stack.h"
+#include "walker/api/hotspot.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,11 @@
 #include "replay/read/process/process_input.h"
 
-#include "core/support/error.h"
-#include "image/process.h"
 #include "replay/read/process/process_memory.h"
 #include "replay/read/process/tracer.h"
 #include "replay/read/stopped/crash.h"
 #include "replay/read/stopped/identities.h"
 #include "replay/read/stopped/virtual_threads.h"
+#include "walker/api/image.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "replay/read/process/process_memory.h"
 
-#include "image/process.h"
 #include "replay/read/base/page_cache.h"
+#include "walker/api/image.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,7 @@
 #include "replay/read/process/tracer.h"
 
-#include "core/support/error.h"
-#include "core/walk/arch.h"
 #include "replay/read/stopped/kernel_registers.h"
+#include "walker/api/base.h"
 
 #include <dirent.h>
 #include <elf.h>

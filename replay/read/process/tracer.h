@@ -3,9 +3,7 @@
 #ifndef SF_REPLAY_READ_PROCESS_TRACER_H
 #define SF_REPLAY_READ_PROCESS_TRACER_H
 
-#include "core/support/array.h"
-#include "core/support/map.h"
-#include "core/walk/arch.h"
+#include "walker/api/base.h"
 
 #include <signal.h>
 

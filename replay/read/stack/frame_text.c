@@ -1,8 +1,8 @@
 #include "replay/read/stack/frame_text.h"
 
-#include "image/demangle.h"
 #include "replay/read/base/clean_text.h"
 #include "replay/read/stack/stack.h"
+#include "walker/api/image.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #ifndef SF_REPLAY_READ_STACK_LISTING_H
 #define SF_REPLAY_READ_STACK_LISTING_H
 
-#include "core/walk/inspect.h"
+#include "walker/api/inspection.h"
 
 #define SF_LISTING_BEFORE 6
 #define SF_LISTING_AFTER 4

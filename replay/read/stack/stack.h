@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_READ_STACK_STACK_H
 #define SF_REPLAY_READ_STACK_STACK_H
 
-#include "core/support/array.h"
 #include "surefoot.h"
+#include "walker/api/base.h"
 
 /* A thread with more frames ends as "too_deep". */
 #define SF_MAX_FRAMES (1 << 22)

@@ -1,8 +1,8 @@
 #include "replay/read/stopped/crash.h"
 
-#include "core/hotspot/vm.h"
 #include "replay/read/input/thread_walk.h"
 #include "replay/read/stack/listing.h"
+#include "walker/api/hotspot.h"
 
 #include <signal.h>
 #include <stdio.h>

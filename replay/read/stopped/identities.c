@@ -1,10 +1,10 @@
 #include "replay/read/stopped/identities.h"
 
-#include "core/hotspot/threads.h"
-#include "image/sort.h"
 #include "replay/read/base/clean_text.h"
 #include "replay/read/input/thread_walk.h"
 #include "replay/read/stopped/thread_objects.h"
+#include "walker/api/hotspot.h"
+#include "walker/api/image.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 #include "replay/read/stopped/kernel_registers.h"
 
-#include "core/support/array.h"
-#include "core/walk/arch.h"
+#include "walker/api/base.h"
 
 #include <string.h>
 

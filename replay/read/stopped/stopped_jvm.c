@@ -1,8 +1,6 @@
 #include "replay/read/stopped/stopped_jvm.h"
 
-#include "core/hotspot/vm.h"
-#include "core/support/error.h"
-#include "core/walk/inspect.h"
+#include "walker/api/inspection.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +46,7 @@ bool sf_stopped_jvm_create_walker(struct sf_stopped_jvm *jvm)
     if (!input->walker) {
         struct sf_error no_memory;
         input->native_only = true;
-        input->walker = sf_walker_create_native(&jvm->target, &no_memory);
+        input->walker = sf_reference_create(&jvm->target, NULL, &no_memory);
         return input->walker &&
                sf_input_note(input, "only native frames are shown: %s",
                              sf_module_of_jvm(jvm->target.modules)

@@ -2,8 +2,8 @@
 #ifndef SF_REPLAY_READ_STOPPED_STOPPED_JVM_H
 #define SF_REPLAY_READ_STOPPED_STOPPED_JVM_H
 
-#include "image/module_list.h"
 #include "replay/read/input/input.h"
+#include "walker/api/image.h"
 
 /* A reader puts one first in its own struct, zeroed, and sets target.arch and target.memory. */
 struct sf_stopped_jvm {

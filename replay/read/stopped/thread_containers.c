@@ -1,9 +1,7 @@
 #include "replay/read/stopped/thread_containers.h"
 
-#include "core/hotspot/heap.h"
-#include "core/hotspot/method.h"
-#include "core/hotspot/threads.h"
 #include "replay/read/stopped/thread_objects.h"
+#include "walker/api/hotspot.h"
 
 #include <stdlib.h>
 

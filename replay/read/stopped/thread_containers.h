@@ -4,7 +4,7 @@
 #ifndef SF_REPLAY_READ_STOPPED_THREAD_CONTAINERS_H
 #define SF_REPLAY_READ_STOPPED_THREAD_CONTAINERS_H
 
-#include "core/hotspot/vm.h"
+#include "walker/api/hotspot.h"
 
 /* Zero-initialise to start, and free(objects.items) at the end. */
 struct sf_virtual_thread_list {

@@ -1,6 +1,6 @@
 #include "replay/read/stopped/thread_objects.h"
 
-#include "core/hotspot/heap.h"
+#include "walker/api/hotspot.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef SF_REPLAY_READ_STOPPED_THREAD_OBJECTS_H
 #define SF_REPLAY_READ_STOPPED_THREAD_OBJECTS_H
 
-#include "core/hotspot/vm.h"
+#include "walker/api/hotspot.h"
 
 /* A longer name is cut. */
 #define SF_THREAD_NAME_SIZE 4096

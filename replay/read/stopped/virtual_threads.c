@@ -1,9 +1,9 @@
 #include "replay/read/stopped/virtual_threads.h"
 
-#include "core/hotspot/heap.h"
-#include "image/sort.h"
 #include "replay/read/stopped/thread_containers.h"
 #include "replay/read/stopped/thread_objects.h"
+#include "walker/api/hotspot.h"
+#include "walker/api/image.h"
 
 #include <inttypes.h>
 #include <stdio.h>

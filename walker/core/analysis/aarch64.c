@@ -1,6 +1,6 @@
 /* Reduces AArch64 instructions to their effects on the stack and on control. */
-#include "core/analysis/decoder.h"
-#include "core/walk/memory.h"
+#include "walker/core/analysis/decoder.h"
+#include "walker/core/base/memory.h"
 
 #include <string.h>
 

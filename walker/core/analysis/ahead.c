@@ -1,7 +1,6 @@
 /* Looking ahead: from the pc to a return, a tail call, or a point with the declared frame. */
-#include "core/analysis/body.h"
-#include "core/analysis/jumps.h"
-#include "core/analysis/paths.h"
+#include "walker/core/analysis/jumps.h"
+#include "walker/core/analysis/paths.h"
 
 #include <string.h>
 
@@ -11,11 +10,8 @@ struct search {
     enum sf_certainty certainty;
     /* The return address that a stub will have at its anchored call. */
     struct sf_location filled_in;
-    unsigned short_cuts; /* that it has tried */
 };
 
-/* One for each instruction of a prologue, and to spare. */
-#define MAX_SHORT_CUTS 4
 #define MAX_RUN_UP 16 /* instructions: enough to save every vector register */
 
 struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
@@ -30,7 +26,7 @@ struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
     return rule;
 }
 
-SF_USUAL struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t frame_size)
+struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t frame_size)
 {
     return (struct sf_rule){
         .kind = SF_RULE_CALLER,
@@ -213,12 +209,12 @@ static enum sf_visit visit_return(struct search *search, const struct sf_path *p
     return offer_exit(search, path, SF_FLOW_IF_TAIL_CALL);
 }
 
-static bool has_finished_prologue(struct search *search, const struct sf_path *path)
+bool sf_is_at_record(const struct sf_routine *routine, uint64_t pc,
+                     const struct sf_instruction *instruction)
 {
-    if (!(path->has_grown || path->has_saved_fp) || search->short_cuts == MAX_SHORT_CUTS)
-        return false;
-    search->short_cuts++;
-    return sf_find_in_body(search->flow, search->flow->routine, path->pc);
+    bool is_call = instruction->control == SF_CONTROL_CALL;
+    return (is_call || instruction->is_poll) && routine->has_record &&
+           routine->has_record(routine->context, is_call ? pc + instruction->length : pc);
 }
 
 static enum sf_visit visit(void *context, struct sf_path *path,
@@ -227,17 +223,9 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     struct search *search = context;
     const struct sf_routine *routine = search->flow->routine;
     struct sf_value sp = path->state.registers[search->flow->arch->sp];
-    if (has_finished_prologue(search, path))
-        return offer_declared(search, path, sp);
     switch (instruction->control) {
     case SF_CONTROL_RETURN:
         return visit_return(search, path);
-    case SF_CONTROL_CALL:
-        if (path->anchor.root != SF_ROOT_UNKNOWN)
-            return offer_anchored(search, path);
-        if (sf_is_at_record(routine, path->pc, instruction))
-            return offer_declared(search, path, sp);
-        return SF_VISIT_CONTINUE;
     case SF_CONTROL_JUMP:
         if (sf_range_holds(routine->code, instruction->target))
             return SF_VISIT_CONTINUE;
@@ -245,6 +233,8 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     case SF_CONTROL_JUMP_INDIRECT:
         return visit_indirect_jump(search, path, instruction->target_register);
     default:
+        if (instruction->control == SF_CONTROL_CALL && path->anchor.root != SF_ROOT_UNKNOWN)
+            return offer_anchored(search, path);
         if (sf_is_at_record(routine, path->pc, instruction))
             return offer_declared(search, path, sp);
         return SF_VISIT_CONTINUE;
@@ -314,12 +304,6 @@ static bool look_ahead_with_run_up(struct sf_flow *flow, const struct sf_routine
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result)
 {
-    if (sf_find_in_body(flow, routine, pc)) {
-        *result =
-            (struct sf_flow_result){.rule = sf_declared_frame_rule(flow->arch, routine->frame_size),
-                                    .place = SF_PLACE_BODY};
-        return true;
-    }
     struct search search = look_ahead(flow, routine, pc, result);
     enum sf_certainty ahead = search.certainty;
     struct sf_flow_result behind;

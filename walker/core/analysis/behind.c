@@ -1,5 +1,5 @@
 /* Looking behind: from an entry, where the caller's values are known, to the pc. */
-#include "core/analysis/paths.h"
+#include "walker/core/analysis/paths.h"
 
 static bool is_found(struct sf_location location)
 {

@@ -1,4 +1,4 @@
-#include "core/analysis/capstone_memory.h"
+#include "walker/core/analysis/capstone_memory.h"
 
 #include <stdatomic.h>
 #include <stddef.h>

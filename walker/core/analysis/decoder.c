@@ -1,13 +1,14 @@
-#include "core/analysis/decoder.h"
+#include "walker/core/analysis/decoder.h"
 
-#include "core/analysis/capstone_memory.h"
-#include "core/support/error.h"
+#include "walker/core/analysis/capstone_memory.h"
+#include "walker/core/base/error.h"
 
 #include <stdio.h>
 
 bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error)
 {
     sf_capstone_memory_install(NULL);
+    decoder->decode = sf_decode_with_capstone;
     decoder->arch = arch;
     cs_err status = CS_ERR_ARCH;
     if (arch == SF_ARCH_X86_64)
@@ -25,7 +26,7 @@ bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_er
     /* Capstone allocates its tables at their first use, which must not be inside a walk. */
     static const uint8_t warm_up[] = {0x48, 0x01, 0x04, 0x91}; /* an addition on both */
     struct sf_instruction ignored;
-    (void)sf_decode(decoder, warm_up, sizeof warm_up, 0, &ignored);
+    (void)sf_decode_with_capstone(decoder, warm_up, sizeof warm_up, 0, &ignored);
     sf_capstone_memory_unreserve();
     return true;
 }
@@ -38,7 +39,7 @@ void sf_decoder_deinit(struct sf_decoder *decoder)
         cs_close(&decoder->handle);
 }
 
-SF_RARE static bool decode_afresh(struct sf_decoder *decoder, const uint8_t *bytes, size_t size,
+bool sf_decode_with_capstone(struct sf_decoder *decoder, const uint8_t *bytes, size_t size,
                                   uint64_t pc, struct sf_instruction *instruction)
 {
     *instruction =
@@ -49,17 +50,10 @@ SF_RARE static bool decode_afresh(struct sf_decoder *decoder, const uint8_t *byt
     return size > 0 && sf_decode_x86_64(decoder, bytes, size, pc, instruction);
 }
 
-SF_USUAL bool sf_decode(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
-                        struct sf_instruction *instruction)
-{
-    return sf_forms_decode(&decoder->forms, bytes, size, pc, instruction) ||
-           decode_afresh(decoder, bytes, size, pc, instruction);
-}
-
 bool sf_disassemble(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
                     struct sf_instruction *instruction, char *text, size_t text_size)
 {
-    if (!decode_afresh(decoder, bytes, size, pc, instruction))
+    if (!sf_decode_with_capstone(decoder, bytes, size, pc, instruction))
         return false;
     cs_insn *decoded = decoder->decoded;
     if (decoded->size == 0 && !(cs_disasm_iter(decoder->handle, &bytes, &size, &pc, decoded) &&

@@ -6,10 +6,10 @@
 #ifndef SF_CORE_FLOW_H
 #define SF_CORE_FLOW_H
 
-#include "core/analysis/instruction.h"
-#include "core/hotspot/unexported.h"
-#include "core/walk/memory.h"
-#include "core/walk/rule.h"
+#include "walker/core/analysis/instruction.h"
+#include "walker/core/hotspot/unexported.h"
+#include "walker/core/base/memory.h"
+#include "walker/core/base/rule.h"
 
 /* Zero is a safe value for everything but `code`. */
 struct sf_routine {
@@ -24,14 +24,16 @@ struct sf_routine {
     bool has_switches; /* an indirect jump is taken to lead to the code that follows it */
     /* Whether the declared size is known to hold at this return address or poll. */
     bool (*has_record)(const void *context, uint64_t pc);
-    /* Whether an earlier sf_find_in_body() has named this instruction. */
-    bool (*is_in_body)(const void *context, uint64_t pc);
     const void *context;
     /* Code that stores sp at this offset in the thread vouches for its declared size. */
     int32_t anchor_offset;
     uint8_t thread_register;
     const struct sf_interpreter_layout *interpreter;
 };
+
+/* A call's record is at its return address, and a poll's at its start. */
+bool sf_is_at_record(const struct sf_routine *routine, uint64_t pc,
+                     const struct sf_instruction *instruction);
 
 struct sf_flow_result {
     struct sf_rule rule;

@@ -2,7 +2,7 @@
 #ifndef SF_CORE_INSTRUCTION_H
 #define SF_CORE_INSTRUCTION_H
 
-#include "core/walk/arch.h"
+#include "walker/core/base/arch.h"
 
 #define SF_MAX_INSTRUCTION_LENGTH 15
 #define SF_MAX_EFFECTS 3
@@ -49,8 +49,6 @@ struct sf_instruction {
     uint8_t effect_count;
     struct sf_effect effects[SF_MAX_EFFECTS]; /* in order, after the clobbering */
 };
-
-bool sf_instructions_equal(const struct sf_instruction *a, const struct sf_instruction *b);
 
 /* A bit for each register that the instruction writes. */
 uint32_t sf_written_registers(const struct sf_instruction *instruction);

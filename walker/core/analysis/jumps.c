@@ -1,6 +1,6 @@
-#include "core/analysis/jumps.h"
+#include "walker/core/analysis/jumps.h"
 
-#include "core/analysis/paths.h"
+#include "walker/core/analysis/paths.h"
 
 enum {
     MAX_STRAIGHT_INSTRUCTIONS = 32,
@@ -14,7 +14,7 @@ bool sf_flow_write_before(struct sf_flow *flow, uint64_t pc, uint8_t reg,
     for (size_t length = LONGEST_WRITE; length > 0 && reg != SF_NO_REGISTER; length--) {
         uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
         if (sf_read(&flow->memory, pc - length, bytes, length) &&
-            sf_decode(&flow->decoder, bytes, length, pc - length, instruction) &&
+            flow->decoder.decode(&flow->decoder, bytes, length, pc - length, instruction) &&
             instruction->length == length && (sf_written_registers(instruction) >> reg & 1))
             return true;
     }

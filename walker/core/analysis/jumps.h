@@ -2,7 +2,7 @@
 #ifndef SF_CORE_JUMPS_H
 #define SF_CORE_JUMPS_H
 
-#include "core/analysis/flow.h"
+#include "walker/core/analysis/flow.h"
 
 struct sf_jump {
     struct sf_range code; /* the jump, with the instructions that load its target */

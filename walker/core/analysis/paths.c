@@ -1,6 +1,6 @@
-#include "core/analysis/paths.h"
+#include "walker/core/analysis/paths.h"
 
-#include "core/support/error.h"
+#include "walker/core/base/error.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,12 +21,11 @@ void sf_flow_deinit(struct sf_flow *flow)
 struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,
                                struct sf_error *error)
 {
-    struct sf_flow *flow = aligned_alloc(_Alignof(struct sf_flow), sizeof *flow);
+    struct sf_flow *flow = calloc(1, sizeof *flow);
     if (!flow) {
         sf_fail_no_memory(error);
         return NULL;
     }
-    memset(flow, 0, offsetof(struct sf_flow, pending));
     if (sf_flow_init(flow, arch, memory, error))
         return flow;
     free(flow);
@@ -46,7 +45,7 @@ bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *in
     uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
     size_t size = sf_read_some(&flow->memory, pc, bytes, sizeof bytes);
     return text ? sf_disassemble(&flow->decoder, bytes, size, pc, instruction, text, text_size)
-                : sf_decode(&flow->decoder, bytes, size, pc, instruction);
+                : flow->decoder.decode(&flow->decoder, bytes, size, pc, instruction);
 }
 
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)
@@ -62,7 +61,7 @@ bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instr
         uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
         uint64_t pc = address - lengths[i];
         if (sf_read(&flow->memory, pc, bytes, lengths[i]) &&
-            sf_decode(&flow->decoder, bytes, lengths[i], pc, call) &&
+            flow->decoder.decode(&flow->decoder, bytes, lengths[i], pc, call) &&
             call->control == SF_CONTROL_CALL && call->length == lengths[i])
             return true;
     }
@@ -182,7 +181,7 @@ static bool fetch(struct sf_flow *flow, uint64_t pc, struct sf_instruction *inst
         *buffered =
             (struct sf_range){pc, pc + sf_read_some(&flow->memory, pc, flow->buffer, wanted)};
     }
-    return sf_decode(&flow->decoder, flow->buffer + (pc - buffered->start), buffered->end - pc, pc,
+    return flow->decoder.decode(&flow->decoder, flow->buffer + (pc - buffered->start), buffered->end - pc, pc,
                      instruction);
 }
 

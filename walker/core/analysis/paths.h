@@ -3,9 +3,9 @@
 #ifndef SF_CORE_PATHS_H
 #define SF_CORE_PATHS_H
 
-#include "core/analysis/decoder.h"
-#include "core/analysis/flow.h"
-#include "core/analysis/state.h"
+#include "walker/core/analysis/decoder.h"
+#include "walker/core/analysis/flow.h"
+#include "walker/core/analysis/state.h"
 
 /* Limits of one analysis. Unrolled cryptography stubs come nearest to them. */
 #define SF_MAX_FLOW_INSTRUCTIONS 32768
@@ -49,7 +49,7 @@ struct sf_flow {
     uint8_t visited[SF_MAX_FLOW_SPAN / 8]; /* a bit for each byte of code */
 };
 
-/* For a flow that is part of something else, and zeroed up to `pending`. */
+/* For a flow that is part of something else, and zeroed. */
 bool sf_flow_init(struct sf_flow *flow, enum sf_arch arch, const struct sf_memory *memory,
                   struct sf_error *error);
 void sf_flow_deinit(struct sf_flow *flow);

@@ -1,4 +1,4 @@
-#include "core/analysis/state.h"
+#include "walker/core/analysis/state.h"
 
 static const struct sf_location nowhere = {.kind = SF_LOCATION_UNKNOWN};
 

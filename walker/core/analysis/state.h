@@ -2,8 +2,8 @@
 #ifndef SF_CORE_STATE_H
 #define SF_CORE_STATE_H
 
-#include "core/analysis/instruction.h"
-#include "core/walk/rule.h"
+#include "walker/core/analysis/instruction.h"
+#include "walker/core/base/rule.h"
 
 #define SF_MAX_STORES 48
 

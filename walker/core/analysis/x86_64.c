@@ -1,7 +1,7 @@
 /* Reduces x86-64 instructions to their effects on the stack and on control. */
-#include "core/analysis/decoder.h"
-#include "core/support/array.h"
-#include "core/walk/memory.h"
+#include "walker/core/analysis/decoder.h"
+#include "walker/core/base/array.h"
+#include "walker/core/base/memory.h"
 
 /* DWARF numbers plus one, so that other registers are 0. */
 #define LEGACY(name, number)                                                                       \
@@ -306,6 +306,14 @@ static void clobber_vector_result(const struct vector_opcode *vector, uint8_t pr
         sf_add_clobber(out, dwarf[vector->rm]);
 }
 
+size_t sf_x86_64_operand_length(uint8_t modrm, uint8_t sib)
+{
+    unsigned mode = modrm >> 6;
+    bool has_sib = mode != 3 && (modrm & 7) == 4;
+    bool has_no_base = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
+    return 1U + has_sib + (mode == 1) + (mode == 2 || has_no_base ? 4 : 0);
+}
+
 static bool step_over_vector(const uint8_t *bytes, size_t size, struct sf_instruction *out)
 {
     static const uint8_t with_immediate[] = {0x70, 0x71, 0x72, 0x73, 0xc2, 0xc4, 0xc5, 0xc6};
@@ -321,7 +329,7 @@ static bool step_over_vector(const uint8_t *bytes, size_t size, struct sf_instru
         .rm = (uint8_t)((modrm & 7) | (is_short || bytes[1] & 0x20 ? 0 : 8)),
         .rm_is_register = modrm >> 6 == 3,
     };
-    size_t length = at + 1 + sf_operand_length(modrm, size > at + 2 ? bytes[at + 2] : 0);
+    size_t length = at + 1 + sf_x86_64_operand_length(modrm, size > at + 2 ? bytes[at + 2] : 0);
     if (vector.map == MAP_0F3A ||
         (vector.map == MAP_0F && is_among(vector.opcode, with_immediate, sizeof with_immediate)))
         length++;
@@ -331,64 +339,6 @@ static bool step_over_vector(const uint8_t *bytes, size_t size, struct sf_instru
     out->length = (uint8_t)length;
     clobber_vector_result(&vector, bytes[is_short ? 1 : 2] & 3, out);
     return true;
-}
-
-static enum sf_operand_use operand_use(const cs_insn *decoded, const struct sf_instruction *reduced)
-{
-    const cs_x86 *x86 = &decoded->detail->x86;
-    if (reduced->control != SF_CONTROL_NEXT && x86->op_count > 0 &&
-        x86->operands[0].type == X86_OP_IMM)
-        return SF_OPERAND_RELATIVE_TARGET;
-    if (reduced->target_base != SF_NO_REGISTER)
-        return SF_OPERAND_TARGET_OFFSET;
-    if (decoded->id == X86_INS_PUSH && reduced->effects[0].kind == SF_EFFECT_LOAD)
-        return SF_OPERAND_OFFSET;
-    if (reduced->effect_count != 1 || x86->op_count != 2 || decoded->id == X86_INS_AND)
-        return SF_OPERAND_UNUSED;
-    if (decoded->id == X86_INS_SUB)
-        return SF_OPERAND_NEGATED_OFFSET;
-    bool is_constant = reduced->effects[0].kind == SF_EFFECT_NUMBER ||
-                       reduced->effects[0].kind == SF_EFFECT_ADDRESS;
-    return is_constant ? SF_OPERAND_CONSTANT : SF_OPERAND_OFFSET;
-}
-
-/* The operand is the displacement if there is one, and otherwise the immediate. */
-static void learn_form(struct sf_decoder *decoder, const uint8_t *bytes, uint64_t pc,
-                       const struct sf_instruction *reduced)
-{
-    const cs_x86 *x86 = &decoder->decoded->detail->x86;
-    size_t modrm = x86->encoding.modrm_offset;
-    size_t head = x86->encoding.imm_offset ? x86->encoding.imm_offset : reduced->length;
-    size_t operand_end = reduced->length;
-    if (modrm >= reduced->length || x86->addr_size != SF_WORD_SIZE)
-        return;
-    if (modrm > 0) {
-        bool has_sib =
-            bytes[modrm] >> 6 != 3 && (bytes[modrm] & 7) == 4 && modrm + 1 < reduced->length;
-        size_t end = modrm + sf_operand_length(bytes[modrm], has_sib ? bytes[modrm + 1] : 0);
-        head = modrm + 1 + has_sib;
-        operand_end = bytes[modrm] >> 6 == 3 ? operand_end : end;
-    }
-    struct sf_form_shape shape = {(uint8_t)head, (uint8_t)(operand_end - head),
-                                  (uint8_t)operand_use(decoder->decoded, reduced)};
-    sf_forms_learn(&decoder->forms, bytes, pc, shape, reduced);
-}
-
-/* Only where the opcode is no legacy prefix, and ModRM is an operand like any other: in x87, 3DNow!
- * and some system instructions, it or a later byte is part of the opcode. */
-static void learn_opcode(struct sf_decoder *decoder, const uint8_t *bytes,
-                         const struct sf_instruction *reduced)
-{
-    const cs_x86 *x86 = &decoder->decoded->detail->x86;
-    const uint8_t *opcode = bytes + ((bytes[0] & 0xf0) == 0x40);
-    size_t modrm = x86->encoding.modrm_offset;
-    x86_op_type wanted = bytes[modrm] >> 6 == 3 ? X86_OP_REG : X86_OP_MEM;
-    bool has_operand = false;
-    for (unsigned i = 0; i < x86->op_count; i++)
-        has_operand |= modrm == 0 || x86->operands[i].type == wanted;
-    bool is_odd = (opcode[0] & 0xf8) == 0xd8 || (opcode[0] == 0x0f && opcode[1] == 0x0f);
-    if (has_operand && x86->opcode[0] == opcode[0] && !is_odd)
-        sf_opcodes_learn(&decoder->opcodes, bytes, modrm, reduced);
 }
 
 bool sf_decode_x86_64(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
@@ -403,8 +353,5 @@ bool sf_decode_x86_64(struct sf_decoder *decoder, const uint8_t *bytes, size_t s
         return step_over_vector(bytes, size, instruction);
     }
     reduce(decoder->decoded, instruction);
-    learn_form(decoder, bytes, pc, instruction);
-    if (size >= SF_MAX_INSTRUCTION_LENGTH)
-        learn_opcode(decoder, bytes, instruction);
     return true;
 }

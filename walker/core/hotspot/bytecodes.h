@@ -2,7 +2,7 @@
 #ifndef SF_CORE_BYTECODES_H
 #define SF_CORE_BYTECODES_H
 
-#include "core/support/array.h"
+#include "walker/core/base/array.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
-#include "core/hotspot/chunks.h"
+#include "walker/core/hotspot/chunks.h"
 
-#include "core/hotspot/heap.h"
-#include "core/hotspot/method.h"
+#include "walker/core/hotspot/heap.h"
+#include "walker/core/hotspot/method.h"
 
 #define MAX_METHODS 1024
 

@@ -1,4 +1,4 @@
-#include "core/hotspot/code_cache.h"
+#include "walker/core/hotspot/code_cache.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,6 @@ enum {
     MAX_SEGMENT_HOPS = 1 << 16,
     MAX_FRAME_WORDS = 1 << 20,
     NAME_PREFIX = 32,
-    HEADER_LINES = 6,
 };
 
 static bool add_heap(struct sf_vm *vm, uint64_t address)
@@ -50,7 +49,7 @@ static bool locate_heaps(struct sf_vm *vm)
     return true;
 }
 
-SF_USUAL const struct sf_code_heap *sf_code_heap_at(const struct sf_vm *vm, uint64_t address)
+const struct sf_code_heap *sf_code_heap_at(const struct sf_vm *vm, uint64_t address)
 {
     for (unsigned i = 0; i < vm->heap_count; i++)
         if (address >= vm->heaps[i].start && address < vm->heaps[i].end)
@@ -59,22 +58,22 @@ SF_USUAL const struct sf_code_heap *sf_code_heap_at(const struct sf_vm *vm, uint
 }
 
 /* Each byte of the segment map says how far back to look next; 0 marks a block's first segment. */
-SF_USUAL static bool find_block(const struct sf_vm *vm, const struct sf_code_heap *heap,
-                                uint64_t address, uint64_t *block)
+uint64_t sf_heap_block_at(const struct sf_vm *vm, uint64_t address)
 {
+    const struct sf_code_heap *heap = sf_code_heap_at(vm, address);
+    if (!heap)
+        return 0;
     uint64_t segment = (address - heap->start) >> heap->log2_segment;
     for (unsigned hops = 0; hops < MAX_SEGMENT_HOPS; hops++) {
         uint8_t hop;
         if (!sf_read_u8(&vm->memory, heap->segment_map + segment, &hop) || hop == FREE_SEGMENT ||
             hop > segment)
-            return false;
-        if (hop == 0) {
-            *block = heap->start + (segment << heap->log2_segment);
-            return true;
-        }
+            return 0;
+        if (hop == 0)
+            return heap->start + (segment << heap->log2_segment);
         segment -= hop;
     }
-    return false;
+    return 0;
 }
 
 /* Enough of a name to classify it. */
@@ -85,26 +84,16 @@ static bool read_name_prefix(const struct sf_vm *vm, uint64_t address, char pref
     return length > 0;
 }
 
-SF_RARE static bool classify_by_name(const struct sf_vm *vm, struct sf_blob *blob)
-{
-    char name[NAME_PREFIX];
-    bool is_read = read_name_prefix(vm, blob->name, name);
-    blob->kind = sf_blob_kind_from_name(name);
-    return is_read;
-}
-
-/* The kind comes first, because a blob that is restored from an AOT cache gets another name. The
- * name of nearly every blob fills just one word. */
+/* The kind comes first, because a blob that is restored from an AOT cache gets another name. */
 static bool classify(const struct sf_vm *vm, uint8_t kind, struct sf_blob *blob)
 {
-    uint64_t word;
+    char name[NAME_PREFIX];
     blob->kind = kind < SF_MAX_BLOB_KINDS ? vm->blob_kinds[kind] : SF_BLOB_STUB;
     if (blob->kind != SF_BLOB_STUB)
         return true;
-    blob->kind = SF_BLOB_NMETHOD;
-    return (sf_read_word(&vm->memory, blob->name, &word) &&
-            memcmp(&word, SF_NMETHOD_NAME, sizeof word) == 0) ||
-           classify_by_name(vm, blob);
+    bool is_read = read_name_prefix(vm, blob->name, name);
+    blob->kind = sf_blob_kind_from_name(name);
+    return is_read;
 }
 
 static bool read_blob(const struct sf_vm *vm, uint64_t start, struct sf_blob *blob)
@@ -124,30 +113,12 @@ static bool read_blob(const struct sf_vm *vm, uint64_t start, struct sf_blob *bl
            classify(vm, (uint8_t)members.of[SF_BLOB_KIND], blob);
 }
 
-SF_USUAL bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob)
+bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob)
 {
-    const struct sf_code_heap *heap = sf_code_heap_at(vm, address);
-    uint64_t block;
-    if (!heap || !find_block(vm, heap, address, &block))
-        return false;
+    uint64_t block = sf_heap_block_at(vm, address);
     uint64_t start = block + sf_vm_offset(vm, SF_HEAP_BLOCK_SIZE);
-    return sf_blob_is_live(vm, start) && read_blob(vm, start, blob) &&
+    return block && sf_blob_is_live(vm, start) && read_blob(vm, start, blob) &&
            sf_range_holds(blob->whole, address);
-}
-
-SF_USUAL void sf_blob_prefetch_map(const struct sf_vm *vm, uint64_t address)
-{
-    const struct sf_code_heap *heap = sf_code_heap_at(vm, address);
-    if (heap)
-        sf_prefetch(heap->segment_map + ((address - heap->start) >> heap->log2_segment));
-}
-
-SF_USUAL void sf_blob_prefetch(const struct sf_vm *vm, uint64_t address)
-{
-    const struct sf_code_heap *heap = sf_code_heap_at(vm, address);
-    uint64_t block;
-    if (heap && find_block(vm, heap, address, &block))
-        sf_prefetch_lines(block, (uint64_t)HEADER_LINES * SF_CACHE_LINE, HEADER_LINES);
 }
 
 static bool read_codelet(const struct sf_vm *vm, struct sf_range whole, struct sf_codelet *codelet)

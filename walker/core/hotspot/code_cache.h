@@ -2,7 +2,7 @@
 #ifndef SF_CORE_CODE_CACHE_H
 #define SF_CORE_CODE_CACHE_H
 
-#include "core/hotspot/vm.h"
+#include "walker/core/hotspot/vm.h"
 
 /* Far above anything real. */
 #define SF_MAX_BLOB_SIZE (64U << 20)
@@ -21,12 +21,11 @@ bool sf_code_cache_locate(struct sf_vm *vm);
 /* The heap whose reserved space holds the address, or NULL. */
 const struct sf_code_heap *sf_code_heap_at(const struct sf_vm *vm, uint64_t address);
 
+/* The HeapBlock that the segment map gives for the address, or 0. */
+uint64_t sf_heap_block_at(const struct sf_vm *vm, uint64_t address);
+
 /* Fails if the address is in no live blob. */
 bool sf_blob_at(const struct sf_vm *vm, uint64_t address, struct sf_blob *blob);
-
-/* The two waits for memory on the way to a blob, for a caller that has other work between them. */
-void sf_blob_prefetch_map(const struct sf_vm *vm, uint64_t address);
-void sf_blob_prefetch(const struct sf_vm *vm, uint64_t address);
 
 /* False once the blob that starts at this address has been freed. */
 static inline bool sf_blob_is_live(const struct sf_vm *vm, uint64_t blob_start)

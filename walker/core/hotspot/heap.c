@@ -1,7 +1,7 @@
-#include "core/hotspot/heap.h"
+#include "walker/core/hotspot/heap.h"
 
-#include "core/hotspot/method.h"
-#include "core/hotspot/unsigned5.h"
+#include "walker/core/hotspot/method.h"
+#include "walker/core/hotspot/unsigned5.h"
 
 enum {
     MAX_SUPERCLASSES = 256,

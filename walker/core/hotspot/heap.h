@@ -2,7 +2,7 @@
 #ifndef SF_CORE_HEAP_H
 #define SF_CORE_HEAP_H
 
-#include "core/hotspot/vm.h"
+#include "walker/core/hotspot/vm.h"
 
 /* Each of these three gives an object's address, or 0 for null. They fail where a concurrent
  * collector may have moved the object without saying where. */

@@ -1,6 +1,6 @@
-#include "core/hotspot/layout.h"
+#include "walker/core/hotspot/layout.h"
 
-#include "core/support/error.h"
+#include "walker/core/base/error.h"
 
 #include <string.h>
 
@@ -18,7 +18,7 @@ static const struct wanted {
 } wanted_entries[SF_FIELD_COUNT] = {
 #define FIELD(id, need, ...) {false, need, {__VA_ARGS__}},
 #define SIZE(id, need, ...) {true, need, {__VA_ARGS__}},
-#include "core/hotspot/layout.def"
+#include "walker/core/hotspot/layout.def"
 #undef SIZE
 #undef FIELD
 };

@@ -2,12 +2,12 @@
 #ifndef SF_CORE_LAYOUT_H
 #define SF_CORE_LAYOUT_H
 
-#include "core/hotspot/vmstructs.h"
+#include "walker/core/hotspot/vmstructs.h"
 
 enum sf_field {
 #define FIELD(id, need, ...) SF_##id,
 #define SIZE FIELD
-#include "core/hotspot/layout.def"
+#include "walker/core/hotspot/layout.def"
 #undef SIZE
 #undef FIELD
     SF_FIELD_COUNT

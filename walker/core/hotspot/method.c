@@ -1,6 +1,6 @@
-#include "core/hotspot/method.h"
+#include "walker/core/hotspot/method.h"
 
-#include "core/hotspot/unsigned5.h"
+#include "walker/core/hotspot/unsigned5.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ enum {
     MAX_LINE_ENTRIES = 1 << 16,
 };
 
-SF_USUAL bool sf_method_read(const struct sf_vm *vm, uint64_t address, struct sf_method *method)
+bool sf_method_read(const struct sf_vm *vm, uint64_t address, struct sf_method *method)
 {
     uint64_t size;
     if (!sf_vm_read(vm, SF_METHOD_CONST, address, &method->const_method) ||
@@ -49,7 +49,7 @@ static bool read_holder(const struct sf_vm *vm, uint64_t const_method, uint64_t 
            sf_vm_read(vm, SF_POOL_HOLDER, *pool, holder);
 }
 
-SF_USUAL bool sf_method_names(const struct sf_vm *vm, const struct sf_method *method,
+bool sf_method_names(const struct sf_vm *vm, const struct sf_method *method,
                               struct sf_method_symbols *symbols)
 {
     *symbols = (struct sf_method_symbols){0};
@@ -121,7 +121,7 @@ int32_t sf_method_line(const struct sf_vm *vm, const struct sf_method *method, i
     return search_line_table(&table, wanted);
 }
 
-SF_USUAL uint64_t sf_method_id(const struct sf_vm *vm, uint64_t address)
+uint64_t sf_method_id(const struct sf_vm *vm, uint64_t address)
 {
     uint64_t const_method;
     uint64_t pool;
@@ -141,7 +141,7 @@ SF_USUAL uint64_t sf_method_id(const struct sf_vm *vm, uint64_t address)
     return 0;
 }
 
-SF_USUAL bool sf_method_is_current(const struct sf_vm *vm, const struct sf_method *method)
+bool sf_method_is_current(const struct sf_vm *vm, const struct sf_method *method)
 {
     uint64_t pool;
     uint64_t holder;

@@ -2,7 +2,7 @@
 #ifndef SF_CORE_METHOD_H
 #define SF_CORE_METHOD_H
 
-#include "core/hotspot/vm.h"
+#include "walker/core/hotspot/vm.h"
 
 /* A class file's longest name, and a terminator. */
 #define SF_SYMBOL_SIZE (UINT16_MAX + 1)

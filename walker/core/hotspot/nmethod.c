@@ -1,12 +1,10 @@
-#include "core/hotspot/nmethod.h"
+#include "walker/core/hotspot/nmethod.h"
 
-#include "core/hotspot/stamp.h"
-#include "core/hotspot/unsigned5.h"
+#include "walker/core/hotspot/unsigned5.h"
 
 enum {
     ENTRY_BCI = -1,
     LOWEST_MARKER = -6, /* Graal has markers in place of a bci: BytecodeFrame.java */
-    PREFETCHED_LEVELS = 4,
 };
 
 /* Up to JDK 22 the blob ends with metadata, scopes, records and dependencies, in that order. */
@@ -62,14 +60,12 @@ static void find_entries(const struct sf_vm *vm, const struct sf_members *member
     nmethod->deopt_handlers[1] = sf_member_address(vm, members, SF_NMETHOD_DEOPT_MH_HANDLER, blob);
 }
 
-SF_USUAL bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
+bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
                               struct sf_nmethod *nmethod)
 {
     uint64_t start = blob->whole.start;
-    const struct sf_stamp_offsets offsets = sf_stamp_offsets_of(vm);
     struct sf_members members;
     if (!sf_vm_read_members(vm, SF_NMETHOD_METHOD, SF_NMETHOD_IMMUTABLE_SIZE, start, &members) ||
-        !sf_stamp_read(NULL, &vm->memory, &offsets, start, &nmethod->stamp) ||
         members.of[SF_NMETHOD_LEVEL] > SF_TOP_TIER)
         return false;
     nmethod->blob = *blob;
@@ -86,18 +82,7 @@ SF_USUAL bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob
            is_sane(nmethod->metadata);
 }
 
-/* Where a binary search of these bytes will look in its next few steps. */
-static void prefetch_probes(const struct sf_vm *vm, uint64_t start, uint64_t size)
-{
-    if (size <= (uint64_t)SF_CACHE_LINE << PREFETCHED_LEVELS) {
-        sf_vm_expect(vm, start, size);
-        return;
-    }
-    for (uint64_t i = 1; i < 1U << PREFETCHED_LEVELS; i++)
-        sf_vm_expect(vm, start + (size * i >> PREFETCHED_LEVELS), SF_WORD_SIZE);
-}
-
-SF_USUAL bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
+bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
                              struct sf_record *record)
 {
     uint64_t size = sf_vm_offset(vm, SF_RECORD_SIZE);
@@ -107,9 +92,7 @@ SF_USUAL bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nm
     uint64_t high = (nmethod->records.end - nmethod->records.start) / size;
     uint64_t found = 0;
     *record = (struct sf_record){0};
-    for (unsigned level = 0; low < high; level++) {
-        if (level % PREFETCHED_LEVELS == 0)
-            prefetch_probes(vm, nmethod->records.start + low * size, (high - low) * size);
+    while (low < high) {
         uint64_t middle = low + (high - low) / 2;
         uint64_t entry = nmethod->records.start + middle * size;
         uint64_t offset;
@@ -130,18 +113,7 @@ SF_USUAL bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nm
     return true;
 }
 
-SF_USUAL void sf_scope_prefetch(const struct sf_vm *vm, const struct sf_nmethod *nmethod,
-                                uint32_t offset)
-{
-    /* A scope follows the one that it is inlined into, unless that is shared. */
-    const uint64_t behind = 2 * (uint64_t)SF_CACHE_LINE;
-    const uint64_t most = 8 * (uint64_t)SF_CACHE_LINE;
-    uint64_t size = nmethod->metadata.end - nmethod->metadata.start;
-    sf_vm_expect(vm, nmethod->scopes.start + offset - behind, behind + SF_WORD_SIZE);
-    sf_vm_expect(vm, nmethod->metadata.start, size < most ? size : most);
-}
-
-SF_USUAL bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod,
+bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod,
                             uint32_t offset, struct sf_scope *scope)
 {
     struct sf_stream stream = {&vm->memory, nmethod->scopes.start + offset, nmethod->scopes.end,

@@ -2,14 +2,13 @@
 #ifndef SF_CORE_NMETHOD_H
 #define SF_CORE_NMETHOD_H
 
-#include "core/hotspot/code_cache.h"
+#include "walker/core/hotspot/code_cache.h"
 
 #define SF_TOP_TIER 4
 
 struct sf_nmethod {
     struct sf_blob blob;
     uint64_t method;
-    uint32_t stamp;
     uint8_t tier;
     bool is_osr;
     int32_t osr_bci;
@@ -39,23 +38,11 @@ struct sf_scope {
 bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
                      struct sf_nmethod *nmethod);
 
-/* Whether calls may still enter an nmethod that has been read, as far as this JVM says.
- * nmethod::in_use is 0. */
-SF_INLINE bool sf_nmethod_is_in_use(const struct sf_vm *vm, uint64_t blob)
-{
-    uint8_t state;
-    return sf_vm_has(vm, SF_NMETHOD_STATE) &&
-           sf_read_mapped(vm->in_process, &vm->memory, blob + sf_vm_offset(vm, SF_NMETHOD_STATE),
-                          &state, sizeof state) &&
-           state == 0;
-}
-
 /* The first record at or after `pc`; past the last one, a record of nothing. Fails only if the
  * table is unreadable. */
 bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
                     struct sf_record *record);
 
-void sf_scope_prefetch(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset);
 bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset,
                    struct sf_scope *scope);
 

@@ -1,4 +1,4 @@
-#include "core/hotspot/stubs.h"
+#include "walker/core/hotspot/stubs.h"
 
 #include <string.h>
 

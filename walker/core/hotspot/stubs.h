@@ -2,7 +2,7 @@
 #ifndef SF_CORE_STUBS_H
 #define SF_CORE_STUBS_H
 
-#include "core/hotspot/code_cache.h"
+#include "walker/core/hotspot/code_cache.h"
 
 #define SF_MAX_STUBS 4096
 

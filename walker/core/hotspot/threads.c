@@ -1,4 +1,4 @@
-#include "core/hotspot/threads.h"
+#include "walker/core/hotspot/threads.h"
 
 bool sf_java_thread_read(const struct sf_vm *vm, uint64_t address, struct sf_java_thread *thread)
 {
@@ -43,7 +43,7 @@ bool sf_java_thread_next(const struct sf_vm *vm, struct sf_thread_cursor *cursor
     return sf_java_thread_read(vm, address, thread);
 }
 
-SF_USUAL bool sf_anchor_read(const struct sf_vm *vm, uint64_t address, struct sf_anchor *anchor)
+bool sf_anchor_read(const struct sf_vm *vm, uint64_t address, struct sf_anchor *anchor)
 {
     return sf_vm_read(vm, SF_ANCHOR_SP, address, &anchor->sp) &&
            sf_vm_read(vm, SF_ANCHOR_PC, address, &anchor->pc) &&

@@ -2,7 +2,7 @@
 #ifndef SF_CORE_THREADS_H
 #define SF_CORE_THREADS_H
 
-#include "core/hotspot/vm.h"
+#include "walker/core/hotspot/vm.h"
 
 #define SF_MAX_THREADS (1U << 20)
 

@@ -1,8 +1,8 @@
-#include "core/hotspot/unexported.h"
+#include "walker/core/hotspot/unexported.h"
 
-#include "core/support/array.h"
-#include "core/walk/arch.h"
-#include "core/walk/memory.h"
+#include "walker/core/base/array.h"
+#include "walker/core/base/arch.h"
+#include "walker/core/base/memory.h"
 
 #include <string.h>
 
@@ -87,7 +87,7 @@ enum sf_blob_kind sf_blob_kind_from_name(const char *name)
         const char *name;
         enum sf_blob_kind kind;
     } classes[] = {
-        {SF_NMETHOD_NAME, SF_BLOB_NMETHOD},
+        {"nmethod", SF_BLOB_NMETHOD},
         {"native nmethod", SF_BLOB_NATIVE_WRAPPER},
         {SF_ADAPTER_BLOB_NAME, SF_BLOB_ADAPTER},
         {"MethodHandles adapters", SF_BLOB_METHOD_HANDLES},

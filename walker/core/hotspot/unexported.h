@@ -66,7 +66,6 @@ enum sf_blob_kind {
     SF_BLOB_SAFEPOINT,      /* entered from a poll, with no call */
 };
 
-#define SF_NMETHOD_NAME "nmethod"
 #define SF_ADAPTER_BLOB_NAME "I2C/C2I adapters"
 
 /* The two native methods of jdk.internal.vm.Continuation whose wrappers switch stacks. */

@@ -1,4 +1,4 @@
-#include "core/hotspot/unsigned5.h"
+#include "walker/core/hotspot/unsigned5.h"
 
 enum {
     MAX_LENGTH = 5,
@@ -19,7 +19,7 @@ uint8_t sf_stream_byte(struct sf_stream *stream)
     return byte;
 }
 
-SF_USUAL uint32_t sf_stream_unsigned(struct sf_stream *stream)
+uint32_t sf_stream_unsigned(struct sf_stream *stream)
 {
     uint32_t sum = 0;
     for (unsigned i = 0; i < MAX_LENGTH; i++) {

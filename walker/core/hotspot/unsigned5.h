@@ -2,7 +2,7 @@
 #ifndef SF_CORE_UNSIGNED5_H
 #define SF_CORE_UNSIGNED5_H
 
-#include "core/walk/memory.h"
+#include "walker/core/base/memory.h"
 
 /* A cursor that never reads at or past `end`. After a failure it yields only zeros. */
 struct sf_stream {

@@ -1,8 +1,8 @@
-#include "core/hotspot/vm.h"
+#include "walker/core/hotspot/vm.h"
 
-#include "core/hotspot/code_cache.h"
-#include "core/hotspot/stubs.h"
-#include "core/support/error.h"
+#include "walker/core/hotspot/code_cache.h"
+#include "walker/core/hotspot/stubs.h"
+#include "walker/core/base/error.h"
 
 #include <string.h>
 
@@ -11,16 +11,23 @@ enum {
     MAX_FLAG_NAME = 64,
 };
 
-SF_USUAL __attribute__((noinline)) bool sf_vm_read_members(const struct sf_vm *vm,
-                                                           enum sf_field first, enum sf_field last,
-                                                           uint64_t object,
-                                                           struct sf_members *members)
+__attribute__((noinline)) bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value)
 {
-    const struct sf_memory memory = vm->memory;
+    struct sf_field_layout layout = vm->layout.fields[field];
+    uint64_t bits = 0;
+    if (layout.width == 0 || !sf_read(&vm->memory, object + layout.offset, &bits, layout.width))
+        return false;
+    uint64_t sign = layout.is_unsigned ? 0 : UINT64_C(1) << (8 * layout.width - 1);
+    *value = (bits ^ sign) - sign;
+    return true;
+}
+
+bool sf_vm_read_members(const struct sf_vm *vm, enum sf_field first, enum sf_field last,
+                        uint64_t object, struct sf_members *members)
+{
     for (unsigned field = first; field <= last; field++) {
-        struct sf_field_layout layout = vm->layout.fields[field];
         members->of[field] = 0;
-        if (layout.width && !sf_field_read(&memory, layout, object, &members->of[field]))
+        if (sf_vm_has(vm, field) && !sf_vm_read(vm, field, object, &members->of[field]))
             return false;
     }
     return true;

@@ -2,10 +2,10 @@
 #ifndef SF_CORE_VM_H
 #define SF_CORE_VM_H
 
-#include "core/hotspot/layout.h"
-#include "core/hotspot/unexported.h"
-#include "core/hotspot/zgc.h"
-#include "core/walk/in_process.h"
+#include "walker/core/hotspot/layout.h"
+#include "walker/core/hotspot/unexported.h"
+#include "walker/core/hotspot/zgc.h"
+#include "walker/core/base/memory.h"
 
 #define SF_MAX_CODE_HEAPS 8
 
@@ -37,7 +37,6 @@ struct sf_heap_format {
 struct sf_vm {
     const struct sf_arch_info *arch;
     struct sf_memory memory;
-    struct sf_in_process *in_process; /* NULL unless the JVM is in the calling process */
     const struct sf_modules *modules;
     struct sf_vmstructs tables;
     struct sf_layout layout;
@@ -82,32 +81,7 @@ static inline uint64_t sf_vm_offset(const struct sf_vm *vm, enum sf_field field)
 }
 
 /* Reads a member of `object`, or a static if `object` is 0. Signed values are sign-extended. */
-SF_INLINE bool sf_field_read(const struct sf_memory *memory, struct sf_field_layout field,
-                             uint64_t object, uint64_t *value)
-{
-    if (__builtin_expect(field.width == 0, false))
-        return false;
-    struct sf_loaded word = sf_load(*memory, object + field.offset, field.width);
-    if (__builtin_expect(!word.is_loaded, false))
-        return false;
-    unsigned spare_bits = (SF_WORD_SIZE - field.width) * 8U;
-    uint64_t high = word.value << spare_bits;
-    *value = field.is_unsigned ? high >> spare_bits : (uint64_t)((int64_t)high >> spare_bits);
-    return true;
-}
-
-SF_INLINE bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object,
-                          uint64_t *value)
-{
-    return sf_field_read(&vm->memory, vm->layout.fields[field], object, value);
-}
-
-/* Says that these bytes will be read soon. Any address will do. */
-static inline void sf_vm_expect(const struct sf_vm *vm, uint64_t address, size_t size)
-{
-    if (vm->in_process)
-        vm->in_process->expect(vm->in_process, address, size);
-}
+bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value);
 
 /* Members of one object, by their enum sf_field. */
 struct sf_members {

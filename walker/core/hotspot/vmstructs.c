@@ -1,7 +1,7 @@
-#include "core/hotspot/vmstructs.h"
+#include "walker/core/hotspot/vmstructs.h"
 
-#include "core/support/error.h"
-#include "core/walk/memory.h"
+#include "walker/core/base/error.h"
+#include "walker/core/base/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #ifndef SF_CORE_VMSTRUCTS_H
 #define SF_CORE_VMSTRUCTS_H
 
-#include "core/support/array.h"
-#include "core/support/map.h"
-#include "core/walk/modules.h"
+#include "walker/core/base/array.h"
+#include "walker/core/base/map.h"
+#include "walker/core/base/modules.h"
 
 struct sf_vm_entry {
     char *name;     /* "nmethod::_method", "nmethod" or "InvocationEntryBci" */

@@ -1,6 +1,6 @@
-#include "core/hotspot/zgc.h"
+#include "walker/core/hotspot/zgc.h"
 
-#include "core/hotspot/vm.h"
+#include "walker/core/hotspot/vm.h"
 
 /* zAddress.hpp. One of four remap bits stands out. Its number holds a bit for each generation,
  * which flips whenever that generation starts to move objects. */

@@ -1,5 +1,5 @@
 /* The rule at every instruction boundary of code in the shapes that HotSpot emits. */
-#include "listing.h"
+#include "walker/core/tests/listing.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* The code in a CDS archive, beside a made-up interpreter. */
-#include "listing.h"
+#include "walker/core/tests/listing.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* A cached call must lapse with its code, whatever is left of that code's header. */
-#include "core/walk/calls.h"
+#include "walker/core/fast/caches.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -19,13 +19,12 @@ struct header {
 enum {
     BLOCK = 0x400000,
     BLOB = BLOCK + offsetof(struct header, size),
-    BEFORE_THE_CALL = BLOCK + 0x270,
     RETURN_ADDRESS = BLOCK + 0x280,
 };
 
 static const struct header compiled = {.length = 6, .used = 1, .size = 700, .compile_id = 41};
 static struct header present;
-static struct sf_calls calls;
+static struct sf_fast_walker fast;
 
 static bool read_header(void *context, uint64_t address, void *out, size_t size)
 {
@@ -34,36 +33,27 @@ static bool read_header(void *context, uint64_t address, void *out, size_t size)
            memcpy(out, (const char *)&present + (address - BLOCK), size);
 }
 
-static struct sf_call_check check_now(void)
-{
-    const uint64_t blob = BLOB - BLOCK;
-    return (struct sf_call_check){NULL,
-                                  {read_header, NULL},
-                                  {.used = offsetof(struct header, used) - blob,
-                                   .block_length = offsetof(struct header, length) - blob,
-                                   .size = offsetof(struct header, size) - blob,
-                                   .compile_id = offsetof(struct header, compile_id) - blob},
-                                  calls.generation};
-}
-
 static int cache_a_call(void **state)
 {
     (void)state;
+    const uint64_t blob = BLOB - BLOCK;
     present = compiled;
-    const struct sf_call_check check = check_now();
-    struct sf_call call = {.blob_distance = RETURN_ADDRESS - BLOB, .chain.count = 1};
-    assert_true(sf_stamp_read(NULL, &check.memory, &check.offsets, BLOB, &call.stamp));
-    call.stamp = sf_calls_stamp(calls.generation, call.stamp);
-    sf_calls_add(&calls, RETURN_ADDRESS, call);
-    sf_stretches_add(&calls.stretches, BEFORE_THE_CALL, 1, RETURN_ADDRESS, call.stamp);
-    return 0;
+    fast.reference.vm.memory = (struct sf_memory){read_header, NULL};
+    fast.identity =
+        (struct sf_identity_reader){.used = offsetof(struct header, used) - blob,
+                                    .block_length = offsetof(struct header, length) - blob,
+                                    .size = offsetof(struct header, size) - blob,
+                                    .compile_id = offsetof(struct header, compile_id) - blob};
+    struct sf_call *call = sf_call_pair(&fast, RETURN_ADDRESS);
+    *call = (struct sf_call){
+        .short_pc = RETURN_ADDRESS, .blob_distance = RETURN_ADDRESS - BLOB, .scope_count = 1};
+    return !sf_nmethod_identity(&fast.identity, &fast.reference.vm.memory, BLOB, &call->identity);
 }
 
 static bool is_found_under(uint64_t length, uint64_t used, int32_t size, int32_t compile_id)
 {
     present = (struct header){length, used, size, {0}, compile_id};
-    const struct sf_call_check check = check_now();
-    return sf_calls_find(&calls, &check, RETURN_ADDRESS);
+    return sf_find_call(&fast, &fast.identity, RETURN_ADDRESS);
 }
 
 static void a_call_lapses_with_its_code(void **state)
@@ -80,31 +70,20 @@ static void a_call_lapses_with_its_code(void **state)
     /* clang-format on */
 }
 
-static void calls_and_stretches_lapse_when_the_walker_forgets(void **state)
+/* Body pcs carry the same identity, and so lapse too. */
+static void a_call_lapses_when_the_caches_are_emptied(void **state)
 {
     (void)state;
-    struct sf_call_check check = check_now();
-    const struct sf_call *call = sf_calls_find_ahead(&calls, &check, BEFORE_THE_CALL);
-    assert_non_null(call);
-
-    struct sf_call again = *call;
-    sf_calls_forget(&calls);
-    assert_false(is_found_under(6, 1, 700, 41));
-
-    /* The call may come back without the stretch, whose code may have been patched. */
-    check = check_now();
-    assert_true(sf_stamp_read(NULL, &check.memory, &check.offsets, BLOB, &again.stamp));
-    again.stamp = sf_calls_stamp(calls.generation, again.stamp);
-    sf_calls_add(&calls, RETURN_ADDRESS, again);
     assert_true(is_found_under(6, 1, 700, 41));
-    assert_null(sf_calls_find_ahead(&calls, &check, BEFORE_THE_CALL));
+    sf_fast_empty_caches(&fast);
+    assert_false(is_found_under(6, 1, 700, 41));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_call_lapses_with_its_code, cache_a_call),
-        cmocka_unit_test_setup(calls_and_stretches_lapse_when_the_walker_forgets, cache_a_call),
+        cmocka_unit_test_setup(a_call_lapses_when_the_caches_are_emptied, cache_a_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

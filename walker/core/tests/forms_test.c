@@ -1,7 +1,7 @@
-/* Remembered forms and opcodes must decode as Capstone does, whatever their operands. */
-#include "core/analysis/decoder.h"
-#include "core/support/array.h"
-#include "core/support/map.h"
+/* Remembered forms must decode as Capstone does, whatever their operands. */
+#include "walker/core/base/array.h"
+#include "walker/core/base/map.h"
+#include "walker/core/fast/forms.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -37,7 +37,9 @@ static bool check_form(struct sf_decoder *decoder, const uint8_t *bytes, uint64_
     struct sf_instruction known;
     struct sf_instruction fresh;
     char text[256];
-    bool is_known = sf_forms_decode(&decoder->forms, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &known);
+    decoder->decoded->size = 0; /* stays so unless Capstone is asked */
+    bool is_known = decoder->decode(decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &known) &&
+                    decoder->decoded->size == 0;
     bool is_valid =
         sf_disassemble(decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &fresh, text, sizeof text);
     if (is_known && (!is_valid || !sf_instructions_equal(&known, &fresh)))
@@ -54,7 +56,9 @@ static void remembered_forms_agree_with_capstone(void **state)
                                         {0x49, 0xba}, {0x48, 0x05}};
     static struct sf_decoder decoder;
     struct sf_error error;
+    static struct sf_forms forms;
     assert_true(sf_decoder_init(&decoder, SF_ARCH_X86_64, &error));
+    sf_forms_install(&forms, &decoder);
     unsigned remembered = 0;
     for (unsigned form = 0; form < FORMS; form++) {
         uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
@@ -79,7 +83,9 @@ static void no_form_ends_before_its_opcode(void **state)
                                            "\xf2\x0f", "\x66\x0f\x3a", "\xc5\xf8", "\xc4\xe3\x79"};
     static struct sf_decoder decoder;
     struct sf_error error;
+    static struct sf_forms forms;
     assert_true(sf_decoder_init(&decoder, SF_ARCH_X86_64, &error));
+    sf_forms_install(&forms, &decoder);
     unsigned remembered = 0;
     for (size_t i = 0; i < SF_COUNT_OF(prefixes); i++) {
         for (uint32_t pair = 0; pair <= UINT16_MAX; pair++) {
@@ -94,48 +100,9 @@ static void no_form_ends_before_its_opcode(void **state)
     sf_decoder_deinit(&decoder);
 }
 
-static void check_opcode(struct sf_decoder *decoder, const uint8_t *bytes, unsigned *known)
-{
-    struct sf_instruction fresh;
-    char text[256];
-    size_t length = sf_opcodes_inert_length(&decoder->opcodes, bytes);
-    bool is_valid =
-        sf_disassemble(decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, PC, &fresh, text, sizeof text);
-    *known += length > 0;
-    if (length > 0 &&
-        !(is_valid && fresh.length == length && sf_is_inert(sf_arch_info(SF_ARCH_X86_64), &fresh)))
-        fail_msg("%02x %02x %02x %02x %02x: %s", bytes[0], bytes[1], bytes[2], bytes[3], bytes[4],
-                 is_valid ? text : "invalid");
-}
-
-/* The second round meets all that the first has learnt. */
-static void inert_opcodes_agree_with_capstone(void **state)
-{
-    (void)state;
-    static const char *const prefixes[] = {"",         "\x0f",     "\x40",    "\x41",
-                                           "\x44",     "\x48",     "\x49",    "\x4e",
-                                           "\x41\x0f", "\x48\x0f", "\x4c\x0f"};
-    static struct sf_decoder decoder;
-    struct sf_error error;
-    assert_true(sf_decoder_init(&decoder, SF_ARCH_X86_64, &error));
-    unsigned known = 0;
-    for (size_t i = 0; i < 2 * SF_COUNT_OF(prefixes); i++) {
-        const char *prefix = prefixes[i % SF_COUNT_OF(prefixes)];
-        for (uint32_t pair = 0; pair <= UINT16_MAX; pair++) {
-            uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
-            scramble_from(bytes, 0);
-            memcpy(mempcpy(bytes, prefix, strlen(prefix)), &pair, sizeof(uint16_t));
-            check_opcode(&decoder, bytes, &known);
-        }
-    }
-    assert_true(known > SF_COUNT_OF(prefixes) * UINT16_MAX / 2);
-    sf_decoder_deinit(&decoder);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(remembered_forms_agree_with_capstone),
-                                       cmocka_unit_test(no_form_ends_before_its_opcode),
-                                       cmocka_unit_test(inert_opcodes_agree_with_capstone)};
+                                       cmocka_unit_test(no_form_ends_before_its_opcode)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

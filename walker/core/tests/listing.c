@@ -1,6 +1,6 @@
-#include "listing.h"
+#include "walker/core/tests/listing.h"
 
-#include "core/analysis/body.h"
+#include "walker/core/fast/caches.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -17,7 +17,8 @@ struct listing {
     size_t line_count;
     uint8_t code[MAX_LINES * SF_MAX_INSTRUCTION_LENGTH];
     size_t size;
-    bool is_in_body[MAX_LINES]; /* as the short way has found */
+    bool is_in_body[MAX_LINES]; /* as sf_scan_body() has found */
+    bool uses_known_pcs;
     struct sf_flow *flow;
 };
 
@@ -97,13 +98,14 @@ static void check_line(const struct listing *listing, size_t index, bool found,
         fail_msg("`%s` is labelled %s", line->text, sf_place_name(result->place));
 }
 
-/* The lines of the later instructions that the short way names must have the same result. */
+/* The lines of the later instructions that sf_scan_body() names must have the same result. */
 static void check_alike(struct listing *listing, const struct sf_routine *routine, size_t index,
                         const struct sf_flow_result *result)
 {
-    uint64_t left = sf_find_in_body(listing->flow, routine, listing->pcs[index]);
+    uint64_t left = sf_scan_body(listing->flow, routine, listing->pcs[index],
+                                 listing->uses_known_pcs ? is_in_body : NULL, listing);
     if (listing->lines[index].is_quick && !left)
-        fail_msg("`%s` takes the long way", listing->lines[index].text);
+        fail_msg("`%s` needs the full analysis", listing->lines[index].text);
     for (size_t i = index; i < listing->line_count && listing->pcs[i] - listing->pcs[index] < 64;
          i++) {
         uint64_t bit = UINT64_C(1) << (listing->pcs[i] - listing->pcs[index]);
@@ -131,10 +133,8 @@ void sf_check_listing(enum sf_arch arch, struct sf_routine routine, const struct
     struct listing listing;
     load(&listing, arch, lines, &routine);
     check_lines(&listing, &routine);
-    /* The second round meets the instructions that the first has learnt, and the third may stop at
-     * those that were found in the body. */
-    check_lines(&listing, &routine);
-    routine.is_in_body = is_in_body;
+    /* In the second round a scan may stop at instructions that were found in the body. */
+    listing.uses_known_pcs = true;
     check_lines(&listing, &routine);
     sf_flow_destroy(listing.flow);
 }
@@ -160,7 +160,7 @@ void sf_check_listing_of_stub(struct sf_vm *vm, uint64_t name, const struct sf_l
     struct sf_routine routine;
     struct listing listing;
     load(&listing, vm->arch->id, lines, &routine);
-    const struct sf_site_source source = {.vm = vm, .flow = listing.flow};
+    struct sf_site_source source = {.vm = vm, .flow = listing.flow};
     for (size_t i = 0; i < listing.line_count; i++) {
         struct sf_site site;
         enum sf_end failure;

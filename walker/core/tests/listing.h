@@ -2,7 +2,7 @@
 #ifndef SF_TESTS_LISTING_H
 #define SF_TESTS_LISTING_H
 
-#include "core/walk/site.h"
+#include "walker/core/site/site.h"
 
 #define SF_LISTING_START 0x7f0000100000
 

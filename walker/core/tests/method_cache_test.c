@@ -1,6 +1,5 @@
 /* A cached jmethodID and bytecode range must lapse when redefinition reuses their addresses. */
-#include "core/walk/inspect.h"
-#include "core/walk/walker.h"
+#include "walker/core/fast/caches.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -40,7 +39,8 @@ static struct metadata {
     } table;
 } jvm;
 
-static struct sf_walker walker;
+static struct sf_vm vm;
+static struct sf_walker *walker;
 
 static bool read_metadata(void *context, uint64_t address, void *out, size_t size)
 {
@@ -51,7 +51,7 @@ static bool read_metadata(void *context, uint64_t address, void *out, size_t siz
 
 static void place(enum sf_field field, size_t offset)
 {
-    walker.vm.layout.fields[field] =
+    vm.layout.fields[field] =
         (struct sf_field_layout){.offset = offset, .width = SF_WORD_SIZE, .is_unsigned = true};
 }
 
@@ -66,9 +66,7 @@ static int load_the_class(void **state)
         .usual_id = &jvm.method,
         .table = {2, {&jvm.usual_id, &jvm.obsolete_id}},
     };
-    sf_walker_forget(&walker);
-    walker.vm.memory = (struct sf_memory){read_metadata, NULL};
-    walker.vm.facts.method_ids_are_pointers = true;
+    vm.facts.method_ids_are_pointers = true;
     place(SF_KLASS_POOL, offsetof(struct klass, pool));
     place(SF_KLASS_METHOD_IDS, offsetof(struct klass, method_ids));
     place(SF_POOL_HOLDER, offsetof(struct pool, holder));
@@ -77,15 +75,21 @@ static int load_the_class(void **state)
     place(SF_CONST_METHOD_ID_NUMBER, offsetof(struct const_method, id_number));
     place(SF_CONST_METHOD_SIZE, offsetof(struct const_method, bytecodes));
     place(SF_METHOD_CONST, offsetof(struct method, constant));
-    return 0;
+    struct sf_error error;
+    sf_walker_destroy(walker);
+    walker = sf_fast_create(&(struct sf_target){SF_HOST_ARCH, {read_metadata, NULL}, NULL}, &vm,
+                            NULL, NULL, &error);
+    return !walker;
 }
 
 static void expect_method(const void *id, const struct const_method *constant)
 {
-    const struct sf_known_method *known = sf_walker_method(&walker, (uintptr_t)&jvm.method);
-    assert_non_null(known);
-    assert_int_equal(known->id, (uintptr_t)id);
-    assert_int_equal(known->bytecodes.start, (uintptr_t)constant->bytecodes);
+    struct sf_method method;
+    uint64_t found;
+    assert_true(sf_fast_find_method(walker, (uintptr_t)&jvm.method, &method, &found));
+    assert_int_equal(found, (uintptr_t)id);
+    assert_int_equal(method.bytecodes.start, (uintptr_t)constant->bytecodes);
+    assert_int_equal(sf_fast_method_id(sf_fast_of(walker), (uintptr_t)&jvm.method), found);
 }
 
 static void a_current_method_is_cached(void **state)

@@ -1,5 +1,5 @@
 /* Which frames of an approximate chain the bytecode rules out. */
-#include "core/walk/prune.h"
+#include "walker/core/walk/prune.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* The walk loop on drawn stacks, with one made-up library and no JVM. */
-#include "core/hotspot/unsigned5.h"
-#include "core/support/array.h"
-#include "core/walk/inspect.h"
-#include "core/walk/modules.h"
+#include "walker/core/base/array.h"
+#include "walker/core/base/modules.h"
+#include "walker/core/hotspot/unsigned5.h"
+#include "walker/core/walk/inspect.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -79,7 +79,7 @@ static struct sf_trace walk(struct bytes stack, uint64_t pc, uint64_t fp)
     struct sf_modules modules = {&library, 1};
     struct sf_target target = {SF_ARCH_X86_64, {read_stack, &stack}, &modules};
     struct sf_error error;
-    struct sf_walker *walker = sf_walker_create_native(&target, &error);
+    struct sf_walker *walker = sf_reference_create(&target, NULL, &error);
     assert_non_null(walker);
     struct sf_thread thread = {.registers.pc = pc};
     sf_register_set(&thread.registers, SF_RSP, STACK);

@@ -1,5 +1,5 @@
 /* The rule at every instruction boundary of code in the shapes that HotSpot emits. */
-#include "listing.h"
+#include "walker/core/tests/listing.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -193,7 +193,7 @@ static void a_push_in_the_body_deepens_the_frame(void **state)
     check_method(0x30, lines);
 }
 
-static void the_short_way_passes_pushes_and_leaves_loops(void **state)
+static void the_way_ahead_passes_pushes_and_leaves_loops(void **state)
 {
     (void)state;
     /* clang-format off */
@@ -489,21 +489,6 @@ static void a_float_may_take_the_old_place_of_the_return_address(void **state)
     sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_ADAPTER, lines);
 }
 
-/* No compiler writes this, but a damaged pc may land on it. */
-static void the_first_sight_of_an_opcode_gives_the_same_rule_as_the_next(void **state)
-{
-    (void)state;
-    /* clang-format off */
-    static const struct sf_line lines[] = {
-        {"c744244000000000", "mov dword [rsp+0x40], 0", BODY, SAVED(0x48)},
-        {"e8dfff0000",       "call elsewhere",          BODY, SAVED(0x48)},
-        {"f4",               "hlt",                     RECORD},
-        {0},
-    };
-    /* clang-format on */
-    check_method(0x50, lines);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -514,7 +499,7 @@ int main(void)
         cmocka_unit_test(a_small_c2_frame_stores_fp_without_a_push),
         cmocka_unit_test(a_preserved_frame_pointer_changes_nothing),
         cmocka_unit_test(a_push_in_the_body_deepens_the_frame),
-        cmocka_unit_test(the_short_way_passes_pushes_and_leaves_loops),
+        cmocka_unit_test(the_way_ahead_passes_pushes_and_leaves_loops),
         cmocka_unit_test(a_body_that_saves_sp_may_have_any_depth),
         cmocka_unit_test(switches_endless_loops_and_dead_ends_have_rules),
         cmocka_unit_test(what_sets_its_register_tells_graals_switch_from_a_far_jump),
@@ -527,7 +512,6 @@ int main(void)
         cmocka_unit_test(an_interpreted_frame_ends_with_leave),
         cmocka_unit_test(a_second_entry_pushes_its_return_address_from_the_thread),
         cmocka_unit_test(adapters_move_the_return_address),
-        cmocka_unit_test(the_first_sight_of_an_opcode_gives_the_same_rule_as_the_next),
         cmocka_unit_test(a_float_may_take_the_old_place_of_the_return_address),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,11 +1,9 @@
-#include "core/walk/continuation.h"
-
-#include "core/hotspot/heap.h"
-#include "core/hotspot/stubs.h"
-#include "core/walk/frozen.h"
-#include "core/walk/inspect.h"
-#include "core/walk/preempt_stub.h"
-#include "core/walk/thawed.h"
+/* A virtual thread's older frames may be frozen in the heap. Beyond them, the stack goes on at
+ * the frame that entered the continuation. */
+#include "walker/core/hotspot/heap.h"
+#include "walker/core/walk/frozen.h"
+#include "walker/core/walk/inspect.h"
+#include "walker/core/walk/special_cases.h"
 
 enum {
     MAX_NESTED_CONTINUATIONS = 1024,
@@ -32,20 +30,14 @@ static bool drop_copies(const struct sf_cursor *cursor, size_t first_frozen)
 {
     struct sf_trace *trace = cursor->trace;
     struct sf_frame *frames = trace->frames;
-    const struct sf_brief *brief = cursor->filled_brief;
     size_t original = find_originals(cursor, first_frozen);
     if (original == first_frozen)
         return true;
     size_t end = first_frozen + (frames[first_frozen].kind == SF_FRAME_STUB);
-    for (; original <= first_frozen; original++) {
-        if (brief && brief->position == original)
-            end += brief->count;
-        if (original < first_frozen && frames[original].method &&
+    for (; original < first_frozen; original++)
+        if (frames[original].method &&
             (end >= trace->count || frames[end++].method != frames[original].method))
             return false;
-    }
-    if (end > trace->count)
-        return false;
     memmove(&frames[first_frozen], &frames[end], (trace->count - end) * sizeof *frames);
     trace->count -= end - first_frozen;
     return true;
@@ -73,27 +65,34 @@ static bool add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, u
 static int32_t find_entry_offset(struct sf_walker *walker)
 {
     const struct sf_vm *vm = &walker->vm;
-    const struct sf_site_source source = sf_walker_source(walker);
     struct sf_stub stub;
     if (!sf_read_word(&vm->memory, vm->stub_list, &stub.next))
         return 0;
     for (unsigned i = 0; i < SF_MAX_STUBS && stub.next && sf_stub_read(vm, stub.next, &stub); i++) {
-        int32_t offset = sf_source_of_sp(&source, stub.code.start);
+        int32_t offset = sf_source_of_sp(&walker->source, stub.code.start);
         if (offset)
             return offset;
     }
     return 0;
 }
 
-/* 0 if it has yet to be found. */
-static uint64_t known_entry_offset(const struct sf_walker *walker)
+uint64_t sf_continuation_entry(struct sf_cursor *cursor)
 {
-    return sf_vm_has(&walker->vm, SF_THREAD_CONTINUATION_ENTRY)
-               ? sf_vm_offset(&walker->vm, SF_THREAD_CONTINUATION_ENTRY)
-               : (uint64_t)walker->continuation_entry_offset;
+    const struct sf_vm *vm = cursor->vm;
+    int32_t *offset = &cursor->walker->continuation_entry_offset;
+    uint64_t entry;
+    if (!cursor->java_thread || !sf_vm_has(vm, SF_THREAD_VIRTUAL_THREAD))
+        return 0;
+    if (sf_vm_has(vm, SF_THREAD_CONTINUATION_ENTRY))
+        return sf_vm_read(vm, SF_THREAD_CONTINUATION_ENTRY, cursor->java_thread, &entry) ? entry : 0;
+    if (!*offset)
+        *offset = find_entry_offset(cursor->walker);
+    return *offset && sf_read_word(&vm->memory, sf_offset(cursor->java_thread, *offset), &entry)
+               ? entry
+               : 0;
 }
 
-SF_USUAL bool sf_may_be_freezing(struct sf_cursor *cursor)
+bool sf_may_be_freezing(struct sf_cursor *cursor)
 {
     struct sf_anchor anchor = cursor->anchor;
     enum sf_end failure;
@@ -102,28 +101,19 @@ SF_USUAL bool sf_may_be_freezing(struct sf_cursor *cursor)
     if (site && ((site->flags & SF_FRAME_CARRIER) || (site->traits & SF_SITE_YIELD)))
         return true;
     /* The anchor gets the entry's sp before its pc. */
-    uint64_t offset = known_entry_offset(cursor->walker);
-    uint64_t entry;
-    return offset && sf_read_word(&cursor->vm->memory, cursor->java_thread + offset, &entry) &&
-           entry == anchor.sp;
+    return sf_continuation_entry(cursor) == anchor.sp;
 }
 
 /* The entry is a record at the sp of the frame that entered the continuation. */
 static bool find_entry(struct sf_cursor *cursor, uint64_t *entry)
 {
-    struct sf_walker *walker = cursor->walker;
     const struct sf_vm *vm = cursor->vm;
-    if (!known_entry_offset(walker))
-        walker->continuation_entry_offset = find_entry_offset(walker);
-    if (!cursor->java_thread || !known_entry_offset(walker))
-        return false;
-    uint64_t link = cursor->java_thread + known_entry_offset(walker);
-    for (unsigned depth = 0; depth < MAX_NESTED_CONTINUATIONS; depth++) {
-        if (!sf_read_word(&vm->memory, link, entry) || !*entry)
-            break;
+    *entry = sf_continuation_entry(cursor);
+    for (unsigned depth = 0; *entry && depth < MAX_NESTED_CONTINUATIONS; depth++) {
         if (*entry >= sf_cursor_sp(cursor))
             return true;
-        link = *entry + vm->facts.continuation_entry.parent;
+        if (!sf_read_word(&vm->memory, *entry + vm->facts.continuation_entry.parent, entry))
+            break;
     }
     return false;
 }

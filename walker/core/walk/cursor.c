@@ -1,6 +1,6 @@
-#include "core/walk/cursor.h"
+#include "walker/core/walk/cursor.h"
 
-SF_USUAL void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame,
+void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame,
                              enum sf_found_by found_by)
 {
     const struct sf_arch_info *arch = cursor->vm->arch;
@@ -38,7 +38,7 @@ static struct sf_frame frame_at(const struct sf_cursor *cursor, const struct sf_
     };
 }
 
-SF_INLINE struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
+static inline struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
 {
     struct sf_frame *frame = new_frame(cursor);
     if (frame)
@@ -48,8 +48,11 @@ SF_INLINE struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_s
 
 static void set_method(const struct sf_cursor *cursor, struct sf_frame *frame, uint64_t method)
 {
+    struct sf_method ignored;
     frame->method = method;
-    frame->method_id = cursor->is_java_only ? sf_walker_method_id(cursor->walker, method) : 0;
+    if (cursor->is_java_only)
+        (void)cursor->walker->functions->find_method(cursor->walker, method, &ignored,
+                                                     &frame->method_id);
 }
 
 bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause)
@@ -65,23 +68,21 @@ bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause)
     return true;
 }
 
-/* The scopes' own jmethodIDs hold only while their code is in use, which is not known here. */
 static bool add_chain(struct sf_cursor *cursor, const struct sf_site *site)
 {
-    const struct sf_inlined *scopes = &cursor->walker->calls.scopes[site->chain.first];
-    for (size_t i = 0; i < site->chain.count; i++) {
+    for (size_t i = 0; i < site->scope_count; i++) {
         struct sf_frame *frame = add_frame(cursor, site);
         if (!frame)
             return false;
-        frame->kind = i + 1 < site->chain.count ? SF_FRAME_INLINED : SF_FRAME_COMPILED;
-        frame->bci = scopes[i].bci;
-        set_method(cursor, frame, scopes[i].method);
+        frame->kind = i + 1 < site->scope_count ? SF_FRAME_INLINED : SF_FRAME_COMPILED;
+        frame->bci = site->scopes[i].bci;
+        set_method(cursor, frame, site->scopes[i].method);
     }
     return true;
 }
 
 /* A frame in a handler shows the chain of the pc at which it really stopped. */
-SF_RARE static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site *handler,
+static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site *handler,
                                          const uint64_t *caller_sp)
 {
     uint64_t blob = handler->blob;
@@ -111,7 +112,7 @@ SF_RARE static bool add_redirected_chain(struct sf_cursor *cursor, const struct 
 }
 
 /* On its way into OSR code, JDK 8 saves that nmethod in place of the bytecode pointer. */
-SF_RARE static bool find_osr_bci(const struct sf_vm *vm, uint64_t address, uint64_t method,
+static bool find_osr_bci(const struct sf_vm *vm, uint64_t address, uint64_t method,
                                  int32_t *bci)
 {
     struct sf_blob blob;
@@ -151,7 +152,9 @@ static bool add_interpreted(struct sf_cursor *cursor, const struct sf_site *site
     if (!sf_location_value(&vm->memory, cursor->registers, NULL, site->method, &address))
         return sf_cursor_fail(cursor, SF_END_UNREADABLE_STACK, sf_cursor_sp(cursor));
     struct sf_method method;
-    if (!sf_method_read(vm, address, &method))
+    uint64_t id = 0;
+    if (!cursor->walker->functions->find_method(cursor->walker, address, &method,
+                                                cursor->is_java_only ? &id : NULL))
         return sf_cursor_fail(cursor, SF_END_BAD_METADATA, address);
     bool is_native = method.bytecodes.start == method.bytecodes.end;
     int32_t bci = SF_NO_BCI;
@@ -163,12 +166,13 @@ static bool add_interpreted(struct sf_cursor *cursor, const struct sf_site *site
     if (!frame)
         return false;
     frame->kind = is_native ? SF_FRAME_JNI : SF_FRAME_INTERPRETED;
-    set_method(cursor, frame, address);
+    frame->method = address;
+    frame->method_id = id;
     frame->bci = bci;
     return true;
 }
 
-SF_RARE static bool still_has_method(const struct sf_cursor *cursor, const struct sf_site *site)
+static bool still_has_method(const struct sf_cursor *cursor, const struct sf_site *site)
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t method;
@@ -178,7 +182,7 @@ SF_RARE static bool still_has_method(const struct sf_cursor *cursor, const struc
            sf_codelet_at(vm, entry) == sf_codelet_at(vm, site->pc);
 }
 
-SF_USUAL bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
+bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
                                    const uint64_t *caller_sp)
 {
     if ((site->traits & SF_SITE_INTERPRETER) ||

@@ -2,10 +2,8 @@
 #ifndef SF_CORE_CURSOR_H
 #define SF_CORE_CURSOR_H
 
-#include "core/hotspot/code_cache.h"
-#include "core/hotspot/threads.h"
-#include "core/walk/brief.h"
-#include "core/walk/walker.h"
+#include "walker/core/hotspot/threads.h"
+#include "walker/core/walk/walker.h"
 
 struct sf_cursor {
     struct sf_walker *walker;
@@ -13,8 +11,6 @@ struct sf_cursor {
     struct sf_trace *trace;
     uint64_t java_thread;
     bool is_java_only;
-    struct sf_brief *brief;              /* or NULL; also once it has its frames */
-    const struct sf_brief *filled_brief; /* the same, to the end of the walk */
 
     /* The next frame, and how the walk got to it. */
     struct sf_registers *registers;
@@ -28,6 +24,18 @@ struct sf_cursor {
     size_t yield_caller; /* index of the frame below a yield that the walk has passed, or 0 */
     struct sf_fault fault;
 };
+
+/* A whole walk is the first of these, then the second for as long as it is true, then the third. */
+void sf_walk_begin(struct sf_cursor *cursor, struct sf_walker *walker,
+                   const struct sf_thread *thread, bool is_java_only, struct sf_trace *trace);
+bool sf_step(struct sf_cursor *cursor);
+void sf_walk_end(struct sf_cursor *cursor);
+
+static inline bool sf_cursor_follows_stub(const struct sf_cursor *cursor)
+{
+    const struct sf_trace *trace = cursor->trace;
+    return trace->count > 0 && trace->frames[trace->count - 1].kind == SF_FRAME_STUB;
+}
 
 static inline uint64_t sf_cursor_sp(const struct sf_cursor *cursor)
 {
@@ -63,9 +71,9 @@ bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
                           const uint64_t *caller_sp);
 
 /* The same for a frame that a search has found. */
-SF_RARE bool sf_cursor_add_inferred_frames(struct sf_cursor *cursor, const struct sf_site *site,
+bool sf_cursor_add_inferred_frames(struct sf_cursor *cursor, const struct sf_site *site,
                                            const uint64_t *caller_sp);
 
-SF_RARE bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause);
+bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause);
 
 #endif

@@ -1,6 +1,6 @@
-#include "core/walk/deoptimization.h"
-
-#include "core/walk/continuation.h"
+/* While a compiled frame is being replaced by interpreted ones, the stack holds neither. The
+ * thread's vframeArray then says what the frame was, and who called it. */
+#include "walker/core/walk/special_cases.h"
 
 uint64_t sf_deoptimization_under_way(const struct sf_cursor *cursor)
 {

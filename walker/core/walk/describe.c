@@ -1,6 +1,6 @@
-#include "core/walk/describe.h"
+#include "walker/core/walk/describe.h"
 
-#include "core/walk/walker.h"
+#include "walker/core/walk/walker.h"
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ static bool has_room_for(struct sf_text_room *room, size_t length)
     return length < room_left(room);
 }
 
-SF_USUAL static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol,
+static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol,
                                         struct sf_text_room *room)
 {
     struct sf_range text;
@@ -34,7 +34,7 @@ SF_USUAL static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol,
                : room->empty;
 }
 
-SF_USUAL static const char *keep_string(const char *text, struct sf_text_room *room)
+static const char *keep_string(const char *text, struct sf_text_room *room)
 {
     size_t length = strlen(text);
     if (!has_room_for(room, length))
@@ -84,14 +84,14 @@ static void describe_native(struct sf_walker *walker, const struct sf_frame *fra
     description->module = module->name;
     description->module_offset = frame->pc - module->base;
     const struct sf_symbol *function =
-        sf_module_function_with_hint(module, inside, sf_walker_function_hint(walker, inside));
+        sf_module_function(module, inside);
     if (function) {
         description->name = function->name;
         description->symbol_offset = description->module_offset - function->start;
     }
 }
 
-SF_USUAL static void describe(struct sf_walker *walker, const struct sf_frame *frame,
+static void describe(struct sf_walker *walker, const struct sf_frame *frame,
                               enum sf_detail detail, struct sf_text_room *room,
                               struct sf_description *description)
 {
@@ -106,7 +106,7 @@ SF_USUAL static void describe(struct sf_walker *walker, const struct sf_frame *f
         describe_method(&walker->vm, frame, detail, room, description);
 }
 
-SF_USUAL void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame,
+void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame,
                                enum sf_detail detail, struct sf_text_room *room,
                                struct sf_description *description)
 {

@@ -4,7 +4,7 @@
 
 #include "surefoot.h"
 
-/* How much to find out about a Java frame. Less is sooner. */
+/* How much to find out about a Java frame. Each name costs reads, so ask only for those needed. */
 enum sf_detail {
     SF_DETAIL_ALL,
     SF_DETAIL_NO_SOURCE, /* no file or line */
@@ -24,11 +24,5 @@ void sf_describe_in_detail(struct sf_walker *walker, const struct sf_frame *fram
 /* The same, with all of the text in the room. */
 void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
                       struct sf_text_room *room, struct sf_description *description);
-
-#define SF_NAMES_PER_PREFETCH 80
-
-/* Speeds up naming the first so many frames of a walk of the process's own memory. */
-void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames, size_t count,
-                       enum sf_detail detail);
 
 #endif

@@ -1,6 +1,6 @@
-#include "core/walk/frozen.h"
+#include "walker/core/walk/frozen.h"
 
-#include "core/hotspot/method.h"
+#include "walker/core/hotspot/method.h"
 
 enum {
     LINK_SIZE = 2 * SF_WORD_SIZE, /* the saved fp and return address below a frame's sp */

@@ -1,8 +1,8 @@
-/* The frames inside stack chunks. */
+/* The frames inside stack chunks, and those that a thaw has just moved out of one. */
 #ifndef SF_CORE_FROZEN_H
 #define SF_CORE_FROZEN_H
 
-#include "core/walk/cursor.h"
+#include "walker/core/walk/cursor.h"
 
 /* Adds every frozen frame of a continuation. While a thaw is under way, `thaw_room` is the number
  * of bytes that it has reserved on the stack, and the frames that it is moving count as frozen. */
@@ -45,5 +45,23 @@ static inline void sf_padding_add(struct sf_padding *padding, bool is_interprete
         padding->size += padding->ends_compiled ? 2 * SF_WORD_SIZE : SF_WORD_SIZE;
     padding->ends_compiled = !is_interpreted;
 }
+
+struct sf_thaw {
+    struct sf_range room; /* reserved on the stack for the whole chunk; it ends at the entry */
+    bool is_for_return;   /* a frame has returned to the barrier */
+};
+
+struct sf_thawed {
+    struct sf_anchor top;
+    bool has_frozen_caller;
+    bool is_new; /* this thaw has written the return address of the oldest */
+};
+
+/* Looks for the frames of a slow thaw that has emptied its chunk: they fill the room. */
+bool sf_find_thawed_frames(struct sf_cursor *cursor, const struct sf_thaw *thaw,
+                           struct sf_thawed *thawed);
+
+/* Adds the top one, and moves to its caller. */
+bool sf_enter_thawed_frames(struct sf_cursor *cursor, const struct sf_thawed *thawed);
 
 #endif

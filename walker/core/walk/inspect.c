@@ -1,6 +1,6 @@
-#include "core/walk/inspect.h"
+#include "walker/core/walk/inspect.h"
 
-#include "core/walk/walker.h"
+#include "walker/core/walk/walker.h"
 
 static const char *code_kind(const struct sf_vm *vm, const struct sf_site *site)
 {
@@ -25,11 +25,10 @@ void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *ins
     if (sf_flow_decode(&walker->flow, pc, &instruction, inspection->text, sizeof inspection->text))
         inspection->length = instruction.length;
 
-    const struct sf_site_source source = sf_walker_source(walker);
     struct sf_site site;
     struct sf_range routine = {pc, pc};
     enum sf_end failure;
-    if (!sf_site_analyse(&source, pc, true, &site, &routine, &failure))
+    if (!sf_site_analyse(&walker->source, pc, true, &site, &routine, &failure))
         return;
     const struct sf_module *module = sf_module_at(walker->vm.modules, pc);
     if (module)

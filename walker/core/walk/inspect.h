@@ -2,7 +2,7 @@
 #ifndef SF_CORE_INSPECT_H
 #define SF_CORE_INSPECT_H
 
-#include "core/walk/rule.h"
+#include "walker/core/base/rule.h"
 
 struct sf_inspection {
     /* "nmethod", "native wrapper", "interpreter", "adapter", "stub", "native" or "unknown" */
@@ -16,25 +16,17 @@ struct sf_inspection {
     char text[192];  /* its disassembly */
 };
 
-/* A walker of native frames alone, for a process whose JVM cannot be read. */
-struct sf_walker *sf_walker_create_native(const struct sf_target *target, struct sf_error *error);
-
 struct sf_vm;
-struct sf_in_process;
 
-/* A walker of a JVM whose tables have been read. `vm` must outlive it. `in_process` belongs to the
- * target's view, or is NULL. */
-struct sf_walker *sf_walker_create_twin(const struct sf_vm *vm, const struct sf_target *target,
-                                        struct sf_in_process *in_process, bool is_spare,
-                                        struct sf_error *error);
-
-/* Asks for a huge page for the caches. A spare walker has small ones until then, and few. */
-void sf_walker_expect_use(struct sf_walker *walker);
+/* The plain walker, which defines what a walk gives. It borrows the JVM's tables from `vm`, which
+ * must outlive it. With NULL it walks native frames alone, as in a JVM that cannot be read. */
+struct sf_walker *sf_reference_create(const struct sf_target *target, const struct sf_vm *vm,
+                                      struct sf_error *error);
 
 /* The frames of an unmounted jdk.internal.vm.Continuation object. Its last one counts as root. */
 void sf_walk_continuation(struct sf_walker *walker, uint64_t continuation, struct sf_trace *trace);
 
-/* Empties the walker's cache. */
+/* Forgets all that earlier walks have learnt. */
 void sf_walker_forget(struct sf_walker *walker);
 
 /* Treats `pc` as the next instruction to run. */

@@ -1,9 +1,9 @@
 /* Holds approximate inline chains against the bytecode. A walk reports the compiler's records as
  * they are, which is what the oracles can check; this step only takes frames away from that. */
-#include "core/walk/prune.h"
+#include "walker/core/walk/prune.h"
 
-#include "core/hotspot/bytecodes.h"
-#include "core/walk/walker.h"
+#include "walker/core/hotspot/bytecodes.h"
+#include "walker/core/walk/walker.h"
 
 /* A debug record at a safepoint has an oop map. If there are others, the compiler has described
  * all of the code (DebugNonSafepoints), and each record covers the instructions before it. */
@@ -54,36 +54,6 @@ struct sf_pruning sf_pruning_of(const struct sf_vm *vm, struct sf_frame_chain ch
     return (struct sf_pruning){.dropped = (uint16_t)innermost, .is_borrowed = is_borrowed};
 }
 
-/* Of everything that a pruning depends on. Never 0. */
-static uint64_t key_of(uint32_t stamp, struct sf_frame_chain chain)
-{
-    uint64_t key = sf_hash_word((uint64_t)stamp << 16 | (uint64_t)chain.frames->place << 8 |
-                                (chain.frames->flags & SF_FRAME_INTERRUPTED));
-    for (size_t i = 0; i < chain.count; i++)
-        key = sf_hash_word(sf_hash_word(key + chain.frames[i].method) +
-                           (uint32_t)chain.frames[i].bci);
-    return key | UINT64_C(1) << 63;
-}
-
-/* Cached, since bytecodes are dear to read in a signal handler. */
-static struct sf_pruning find_pruning(struct sf_walker *walker, struct sf_frame_chain chain)
-{
-    const struct sf_vm *vm = &walker->vm;
-    const struct sf_stamp_offsets offsets = sf_stamp_offsets_of(vm);
-    struct sf_blob blob;
-    uint32_t stamp;
-    if (!sf_blob_at(vm, chain.frames->pc, &blob) || blob.kind != SF_BLOB_NMETHOD ||
-        !sf_stamp_read(NULL, &vm->memory, &offsets, blob.whole.start, &stamp))
-        return (struct sf_pruning){0};
-    uint64_t key = key_of(sf_calls_stamp(walker->calls.generation, stamp), chain);
-    struct sf_pruning *cached = &walker->prunings[key % SF_CACHED_PRUNINGS];
-    if (cached->key != key || cached->dropped >= chain.count) {
-        *cached = sf_pruning_of(vm, chain, has_only_safepoint_records(vm, &blob));
-        cached->key = key;
-    }
-    return *cached;
-}
-
 void sf_prune_chains(struct sf_walker *walker, struct sf_trace *trace)
 {
     size_t kept = 0;
@@ -92,9 +62,10 @@ void sf_prune_chains(struct sf_walker *walker, struct sf_trace *trace)
             last++;
         struct sf_frame *outermost = &trace->frames[last];
         struct sf_pruning pruning = {0};
-        if (outermost->kind == SF_FRAME_COMPILED && (outermost->flags & SF_FRAME_APPROXIMATE))
-            pruning = find_pruning(
-                walker, (struct sf_frame_chain){&trace->frames[first], last + 1 - first});
+        struct sf_blob blob;
+        if (outermost->kind == SF_FRAME_COMPILED && (outermost->flags & SF_FRAME_APPROXIMATE) &&
+            sf_blob_at(&walker->vm, outermost->pc, &blob) && blob.kind == SF_BLOB_NMETHOD)
+            pruning = sf_pruning_of(&walker->vm, (struct sf_frame_chain){&trace->frames[first], last + 1 - first}, has_only_safepoint_records(&walker->vm, &blob));
         if (pruning.lacks_bci)
             outermost->bci = SF_NO_BCI;
         for (size_t i = first + pruning.dropped; i <= last; i++, kept++) {

@@ -2,12 +2,9 @@
 #ifndef SF_CORE_PRUNE_H
 #define SF_CORE_PRUNE_H
 
-#include "core/hotspot/vm.h"
-
-#define SF_CACHED_PRUNINGS (1U << 12)
+#include "walker/core/hotspot/vm.h"
 
 struct sf_pruning {
-    uint64_t key;     /* in the cache */
     uint16_t dropped; /* frames, from the innermost */
     bool is_borrowed, lacks_bci;
 };

@@ -1,6 +1,5 @@
-#include "core/walk/thawed.h"
-
-#include "core/walk/frozen.h"
+/* The frames that a thaw has put on the stack, while the thread is still in the thaw. */
+#include "walker/core/walk/frozen.h"
 
 enum {
     LINK_SIZE = 2 * SF_WORD_SIZE, /* the saved fp and return address below a frame's sp */

@@ -1,108 +1,63 @@
-/* The walker's own state, and its cache of sites. */
+/* The reference walker: what it keeps between walks, and the functions that do its work. */
 #ifndef SF_CORE_WALKER_H
 #define SF_CORE_WALKER_H
 
-#include "core/analysis/paths.h"
-#include "core/hotspot/chunks.h"
-#include "core/hotspot/method.h"
-#include "core/walk/prune.h"
-#include "core/walk/site.h"
+#include "walker/core/analysis/paths.h"
+#include "walker/core/hotspot/chunks.h"
+#include "walker/core/hotspot/method.h"
+#include "walker/core/site/site.h"
+#include "walker/core/walk/java_frames.h"
 
-#define SF_CACHED_SITES (1U << 10)
-#define SF_FUNCTION_HINTS (1U << 11)
-#define SF_CACHED_METHODS (1U << 12)
-
-struct sf_known_method {
-    uint64_t method, id;
-    struct sf_range bytecodes;
+/* Another walker may embed this one and replace these, as long as the results stay the same. */
+struct sf_walker_functions {
+    void (*walk)(struct sf_walker *walker, const struct sf_thread *thread, bool is_java_only,
+                 struct sf_trace *trace);
+    void (*walk_java_frames)(struct sf_walker *walker, const struct sf_thread *thread,
+                             struct sf_trace *scratch, struct sf_java_frames *java);
+    /* The site and its scopes last until the next call. */
+    const struct sf_site *(*find_site)(struct sf_walker *walker, uint64_t pc, bool interrupted,
+                                       enum sf_end *failure);
+    /* False if it is no Method. `id` may be NULL; else it gets the jmethodID, or 0. */
+    bool (*find_method)(struct sf_walker *walker, uint64_t address, struct sf_method *method,
+                        uint64_t *id);
+    void (*forget)(struct sf_walker *walker);
+    void (*free)(struct sf_walker *walker);
 };
 
-struct sf_walker {
-    struct sf_vm vm;
-    bool is_twin; /* the tables in `vm` are another's */
+extern const struct sf_walker_functions sf_reference_functions;
 
-    /* Found when the first frozen frame is met, and fixed from then on. */
+struct sf_walker {
+    const struct sf_walker_functions *functions;
+    struct sf_vm vm;
+    bool owns_tables; /* of `vm` */
+
+    /* Found when the first virtual thread is met, and fixed from then on. */
     struct sf_chunk_layout chunk_layout;
     int32_t continuation_entry_offset; /* in the thread */
     uint64_t continuation_return_pc;
 
-    uint8_t codelet_shapes[SF_MAX_CODELETS];
-    uint64_t seen_place; /* for prefetching */
-    struct sf_site uncached;
-    struct sf_calls calls;                           /* its generation is that of the sites too */
-    struct sf_site sites[2][SF_CACHED_SITES / 4][2]; /* in pairs, the newer first */
-    _Alignas(SF_CACHE_LINE) struct sf_known_method methods[SF_CACHED_METHODS];
-    uint32_t function_hints[SF_FUNCTION_HINTS];
+    struct sf_site site; /* the last one */
+    struct sf_site_source source;
     struct sf_flow flow;
-
-    struct sf_pruning prunings[SF_CACHED_PRUNINGS];
     char text[4 * SF_SYMBOL_SIZE]; /* of the last description */
 };
 
-static inline struct sf_site_source sf_walker_source(struct sf_walker *walker)
+/* Sets up a zeroed walker, or frees it. It borrows the JVM's tables from `vm` unless that is NULL.
+ * A walker with no tables walks native frames alone. */
+struct sf_walker *sf_walker_init(struct sf_walker *walker,
+                                 const struct sf_walker_functions *functions,
+                                 const struct sf_target *target, const struct sf_vm *vm,
+                                 struct sf_error *error);
+
+/* Reads the JVM's tables into the walker, which may be NULL, or destroys it. */
+struct sf_walker *sf_walker_read_jvm(struct sf_walker *walker, const struct sf_target *target,
+                                     struct sf_error *error);
+
+static inline const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc,
+                                                   bool interrupted, enum sf_end *failure)
 {
-    return (struct sf_site_source){&walker->vm, &walker->flow, &walker->calls,
-                                   walker->codelet_shapes};
+    return walker->functions->find_site(walker, pc & walker->vm.arch->address_mask, interrupted,
+                                        failure);
 }
-
-/* Return addresses recur. Interrupted pcs seldom do, so they have the other half. */
-static inline struct sf_site *sf_walker_pair(struct sf_walker *walker, uint64_t pc,
-                                             bool interrupted)
-{
-    return walker->sites[interrupted][sf_hash_word(pc) % (SF_CACHED_SITES / 4)];
-}
-
-/* The only entry that can be this pc's. */
-static inline const struct sf_site *sf_walker_slot(struct sf_walker *walker, uint64_t pc,
-                                                   bool interrupted)
-{
-    const struct sf_site *pair = sf_walker_pair(walker, pc, interrupted);
-    return pair->pc == pc ? pair : pair + 1;
-}
-
-static inline uint32_t *sf_walker_function_hint(struct sf_walker *walker, uint64_t pc)
-{
-    return &walker->function_hints[sf_hash_word(pc) % SF_FUNCTION_HINTS];
-}
-
-const struct sf_known_method *sf_walker_learn_method(struct sf_walker *walker, uint64_t address);
-
-/* NULL if it is no Method. Finding a jmethodID takes seven reads. Where it points at its Method,
- * one read shows that it still serves. But redefinition may give the same id and address to a new
- * version, whose bytecodes lie elsewhere.
- *
- * Both reads are of mapped memory: HotSpot never frees such an id, and clears it before it frees
- * the Method's class, which it cannot do while the thread has a frame of that class. */
-SF_INLINE const struct sf_known_method *sf_walker_method(struct sf_walker *walker, uint64_t address)
-{
-    const struct sf_known_method *known =
-        &walker->methods[sf_hash_word(address) % SF_CACHED_METHODS];
-    const struct sf_vm *vm = &walker->vm;
-    uint64_t pointee;
-    uint64_t constant;
-    return known->method == address && address &&
-                   sf_read_mapped(vm->in_process, &vm->memory, known->id, &pointee,
-                                  sizeof pointee) &&
-                   pointee == address &&
-                   sf_read_mapped(vm->in_process, &vm->memory,
-                                  address + sf_vm_offset(vm, SF_METHOD_CONST), &constant,
-                                  sizeof constant) &&
-                   constant + sf_vm_offset(vm, SF_CONST_METHOD_SIZE) == known->bytecodes.start
-               ? known
-               : sf_walker_learn_method(walker, address);
-}
-
-static inline uint64_t sf_walker_method_id(struct sf_walker *walker, uint64_t address)
-{
-    const struct sf_known_method *known = sf_walker_method(walker, address);
-    return known ? known->id : 0;
-}
-
-/* sf_learn_call(), for this walker. */
-struct sf_call *sf_walker_learn_call(struct sf_walker *walker, uint64_t pc, bool interrupted);
-
-/* The site and its scopes last until the next call. */
-const struct sf_site *sf_walker_site(struct sf_walker *walker, uint64_t pc, bool interrupted,
-                                     enum sf_end *failure);
 
 #endif

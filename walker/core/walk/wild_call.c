@@ -1,4 +1,5 @@
-#include "core/walk/wild_call.h"
+/* A call through a bad pointer stops at an address that holds no code, with its caller intact. */
+#include "walker/core/walk/special_cases.h"
 
 /* Linux maps nothing this low, so no instruction can have run there. */
 #define NULL_PAGES 0x10000

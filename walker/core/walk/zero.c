@@ -1,4 +1,5 @@
-#include "core/walk/zero.h"
+/* The Zero VM runs Java in a C++ interpreter, and keeps Java frames on a stack of their own. */
+#include "walker/core/walk/special_cases.h"
 
 enum {
     MAX_THREAD_WORDS = 1024,

@@ -1,5 +1,5 @@
 /* Rules against the directives of fixture.S. */
-#include "fixture.h"
+#include "walker/image/tests/fixture.h"
 
 enum {
     RBP,

@@ -2,7 +2,7 @@
 #ifndef SF_IMAGE_TESTS_FIXTURE_H
 #define SF_IMAGE_TESTS_FIXTURE_H
 
-#include "image/process.h"
+#include "walker/image/process.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>

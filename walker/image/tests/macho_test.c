@@ -1,8 +1,8 @@
 /* Libraries linked by ld64.lld, against LLVM's tools and against what their code really does. */
-#include "core/walk/inspect.h"
-#include "core/walk/memory.h"
-#include "fixture.h"
-#include "image/macho/compact_encoding.h"
+#include "walker/core/base/memory.h"
+#include "walker/core/walk/inspect.h"
+#include "walker/image/compact_encoding.h"
+#include "walker/image/tests/fixture.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -224,7 +224,7 @@ static void run_variant(const char *variant)
     load_library(&run.library, HOST, variant);
     run.target = (struct sf_target){SF_HOST_ARCH, sf_process_view(&pid),
                                     sf_module_list_modules(run.library.list)};
-    run.walker = sf_walker_create_native(&run.target, &error);
+    run.walker = sf_reference_create(&run.target, NULL, &error);
     struct sigaction action = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO};
     assert_int_equal(sigaction(SIGTRAP, &action, NULL), 0);
     void (*top)(void) = (void (*)(void))(uintptr_t)function_address(&run.library, "top");

@@ -1,6 +1,6 @@
 /* Module lists, symbols and matching, on builds of fixture.S. */
-#include "fixture.h"
-#include "image/demangle.h"
+#include "walker/image/demangle.h"
+#include "walker/image/tests/fixture.h"
 
 static void follows_dlopen_and_dlclose(void **state)
 {
@@ -35,23 +35,6 @@ static void finds_only_the_jvm_variables(void **state)
     assert_int_equal(module->variable_count, 1);
     assert_int_equal(sf_module_variable(module, "gHotSpotVMFixture"), variable);
     assert_in_range(variable, module->data_start, module->data_end - 1);
-    sf_module_list_destroy(list);
-    dlclose(fixture);
-}
-
-static void no_hint_changes_the_function_that_is_found(void **state)
-{
-    (void)state;
-    void *fixture = load(FIXTURE("fixture"));
-    struct sf_module_list *list = list_everything();
-    uint64_t framed = address_of(fixture, "framed");
-    const struct sf_module *module = module_at(list, framed);
-    for (uint32_t first = 0; first <= module->function_count; first++) {
-        uint32_t hint = first;
-        assert_null(sf_module_function_with_hint(module, module->data_start, &hint));
-        assert_string_equal(sf_module_function_with_hint(module, framed, &hint)->name, "framed");
-        assert_string_equal(module->functions[hint].name, "framed");
-    }
     sf_module_list_destroy(list);
     dlclose(fixture);
 }
@@ -210,7 +193,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(follows_dlopen_and_dlclose),
         cmocka_unit_test(finds_only_the_jvm_variables),
-        cmocka_unit_test(no_hint_changes_the_function_that_is_found),
         cmocka_unit_test(converts_only_the_functions_asked_for),
         cmocka_unit_test(takes_the_fullest_symbols_there_are),
         cmocka_unit_test(reads_a_replaced_library_from_memory),

@@ -1,6 +1,6 @@
 /* The modules of the test's own process on any architecture, against the loader and readelf. */
-#include "fixture.h"
-#include "image/unwind_builder.h"
+#include "walker/image/tests/fixture.h"
+#include "walker/image/unwind_builder.h"
 
 #include <link.h>
 #include <sys/auxv.h>

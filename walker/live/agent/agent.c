@@ -1,12 +1,12 @@
 /* The agent's entry points, options and JVMTI events. */
-#include "core/support/array.h"
-#include "core/support/error.h"
-#include "live/agent/java_threads.h"
-#include "live/agent/libraries.h"
-#include "live/agent/pool.h"
-#include "live/agent/profile.h"
-#include "live/agent/requests.h"
-#include "live/sampler/sampler.h"
+#include "walker/core/base/array.h"
+#include "walker/core/base/error.h"
+#include "walker/live/agent/java_threads.h"
+#include "walker/live/agent/libraries.h"
+#include "walker/live/agent/pool.h"
+#include "walker/live/agent/profile.h"
+#include "walker/live/agent/requests.h"
+#include "walker/live/sampler/sampler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,8 +52,10 @@ static void make_method_ids(jvmtiEnv *jvmti, jclass type)
 {
     jint count;
     jmethodID *ids;
-    if ((*jvmti)->GetClassMethods(jvmti, type, &count, &ids) == JVMTI_ERROR_NONE)
-        (*jvmti)->Deallocate(jvmti, (unsigned char *)ids);
+    if ((*jvmti)->GetClassMethods(jvmti, type, &count, &ids) != JVMTI_ERROR_NONE)
+        return;
+    sf_pool_note_method_ids(ids, (size_t)count);
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)ids);
 }
 
 static void make_all_method_ids(jvmtiEnv *jvmti, JNIEnv *env)
@@ -77,12 +79,12 @@ static bool go_live(JNIEnv *env, struct sf_error *error)
     jthread current;
     if ((*agent)->GetCurrentThread(agent, &current) != JVMTI_ERROR_NONE)
         return sf_fail(error, "the agent must be started on a Java thread");
-    if (makes_method_ids)
-        make_all_method_ids(agent, env);
     if (!sf_pool_vm() && !(sf_java_threads_init(env, current, error) && sf_pool_open(error))) {
         sf_profile_fail(error);
         return false;
     }
+    if (makes_method_ids)
+        make_all_method_ids(agent, env);
     sf_profile_meet_jvm(agent, env);
     return true;
 }

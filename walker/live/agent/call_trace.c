@@ -1,8 +1,8 @@
 /* The drop-in for AsyncGetCallTrace. */
-#include "core/hotspot/threads.h"
-#include "core/walk/brief.h"
-#include "live/agent/java_threads.h"
-#include "live/agent/pool.h"
+#include "walker/core/hotspot/threads.h"
+#include "walker/core/walk/java_frames.h"
+#include "walker/live/agent/java_threads.h"
+#include "walker/live/agent/pool.h"
 
 enum call_trace_error {
     NOT_STARTED = -1,
@@ -14,44 +14,10 @@ enum call_trace_error {
     NO_JAVA_THREAD = -8,
 };
 
-enum {
-    NATIVE_METHOD_BCI = -3,
-    USUAL_OTHER_FRAMES = 128,
-};
-
-struct answer {
-    jint count;
-    bool is_whole; /* no Java frame is missing among or below them, as far as `depth` */
-};
-
-_Static_assert(sizeof(struct sf_brief_frame) == sizeof(struct surefoot_call_frame) &&
-                   offsetof(struct sf_brief_frame, method_id) ==
+_Static_assert(sizeof(struct sf_java_frame) == sizeof(struct surefoot_call_frame) &&
+                   offsetof(struct sf_java_frame, method_id) ==
                        offsetof(struct surefoot_call_frame, method_id),
                "the walker writes the caller's frames");
-
-/* A gap is bridged by the thread's anchor, so one that follows only native frames hides no Java. */
-static struct answer take_java_frames(const struct sf_trace *walk, const struct sf_brief *brief)
-{
-    size_t count = 0;
-    bool is_all_native = true;
-    for (size_t i = 0; count < brief->capacity; i++) {
-        count += i == brief->position ? brief->count : 0;
-        if (i == walk->count || count == brief->capacity)
-            break;
-        const struct sf_frame *frame = &walk->frames[i];
-        if (frame->method) {
-            struct sf_brief_frame *out = &brief->frames[count++];
-            *out = sf_brief_frame_of(frame->method_id, frame->bci);
-            if (frame->kind == SF_FRAME_JNI)
-                out->bci = NATIVE_METHOD_BCI;
-        } else if (frame->kind == SF_FRAME_GAP && (count > 0 || !is_all_native)) {
-            return (struct answer){(jint)count, false};
-        } else if (frame->kind == SF_FRAME_STUB) {
-            is_all_native = false;
-        }
-    }
-    return (struct answer){(jint)count, count == brief->capacity || walk->end == SF_END_ROOT};
-}
 
 SF_RARE static jint explain_failure(const struct sf_vm *vm, uint64_t address, jint found)
 {
@@ -70,18 +36,12 @@ SF_RARE static jint explain_failure(const struct sf_vm *vm, uint64_t address, ji
 static jint walk_java(struct sf_seat *seat, const struct sf_thread *thread,
                       struct surefoot_call_frame *out, jint depth)
 {
-    size_t likely = (size_t)depth + USUAL_OTHER_FRAMES;
-    struct sf_trace walk = {.frames = seat->frames,
-                            .capacity = likely < SF_SEAT_FRAMES ? likely : SF_SEAT_FRAMES};
-    for (;; walk.capacity = SF_SEAT_FRAMES) {
-        struct sf_brief brief = {(struct sf_brief_frame *)out, (size_t)depth, 0, 0};
-        sf_walk_java_briefly(seat->walker, thread, &walk, &brief);
-        struct answer answer = take_java_frames(&walk, &brief);
-        if (answer.is_whole)
-            return answer.count;
-        if (walk.end != SF_END_TOO_DEEP || walk.capacity == SF_SEAT_FRAMES)
-            return explain_failure(sf_walker_vm(seat->walker), thread->java_thread, answer.count);
-    }
+    struct sf_trace scratch = {.frames = seat->frames, .capacity = SF_SEAT_FRAMES};
+    struct sf_java_frames java = {.frames = (struct sf_java_frame *)out, .capacity = (size_t)depth};
+    sf_walk_java_frames(seat->walker, thread, &scratch, &java);
+    return java.is_whole
+               ? (jint)java.count
+               : explain_failure(sf_walker_vm(seat->walker), thread->java_thread, (jint)java.count);
 }
 
 struct question {

@@ -1,6 +1,6 @@
-#include "live/agent/capstone_hooks.h"
+#include "walker/live/agent/capstone_hooks.h"
 
-#include "core/analysis/capstone_memory.h"
+#include "walker/core/analysis/capstone_memory.h"
 
 #include <string.h>
 

@@ -1,10 +1,11 @@
-#include "live/agent/early_trace.h"
+#include "walker/live/agent/early_trace.h"
 
-#include "core/support/map.h"
-#include "core/walk/arch.h"
-#include "core/walk/inspect.h"
-#include "image/process.h"
-#include "live/agent/mixed_walk.h"
+#include "walker/core/base/arch.h"
+#include "walker/core/base/map.h"
+#include "walker/core/fast/fast.h"
+#include "walker/core/walk/inspect.h"
+#include "walker/image/process.h"
+#include "walker/live/agent/mixed_walk.h"
 
 #include <string.h>
 
@@ -161,7 +162,7 @@ static bool prepare_seat(void)
         return false;
     const struct sf_target target = {SF_HOST_ARCH, {read_as_it_was, NULL}, &late.seat->modules};
     if (!late.seat->walker)
-        late.seat->walker = sf_walker_create_twin(sf_pool_vm(), &target, NULL, true, &ignored);
+        late.seat->walker = sf_fast_create(&target, sf_pool_vm(), NULL, NULL, &ignored);
     return late.seat->walker;
 }
 

@@ -3,7 +3,7 @@
 #ifndef SF_AGENT_EARLY_TRACE_H
 #define SF_AGENT_EARLY_TRACE_H
 
-#include "live/agent/pool.h"
+#include "walker/live/agent/pool.h"
 
 /* Signal-safe. An SF_MESSAGE_EARLY in the seat's scratch, or NULL if the stack is unreadable. */
 const struct sf_message *sf_early_trace_begin(struct sf_seat *seat,

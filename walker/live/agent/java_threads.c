@@ -1,8 +1,8 @@
-#include "live/agent/java_threads.h"
+#include "walker/live/agent/java_threads.h"
 
-#include "core/support/error.h"
-#include "core/support/hints.h"
-#include "live/os.h"
+#include "walker/core/base/error.h"
+#include "walker/core/fast/hints.h"
+#include "walker/live/os.h"
 
 static jfieldID java_thread_field;
 static uint64_t env_offset; /* in a JavaThread */

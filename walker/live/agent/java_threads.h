@@ -2,7 +2,7 @@
 #ifndef SF_AGENT_JAVA_THREADS_H
 #define SF_AGENT_JAVA_THREADS_H
 
-#include "core/hotspot/vm.h"
+#include "walker/core/hotspot/vm.h"
 
 #include <jvmti.h>
 

@@ -1,10 +1,10 @@
-#include "live/agent/libraries.h"
+#include "walker/live/agent/libraries.h"
 
-#include "core/support/error.h"
-#include "image/process.h"
-#include "live/lasting_memory.h"
-#include "live/os.h"
-#include "live/own_memory.h"
+#include "walker/core/base/error.h"
+#include "walker/image/process.h"
+#include "walker/live/lasting_memory.h"
+#include "walker/live/os.h"
+#include "walker/live/own_memory.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

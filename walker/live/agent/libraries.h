@@ -2,7 +2,7 @@
 #ifndef SF_AGENT_LIBRARIES_H
 #define SF_AGENT_LIBRARIES_H
 
-#include "core/walk/modules.h"
+#include "walker/core/base/modules.h"
 
 /* The libraries at one moment. It never changes. */
 struct sf_libraries {

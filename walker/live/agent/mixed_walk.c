@@ -1,9 +1,9 @@
-#include "live/agent/mixed_walk.h"
+#include "walker/live/agent/mixed_walk.h"
 
-#include "core/support/map.h"
-#include "core/walk/describe.h"
-#include "live/agent/libraries.h"
-#include "live/agent/own_thread.h"
+#include "walker/core/base/map.h"
+#include "walker/core/fast/fast.h"
+#include "walker/live/agent/libraries.h"
+#include "walker/live/agent/own_thread.h"
 
 #include <string.h>
 
@@ -50,7 +50,7 @@ static size_t name_frames(struct sf_seat *seat, size_t count, enum sf_detail det
     *empty = '\0';
     struct namer namer = {seat->walker, detail, {empty + 1, start + size, empty, false}, {0}};
     for (; trace->count < count; trace->count++) {
-        if (trace->count % SF_NAMES_PER_PREFETCH == 0)
+        if (trace->count > 0 && trace->count % SF_NAMES_PER_PREFETCH == 0)
             sf_prefetch_names(seat->walker, seat->frames + trace->count, count - trace->count,
                               detail);
         trace->frames[trace->count].frame = seat->frames[trace->count];
@@ -118,6 +118,7 @@ SF_USUAL static size_t walk_and_name(struct sf_seat *seat, enum sf_detail detail
     walk_through_loaded_libraries(seat, &walk);
     if (seat->is_inside_agent)
         drop_agents_frames(seat, &walk);
+    sf_prefetch_names(seat->walker, walk.frames, walk.count, detail);
     sf_prune_chains(seat->walker, &walk);
     if (walk.gaps > 0 || walk.end == SF_END_UNKNOWN_CODE)
         sf_pool_report_unknown_code();

@@ -2,7 +2,7 @@
 #ifndef SF_AGENT_MIXED_WALK_H
 #define SF_AGENT_MIXED_WALK_H
 
-#include "live/agent/pool.h"
+#include "walker/live/agent/pool.h"
 
 /* Signal-safe. Walks the seat's thread into a message in its scratch, which starts as `head`. */
 struct sf_message *sf_trace_message_fill(struct sf_seat *seat, const struct sf_trace_message *head);

@@ -1,4 +1,4 @@
-#include "live/agent/own_thread.h"
+#include "walker/live/agent/own_thread.h"
 
 #define CALLS_PER_QUESTION 32
 

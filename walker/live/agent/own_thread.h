@@ -2,7 +2,7 @@
 #ifndef SF_AGENT_OWN_THREAD_H
 #define SF_AGENT_OWN_THREAD_H
 
-#include "live/os.h"
+#include "walker/live/os.h"
 
 struct sf_own_thread {
     int32_t tid;

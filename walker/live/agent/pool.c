@@ -1,12 +1,12 @@
-#include "live/agent/pool.h"
+#include "walker/live/agent/pool.h"
 
-#include "core/support/error.h"
-#include "core/walk/arch.h"
-#include "core/walk/inspect.h"
-#include "live/agent/capstone_hooks.h"
-#include "live/agent/java_threads.h"
-#include "live/lasting_memory.h"
-#include "live/stack_switch.h"
+#include "walker/core/base/arch.h"
+#include "walker/core/base/error.h"
+#include "walker/core/fast/fast.h"
+#include "walker/live/agent/capstone_hooks.h"
+#include "walker/live/agent/java_threads.h"
+#include "walker/live/lasting_memory.h"
+#include "walker/live/stack_switch.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -28,6 +28,7 @@ static _Atomic unsigned seat_count;
 static _Atomic unsigned seats_used; /* the most that were ever needed at once */
 static _Atomic bool is_converted;
 static struct sf_vm jvm;
+static struct sf_method_cache methods;
 static bool has_read_jvm;
 static _Atomic bool is_open;
 static struct sf_os_bell upkeep_bell;
@@ -54,8 +55,9 @@ static bool add_walker(struct sf_seat *seat, bool is_spare, struct sf_error *err
 {
     const struct sf_target target = {SF_HOST_ARCH, seat->view, &seat->modules};
     if (!seat->walker)
-        seat->walker =
-            sf_walker_create_twin(&jvm, &target, &seat->memory.in_process, is_spare, error);
+        seat->walker = sf_fast_create(&target, &jvm, &seat->memory.in_process, &methods, error);
+    if (seat->walker && !is_spare)
+        sf_fast_expect_use(seat->walker);
     return seat->walker;
 }
 
@@ -94,7 +96,7 @@ static void keep_up(void)
         if (is_open)
             sf_lasting_add_code_cache(&jvm);
         while (is_open && busy_seats < seats_used && busy_seats < seat_count)
-            sf_walker_expect_use(seats[busy_seats++]->walker);
+            sf_fast_expect_use(seats[busy_seats++]->walker);
         while ((is_open || seats_used > 0) && seat_count < MAX_SEATS &&
                seat_count < 2 * seats_used + SPARE_SEATS && add_seat(&ignored))
             continue;
@@ -150,6 +152,12 @@ bool sf_pool_open(struct sf_error *error)
     pthread_mutex_unlock(&lock);
     sf_os_bell_ring(&upkeep_bell);
     return has_walkers;
+}
+
+void sf_pool_note_method_ids(const jmethodID *ids, size_t count)
+{
+    for (size_t i = 0; is_open && jvm.facts.method_ids_are_pointers && i < count; i++)
+        (void)sf_method_cache_add(&methods, *(const uint64_t *)ids[i], (uintptr_t)ids[i]);
 }
 
 bool sf_pool_is_converted(void)

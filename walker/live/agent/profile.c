@@ -1,10 +1,11 @@
-#include "live/agent/profile.h"
+#include "walker/live/agent/profile.h"
 
-#include "core/hotspot/threads.h"
-#include "core/support/error.h"
-#include "live/agent/java_threads.h"
-#include "live/agent/pool.h"
-#include "live/agent/requests.h"
+#include "walker/core/base/error.h"
+#include "walker/core/hotspot/threads.h"
+#include "walker/live/agent/java_threads.h"
+#include "walker/live/agent/pool.h"
+#include "walker/live/agent/requests.h"
+#include "walker/live/sampler/sampler.h"
 
 #include <string.h>
 

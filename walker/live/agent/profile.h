@@ -2,8 +2,8 @@
 #ifndef SF_AGENT_PROFILE_H
 #define SF_AGENT_PROFILE_H
 
-#include "core/walk/describe.h"
-#include "live/message.h"
+#include "walker/core/walk/describe.h"
+#include "walker/live/message.h"
 
 #include <jvmti.h>
 

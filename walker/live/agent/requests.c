@@ -1,9 +1,9 @@
-#include "live/agent/requests.h"
+#include "walker/live/agent/requests.h"
 
-#include "live/agent/early_trace.h"
-#include "live/agent/mixed_walk.h"
-#include "live/agent/own_thread.h"
-#include "live/queue.h"
+#include "walker/live/agent/early_trace.h"
+#include "walker/live/agent/mixed_walk.h"
+#include "walker/live/agent/own_thread.h"
+#include "walker/live/queue.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef SF_AGENT_REQUESTS_H
 #define SF_AGENT_REQUESTS_H
 
-#include "core/walk/describe.h"
-#include "live/channel.h"
+#include "walker/core/walk/describe.h"
+#include "walker/live/channel.h"
 
 /* Sends samples, and a copy of each request's trace, to the channel, or with NULL to none. The old
  * one first gets those that are waiting. A signal handler may still be writing to it. */

@@ -3,7 +3,7 @@
 #ifndef SF_SAMPLER_CLOCKS_H
 #define SF_SAMPLER_CLOCKS_H
 
-#include "live/os.h"
+#include "walker/live/os.h"
 
 enum sf_clock_kind {
     /* One thread's CPU time. It fires only at the kernel's ticks. */

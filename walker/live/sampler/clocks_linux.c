@@ -1,5 +1,5 @@
-#include "live/os_linux.h"
-#include "live/sampler/clocks.h"
+#include "walker/live/os_linux.h"
+#include "walker/live/sampler/clocks.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
-#include "live/sampler/sampler.h"
+#include "walker/live/sampler/sampler.h"
 
-#include "core/support/error.h"
-#include "live/sampler/thread_clocks.h"
+#include "walker/core/base/error.h"
+#include "walker/live/sampler/thread_clocks.h"
 
 #include <stdatomic.h>
 

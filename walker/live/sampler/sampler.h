@@ -3,17 +3,11 @@
 #ifndef SF_LIVE_SAMPLER_H
 #define SF_LIVE_SAMPLER_H
 
-#include "live/os.h"
+#include "walker/live/cpu_account.h"
+#include "walker/live/os.h"
 
 /* Runs in the signal handler, and stands for so many intervals of CPU time. errno is saved. */
 typedef void sf_tick_handler(const ucontext_t *context, uint32_t intervals);
-
-/* Where the process's CPU time has gone since the sampler started. It lags by 50 ms at most. */
-struct sf_cpu_account {
-    _Atomic uint64_t process_ns;
-    _Atomic uint64_t own_threads_ns;
-    _Atomic uint64_t unreached_ns; /* used by threads that their clock's signal has not reached */
-};
 
 /* A thread's clock runs during the handler too, so one that takes longer than an interval would
  * leave the program no time. This lets the thread run for as long as the handler last took before

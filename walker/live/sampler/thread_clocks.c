@@ -1,7 +1,7 @@
-#include "live/sampler/thread_clocks.h"
+#include "walker/live/sampler/thread_clocks.h"
 
-#include "core/support/error.h"
-#include "core/support/map.h"
+#include "walker/core/base/error.h"
+#include "walker/core/base/map.h"
 
 #include <errno.h>
 #include <stdatomic.h>

@@ -3,7 +3,7 @@
 #ifndef SF_SAMPLER_THREAD_CLOCKS_H
 #define SF_SAMPLER_THREAD_CLOCKS_H
 
-#include "live/sampler/clocks.h"
+#include "walker/live/sampler/clocks.h"
 
 /* Gives the calling thread its clocks. */
 bool sf_thread_clocks_start(uint64_t interval_ns, struct sf_error *error);

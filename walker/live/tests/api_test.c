@@ -1,7 +1,7 @@
 /* The native methods of ApiTest.java: each calls the agent from a real signal handler. */
-#include "core/support/error.h"
-#include "live/message.h"
-#include "live/tests/test_agent.h"
+#include "walker/core/base/error.h"
+#include "walker/live/message.h"
+#include "walker/live/tests/test_agent.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* Times walkers on the same signal contexts, for ci/bench. Its options are INTERVAL_US and then, if
  * there is another walker to compare, a comma and LIBRARY:SYMBOL. */
-#include "core/support/error.h"
-#include "core/walk/inspect.h"
-#include "image/sort.h"
-#include "live/sampler/sampler.h"
-#include "live/tests/test_agent.h"
+#include "walker/core/base/error.h"
+#include "walker/core/walk/inspect.h"
+#include "walker/image/sort.h"
+#include "walker/live/sampler/sampler.h"
+#include "walker/live/tests/test_agent.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>

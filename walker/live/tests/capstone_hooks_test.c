@@ -1,7 +1,7 @@
 /* The hooks spoil Capstone's text, from which it takes some of its details. */
-#include "core/analysis/decoder.h"
-#include "core/support/map.h"
-#include "live/agent/capstone_hooks.h"
+#include "walker/core/analysis/decoder.h"
+#include "walker/core/base/map.h"
+#include "walker/live/agent/capstone_hooks.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -24,7 +24,8 @@ static struct sf_instruction *decode_noise(enum sf_arch arch)
         uint64_t bytes[] = {sf_hash_word(sf_hash_word(i)), sf_hash_word(i)};
         /* Every other AArch64 instruction gets sp as its base. */
         bytes[0] |= arch == SF_ARCH_AARCH64 && i % 2 ? 31U << 5 : 0;
-        (void)sf_decode(&decoder, (const uint8_t *)bytes, sizeof bytes, 0x10000, &decoded[i]);
+        (void)sf_decode_with_capstone(&decoder, (const uint8_t *)bytes, sizeof bytes, 0x10000,
+                                      &decoded[i]);
     }
     sf_decoder_deinit(&decoder);
     return decoded;

@@ -1,5 +1,5 @@
 /* libc's own headers are left out, so that one macro can define each function. */
-#include "live/tests/interposer.h"
+#include "walker/live/tests/interposer.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
-#include "core/support/map.h"
-#include "live/queue.h"
+#include "walker/core/base/map.h"
+#include "walker/live/queue.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,13 +2,13 @@
  * if a call allocates, locks or changes errno, if a request is lost, or if a cached walk differs
  * from a fresh one. It needs libinterposer.so preloaded. The option "stack" measures stack use too,
  * and "dense" doubles the rate. */
-#include "core/support/array.h"
-#include "core/support/error.h"
-#include "core/walk/inspect.h"
-#include "live/message.h"
-#include "live/sampler/sampler.h"
-#include "live/tests/interposer.h"
-#include "live/tests/test_agent.h"
+#include "walker/core/base/array.h"
+#include "walker/core/base/error.h"
+#include "walker/core/walk/inspect.h"
+#include "walker/live/message.h"
+#include "walker/live/sampler/sampler.h"
+#include "walker/live/tests/interposer.h"
+#include "walker/live/tests/test_agent.h"
 
 #include <errno.h>
 #include <inttypes.h>

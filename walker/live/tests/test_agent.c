@@ -1,9 +1,9 @@
-#include "live/tests/test_agent.h"
+#include "walker/live/tests/test_agent.h"
 
-#include "core/support/array.h"
-#include "live/agent/capstone_hooks.h"
-#include "live/lasting_memory.h"
-#include "live/own_memory.h"
+#include "walker/core/base/array.h"
+#include "walker/live/agent/capstone_hooks.h"
+#include "walker/live/lasting_memory.h"
+#include "walker/live/own_memory.h"
 
 #include <stdlib.h>
 #include <string.h>

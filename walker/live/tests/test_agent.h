@@ -2,8 +2,8 @@
 #ifndef SF_TESTS_TEST_AGENT_H
 #define SF_TESTS_TEST_AGENT_H
 
-#include "live/os.h"
 #include "surefoot_agent.h"
+#include "walker/live/os.h"
 
 #include <jvmti.h>
 

@@ -1,0 +1,8 @@
+/* For the other parts: the sampler, and what the agent shares with `surefoot profile`. */
+#ifndef SF_API_LIVE_H
+#define SF_API_LIVE_H
+
+#include "walker/live/channel.h"
+#include "walker/live/sampler/sampler.h"
+
+#endif

@@ -1,0 +1,40 @@
+/* What the agent needs of the accelerated walker, beyond sf_walker_create(). */
+#ifndef SF_CORE_FAST_H
+#define SF_CORE_FAST_H
+
+#include "walker/core/fast/in_process.h"
+#include "walker/core/hotspot/vm.h"
+#include "walker/core/walk/describe.h"
+
+#define SF_METHOD_BUCKETS (1U << 14)
+#define SF_METHODS_PER_BUCKET 4
+
+/* The jmethodIDs and bytecodes of Methods, where an id points at its Method. Each word is checked
+ * by itself when it is used, so walkers on many threads can share one. Zero-initialise it. */
+struct sf_method_cache {
+    _Alignas(SF_CACHE_LINE) struct sf_cached_method {
+        _Atomic uint64_t id;           /* below 16 bits of the Method's hash */
+        _Atomic uint64_t const_method; /* below the size of its bytecodes; or 0 */
+    } buckets[SF_METHOD_BUCKETS][SF_METHODS_PER_BUCKET];
+};
+
+/* The id must point at the Method, and that be of its class's current version. */
+struct sf_cached_method *sf_method_cache_add(struct sf_method_cache *cache, uint64_t method,
+                                             uint64_t id);
+
+/* It borrows the JVM's tables from `vm`, as sf_reference_create() does. `in_process` belongs to the
+ * target's view. It and `methods` may be NULL. */
+struct sf_walker *sf_fast_create(const struct sf_target *target, const struct sf_vm *vm,
+                                 struct sf_in_process *in_process, struct sf_method_cache *methods,
+                                 struct sf_error *error);
+
+/* Asks for a huge page for the caches. Until then they have small ones, and only those in use. */
+void sf_fast_expect_use(struct sf_walker *walker);
+
+#define SF_NAMES_PER_PREFETCH 80
+
+/* Speeds up pruning and naming the first so many frames, for a walker with `in_process`. */
+void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames, size_t count,
+                       enum sf_detail detail);
+
+#endif

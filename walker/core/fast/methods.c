@@ -1,0 +1,118 @@
+/* Finding a jmethodID takes seven reads of memory that may be unmapped. Where the id points at its
+ * Method, one read shows that it still serves. That is of mapped memory, since HotSpot never frees
+ * such an id. So are the Method's own fields then: HotSpot clears the id before it frees the class,
+ * which it cannot do while the thread has a frame of that class. */
+#include "walker/core/fast/caches.h"
+
+#include <stdatomic.h>
+
+#define ADDRESS_BITS 48
+#define ADDRESS_MASK ((UINT64_C(1) << ADDRESS_BITS) - 1)
+
+static struct sf_cached_method *bucket_of(struct sf_method_cache *cache, uint64_t method)
+{
+    return cache->buckets[sf_hash_word(method) % SF_METHOD_BUCKETS];
+}
+
+static uint64_t tag_of(uint64_t method)
+{
+    return sf_hash_word(method) >> ADDRESS_BITS | 1;
+}
+
+struct sf_cached_method *sf_method_cache_add(struct sf_method_cache *cache, uint64_t method,
+                                             uint64_t id)
+{
+    struct sf_cached_method *bucket = bucket_of(cache, method);
+    struct sf_cached_method *entry = &bucket[tag_of(method) / 2 % SF_METHODS_PER_BUCKET];
+    for (size_t i = SF_METHODS_PER_BUCKET; i-- > 0;)
+        if (!bucket[i].id || bucket[i].id >> ADDRESS_BITS == tag_of(method))
+            entry = &bucket[i];
+    if (id > ADDRESS_MASK)
+        return NULL;
+    entry->const_method = 0;
+    entry->id = tag_of(method) << ADDRESS_BITS | id;
+    return entry;
+}
+
+SF_INLINE bool read_word(const struct sf_fast_walker *fast, uint64_t address, uint64_t *word)
+{
+    return sf_read_mapped(fast->in_process, &fast->reference.vm.memory, address, word,
+                          sizeof *word);
+}
+
+SF_INLINE struct sf_cached_method *find(const struct sf_fast_walker *fast, uint64_t method,
+                                        uint64_t *id)
+{
+    struct sf_cached_method *bucket = fast->methods ? bucket_of(fast->methods, method) : NULL;
+    for (size_t i = 0; bucket && method && i < SF_METHODS_PER_BUCKET; i++) {
+        uint64_t tagged = bucket[i].id;
+        uint64_t pointee;
+        *id = tagged & ADDRESS_MASK;
+        if (tagged >> ADDRESS_BITS == tag_of(method))
+            return read_word(fast, *id, &pointee) && pointee == method ? &bucket[i] : NULL;
+    }
+    return NULL;
+}
+
+/* On many JDKs an old version's id goes on pointing at its address after it has been freed. */
+SF_RARE static bool learn(struct sf_fast_walker *fast, struct sf_cached_method *entry,
+                          uint64_t address, struct sf_method *method, uint64_t *id)
+{
+    const struct sf_vm *vm = &fast->reference.vm;
+    uint64_t pointee;
+    if (!sf_reference_functions.find_method(&fast->reference, address, method, entry ? NULL : id))
+        return false;
+    if (!entry && id && *id && fast->methods && sf_method_is_current(vm, method) &&
+        sf_read_word(&vm->memory, *id, &pointee) && pointee == address)
+        entry = sf_method_cache_add(fast->methods, address, *id);
+    fast->has_learnt_methods |= entry != NULL;
+    uint64_t size = method->bytecodes.end - method->bytecodes.start;
+    if (entry && method->const_method <= ADDRESS_MASK && size <= UINT16_MAX)
+        entry->const_method = size << ADDRESS_BITS | method->const_method;
+    return true;
+}
+
+/* Redefinition may give the same id and address to a new version, with its bytecodes elsewhere. */
+SF_USUAL bool sf_fast_find_method(struct sf_walker *walker, uint64_t address,
+                                  struct sf_method *method, uint64_t *id)
+{
+    struct sf_fast_walker *fast = sf_fast_of(walker);
+    uint64_t unwanted;
+    struct sf_cached_method *entry = find(fast, address, id ? id : &unwanted);
+    uint64_t known = entry ? entry->const_method : 0;
+    if (!known ||
+        !read_word(fast, address + sf_vm_offset(&walker->vm, SF_METHOD_CONST),
+                   &method->const_method) ||
+        method->const_method != (known & ADDRESS_MASK))
+        return learn(fast, entry, address, method, id);
+    method->bytecodes.start =
+        method->const_method + sf_vm_offset(&walker->vm, SF_CONST_METHOD_SIZE);
+    method->bytecodes.end = method->bytecodes.start + (known >> ADDRESS_BITS);
+    return true;
+}
+
+SF_USUAL uint64_t sf_fast_method_id(struct sf_fast_walker *fast, uint64_t address)
+{
+    struct sf_method ignored;
+    uint64_t id;
+    if (!find(fast, address, &id))
+        (void)learn(fast, NULL, address, &ignored, &id);
+    return id;
+}
+
+/* From JDK 23 on, an nmethod's debug information is in the C heap. Its Method points at it only
+ * while that is in place, and it is not freed while the thread has a frame of it. */
+SF_USUAL void sf_fast_vouch_for(struct sf_fast_walker *fast, const struct sf_blob *blob)
+{
+    const struct sf_vm *vm = &fast->reference.vm;
+    struct sf_nmethod nmethod;
+    uint64_t method, id, code;
+    if (fast->in_process && sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_DATA) &&
+        sf_vm_read(vm, SF_NMETHOD_METHOD, blob->whole.start, &method) && find(fast, method, &id) &&
+        read_word(fast, method + sf_vm_offset(vm, SF_METHOD_CODE), &code) &&
+        code == blob->whole.start && sf_nmethod_read(vm, blob, &nmethod)) {
+        fast->in_process->nmethod_data[0] =
+            (struct sf_range){nmethod.records.start, nmethod.scopes.end};
+        fast->in_process->nmethod_data[1] = nmethod.metadata;
+    }
+}

@@ -1,0 +1,31 @@
+#include "walker/core/site/archive.h"
+
+#include "walker/core/analysis/jumps.h"
+
+static bool is_method_entry(const struct sf_vm *vm, uint64_t address, enum sf_entry_kind *entry)
+{
+    struct sf_blob blob;
+    *entry = SF_ENTRY_INTERPRETED_CALL;
+    if (sf_in_interpreter(vm, address))
+        return true;
+    if (!sf_blob_at(vm, address, &blob))
+        return false;
+    if (blob.kind == SF_BLOB_ADAPTER)
+        *entry = SF_ENTRY_CALL;
+    return blob.kind == SF_BLOB_ADAPTER || blob.kind == SF_BLOB_METHOD_HANDLES;
+}
+
+/* Not every JDK exports where its archives are, so a trampoline is known by where it goes. */
+bool sf_archived_stub_at(const struct sf_vm *vm, struct sf_flow *flow, uint64_t pc,
+                         struct sf_archived_stub *stub)
+{
+    struct sf_jump jump;
+    if (!sf_flow_next_jump(flow, pc, &jump))
+        return false;
+    *stub = (struct sf_archived_stub){jump.code, SF_TRAMPOLINE_NAME, jump.target, SF_ENTRY_CALL};
+    if (sf_range_holds(jump.code, pc) && is_method_entry(vm, jump.target, &stub->entry))
+        return true;
+    *stub = (struct sf_archived_stub){.code = {pc, jump.code.end}, .name = SF_VTABLE_PATCHER_NAME};
+    return sf_range_holds(vm->vtable_patchers, pc) &&
+           (!jump.target || sf_range_holds(vm->vtable_patchers, jump.target));
+}

@@ -1,0 +1,176 @@
+/* Sites in compiled methods and in the wrappers of native methods. */
+#include "walker/core/site/nmethod.h"
+
+#include "walker/core/hotspot/method.h"
+#include "walker/core/site/kinds.h"
+
+static bool has_record(const void *context, uint64_t pc)
+{
+    const struct sf_compiled *code = context;
+    struct sf_record record = code->record;
+    return (record.pc == pc || sf_record_from(code->source->vm, &code->nmethod, pc, &record)) &&
+           record.pc == pc && record.scope != 0;
+}
+
+bool sf_compiled_read(struct sf_site_source *source, const struct sf_blob *blob,
+                      struct sf_compiled *code)
+{
+    code->source = source;
+    code->routine = sf_generated_routine(source->vm, blob->code, blob->frame_size);
+    code->routine.is_compiled_java = blob->kind == SF_BLOB_NMETHOD;
+    code->routine.has_record = blob->kind == SF_BLOB_NMETHOD ? has_record : NULL;
+    code->routine.context = code;
+    return sf_nmethod_read(source->vm, blob, &code->nmethod) && code->nmethod.method;
+}
+
+bool sf_compiled_describe(struct sf_compiled *code, struct sf_site *site)
+{
+    const struct sf_vm *vm = code->source->vm;
+    site->kind = SF_FRAME_COMPILED;
+    site->tier = code->nmethod.tier;
+    site->compiler = vm->top_tier_is_jvmci ? SF_COMPILER_JVMCI : SF_COMPILER_C2;
+    if (site->tier < SF_TOP_TIER)
+        site->compiler = SF_COMPILER_C1;
+    site->flags = code->nmethod.is_osr ? SF_FRAME_OSR : 0;
+    if (!sf_record_from(vm, &code->nmethod, site->pc + site->interrupted, &code->record))
+        return false;
+    if (code->record.pc != site->pc || code->record.scope == 0)
+        site->flags |= SF_FRAME_APPROXIMATE;
+    return true;
+}
+
+bool sf_compiled_read_chain(const struct sf_compiled *code, uint32_t offset, struct sf_site *site)
+{
+    struct sf_scope scope = {.method = code->nmethod.method, .bci = SF_NO_BCI};
+    site->scopes = code->source->scopes;
+    site->scope_count = 0;
+    do {
+        if (site->scope_count == SF_MAX_INLINE_DEPTH ||
+            (offset && !sf_scope_read(code->source->vm, &code->nmethod, offset, &scope)))
+            return false;
+        code->source->scopes[site->scope_count++] = scope;
+        offset = scope.caller;
+    } while (offset);
+    return scope.method == code->nmethod.method;
+}
+
+static bool is_in_handler(const struct sf_compiled *code, uint64_t handler, struct sf_site *site)
+{
+    struct sf_routine near = code->routine;
+    near.code = sf_around_handler(handler);
+    struct sf_flow_result result;
+    if (!sf_range_holds(near.code, site->pc) || !sf_range_holds(code->nmethod.blob.code, handler) ||
+        !sf_flow_behind(code->source->flow, &near, SF_ENTRY_DECLARED_FRAME, handler, site->pc,
+                        &result))
+        return false;
+    sf_site_take_rule(site, &result);
+    return true;
+}
+
+/* The VM sends a frame to a handler in place of the pc at which it stopped. */
+static bool find_handler(const struct sf_compiled *code, struct sf_site *site)
+{
+    const struct sf_nmethod *nmethod = &code->nmethod;
+    for (size_t i = 0; i < SF_COUNT_OF(nmethod->deopt_handlers); i++) {
+        int32_t slot;
+        if (!is_in_handler(code, nmethod->deopt_handlers[i], site) ||
+            __builtin_sub_overflow(nmethod->original_pc_slot, site->frame_size, &slot))
+            continue;
+        site->traits |= SF_SITE_REDIRECTED;
+        site->stands_for = sf_in_slot(SF_BASE_CALLER_SP, slot);
+        return true;
+    }
+    if (!is_in_handler(code, nmethod->exception_handler, site))
+        return false;
+    site->traits |= SF_SITE_REDIRECTED;
+    site->stands_for = sf_in_register(code->source->vm->facts.exception_pc_register, 0);
+    return true;
+}
+
+static void become_static_call_stub(const struct sf_compiled *code, struct sf_site *site)
+{
+    *site = (struct sf_site){.pc = site->pc,
+                             .blob = site->blob,
+                             .interrupted = site->interrupted,
+                             .kind = SF_FRAME_STUB,
+                             .subject = SF_STATIC_CALL_STUB_NAME};
+    struct sf_routine stubs = {.code = {code->nmethod.stubs, code->nmethod.blob.code.end}};
+    sf_site_find_rule(code->source->flow, &stubs, 0, site);
+}
+
+/* Graal may record a position in an intrinsic's source without the methods that led there. Only the
+ * compiled method is then known. */
+static bool read_chain(const struct sf_compiled *code, uint32_t scope, struct sf_site *site)
+{
+    if (sf_compiled_read_chain(code, scope, site))
+        return true;
+    site->flags |= SF_FRAME_APPROXIMATE;
+    return site->compiler == SF_COMPILER_JVMCI && sf_compiled_read_chain(code, 0, site);
+}
+
+static bool in_compiled_method(struct sf_compiled *code, struct sf_site *site)
+{
+    if (!sf_compiled_describe(code, site))
+        return false;
+    uint32_t scope = code->record.scope;
+    if (!(site->flags & SF_FRAME_APPROXIMATE)) {
+        site->rule = sf_declared_frame_rule(code->source->vm->arch, site->frame_size);
+        site->finds_caller_by = SF_FOUND_BY_FRAME_SIZE;
+    } else if (find_handler(code, site)) {
+        scope = 0;
+    } else if (site->pc >= code->nmethod.stubs && site->interrupted) {
+        become_static_call_stub(code, site);
+        return true;
+    } else {
+        sf_site_find_rule(code->source->flow, &code->routine, code->nmethod.verified_entry, site);
+    }
+    return read_chain(code, scope, site);
+}
+
+static void in_native_wrapper(const struct sf_compiled *code, struct sf_site *site)
+{
+    const struct sf_vm *vm = code->source->vm;
+    struct sf_flow *flow = code->source->flow;
+    struct sf_flow_result result;
+    site->kind = SF_FRAME_JNI;
+    if (sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_YIELD))
+        site->traits |= SF_SITE_YIELD;
+    if (!sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_ENTER)) {
+        sf_site_find_rule(flow, &code->routine, code->nmethod.verified_entry, site);
+        /* A yield stays on its own stack until the entry's sp is in sp itself. */
+        uint8_t base = site->rule.caller_sp.base;
+        if ((site->traits & SF_SITE_YIELD) && base != vm->arch->sp && base != vm->arch->fp &&
+            sf_flow_behind(flow, &code->routine, SF_ENTRY_CALL, code->nmethod.verified_entry,
+                           site->pc, &result))
+            sf_site_take_rule(site, &result);
+        return;
+    }
+
+    /* This wrapper starts with an entry for the interpreter, and ends with an exception handler
+     * that is entered with the frame in place. */
+    site->flags |= SF_FRAME_CARRIER;
+    if (sf_flow_ahead(flow, &code->routine, site->pc, &result) == SF_FLOW_CERTAIN ||
+        sf_flow_behind(flow, &code->routine, SF_ENTRY_INTERPRETED_CALL, code->routine.code.start,
+                       site->pc, &result) ||
+        sf_flow_behind(flow, &code->routine, SF_ENTRY_DECLARED_FRAME,
+                       code->nmethod.exception_handler, site->pc, &result))
+        sf_site_take_rule(site, &result);
+}
+
+bool sf_site_in_nmethod(struct sf_site_source *source, const struct sf_blob *blob,
+                        struct sf_site *site)
+{
+    struct sf_compiled code;
+    if (!sf_compiled_read(source, blob, &code))
+        return false;
+    site->subject = code.nmethod.method;
+    if (blob->kind == SF_BLOB_NMETHOD)
+        return in_compiled_method(&code, site);
+
+    if (site->pc >= code.nmethod.stubs && site->interrupted) {
+        become_static_call_stub(&code, site);
+        return true;
+    }
+    in_native_wrapper(&code, site);
+    return true;
+}

@@ -1,0 +1,34 @@
+/* A compiled method, as seen from one pc in it. */
+#ifndef SF_CORE_SITE_NMETHOD_H
+#define SF_CORE_SITE_NMETHOD_H
+
+#include "walker/core/site/site.h"
+
+/* It points into itself, so it cannot be copied. */
+struct sf_compiled {
+    struct sf_site_source *source;
+    struct sf_nmethod nmethod;
+    struct sf_routine routine;
+    /* A record describes the code that ends at its pc: the call before a return address, or the
+     * instruction about to run. */
+    struct sf_record record;
+};
+
+/* Fills in all but the record. */
+bool sf_compiled_read(struct sf_site_source *source, const struct sf_blob *blob,
+                      struct sf_compiled *code);
+
+/* Finds the record for the site's pc, and fills in what that and the method say, but no rule. */
+bool sf_compiled_describe(struct sf_compiled *code, struct sf_site *site);
+
+/* Gives the site the chain that starts at this offset or, for 0, the method alone. */
+bool sf_compiled_read_chain(const struct sf_compiled *code, uint32_t offset, struct sf_site *site);
+
+/* A handler is a few instructions that lead to a shared stub. */
+static inline struct sf_range sf_around_handler(uint64_t handler)
+{
+    const uint64_t reach = 32;
+    return (struct sf_range){handler - reach, handler + reach};
+}
+
+#endif

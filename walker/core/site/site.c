@@ -1,0 +1,66 @@
+#include "walker/core/site/kinds.h"
+
+struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range code,
+                                       int32_t frame_size)
+{
+    uint64_t anchor = sf_vm_offset(vm, SF_THREAD_ANCHOR) + sf_vm_offset(vm, SF_ANCHOR_SP);
+    return (struct sf_routine){
+        .code = code,
+        .frame_size = frame_size,
+        .anchor_offset = (int32_t)(anchor & INT32_MAX),
+        .thread_register = vm->facts.thread_register,
+        .interpreter = &vm->facts.interpreter,
+    };
+}
+
+void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result)
+{
+    site->rule = result->rule;
+    site->place = (uint8_t)result->place;
+    site->finds_caller_by = SF_FOUND_BY_FLOW;
+}
+
+void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                       struct sf_site *site)
+{
+    struct sf_flow_result result;
+    struct sf_routine at_site = *routine;
+    at_site.is_caller = !site->interrupted;
+    if (sf_flow_find(flow, &at_site, entry, site->pc, &result))
+        sf_site_take_rule(site, &result);
+}
+
+static bool in_code_cache(struct sf_site_source *source, struct sf_site *site,
+                          struct sf_range *bounds, enum sf_end *failure)
+{
+    struct sf_blob blob;
+    if (!sf_blob_at(source->vm, site->pc, &blob) || site->pc < blob.code.start ||
+        site->pc > blob.code.end)
+        return false;
+    site->blob = blob.whole.start;
+    site->frame_size = blob.frame_size;
+    *bounds = blob.code;
+    *failure = SF_END_BAD_METADATA;
+    if (blob.kind != SF_BLOB_NMETHOD && blob.kind != SF_BLOB_NATIVE_WRAPPER)
+        sf_site_in_stub(source, &blob, site, bounds);
+    else if (!sf_site_in_nmethod(source, &blob, site))
+        return false;
+
+    bool is_known_point = site->finds_caller_by == SF_FOUND_BY_FRAME_SIZE ||
+                          (site->traits & (SF_SITE_REDIRECTED | SF_SITE_RETURN_BARRIER));
+    if (!site->interrupted && !is_known_point && !sf_flow_follows_call(source->flow, site->pc))
+        site->traits |= SF_SITE_NOT_AFTER_CALL;
+    return true;
+}
+
+bool sf_site_analyse(struct sf_site_source *source, uint64_t pc, bool interrupted,
+                     struct sf_site *site, struct sf_range *routine, enum sf_end *failure)
+{
+    *site = (struct sf_site){.pc = pc, .interrupted = interrupted, .kind = SF_FRAME_STUB};
+    *failure = interrupted ? SF_END_UNKNOWN_CODE : SF_END_BAD_RETURN_ADDRESS;
+    if (sf_in_interpreter(source->vm, pc))
+        return sf_site_in_interpreter(source, site, routine, failure);
+    if (sf_code_heap_at(source->vm, pc))
+        return in_code_cache(source, site, routine, failure);
+    return sf_site_in_native_code(source, site) || sf_site_in_archive(source, site, routine);
+}

@@ -1,0 +1,67 @@
+/* A site is everything that the code alone says about a pc: which frames it stands for, and the
+ * rule that leads to their caller. It does not depend on any stack. */
+#ifndef SF_CORE_SITE_H
+#define SF_CORE_SITE_H
+
+#include "walker/core/analysis/flow.h"
+#include "walker/core/hotspot/nmethod.h"
+#include "walker/core/hotspot/stubs.h"
+
+#define SF_MAX_INLINE_DEPTH 1024
+
+enum sf_site_trait {
+    SF_SITE_INTERPRETER = 1 << 0,    /* `method` locates the frame's Method */
+    SF_SITE_METHOD_ENTRY = 1 << 1,   /* no bytecode has run yet */
+    SF_SITE_LIVE_BYTECODE = 1 << 2,  /* the bytecode register may be ahead of its slot */
+    SF_SITE_JAVA_CALL = 1 << 3,      /* where Java code returns into the call stub */
+    SF_SITE_NOT_AFTER_CALL = 1 << 4, /* a return address only if a stub has put it there */
+    SF_SITE_REDIRECTED = 1 << 5,     /* a handler: `stands_for` locates the real pc */
+    SF_SITE_DEOPTIMIZING = 1 << 6,
+    SF_SITE_POLL_HANDLER = 1 << 7,
+    SF_SITE_THAW = 1 << 8,           /* the caller is frozen in a stack chunk */
+    SF_SITE_RETURN_BARRIER = 1 << 9, /* no frame: it stands in for a frozen caller's pc */
+    SF_SITE_THAWING = 1 << 10, /* the VM is filling the room that lies `frame_size` above sp */
+    SF_SITE_YIELD = 1 << 11,
+    SF_SITE_WHOLE_FRAME = 1 << 12,     /* an interpreted frame with every slot in place */
+    SF_SITE_METHOD_IN_DOUBT = 1 << 13, /* a stub, unless `method` locates a Method of this entry */
+    SF_SITE_PREEMPTED = 1 << 14,       /* the caller is in place, but only a chunk has its pc */
+};
+
+struct sf_site {
+    uint64_t pc;
+    uint64_t blob;    /* 0 in the interpreter, and outside the code cache */
+    uint64_t subject; /* a stub's name, or a compiled frame's Method */
+    const struct sf_scope *scopes; /* a compiled frame's inline chain, innermost first */
+    uint16_t scope_count;
+    uint16_t traits;
+    int32_t frame_size;
+    bool interrupted;
+    uint8_t kind; /* the rest as in struct sf_frame */
+    uint8_t compiler;
+    uint8_t tier;
+    uint8_t place;
+    uint8_t flags;
+    uint8_t finds_caller_by;
+
+    struct sf_rule rule;
+    struct sf_location method;
+    struct sf_location stands_for;
+};
+
+/* What the analysis of sites works with. */
+struct sf_site_source {
+    const struct sf_vm *vm;
+    struct sf_flow *flow;
+    uint8_t codelet_shapes[SF_MAX_CODELETS];     /* what is known of each codelet; zero at first */
+    struct sf_scope scopes[SF_MAX_INLINE_DEPTH]; /* of the last site */
+};
+
+/* Works out the site, or why there is none. `routine` gets the bounds of generated code. A site
+ * whose frames are known but whose caller is not has a rule of kind SF_RULE_NONE. */
+bool sf_site_analyse(struct sf_site_source *source, uint64_t pc, bool interrupted,
+                     struct sf_site *site, struct sf_range *routine, enum sf_end *failure);
+
+/* The offset of the thread's field from which the code at pc takes sp, directly or not; or 0. */
+int32_t sf_source_of_sp(struct sf_site_source *source, uint64_t pc);
+
+#endif
