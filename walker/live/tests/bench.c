@@ -1,7 +1,6 @@
-/* Times walkers on the same signal contexts, for ci/bench. Its options are INTERVAL_US and then, if
- * there is another walker to compare, a comma and LIBRARY:SYMBOL. */
+/* Times walkers on the same signal contexts, for ci/bench. Its options are INTERVAL_US and then,
+ * for each other walker to compare, a comma and LIBRARY:SYMBOL. */
 #include "walker/core/base/error.h"
-#include "walker/core/walk/inspect.h"
 #include "walker/image/sort.h"
 #include "walker/live/sampler/sampler.h"
 #include "walker/live/tests/test_agent.h"
@@ -14,7 +13,6 @@
 
 #define DEPTH 4096
 #define MAX_SAMPLES (1U << 17)
-#define SAMPLES_PER_COLD_WALK 16
 
 struct series {
     size_t count;
@@ -32,14 +30,13 @@ enum {
     DROP_IN,
     MIXED,
     GUEST,
-    MAX_CONTESTANTS
+    MAX_CONTESTANTS = 16
 };
 
 static struct contestant contestants[MAX_CONTESTANTS];
 static unsigned contestant_count = GUEST;
-static struct series depths, unnamed_walks, cold_walks, misses;
+static struct series depths;
 static uint64_t interval_us;
-static struct sf_walker *own_walker;
 
 static void add(struct series *series, uint64_t value)
 {
@@ -66,36 +63,6 @@ static uint64_t time_walk(unsigned who, const ucontext_t *context, jint *found)
     return time;
 }
 
-static uint64_t time_own_walk(const struct sf_thread *thread, struct sf_trace *trace)
-{
-    uint64_t start = sf_os_now_ns();
-    sf_walk(own_walker, thread, trace);
-    test_forget_memory();
-    return sf_os_now_ns() - start;
-}
-
-/* What a walk with an empty cache takes over a repeat, for each frame that the cache can hold. */
-static void time_misses(const ucontext_t *context)
-{
-    static struct sf_frame frames[DEPTH];
-    struct sf_trace trace = {.frames = frames, .capacity = DEPTH};
-    struct sf_thread thread = test_thread(context);
-    sf_walker_forget(own_walker);
-    uint64_t cold = time_own_walk(&thread, &trace);
-    uint64_t warm = time_own_walk(&thread, &trace);
-    uint64_t sites = 0;
-    for (size_t i = 0; i < trace.count; i++) {
-        size_t same = 0;
-        while (frames[same].pc != frames[i].pc)
-            same++;
-        sites += same == i && frames[i].kind != SF_FRAME_NATIVE;
-    }
-    add(&cold_walks, cold);
-    add(&unnamed_walks, warm);
-    if (sites > 0 && cold > warm)
-        add(&misses, (cold - warm) / sites);
-}
-
 /* A walker that follows another finds the stack and the metadata in the processor's caches, so only
  * the leader's first walk counts. Contexts count if AGCT and the drop-in find as many frames. */
 static void race(const ucontext_t *context)
@@ -115,8 +82,7 @@ static void race(const ucontext_t *context)
     add(&contestants[leader].first, first[leader]);
     for (unsigned who = 0; who < contestant_count; who++)
         add(&contestants[who].repeat, repeat[who]);
-    if (++turn % (SAMPLES_PER_COLD_WALK + 1) == 0)
-        time_misses(context);
+    turn++;
 }
 
 static void on_tick(const ucontext_t *context, uint32_t intervals)
@@ -142,6 +108,8 @@ static bool enter_guest(char *walker, struct sf_error *error)
     char *colon = strrchr(walker, ':');
     if (!colon)
         return sf_fail(error, "%s is not LIBRARY:SYMBOL", walker);
+    if (contestant_count == MAX_CONTESTANTS)
+        return sf_fail(error, "too many walkers");
     *colon = '\0';
     void *library = dlopen(walker, RTLD_NOW);
     return library ? enter(contestant_count++, library, colon + 1, error)
@@ -155,16 +123,18 @@ bool test_load(JavaVM *vm, char *options, struct sf_error *error)
     contestants[DROP_IN].walk = surefoot_AsyncGetCallTrace;
     contestants[MIXED].name = "surefoot_walk (mixed, named)";
     contestants[MIXED].walk = walk_mixed;
-    return surefoot_start(vm, NULL, error) &&
-           enter(AGCT, RTLD_DEFAULT, "AsyncGetCallTrace", error) &&
-           (*options != ',' || enter_guest(options + 1, error));
+    if (!surefoot_start(vm, NULL, error) || !enter(AGCT, RTLD_DEFAULT, "AsyncGetCallTrace", error))
+        return false;
+    for (char *guest; (guest = strtok_r(NULL, ",", &options));)
+        if (!enter_guest(guest, error))
+            return false;
+    return true;
 }
 
 bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
 {
     (void)jvmti;
-    own_walker = test_walker_create(error);
-    return own_walker && sf_sampler_start(interval_us * 1000, on_tick, NULL, error);
+    return sf_sampler_start(interval_us * 1000, on_tick, NULL, error);
 }
 
 static double percentile(struct series *series, size_t percent)
@@ -176,16 +146,8 @@ static double percentile(struct series *series, size_t percent)
 
 static void print_times(struct series *times, struct series *agct)
 {
-    printf(" %9.2f %8.2f", percentile(times, 50) / 1000, percentile(times, 99) / 1000);
-    if (agct)
-        printf(" %6.2f", percentile(times, 50) / percentile(agct, 50));
-}
-
-static void print_own(const char *name, struct series *times)
-{
-    printf("%-30s", name);
-    print_times(times, NULL);
-    putchar('\n');
+    printf(" %9.2f %8.2f %6.2f", percentile(times, 50) / 1000, percentile(times, 99) / 1000,
+           percentile(times, 50) / percentile(agct, 50));
 }
 
 bool test_end(void)
@@ -201,8 +163,5 @@ bool test_end(void)
         print_times(&contestants[who].repeat, &contestants[AGCT].repeat);
         putchar('\n');
     }
-    print_own("sf_walk (mixed), repeated", &unnamed_walks);
-    print_own("sf_walk with an empty cache", &cold_walks);
-    print_own("one cache miss", &misses);
     return depths.count > 0;
 }
