@@ -40,7 +40,7 @@ void sf_decoder_deinit(struct sf_decoder *decoder)
 }
 
 bool sf_decode_with_capstone(struct sf_decoder *decoder, const uint8_t *bytes, size_t size,
-                                  uint64_t pc, struct sf_instruction *instruction)
+                             uint64_t pc, struct sf_instruction *instruction)
 {
     *instruction =
         (struct sf_instruction){.target_register = SF_NO_REGISTER, .target_base = SF_NO_REGISTER};

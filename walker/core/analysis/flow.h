@@ -7,9 +7,9 @@
 #define SF_CORE_FLOW_H
 
 #include "walker/core/analysis/instruction.h"
-#include "walker/core/hotspot/unexported.h"
 #include "walker/core/base/memory.h"
 #include "walker/core/base/rule.h"
+#include "walker/core/hotspot/unexported.h"
 
 /* Zero is a safe value for everything but `code`. */
 struct sf_routine {

@@ -181,8 +181,8 @@ static bool fetch(struct sf_flow *flow, uint64_t pc, struct sf_instruction *inst
         *buffered =
             (struct sf_range){pc, pc + sf_read_some(&flow->memory, pc, flow->buffer, wanted)};
     }
-    return flow->decoder.decode(&flow->decoder, flow->buffer + (pc - buffered->start), buffered->end - pc, pc,
-                     instruction);
+    return flow->decoder.decode(&flow->decoder, flow->buffer + (pc - buffered->start),
+                                buffered->end - pc, pc, instruction);
 }
 
 static void note_store(const struct sf_flow *flow, struct sf_path *path, struct sf_effect store)

@@ -1,5 +1,5 @@
-#include "walker/core/base/array.h"
 #include "surefoot.h"
+#include "walker/core/base/array.h"
 
 #define NAME_OF(names, value) ((size_t)(value) < SF_COUNT_OF(names) ? (names)[value] : "unknown")
 

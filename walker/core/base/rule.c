@@ -36,19 +36,16 @@ static bool evaluate(const struct sf_memory *memory, const struct sf_registers *
     return true;
 }
 
-bool sf_location_value(const struct sf_memory *memory,
-                                const struct sf_registers *registers, const uint64_t *caller_sp,
-                                struct sf_location location, uint64_t *value)
+bool sf_location_value(const struct sf_memory *memory, const struct sf_registers *registers,
+                       const uint64_t *caller_sp, struct sf_location location, uint64_t *value)
 {
     struct sf_fault ignored;
     return evaluate(memory, registers, caller_sp, location, value, &ignored);
 }
 
-static bool restore_signal_context(const struct sf_arch_info *arch,
-                                           const struct sf_memory *memory,
-                                           const struct sf_rule *rule,
-                                           const struct sf_registers *callee,
-                                           struct sf_registers *caller, struct sf_fault *fault)
+static bool restore_signal_context(const struct sf_arch_info *arch, const struct sf_memory *memory,
+                                   const struct sf_rule *rule, const struct sf_registers *callee,
+                                   struct sf_registers *caller, struct sf_fault *fault)
 {
     bool has_origin = rule->caller_sp.kind != SF_LOCATION_UNKNOWN;
     uint64_t origin;
@@ -72,8 +69,8 @@ static bool restore_signal_context(const struct sf_arch_info *arch,
 }
 
 bool sf_rule_apply(const struct sf_arch_info *arch, const struct sf_memory *memory,
-                            const struct sf_rule *rule, const struct sf_registers *callee,
-                            struct sf_registers *caller, struct sf_fault *fault)
+                   const struct sf_rule *rule, const struct sf_registers *callee,
+                   struct sf_registers *caller, struct sf_fault *fault)
 {
     caller->known = 0;
     if (rule->kind == SF_RULE_SIGNAL)

@@ -1,6 +1,6 @@
-/* Most pcs in compiled Java have the declared frame. This shows that sooner than looking ahead does:
- * it takes the same paths in the same order, but follows only sp, and gives up at anything that
- * could make the two differ. */
+/* Most pcs in compiled Java have the declared frame. This shows that sooner than looking ahead
+ * does: it takes the same paths in the same order, but follows only sp, and gives up at anything
+ * that could make the two differ. */
 #include "walker/core/fast/caches.h"
 
 enum {
@@ -40,7 +40,8 @@ static bool decode(struct scan *scan, uint64_t pc, struct sf_instruction *instru
     if (pc - scan->window_start > WINDOW_SIZE - SF_MAX_INSTRUCTION_LENGTH) {
         scan->window_start = pc;
         sf_prefetch(pc + 2 * (uint64_t)WINDOW_SIZE, 1);
-        if (!sf_read(&scan->flow->memory, pc, scan->window, left < WINDOW_SIZE ? left : WINDOW_SIZE))
+        if (!sf_read(&scan->flow->memory, pc, scan->window,
+                     left < WINDOW_SIZE ? left : WINDOW_SIZE))
             return false;
     }
     return decoder->decode(decoder, scan->window + (pc - scan->window_start),

@@ -25,13 +25,14 @@ SF_USUAL static bool identify(const struct sf_fast_walker *fast, const struct sf
     if (site->kind == SF_FRAME_NATIVE) {
         const struct sf_module *module = sf_module_at(vm->modules, site->pc);
         if (module)
-            *identity =
-                sf_hash_word(sf_hash_word(module->base + module->row_count) + (uintptr_t)module->rows) +
-                (uintptr_t)module->name;
+            *identity = sf_hash_word(sf_hash_word(module->base + module->row_count) +
+                                     (uintptr_t)module->rows) +
+                        (uintptr_t)module->name;
         return module;
     }
     if (site->kind != SF_FRAME_COMPILED && site->kind != SF_FRAME_JNI)
-        return !site->blob || (site->traits & SF_SITE_JAVA_CALL) || identify_stub(vm, site, identity);
+        return !site->blob || (site->traits & SF_SITE_JAVA_CALL) ||
+               identify_stub(vm, site, identity);
     uint32_t of_nmethod = 0;
     bool is_there = sf_nmethod_identity(&fast->identity, &vm->memory, site->blob, &of_nmethod);
     *identity = of_nmethod;

@@ -50,7 +50,7 @@ static bool read_holder(const struct sf_vm *vm, uint64_t const_method, uint64_t 
 }
 
 bool sf_method_names(const struct sf_vm *vm, const struct sf_method *method,
-                              struct sf_method_symbols *symbols)
+                     struct sf_method_symbols *symbols)
 {
     *symbols = (struct sf_method_symbols){0};
     return read_holder(vm, method->const_method, &symbols->pool, &symbols->holder) &&

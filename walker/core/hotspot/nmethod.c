@@ -60,8 +60,7 @@ static void find_entries(const struct sf_vm *vm, const struct sf_members *member
     nmethod->deopt_handlers[1] = sf_member_address(vm, members, SF_NMETHOD_DEOPT_MH_HANDLER, blob);
 }
 
-bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
-                              struct sf_nmethod *nmethod)
+bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob, struct sf_nmethod *nmethod)
 {
     uint64_t start = blob->whole.start;
     struct sf_members members;
@@ -83,7 +82,7 @@ bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
 }
 
 bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
-                             struct sf_record *record)
+                    struct sf_record *record)
 {
     uint64_t size = sf_vm_offset(vm, SF_RECORD_SIZE);
     if (size == 0)
@@ -113,8 +112,8 @@ bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, ui
     return true;
 }
 
-bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod,
-                            uint32_t offset, struct sf_scope *scope)
+bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset,
+                   struct sf_scope *scope)
 {
     struct sf_stream stream = {&vm->memory, nmethod->scopes.start + offset, nmethod->scopes.end,
                                vm->facts.excluded_bytes, false};

@@ -1,7 +1,7 @@
 #include "walker/core/hotspot/unexported.h"
 
-#include "walker/core/base/array.h"
 #include "walker/core/base/arch.h"
+#include "walker/core/base/array.h"
 #include "walker/core/base/memory.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "walker/core/hotspot/vm.h"
 
+#include "walker/core/base/error.h"
 #include "walker/core/hotspot/code_cache.h"
 #include "walker/core/hotspot/stubs.h"
-#include "walker/core/base/error.h"
 
 #include <string.h>
 
@@ -11,7 +11,8 @@ enum {
     MAX_FLAG_NAME = 64,
 };
 
-__attribute__((noinline)) bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value)
+__attribute__((noinline)) bool sf_vm_read(const struct sf_vm *vm, enum sf_field field,
+                                          uint64_t object, uint64_t *value)
 {
     struct sf_field_layout layout = vm->layout.fields[field];
     uint64_t bits = 0;

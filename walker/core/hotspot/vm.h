@@ -2,10 +2,10 @@
 #ifndef SF_CORE_VM_H
 #define SF_CORE_VM_H
 
+#include "walker/core/base/memory.h"
 #include "walker/core/hotspot/layout.h"
 #include "walker/core/hotspot/unexported.h"
 #include "walker/core/hotspot/zgc.h"
-#include "walker/core/base/memory.h"
 
 #define SF_MAX_CODE_HEAPS 8
 

@@ -10,8 +10,7 @@ enum codelet_shape {
     FRAMELESS, /* an entry that does an intrinsic's work without a frame */
 };
 
-static enum codelet_shape shape_of(struct sf_site_source *source,
-                                   const struct sf_codelet *codelet,
+static enum codelet_shape shape_of(struct sf_site_source *source, const struct sf_codelet *codelet,
                                    const struct sf_routine *routine)
 {
     uint8_t *shape = &source->codelet_shapes[codelet - source->vm->codelets];

@@ -14,7 +14,7 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
                        struct sf_site *site);
 
 bool sf_site_in_interpreter(struct sf_site_source *source, struct sf_site *site,
-                                    struct sf_range *bounds, enum sf_end *failure);
+                            struct sf_range *bounds, enum sf_end *failure);
 
 bool sf_site_in_native_code(struct sf_site_source *source, struct sf_site *site);
 

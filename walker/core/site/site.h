@@ -29,8 +29,8 @@ enum sf_site_trait {
 
 struct sf_site {
     uint64_t pc;
-    uint64_t blob;    /* 0 in the interpreter, and outside the code cache */
-    uint64_t subject; /* a stub's name, or a compiled frame's Method */
+    uint64_t blob;                 /* 0 in the interpreter, and outside the code cache */
+    uint64_t subject;              /* a stub's name, or a compiled frame's Method */
     const struct sf_scope *scopes; /* a compiled frame's inline chain, innermost first */
     uint16_t scope_count;
     uint16_t traits;

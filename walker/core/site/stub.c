@@ -11,8 +11,7 @@ static void in_adapter(struct sf_site_source *source, const struct sf_routine *r
         sf_site_take_rule(site, &result);
 }
 
-static bool in_thaw_stub(struct sf_site_source *source, struct sf_range code,
-                         struct sf_site *site)
+static bool in_thaw_stub(struct sf_site_source *source, struct sf_range code, struct sf_site *site)
 {
     if (!sf_vm_has(source->vm, SF_THREAD_VIRTUAL_THREAD))
         return false;
@@ -55,7 +54,7 @@ static struct sf_stub stub_around(const struct sf_vm *vm, const struct sf_blob *
 }
 
 void sf_site_in_stub(struct sf_site_source *source, const struct sf_blob *blob,
-                            struct sf_site *site, struct sf_range *bounds)
+                     struct sf_site *site, struct sf_range *bounds)
 {
     const struct sf_vm *vm = source->vm;
     const struct sf_stub stub = stub_around(vm, blob, site->pc);
@@ -84,7 +83,7 @@ void sf_site_in_stub(struct sf_site_source *source, const struct sf_blob *blob,
 
 /* None of these calls anything, so none holds a return address. */
 bool sf_site_in_archive(struct sf_site_source *source, struct sf_site *site,
-                               struct sf_range *bounds)
+                        struct sf_range *bounds)
 {
     struct sf_archived_stub stub;
     if (!site->interrupted || !sf_archived_stub_at(source->vm, source->flow, site->pc, &stub))

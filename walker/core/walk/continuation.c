@@ -84,7 +84,8 @@ uint64_t sf_continuation_entry(struct sf_cursor *cursor)
     if (!cursor->java_thread || !sf_vm_has(vm, SF_THREAD_VIRTUAL_THREAD))
         return 0;
     if (sf_vm_has(vm, SF_THREAD_CONTINUATION_ENTRY))
-        return sf_vm_read(vm, SF_THREAD_CONTINUATION_ENTRY, cursor->java_thread, &entry) ? entry : 0;
+        return sf_vm_read(vm, SF_THREAD_CONTINUATION_ENTRY, cursor->java_thread, &entry) ? entry
+                                                                                         : 0;
     if (!*offset)
         *offset = find_entry_offset(cursor->walker);
     return *offset && sf_read_word(&vm->memory, sf_offset(cursor->java_thread, *offset), &entry)

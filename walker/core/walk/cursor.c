@@ -1,7 +1,6 @@
 #include "walker/core/walk/cursor.h"
 
-void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame,
-                             enum sf_found_by found_by)
+void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame, enum sf_found_by found_by)
 {
     const struct sf_arch_info *arch = cursor->vm->arch;
     cursor->registers->pc = frame.pc;
@@ -83,7 +82,7 @@ static bool add_chain(struct sf_cursor *cursor, const struct sf_site *site)
 
 /* A frame in a handler shows the chain of the pc at which it really stopped. */
 static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site *handler,
-                                         const uint64_t *caller_sp)
+                                 const uint64_t *caller_sp)
 {
     uint64_t blob = handler->blob;
     uint64_t handler_pc = handler->pc;
@@ -112,8 +111,7 @@ static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site 
 }
 
 /* On its way into OSR code, JDK 8 saves that nmethod in place of the bytecode pointer. */
-static bool find_osr_bci(const struct sf_vm *vm, uint64_t address, uint64_t method,
-                                 int32_t *bci)
+static bool find_osr_bci(const struct sf_vm *vm, uint64_t address, uint64_t method, int32_t *bci)
 {
     struct sf_blob blob;
     struct sf_nmethod nmethod;
@@ -183,7 +181,7 @@ static bool still_has_method(const struct sf_cursor *cursor, const struct sf_sit
 }
 
 bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
-                                   const uint64_t *caller_sp)
+                          const uint64_t *caller_sp)
 {
     if ((site->traits & SF_SITE_INTERPRETER) ||
         ((site->traits & SF_SITE_METHOD_IN_DOUBT) && still_has_method(cursor, site)))

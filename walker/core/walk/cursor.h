@@ -72,7 +72,7 @@ bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
 
 /* The same for a frame that a search has found. */
 bool sf_cursor_add_inferred_frames(struct sf_cursor *cursor, const struct sf_site *site,
-                                           const uint64_t *caller_sp);
+                                   const uint64_t *caller_sp);
 
 bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause);
 

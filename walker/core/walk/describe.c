@@ -23,8 +23,7 @@ static bool has_room_for(struct sf_text_room *room, size_t length)
     return length < room_left(room);
 }
 
-static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol,
-                                        struct sf_text_room *room)
+static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol, struct sf_text_room *room)
 {
     struct sf_range text;
     return symbol && sf_symbol_text(vm, symbol, &text) &&
@@ -83,17 +82,15 @@ static void describe_native(struct sf_walker *walker, const struct sf_frame *fra
         return;
     description->module = module->name;
     description->module_offset = frame->pc - module->base;
-    const struct sf_symbol *function =
-        sf_module_function(module, inside);
+    const struct sf_symbol *function = sf_module_function(module, inside);
     if (function) {
         description->name = function->name;
         description->symbol_offset = description->module_offset - function->start;
     }
 }
 
-static void describe(struct sf_walker *walker, const struct sf_frame *frame,
-                              enum sf_detail detail, struct sf_text_room *room,
-                              struct sf_description *description)
+static void describe(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
+                     struct sf_text_room *room, struct sf_description *description)
 {
     const char *empty = room->empty;
     *description = (struct sf_description){
@@ -106,9 +103,8 @@ static void describe(struct sf_walker *walker, const struct sf_frame *frame,
         describe_method(&walker->vm, frame, detail, room, description);
 }
 
-void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame,
-                               enum sf_detail detail, struct sf_text_room *room,
-                               struct sf_description *description)
+void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
+                      struct sf_text_room *room, struct sf_description *description)
 {
     describe(walker, frame, detail, room, description);
     if (frame->kind == SF_FRAME_NATIVE) {

@@ -65,7 +65,9 @@ void sf_prune_chains(struct sf_walker *walker, struct sf_trace *trace)
         struct sf_blob blob;
         if (outermost->kind == SF_FRAME_COMPILED && (outermost->flags & SF_FRAME_APPROXIMATE) &&
             sf_blob_at(&walker->vm, outermost->pc, &blob) && blob.kind == SF_BLOB_NMETHOD)
-            pruning = sf_pruning_of(&walker->vm, (struct sf_frame_chain){&trace->frames[first], last + 1 - first}, has_only_safepoint_records(&walker->vm, &blob));
+            pruning = sf_pruning_of(
+                &walker->vm, (struct sf_frame_chain){&trace->frames[first], last + 1 - first},
+                has_only_safepoint_records(&walker->vm, &blob));
         if (pruning.lacks_bci)
             outermost->bci = SF_NO_BCI;
         for (size_t i = first + pruning.dropped; i <= last; i++, kept++) {

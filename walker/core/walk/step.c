@@ -1,4 +1,5 @@
-/* One step of a walk: find the site, add its frames, apply its rule, and check that it made progress. */
+/* One step of a walk: find the site, add its frames, apply its rule, and check that it made
+ * progress. */
 #include "walker/core/walk/special_cases.h"
 
 /* A poll is one short instruction. */
