@@ -1,4 +1,4 @@
-#include "live/tests/clock_hook.h"
+#include "walker/live/tests/clock_hook.h"
 
 #include <sys/syscall.h>
 #include <sys/time.h>

@@ -1,9 +1,9 @@
 /* The native methods of GuestTest.java: the agent's functions need no context, little stack, and
  * nobody's help with a bad address. */
-#include "core/support/array.h"
-#include "core/support/map.h"
-#include "live/tests/clock_hook.h"
-#include "live/tests/test_agent.h"
+#include "walker/core/base/array.h"
+#include "walker/core/base/map.h"
+#include "walker/live/tests/clock_hook.h"
+#include "walker/live/tests/test_agent.h"
 
 #include <stdlib.h>
 #include <string.h>

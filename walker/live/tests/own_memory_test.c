@@ -1,7 +1,7 @@
 /* Random reads over pages of which some are unreadable, compared with what was put there. */
-#include "core/support/map.h"
-#include "live/own_memory.h"
-#include "live/tests/refusal.h"
+#include "walker/core/base/map.h"
+#include "walker/live/own_memory.h"
+#include "walker/live/tests/refusal.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

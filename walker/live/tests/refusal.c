@@ -1,4 +1,4 @@
-#include "live/tests/refusal.h"
+#include "walker/live/tests/refusal.h"
 
 #include <errno.h>
 #include <linux/filter.h>

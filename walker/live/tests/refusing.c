@@ -1,5 +1,5 @@
 /* refusing process_vm_writev|perf_event_open COMMAND...: runs it with that system call refused. */
-#include "live/tests/refusal.h"
+#include "walker/live/tests/refusal.h"
 
 #include <stdio.h>
 #include <stdlib.h>
