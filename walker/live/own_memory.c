@@ -63,24 +63,29 @@ SF_INLINE bool is_mapped(const struct sf_walk_memory *memory, uint64_t address, 
            is_inside(vouched->nmethod_data[1], address, size);
 }
 
-static uint16_t *index_of(struct sf_walk_memory *memory, uint64_t line)
+/* The line's slot, or the free one where it belongs. A slot is in use only if its line points back
+ * at it, so the table is never cleared. */
+SF_INLINE size_t slot_of(const struct sf_walk_memory *memory, uint64_t line, uint32_t *index)
 {
-    return &memory->index_by_hash[sf_hash_word(line) % SF_COUNT_OF(memory->index_by_hash)];
-}
-
-/* An index counts only if its line has that address, so the table is never cleared. */
-static bool is_among(struct sf_walk_memory *memory, uint32_t count, uint64_t line)
-{
-    uint16_t index = *index_of(memory, line);
-    return index < count && memory->addresses[index] == line;
+    for (size_t slot = sf_hash_word(line);; slot++) {
+        slot %= SF_COUNT_OF(memory->index_by_slot);
+        *index = memory->index_by_slot[slot];
+        if (*index >= memory->wanted || memory->slots[*index] != slot)
+            *index = memory->wanted;
+        if (*index == memory->wanted || memory->addresses[*index] == line)
+            return slot;
+    }
 }
 
 static void want(struct sf_walk_memory *memory, uint64_t start, uint64_t end)
 {
     for (uint64_t line = start - start % SF_CACHE_LINE; line < end; line += SF_CACHE_LINE) {
-        if (is_among(memory, memory->wanted, line))
+        uint32_t index;
+        size_t slot = slot_of(memory, line, &index);
+        if (index < memory->wanted)
             continue;
-        *index_of(memory, line) = (uint16_t)memory->wanted;
+        memory->index_by_slot[slot] = (uint16_t)index;
+        memory->slots[index] = (uint16_t)slot;
         memory->addresses[memory->wanted++] = line;
     }
 }
@@ -118,10 +123,11 @@ static bool read_lines(struct sf_walk_memory *memory, uint64_t address, char *ou
     for (uint64_t at = address, end = address + size; at < end;) {
         uint64_t line = at - at % SF_CACHE_LINE;
         uint64_t part = (end - line < SF_CACHE_LINE ? end : line + SF_CACHE_LINE) - at;
-        if (!is_among(memory, memory->copied, line))
+        uint32_t index;
+        slot_of(memory, line, &index);
+        if (index >= memory->copied)
             return false;
-        load((uintptr_t)&memory->lines[*index_of(memory, line)][at - line], out + (at - address),
-             part);
+        load((uintptr_t)&memory->lines[index][at - line], out + (at - address), part);
         at += part;
     }
     return true;
@@ -139,14 +145,13 @@ __attribute__((noinline)) static bool read_copy(struct sf_walk_memory *memory, u
     bool is_alone = memory->wanted == memory->copied;
     uint64_t last = address + size - 1;
     want(memory, address - address % BLOCK_SIZE, last - last % BLOCK_SIZE + BLOCK_SIZE);
-    uint32_t wanted = memory->wanted;
     copy_wanted_lines(memory);
     if (read_lines(memory, address, out, size)) {
         sf_lasting_note_readable(last);
         return true;
     }
-    /* An expected line may have stopped the copy, or another line have taken this one's index. */
-    return !(is_alone && memory->copied < wanted) && copy_once(&memory->copier, address, out, size);
+    /* An expected line may have stopped the copy. */
+    return !is_alone && copy_once(&memory->copier, address, out, size);
 }
 
 SF_USUAL static bool read_for_walk(void *context, uint64_t address, void *out, size_t size)

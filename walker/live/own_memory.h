@@ -21,7 +21,7 @@ struct sf_walk_memory {
     /* Lines up to `copied` are here, and those from there up to `wanted` come with the next copy.
      */
     uint32_t copied, wanted;
-    uint16_t index_by_hash[2 * SF_COPIED_LINES];
+    uint16_t index_by_slot[2 * SF_COPIED_LINES], slots[SF_COPIED_LINES];
     uint64_t addresses[SF_COPIED_LINES];
     _Alignas(SF_CACHE_LINE) char lines[SF_COPIED_LINES][SF_CACHE_LINE];
 };
