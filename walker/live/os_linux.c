@@ -112,6 +112,7 @@ void sf_os_fill_asynchronous_signals(sigset_t *signals)
 static struct own_thread {
     _Atomic(void (*)(void)) run; /* NULL while the entry is free */
     _Atomic int32_t tid;
+    _Atomic uint64_t ended_ns;
 } own_threads[MAX_OWN_THREADS];
 static _Atomic uint64_t ended_threads_cpu_ns;
 
@@ -120,9 +121,11 @@ static void *run_own_thread(void *entry)
     struct own_thread *own = entry;
     void (*run)(void) = own->run;
     own->tid = gettid();
+    own->ended_ns = 0;
     run();
-    own->tid = 0;
-    ended_threads_cpu_ns += sf_os_thread_cpu_ns();
+    uint64_t used = sf_os_thread_cpu_ns();
+    own->ended_ns = sf_os_now_ns();
+    ended_threads_cpu_ns += used;
     own->run = NULL;
     return NULL;
 }
@@ -149,10 +152,12 @@ bool sf_os_start_thread(const char *name, void (*run)(void), pthread_t *thread,
     return true;
 }
 
+/* A thread that has ended may be listed for a while yet. Much later, another may get its id. */
 bool sf_os_is_own_thread(int32_t tid)
 {
-    for (size_t i = 0; i < MAX_OWN_THREADS; i++)
-        if (own_threads[i].tid == tid)
+    for (const struct own_thread *own = own_threads; own < own_threads + MAX_OWN_THREADS; own++)
+        if (own->tid == tid &&
+            (!own->ended_ns || sf_os_now_ns() - own->ended_ns < SF_NS_PER_SECOND))
             return true;
     return false;
 }
@@ -162,7 +167,7 @@ uint64_t sf_os_own_threads_cpu_ns(void)
     uint64_t sum = ended_threads_cpu_ns;
     for (size_t i = 0; i < MAX_OWN_THREADS; i++) {
         int32_t tid = own_threads[i].tid;
-        sum += tid ? sf_os_cpu_ns_of(tid) : 0;
+        sum += tid && !own_threads[i].ended_ns ? sf_os_cpu_ns_of(tid) : 0;
     }
     return sum;
 }
