@@ -8,8 +8,8 @@
 #define SCAN_PERIOD_NS (50 * SF_NS_PER_MS)
 /* How long the process's clock stays quick after it has caught a thread without a clock. */
 #define QUICK_SCANS 20
-/* How long CPU time that no sample stands for may wait for one. */
-#define SCANS_TO_FORGET 32
+/* For how much of the process's running time a shortfall may wait for a new thread's sample. */
+#define OWED_FOR_NS (3 * SF_NS_PER_SECOND)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(sf_tick_handler *) tick_handler; /* NULL unless the sampler runs */
@@ -69,12 +69,12 @@ static uint64_t intervals_in(uint64_t time_ns)
  * its share. The process's CPU time tells by how much, so new threads' samples make up for it. */
 static uint64_t weigh_new_thread(uint64_t time_ns)
 {
-    int64_t most = (int64_t)time_ns;
+    int64_t time = (int64_t)time_ns;
     int64_t owed = account.owed_ns;
-    int64_t extra = owed > most ? most : owed < -most ? -most : owed;
+    int64_t extra = owed > 2 * time ? 2 * time : owed < -time ? -time : owed;
     account.owed_ns -= extra;
     account.repaid_ns += extra;
-    return intervals_in((uint64_t)(most + extra));
+    return intervals_in((uint64_t)(time + extra));
 }
 
 static uint64_t weigh_process_tick(uint32_t periods)
@@ -129,11 +129,22 @@ SF_USUAL static void on_clock(const ucontext_t *context, enum sf_clock_kind kind
     handler(context, (uint32_t)intervals);
 }
 
+/* Without the process's clock, the time may be that of threads that cannot be sampled. */
+static void update_owed(int64_t unexplained_ns, uint64_t used_ns)
+{
+    double share = (double)(used_ns < SCAN_PERIOD_NS ? used_ns : SCAN_PERIOD_NS) / OWED_FOR_NS;
+    int64_t forgotten = (int64_t)((double)account.owed_ns * share);
+    if (process.clock.is_open)
+        account.owed_ns += unexplained_ns - account.unexplained_ns - forgotten;
+    account.unexplained_ns = unexplained_ns;
+}
+
 static void update_account(bool is_last)
 {
     struct sf_cpu_account *published = account.published;
     if (!published)
         return;
+    uint64_t earlier_ns = published->process_ns;
     published->own_threads_ns = sf_os_own_threads_cpu_ns() - account.own_threads_start_ns;
     published->process_ns = sf_os_process_cpu_ns() - account.process_start_ns;
     int64_t shortfall =
@@ -143,11 +154,8 @@ static void update_account(bool is_last)
         published->unreached_ns = sf_thread_clocks_find_unreached_ns();
         account.shortfall_ns = shortfall;
     }
-    /* Without the process's clock, the time may be that of threads that cannot be sampled. */
-    int64_t unexplained = shortfall - (int64_t)published->unreached_ns + account.repaid_ns;
-    if (process.clock.is_open)
-        account.owed_ns += unexplained - account.unexplained_ns - account.owed_ns / SCANS_TO_FORGET;
-    account.unexplained_ns = unexplained;
+    update_owed(shortfall - (int64_t)published->unreached_ns + account.repaid_ns,
+                published->process_ns - earlier_ns);
 }
 
 static void scan(void)
