@@ -45,11 +45,12 @@ static bool is_compiler_buffer(const struct sf_capturer *capturer, const struct 
 /* The end of the last ScopeDesc. Only padding follows it. */
 static uint64_t end_of_scopes(const struct sf_vm *vm, const struct sf_nmethod *nmethod)
 {
-    uint64_t stride = sf_vm_offset(vm, SF_RECORD_SIZE);
+    uint64_t stride = sf_vm_offset(vm, SF_PC_DESC_SIZE);
     uint64_t last = 0;
-    for (uint64_t at = nmethod->records.start; stride && at < nmethod->records.end; at += stride) {
+    for (uint64_t at = nmethod->pc_descs.start; stride && at < nmethod->pc_descs.end;
+         at += stride) {
         uint64_t scope;
-        if (sf_vm_read(vm, SF_RECORD_SCOPE, at, &scope) && scope > last)
+        if (sf_vm_read(vm, SF_PC_DESC_SCOPE, at, &scope) && scope > last)
             last = scope;
     }
     struct sf_stream stream = {&vm->memory, nmethod->scopes.start + last, nmethod->scopes.end,
@@ -89,7 +90,7 @@ static void keep_immutable_data(struct sf_capturer *capturer, const struct sf_nm
     uint8_t *data = capturer->scratch.items;
     uint64_t null_checks = table_offset(capturer, nmethod, "nmethod::_nul_chk_table_offset");
     uint64_t handlers = table_offset(capturer, nmethod, "nmethod::_handler_table_offset");
-    uint64_t records = nmethod->records.start - start;
+    uint64_t records = nmethod->pc_descs.start - start;
     if (null_checks < handlers)
         zero_padding(data, size, handlers - TABLE_PADDING, handlers);
     if ((records - handlers) % HANDLER_ENTRY_SIZE == TABLE_PADDING)

@@ -30,7 +30,7 @@ static bool read_code(void *context, uint64_t address, void *out, size_t size)
     return true;
 }
 
-static bool has_record(const void *context, uint64_t pc)
+static bool has_pc_desc(const void *context, uint64_t pc)
 {
     const struct sf_code_query *query = context;
     return query->record > 0 && (pc - readable.start) % query->record == 0;
@@ -113,7 +113,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .code = {readable.start, query.traits & LONGER_THAN_READABLE ? UINT64_MAX : readable.end},
         .frame_size = query.frame_size & 0x7ffff8,
         .is_compiled_java = query.traits & COMPILED_JAVA,
-        .has_record = query.traits & HAS_RECORDS ? has_record : NULL,
+        .has_pc_desc = query.traits & HAS_RECORDS ? has_pc_desc : NULL,
         .context = &query,
         .anchor_offset = ANCHOR_OFFSET,
         .thread_register = facts.thread_register,
@@ -126,7 +126,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint64_t pc = readable.start + query.pc;
     struct sf_instruction instruction;
     char text[32];
-    if (sf_flow_decode(flow, pc, &instruction, text, sizeof text))
+    if (sf_flow_disassemble(flow, pc, &instruction, text, sizeof text))
         sf_require(instruction.length > 0 && instruction.length <= readable.end - pc &&
                        instruction.effect_count <= SF_MAX_EFFECTS,
                    "an instruction lies within its bytes");

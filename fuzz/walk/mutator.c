@@ -229,12 +229,12 @@ static struct sf_edit damage_scope(const struct mutation *m)
     const struct sf_vm *vm = sf_walker_vm(m->subject->walker);
     struct sf_blob blob;
     struct sf_nmethod nmethod;
-    struct sf_record record;
-    struct sf_record other;
+    struct sf_pc_desc record;
+    struct sf_pc_desc other;
     uint64_t pc = some_frame(m).pc;
     if (!sf_blob_at(vm, pc, &blob) || blob.kind != SF_BLOB_NMETHOD ||
-        !sf_nmethod_read(vm, &blob, &nmethod) || !sf_record_from(vm, &nmethod, pc, &record) ||
-        !sf_record_from(vm, &nmethod, pc + sf_random_below(m->random, 2) * 64, &other))
+        !sf_nmethod_read(vm, &blob, &nmethod) || !sf_pc_desc_from(vm, &nmethod, pc, &record) ||
+        !sf_pc_desc_from(vm, &nmethod, pc + sf_random_below(m->random, 2) * 64, &other))
         return damage_memory(m);
     struct sf_edit edit = {SF_EDIT_WRITE, nmethod.scopes.start + record.scope, 0, 0};
     struct sf_stream old = {m->memory, edit.address, nmethod.scopes.end, vm->facts.excluded_bytes,

@@ -20,7 +20,7 @@ add_library(planted-probe MODULE planted_faults.c $<TARGET_OBJECTS:surefoot-prob
 set_target_properties(planted-probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(planted-probe PRIVATE $<TARGET_PROPERTY:surefoot-probe,LINK_LIBRARIES>)
 target_link_options(planted-probe PRIVATE $<TARGET_PROPERTY:surefoot-probe,LINK_OPTIONS>
-  LINKER:--wrap=sf_walk LINKER:--wrap=sf_rule_apply LINKER:--wrap=sf_record_from)
+  LINKER:--wrap=sf_walk LINKER:--wrap=sf_rule_apply LINKER:--wrap=sf_pc_desc_from)
 
 function(add_planted_fault fault workload causes)
   sf_add_live_test(planted_${fault} MIN_JDK 21 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/planted-fault

@@ -9,7 +9,7 @@
 /* NOLINTBEGIN(readability-redundant-declaration) */
 __typeof__(sf_walk) __real_sf_walk, __wrap_sf_walk;
 __typeof__(sf_rule_apply) __real_sf_rule_apply, __wrap_sf_rule_apply;
-__typeof__(sf_record_from) __real_sf_record_from, __wrap_sf_record_from;
+__typeof__(sf_pc_desc_from) __real_sf_pc_desc_from, __wrap_sf_pc_desc_from;
 /* NOLINTEND(readability-redundant-declaration) */
 
 static const char *fault = "";
@@ -46,15 +46,15 @@ static int32_t bci_of(const struct sf_vm *vm, const struct sf_nmethod *nmethod, 
 }
 
 /* A call site gets the next record that says something else: the very next one seldom does. */
-bool __wrap_sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
-                           struct sf_record *record)
+bool __wrap_sf_pc_desc_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
+                            struct sf_pc_desc *record)
 {
-    bool found = __real_sf_record_from(vm, nmethod, pc, record);
+    bool found = __real_sf_pc_desc_from(vm, nmethod, pc, record);
     if (!found || !is_planted("neighbouring-record") || record->pc != pc || pc - top_pc <= 1)
         return found;
     int32_t bci = bci_of(vm, nmethod, record->scope);
     while (found && record->scope && bci_of(vm, nmethod, record->scope) == bci)
-        found = __real_sf_record_from(vm, nmethod, record->pc + 1, record);
+        found = __real_sf_pc_desc_from(vm, nmethod, record->pc + 1, record);
     return found;
 }
 

@@ -6,7 +6,7 @@
 static uint64_t instruction_length(struct sf_flow *flow, uint64_t address)
 {
     struct sf_instruction instruction;
-    return sf_flow_decode(flow, address, &instruction, NULL, 0) ? instruction.length : 0;
+    return sf_flow_decode(flow, address, &instruction) ? instruction.length : 0;
 }
 
 /* x86 cannot be decoded backwards, but decoding from a wrong start soon resynchronises. So the
@@ -32,7 +32,7 @@ void sf_log_disassemble(struct sf_flow *flow, struct sf_crash *crash)
     for (uint64_t address = find_start(flow, crash->pc); crash->context_count < SF_CRASH_CONTEXT;
          address += instruction.length) {
         struct sf_crash_line *line = &crash->context[crash->context_count];
-        if (!sf_flow_decode(flow, address, &instruction, line->text, sizeof line->text))
+        if (!sf_flow_disassemble(flow, address, &instruction, line->text, sizeof line->text))
             break;
         line->address = address;
         crash->context_count++;

@@ -95,7 +95,7 @@ static uint64_t find_entry(const struct sf_log_blob *blob, const struct sf_stack
 /* Whether the flow analysis may stop at this pc. Without [MachCode] no PcDesc is known, and any
  * call in compiled code may be an uncommon trap that never returns. So every call counts, and with
  * the frame size unknown too, the path just ends there. */
-static bool has_record(const void *context, uint64_t pc)
+static bool has_pc_desc(const void *context, uint64_t pc)
 {
     const struct sf_log_walker *walker = context;
     const struct sf_log_blob *blob = sf_code_map_find(&walker->log->code, pc);
@@ -112,7 +112,7 @@ static bool analyse(const struct sf_log_walker *walker, const struct sf_stack_fr
         .code = blob ? blob->range : (struct sf_range){pc - REACH, pc + REACH},
         .frame_size = blob && blob->frame_size <= INT32_MAX ? (int32_t)blob->frame_size : 0,
         .is_compiled_java = frame->frame.kind == SF_FRAME_COMPILED,
-        .has_record = frame->frame.kind == SF_FRAME_COMPILED ? has_record : NULL,
+        .has_pc_desc = frame->frame.kind == SF_FRAME_COMPILED ? has_pc_desc : NULL,
         .context = walker,
         .thread_register = SF_NO_REGISTER,
     };

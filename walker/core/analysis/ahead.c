@@ -209,12 +209,12 @@ static enum sf_visit visit_return(struct search *search, const struct sf_path *p
     return offer_exit(search, path, SF_FLOW_IF_TAIL_CALL);
 }
 
-bool sf_is_at_record(const struct sf_routine *routine, uint64_t pc,
-                     const struct sf_instruction *instruction)
+bool sf_is_at_pc_desc(const struct sf_routine *routine, uint64_t pc,
+                      const struct sf_instruction *instruction)
 {
     bool is_call = instruction->control == SF_CONTROL_CALL;
-    return (is_call || instruction->is_poll) && routine->has_record &&
-           routine->has_record(routine->context, is_call ? pc + instruction->length : pc);
+    return (is_call || instruction->is_poll) && routine->has_pc_desc &&
+           routine->has_pc_desc(routine->context, is_call ? pc + instruction->length : pc);
 }
 
 static enum sf_visit visit(void *context, struct sf_path *path,
@@ -235,7 +235,7 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     default:
         if (instruction->control == SF_CONTROL_CALL && path->anchor.root != SF_ROOT_UNKNOWN)
             return offer_anchored(search, path);
-        if (sf_is_at_record(routine, path->pc, instruction))
+        if (sf_is_at_pc_desc(routine, path->pc, instruction))
             return offer_declared(search, path, sp);
         return SF_VISIT_CONTINUE;
     }
@@ -267,7 +267,7 @@ static uint64_t start_of_run_up(struct sf_flow *flow, const struct sf_routine *r
     const struct sf_arch_info *arch = flow->arch;
     struct sf_instruction instruction;
     if (arch->shortest_instruction == 1)
-        return sf_flow_decode(flow, pc, &instruction, NULL, 0) &&
+        return sf_flow_decode(flow, pc, &instruction) &&
                        instruction.control == SF_CONTROL_JUMP_INDIRECT &&
                        sf_flow_write_before(flow, pc, instruction.target_register, &instruction)
                    ? pc - instruction.length
@@ -275,8 +275,7 @@ static uint64_t start_of_run_up(struct sf_flow *flow, const struct sf_routine *r
     uint64_t start = pc;
     for (unsigned i = 0; i < MAX_RUN_UP; i++) {
         uint64_t before = start - arch->shortest_instruction;
-        if (!sf_range_holds(routine->code, before) ||
-            !sf_flow_decode(flow, before, &instruction, NULL, 0) ||
+        if (!sf_range_holds(routine->code, before) || !sf_flow_decode(flow, before, &instruction) ||
             instruction.control != SF_CONTROL_NEXT)
             break;
         start = before;

@@ -23,7 +23,7 @@ struct sf_routine {
     bool is_caller;
     bool has_switches; /* an indirect jump is taken to lead to the code that follows it */
     /* Whether the declared size is known to hold at this return address or poll. */
-    bool (*has_record)(const void *context, uint64_t pc);
+    bool (*has_pc_desc)(const void *context, uint64_t pc);
     const void *context;
     /* Code that stores sp at this offset in the thread vouches for its declared size. */
     int32_t anchor_offset;
@@ -32,8 +32,8 @@ struct sf_routine {
 };
 
 /* A call's record is at its return address, and a poll's at its start. */
-bool sf_is_at_record(const struct sf_routine *routine, uint64_t pc,
-                     const struct sf_instruction *instruction);
+bool sf_is_at_pc_desc(const struct sf_routine *routine, uint64_t pc,
+                      const struct sf_instruction *instruction);
 
 struct sf_flow_result {
     struct sf_rule rule;
@@ -113,9 +113,9 @@ bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instr
 /* Whether the code at `pc` makes the system call that ends a signal handler. */
 bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc);
 
-/* Decodes one instruction, and disassembles it into `text` unless that is NULL. */
-bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
-                    char *text, size_t text_size);
+bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction);
+bool sf_flow_disassemble(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
+                         char *text, size_t text_size);
 
 /* The rule at the first instruction of a function. */
 struct sf_rule sf_entry_rule(const struct sf_arch_info *arch);

@@ -61,7 +61,7 @@ bool sf_flow_next_jump(struct sf_flow *flow, uint64_t pc, struct sf_jump *jump)
 {
     struct sf_instruction last;
     for (unsigned count = 0;; count++, pc += last.length) {
-        if (count == MAX_STRAIGHT_INSTRUCTIONS || !sf_flow_decode(flow, pc, &last, NULL, 0))
+        if (count == MAX_STRAIGHT_INSTRUCTIONS || !sf_flow_decode(flow, pc, &last))
             return false;
         if (last.control != SF_CONTROL_NEXT)
             break;

@@ -39,13 +39,19 @@ void sf_flow_destroy(struct sf_flow *flow)
     free(flow);
 }
 
-bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
-                    char *text, size_t text_size)
+bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction)
 {
     uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
     size_t size = sf_read_some(&flow->memory, pc, bytes, sizeof bytes);
-    return text ? sf_disassemble(&flow->decoder, bytes, size, pc, instruction, text, text_size)
-                : flow->decoder.decode(&flow->decoder, bytes, size, pc, instruction);
+    return flow->decoder.decode(&flow->decoder, bytes, size, pc, instruction);
+}
+
+bool sf_flow_disassemble(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
+                         char *text, size_t text_size)
+{
+    uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
+    size_t size = sf_read_some(&flow->memory, pc, bytes, sizeof bytes);
+    return sf_disassemble(&flow->decoder, bytes, size, pc, instruction, text, text_size);
 }
 
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)
@@ -74,8 +80,7 @@ uint64_t sf_flow_detour_target(struct sf_flow *flow, uint64_t pc)
         LONGEST_DETOUR = 3
     };
     struct sf_instruction instruction;
-    for (unsigned i = 0; i < LONGEST_DETOUR && sf_flow_decode(flow, pc, &instruction, NULL, 0);
-         i++) {
+    for (unsigned i = 0; i < LONGEST_DETOUR && sf_flow_decode(flow, pc, &instruction); i++) {
         if (!sf_goes_on_with_links(flow->arch, &instruction))
             return instruction.control == SF_CONTROL_JUMP ? instruction.target : 0;
         pc += instruction.length;
@@ -87,10 +92,10 @@ bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc)
 {
     struct sf_instruction number;
     struct sf_instruction call;
-    return sf_flow_decode(flow, pc, &number, NULL, 0) && number.effect_count == 1 &&
+    return sf_flow_decode(flow, pc, &number) && number.effect_count == 1 &&
            number.effects[0].kind == SF_EFFECT_NUMBER &&
            number.effects[0].offset == flow->arch->sigreturn_number &&
-           sf_flow_decode(flow, pc + number.length, &call, NULL, 0) && call.is_system_call;
+           sf_flow_decode(flow, pc + number.length, &call) && call.is_system_call;
 }
 
 void sf_paths_begin(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)

@@ -150,7 +150,7 @@ SF_USUAL uint64_t sf_scan_body(struct sf_flow *flow, const struct sf_routine *ro
             return 0;
         struct path before = path;
         uint64_t bit = before.pc - pc < 64 ? UINT64_C(1) << (before.pc - pc) : 0;
-        if (sf_is_at_record(routine, path.pc, &instruction))
+        if (sf_is_at_pc_desc(routine, path.pc, &instruction))
             return is_in_body(path) ? starts | bit : 0;
         /* Where a return takes its address from a register, the full analysis decides. */
         if (instruction.control == SF_CONTROL_RETURN)

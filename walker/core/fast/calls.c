@@ -13,15 +13,15 @@ SF_USUAL static struct sf_call *add_call(struct new_call *new)
     struct sf_fast_walker *fast = new->fast;
     const struct sf_compiled *code = &new->code;
     const struct sf_site *site = &new->site;
-    if (!sf_compiled_read_chain(code, code->record.scope, &new->site))
+    if (!sf_compiled_read_chain(code, code->pc_desc.scope, &new->site))
         return NULL;
     int32_t bci = site->scopes[site->scope_count - 1].bci;
-    struct sf_call *pair = sf_call_pair(fast, code->record.pc);
-    if (pair[0].short_pc != (uint32_t)code->record.pc)
+    struct sf_call *pair = sf_call_pair(fast, code->pc_desc.pc);
+    if (pair[0].short_pc != (uint32_t)code->pc_desc.pc)
         pair[1] = pair[0];
-    pair[0] = (struct sf_call){.short_pc = (uint32_t)code->record.pc,
+    pair[0] = (struct sf_call){.short_pc = (uint32_t)code->pc_desc.pc,
                                .blob_distance =
-                                   (uint32_t)(code->record.pc - code->nmethod.blob.whole.start),
+                                   (uint32_t)(code->pc_desc.pc - code->nmethod.blob.whole.start),
                                .identity = new->identity,
                                .frame_size = code->nmethod.blob.frame_size,
                                .first_scope = (uint16_t)fast->scopes_used,
@@ -74,11 +74,11 @@ static struct sf_call *learn_body_pc(struct new_call *new, uint64_t pc)
         sf_scan_body(&new->fast->reference.flow, &new->code.routine, pc, is_known_body_pc, new);
     if (!starts)
         return NULL;
-    struct sf_call *call = sf_call_entry(new->fast, new->code.record.pc);
+    struct sf_call *call = sf_call_entry(new->fast, new->code.pc_desc.pc);
     if (!call || call->identity != new->identity)
         call = add_call(new);
     if (call)
-        sf_add_body_pcs(new->fast, pc, starts, new->code.record.pc, new->identity);
+        sf_add_body_pcs(new->fast, pc, starts, new->code.pc_desc.pc, new->identity);
     return call;
 }
 
@@ -91,16 +91,17 @@ SF_USUAL struct sf_call *sf_learn_call(struct sf_fast_walker *fast, uint64_t pc,
     if (fast->scopes_used > SF_CACHED_SCOPES - SF_MAX_INLINE_DEPTH)
         sf_fast_empty_caches(fast);
     if (!sf_blob_at(vm, pc, &blob) || blob.kind != SF_BLOB_NMETHOD ||
-        !sf_range_holds(blob.code, pc) || !sf_compiled_read(&fast->reference.source, &blob, code) ||
+        !sf_range_holds(blob.code, pc) ||
+        !sf_compiled_read(&fast->reference.analyser, &blob, code) ||
         !sf_nmethod_identity(&fast->identity, &vm->memory, blob.whole.start, &new.identity))
         return NULL;
     sf_fast_vouch_for(fast, &blob);
     sf_prefetch_records(fast, &code->nmethod);
-    if (!sf_compiled_describe(code, &new.site) || code->record.scope == 0 ||
-        !sf_range_holds(blob.code, code->record.pc))
+    if (!sf_compiled_describe(code, &new.site) || code->pc_desc.scope == 0 ||
+        !sf_range_holds(blob.code, code->pc_desc.pc))
         return NULL;
     sf_prefetch_scopes(fast, code);
     if (interrupted)
         return learn_body_pc(&new, pc);
-    return code->record.pc == pc ? add_call(&new) : NULL;
+    return code->pc_desc.pc == pc ? add_call(&new) : NULL;
 }

@@ -112,7 +112,7 @@ SF_USUAL void sf_fast_vouch_for(struct sf_fast_walker *fast, const struct sf_blo
         read_word(fast, method + sf_vm_offset(vm, SF_METHOD_CODE), &code) &&
         code == blob->whole.start && sf_nmethod_read(vm, blob, &nmethod)) {
         fast->in_process->nmethod_data[0] =
-            (struct sf_range){nmethod.records.start, nmethod.scopes.end};
+            (struct sf_range){nmethod.pc_descs.start, nmethod.scopes.end};
         fast->in_process->nmethod_data[1] = nmethod.metadata;
     }
 }

@@ -97,12 +97,12 @@ SF_USUAL void sf_prefetch_walk(struct sf_fast_walker *fast, const struct sf_curs
 SF_USUAL void sf_prefetch_records(struct sf_fast_walker *fast, const struct sf_nmethod *nmethod)
 {
     struct sf_in_process *view = fast->in_process;
-    uint64_t size = nmethod->records.end - nmethod->records.start;
+    uint64_t size = nmethod->pc_descs.end - nmethod->pc_descs.start;
     if (view && size <= (uint64_t)SEARCH_PROBES * SF_CACHE_LINE)
-        view->expect(view, nmethod->records.start, size);
+        view->expect(view, nmethod->pc_descs.start, size);
     else
         for (uint64_t i = 1; view && i < SEARCH_PROBES; i++)
-            view->expect(view, nmethod->records.start + size * i / SEARCH_PROBES, SF_WORD_SIZE);
+            view->expect(view, nmethod->pc_descs.start + size * i / SEARCH_PROBES, SF_WORD_SIZE);
 }
 
 /* A scope follows the one that it is inlined into, unless that is shared. */
@@ -112,11 +112,11 @@ SF_USUAL void sf_prefetch_scopes(struct sf_fast_walker *fast, const struct sf_co
     struct sf_in_process *view = fast->in_process;
     struct sf_range metadata = code->nmethod.metadata;
     uint64_t size = metadata.end - metadata.start;
-    uint64_t before = code->record.scope < behind ? code->record.scope : behind;
+    uint64_t before = code->pc_desc.scope < behind ? code->pc_desc.scope : behind;
     if (!view)
         return;
-    __builtin_prefetch(sf_call_pair(fast, code->record.pc));
-    view->expect(view, code->nmethod.scopes.start + code->record.scope - before,
+    __builtin_prefetch(sf_call_pair(fast, code->pc_desc.pc));
+    view->expect(view, code->nmethod.scopes.start + code->pc_desc.scope - before,
                  before + SF_WORD_SIZE);
     view->expect(view, metadata.start, size < LIKELY_METADATA ? size : LIKELY_METADATA);
 }

@@ -13,10 +13,10 @@ static bool find_inner_tables(const struct sf_vm *vm, const struct sf_members *m
 {
     uint64_t blob = nmethod->blob.whole.start;
     uint64_t scopes = sf_member_address(vm, members, SF_NMETHOD_SCOPES, blob);
-    uint64_t records = blob + members->of[SF_NMETHOD_RECORDS];
+    uint64_t records = blob + members->of[SF_NMETHOD_PC_DESCS];
     nmethod->metadata = (struct sf_range){blob + members->of[SF_NMETHOD_METADATA], scopes};
     nmethod->scopes = (struct sf_range){scopes, records};
-    nmethod->records = (struct sf_range){records, blob + members->of[SF_NMETHOD_DEPENDENCIES]};
+    nmethod->pc_descs = (struct sf_range){records, blob + members->of[SF_NMETHOD_DEPENDENCIES]};
     return sf_vm_has(vm, SF_NMETHOD_METADATA) && sf_vm_has(vm, SF_NMETHOD_DEPENDENCIES);
 }
 
@@ -30,7 +30,7 @@ static bool find_outer_tables(const struct sf_vm *vm, const struct sf_members *m
         return false;
     uint64_t data = of[SF_NMETHOD_IMMUTABLE_DATA];
     uint64_t scopes = data + of[SF_NMETHOD_SCOPES];
-    nmethod->records = (struct sf_range){data + of[SF_NMETHOD_RECORDS], scopes};
+    nmethod->pc_descs = (struct sf_range){data + of[SF_NMETHOD_PC_DESCS], scopes};
     nmethod->scopes = (struct sf_range){scopes, data + of[SF_NMETHOD_IMMUTABLE_SIZE]};
     if (!sf_vm_has(vm, SF_BLOB_MUTABLE_DATA)) {
         nmethod->metadata = (struct sf_range){nmethod->blob.code.end + of[SF_NMETHOD_METADATA],
@@ -77,25 +77,25 @@ bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob, struct 
     bool has_tables = sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_DATA)
                           ? find_outer_tables(vm, &members, nmethod)
                           : find_inner_tables(vm, &members, nmethod);
-    return has_tables && is_sane(nmethod->records) && is_sane(nmethod->scopes) &&
+    return has_tables && is_sane(nmethod->pc_descs) && is_sane(nmethod->scopes) &&
            is_sane(nmethod->metadata);
 }
 
-bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
-                    struct sf_record *record)
+bool sf_pc_desc_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
+                     struct sf_pc_desc *record)
 {
-    uint64_t size = sf_vm_offset(vm, SF_RECORD_SIZE);
+    uint64_t size = sf_vm_offset(vm, SF_PC_DESC_SIZE);
     if (size == 0)
         return false;
     uint64_t low = 0;
-    uint64_t high = (nmethod->records.end - nmethod->records.start) / size;
+    uint64_t high = (nmethod->pc_descs.end - nmethod->pc_descs.start) / size;
     uint64_t found = 0;
-    *record = (struct sf_record){0};
+    *record = (struct sf_pc_desc){0};
     while (low < high) {
         uint64_t middle = low + (high - low) / 2;
-        uint64_t entry = nmethod->records.start + middle * size;
+        uint64_t entry = nmethod->pc_descs.start + middle * size;
         uint64_t offset;
-        if (!sf_vm_read(vm, SF_RECORD_PC_OFFSET, entry, &offset))
+        if (!sf_vm_read(vm, SF_PC_DESC_PC_OFFSET, entry, &offset))
             return false;
         if (nmethod->blob.code.start + offset < pc) {
             low = middle + 1;
@@ -106,7 +106,7 @@ bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, ui
         }
     }
     uint64_t scope = 0;
-    if (found && !sf_vm_read(vm, SF_RECORD_SCOPE, found, &scope))
+    if (found && !sf_vm_read(vm, SF_PC_DESC_SCOPE, found, &scope))
         return false;
     record->scope = (uint32_t)scope;
     return true;

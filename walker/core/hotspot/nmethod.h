@@ -19,12 +19,12 @@ struct sf_nmethod {
     int32_t original_pc_slot;   /* from sp: the return address that a deopt handler replaced */
 
     /* Inside the blob or outside the code cache, depending on the release. */
-    struct sf_range records;
+    struct sf_range pc_descs;
     struct sf_range scopes;
     struct sf_range metadata; /* an array of pointers: Methods, among others */
 };
 
-struct sf_record {
+struct sf_pc_desc {
     uint64_t pc;    /* the end of the code that it describes */
     uint32_t scope; /* 0 if it describes nothing */
 };
@@ -40,8 +40,8 @@ bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
 
 /* The first record at or after `pc`; past the last one, a record of nothing. Fails only if the
  * table is unreadable. */
-bool sf_record_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
-                    struct sf_record *record);
+bool sf_pc_desc_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
+                     struct sf_pc_desc *record);
 
 bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset,
                    struct sf_scope *scope);

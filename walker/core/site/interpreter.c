@@ -10,14 +10,15 @@ enum codelet_shape {
     FRAMELESS, /* an entry that does an intrinsic's work without a frame */
 };
 
-static enum codelet_shape shape_of(struct sf_site_source *source, const struct sf_codelet *codelet,
+static enum codelet_shape shape_of(struct sf_site_analyser *analyser,
+                                   const struct sf_codelet *codelet,
                                    const struct sf_routine *routine)
 {
-    uint8_t *shape = &source->codelet_shapes[codelet - source->vm->codelets];
+    uint8_t *shape = &analyser->codelet_shapes[codelet - analyser->vm->codelets];
     if (*shape == NOT_YET_KNOWN && codelet->is_method_entry)
-        *shape = sf_flow_builds_frame(source->flow, routine) ? CHANGES_FRAME : FRAMELESS;
+        *shape = sf_flow_builds_frame(analyser->flow, routine) ? CHANGES_FRAME : FRAMELESS;
     else if (*shape == NOT_YET_KNOWN)
-        *shape = sf_flow_writes_fp(source->flow, routine) ? CHANGES_FRAME : KEEPS_FRAME;
+        *shape = sf_flow_writes_fp(analyser->flow, routine) ? CHANGES_FRAME : KEEPS_FRAME;
     return *shape;
 }
 
@@ -44,26 +45,26 @@ static bool look_behind(struct sf_flow *flow, const struct sf_codelet *codelet,
            sf_flow_behind(flow, routine, SF_ENTRY_INTERPRETER_FRAME, 0, pc, result);
 }
 
-bool sf_site_in_interpreter(struct sf_site_source *source, struct sf_site *site,
+bool sf_site_in_interpreter(struct sf_site_analyser *analyser, struct sf_site *site,
                             struct sf_range *bounds, enum sf_end *failure)
 {
-    const struct sf_codelet *codelet = sf_codelet_at(source->vm, site->pc);
+    const struct sf_codelet *codelet = sf_codelet_at(analyser->vm, site->pc);
     if (!codelet)
         return false;
     *bounds = codelet->code;
     *failure = SF_END_NO_UNWIND_RULE;
     site->subject = codelet->description;
 
-    struct sf_routine routine = sf_generated_routine(source->vm, codelet->code, 0);
-    enum codelet_shape shape = shape_of(source, codelet, &routine);
-    const struct sf_flow_result whole = whole_frame(source->vm);
+    struct sf_routine routine = sf_generated_routine(analyser->vm, codelet->code, 0);
+    enum codelet_shape shape = shape_of(analyser, codelet, &routine);
+    const struct sf_flow_result whole = whole_frame(analyser->vm);
     struct sf_flow_result result = whole;
-    if (shape != KEEPS_FRAME && !look_behind(source->flow, codelet, &routine, site->pc, &result))
+    if (shape != KEEPS_FRAME && !look_behind(analyser->flow, codelet, &routine, site->pc, &result))
         return false;
     sf_site_take_rule(site, &result);
     /* JDK 8 has entries that try an intrinsic first, and borrow the method's register for it. */
     if (result.may_have_method && codelet->is_method_entry && shape != FRAMELESS) {
-        site->method = sf_in_register(source->vm->facts.interpreter.method_register, 0);
+        site->method = sf_in_register(analyser->vm->facts.interpreter.method_register, 0);
         site->traits = SF_SITE_METHOD_IN_DOUBT | SF_SITE_METHOD_ENTRY;
     }
     if (result.method.kind == SF_LOCATION_UNKNOWN || shape == FRAMELESS)
@@ -79,7 +80,7 @@ bool sf_site_in_interpreter(struct sf_site_source *source, struct sf_site *site,
     }
     if (codelet->is_method_entry)
         site->traits |= SF_SITE_METHOD_ENTRY;
-    else if (codelet->is_bytecode || !sf_flow_reloads_bytecode(source->flow, &routine, site->pc))
+    else if (codelet->is_bytecode || !sf_flow_reloads_bytecode(analyser->flow, &routine, site->pc))
         site->traits |= SF_SITE_LIVE_BYTECODE;
     return true;
 }

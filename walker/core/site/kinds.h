@@ -13,21 +13,21 @@ void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result
 void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                        struct sf_site *site);
 
-bool sf_site_in_interpreter(struct sf_site_source *source, struct sf_site *site,
+bool sf_site_in_interpreter(struct sf_site_analyser *analyser, struct sf_site *site,
                             struct sf_range *bounds, enum sf_end *failure);
 
-bool sf_site_in_native_code(struct sf_site_source *source, struct sf_site *site);
+bool sf_site_in_native_code(struct sf_site_analyser *analyser, struct sf_site *site);
 
-bool sf_site_in_nmethod(struct sf_site_source *source, const struct sf_blob *blob,
+bool sf_site_in_nmethod(struct sf_site_analyser *analyser, const struct sf_blob *blob,
                         struct sf_site *site);
 
-void sf_site_in_stub(struct sf_site_source *source, const struct sf_blob *blob,
+void sf_site_in_stub(struct sf_site_analyser *analyser, const struct sf_blob *blob,
                      struct sf_site *site, struct sf_range *bounds);
 
 /* These two are false if the code is not of their kind. */
-bool sf_site_in_archive(struct sf_site_source *source, struct sf_site *site,
+bool sf_site_in_archive(struct sf_site_analyser *analyser, struct sf_site *site,
                         struct sf_range *bounds);
-bool sf_site_in_preempt_stub(struct sf_site_source *source, struct sf_range code,
+bool sf_site_in_preempt_stub(struct sf_site_analyser *analyser, struct sf_range code,
                              struct sf_site *site);
 
 #endif

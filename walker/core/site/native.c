@@ -2,11 +2,11 @@
 #include "walker/core/site/kinds.h"
 
 /* The kernel's trampoline may have no unwind table, or no file at all. */
-static bool is_signal_trampoline(struct sf_site_source *source, const struct sf_site *site)
+static bool is_signal_trampoline(struct sf_site_analyser *analyser, const struct sf_site *site)
 {
-    uint64_t previous = site->pc - source->vm->arch->shortest_instruction;
-    return sf_flow_returns_from_signal(source->flow, site->pc) ||
-           (site->interrupted && sf_flow_returns_from_signal(source->flow, previous));
+    uint64_t previous = site->pc - analyser->vm->arch->shortest_instruction;
+    return sf_flow_returns_from_signal(analyser->flow, site->pc) ||
+           (site->interrupted && sf_flow_returns_from_signal(analyser->flow, previous));
 }
 
 /* Whether a rule that takes a jump for a tail call is also right if the jump is a switch. Code that
@@ -21,32 +21,32 @@ static bool holds_for_switch(struct sf_flow *flow, struct sf_routine routine, ui
 }
 
 /* Only what the code certainly does will serve: a jump may be a switch, in any frame. */
-static void follow_flow(struct sf_site_source *source, const struct sf_module *module,
+static void follow_flow(struct sf_site_analyser *analyser, const struct sf_module *module,
                         uint64_t inside, struct sf_site *site)
 {
     struct sf_routine routine = {.is_caller = !site->interrupted};
     bool has_entry = sf_module_routine(module, inside, &routine.code);
     uint64_t pc = site->interrupted ? inside : site->pc;
     struct sf_flow_result result;
-    enum sf_certainty ahead = sf_flow_ahead(source->flow, &routine, pc, &result);
+    enum sf_certainty ahead = sf_flow_ahead(analyser->flow, &routine, pc, &result);
     if (ahead == SF_FLOW_CERTAIN ||
         (!has_entry && ahead == SF_FLOW_IF_TAIL_CALL &&
-         holds_for_switch(source->flow, routine, pc, &result.rule)) ||
+         holds_for_switch(analyser->flow, routine, pc, &result.rule)) ||
         (has_entry &&
-         sf_flow_behind(source->flow, &routine, SF_ENTRY_CALL, routine.code.start, pc, &result)))
+         sf_flow_behind(analyser->flow, &routine, SF_ENTRY_CALL, routine.code.start, pc, &result)))
         sf_site_take_rule(site, &result);
 }
 
-bool sf_site_in_native_code(struct sf_site_source *source, struct sf_site *site)
+bool sf_site_in_native_code(struct sf_site_analyser *analyser, struct sf_site *site)
 {
     /* A call may be the last instruction of its function. */
     uint64_t inside = site->interrupted ? site->pc : site->pc - 1;
-    const struct sf_module *module = sf_module_at(source->vm->modules, inside);
+    const struct sf_module *module = sf_module_at(analyser->vm->modules, inside);
     bool is_code = module && inside >= module->code_start && inside < module->code_end;
     const struct sf_rule *rule = is_code ? sf_module_rule(module, inside) : NULL;
     /* A linker's veneer has a symbol, yet runs in the frame of the function that it jumps into. */
     uint64_t target =
-        is_code && !rule && site->interrupted ? sf_flow_detour_target(source->flow, inside) : 0;
+        is_code && !rule && site->interrupted ? sf_flow_detour_target(analyser->flow, inside) : 0;
     if (target && target >= module->code_start && target < module->code_end) {
         inside = target;
         rule = sf_module_rule(module, target);
@@ -54,17 +54,17 @@ bool sf_site_in_native_code(struct sf_site_source *source, struct sf_site *site)
     site->kind = SF_FRAME_NATIVE;
 
     /* Apple's unwind tables hold only at calls. */
-    bool holds_here =
-        rule && (!source->vm->arch->is_darwin || !site->interrupted || rule->kind == SF_RULE_ROOT);
+    bool holds_here = rule && (!analyser->vm->arch->is_darwin || !site->interrupted ||
+                               rule->kind == SF_RULE_ROOT);
     bool may_be_trampoline = !rule || !sf_module_rule(module, site->pc);
-    if (may_be_trampoline && is_signal_trampoline(source, site))
+    if (may_be_trampoline && is_signal_trampoline(analyser, site))
         site->rule.kind = SF_RULE_SIGNAL;
     else if (holds_here)
         site->rule = *rule;
     else if (!is_code)
         return false;
     else if (!rule || rule->kind != SF_RULE_SIGNAL)
-        follow_flow(source, module, inside, site);
+        follow_flow(analyser, module, inside, site);
 
     if (site->finds_caller_by != SF_FOUND_BY_FLOW)
         site->finds_caller_by =

@@ -4,37 +4,37 @@
 #include "walker/core/hotspot/method.h"
 #include "walker/core/site/kinds.h"
 
-static bool has_record(const void *context, uint64_t pc)
+static bool has_pc_desc(const void *context, uint64_t pc)
 {
     const struct sf_compiled *code = context;
-    struct sf_record record = code->record;
-    return (record.pc == pc || sf_record_from(code->source->vm, &code->nmethod, pc, &record)) &&
+    struct sf_pc_desc record = code->pc_desc;
+    return (record.pc == pc || sf_pc_desc_from(code->analyser->vm, &code->nmethod, pc, &record)) &&
            record.pc == pc && record.scope != 0;
 }
 
-bool sf_compiled_read(struct sf_site_source *source, const struct sf_blob *blob,
+bool sf_compiled_read(struct sf_site_analyser *analyser, const struct sf_blob *blob,
                       struct sf_compiled *code)
 {
-    code->source = source;
-    code->routine = sf_generated_routine(source->vm, blob->code, blob->frame_size);
+    code->analyser = analyser;
+    code->routine = sf_generated_routine(analyser->vm, blob->code, blob->frame_size);
     code->routine.is_compiled_java = blob->kind == SF_BLOB_NMETHOD;
-    code->routine.has_record = blob->kind == SF_BLOB_NMETHOD ? has_record : NULL;
+    code->routine.has_pc_desc = blob->kind == SF_BLOB_NMETHOD ? has_pc_desc : NULL;
     code->routine.context = code;
-    return sf_nmethod_read(source->vm, blob, &code->nmethod) && code->nmethod.method;
+    return sf_nmethod_read(analyser->vm, blob, &code->nmethod) && code->nmethod.method;
 }
 
 bool sf_compiled_describe(struct sf_compiled *code, struct sf_site *site)
 {
-    const struct sf_vm *vm = code->source->vm;
+    const struct sf_vm *vm = code->analyser->vm;
     site->kind = SF_FRAME_COMPILED;
     site->tier = code->nmethod.tier;
     site->compiler = vm->top_tier_is_jvmci ? SF_COMPILER_JVMCI : SF_COMPILER_C2;
     if (site->tier < SF_TOP_TIER)
         site->compiler = SF_COMPILER_C1;
     site->flags = code->nmethod.is_osr ? SF_FRAME_OSR : 0;
-    if (!sf_record_from(vm, &code->nmethod, site->pc + site->interrupted, &code->record))
+    if (!sf_pc_desc_from(vm, &code->nmethod, site->pc + site->interrupted, &code->pc_desc))
         return false;
-    if (code->record.pc != site->pc || code->record.scope == 0)
+    if (code->pc_desc.pc != site->pc || code->pc_desc.scope == 0)
         site->flags |= SF_FRAME_APPROXIMATE;
     return true;
 }
@@ -42,13 +42,13 @@ bool sf_compiled_describe(struct sf_compiled *code, struct sf_site *site)
 bool sf_compiled_read_chain(const struct sf_compiled *code, uint32_t offset, struct sf_site *site)
 {
     struct sf_scope scope = {.method = code->nmethod.method, .bci = SF_NO_BCI};
-    site->scopes = code->source->scopes;
+    site->scopes = code->analyser->scopes;
     site->scope_count = 0;
     do {
         if (site->scope_count == SF_MAX_INLINE_DEPTH ||
-            (offset && !sf_scope_read(code->source->vm, &code->nmethod, offset, &scope)))
+            (offset && !sf_scope_read(code->analyser->vm, &code->nmethod, offset, &scope)))
             return false;
-        code->source->scopes[site->scope_count++] = scope;
+        code->analyser->scopes[site->scope_count++] = scope;
         offset = scope.caller;
     } while (offset);
     return scope.method == code->nmethod.method;
@@ -60,7 +60,7 @@ static bool is_in_handler(const struct sf_compiled *code, uint64_t handler, stru
     near.code = sf_around_handler(handler);
     struct sf_flow_result result;
     if (!sf_range_holds(near.code, site->pc) || !sf_range_holds(code->nmethod.blob.code, handler) ||
-        !sf_flow_behind(code->source->flow, &near, SF_ENTRY_DECLARED_FRAME, handler, site->pc,
+        !sf_flow_behind(code->analyser->flow, &near, SF_ENTRY_DECLARED_FRAME, handler, site->pc,
                         &result))
         return false;
     sf_site_take_rule(site, &result);
@@ -83,7 +83,7 @@ static bool find_handler(const struct sf_compiled *code, struct sf_site *site)
     if (!is_in_handler(code, nmethod->exception_handler, site))
         return false;
     site->traits |= SF_SITE_REDIRECTED;
-    site->stands_for = sf_in_register(code->source->vm->facts.exception_pc_register, 0);
+    site->stands_for = sf_in_register(code->analyser->vm->facts.exception_pc_register, 0);
     return true;
 }
 
@@ -95,7 +95,7 @@ static void become_static_call_stub(const struct sf_compiled *code, struct sf_si
                              .kind = SF_FRAME_STUB,
                              .subject = SF_STATIC_CALL_STUB_NAME};
     struct sf_routine stubs = {.code = {code->nmethod.stubs, code->nmethod.blob.code.end}};
-    sf_site_find_rule(code->source->flow, &stubs, 0, site);
+    sf_site_find_rule(code->analyser->flow, &stubs, 0, site);
 }
 
 /* Graal may record a position in an intrinsic's source without the methods that led there. Only the
@@ -112,9 +112,9 @@ static bool in_compiled_method(struct sf_compiled *code, struct sf_site *site)
 {
     if (!sf_compiled_describe(code, site))
         return false;
-    uint32_t scope = code->record.scope;
+    uint32_t scope = code->pc_desc.scope;
     if (!(site->flags & SF_FRAME_APPROXIMATE)) {
-        site->rule = sf_declared_frame_rule(code->source->vm->arch, site->frame_size);
+        site->rule = sf_declared_frame_rule(code->analyser->vm->arch, site->frame_size);
         site->finds_caller_by = SF_FOUND_BY_FRAME_SIZE;
     } else if (find_handler(code, site)) {
         scope = 0;
@@ -122,15 +122,15 @@ static bool in_compiled_method(struct sf_compiled *code, struct sf_site *site)
         become_static_call_stub(code, site);
         return true;
     } else {
-        sf_site_find_rule(code->source->flow, &code->routine, code->nmethod.verified_entry, site);
+        sf_site_find_rule(code->analyser->flow, &code->routine, code->nmethod.verified_entry, site);
     }
     return read_chain(code, scope, site);
 }
 
 static void in_native_wrapper(const struct sf_compiled *code, struct sf_site *site)
 {
-    const struct sf_vm *vm = code->source->vm;
-    struct sf_flow *flow = code->source->flow;
+    const struct sf_vm *vm = code->analyser->vm;
+    struct sf_flow *flow = code->analyser->flow;
     struct sf_flow_result result;
     site->kind = SF_FRAME_JNI;
     if (sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_YIELD))
@@ -157,11 +157,11 @@ static void in_native_wrapper(const struct sf_compiled *code, struct sf_site *si
         sf_site_take_rule(site, &result);
 }
 
-bool sf_site_in_nmethod(struct sf_site_source *source, const struct sf_blob *blob,
+bool sf_site_in_nmethod(struct sf_site_analyser *analyser, const struct sf_blob *blob,
                         struct sf_site *site)
 {
     struct sf_compiled code;
-    if (!sf_compiled_read(source, blob, &code))
+    if (!sf_compiled_read(analyser, blob, &code))
         return false;
     site->subject = code.nmethod.method;
     if (blob->kind == SF_BLOB_NMETHOD)

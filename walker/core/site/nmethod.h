@@ -6,16 +6,16 @@
 
 /* It points into itself, so it cannot be copied. */
 struct sf_compiled {
-    struct sf_site_source *source;
+    struct sf_site_analyser *analyser;
     struct sf_nmethod nmethod;
     struct sf_routine routine;
     /* A record describes the code that ends at its pc: the call before a return address, or the
      * instruction about to run. */
-    struct sf_record record;
+    struct sf_pc_desc pc_desc;
 };
 
 /* Fills in all but the record. */
-bool sf_compiled_read(struct sf_site_source *source, const struct sf_blob *blob,
+bool sf_compiled_read(struct sf_site_analyser *analyser, const struct sf_blob *blob,
                       struct sf_compiled *code);
 
 /* Finds the record for the site's pc, and fills in what that and the method say, but no rule. */

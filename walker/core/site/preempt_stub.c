@@ -4,54 +4,54 @@
 
 #define MAX_INSTRUCTIONS_TO_SWITCH 16
 
-int32_t sf_source_of_sp(struct sf_site_source *source, uint64_t pc)
+int32_t sf_source_of_sp(struct sf_site_analyser *analyser, uint64_t pc)
 {
-    const struct sf_vm *vm = source->vm;
+    const struct sf_vm *vm = analyser->vm;
     struct sf_instruction first;
     struct sf_instruction second;
     const struct sf_effect *load = first.effects;
     const struct sf_effect *move = second.effects;
-    if (!sf_flow_decode(source->flow, pc, &first, NULL, 0) || first.effect_count != 1 ||
+    if (!sf_flow_decode(analyser->flow, pc, &first) || first.effect_count != 1 ||
         load->kind != SF_EFFECT_LOAD || load->base != vm->facts.thread_register)
         return 0;
-    bool reaches_sp = load->reg == vm->arch->sp ||
-                      (sf_flow_decode(source->flow, pc + first.length, &second, NULL, 0) &&
-                       second.effect_count == 1 && move->kind == SF_EFFECT_SET &&
-                       move->reg == vm->arch->sp && move->base == load->reg);
+    bool reaches_sp =
+        load->reg == vm->arch->sp ||
+        (sf_flow_decode(analyser->flow, pc + first.length, &second) && second.effect_count == 1 &&
+         move->kind == SF_EFFECT_SET && move->reg == vm->arch->sp && move->base == load->reg);
     return reaches_sp ? load->offset : 0;
 }
 
 /* The stub resets the thread's anchor, then takes sp from the thread. Returns the address of the
  * instruction after that, or 0. */
-static uint64_t find_switch(struct sf_site_source *source, const struct sf_routine *routine)
+static uint64_t find_switch(struct sf_site_analyser *analyser, const struct sf_routine *routine)
 {
     bool has_reset_anchor = false;
     bool takes_sp = false;
     uint64_t pc = routine->code.start;
     struct sf_instruction instruction;
     const struct sf_effect *effect = instruction.effects;
-    for (unsigned i = 0; i < MAX_INSTRUCTIONS_TO_SWITCH &&
-                         sf_flow_decode(source->flow, pc, &instruction, NULL, 0) &&
-                         instruction.control == SF_CONTROL_NEXT;
+    for (unsigned i = 0;
+         i < MAX_INSTRUCTIONS_TO_SWITCH && sf_flow_decode(analyser->flow, pc, &instruction) &&
+         instruction.control == SF_CONTROL_NEXT;
          i++) {
         has_reset_anchor |= instruction.effect_count == 1 && effect->kind == SF_EFFECT_STORE &&
                             effect->base == routine->thread_register &&
                             effect->offset == routine->anchor_offset;
-        takes_sp |= has_reset_anchor && sf_source_of_sp(source, pc);
+        takes_sp |= has_reset_anchor && sf_source_of_sp(analyser, pc);
         pc += instruction.length;
-        if (sf_written_registers(&instruction) >> source->vm->arch->sp & 1)
+        if (sf_written_registers(&instruction) >> analyser->vm->arch->sp & 1)
             return takes_sp ? pc : 0;
     }
     return 0;
 }
 
-bool sf_site_in_preempt_stub(struct sf_site_source *source, struct sf_range code,
+bool sf_site_in_preempt_stub(struct sf_site_analyser *analyser, struct sf_range code,
                              struct sf_site *site)
 {
-    if (!sf_vm_has(source->vm, SF_THREAD_VIRTUAL_THREAD))
+    if (!sf_vm_has(analyser->vm, SF_THREAD_VIRTUAL_THREAD))
         return false;
-    struct sf_routine routine = sf_generated_routine(source->vm, code, 0);
-    uint64_t switched = find_switch(source, &routine);
+    struct sf_routine routine = sf_generated_routine(analyser->vm, code, 0);
+    uint64_t switched = find_switch(analyser, &routine);
     if (!switched)
         return false;
     if (site->pc < switched) {
@@ -64,9 +64,9 @@ bool sf_site_in_preempt_stub(struct sf_site_source *source, struct sf_range code
     /* The stub now has the entering frame for its own. One path returns from that. The other, for
      * a thread that has got its monitor after all, jumps back into the entering code. */
     struct sf_flow_result result;
-    if (sf_flow_ahead(source->flow, &routine, site->pc, &result) == SF_FLOW_CERTAIN ||
-        (sf_flow_ahead(source->flow, &routine, switched, &result) == SF_FLOW_CERTAIN &&
-         sf_flow_behind_from(source->flow, &routine, switched, result.rule, site->pc, &result)))
+    if (sf_flow_ahead(analyser->flow, &routine, site->pc, &result) == SF_FLOW_CERTAIN ||
+        (sf_flow_ahead(analyser->flow, &routine, switched, &result) == SF_FLOW_CERTAIN &&
+         sf_flow_behind_from(analyser->flow, &routine, switched, result.rule, site->pc, &result)))
         sf_site_take_rule(site, &result);
     return true;
 }

@@ -30,11 +30,11 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
         sf_site_take_rule(site, &result);
 }
 
-static bool in_code_cache(struct sf_site_source *source, struct sf_site *site,
+static bool in_code_cache(struct sf_site_analyser *analyser, struct sf_site *site,
                           struct sf_range *bounds, enum sf_end *failure)
 {
     struct sf_blob blob;
-    if (!sf_blob_at(source->vm, site->pc, &blob) || site->pc < blob.code.start ||
+    if (!sf_blob_at(analyser->vm, site->pc, &blob) || site->pc < blob.code.start ||
         site->pc > blob.code.end)
         return false;
     site->blob = blob.whole.start;
@@ -42,25 +42,25 @@ static bool in_code_cache(struct sf_site_source *source, struct sf_site *site,
     *bounds = blob.code;
     *failure = SF_END_BAD_METADATA;
     if (blob.kind != SF_BLOB_NMETHOD && blob.kind != SF_BLOB_NATIVE_WRAPPER)
-        sf_site_in_stub(source, &blob, site, bounds);
-    else if (!sf_site_in_nmethod(source, &blob, site))
+        sf_site_in_stub(analyser, &blob, site, bounds);
+    else if (!sf_site_in_nmethod(analyser, &blob, site))
         return false;
 
     bool is_known_point = site->finds_caller_by == SF_FOUND_BY_FRAME_SIZE ||
                           (site->traits & (SF_SITE_REDIRECTED | SF_SITE_RETURN_BARRIER));
-    if (!site->interrupted && !is_known_point && !sf_flow_follows_call(source->flow, site->pc))
+    if (!site->interrupted && !is_known_point && !sf_flow_follows_call(analyser->flow, site->pc))
         site->traits |= SF_SITE_NOT_AFTER_CALL;
     return true;
 }
 
-bool sf_site_analyse(struct sf_site_source *source, uint64_t pc, bool interrupted,
+bool sf_site_analyse(struct sf_site_analyser *analyser, uint64_t pc, bool interrupted,
                      struct sf_site *site, struct sf_range *routine, enum sf_end *failure)
 {
     *site = (struct sf_site){.pc = pc, .interrupted = interrupted, .kind = SF_FRAME_STUB};
     *failure = interrupted ? SF_END_UNKNOWN_CODE : SF_END_BAD_RETURN_ADDRESS;
-    if (sf_in_interpreter(source->vm, pc))
-        return sf_site_in_interpreter(source, site, routine, failure);
-    if (sf_code_heap_at(source->vm, pc))
-        return in_code_cache(source, site, routine, failure);
-    return sf_site_in_native_code(source, site) || sf_site_in_archive(source, site, routine);
+    if (sf_in_interpreter(analyser->vm, pc))
+        return sf_site_in_interpreter(analyser, site, routine, failure);
+    if (sf_code_heap_at(analyser->vm, pc))
+        return in_code_cache(analyser, site, routine, failure);
+    return sf_site_in_native_code(analyser, site) || sf_site_in_archive(analyser, site, routine);
 }

@@ -11,7 +11,7 @@
 #define UNSAVED(size) IS(SF_SP, size), IS(SF_X30, 0), SAME
 #define NO_FRAME UNSAVED(0)
 #define INTERPRETED AT(SF_X29, -8), AT(SF_X29, 8), AT(SF_X29, 0), AT(SF_X29, -24)
-#define RECORD .has_record = true
+#define RECORD .has_pc_desc = true
 
 static void check_method(int32_t frame_size, const struct sf_line *lines)
 {

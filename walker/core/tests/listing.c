@@ -32,12 +32,12 @@ static bool read_code(void *context, uint64_t address, void *out, size_t size)
     return true;
 }
 
-static bool has_record(const void *context, uint64_t pc)
+static bool has_pc_desc(const void *context, uint64_t pc)
 {
     const struct listing *listing = context;
     for (size_t i = 0; i < listing->line_count; i++)
         if (listing->pcs[i] == pc)
-            return listing->lines[i].has_record;
+            return listing->lines[i].has_pc_desc;
     return false;
 }
 
@@ -65,7 +65,7 @@ static void load(struct listing *listing, enum sf_arch arch, const struct sf_lin
     listing->flow = sf_flow_create(arch, &(struct sf_memory){read_code, listing}, &error);
     assert_non_null(listing->flow);
     routine->code = (struct sf_range){SF_LISTING_START, SF_LISTING_START + listing->size};
-    routine->has_record = has_record;
+    routine->has_pc_desc = has_pc_desc;
     routine->context = listing;
 }
 
@@ -86,7 +86,7 @@ static void check_line(const struct listing *listing, size_t index, bool found,
     if (line->sp.kind == SF_LOCATION_UNKNOWN)
         return;
     struct sf_instruction instruction;
-    assert_true(sf_flow_decode(listing->flow, listing->pcs[index], &instruction, NULL, 0));
+    assert_true(sf_flow_decode(listing->flow, listing->pcs[index], &instruction));
     assert_int_equal(instruction.length, listing->pcs[index + 1] - listing->pcs[index]);
     if (!found)
         fail_msg("at `%s`, there is no rule", line->text);
@@ -160,11 +160,12 @@ void sf_check_listing_of_stub(struct sf_vm *vm, uint64_t name, const struct sf_l
     struct sf_routine routine;
     struct listing listing;
     load(&listing, vm->arch->id, lines, &routine);
-    struct sf_site_source source = {.vm = vm, .flow = listing.flow};
+    struct sf_site_analyser analyser = {.vm = vm, .flow = listing.flow};
     for (size_t i = 0; i < listing.line_count; i++) {
         struct sf_site site;
         enum sf_end failure;
-        bool found = sf_site_analyse(&source, listing.pcs[i], true, &site, &routine.code, &failure);
+        bool found =
+            sf_site_analyse(&analyser, listing.pcs[i], true, &site, &routine.code, &failure);
         assert_int_equal(found && site.kind == SF_FRAME_STUB ? site.subject : 0, name);
         assert_int_equal(found, name != 0);
         if (found)

@@ -12,8 +12,8 @@ struct sf_line {
     enum sf_place place;
     struct sf_location sp, return_address, fp; /* the caller's; unchecked if sp is left out */
     struct sf_location method;
-    bool has_record; /* at this pc */
-    bool is_quick;   /* it needs no full analysis */
+    bool has_pc_desc; /* at this pc */
+    bool is_quick;    /* it needs no full analysis */
     bool has_no_rule;
 };
 

@@ -15,7 +15,7 @@
 #define ENTERING(...) PROLOGUE, IS(SF_R13, 0), __VA_ARGS__, IS(SF_RBX, 0)
 #define BEHIND_SAVED_SP(size)                                                                      \
     {SF_LOCATION_SLOT, SF_RSP, size, 0}, AT(SF_BASE_CALLER_SP, -8), AT(SF_BASE_CALLER_SP, -16)
-#define RECORD .has_record = true
+#define RECORD .has_pc_desc = true
 #define QUICK .is_quick = true
 
 #define ANCHOR 0x2f0

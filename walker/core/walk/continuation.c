@@ -69,7 +69,7 @@ static int32_t find_entry_offset(struct sf_walker *walker)
     if (!sf_read_word(&vm->memory, vm->stub_list, &stub.next))
         return 0;
     for (unsigned i = 0; i < SF_MAX_STUBS && stub.next && sf_stub_read(vm, stub.next, &stub); i++) {
-        int32_t offset = sf_source_of_sp(&walker->source, stub.code.start);
+        int32_t offset = sf_source_of_sp(&walker->analyser, stub.code.start);
         if (offset)
             return offset;
     }
@@ -130,7 +130,7 @@ static uint64_t find_return_pc(struct sf_walker *walker)
     uint64_t pc = blob.code.start;
     struct sf_instruction instruction;
     for (unsigned i = 0; i < MAX_ENTER_INSTRUCTIONS && pc < blob.code.end &&
-                         sf_flow_decode(&walker->flow, pc, &instruction, NULL, 0);
+                         sf_flow_decode(&walker->flow, pc, &instruction);
          i++) {
         struct sf_stub stub;
         pc += instruction.length;

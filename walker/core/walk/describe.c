@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-static size_t room_left(const struct sf_text_room *room)
+static size_t room_left(const struct sf_text_buffer *room)
 {
     return (size_t)(room->end - room->next);
 }
 
-static const char *keep(struct sf_text_room *room, size_t length)
+static const char *keep(struct sf_text_buffer *room, size_t length)
 {
     char *text = room->next;
     text[length] = '\0';
@@ -17,13 +17,13 @@ static const char *keep(struct sf_text_room *room, size_t length)
     return text;
 }
 
-static bool has_room_for(struct sf_text_room *room, size_t length)
+static bool has_room_for(struct sf_text_buffer *room, size_t length)
 {
     room->is_full |= length >= room_left(room);
     return length < room_left(room);
 }
 
-static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol, struct sf_text_room *room)
+static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol, struct sf_text_buffer *room)
 {
     struct sf_range text;
     return symbol && sf_symbol_text(vm, symbol, &text) &&
@@ -33,7 +33,7 @@ static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol, struct s
                : room->empty;
 }
 
-static const char *keep_string(const char *text, struct sf_text_room *room)
+static const char *keep_string(const char *text, struct sf_text_buffer *room)
 {
     size_t length = strlen(text);
     if (!has_room_for(room, length))
@@ -43,7 +43,7 @@ static const char *keep_string(const char *text, struct sf_text_room *room)
 }
 
 static void describe_method(const struct sf_vm *vm, const struct sf_frame *frame,
-                            enum sf_detail detail, struct sf_text_room *room,
+                            enum sf_detail detail, struct sf_text_buffer *room,
                             struct sf_description *description)
 {
     struct sf_method method;
@@ -60,7 +60,7 @@ static void describe_method(const struct sf_vm *vm, const struct sf_frame *frame
     description->line = sf_method_line(vm, &method, frame->bci);
 }
 
-static const char *name_stub(const struct sf_vm *vm, uint64_t name, struct sf_text_room *room)
+static const char *name_stub(const struct sf_vm *vm, uint64_t name, struct sf_text_buffer *room)
 {
     const char *own = sf_own_stub_name(name);
     if (own)
@@ -90,7 +90,7 @@ static void describe_native(struct sf_walker *walker, const struct sf_frame *fra
 }
 
 static void describe(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
-                     struct sf_text_room *room, struct sf_description *description)
+                     struct sf_text_buffer *room, struct sf_description *description)
 {
     const char *empty = room->empty;
     *description = (struct sf_description){
@@ -104,7 +104,7 @@ static void describe(struct sf_walker *walker, const struct sf_frame *frame, enu
 }
 
 void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
-                      struct sf_text_room *room, struct sf_description *description)
+                      struct sf_text_buffer *room, struct sf_description *description)
 {
     describe(walker, frame, detail, room, description);
     if (frame->kind == SF_FRAME_NATIVE) {
@@ -116,7 +116,7 @@ void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame, en
 void sf_describe_in_detail(struct sf_walker *walker, const struct sf_frame *frame,
                            enum sf_detail detail, struct sf_description *description)
 {
-    struct sf_text_room room = {walker->text, walker->text + sizeof walker->text, "", false};
+    struct sf_text_buffer room = {walker->text, walker->text + sizeof walker->text, "", false};
     describe(walker, frame, detail, &room, description);
 }
 

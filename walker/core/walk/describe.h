@@ -12,7 +12,7 @@ enum sf_detail {
 };
 
 /* Where text goes. */
-struct sf_text_room {
+struct sf_text_buffer {
     char *next, *end;
     const char *empty; /* stands for all that is unknown */
     bool is_full;      /* something has been left out */
@@ -23,6 +23,6 @@ void sf_describe_in_detail(struct sf_walker *walker, const struct sf_frame *fram
 
 /* The same, with all of the text in the room. */
 void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
-                      struct sf_text_room *room, struct sf_description *description);
+                      struct sf_text_buffer *room, struct sf_description *description);
 
 #endif

@@ -24,9 +24,8 @@ static bool has_noted_pc(const struct sf_cursor *cursor, uint64_t stub_pc)
     if (!sf_blob_at(cursor->vm, stub_pc, &stub) || stub.kind != SF_BLOB_STUB)
         return false;
     struct sf_instruction instruction;
-    for (uint64_t pc = stub.code.start;
-         pc < stub_pc && pc - stub.code.start < MAX_LEAD &&
-         sf_flow_decode(&cursor->walker->flow, pc, &instruction, NULL, 0);
+    for (uint64_t pc = stub.code.start; pc < stub_pc && pc - stub.code.start < MAX_LEAD &&
+                                        sf_flow_decode(&cursor->walker->flow, pc, &instruction);
          pc += instruction.length)
         if (stores_exception_pc(cursor->vm, &instruction))
             return true;

@@ -22,13 +22,14 @@ void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *ins
 {
     *inspection = (struct sf_inspection){.code_kind = "unknown"};
     struct sf_instruction instruction;
-    if (sf_flow_decode(&walker->flow, pc, &instruction, inspection->text, sizeof inspection->text))
+    if (sf_flow_disassemble(&walker->flow, pc, &instruction, inspection->text,
+                            sizeof inspection->text))
         inspection->length = instruction.length;
 
     struct sf_site site;
     struct sf_range routine = {pc, pc};
     enum sf_end failure;
-    if (!sf_site_analyse(&walker->source, pc, true, &site, &routine, &failure))
+    if (!sf_site_analyse(&walker->analyser, pc, true, &site, &routine, &failure))
         return;
     const struct sf_module *module = sf_module_at(walker->vm.modules, pc);
     if (module)

@@ -16,8 +16,8 @@ static bool has_only_safepoint_records(const struct sf_vm *vm, const struct sf_b
     return sf_nmethod_read(vm, blob, &nmethod) &&
            sf_vm_read(vm, SF_BLOB_OOP_MAPS, blob->whole.start, &maps) &&
            (!maps || sf_vm_read(vm, SF_OOP_MAP_COUNT, maps, &count)) &&
-           nmethod.records.end - nmethod.records.start <=
-               (count + sentinels) * sf_vm_offset(vm, SF_RECORD_SIZE);
+           nmethod.pc_descs.end - nmethod.pc_descs.start <=
+               (count + sentinels) * sf_vm_offset(vm, SF_PC_DESC_SIZE);
 }
 
 static enum sf_callees callees_of(const struct sf_vm *vm, const struct sf_frame *frame)

@@ -47,7 +47,7 @@ static const struct sf_site *find_site(struct sf_walker *walker, uint64_t pc, bo
 {
     struct sf_range routine;
     bool is_found =
-        sf_site_analyse(&walker->source, pc, interrupted, &walker->site, &routine, failure);
+        sf_site_analyse(&walker->analyser, pc, interrupted, &walker->site, &routine, failure);
     return is_found ? &walker->site : NULL;
 }
 
@@ -62,7 +62,7 @@ static bool find_method(struct sf_walker *walker, uint64_t address, struct sf_me
 
 static void forget(struct sf_walker *walker)
 {
-    memset(walker->source.codelet_shapes, 0, sizeof walker->source.codelet_shapes);
+    memset(walker->analyser.codelet_shapes, 0, sizeof walker->analyser.codelet_shapes);
     walker->chunk_layout = (struct sf_chunk_layout){0};
     walker->continuation_entry_offset = 0;
     walker->continuation_return_pc = 0;
@@ -92,8 +92,8 @@ struct sf_walker *sf_walker_init(struct sf_walker *walker,
         walker->vm.arch = sf_target_arch_info(target);
     walker->vm.memory = target->memory;
     walker->vm.modules = target->modules;
-    walker->source.vm = &walker->vm;
-    walker->source.flow = &walker->flow;
+    walker->analyser.vm = &walker->vm;
+    walker->analyser.flow = &walker->flow;
     if (sf_flow_init(&walker->flow, target->arch, &target->memory, error))
         return walker;
     functions->free(walker);

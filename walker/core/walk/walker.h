@@ -37,7 +37,7 @@ struct sf_walker {
     uint64_t continuation_return_pc;
 
     struct sf_site site; /* the last one */
-    struct sf_site_source source;
+    struct sf_site_analyser analyser;
     struct sf_flow flow;
     char text[4 * SF_SYMBOL_SIZE]; /* of the last description */
 };

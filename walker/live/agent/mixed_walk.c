@@ -13,7 +13,7 @@
 struct namer {
     struct sf_walker *walker;
     enum sf_detail detail;
-    struct sf_text_room room;
+    struct sf_text_buffer room;
     const struct surefoot_frame *recent[RECENT_FRAMES]; /* recursion is named once */
 };
 
