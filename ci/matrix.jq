@@ -14,9 +14,13 @@ def summed($walker): [.[].walkers[$walker] // empty] as $scores
 | ($ours | total) as $all
 | (if $stepping == "" then "samples" else "steps" end) as $unit
 | ([$runs[].walkers.surefoot.distinct_pcs // empty | total] | max // 0) as $most_pcs
+| ([$runs[].fast_path.compared] | add // 0) as $compared
+| ([$runs[].fast_path.differ] | add // 0) as $differ
 | [ (select($all < $steps) | "fewer than \($steps) \($unit)"),
     (select($most_pcs < $pcs) | "fewer than \($pcs) pcs"),
     (select($ours.wrong > 0) | "wrong walks"),
+    (select($differ > 0) | "the fast path differs from the reference"),
+    (select($compared == 0) | "nothing was compared with the reference"),
     (select($ours.incomplete * 100 > $all * $most_incomplete)
         | "over \($most_incomplete)% incomplete"),
     (select($unit == "steps" and $ours.unjudged * 100 > $all) | "over 1% unjudged"),
@@ -27,8 +31,10 @@ def summed($walker): [.[].walkers[$walker] // empty] as $scores
 | "\($row): \($all) \($unit) in \($runs | length) runs, \($most_pcs) pcs in the largest;"
     + " \($ours.wrong) wrong, \($ours.incomplete) incomplete (\($ours.incomplete | percent($all))%),"
     + " \($ours.unjudged) unjudged (\($ours.unjudged | percent($all))%);"
+    + " \($differ) of \($compared) differ from the reference;"
     + " AGCT \($agct.wrong | percent($all))% wrong, \($agct.incomplete | percent($all))% incomplete",
   ($runs[] | .name as $name | .walkers.surefoot.causes[]?
     | select($unit == "steps" or .verdict != "unjudged")
     | "    \(.count) \(.verdict) in \($name), at \(.code): \(.cause)"),
+  ($runs[] | .name as $name | .differences[]? | "    in \($name), at \(.pc): \(.cause)"),
   ($misses[] | "    FAILED: \(.)")

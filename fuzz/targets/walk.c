@@ -100,14 +100,15 @@ static void walk(struct sf_subject *subject, struct sf_walker *walker, struct sf
 
 /* Memory that flickers gives each walk other bytes. */
 static void compare_with_reference(const struct sf_subject *subject, struct sf_fast_path *fast_path,
-                                   const struct sf_trace *trace)
+                                   struct sf_trace *trace)
 {
     has_allocated = false;
-    const char *difference = sf_fast_path_compare(fast_path, &subject->thread, trace);
+    struct sf_comparison comparison = sf_fast_path_walk(fast_path, &subject->thread, trace);
     sf_require(!has_allocated, "no route allocates");
     if (sf_recipe_has(&subject->recipe, SF_EDIT_FLICKER))
         return;
-    sf_require(!difference, difference);
+    sf_require(comparison.is_made, "the reference gives one answer for the same bytes");
+    sf_require(!comparison.difference, comparison.difference);
     compared_walks++;
 }
 
@@ -282,9 +283,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sf_require(sf_recipe_has(&recipe, SF_EDIT_FLICKER) || same_trace(&cold.trace, &warm.trace),
                "a walk is the same with a cold and a warm cache");
     sf_exercise(walker, &warm.trace);
-    struct sf_fast_path *fast_path = walker == subject->walker
-                                         ? subject->fast_path
-                                         : sf_fast_path_create(walker, SF_FUZZ_FRAMES, &error);
+    struct sf_fast_path *fast_path =
+        walker == subject->walker ? subject->fast_path
+                                  : sf_fast_path_create(walker, NULL, SF_FUZZ_FRAMES, &error);
     sf_require(fast_path, error.message);
     compare_with_reference(subject, fast_path, &warm.trace);
     if (sf_recipe_has(&recipe, SF_EDIT_CAPTURE))

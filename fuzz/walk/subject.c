@@ -99,7 +99,7 @@ struct sf_subject *sf_subject_at(size_t index)
     subject->log = read_log;
     subject->walker = sf_walker_create(&subject->target, &error);
     if (subject->walker)
-        subject->fast_path = sf_fast_path_create(subject->walker, SF_FUZZ_FRAMES, &error);
+        subject->fast_path = sf_fast_path_create(subject->walker, NULL, SF_FUZZ_FRAMES, &error);
     sf_require(!subject->walker || subject->fast_path, error.message);
     subject->clean = calloc(sf_pack_count(subject->pack) + 1, sizeof *subject->clean);
     sf_require(subject->clean, "the fuzzer has memory");

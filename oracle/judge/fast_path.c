@@ -5,16 +5,17 @@
 #include <stdlib.h>
 
 struct sf_fast_path {
-    struct sf_walker *fast, *reference;
+    struct sf_walker *fast, *drop_in, *reference;
     struct sf_frame *fast_frames, *reference_frames;
     struct sf_java_frame *fast_java, *reference_java;
     char difference[64];
 };
 
-struct sf_fast_path *sf_fast_path_create(struct sf_walker *fast, size_t capacity,
-                                         struct sf_error *error)
+struct sf_fast_path *sf_fast_path_create(struct sf_walker *fast, struct sf_in_process *in_process,
+                                         size_t capacity, struct sf_error *error)
 {
     const struct sf_vm *vm = sf_walker_vm(fast);
+    const struct sf_target target = {vm->arch->id, vm->memory, vm->modules};
     struct sf_fast_path *comparer = calloc(1, sizeof *comparer);
     if (!comparer) {
         sf_fail_no_memory(error);
@@ -26,12 +27,13 @@ struct sf_fast_path *sf_fast_path_create(struct sf_walker *fast, size_t capacity
     if (comparer->fast_frames && comparer->fast_java) {
         comparer->reference_frames = comparer->fast_frames + capacity;
         comparer->reference_java = comparer->fast_java + capacity;
-        comparer->reference = sf_reference_create(
-            &(struct sf_target){vm->arch->id, vm->memory, vm->modules}, vm, error);
+        comparer->reference = sf_reference_create(&target, vm, error);
     } else {
         sf_fail_no_memory(error);
     }
     if (comparer->reference)
+        comparer->drop_in = sf_fast_create(&target, vm, in_process, NULL, error);
+    if (comparer->drop_in)
         return comparer;
     sf_fast_path_destroy(comparer);
     return NULL;
@@ -41,6 +43,7 @@ void sf_fast_path_destroy(struct sf_fast_path *comparer)
 {
     if (!comparer)
         return;
+    sf_walker_destroy(comparer->drop_in);
     sf_walker_destroy(comparer->reference);
     free(comparer->fast_frames);
     free(comparer->fast_java);
@@ -50,6 +53,7 @@ void sf_fast_path_destroy(struct sf_fast_path *comparer)
 void sf_fast_path_forget(struct sf_fast_path *comparer)
 {
     sf_walker_forget(comparer->fast);
+    sf_walker_forget(comparer->drop_in);
     sf_walker_forget(comparer->reference);
 }
 
@@ -108,7 +112,7 @@ static const char *compare_drop_in(struct sf_fast_path *comparer, const struct s
     struct sf_trace scratch = {.frames = comparer->fast_frames, .capacity = reference->capacity};
     struct sf_java_frames fast = {.frames = comparer->fast_java, .capacity = depth};
     struct sf_java_frames expected = {.frames = comparer->reference_java, .capacity = depth};
-    sf_walk_java_frames(comparer->fast, thread, &scratch, &fast);
+    sf_walk_java_frames(comparer->drop_in, thread, &scratch, &fast);
     sf_java_frames_finish(&expected, reference);
     if (reference->end == SF_END_TOO_DEEP && !expected.is_whole) {
         fast.count = fast.count < expected.count ? fast.count : expected.count;
@@ -119,28 +123,47 @@ static const char *compare_drop_in(struct sf_fast_path *comparer, const struct s
 
 static const char *describe(struct sf_fast_path *comparer, const char *route, const char *field)
 {
+    if (!field)
+        return NULL;
     stpcpy(stpcpy(stpcpy(comparer->difference, route), " differs in "), field);
     return comparer->difference;
 }
 
-const char *sf_fast_path_compare(struct sf_fast_path *comparer, const struct sf_thread *thread,
-                                 const struct sf_trace *walked)
+static const char *compare_java_routes(struct sf_fast_path *comparer,
+                                       const struct sf_thread *thread,
+                                       const struct sf_trace *reference)
 {
-    struct sf_trace reference = {.frames = comparer->reference_frames,
-                                 .capacity = walked->capacity};
-    struct sf_trace fast = {.frames = comparer->fast_frames, .capacity = walked->capacity};
-    sf_walk(comparer->reference, thread, &reference);
-    const char *field = compare_traces(walked, &reference);
-    if (field)
-        return describe(comparer, "sf_walk", field);
-    sf_walk_java(comparer->reference, thread, &reference);
+    struct sf_trace fast = {.frames = comparer->fast_frames, .capacity = reference->capacity};
     sf_walk_java(comparer->fast, thread, &fast);
-    if ((field = compare_traces(&fast, &reference)))
+    const char *field = compare_traces(&fast, reference);
+    if (field)
         return describe(comparer, "sf_walk_java", field);
+    field = compare_drop_in(comparer, thread, reference, reference->capacity);
     /* The second depth ends anywhere, even inside an inline chain. */
-    size_t some = reference.count ? 1 + sf_hash_word(thread->registers.pc) % reference.count : 0;
-    if ((field = compare_drop_in(comparer, thread, &reference, walked->capacity)) ||
-        (some && (field = compare_drop_in(comparer, thread, &reference, some))))
-        return describe(comparer, "the drop-in", field);
-    return NULL;
+    if (!field && reference->count)
+        field = compare_drop_in(comparer, thread, reference,
+                                1 + sf_hash_word(thread->registers.pc) % reference->count);
+    return describe(comparer, "the drop-in", field);
+}
+
+/* Other threads may deoptimise a frame or make a jmethodID between two walks. So a difference
+ * counts if the reference gives the same answer before and after it. */
+struct sf_comparison sf_fast_path_walk(struct sf_fast_path *comparer,
+                                       const struct sf_thread *thread, struct sf_trace *trace)
+{
+    struct sf_trace before = {.frames = comparer->reference_frames, .capacity = trace->capacity};
+    struct sf_trace after = {.frames = comparer->fast_frames, .capacity = trace->capacity};
+    sf_walk(comparer->reference, thread, &before);
+    sf_walk(comparer->fast, thread, trace);
+    const char *difference = describe(comparer, "sf_walk", compare_traces(trace, &before));
+    if (difference) {
+        sf_walk(comparer->reference, thread, &after);
+    } else {
+        sf_walk_java(comparer->reference, thread, &before);
+        difference = compare_java_routes(comparer, thread, &before);
+        if (difference)
+            sf_walk_java(comparer->reference, thread, &after);
+    }
+    bool has_changed = difference && compare_traces(&before, &after);
+    return (struct sf_comparison){!has_changed, has_changed ? NULL : difference};
 }

@@ -5,20 +5,27 @@
 #include "surefoot.h"
 
 struct sf_fast_path;
+struct sf_in_process;
 
-/* Makes a reference walker for the same target. `fast` must outlive it. Traces may have up to
- * `capacity` frames. */
-struct sf_fast_path *sf_fast_path_create(struct sf_walker *fast, size_t capacity,
-                                         struct sf_error *error);
+struct sf_comparison {
+    /* False if a running JVM changed meanwhile, so that the reference gave two answers. */
+    bool is_made;
+    const char *difference; /* the first one, or NULL. It lasts until the next walk */
+};
+
+/* Makes two more walkers for the target of `fast`, which must outlive them: the reference, and one
+ * whose caches only the drop-in's route fills, as in the agent. `in_process` is for that one, and
+ * may be NULL. Traces may have up to `capacity` frames. */
+struct sf_fast_path *sf_fast_path_create(struct sf_walker *fast, struct sf_in_process *in_process,
+                                         size_t capacity, struct sf_error *error);
 void sf_fast_path_destroy(struct sf_fast_path *comparer);
 
-/* Has both walkers forget what they have learnt. */
+/* Has all three walkers forget what they have learnt. */
 void sf_fast_path_forget(struct sf_fast_path *comparer);
 
-/* `walked` is what sf_walk() has just given with the fast walker. This takes its other routes too:
- * sf_walk_java(), and the drop-in's at two depths. Returns NULL, or the first difference as text
- * that lasts until the next call. It allocates nothing. */
-const char *sf_fast_path_compare(struct sf_fast_path *comparer, const struct sf_thread *thread,
-                                 const struct sf_trace *walked);
+/* Fills `trace` by sf_walk() with the fast walker, and compares that and the other routes:
+ * sf_walk_java(), and the drop-in's at two depths. Safe in a signal handler. */
+struct sf_comparison sf_fast_path_walk(struct sf_fast_path *comparer,
+                                       const struct sf_thread *thread, struct sf_trace *trace);
 
 #endif

@@ -68,6 +68,21 @@ bool sf_scorecard_add(struct sf_scorecard *scorecard, enum sf_graded walker,
     return is_new;
 }
 
+bool sf_scorecard_add_comparison(struct sf_scorecard *scorecard, struct sf_comparison comparison,
+                                 uint64_t pc)
+{
+    struct sf_fast_path_count *count = &scorecard->fast_path;
+    count->compared += comparison.is_made;
+    uint64_t index = comparison.difference ? count->differ++ : UINT64_MAX;
+    if (index >= SF_SCORECARD_DIFFERENCES)
+        return false;
+    struct sf_difference *slot = &count->first[index];
+    slot->pc = pc;
+    memcpy(slot->cause, comparison.difference,
+           strnlen(comparison.difference, sizeof slot->cause - 1));
+    return true;
+}
+
 void sf_scorecard_count_pcs(const struct sf_scorecard *scorecard, enum sf_graded walker,
                             uint64_t counts[SF_VERDICT_COUNT])
 {

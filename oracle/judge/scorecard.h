@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "oracle/judge/fast_path.h"
 #include "oracle/judge/judge.h"
 
 enum sf_graded {
@@ -16,6 +17,7 @@ enum sf_graded {
 
 #define SF_SCORECARD_CAUSES 4096
 #define SF_SCORECARD_PCS (1U << 21)
+#define SF_SCORECARD_DIFFERENCES 5
 
 struct sf_cause_count {
     _Atomic uint64_t key; /* 0 while the slot is free */
@@ -28,9 +30,19 @@ struct sf_cause_count {
     char cause[126];
 };
 
+/* Comparisons of the accelerated walker with the reference. */
+struct sf_fast_path_count {
+    _Atomic uint64_t compared, differ;
+    struct sf_difference {
+        uint64_t pc;
+        char cause[64];
+    } first[SF_SCORECARD_DIFFERENCES];
+};
+
 struct sf_scorecard {
     _Atomic uint64_t verdicts[SF_GRADED_COUNT][SF_VERDICT_COUNT];
     _Atomic uint64_t unlisted; /* verdicts whose cause or pc did not fit in the tables */
+    struct sf_fast_path_count fast_path;
     struct sf_cause_count causes[SF_SCORECARD_CAUSES];
     _Atomic uint64_t pcs[SF_SCORECARD_PCS]; /* a pc, and a bit for each verdict seen there */
 };
@@ -39,6 +51,10 @@ struct sf_scorecard {
  * time that this walker gets this verdict at this pc: the moment to keep a snapshot. */
 bool sf_scorecard_add(struct sf_scorecard *scorecard, enum sf_graded walker,
                       const struct sf_judgement *judgement, const char *code, uint64_t pc);
+
+/* Returns true for one of the first differences: the moment to keep a snapshot. */
+bool sf_scorecard_add_comparison(struct sf_scorecard *scorecard, struct sf_comparison comparison,
+                                 uint64_t pc);
 
 /* Counts each distinct pc once, under the worst verdict that the walker got there. */
 void sf_scorecard_count_pcs(const struct sf_scorecard *scorecard, enum sf_graded walker,

@@ -205,7 +205,8 @@ static void process_step(struct sf_stepped_thread *thread, ucontext_t *context,
     continue_or_end(thread, context, now);
 }
 
-void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum sf_effect effect)
+void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context,
+                   enum sf_step_effect effect)
 {
     struct sf_cpu_state *last = &thread->burst.last;
     struct sf_cpu_state now = wait_until_code_is_known(&thread->burst, context);

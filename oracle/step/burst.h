@@ -14,7 +14,8 @@ void sf_burst_begin_triggered(struct sf_stepped_thread *thread, ucontext_t *cont
 
 /* The next instruction has run. `effect`, unless it is NONE, replaces the effect that was decoded
  * from it. */
-void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context, enum sf_effect effect);
+void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context,
+                   enum sf_step_effect effect);
 
 /* Steps that are still in the backlog are judged on what is known, with `cause` as the reason. */
 void sf_burst_end(struct sf_stepped_thread *thread, const char *cause);

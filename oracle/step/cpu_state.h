@@ -4,7 +4,7 @@
 
 #include "oracle/step/code_position.h"
 
-enum sf_effect {
+enum sf_step_effect {
     SF_EFFECT_NONE,
     SF_EFFECT_CALL,
     SF_EFFECT_RETURN,
@@ -18,7 +18,7 @@ enum sf_effect {
 
 struct sf_cpu_state {
     struct sf_code_position position;
-    enum sf_effect effect;
+    enum sf_step_effect effect;
     uint64_t sp;
     uint64_t fp;
     uint64_t link; /* where there is a link register */

@@ -9,6 +9,10 @@
 
 #include <pthread.h>
 
+/* The reference caches nothing: on a whole stack it costs as much as ten steps. Only the top of the
+ * stack changes from one step to the next, so that much is also compared at each new pc. */
+#define STEPS_PER_COMPARISON 127 /* a prime, so as not to keep time with a loop */
+
 /* A stepped thread never holds it outside its signal handler. It guards the walkers, the snapshot
  * picker and the variables below. */
 static pthread_mutex_t grading_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -54,10 +58,13 @@ static bool count_coverage(const struct sf_code_position *position)
     return is_new;
 }
 
-static void ask(const ucontext_t *context, struct sf_step_walks *walks)
+static void ask(const ucontext_t *context, bool is_new_pc, struct sf_step_walks *walks)
 {
     sf_triggers_disarm();
-    sf_walkers_ask(context, walks);
+    enum sf_compared_part part = is_new_pc ? SF_COMPARE_TOP : SF_COMPARE_NOTHING;
+    if (steps % STEPS_PER_COMPARISON == 0)
+        part = SF_COMPARE_STACK;
+    sf_walkers_ask(context, sf_link_options()->recording ? SF_COMPARE_NOTHING : part, walks);
     steps++;
 }
 
@@ -92,7 +99,7 @@ struct sf_step_outcome sf_grade_step(const ucontext_t *context, const struct sf_
     pthread_mutex_lock(&grading_lock);
     struct sf_step_outcome outcome = {.is_new_pc = count_coverage(&now->position)};
     struct sf_step step = {.pc = now->position.pc, .revealed = shadow->revealed.count};
-    ask(context, &step.walks);
+    ask(context, outcome.is_new_pc, &step.walks);
     if (!sf_shadow_account(shadow, now, scratch.of[0], SF_MAX_CLAIMS, &step.truth))
         outcome.lost = "stack too deep";
     else if (shadow->has_unknown && !sf_backlog_add(backlog, &step))
@@ -114,7 +121,7 @@ void sf_grade_lost_step(const ucontext_t *context, const char *cause)
 {
     pthread_mutex_lock(&grading_lock);
     struct sf_step_walks walks;
-    ask(context, &walks);
+    ask(context, false, &walks);
     score_without_truth(sf_context_pc(context), &walks, cause);
     pthread_mutex_unlock(&grading_lock);
 }

@@ -55,7 +55,7 @@ bool sf_processor_end_step(struct sf_processor *processor, const siginfo_t *info
 bool sf_processor_cancel_step(struct sf_processor *processor, ucontext_t *context);
 
 /* The effect of what ran between `last` and the next trap, at `next_pc`. */
-enum sf_effect sf_effect_between(const struct sf_cpu_state *last, uint64_t next_pc);
+enum sf_step_effect sf_effect_between(const struct sf_cpu_state *last, uint64_t next_pc);
 
 /* `original` is the first four bytes at the pc. */
 void sf_set_breakpoint(uint64_t pc, uint32_t original, bool on);

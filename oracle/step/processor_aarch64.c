@@ -93,7 +93,7 @@ static uint64_t displacement(uint32_t word, unsigned low, unsigned width)
     return (field(word, low, width) ^ sign) - sign;
 }
 
-static enum sf_effect effect_of(uint32_t word)
+static enum sf_step_effect effect_of(uint32_t word)
 {
     if ((word & 0xfc000000) == 0x94000000 || (word & 0xfffffc1f) == 0xd63f0000)
         return SF_EFFECT_CALL;
@@ -177,7 +177,7 @@ static bool emulate_branch(mcontext_t *cpu, uint32_t word)
 {
     uint64_t next = cpu->pc + INSTRUCTION_SIZE;
     uint64_t tested = get(cpu, field(word, 0, 5));
-    enum sf_effect effect = effect_of(word);
+    enum sf_step_effect effect = effect_of(word);
     if ((word & 0x7c000000) == 0x14000000) { /* b, bl */
         branch_if(true, cpu, displacement(word, 0, 26));
     } else if ((word & 0xff000000) == 0x54000000) { /* b.cond */
@@ -311,7 +311,7 @@ bool sf_processor_end_step(struct sf_processor *processor, const siginfo_t *info
     return true;
 }
 
-enum sf_effect sf_effect_between(const struct sf_cpu_state *last, uint64_t next_pc)
+enum sf_step_effect sf_effect_between(const struct sf_cpu_state *last, uint64_t next_pc)
 {
     (void)next_pc;
     return last->effect;

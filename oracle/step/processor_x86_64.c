@@ -49,7 +49,7 @@ static bool is_prefix(uint8_t byte)
 }
 
 /* Reads no further than the instruction reaches. */
-static enum sf_effect effect_at(uint64_t pc)
+static enum sf_step_effect effect_at(uint64_t pc)
 {
     const uint8_t *code = sf_own_pointer(pc);
     if (code[0] == 0x48 && code[1] == 0x8b && code[2] == 0xec)
@@ -132,7 +132,7 @@ bool sf_processor_cancel_step(struct sf_processor *processor, ucontext_t *contex
 }
 
 /* No trap comes between a system call and the next instruction. */
-enum sf_effect sf_effect_between(const struct sf_cpu_state *last, uint64_t next_pc)
+enum sf_step_effect sf_effect_between(const struct sf_cpu_state *last, uint64_t next_pc)
 {
     uint64_t after = last->position.pc + SYSCALL_SIZE;
     return last->effect == SF_EFFECT_SYSCALL && next_pc != after ? effect_at(after) : last->effect;

@@ -118,6 +118,8 @@ static void keep_failure(const ucontext_t *context, const struct sf_account *tru
         submit(context, truth, walks, label);
     } else if (is_new_guest_failure(pc, truth, walks)) {
         submit(context, truth, walks, "the guest is wrong");
+    } else if (walks->early_difference) {
+        submit(context, truth, walks, walks->early_difference);
     }
 }
 

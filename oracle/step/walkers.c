@@ -8,15 +8,30 @@
 #include "oracle/step/guarded_memory.h"
 #include "oracle/step/shadow.h"
 #include "walker/api/image.h"
+#include "walker/api/inspection.h"
 
 #include <link.h>
 #include <unistd.h>
 
 #define MAX_WALK_FRAMES (SF_MAX_CLAIMS - 1)
+#define TOP_FRAMES 4
 
 static struct sf_module_list *module_list;
 static struct sf_modules modules; /* the walker's own copy */
+static struct sf_vm vm;
 static struct sf_walker *walker;
+static struct sf_fast_path *fast_path;
+
+/* The guarded view makes no system calls, so it has no reads to gather. */
+static void expect_nothing(struct sf_in_process *self, uint64_t address, size_t size)
+{
+    (void)self;
+    (void)address;
+    (void)size;
+}
+
+/* With this the walkers load the stack and the code cache directly, as the agent's do. */
+static struct sf_in_process in_process = {.expect = expect_nothing};
 
 static struct sf_frame frames[MAX_WALK_FRAMES];
 static struct sf_claim claims[MAX_WALK_FRAMES + 1];
@@ -55,11 +70,13 @@ bool sf_walkers_init(struct sf_error *error)
     if (!refresh(error))
         return false;
     modules = *sf_walkers_modules();
-    walker =
-        sf_walker_create(&(struct sf_target){SF_HOST_ARCH, sf_guarded_memory, &modules}, error);
-    if (walker)
-        sf_method_ids_init(sf_walker_vm(walker));
-    return walker;
+    const struct sf_target target = {SF_HOST_ARCH, sf_guarded_memory, &modules};
+    if (!sf_vm_init(&vm, &target, error))
+        return false;
+    sf_method_ids_init(&vm);
+    walker = sf_fast_create(&target, &vm, &in_process, NULL, error);
+    fast_path = walker ? sf_fast_path_create(walker, &in_process, MAX_WALK_FRAMES, error) : NULL;
+    return fast_path;
 }
 
 const struct sf_modules *sf_walkers_modules(void)
@@ -84,16 +101,39 @@ static void fix_linker_id(struct sf_claim *top, uint64_t pc)
         top->method = (uintptr_t)position.method;
 }
 
-void sf_walkers_ask(const ucontext_t *context, struct sf_step_walks *walks)
+/* sp may be in a guard page, or on another stack. If it is in neither, all above it is mapped. */
+static struct sf_range readable_stack(const struct sf_thread *thread)
+{
+    uint64_t sp = thread->registers.value[vm.arch->sp];
+    struct sf_java_thread java;
+    uint64_t word;
+    bool is_readable = thread->java_thread &&
+                       sf_java_thread_read(&vm, thread->java_thread, &java) &&
+                       sf_range_holds(java.stack, sp) && sf_read_word(&vm.memory, sp, &word);
+    return is_readable ? (struct sf_range){sp, java.stack.end} : (struct sf_range){0};
+}
+
+void sf_walkers_ask(const ucontext_t *context, enum sf_compared_part part,
+                    struct sf_step_walks *walks)
 {
     struct sf_thread thread;
     struct sf_trace trace = {.frames = frames, .capacity = MAX_WALK_FRAMES};
     sf_probe_thread_state(context, &thread);
     modules = *sf_walkers_modules();
-    sf_walk(walker, &thread, &trace);
+    in_process.stack = readable_stack(&thread);
+    struct sf_comparison comparison = {0};
+    if (part == SF_COMPARE_TOP)
+        comparison = sf_fast_path_walk(
+            fast_path, &thread, &(struct sf_trace){.frames = frames, .capacity = TOP_FRAMES});
+    if (part == SF_COMPARE_STACK)
+        comparison = sf_fast_path_walk(fast_path, &thread, &trace);
+    else
+        sf_walk(walker, &thread, &trace);
     *walks = (struct sf_step_walks){.count = sf_link_options()->guest_library[0] ? SF_GRADED_COUNT
                                                                                  : SF_GRADED_GUEST,
                                     .place = trace.count ? frames[0].place : SF_PLACE_BODY};
+    if (sf_scorecard_add_comparison(&sf_link_shared()->scorecard, comparison, thread.registers.pc))
+        walks->early_difference = comparison.difference;
     walks->accounts[SF_GRADED_SUREFOOT] = sf_account_of_trace(&trace, method_key, NULL, claims);
 
     for (enum sf_graded other = SF_GRADED_AGCT; other < walks->count; other++) {

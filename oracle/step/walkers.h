@@ -12,8 +12,9 @@
 struct sf_step_walks {
     struct sf_account accounts[SF_GRADED_COUNT]; /* valid until the next walk */
     int32_t statuses[SF_GRADED_COUNT];
-    size_t count;        /* the guest is last, and optional */
-    enum sf_place place; /* of the top frame, as Surefoot sees it */
+    size_t count;                 /* the guest is last, and optional */
+    enum sf_place place;          /* of the top frame, as Surefoot sees it */
+    const char *early_difference; /* from the reference, if the scorecard lists it; or NULL */
 };
 
 bool sf_walkers_init(struct sf_error *error);
@@ -25,6 +26,15 @@ void sf_walkers_refresh(void);
 /* The rest is safe in a signal handler. */
 const struct sf_modules *sf_walkers_modules(void);
 
-void sf_walkers_ask(const ucontext_t *context, struct sf_step_walks *walks);
+/* How much of the stack the accelerated routes are compared with the reference on. */
+enum sf_compared_part {
+    SF_COMPARE_NOTHING,
+    SF_COMPARE_TOP,
+    SF_COMPARE_STACK,
+};
+
+/* It counts the comparison, but not the verdicts. */
+void sf_walkers_ask(const ucontext_t *context, enum sf_compared_part part,
+                    struct sf_step_walks *walks);
 
 #endif

@@ -141,7 +141,8 @@ bool sf_check_guest(struct sf_check *check, const char *path, struct sf_pack *pa
         note_crash(check, path, pack, status, progress);
     if (progress->failure_count)
         sf_add_failure(
-            failures, path, progress->first_failure, SF_GRADED_GUEST, progress->code,
+            failures, path, progress->first_failure, sf_graded_name(SF_GRADED_GUEST),
+            progress->code,
             &(struct sf_judgement){.verdict = SF_VERDICT_WRONG, .cause = progress->cause});
     munmap(progress, sizeof *progress);
     return ran;

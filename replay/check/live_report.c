@@ -30,7 +30,8 @@ enum sf_result sf_report_verification(const struct sf_live_options *options,
     if (!*trouble && !sf_score_total(scorecard, SF_GRADED_SUREFOOT))
         trouble = "the program ended before anything could be judged";
     bool passed = !*trouble && !scorecard->verdicts[SF_GRADED_SUREFOOT][SF_VERDICT_WRONG] &&
-                  !scorecard->verdicts[SF_GRADED_GUEST][SF_VERDICT_WRONG];
+                  !scorecard->verdicts[SF_GRADED_GUEST][SF_VERDICT_WRONG] &&
+                  !scorecard->fast_path.differ;
     const char *unit = options->session.probe.step ? "steps" : "samples";
 
     if (options->json) {

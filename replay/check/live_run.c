@@ -91,7 +91,8 @@ static bool on_started(struct live_run *run, struct sf_error *error)
     if (run->shared->options.recording)
         return true;
     run->walker = sf_walker_create(&run->target, error);
-    return run->walker;
+    return run->walker && (run->shared->options.step ||
+                           sf_scorer_start_comparing(&run->scorer, run->walker, error));
 }
 
 static void show_failure(struct live_run *run, const struct sf_snapshot *snapshot,
@@ -133,6 +134,7 @@ static bool judge(struct live_run *run, const struct sf_snapshot *snapshot, bool
         return true;
     if (!is_stepping)
         sf_scorer_count(&run->scorer, snapshot, &grades);
+    *keep |= grades.is_early_difference;
     for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++) {
         enum sf_verdict verdict = grades.of[walker].judgement.verdict;
         if (walker == SF_GRADED_AGCT || !(grades.is_new[walker] || is_stepping))
@@ -257,6 +259,7 @@ static bool run_session(const struct sf_live_options *options, struct sf_live_re
     result->kept = count_kept(&run);
 
     sf_capturer_destroy(run.capturer);
+    sf_scorer_stop_comparing(&run.scorer);
     sf_walker_destroy(run.walker);
     sf_module_list_destroy(run.modules);
     sf_process_memory_destroy(run.memory);

@@ -20,7 +20,7 @@ struct checked_pack {
     struct sf_walker *walker;
     enum sf_verdict *verdicts; /* the baseline's, replaced one by one with those found */
     struct sf_json *failures;
-    size_t failure_count;
+    size_t failure_count, difference_count;
 };
 
 static void print_verdict(const struct checked_pack *checked, size_t index,
@@ -39,13 +39,13 @@ static void print_verdict(const struct checked_pack *checked, size_t index,
     putchar('\n');
 }
 
-void sf_add_failure(struct sf_json *failures, const char *path, size_t index, enum sf_graded walker,
+void sf_add_failure(struct sf_json *failures, const char *path, size_t index, const char *walker,
                     const char *code, const struct sf_judgement *judgement)
 {
     struct sf_json failure = sf_json_object();
     sf_json_add_text(&failure, "pack", path);
     sf_json_add_number(&failure, "snapshot", true, (int64_t)index);
-    sf_json_add_text(&failure, "walker", sf_graded_name(walker));
+    sf_json_add_text(&failure, "walker", walker);
     sf_json_add_text(&failure, "verdict", sf_verdict_name(judgement->verdict));
     sf_json_add_text(&failure, "code", code);
     sf_json_add_text(&failure, "cause", judgement->cause);
@@ -64,6 +64,21 @@ static void show_walk(const struct sf_check *check, const struct checked_pack *c
         sf_print_side_by_side(&walk, snapshot, &grades->of[walker]);
 }
 
+/* No baseline excuses a difference. A pack's first few are listed, and the scorecard counts all. */
+static void note_difference(const struct sf_check *check, struct checked_pack *checked,
+                            size_t index, const struct sf_grades *grades)
+{
+    const char *difference = grades->comparison.difference;
+    if (!difference || checked->difference_count++ >= FAILURES_SHOWN)
+        return;
+    sf_add_failure(checked->failures, checked->path, index, "fast_path", grades->code,
+                   &(struct sf_judgement){.verdict = SF_VERDICT_WRONG, .cause = difference});
+    if (check->quiet)
+        return;
+    sf_text_print(stdout, checked->path);
+    printf(", snapshot %zu: against the reference, %s\n", index, difference);
+}
+
 static bool check_snapshot(struct sf_check *check, struct checked_pack *checked, size_t index)
 {
     const struct sf_snapshot *snapshot = sf_pack_switch(checked->pack, index);
@@ -72,14 +87,15 @@ static bool check_snapshot(struct sf_check *check, struct checked_pack *checked,
         return false;
     grades.is_graded[SF_GRADED_GUEST] &= !check->guest;
     sf_scorer_count(&check->scorer, snapshot, &grades);
+    note_difference(check, checked, index, &grades);
 
     enum sf_verdict verdict = grades.of[SF_GRADED_SUREFOOT].judgement.verdict;
     bool fails = verdict == SF_VERDICT_WRONG || verdict > checked->verdicts[index];
     bool is_chosen = index == check->snapshot;
     checked->failure_count += fails;
     if (fails)
-        sf_add_failure(checked->failures, checked->path, index, SF_GRADED_SUREFOOT, grades.code,
-                       &grades.of[SF_GRADED_SUREFOOT].judgement);
+        sf_add_failure(checked->failures, checked->path, index, sf_graded_name(SF_GRADED_SUREFOOT),
+                       grades.code, &grades.of[SF_GRADED_SUREFOOT].judgement);
     if (!check->quiet && (fails || is_chosen || check->list))
         print_verdict(checked, index, &grades);
     if (!check->quiet && (is_chosen || (fails && checked->failure_count <= FAILURES_SHOWN)))
@@ -119,7 +135,11 @@ static bool check_snapshots(struct sf_check *check, struct checked_pack *checked
     if (!check->update_baseline &&
         !sf_baseline_read(checked->path, checked->verdicts, count, error))
         return false;
-    if (!check_chosen(check, checked))
+    if (!sf_scorer_start_comparing(&check->scorer, checked->walker, error))
+        return false;
+    bool has_memory = check_chosen(check, checked);
+    sf_scorer_stop_comparing(&check->scorer);
+    if (!has_memory)
         return sf_fail_no_memory(error);
     if (check->update_baseline &&
         !sf_baseline_write(checked->path, checked->verdicts, count, error))

@@ -28,7 +28,7 @@ bool sf_check_pack(struct sf_check *check, const char *path, struct sf_json *fai
 bool sf_check_guest(struct sf_check *check, const char *path, struct sf_pack *pack,
                     struct sf_walker *walker, struct sf_json *failures, struct sf_error *error);
 
-void sf_add_failure(struct sf_json *failures, const char *path, size_t index, enum sf_graded walker,
+void sf_add_failure(struct sf_json *failures, const char *path, size_t index, const char *walker,
                     const char *code, const struct sf_judgement *judgement);
 
 #endif

@@ -97,6 +97,32 @@ static void print_causes(const struct sf_scorecard *scorecard, enum sf_graded wa
     }
 }
 
+static size_t listed_differences(const struct sf_fast_path_count *count)
+{
+    uint64_t differ = count->differ;
+    return differ < SF_SCORECARD_DIFFERENCES ? differ : SF_SCORECARD_DIFFERENCES;
+}
+
+/* The JVM can write to the scorecard, so the text may lack its end. */
+static struct sf_difference difference_at(const struct sf_fast_path_count *count, size_t index)
+{
+    struct sf_difference difference = count->first[index];
+    difference.cause[sizeof difference.cause - 1] = '\0';
+    return difference;
+}
+
+static void print_fast_path(const struct sf_fast_path_count *count)
+{
+    printf("\nFast path: %" PRIu64 " compared with the reference, %" PRIu64 " differ.\n",
+           (uint64_t)count->compared, (uint64_t)count->differ);
+    for (size_t i = 0; i < listed_differences(count); i++) {
+        struct sf_difference difference = difference_at(count, i);
+        printf("  At pc 0x%" PRIx64 ", ", difference.pc);
+        sf_text_print(stdout, difference.cause);
+        putchar('\n');
+    }
+}
+
 void sf_score_print(const struct sf_scorecard *scorecard, const char *unit)
 {
     printf("%-14s %10s", "", unit);
@@ -113,6 +139,7 @@ void sf_score_print(const struct sf_scorecard *scorecard, const char *unit)
         sf_scorecard_count_pcs(scorecard, walker, counts);
         print_row("  distinct pcs", counts);
     }
+    print_fast_path(&scorecard->fast_path);
     for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++)
         print_causes(scorecard, walker);
     if (scorecard->unlisted)
@@ -154,6 +181,22 @@ static struct sf_json walker_json(const struct sf_scorecard *scorecard, enum sf_
     return object;
 }
 
+static void add_fast_path(struct sf_json *report, const struct sf_fast_path_count *count)
+{
+    struct sf_json counts = sf_json_object(), differences = sf_json_array();
+    sf_json_add_number(&counts, "compared", true, (int64_t)count->compared);
+    sf_json_add_number(&counts, "differ", true, (int64_t)count->differ);
+    for (size_t i = 0; i < listed_differences(count); i++) {
+        struct sf_difference difference = difference_at(count, i);
+        struct sf_json item = sf_json_object();
+        sf_json_add_address(&item, "pc", true, difference.pc);
+        sf_json_add_text(&item, "cause", difference.cause);
+        sf_json_add(&differences, NULL, item);
+    }
+    sf_json_add(report, "fast_path", counts);
+    sf_json_add(report, "differences", differences);
+}
+
 struct sf_json sf_score_json(const struct sf_scorecard *scorecard)
 {
     struct sf_json walkers = sf_json_object();
@@ -164,5 +207,6 @@ struct sf_json sf_score_json(const struct sf_scorecard *scorecard)
     sf_json_add_number(&report, "schema", true, 1);
     sf_json_add(&report, "walkers", walkers);
     sf_json_add_number(&report, "unlisted", true, (int64_t)scorecard->unlisted);
+    add_fast_path(&report, &scorecard->fast_path);
     return report;
 }

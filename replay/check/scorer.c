@@ -22,6 +22,19 @@ void sf_scorer_deinit(struct sf_scorer *scorer)
     sf_grader_deinit(&scorer->grader);
 }
 
+bool sf_scorer_start_comparing(struct sf_scorer *scorer, struct sf_walker *walker,
+                               struct sf_error *error)
+{
+    scorer->fast_path = sf_fast_path_create(walker, NULL, MAX_FRAMES, error);
+    return scorer->fast_path;
+}
+
+void sf_scorer_stop_comparing(struct sf_scorer *scorer)
+{
+    sf_fast_path_destroy(scorer->fast_path);
+    scorer->fast_path = NULL;
+}
+
 static void name_frame(void *walker, const struct sf_frame *frame, bool wants_line,
                        struct sf_description *names)
 {
@@ -60,7 +73,11 @@ bool sf_scorer_grade(struct sf_scorer *scorer, struct sf_walker *walker,
                      const struct sf_snapshot *snapshot, struct sf_grades *grades)
 {
     *grades = (struct sf_grades){.is_graded[SF_GRADED_SUREFOOT] = true};
-    sf_walk(walker, &snapshot->thread, &scorer->trace);
+    if (scorer->fast_path)
+        grades->comparison =
+            sf_fast_path_walk(scorer->fast_path, &snapshot->thread, &scorer->trace);
+    else
+        sf_walk(walker, &snapshot->thread, &scorer->trace);
     name_code(walker, &scorer->trace, grades->code);
     for (enum sf_graded other = SF_GRADED_AGCT; other < SF_GRADED_COUNT; other++) {
         const struct sf_answer *answer = sf_graded_answer(snapshot, other);
@@ -80,4 +97,6 @@ void sf_scorer_count(struct sf_scorer *scorer, const struct sf_snapshot *snapsho
             grades->is_graded[walker] &&
             sf_scorecard_add(scorer->scorecard, walker, &grades->of[walker].judgement, grades->code,
                              snapshot->thread.registers.pc);
+    grades->is_early_difference = sf_scorecard_add_comparison(scorer->scorecard, grades->comparison,
+                                                              snapshot->thread.registers.pc);
 }

@@ -10,19 +10,27 @@
 struct sf_scorer {
     struct sf_scorecard *scorecard;
     struct sf_grader grader;
-    struct sf_trace trace; /* of the latest snapshot */
+    struct sf_trace trace;          /* of the latest snapshot */
+    struct sf_fast_path *fast_path; /* NULL unless walks are compared with the reference */
 };
 
 struct sf_grades {
     bool is_graded[SF_GRADED_COUNT];
     bool is_new[SF_GRADED_COUNT]; /* the first such verdict at this pc */
     struct sf_grade of[SF_GRADED_COUNT];
+    struct sf_comparison comparison;
+    bool is_early_difference;     /* one of those that the scorecard lists */
     char code[SF_CODE_NAME_SIZE]; /* what kind of code the thread is in */
 };
 
 /* Each returns false if memory ran out. */
 bool sf_scorer_init(struct sf_scorer *scorer, struct sf_scorecard *scorecard);
 void sf_scorer_deinit(struct sf_scorer *scorer);
+
+/* From now on, compares the walks of this walker with the reference. Stop before destroying it. */
+bool sf_scorer_start_comparing(struct sf_scorer *scorer, struct sf_walker *walker,
+                               struct sf_error *error);
+void sf_scorer_stop_comparing(struct sf_scorer *scorer);
 
 /* Walks the snapshot, and grades that walk and the recorded ones. Counts nothing. */
 bool sf_scorer_grade(struct sf_scorer *scorer, struct sf_walker *walker,

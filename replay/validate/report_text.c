@@ -86,6 +86,9 @@ static void print_health(FILE *stream, json_object *report)
                                       "The core file and its pack give the stack that crashed."));
     fputs("\nWalkers and samplers\n", stream);
     print_rates(stream, report, "surefoot");
+    json_object *fast_path = sf_json_get(report, "fast_path");
+    fprintf(stream, "           %" PRIu64 " compared with the reference: %" PRIu64 " differ\n",
+            sf_json_get_number(fast_path, "compared"), sf_json_get_number(fast_path, "differ"));
     print_rates(stream, report, "guest");
     print_rates(stream, report, "agct");
     if (jfr)

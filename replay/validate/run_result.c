@@ -26,9 +26,15 @@ static uint64_t count_of(json_object *output, const char *walker, const char *ve
     return sf_json_get_number(sf_json_get(sf_json_get(output, "walkers"), walker), verdict);
 }
 
+static uint64_t count_differences(json_object *output)
+{
+    return sf_json_get_number(sf_json_get(output, "fast_path"), "differ");
+}
+
 bool sf_has_wrong_walk(json_object *output)
 {
-    return count_of(output, "surefoot", "wrong") || count_of(output, "guest", "wrong");
+    return count_of(output, "surefoot", "wrong") || count_of(output, "guest", "wrong") ||
+           count_differences(output);
 }
 
 static void describe_wrong(json_object *output, const char *walker, char *text, size_t size)
@@ -39,6 +45,14 @@ static void describe_wrong(json_object *output, const char *walker, char *text, 
     snprintf(text, size, "%s is wrong in %" PRIu64 " walks, most often in %s: %s", walker,
              count_of(output, walker, "wrong"), sf_json_get_text_or(commonest, "code", "?"),
              sf_json_get_text_or(commonest, "cause", "?"));
+}
+
+static void describe_differences(json_object *output, char *text, size_t size)
+{
+    json_object *listed = sf_json_get(output, "differences");
+    json_object *first = sf_json_length(listed) ? json_object_array_get_idx(listed, 0) : NULL;
+    snprintf(text, size, "the fast path differs from the reference in %" PRIu64 " walks: %s",
+             count_differences(output), sf_json_get_text_or(first, "cause", "?"));
 }
 
 /* Runs the workload without our agent. If it fails even so, the JDK is at fault. */
@@ -65,6 +79,8 @@ static enum sf_suspect find_failure(const struct sf_validation *validation,
     }
     if (count_of(output, "surefoot", "wrong")) {
         describe_wrong(output, "surefoot", text, size);
+    } else if (count_differences(output)) {
+        describe_differences(output, text, size);
     } else if (count_of(output, "guest", "wrong")) {
         describe_wrong(output, "guest", text, size);
         return SF_SUSPECT_GUEST;
@@ -133,6 +149,7 @@ struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_p
     enum sf_suspect suspect = find_failure(validation, run, child, output, failure, sizeof failure);
     sf_json_add_text(&result, "failure", failure);
     sf_json_add(&result, "walkers", sf_json_share(sf_json_get(output, "walkers")));
+    sf_json_add(&result, "fast_path", sf_json_share(sf_json_get(output, "fast_path")));
     if (*failure)
         sf_add_finding(validation, suspect, true, "%s: %s", run->name, failure);
     if (*failure || count_of(output, "surefoot", "incomplete")) {

@@ -10,6 +10,8 @@
 /* Whether a stepped run executed the code that it is meant to test, or a sampled run got enough
  * samples. */
 bool sf_has_reached_case(const struct sf_planned_run *run, json_object *output);
+
+/* A walk that differs from the reference counts as wrong too. */
 bool sf_has_wrong_walk(json_object *output);
 
 /* Also adds the run's findings, and removes its folder unless a walk failed or was incomplete. */

@@ -1,6 +1,7 @@
 #include "replay/validate/validation.h"
 
 #include "oracle/judge/judge.h"
+#include "walker/api/base.h"
 
 #include <stdarg.h>
 #include <unistd.h>
@@ -68,6 +69,20 @@ static struct sf_json sum_over_runs(json_object *runs, const char *walker)
     return sums;
 }
 
+static struct sf_json sum_fast_path(json_object *runs)
+{
+    static const char *const keys[] = {"compared", "differ"};
+    struct sf_json sums = sf_json_object();
+    for (size_t key = 0; key < SF_COUNT_OF(keys); key++) {
+        uint64_t sum = 0;
+        for (size_t i = 0; i < sf_json_length(runs); i++)
+            sum += sf_json_get_number(sf_json_get(json_object_array_get_idx(runs, i), "fast_path"),
+                                      keys[key]);
+        sf_json_add_number(&sums, keys[key], true, (int64_t)sum);
+    }
+    return sums;
+}
+
 double sf_verdict_percent(json_object *counts, const char *verdict)
 {
     uint64_t total = sf_verdict_total(counts);
@@ -98,6 +113,7 @@ void sf_conclude(struct sf_validation *validation)
         sf_json_add(&walkers, "guest", sum_over_runs(runs, "guest"));
     judge_rates(validation, walkers.value);
     sf_json_add(&validation->report, "walkers", walkers);
+    sf_json_add(&validation->report, "fast_path", sum_fast_path(runs));
 
     bool passed = !validation->findings.failed;
     for (size_t i = 0; i < sf_json_length(validation->findings.value); i++)

@@ -226,7 +226,8 @@ static struct sf_cpu_state in_wrapper(char method, uint64_t start, uint64_t pc, 
                                  .sp = sp};
 }
 
-static const char *follow(struct sf_cpu_state from, enum sf_effect effect, struct sf_cpu_state to)
+static const char *follow(struct sf_cpu_state from, enum sf_step_effect effect,
+                          struct sf_cpu_state to)
 {
     from.effect = effect;
     return sf_follow(&shadow, &from, &to);
