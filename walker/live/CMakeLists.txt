@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 find_library(CAPSTONE_ARCHIVE libcapstone.a HINTS ${capstone_LIBRARY_DIRS} REQUIRED)
 
-set(walk_sources kernel_copy_linux.c lasting_memory.c os_linux.c own_memory.c)
+set(walk_sources collections.c kernel_copy_linux.c lasting_memory.c os_linux.c own_memory.c)
 add_library(sf_live STATIC ${walk_sources} connection_linux.c libraries_linux.c stack_switch.c)
 target_link_libraries(sf_live PUBLIC sf_core Threads::Threads)
 

@@ -141,7 +141,7 @@ __attribute__((noinline)) static bool read_copy(struct sf_walk_memory *memory, u
     if (read_lines(memory, address, out, size))
         return true;
     if (!has_room_for_a_read(memory))
-        memory->copied = memory->wanted = 0;
+        sf_walk_memory_drop_copies(memory);
     bool is_alone = memory->wanted == memory->copied;
     uint64_t last = address + size - 1;
     want(memory, address - address % BLOCK_SIZE, last - last % BLOCK_SIZE + BLOCK_SIZE);
@@ -187,7 +187,7 @@ SF_USUAL void sf_walk_memory_end(struct sf_walk_memory *memory)
 {
     sf_walk_memory_begin(memory, (struct sf_range){0}, (struct sf_range){0});
     memset(memory->in_process.nmethod_data, 0, sizeof memory->in_process.nmethod_data);
-    memory->copied = memory->wanted = 0;
+    sf_walk_memory_drop_copies(memory);
     if (memory->copier.tid || memory->copier.has_pipe)
         sf_copier_end(&memory->copier);
 }

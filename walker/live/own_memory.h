@@ -17,6 +17,7 @@ struct sf_walk_memory {
     struct sf_in_process in_process;
     struct sf_range thread;
     struct sf_copier copier;
+    uint32_t collections; /* how many were over before the first copy; see live/collections.h */
 
     /* Lines up to `copied` are here, and those from there up to `wanted` come with the next copy.
      */
@@ -33,7 +34,13 @@ struct sf_memory sf_walk_memory_view(struct sf_walk_memory *memory);
 void sf_walk_memory_begin(struct sf_walk_memory *memory, struct sf_range stack,
                           struct sf_range thread);
 
-/* Forgets those, and all copies. */
+/* Later reads see memory as it is then. */
+static inline void sf_walk_memory_drop_copies(struct sf_walk_memory *memory)
+{
+    memory->copied = memory->wanted = 0;
+}
+
+/* Forgets the ranges, and all copies. */
 void sf_walk_memory_end(struct sf_walk_memory *memory);
 
 #endif

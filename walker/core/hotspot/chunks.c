@@ -19,6 +19,40 @@ bool sf_continuation_tail(const struct sf_vm *vm, struct sf_chunk_layout *layout
     return klass && layout->tail && sf_heap_reference(vm, continuation + layout->tail, chunk);
 }
 
+/* `offset` caches that of the field. HotSpot never unloads the JDK's own classes. */
+static bool follow_field(const struct sf_vm *vm, const char *class_name, const char *name,
+                         uint32_t *offset, uint64_t *object)
+{
+    uint64_t klass;
+    if (!*offset && sf_object_class(vm, *object, &klass))
+        *offset = sf_class_field(vm, sf_class_ancestor(vm, klass, class_name), name);
+    return *offset && sf_heap_reference(vm, *object + *offset, object);
+}
+
+bool sf_mounted_continuation(const struct sf_vm *vm, struct sf_chunk_layout *layout,
+                             uint64_t java_thread, unsigned nesting, uint64_t *continuation)
+{
+    uint64_t handle;
+    uint64_t ahead;
+    if (!sf_vm_has(vm, SF_THREAD_OBJECT) ||
+        !sf_read_word(&vm->memory, java_thread + sf_vm_offset(vm, SF_THREAD_OBJECT), &handle) ||
+        !sf_heap_root(vm, handle, &ahead) ||
+        !follow_field(vm, "java/lang/Thread", "cont", &layout->thread_cont, &ahead))
+        return false;
+    /* The list starts at the innermost, so the result trails the search for its end. */
+    *continuation = ahead;
+    uint32_t *parent = &layout->continuation_parent;
+    for (unsigned i = 0; ahead && i < SF_MAX_NESTED_CONTINUATIONS; i++) {
+        if (!follow_field(vm, SF_CONTINUATION_CLASS, "parent", parent, &ahead) ||
+            (i > nesting &&
+             !follow_field(vm, SF_CONTINUATION_CLASS, "parent", parent, continuation)))
+            return false;
+        if (!ahead)
+            return i >= nesting;
+    }
+    return false;
+}
+
 static bool learn_chunk_class(const struct sf_vm *vm, struct sf_chunk_layout *layout,
                               uint64_t klass)
 {

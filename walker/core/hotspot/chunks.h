@@ -5,11 +5,13 @@
 #include "walker/core/hotspot/vm.h"
 
 #define SF_MAX_CHUNKS 65536
+#define SF_MAX_NESTED_CONTINUATIONS 1024
 
 /* Field offsets, looked up from the first objects met. Zero-initialise it. */
 struct sf_chunk_layout {
     uint64_t continuation_class;
     uint32_t tail;
+    uint32_t thread_cont, continuation_parent;
     uint64_t chunk_class;
     uint32_t parent, size, sp, bottom, argument_size, pc;
     uint64_t stack;
@@ -25,6 +27,10 @@ struct sf_chunk {
 /* The youngest chunk, or 0. Fails if the object is not a jdk.internal.vm.Continuation. */
 bool sf_continuation_tail(const struct sf_vm *vm, struct sf_chunk_layout *layout,
                           uint64_t continuation, uint64_t *chunk);
+
+/* The continuation that has `nesting` others around it, by way of the carrier's Thread object. */
+bool sf_mounted_continuation(const struct sf_vm *vm, struct sf_chunk_layout *layout,
+                             uint64_t java_thread, unsigned nesting, uint64_t *continuation);
 
 bool sf_chunk_read(const struct sf_vm *vm, struct sf_chunk_layout *layout, uint64_t address,
                    struct sf_chunk *chunk);

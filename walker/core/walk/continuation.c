@@ -6,7 +6,6 @@
 #include "walker/core/walk/special_cases.h"
 
 enum {
-    MAX_NESTED_CONTINUATIONS = 1024,
     MAX_ENTER_INSTRUCTIONS = 512,
 };
 
@@ -110,7 +109,7 @@ static bool find_entry(struct sf_cursor *cursor, uint64_t *entry)
 {
     const struct sf_vm *vm = cursor->vm;
     *entry = sf_continuation_entry(cursor);
-    for (unsigned depth = 0; *entry && depth < MAX_NESTED_CONTINUATIONS; depth++) {
+    for (unsigned depth = 0; *entry && depth < SF_MAX_NESTED_CONTINUATIONS; depth++) {
         if (*entry >= sf_cursor_sp(cursor))
             return true;
         if (!sf_read_word(&vm->memory, *entry + vm->facts.continuation_entry.parent, entry))
@@ -141,11 +140,33 @@ static uint64_t find_return_pc(struct sf_walker *walker)
     return 0;
 }
 
+/* ZGC updates the references on a thread's stack only as the thread goes back to Java code, or at
+ * its next marking. Those have no colour to show that they are stale, but the Thread object's do.
+ */
+static bool find_by_carrier(struct sf_cursor *cursor, uint64_t entry, uint64_t *continuation)
+{
+    const struct sf_vm *vm = cursor->vm;
+    uint64_t state;
+    if (vm->zgc.kind == SF_ZGC_NONE ||
+        !sf_vm_read(vm, SF_THREAD_STATE, cursor->java_thread, &state) || state == SF_THREAD_IN_JAVA)
+        return false;
+    for (unsigned nesting = 0; nesting < SF_MAX_NESTED_CONTINUATIONS; nesting++) {
+        if (!sf_read_word(&vm->memory, entry + vm->facts.continuation_entry.parent, &entry))
+            break;
+        if (!entry)
+            return sf_mounted_continuation(vm, &cursor->walker->chunk_layout, cursor->java_thread,
+                                           nesting, continuation);
+    }
+    return false;
+}
+
 static bool find_continuation(struct sf_cursor *cursor, uint64_t *entry, uint64_t *continuation)
 {
     const struct sf_vm *vm = cursor->vm;
     return (find_entry(cursor, entry) &&
-            sf_heap_local(vm, *entry + vm->facts.continuation_entry.continuation, continuation)) ||
+            (find_by_carrier(cursor, *entry, continuation) ||
+             sf_heap_local(vm, *entry + vm->facts.continuation_entry.continuation,
+                           continuation))) ||
            sf_cursor_fail(cursor, SF_END_CONTINUATION, cursor->registers->pc);
 }
 

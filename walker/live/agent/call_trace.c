@@ -3,6 +3,7 @@
 #include "walker/core/walk/java_frames.h"
 #include "walker/live/agent/java_threads.h"
 #include "walker/live/agent/pool.h"
+#include "walker/live/collections.h"
 
 enum call_trace_error {
     NOT_STARTED = -1,
@@ -37,11 +38,18 @@ static jint walk_java(struct sf_seat *seat, const struct sf_thread *thread,
                       struct surefoot_call_frame *out, jint depth)
 {
     struct sf_trace scratch = {.frames = seat->frames, .capacity = SF_SEAT_FRAMES};
-    struct sf_java_frames java = {.frames = (struct sf_java_frame *)out, .capacity = (size_t)depth};
-    sf_walk_java_frames(seat->walker, thread, &scratch, &java);
-    return java.is_whole
+    const struct sf_vm *vm = sf_walker_vm(seat->walker);
+    struct sf_java_frames java;
+    unsigned repeats = 0;
+    do {
+        java = (struct sf_java_frames){.frames = (struct sf_java_frame *)out,
+                                       .capacity = (size_t)depth};
+        sf_walk_java_frames(seat->walker, thread, &scratch, &java);
+    } while (sf_must_repeat_walk(vm, &seat->memory, &scratch, &repeats));
+    bool is_cut_off = repeats > 0 && scratch.end == SF_END_CONTINUATION;
+    return java.is_whole && !is_cut_off
                ? (jint)java.count
-               : explain_failure(sf_walker_vm(seat->walker), thread->java_thread, (jint)java.count);
+               : explain_failure(vm, thread->java_thread, (jint)java.count);
 }
 
 struct question {

@@ -4,6 +4,7 @@
 #include "walker/core/fast/fast.h"
 #include "walker/live/agent/libraries.h"
 #include "walker/live/agent/own_thread.h"
+#include "walker/live/collections.h"
 
 #include <string.h>
 
@@ -83,8 +84,10 @@ SF_RARE static void hide_module(struct sf_seat *seat, const struct sf_module *hi
 /* Without a library that has gone, the walk bridges whatever code has taken its place. */
 static void walk_through_loaded_libraries(struct sf_seat *seat, struct sf_trace *walk)
 {
-    for (;;) {
+    for (unsigned repeats = 0;;) {
         sf_walk(seat->walker, &seat->thread, walk);
+        if (sf_must_repeat_walk(sf_walker_vm(seat->walker), &seat->memory, walk, &repeats))
+            continue;
         const struct sf_module *unloaded =
             seat->libraries
                 ? sf_libraries_find_unloaded(seat->libraries, &seat->modules, &seat->view, walk)
