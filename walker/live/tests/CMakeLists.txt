@@ -10,7 +10,7 @@ function(add_test_agent name)
 endfunction()
 
 add_test_agent(bench bench.c)
-add_test_agent(soak soak.c)
+add_test_agent(soak soak.c drop_in_check.c)
 
 add_library(ticks MODULE ticks.c)
 set_target_properties(ticks PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -73,6 +73,9 @@ foreach(name api safety)
   sf_add_live_test(agent_${name} EMULATED
                    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh ${name} ${PROJECT_BINARY_DIR})
 endforeach()
+sf_add_live_test(agent_collections MIN_JDK 21
+                 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh collections ${PROJECT_BINARY_DIR})
+sf_add_unit_test(agent_collections_test SOURCES collections_test.c LIBRARIES sf_live)
 sf_add_unit_test(agent_own_memory_test SOURCES own_memory_test.c LIBRARIES sf_live sf_refusal)
 sf_add_unit_test(agent_queue_test SOURCES queue_test.c LIBRARIES sf_live sf_message)
 sf_add_unit_test(agent_capstone_hooks_test SOURCES capstone_hooks_test.c ../agent/capstone_hooks.c

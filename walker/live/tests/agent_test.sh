@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# agent_test.sh api|safety|guest BUILD: the agent in a real JVM. ci/cmake/LiveTests.cmake sets the environment.
+# agent_test.sh api|collections|safety|guest BUILD: the agent in a real JVM. ci/cmake/LiveTests.cmake sets the environment.
 set -euo pipefail
 tests=$2/tests agent=$2/lib/libsurefoot-agent.so
 java=("$JAVA_HOME/bin/java" -cp "$tests/agent-tests.jar:$SUREFOOT_WORKLOADS")
@@ -16,8 +16,16 @@ if [[ $1 == guest ]]; then
     [[ $SUREFOOT == *-emulated ]] || "$tests/refusing" process_vm_writev env "$preload=$hook" "${guest[@]}"
     exit
 elif [[ $1 == safety ]]; then
-    exec env "$preload=$tests/libinterposer.so" "${java[@]}" "-agentpath:$tests/libsoak.so=stack" \
+    exec env "$preload=$tests/libinterposer.so" "${java[@]}" "-agentpath:$tests/libsoak.so=stack,warm" \
         Together 3 mixed unloading deoptimization intrinsics threads
+fi
+
+if [[ $1 == collections ]]; then
+    for collector in Serial Z; do
+        LD_PRELOAD=$tests/libinterposer.so "${java[@]}" "-agentpath:$tests/libsoak.so=dense,blocked,warm" \
+            "-XX:+Use${collector}GC" -Xmx64m Together 2 MovingChunks
+    done
+    exit
 fi
 
 exports=$(readelf --dyn-syms --wide "$agent" | awk '$5 == "GLOBAL" && $7 != "UND" { print $8 }')

@@ -178,13 +178,13 @@ JNIEXPORT void Java_Neighbours_goRuntime(JNIEnv *env, jclass type, jint ms)
     run_in_thread(run_go_thread, ms * INT64_C(1000), 0);
 }
 
-/* The JDK's own handlers lie in libjvm, libnio and libnet. */
+/* The JDK's own handlers lie in libjvm, libnio and libnet. One for faults is a crash reporter's. */
 static bool is_samplers(int number)
 {
     struct sigaction action;
     Dl_info library;
-    return has_handler(number, &action) && action.sa_handler != ignore &&
-           dladdr((void *)(uintptr_t)action.sa_handler, &library) &&
+    return number != SIGSEGV && number != SIGBUS && has_handler(number, &action) &&
+           action.sa_handler != ignore && dladdr((void *)(uintptr_t)action.sa_handler, &library) &&
            !strstr(library.dli_fname, "/libjvm.so") && !strstr(library.dli_fname, "/libnio.so") &&
            !strstr(library.dli_fname, "/libnet.so") && !strstr(library.dli_fname, "/libjava.so");
 }

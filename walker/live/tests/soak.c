@@ -1,12 +1,16 @@
 /* Uses the agent in every way, from 10,000 signals for each second of a thread's CPU time. It fails
- * if a call allocates, locks or changes errno, if a request is lost, or if a cached walk differs
- * from a fresh one. It needs libinterposer.so preloaded. The option "stack" measures stack use too,
- * and "dense" doubles the rate. */
+ * if a call allocates, locks or changes errno, if a request is lost, or if the drop-in gives an
+ * error or differs from a fresh walk. It needs libinterposer.so preloaded. Options:
+ *   stack    measures stack use too
+ *   dense    doubles the rate
+ *   warm     starts once the agent has its unwind rules; before, the drop-in may give -5
+ *   reporter installs a crash reporter's handlers, which no walk may reach
+ *   blocked  also signals threads that use no CPU time, as a wall-clock profiler does */
 #include "walker/core/base/array.h"
 #include "walker/core/base/error.h"
-#include "walker/core/walk/inspect.h"
 #include "walker/live/message.h"
 #include "walker/live/sampler/sampler.h"
+#include "walker/live/tests/drop_in_check.h"
 #include "walker/live/tests/interposer.h"
 #include "walker/live/tests/test_agent.h"
 
@@ -15,38 +19,36 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#define DEPTH 256
 #define BUFFER_SETS 64
 #define PROMISED_STACK (16U << 10)
 #define PAINTED_STACK (2 * PROMISED_STACK)
 #define PAINT 0xa5
 #define MARKED_ERRNO 4711
-#define SHOWN_FAILURES 8
+#define SHOWN_REQUESTS 8
 #define SHOWN_FRAMES 12
+#define WALL_SIGNAL SIGVTALRM
+#define WALL_PERIOD_NS SF_NS_PER_MS
+/* Prime, so that it keeps step with no other choice. */
+#define TURNS_PER_ODD_CONTEXT 61
 
 struct buffers {
     atomic_flag is_taken;
-    struct surefoot_call_frame java[DEPTH];
-    _Alignas(max_align_t) char mixed[DEPTH * 300];
+    ucontext_t wild;
+    struct surefoot_call_frame java[CHECKED_DEPTH];
+    _Alignas(max_align_t) char mixed[CHECKED_DEPTH * 300];
 };
 
-/* The first Java frame that two walks disagree on. A walk that has ended has zeros there. */
-struct difference {
-    bool exists;
-    jint depth;
-    struct surefoot_call_frame cached;
-    struct sf_frame fresh;
-};
-
-static struct difference last_differences[SHOWN_FAILURES];
-static jint last_errors[SHOWN_FAILURES];
 static struct buffers buffer_sets[BUFFER_SETS];
-static struct sf_walker *fresh_walker;
-static bool measures_stack;
+static bool measures_stack, signals_blocked_threads, has_crash_reporter, awaits_rules;
+static SF_HANDLER_LOCAL bool is_in_agent;
+static struct sigaction jvm_actions[NSIG];
+static JavaVM *jvm;
 static uint64_t start_ns, interval_ns;
+static _Atomic int32_t seen_threads[32]; /* by tid; a thread may lose its slot */
 
-static _Atomic uint64_t signals, drop_in_walks, drop_in_errors, compared, stale;
+static _Atomic uint64_t signals, null_contexts, wild_contexts;
 static _Atomic uint64_t accepted, accepted_tags, refused, received, received_tags, nameless;
 static _Atomic size_t deepest_stack;
 static _Atomic(const char *) offence;
@@ -61,68 +63,38 @@ static void request(const ucontext_t *context, uint64_t tag)
     }
 }
 
-/* An error code says little, so the same context is requested too, for receive() to show. */
-static jint ask_drop_in(const ucontext_t *context, struct buffers *buffers)
+/* Spoils about one register in four: with noise, with another's value, or by a few words. */
+static void make_wild(const ucontext_t *context, uint64_t seed, ucontext_t *wild)
+{
+    memcpy(wild, context, offsetof(ucontext_t, uc_mcontext));
+    wild->uc_mcontext = context->uc_mcontext;
+#ifdef __x86_64__
+    uint64_t *words = (uint64_t *)wild->uc_mcontext.gregs;
+    const size_t count = REG_RIP + 1;
+#else
+    uint64_t *words = (uint64_t *)&wild->uc_mcontext + 1; /* x0 to x30, sp and pc */
+    const size_t count = 33;
+#endif
+    for (size_t i = 0; i < count; i++) {
+        seed = seed * UINT64_C(6364136223846793005) + 1;
+        uint64_t choice = (seed >> 32) % 12;
+        if (choice == 0)
+            words[i] = seed;
+        else if (choice == 1)
+            words[i] = words[(seed >> 40) % count];
+        else if (choice == 2)
+            words[i] += (seed >> 56) - 128;
+    }
+}
+
+/* No answer is wrong for a wild context. It must only leave the caches fit for the next walk. */
+static void walk_wild_context(const ucontext_t *context, uint64_t turn, struct buffers *buffers)
 {
     struct surefoot_call_trace trace = {test_env(), 0, buffers->java};
-    surefoot_AsyncGetCallTrace(&trace, DEPTH, (void *)context);
-    drop_in_walks++;
-    if (trace.num_frames < 0) {
-        last_errors[drop_in_errors++ % SF_COUNT_OF(last_errors)] = trace.num_frames;
-        request(context, 0);
-    }
-    return trace.num_frames;
-}
-
-static struct difference compare_frames(const struct sf_trace *fresh,
-                                        const struct surefoot_call_frame *cached, jint count)
-{
-    jint next = 0;
-    for (const struct sf_frame *at = fresh->frames; at < fresh->frames + fresh->count; at++) {
-        if (!at->method)
-            continue;
-        if (next == count)
-            return (struct difference){.exists = true, .depth = next, .fresh = *at};
-        if ((uint64_t)cached[next].method_id != at->method_id ||
-            (at->bci >= 0 && at->kind != SF_FRAME_JNI && cached[next].lineno != at->bci))
-            return (struct difference){true, next, cached[next], *at};
-        next++;
-    }
-    if (next == count || fresh->end == SF_END_TOO_DEEP)
-        return (struct difference){0};
-    return (struct difference){.exists = true, .depth = next, .cached = cached[next]};
-}
-
-static struct difference compare_with_fresh_walk(const ucontext_t *context, struct buffers *buffers)
-{
-    static struct sf_frame frames[DEPTH];
-    struct sf_trace fresh = {.frames = frames, .capacity = DEPTH};
-    struct sf_thread thread = test_thread(context);
-    jint count = ask_drop_in(context, buffers);
-    sf_walker_forget(fresh_walker);
-    int saved_errno = errno;
-    sf_walk_java(fresh_walker, &thread, &fresh);
-    test_forget_memory();
-    errno = saved_errno;
-    if (count < 0 || fresh.gaps > 0 || (fresh.end != SF_END_ROOT && fresh.end != SF_END_TOO_DEEP))
-        return (struct difference){0};
-    compared++;
-    return compare_frames(&fresh, buffers->java, count);
-}
-
-/* Other threads may make a jmethodID, or move a frozen frame, between two walks; a stale entry
- * would still be there at the second try. */
-static void check_cache(const ucontext_t *context, struct buffers *buffers)
-{
-    static atomic_flag is_busy;
-    if (atomic_flag_test_and_set(&is_busy))
-        return;
-    struct difference found = compare_with_fresh_walk(context, buffers);
-    if (found.exists)
-        found = compare_with_fresh_walk(context, buffers);
-    if (found.exists)
-        last_differences[stale++ % SF_COUNT_OF(last_differences)] = found;
-    atomic_flag_clear(&is_busy);
+    make_wild(context, turn, &buffers->wild);
+    surefoot_AsyncGetCallTrace(&trace, CHECKED_DEPTH, &buffers->wild);
+    (void)surefoot_walk(&buffers->wild, buffers->mixed, sizeof buffers->mixed);
+    wild_contexts++;
 }
 
 static void print_incomplete(const struct surefoot_trace *trace)
@@ -139,7 +111,7 @@ static void receive(const struct surefoot_trace *trace, void *unused)
 {
     (void)unused;
     static unsigned incomplete;
-    if (trace->outcome == SUREFOOT_INCOMPLETE && incomplete++ < SHOWN_FAILURES)
+    if (trace->outcome == SUREFOOT_INCOMPLETE && incomplete++ < SHOWN_REQUESTS)
         print_incomplete(trace);
     received++;
     received_tags += trace->tag;
@@ -152,14 +124,20 @@ __attribute__((noinline)) static void exercise(const ucontext_t *context, struct
     uint64_t turn = signals++;
     errno = MARKED_ERRNO;
     interposer_watch();
-    if (turn % 8 == 1)
+    is_in_agent = true;
+    if (turn % TURNS_PER_ODD_CONTEXT == 1) {
+        context = NULL;
+        null_contexts++;
+    }
+    if (turn % TURNS_PER_ODD_CONTEXT == 2)
+        walk_wild_context(context, turn, buffers);
+    else if (turn % 8 == 1)
         request(context, turn);
     else if (turn % 8 == 2 || !test_env())
         (void)surefoot_walk((void *)context, buffers->mixed, sizeof buffers->mixed);
-    else if (turn % 16 == 3)
-        check_cache(context, buffers);
     else
-        (void)ask_drop_in(context, buffers);
+        drop_in_check(context, buffers->java, turn % 16 == 3);
+    is_in_agent = false;
     const char *called = interposer_verdict();
     if (called || errno != MARKED_ERRNO)
         offence = called ? called : "a change of errno";
@@ -196,13 +174,64 @@ static void on_paced_tick(const ucontext_t *context, uint32_t intervals)
 
 static void on_tick(const ucontext_t *context, uint32_t intervals)
 {
+    int32_t tid = signals_blocked_threads && test_env() ? sf_os_thread_id() : 0;
+    if (tid)
+        seen_threads[(size_t)tid % SF_COUNT_OF(seen_threads)] = tid;
     sf_sampler_pace(on_paced_tick, context, intervals);
+}
+
+static void on_wall_signal(int signal, siginfo_t *info, void *context)
+{
+    (void)signal;
+    (void)info;
+    int saved_errno = errno;
+    sf_sampler_pace(on_paced_tick, context, 1);
+    errno = saved_errno;
+}
+
+static void keep_signalling(void)
+{
+    for (pid_t pid = getpid();; sf_os_sleep(WALL_PERIOD_NS))
+        for (size_t i = 0; i < SF_COUNT_OF(seen_threads); i++)
+            if (seen_threads[i])
+                (void)tgkill(pid, seen_threads[i], WALL_SIGNAL);
+}
+
+static bool start_wall_clock(struct sf_error *error)
+{
+    pthread_t thread;
+    struct sigaction action = {.sa_sigaction = on_wall_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sf_os_fill_asynchronous_signals(&action.sa_mask);
+    sigaction(WALL_SIGNAL, &action, NULL);
+    return sf_os_start_thread("soak-wall", keep_signalling, &thread, error);
+}
+
+/* It sees every fault first or, with libjsig, those that the JVM does not want. */
+static void on_fault(int signal, siginfo_t *info, void *context)
+{
+    if (is_in_agent || jvm_actions[signal].sa_handler == SIG_DFL) {
+        dprintf(STDOUT_FILENO, "a crash %s a walk, at %p\n", is_in_agent ? "in" : "outside",
+                info->si_addr);
+        abort();
+    }
+    jvm_actions[signal].sa_sigaction(signal, info, context);
+}
+
+static void install_crash_reporter(void)
+{
+    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    sigaction(SIGSEGV, &action, &jvm_actions[SIGSEGV]);
+    sigaction(SIGBUS, &action, &jvm_actions[SIGBUS]);
 }
 
 bool test_load(JavaVM *vm, char *options, struct sf_error *error)
 {
-    measures_stack = strcmp(options, "stack") == 0;
-    interval_ns = strcmp(options, "dense") == 0 ? 50000 : 100000;
+    jvm = vm;
+    measures_stack = strstr(options, "stack");
+    signals_blocked_threads = strstr(options, "blocked");
+    has_crash_reporter = strstr(options, "reporter");
+    awaits_rules = strstr(options, "warm");
+    interval_ns = strstr(options, "dense") ? 50000 : 100000;
     interposer_watch();
     void *volatile allocation = malloc(1);
     free(allocation);
@@ -211,12 +240,27 @@ bool test_load(JavaVM *vm, char *options, struct sf_error *error)
     return surefoot_start(vm, NULL, error) && surefoot_set_receiver(receive, NULL, error);
 }
 
+/* Only unwind rules mark a root. */
+static void await_rules(void)
+{
+    const struct surefoot_trace *trace;
+    while (!(trace = surefoot_walk(NULL, buffer_sets->mixed, sizeof buffer_sets->mixed)) ||
+           trace->end != SF_END_ROOT)
+        sf_os_sleep(SF_NS_PER_MS);
+}
+
 bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
 {
     (void)jvmti;
-    fresh_walker = test_walker_create(error);
+    if (has_crash_reporter)
+        install_crash_reporter();
+    if (!drop_in_check_init(jvm, error))
+        return false;
+    if (awaits_rules)
+        await_rules();
     start_ns = sf_os_now_ns();
-    return fresh_walker && sf_sampler_start(interval_ns, on_tick, NULL, error);
+    return sf_sampler_start(interval_ns, on_tick, NULL, error) &&
+           (!signals_blocked_threads || start_wall_clock(error));
 }
 
 static bool expect(bool condition, const char *expectation)
@@ -224,18 +268,6 @@ static bool expect(bool condition, const char *expectation)
     if (!condition)
         printf("expected %s\n", expectation);
     return condition;
-}
-
-static void print_failures(void)
-{
-    for (size_t i = 0; i < drop_in_errors && i < SF_COUNT_OF(last_errors); i++)
-        printf("the drop-in gave error %d\n", last_errors[i]);
-    for (size_t i = 0; i < stale && i < SF_COUNT_OF(last_differences); i++) {
-        const struct difference *at = &last_differences[i];
-        printf("at depth %d: cached id %p, bci %d; fresh id 0x%" PRIx64 ", bci %d, %s\n", at->depth,
-               (void *)at->cached.method_id, at->cached.lineno, at->fresh.method_id, at->fresh.bci,
-               sf_frame_kind_name(at->fresh.kind));
-    }
 }
 
 bool test_end(void)
@@ -249,20 +281,19 @@ bool test_end(void)
     (void)surefoot_set_receiver(NULL, NULL, &ignored);
     surefoot_get_counts(&counts);
 
-    printf("%" PRIu64 " signals, %" PRIu64 " a second; %" PRIu64 " errors in %" PRIu64
-           " drop-in walks; %" PRIu64 " of %" PRIu64 " differ from a fresh walk\n",
-           signals, signals * SF_NS_PER_SECOND / (sf_os_now_ns() - start_ns), drop_in_errors,
-           drop_in_walks, stale, compared);
-    print_failures();
+    printf("%" PRIu64 " signals, %" PRIu64 " a second; %" PRIu64 " null and %" PRIu64
+           " wild contexts\n",
+           signals, signals * SF_NS_PER_SECOND / (sf_os_now_ns() - start_ns), null_contexts,
+           wild_contexts);
+    bool passed = expect(drop_in_check_report(), "whole answers that equal fresh walks");
     sf_counts_print(&counts, "requests", stdout);
     if (measures_stack)
         printf("at most %zu bytes of stack\n", deepest_stack);
     if (offence)
         printf("in a signal handler: %s\n", offence);
 
-    bool passed = expect(compared > 0 && received > 0, "some walks of each kind");
+    passed &= expect(received > 0, "some requests");
     passed &= expect(!offence, "no allocation, lock or change of errno");
-    passed &= expect(stale == 0, "cached walks to equal fresh ones");
     passed &= expect(nameless == 0, "a name for every Java frame");
     passed &= expect(deepest_stack < PROMISED_STACK, "less stack than the header promises");
     passed &= expect(received == accepted && received_tags == accepted_tags,

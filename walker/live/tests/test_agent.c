@@ -2,6 +2,7 @@
 
 #include "walker/core/base/array.h"
 #include "walker/live/agent/capstone_hooks.h"
+#include "walker/live/collections.h"
 #include "walker/live/lasting_memory.h"
 #include "walker/live/own_memory.h"
 
@@ -11,6 +12,7 @@
 
 static SF_HANDLER_LOCAL JNIEnv *this_env;
 static uint64_t env_offset;
+static struct sf_process *process;
 static struct sf_walk_memory memory;
 
 _Atomic unsigned test_failures;
@@ -30,7 +32,6 @@ JNIEnv *test_env(void)
 
 struct sf_walker *test_walker_create(struct sf_error *error)
 {
-    static struct sf_process *process;
     sf_capstone_hooks_install();
     process = sf_process_open(getpid(), error);
     if (!process)
@@ -45,6 +46,25 @@ struct sf_walker *test_walker_create(struct sf_error *error)
     sf_lasting_add_code_cache(sf_walker_vm(walker));
     test_forget_memory();
     return walker;
+}
+
+bool test_knows_code(const void *address)
+{
+    return sf_module_at(sf_process_target(process)->modules, (uintptr_t)address);
+}
+
+bool test_refresh_libraries(struct sf_error *error)
+{
+    return sf_process_refresh(process, error);
+}
+
+void test_walk_java(struct sf_walker *walker, const struct sf_thread *thread,
+                    struct sf_trace *trace)
+{
+    unsigned repeats = 0;
+    do
+        sf_walk_java(walker, thread, trace);
+    while (sf_must_repeat_walk(sf_walker_vm(walker), &memory, trace, &repeats));
 }
 
 void test_forget_memory(void)

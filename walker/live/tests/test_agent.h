@@ -28,6 +28,14 @@ JNIEnv *test_env(void);
 /* A walker apart from the agent's, for one thread at a time. */
 struct sf_walker *test_walker_create(struct sf_error *error);
 
+/* That walker's libraries. Neither may run while another thread walks with it, or refreshes. */
+bool test_knows_code(const void *address);
+bool test_refresh_libraries(struct sf_error *error);
+
+/* sf_walk_java() with that walker, repeated as the agent's is if a collection meets it. */
+void test_walk_java(struct sf_walker *walker, const struct sf_thread *thread,
+                    struct sf_trace *trace);
+
 /* Call it after each walk of that walker, which keeps copies of what it has read. */
 void test_forget_memory(void);
 
