@@ -98,7 +98,8 @@ const struct sf_command sf_check_command = {
     "replay packs against their recorded truth",
     "Usage: surefoot check [OPTION]... PATH...\n"
     "Walks every snapshot of the packs, or of each *.pack under a folder, and judges the walk.\n"
-    "Fails on a wrong walk, and on a verdict worse than NAME.baseline beside NAME.pack has.\n\n"
+    "Fails on a wrong walk, on a verdict worse than NAME.baseline beside NAME.pack has, and if\n"
+    "the fast path differs from the reference walker.\n\n"
     "  --list                print the verdict of every snapshot\n"
     "  --snapshot N          judge only this one, and show the stacks whatever the verdict\n"
     "  --update-baseline     write each pack's verdicts as its baseline\n"

@@ -15,7 +15,8 @@ const struct sf_command sf_verify_command = {
     "judge the walker, and AGCT, on a running Java program",
     "Usage: surefoot verify [OPTION]... -- java ARGUMENT...\n"
     "Runs a Java program, and judges a walk of each sample against the JVM's own answers.\n"
-    "Fails if a walk by Surefoot or by --walker is wrong, or if the program fails.\n\n"
+    "Fails if a walk by Surefoot or by --walker is wrong, if the fast path differs from the\n"
+    "reference walker, or if the program fails.\n\n"
     "  --step                judge after every instruction, against a shadow stack\n"
     "  --delay TIME          CPU time for the program to warm up before --step begins\n"
     "  --seed N              vary where --step starts its bursts\n"

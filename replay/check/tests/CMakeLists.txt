@@ -13,7 +13,16 @@ if(NOT CMAKE_CROSSCOMPILING)
                    ${here}/check-command $<TARGET_FILE:surefoot> ${packs} $<TARGET_FILE:guests>
                    $<TARGET_FILE:offline_walker>)
   add_test(NAME hard_cases COMMAND ${here}/hard-cases $<TARGET_FILE:surefoot>)
-  set_tests_properties(check_command hard_cases PROPERTIES LABELS corpus)
+
+  sf_add_test_program(reference_only SOURCES check_packs.c reference_only.c LIBRARIES sf_check)
+  set_target_properties(reference_only PROPERTIES WITHOUT_ACCELERATOR ON)
+  sf_add_test_program(faulty_drop_in SOURCES check_packs.c faulty_drop_in.c LIBRARIES sf_check)
+  target_link_options(faulty_drop_in PRIVATE LINKER:--wrap=sf_fast_walk_java_frames)
+  add_test(NAME fast_path
+           COMMAND ${PROJECT_SOURCE_DIR}/ci/cmake/in-empty-folder ${PROJECT_BINARY_DIR}/live/fast_path
+                   ${here}/fast-path $<TARGET_FILE:surefoot> ${packs} $<TARGET_FILE:reference_only>
+                   $<TARGET_FILE:faulty_drop_in>)
+  set_tests_properties(check_command hard_cases fast_path PROPERTIES LABELS corpus)
 endif()
 
 sf_add_live_test(record_javac COMMAND ${here}/record-and-check javac 600)
