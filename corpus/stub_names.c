@@ -22,7 +22,8 @@ static const struct {
     {SF_NAMES_DEOPT_BLOB, WHOLE, "UncommonTrapBlob"},          /* all */
     {SF_NAMES_DEOPT_BLOB, PART, "deopt_blob"},                 /* 25+, from an AOT cache */
     {SF_NAMES_DEOPT_BLOB, PART, "uncommon_trap_blob"},         /* 25+, from an AOT cache */
-    {SF_NAMES_RUNTIME1_STUB, PART, "Runtime1"},                /* 8 to 21; not 24+ */
+    {SF_NAMES_RUNTIME1_STUB, PART, "Runtime1"},                /* before 24 */
+    {SF_NAMES_RUNTIME1_STUB, PART_IN_ANY_CASE, "C1 runtime"},  /* 24+ */
     {SF_NAMES_STUB_BUFFER, PART_IN_ANY_CASE, "stub"},          /* all */
     {SF_NAMES_FOREIGN_CALL_STUB, PART, "invoker"},             /* 17+ */
     {SF_NAMES_FOREIGN_CALL_STUB, PART_IN_ANY_CASE, "upcall"},  /* 17+ */
@@ -34,7 +35,8 @@ static const struct {
     {SF_NAMES_UNCALLED_STUB, PART, "ExceptionBlob"},           /* all */
     {SF_NAMES_UNCALLED_STUB, PART, "SafepointBlob"},           /* all */
     {SF_NAMES_UNCALLED_STUB, PART, "polling_page"},            /* 24+ */
-    {SF_NAMES_UNCALLED_STUB, PART, "forward_exception"},       /* all */
+    {SF_NAMES_UNCALLED_STUB, PART, "forward_exception"},       /* all, C1; 25+ */
+    {SF_NAMES_UNCALLED_STUB, PART, "forward exception"},       /* before 25 */
     {SF_NAMES_THAW, WHOLE, "Cont thaw"},                       /* 21 to 24 */
     {SF_NAMES_THAW, PART, "cont_thaw"},                        /* 25+ */
     {SF_NAMES_ANY_THAW, PART, "thaw"},                         /* 21+ */
