@@ -4,6 +4,7 @@
 #include "fuzz/engine/target.h"
 #include "fuzz/walk/exercise.h"
 #include "fuzz/walk/subject.h"
+#include "oracle/judge/fast_path.h"
 #include "walker/api/inspection.h"
 
 #include <inttypes.h>
@@ -96,6 +97,15 @@ static void walk(struct sf_subject *subject, struct sf_walker *walker, struct sf
         gaps += trace->frames[i].kind == SF_FRAME_GAP;
     sf_require(gaps == trace->gaps, "every gap is counted");
     sf_require(trace->end != SF_END_ROOT || trace->count > gaps, "a root is a frame");
+}
+
+/* One is not kept for each pack: Capstone's preallocated blocks serve only so many walkers. */
+static struct sf_fast_path *create_comparer(struct sf_walker *walker)
+{
+    struct sf_error error;
+    struct sf_fast_path *fast_path = sf_fast_path_create(walker, NULL, SF_FUZZ_FRAMES, &error);
+    sf_require(fast_path, error.message);
+    return fast_path;
 }
 
 /* Memory that flickers gives each walk other bytes. */
@@ -230,6 +240,7 @@ static void storm(struct sf_subject *subject, struct sf_edit edit, const struct 
     sf_subject_prepare(&recipe);
     sf_subject_walk(subject, subject->walker, &walked);
     size_t count = sf_subject_stack_words(subject, addresses, SF_LOGGED_READS);
+    struct sf_fast_path *fast_path = create_comparer(subject->walker);
     for (uint64_t i = 0; count > 0 && i < edit.size && i < MAX_STORM_WALKS; i++) {
         recipe.count = 1 + sf_random_below(&edit.value, 3);
         for (size_t e = 0; e < recipe.count; e++)
@@ -238,9 +249,10 @@ static void storm(struct sf_subject *subject, struct sf_edit edit, const struct 
         walk(subject, subject->walker, &walked);
         compare_with_clean(subject, &walked.trace, clean);
         if (i % STORM_WALKS_PER_COMPARISON == 0)
-            compare_with_reference(subject, subject->fast_path, &walked.trace);
+            compare_with_reference(subject, fast_path, &walked.trace);
         damaged_walks++;
     }
+    sf_fast_path_destroy(fast_path);
 }
 
 static void capture(const struct sf_subject *subject)
@@ -283,17 +295,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sf_require(sf_recipe_has(&recipe, SF_EDIT_FLICKER) || same_trace(&cold.trace, &warm.trace),
                "a walk is the same with a cold and a warm cache");
     sf_exercise(walker, &warm.trace);
-    struct sf_fast_path *fast_path =
-        walker == subject->walker ? subject->fast_path
-                                  : sf_fast_path_create(walker, NULL, SF_FUZZ_FRAMES, &error);
-    sf_require(fast_path, error.message);
+    struct sf_fast_path *fast_path = create_comparer(walker);
     compare_with_reference(subject, fast_path, &warm.trace);
+    sf_fast_path_destroy(fast_path);
     if (sf_recipe_has(&recipe, SF_EDIT_CAPTURE))
         capture(subject);
-    if (walker != subject->walker) {
-        sf_fast_path_destroy(fast_path);
+    if (walker != subject->walker)
         sf_walker_destroy(walker);
-    }
     for (size_t i = 0; i < recipe.count; i++)
         if (recipe.edits[i].kind == SF_EDIT_STORM)
             storm(subject, recipe.edits[i], clean);

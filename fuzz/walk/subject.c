@@ -98,9 +98,6 @@ struct sf_subject *sf_subject_at(size_t index)
     subject->target.memory = (struct sf_memory){read_damaged, subject};
     subject->log = read_log;
     subject->walker = sf_walker_create(&subject->target, &error);
-    if (subject->walker)
-        subject->fast_path = sf_fast_path_create(subject->walker, NULL, SF_FUZZ_FRAMES, &error);
-    sf_require(!subject->walker || subject->fast_path, error.message);
     subject->clean = calloc(sf_pack_count(subject->pack) + 1, sizeof *subject->clean);
     sf_require(subject->clean, "the fuzzer has memory");
     return subject;
@@ -149,7 +146,7 @@ void sf_subject_damage(struct sf_subject *subject, const struct sf_recipe *recip
 static void apply(struct sf_subject *subject, const struct sf_recipe *recipe)
 {
     sf_subject_damage(subject, recipe);
-    sf_fast_path_forget(subject->fast_path);
+    sf_walker_forget(subject->walker);
 }
 
 struct sf_subject *sf_subject_prepare(const struct sf_recipe *recipe)

@@ -5,7 +5,6 @@
 
 #include "corpus/pack/reader.h"
 #include "fuzz/walk/recipe.h"
-#include "oracle/judge/fast_path.h"
 #include "walker/api/hotspot.h"
 
 #define SF_FUZZ_FRAMES 512
@@ -24,10 +23,9 @@ struct sf_walked {
 struct sf_subject {
     char name[SF_MAX_PACK_NAME];
     struct sf_pack *pack;
-    struct sf_target target;        /* damaged */
-    struct sf_walker *walker;       /* created before any damage; NULL if the pack has no JVM */
-    struct sf_fast_path *fast_path; /* of that walker */
-    struct sf_trace *clean;         /* for each snapshot, once it is asked for */
+    struct sf_target target;  /* damaged */
+    struct sf_walker *walker; /* created before any damage; NULL if the pack has no JVM */
+    struct sf_trace *clean;   /* for each snapshot, once it is asked for */
 
     const struct sf_snapshot *snapshot;
     struct sf_recipe recipe;

@@ -50,13 +50,6 @@ void sf_fast_path_destroy(struct sf_fast_path *comparer)
     free(comparer);
 }
 
-void sf_fast_path_forget(struct sf_fast_path *comparer)
-{
-    sf_walker_forget(comparer->fast);
-    sf_walker_forget(comparer->drop_in);
-    sf_walker_forget(comparer->reference);
-}
-
 #define COMPARE(field)                                                                             \
     if (a->field != b->field)                                                                      \
     return #field

@@ -20,9 +20,6 @@ struct sf_fast_path *sf_fast_path_create(struct sf_walker *fast, struct sf_in_pr
                                          size_t capacity, struct sf_error *error);
 void sf_fast_path_destroy(struct sf_fast_path *comparer);
 
-/* Has all three walkers forget what they have learnt. */
-void sf_fast_path_forget(struct sf_fast_path *comparer);
-
 /* Fills `trace` by sf_walk() with the fast walker, and compares that and the other routes:
  * sf_walk_java(), and the drop-in's at two depths. Safe in a signal handler. */
 struct sf_comparison sf_fast_path_walk(struct sf_fast_path *comparer,
