@@ -2,6 +2,7 @@
 #include "fuzz/targets/code.h"
 
 #include "fuzz/engine/target.h"
+#include "walker/api/inspection.h"
 #include "walker/core/fast/caches.h"
 
 #include <string.h>

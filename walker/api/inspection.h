@@ -5,7 +5,31 @@
 #include "walker/api/hotspot.h"
 #include "walker/core/fast/fast.h"
 #include "walker/core/site/archive.h"
-#include "walker/core/walk/inspect.h"
 #include "walker/core/walk/java_frames.h"
+#include "walker/core/walk/reference.h"
+
+struct sf_inspection {
+    /* "nmethod", "native wrapper", "interpreter", "adapter", "stub", "native" or "unknown" */
+    const char *code_kind;
+    uint64_t code_start, code_end; /* the routine around the pc: decoding may begin at its start */
+    struct sf_rule rule;
+    struct sf_location method; /* in the interpreter */
+    enum sf_place place;
+    enum sf_found_by found_by;
+    uint32_t length; /* of the instruction; 0 if its bytes are missing or undecodable */
+    char text[192];  /* its disassembly */
+};
+
+/* Treats `pc` as the next instruction to run. */
+void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *inspection);
+
+/* For flow analysis without a walker. */
+struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,
+                               struct sf_error *error);
+void sf_flow_destroy(struct sf_flow *flow);
+
+/* sf_flow_decode(), with the instruction's text. */
+bool sf_flow_disassemble(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
+                         char *text, size_t text_size);
 
 #endif

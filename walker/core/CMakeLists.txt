@@ -19,7 +19,7 @@ add_layer(analysis "sf_hotspot;PkgConfig::capstone"
 add_layer(site "sf_analysis"
   archive.c interpreter.c native.c nmethod.c preempt_stub.c site.c stub.c)
 add_layer(walk "sf_site"
-  continuation.c cursor.c deoptimization.c describe.c exception.c frozen.c inspect.c prune.c
+  continuation.c cursor.c deoptimization.c describe.c exception.c frozen.c prune.c
   step.c thawed.c walker.c wild_call.c zero.c)
 add_layer(fast "sf_walk"
   body.c calls.c forms.c loop.c methods.c prefetch.c prefetch_names.c sites.c walker.c)

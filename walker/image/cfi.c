@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct conversion {
+struct cfi_conversion {
     const struct sf_image *image;
     const struct sf_wanted *wanted;
     Dwarf_CFI *cfi;
@@ -160,7 +160,7 @@ static uint64_t function_start(const struct function_index *index, size_t number
                : UINT64_MAX;
 }
 
-static bool convert_functions(struct conversion *conversion, const struct function_index *index)
+static bool convert_functions(struct cfi_conversion *conversion, const struct function_index *index)
 {
     const struct sf_image_layout *layout = &conversion->image->layout;
     uint64_t done = layout->code_start;
@@ -188,7 +188,7 @@ bool sf_image_unwind_rules(const struct sf_image *image, const struct sf_wanted 
     struct function_index index = find_index(image);
     struct sf_unwind_builder builder = {.table = table};
     Dwarf_CFI *cfi = index.entries.size ? dwarf_getcfi_elf(image->elf) : NULL;
-    struct conversion conversion = {image, wanted, cfi, &builder};
+    struct cfi_conversion conversion = {image, wanted, cfi, &builder};
     bool converted =
         !cfi || (convert_functions(&conversion, &index) && sf_add_bare_code(image, &builder));
     dwarf_cfi_end(cfi);

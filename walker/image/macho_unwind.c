@@ -13,15 +13,15 @@ enum {
 };
 
 /* An encoding holds from its start to that of the next entry. */
-struct entry {
+struct compact_entry {
     uint32_t start;
     uint32_t encoding;
 };
 
-struct conversion {
+struct compact_conversion {
     const struct sf_image *image;
     struct sf_bytes section;
-    SF_ARRAY(struct entry) entries;
+    SF_ARRAY(struct compact_entry) entries;
     struct sf_symbol_table functions;
     struct sf_unwind_builder builder;
     unsigned char *wrapper;
@@ -30,7 +30,8 @@ struct conversion {
 };
 
 /* 0 past the section's end. */
-static uint32_t word_at(const struct conversion *conversion, uint64_t offset, uint64_t index)
+static uint32_t word_at(const struct compact_conversion *conversion, uint64_t offset,
+                        uint64_t index)
 {
     uint32_t word = 0;
     offset += index * sizeof word;
@@ -39,20 +40,20 @@ static uint32_t word_at(const struct conversion *conversion, uint64_t offset, ui
     return word;
 }
 
-static struct entry compressed_entry(const struct conversion *conversion, uint32_t page,
-                                     uint32_t first_start, uint32_t word)
+static struct compact_entry compressed_entry(const struct compact_conversion *conversion,
+                                             uint32_t page, uint32_t first_start, uint32_t word)
 {
     uint32_t number = word >> 24;
     uint32_t common_count = word_at(conversion, 0, 2);
     uint64_t own = (uint64_t)page + (word_at(conversion, page, 2) & UINT16_MAX);
-    return (struct entry){first_start + (word & 0xffffff),
-                          number < common_count
-                              ? word_at(conversion, word_at(conversion, 0, 1), number)
-                              : word_at(conversion, own, number - common_count)};
+    return (struct compact_entry){first_start + (word & 0xffffff),
+                                  number < common_count
+                                      ? word_at(conversion, word_at(conversion, 0, 1), number)
+                                      : word_at(conversion, own, number - common_count)};
 }
 
 /* An entry that is out of order replaces the one before it, or is left out. */
-static bool add_entry(struct conversion *conversion, struct entry entry)
+static bool add_entry(struct compact_conversion *conversion, struct compact_entry entry)
 {
     size_t count = conversion->entries.count;
     if (count > 0 && entry.start < conversion->entries.items[count - 1].start)
@@ -62,20 +63,20 @@ static bool add_entry(struct conversion *conversion, struct entry entry)
     return sf_array_push(&conversion->entries, entry);
 }
 
-static bool add_page(struct conversion *conversion, uint32_t page, uint32_t first_start,
+static bool add_page(struct compact_conversion *conversion, uint32_t page, uint32_t first_start,
                      size_t *budget)
 {
     uint32_t kind = word_at(conversion, page, 0);
     uint64_t entries = (uint64_t)page + (word_at(conversion, page, 1) & UINT16_MAX);
     uint32_t count = word_at(conversion, page, 1) >> 16;
     if (page == 0 || (kind != REGULAR_PAGE && kind != COMPRESSED_PAGE) || count > *budget)
-        return add_entry(conversion, (struct entry){first_start, 0});
+        return add_entry(conversion, (struct compact_entry){first_start, 0});
     *budget -= count;
     for (uint64_t i = 0; i < count; i++) {
-        struct entry entry =
+        struct compact_entry entry =
             kind == REGULAR_PAGE
-                ? (struct entry){word_at(conversion, entries, 2 * i),
-                                 word_at(conversion, entries, 2 * i + 1)}
+                ? (struct compact_entry){word_at(conversion, entries, 2 * i),
+                                         word_at(conversion, entries, 2 * i + 1)}
                 : compressed_entry(conversion, page, first_start, word_at(conversion, entries, i));
         if (!add_entry(conversion, entry))
             return false;
@@ -85,7 +86,7 @@ static bool add_page(struct conversion *conversion, uint32_t page, uint32_t firs
 
 /* The header's words: version, common encodings and their count, personalities and their count,
  * the index and its count. The index has three words for each page, and ends with one for none. */
-static bool read_entries(struct conversion *conversion)
+static bool read_entries(struct compact_conversion *conversion)
 {
     size_t budget = conversion->section.size / sizeof(uint32_t);
     uint32_t index = word_at(conversion, 0, 5);
@@ -101,7 +102,7 @@ static bool read_entries(struct conversion *conversion)
 }
 
 /* libdw reads CFI only from ELF, so __eh_frame becomes the one section of a small ELF file. */
-static bool open_dwarf(struct conversion *conversion)
+static bool open_dwarf(struct compact_conversion *conversion)
 {
     const struct sf_macho *macho = conversion->image->macho;
     struct wrapper {
@@ -170,8 +171,8 @@ static struct sf_rule rule_by_name(const struct sf_image *image, const char *nam
     return rule;
 }
 
-static bool convert_piece(struct conversion *conversion, const struct entry *entry, uint64_t start,
-                          uint64_t end)
+static bool convert_piece(struct compact_conversion *conversion, const struct compact_entry *entry,
+                          uint64_t start, uint64_t end)
 {
     enum sf_arch arch = conversion->image->layout.arch;
     if (sf_compact_is_dwarf(arch, entry->encoding))
@@ -182,9 +183,9 @@ static bool convert_piece(struct conversion *conversion, const struct entry *ent
 }
 
 /* Neighbouring functions may share an entry, and one function may have several. */
-static bool convert_functions(struct conversion *conversion)
+static bool convert_functions(struct compact_conversion *conversion)
 {
-    const struct entry *entries = conversion->entries.items;
+    const struct compact_entry *entries = conversion->entries.items;
     size_t first = 0;
     bool converted = true;
     for (size_t i = 0; converted && i < conversion->functions.symbols.count; i++) {
@@ -208,7 +209,7 @@ bool sf_macho_unwind_rules(const struct sf_image *image, const struct sf_wanted 
                            struct sf_unwind_table *table)
 {
     const struct sf_macho *macho = image->macho;
-    struct conversion conversion = {.image = image, .builder.table = table};
+    struct compact_conversion conversion = {.image = image, .builder.table = table};
     unsigned char *section = NULL;
     bool converted = sf_macho_copy(macho, macho->compact_unwind, &section);
     conversion.section = (struct sf_bytes){section, section ? macho->compact_unwind.size : 0};

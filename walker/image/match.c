@@ -8,14 +8,14 @@
 /* How many places of a table or segment are compared. */
 #define SAMPLES 128
 
-struct comparison {
+struct image_comparison {
     const struct sf_image *image;
     const struct sf_memory *memory;
     uint64_t base;
     enum sf_match result;
 };
 
-static void compare(struct comparison *comparison, uint64_t address, const void *expected,
+static void compare(struct image_comparison *comparison, uint64_t address, const void *expected,
                     size_t size)
 {
     unsigned char found[SF_IMAGE_PAGE_SIZE];
@@ -27,14 +27,14 @@ static void compare(struct comparison *comparison, uint64_t address, const void 
     comparison->result = memcmp(found, expected, size) == 0 ? SF_MATCH_SAME : SF_MATCH_DIFFERENT;
 }
 
-static void compare_page(struct comparison *comparison, uint64_t address)
+static void compare_page(struct image_comparison *comparison, uint64_t address)
 {
     struct sf_bytes bytes = sf_image_bytes_at(comparison->image, address);
     compare(comparison, address, bytes.data, bytes.size);
 }
 
 /* The build ID is one of the notes. */
-static void compare_notes(struct comparison *comparison)
+static void compare_notes(struct image_comparison *comparison)
 {
     for (size_t i = 0; i < comparison->image->segment_count; i++) {
         const Elf64_Phdr *segment = &comparison->image->segments[i];
@@ -47,7 +47,7 @@ static void compare_notes(struct comparison *comparison)
 }
 
 /* Code is left out: debuggers and probes patch it. */
-static void compare_constants(struct comparison *comparison)
+static void compare_constants(struct image_comparison *comparison)
 {
     compare_page(comparison, comparison->image->layout.start);
     for (size_t i = 0; i < comparison->image->segment_count; i++) {
@@ -62,7 +62,7 @@ static void compare_constants(struct comparison *comparison)
 
 /* Even a core with no file pages has the pointers that the loader wrote into constant data. They
  * tell where the functions and strings of the loaded file lay. */
-static void compare_relocations(struct comparison *comparison)
+static void compare_relocations(struct image_comparison *comparison)
 {
     const struct sf_image *image = comparison->image;
     const Elf64_Phdr *constant = sf_image_segment(image, PT_GNU_RELRO);
@@ -79,7 +79,7 @@ static void compare_relocations(struct comparison *comparison)
 }
 
 /* The loader adds the base to some of the entries. */
-static void compare_dynamic_section(struct comparison *comparison)
+static void compare_dynamic_section(struct image_comparison *comparison)
 {
     const Elf64_Phdr *segment = sf_image_segment(comparison->image, PT_DYNAMIC);
     if (!segment)
@@ -103,7 +103,8 @@ enum sf_match sf_image_match(const struct sf_image *image, const struct sf_memor
 {
     if (image->macho)
         return sf_macho_match(image->macho, memory, address);
-    struct comparison comparison = {image, memory, address - image->layout.start, SF_MATCH_UNKNOWN};
+    struct image_comparison comparison = {image, memory, address - image->layout.start,
+                                          SF_MATCH_UNKNOWN};
     if (sf_image_build_id(image).size > 0)
         compare_notes(&comparison);
     if (comparison.result == SF_MATCH_UNKNOWN) {

@@ -15,8 +15,8 @@ struct tables {
 };
 
 /* Nothing that was once published is freed before the list, since a walk may still be using it. */
-struct entry {
-    struct entry *next;
+struct listed_image {
+    struct listed_image *next;
     struct sf_image *image;
     char *path; /* without " (deleted)" */
     uint64_t inode;
@@ -35,12 +35,12 @@ struct state {
 };
 
 struct sf_module_list {
-    struct entry *entries;
+    struct listed_image *entries;
     struct sf_modules modules;
     _Atomic(struct state *) state;
 };
 
-static struct sf_module describe(const struct entry *entry)
+static struct sf_module describe(const struct listed_image *entry)
 {
     const struct sf_image_layout *layout = sf_image_layout(entry->image);
     const char *slash = strrchr(entry->path, '/');
@@ -76,14 +76,14 @@ static int compare_modules(const void *left, const void *right)
 static bool publish(struct sf_module_list *list)
 {
     size_t count = 0;
-    for (const struct entry *entry = list->entries; entry; entry = entry->next)
+    for (const struct listed_image *entry = list->entries; entry; entry = entry->next)
         count += entry->loaded;
     struct state *state = malloc(sizeof *state + count * sizeof state->items[0]);
     if (!state)
         return false;
     state->older = atomic_load(&list->state);
     state->modules = (struct sf_modules){state->items, 0, list->modules.address_bits};
-    for (const struct entry *entry = list->entries; entry; entry = entry->next) {
+    for (const struct listed_image *entry = list->entries; entry; entry = entry->next) {
         if (entry->loaded)
             state->items[state->modules.count++] = describe(entry);
     }
@@ -113,7 +113,7 @@ static void destroy_tables(struct tables *tables)
     }
 }
 
-static void destroy_entry(struct entry *entry)
+static void destroy_entry(struct listed_image *entry)
 {
     destroy_tables(entry->tables);
     sf_symbol_table_deinit(&entry->variables);
@@ -127,7 +127,7 @@ void sf_module_list_destroy(struct sf_module_list *list)
     if (!list)
         return;
     while (list->entries) {
-        struct entry *entry = list->entries;
+        struct listed_image *entry = list->entries;
         list->entries = entry->next;
         destroy_entry(entry);
     }
@@ -154,14 +154,14 @@ const struct sf_modules *sf_module_list_published(const struct sf_module_list *l
     return &atomic_load(&list->state)->modules;
 }
 
-static bool maps_file_of(const struct sf_mapping *mapping, const struct entry *entry)
+static bool maps_file_of(const struct sf_mapping *mapping, const struct listed_image *entry)
 {
     return mapping && mapping->inode == entry->inode &&
            sf_mapping_path_length(mapping->path) == strlen(entry->path) &&
            strncmp(mapping->path, entry->path, strlen(entry->path)) == 0;
 }
 
-static bool has_writable_data(const struct entry *entry, const struct sf_mappings *mappings)
+static bool has_writable_data(const struct listed_image *entry, const struct sf_mappings *mappings)
 {
     struct sf_module module = describe(entry);
     const struct sf_mapping *end = mappings->items + mappings->count;
@@ -177,7 +177,7 @@ static bool has_writable_data(const struct entry *entry, const struct sf_mapping
 
 /* A file that is merely mapped, as this library maps it, is neither executable nor writable. Under
  * qemu no code is executable either. */
-static bool is_loaded(const struct entry *entry, const struct sf_mappings *mappings)
+static bool is_loaded(const struct listed_image *entry, const struct sf_mappings *mappings)
 {
     struct sf_module module = describe(entry);
     const struct sf_mapping *header = sf_mapping_at(mappings, module.start);
@@ -205,9 +205,9 @@ static bool may_begin_module(const struct sf_mappings *mappings, size_t index)
     return false;
 }
 
-static struct entry *entry_at(const struct sf_module_list *list, uint64_t address)
+static struct listed_image *entry_at(const struct sf_module_list *list, uint64_t address)
 {
-    for (struct entry *entry = list->entries; entry; entry = entry->next) {
+    for (struct listed_image *entry = list->entries; entry; entry = entry->next) {
         const struct sf_image_layout *layout = sf_image_layout(entry->image);
         if (entry->loaded && address - entry->base >= layout->start &&
             address - entry->base < layout->end)
@@ -220,12 +220,12 @@ static struct entry *entry_at(const struct sf_module_list *list, uint64_t addres
 static bool add_entry(struct sf_module_list *list, const struct sf_mappings *mappings,
                       const struct sf_mapping *mapping, struct sf_image *image)
 {
-    struct entry *entry = malloc(sizeof *entry);
+    struct listed_image *entry = malloc(sizeof *entry);
     if (!entry) {
         sf_image_destroy(image);
         return false;
     }
-    *entry = (struct entry){
+    *entry = (struct listed_image){
         .next = list->entries,
         .image = image,
         .path = strndup(mapping->path, sf_mapping_path_length(mapping->path)),
@@ -245,12 +245,12 @@ bool sf_module_list_update(struct sf_module_list *list, const struct sf_mappings
                            sf_image_finder *find, void *context, struct sf_error *error)
 {
     bool changed = false;
-    for (struct entry *entry = list->entries; entry; entry = entry->next) {
+    for (struct listed_image *entry = list->entries; entry; entry = entry->next) {
         bool loaded = entry->loaded && !entry->doubted && is_loaded(entry, mappings);
         changed |= loaded != entry->loaded;
         entry->loaded = loaded;
     }
-    const struct entry *newest = list->entries;
+    const struct listed_image *newest = list->entries;
     bool added = true;
     for (size_t i = 0; added && i < mappings->count; i++) {
         const struct sf_mapping *mapping = &mappings->items[i];
@@ -265,12 +265,12 @@ bool sf_module_list_update(struct sf_module_list *list, const struct sf_mappings
 
 void sf_module_list_doubt(struct sf_module_list *list, uint64_t address)
 {
-    struct entry *entry = entry_at(list, address);
+    struct listed_image *entry = entry_at(list, address);
     if (entry)
         entry->doubted = true;
 }
 
-static bool convert(struct entry *entry, const struct sf_wanted *wanted)
+static bool convert(struct listed_image *entry, const struct sf_wanted *wanted)
 {
     struct tables *tables = calloc(1, sizeof *tables);
     if (!tables || !sf_image_functions(entry->image, wanted, &tables->functions) ||
@@ -286,7 +286,7 @@ static bool convert(struct entry *entry, const struct sf_wanted *wanted)
     return true;
 }
 
-static struct sf_wanted narrow(struct sf_wanted wanted, const struct entry *entry)
+static struct sf_wanted narrow(struct sf_wanted wanted, const struct listed_image *entry)
 {
     struct sf_module module = describe(entry);
     wanted.base = entry->base;
@@ -302,7 +302,7 @@ static struct sf_wanted narrow(struct sf_wanted wanted, const struct entry *entr
 static bool cover(struct sf_module_list *list, struct sf_wanted all, struct sf_error *error)
 {
     bool changed = false;
-    for (struct entry *entry = list->entries; entry; entry = entry->next) {
+    for (struct listed_image *entry = list->entries; entry; entry = entry->next) {
         struct sf_wanted wanted = narrow(all, entry);
         if (!entry->loaded || entry->whole || (!wanted.everything && wanted.count == 0))
             continue;
@@ -328,6 +328,6 @@ bool sf_module_list_cover(struct sf_module_list *list, uint64_t *addresses, size
 
 const struct sf_image *sf_module_list_image(const struct sf_module_list *list, uint64_t address)
 {
-    const struct entry *entry = entry_at(list, address);
+    const struct listed_image *entry = entry_at(list, address);
     return entry ? entry->image : NULL;
 }

@@ -64,7 +64,7 @@ static struct sf_image *open_if_loaded(const char *root, const struct sf_mapping
     return image;
 }
 
-struct search {
+struct image_search {
     pid_t pid;
     struct sf_memory memory;
     bool (*is_permanent)(uint64_t address); /* or NULL */
@@ -72,7 +72,7 @@ struct search {
 
 static struct sf_image *find_image(void *context, const struct sf_mapping *mapping)
 {
-    const struct search *search = context;
+    const struct image_search *search = context;
     const struct sf_memory memory = search->memory;
     bool may_change = search->is_permanent && !search->is_permanent(mapping->start);
     struct sf_error ignored;
@@ -91,9 +91,29 @@ static struct sf_image *find_image(void *context, const struct sf_mapping *mappi
     return sf_image_read(&memory, mapping->start, &ignored);
 }
 
-static bool refresh(struct sf_module_list *list, struct search *search, struct sf_error *error)
+unsigned sf_address_bits_below(uint64_t signature_mask)
 {
-    sf_module_list_set_address_bits(list, sf_host_address_bits());
+    return signature_mask ? (unsigned)__builtin_ctzll(signature_mask) : 0;
+}
+
+static unsigned host_address_bits(void)
+{
+#ifdef __aarch64__
+    /* XPACLRI strips the signature from x30. It is a hint, so a processor that signs nothing
+     * ignores it. Bit 55 would make this a kernel's address. */
+    const uint64_t all_bits = (UINT64_C(1) << 55) - 1;
+    register uint64_t pointer __asm__("x30") = all_bits;
+    __asm__("hint #7" : "+r"(pointer));
+    return sf_address_bits_below(all_bits ^ pointer);
+#else
+    return 0;
+#endif
+}
+
+static bool refresh(struct sf_module_list *list, struct image_search *search,
+                    struct sf_error *error)
+{
+    sf_module_list_set_address_bits(list, host_address_bits());
     struct sf_mappings mappings = {0};
     bool refreshed = sf_mappings_read(&mappings, search->pid, error) &&
                      sf_module_list_update(list, &mappings, find_image, search, error);
@@ -103,11 +123,11 @@ static bool refresh(struct sf_module_list *list, struct search *search, struct s
 
 bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_error *error)
 {
-    return refresh(list, &(struct search){pid, sf_process_view(&pid), NULL}, error);
+    return refresh(list, &(struct image_search){pid, sf_process_view(&pid), NULL}, error);
 }
 
 bool sf_module_list_refresh_own(struct sf_module_list *list, struct sf_memory memory,
                                 bool (*is_permanent)(uint64_t address), struct sf_error *error)
 {
-    return refresh(list, &(struct search){getpid(), memory, is_permanent}, error);
+    return refresh(list, &(struct image_search){getpid(), memory, is_permanent}, error);
 }

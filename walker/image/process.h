@@ -22,4 +22,8 @@ bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_er
 bool sf_module_list_refresh_own(struct sf_module_list *list, struct sf_memory memory,
                                 bool (*is_permanent)(uint64_t address), struct sf_error *error);
 
+/* A value for sf_modules.address_bits. The mask is the kernel's NT_ARM_PAC_MASK, which is the same
+ * for every process on a machine. */
+unsigned sf_address_bits_below(uint64_t signature_mask);
+
 #endif

@@ -2,7 +2,7 @@
 #include "replay/read/core_file/core_formats.h"
 #include "replay/read/core_file/link_map.h"
 #include "replay/read/stopped/kernel_registers.h"
-#include "walker/api/base.h"
+#include "walker/api/image.h"
 
 #include <gelf.h>
 #include <string.h>

@@ -14,6 +14,26 @@ enum {
     STATE_BLOCKED_ON_MONITOR_ENTER = 0x400,
 };
 
+/* klass.hpp: an array's layout helper holds its header size and the log of its element size. */
+enum {
+    LAYOUT_HEADER_SHIFT = 16,
+    LAYOUT_BYTE = 0xff,
+};
+
+bool sf_array_elements(const struct sf_vm *vm, uint64_t array, struct sf_range *elements)
+{
+    uint64_t klass;
+    uint64_t layout;
+    int32_t length;
+    if (!sf_object_class(vm, array, &klass) || !sf_vm_read(vm, SF_KLASS_LAYOUT, klass, &layout) ||
+        !sf_read_i32(&vm->memory, array + sf_object_header_size(vm), &length) ||
+        (int64_t)layout >= 0 || length < 0 || (layout & LAYOUT_BYTE) > 3)
+        return false;
+    elements->start = array + (layout >> LAYOUT_HEADER_SHIFT & LAYOUT_BYTE);
+    elements->end = elements->start + ((uint64_t)length << (layout & LAYOUT_BYTE));
+    return true;
+}
+
 uint64_t sf_member_object(const struct sf_vm *vm, uint64_t owner, const char *member)
 {
     const struct sf_vm_entry *entry = sf_vm_table_find(&vm->tables.fields, member);

@@ -24,6 +24,9 @@ uint64_t sf_member_object(const struct sf_vm *vm, uint64_t owner, const char *me
 /* The oop in a Java object's field. 0 if it is unreadable, or if `object` or `offset` is 0. */
 uint64_t sf_field_object(const struct sf_vm *vm, uint64_t object, uint32_t offset);
 
+/* Where an array's elements are. */
+bool sf_array_elements(const struct sf_vm *vm, uint64_t array, struct sf_range *elements);
+
 /* In modified UTF-8. Empty if it cannot be read. */
 void sf_thread_object_name(struct sf_thread_objects *objects, uint64_t thread,
                            char name[SF_THREAD_NAME_SIZE]);

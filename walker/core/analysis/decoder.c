@@ -3,8 +3,6 @@
 #include "walker/core/analysis/capstone_memory.h"
 #include "walker/core/base/error.h"
 
-#include <stdio.h>
-
 bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error)
 {
     sf_capstone_memory_install(NULL);
@@ -48,19 +46,4 @@ bool sf_decode_with_capstone(struct sf_decoder *decoder, const uint8_t *bytes, s
     if (decoder->arch == SF_ARCH_AARCH64)
         return sf_decode_aarch64(decoder, bytes, size, pc, instruction);
     return size > 0 && sf_decode_x86_64(decoder, bytes, size, pc, instruction);
-}
-
-bool sf_disassemble(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
-                    struct sf_instruction *instruction, char *text, size_t text_size)
-{
-    if (!sf_decode_with_capstone(decoder, bytes, size, pc, instruction))
-        return false;
-    cs_insn *decoded = decoder->decoded;
-    if (decoded->size == 0 && !(cs_disasm_iter(decoder->handle, &bytes, &size, &pc, decoded) &&
-                                decoded->size == instruction->length))
-        (void)snprintf(text, text_size, "(an instruction that Capstone lacks)");
-    else
-        (void)snprintf(text, text_size, "%s%s%s", decoded->mnemonic, decoded->op_str[0] ? " " : "",
-                       decoded->op_str);
-    return true;
 }

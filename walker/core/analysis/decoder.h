@@ -27,10 +27,6 @@ sf_decode_function sf_decode_with_capstone, sf_decode_aarch64, sf_decode_x86_64;
 bool sf_decoder_init(struct sf_decoder *decoder, enum sf_arch arch, struct sf_error *error);
 void sf_decoder_deinit(struct sf_decoder *decoder);
 
-/* Decodes with Capstone, and gives the disassembly too. */
-bool sf_disassemble(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
-                    struct sf_instruction *instruction, char *text, size_t text_size);
-
 /* The length of an x86-64 ModRM byte with its SIB byte and displacement. */
 size_t sf_x86_64_operand_length(uint8_t modrm, uint8_t sib);
 

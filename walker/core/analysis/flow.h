@@ -58,12 +58,8 @@ enum sf_entry_kind {
     SF_ENTRY_INTERPRETER_FRAME, /* fp points at a whole interpreter frame */
 };
 
-/* A decoder and room to work in. Only creation allocates. */
+/* A decoder and room to work in. Only sf_flow_init() allocates. */
 struct sf_flow;
-
-struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,
-                               struct sf_error *error);
-void sf_flow_destroy(struct sf_flow *flow);
 
 enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
                                 struct sf_flow_result *result);
@@ -114,8 +110,6 @@ bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instr
 bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc);
 
 bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction);
-bool sf_flow_disassemble(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
-                         char *text, size_t text_size);
 
 /* The rule at the first instruction of a function. */
 struct sf_rule sf_entry_rule(const struct sf_arch_info *arch);

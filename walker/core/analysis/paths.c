@@ -1,8 +1,5 @@
 #include "walker/core/analysis/paths.h"
 
-#include "walker/core/base/error.h"
-
-#include <stdlib.h>
 #include <string.h>
 
 bool sf_flow_init(struct sf_flow *flow, enum sf_arch arch, const struct sf_memory *memory,
@@ -18,40 +15,11 @@ void sf_flow_deinit(struct sf_flow *flow)
     sf_decoder_deinit(&flow->decoder);
 }
 
-struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,
-                               struct sf_error *error)
-{
-    struct sf_flow *flow = calloc(1, sizeof *flow);
-    if (!flow) {
-        sf_fail_no_memory(error);
-        return NULL;
-    }
-    if (sf_flow_init(flow, arch, memory, error))
-        return flow;
-    free(flow);
-    return NULL;
-}
-
-void sf_flow_destroy(struct sf_flow *flow)
-{
-    if (flow)
-        sf_flow_deinit(flow);
-    free(flow);
-}
-
 bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction)
 {
     uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
     size_t size = sf_read_some(&flow->memory, pc, bytes, sizeof bytes);
     return flow->decoder.decode(&flow->decoder, bytes, size, pc, instruction);
-}
-
-bool sf_flow_disassemble(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
-                         char *text, size_t text_size)
-{
-    uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
-    size_t size = sf_read_some(&flow->memory, pc, bytes, sizeof bytes);
-    return sf_disassemble(&flow->decoder, bytes, size, pc, instruction, text, text_size);
 }
 
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)

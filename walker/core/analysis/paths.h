@@ -49,7 +49,7 @@ struct sf_flow {
     uint8_t visited[SF_MAX_FLOW_SPAN / 8]; /* a bit for each byte of code */
 };
 
-/* For a flow that is part of something else, and zeroed. */
+/* The flow must be zeroed. */
 bool sf_flow_init(struct sf_flow *flow, enum sf_arch arch, const struct sf_memory *memory,
                   struct sf_error *error);
 void sf_flow_deinit(struct sf_flow *flow);

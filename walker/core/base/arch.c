@@ -137,25 +137,6 @@ unsigned sf_target_address_bits(const struct sf_target *target)
     return target && target->modules ? target->modules->address_bits : 0;
 }
 
-unsigned sf_address_bits_below(uint64_t signature_mask)
-{
-    return signature_mask ? (unsigned)__builtin_ctzll(signature_mask) : 0;
-}
-
-unsigned sf_host_address_bits(void)
-{
-#ifdef __aarch64__
-    /* XPACLRI strips the signature from x30. It is a hint, so a processor that signs nothing
-     * ignores it. Bit 55 would make this a kernel's address. */
-    const uint64_t all_bits = (UINT64_C(1) << 55) - 1;
-    register uint64_t pointer __asm__("x30") = all_bits;
-    __asm__("hint #7" : "+r"(pointer));
-    return sf_address_bits_below(all_bits ^ pointer);
-#else
-    return 0;
-#endif
-}
-
 const struct sf_arch_info *sf_arch_info(enum sf_arch arch)
 {
     if (arch == SF_ARCH_AARCH64)

@@ -81,11 +81,8 @@ const struct sf_arch_info *sf_arch_info(enum sf_arch arch);
 const struct sf_arch_info *sf_darwin_arch_info(enum sf_arch arch);
 const struct sf_arch_info *sf_target_arch_info(const struct sf_target *target);
 
-/* These give a value for sf_modules.address_bits. `target` may be NULL. The mask is the kernel's
- * NT_ARM_PAC_MASK, which is the same for every process on a machine. */
+/* Its sf_modules.address_bits. `target` may be NULL. */
 unsigned sf_target_address_bits(const struct sf_target *target);
-unsigned sf_address_bits_below(uint64_t signature_mask);
-unsigned sf_host_address_bits(void);
 
 static inline bool sf_register_known(const struct sf_registers *registers, unsigned number)
 {

@@ -173,7 +173,7 @@ SF_INLINE bool pass_interpreted(struct run *run, struct sf_anchor *caller)
 SF_INLINE size_t run_from(struct sf_cursor *cursor, struct run run)
 {
     const struct sf_vm *vm = cursor->vm;
-    struct sf_registers *registers = cursor->registers;
+    struct sf_registers *registers = &cursor->registers;
     const struct sf_range interpreter = {vm->interpreter_start, vm->interpreter_end};
     const uint64_t address_mask = vm->arch->address_mask;
     const unsigned fp = vm->arch->fp;
@@ -205,7 +205,7 @@ SF_INLINE size_t run_from(struct sf_cursor *cursor, struct run run)
 static bool can_run(const struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
-    const struct sf_registers *registers = cursor->registers;
+    const struct sf_registers *registers = &cursor->registers;
     return !cursor->anchor.sp && !sf_cursor_follows_stub(cursor) &&
            sf_register_known(registers, vm->arch->sp) && sf_code_heap_at(vm, registers->pc) &&
            !(cursor->interrupted

@@ -21,7 +21,7 @@ static size_t guess_return_addresses(const struct sf_cursor *cursor, struct sf_r
     const struct sf_range code = cursor->vm->code_cache;
     uint64_t sp = (cursor->anchor.sp ? cursor->anchor.sp : sf_cursor_sp(cursor)) | SF_WORD_SIZE;
     if (!sf_range_holds(stack, sp) ||
-        (!cursor->anchor.sp && !sf_range_holds(code, cursor->registers->pc)))
+        (!cursor->anchor.sp && !sf_range_holds(code, cursor->registers.pc)))
         return 0;
     uint64_t end = stack.end - sp < SCANNED_BYTES ? stack.end : sp + SCANNED_BYTES;
     size_t count = 0;
@@ -70,7 +70,7 @@ static void prefetch_analysis(struct sf_fast_walker *fast, uint64_t pc)
 SF_USUAL void sf_prefetch_walk(struct sf_fast_walker *fast, const struct sf_cursor *cursor,
                                bool is_direct)
 {
-    uint64_t pc = cursor->registers->pc;
+    uint64_t pc = cursor->registers.pc;
     if (!fast->in_process)
         return;
     const struct sf_cached_site *pair = sf_site_pair(fast, pc, cursor->interrupted);

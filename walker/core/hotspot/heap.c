@@ -9,12 +9,6 @@ enum {
     FORWARDED = 3, /* the low bits of a mark word */
 };
 
-/* klass.hpp: an array's layout helper holds its header size and the log of its element size. */
-enum {
-    LAYOUT_HEADER_SHIFT = 16,
-    LAYOUT_BYTE = 0xff,
-};
-
 /* fieldInfo.hpp: up to JDK 20 a field is six shorts; later, numbers in a stream. */
 enum {
     FIELD_SHORTS = 6,
@@ -69,36 +63,21 @@ bool sf_heap_reference(const struct sf_vm *vm, uint64_t address, uint64_t *objec
            widen(vm, narrow, SF_OOP_BASE, SF_OOP_SHIFT, object) && follow_forwarding(vm, object);
 }
 
-/* An object starts with a mark word, then its class unless the mark word holds that. */
-static size_t class_field_size(const struct sf_vm *vm)
+size_t sf_object_header_size(const struct sf_vm *vm)
 {
     if (vm->heap.has_compact_headers)
-        return 0;
-    return vm->heap.has_narrow_classes ? sizeof(uint32_t) : sizeof(uint64_t);
+        return SF_WORD_SIZE;
+    return SF_WORD_SIZE + (vm->heap.has_narrow_classes ? sizeof(uint32_t) : sizeof(uint64_t));
 }
 
 bool sf_object_class(const struct sf_vm *vm, uint64_t object, uint64_t *klass)
 {
     uint64_t header[2] = {0};
-    if (!sf_read(&vm->memory, object, header, SF_WORD_SIZE + class_field_size(vm)))
+    if (!sf_read(&vm->memory, object, header, sf_object_header_size(vm)))
         return false;
     *klass = vm->heap.has_compact_headers ? header[0] >> vm->facts.compact_class_shift : header[1];
     return !vm->heap.has_narrow_classes ||
            widen(vm, *klass, SF_NARROW_KLASS_BASE, SF_NARROW_KLASS_SHIFT, klass);
-}
-
-bool sf_array_elements(const struct sf_vm *vm, uint64_t array, struct sf_range *elements)
-{
-    uint64_t klass;
-    uint64_t layout;
-    int32_t length;
-    if (!sf_object_class(vm, array, &klass) || !sf_vm_read(vm, SF_KLASS_LAYOUT, klass, &layout) ||
-        !sf_read_i32(&vm->memory, array + SF_WORD_SIZE + class_field_size(vm), &length) ||
-        (int64_t)layout >= 0 || length < 0 || (layout & LAYOUT_BYTE) > 3)
-        return false;
-    elements->start = array + (layout >> LAYOUT_HEADER_SHIFT & LAYOUT_BYTE);
-    elements->end = elements->start + ((uint64_t)length << (layout & LAYOUT_BYTE));
-    return true;
 }
 
 bool sf_instance_size(const struct sf_vm *vm, uint64_t klass, uint64_t *size)

@@ -14,10 +14,9 @@ bool sf_heap_root(const struct sf_vm *vm, uint64_t address, uint64_t *object);
 /* A reference on a stack, or in a JavaThread. */
 bool sf_heap_local(const struct sf_vm *vm, uint64_t address, uint64_t *object);
 
+/* An object starts with a mark word, then its Klass unless the mark word holds that. */
+size_t sf_object_header_size(const struct sf_vm *vm);
 bool sf_object_class(const struct sf_vm *vm, uint64_t object, uint64_t *klass);
-
-/* Where an array's elements are. */
-bool sf_array_elements(const struct sf_vm *vm, uint64_t array, struct sf_range *elements);
 
 /* The size in bytes of a class's instances, less any stack that follows. */
 bool sf_instance_size(const struct sf_vm *vm, uint64_t klass, uint64_t *size);

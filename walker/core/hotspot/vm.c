@@ -11,8 +11,7 @@ enum {
     MAX_FLAG_NAME = 64,
 };
 
-__attribute__((noinline)) bool sf_vm_read(const struct sf_vm *vm, enum sf_field field,
-                                          uint64_t object, uint64_t *value)
+bool sf_vm_read(const struct sf_vm *vm, enum sf_field field, uint64_t object, uint64_t *value)
 {
     struct sf_field_layout layout = vm->layout.fields[field];
     uint64_t bits = 0;

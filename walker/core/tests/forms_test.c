@@ -36,15 +36,13 @@ static bool check_form(struct sf_decoder *decoder, const uint8_t *bytes, uint64_
 {
     struct sf_instruction known;
     struct sf_instruction fresh;
-    char text[256];
     decoder->decoded->size = 0; /* stays so unless Capstone is asked */
     bool is_known = decoder->decode(decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &known) &&
                     decoder->decoded->size == 0;
-    bool is_valid =
-        sf_disassemble(decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &fresh, text, sizeof text);
+    bool is_valid = sf_decode_with_capstone(decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &fresh);
     if (is_known && (!is_valid || !sf_instructions_equal(&known, &fresh)))
         fail_msg("%02x %02x %02x %02x %02x: %s", bytes[0], bytes[1], bytes[2], bytes[3], bytes[4],
-                 is_valid ? text : "invalid");
+                 is_valid ? decoder->decoded->mnemonic : "invalid");
     return is_known;
 }
 

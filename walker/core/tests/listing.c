@@ -1,5 +1,6 @@
 #include "walker/core/tests/listing.h"
 
+#include "walker/api/inspection.h"
 #include "walker/core/fast/caches.h"
 
 #include <setjmp.h>

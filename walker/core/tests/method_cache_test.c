@@ -8,31 +8,31 @@
 #include <cmocka.h>
 
 struct klass {
-    const struct pool *pool;
+    const struct constant_pool *pool;
     const void *method_ids;
 };
 
-struct pool {
+struct constant_pool {
     const struct klass *holder;
 };
 
 struct const_method {
-    const struct pool *pool;
+    const struct constant_pool *pool;
     uint64_t code_size, id_number;
     uint8_t bytecodes[8];
 };
 
-struct method {
+struct fake_method {
     const struct const_method *constant;
 };
 
 /* One class with one method, in two versions. */
 static struct metadata {
     struct klass klass;
-    struct pool pools[2];
+    struct constant_pool pools[2];
     struct const_method constants[2];
-    struct method method;
-    const struct method *usual_id, *obsolete_id;
+    struct fake_method method;
+    const struct fake_method *usual_id, *obsolete_id;
     struct {
         uint64_t count;
         const void *ids[2];
@@ -69,12 +69,12 @@ static int load_the_class(void **state)
     vm.facts.method_ids_are_pointers = true;
     place(SF_KLASS_POOL, offsetof(struct klass, pool));
     place(SF_KLASS_METHOD_IDS, offsetof(struct klass, method_ids));
-    place(SF_POOL_HOLDER, offsetof(struct pool, holder));
+    place(SF_POOL_HOLDER, offsetof(struct constant_pool, holder));
     place(SF_CONST_METHOD_POOL, offsetof(struct const_method, pool));
     place(SF_CONST_METHOD_CODE_SIZE, offsetof(struct const_method, code_size));
     place(SF_CONST_METHOD_ID_NUMBER, offsetof(struct const_method, id_number));
     place(SF_CONST_METHOD_SIZE, offsetof(struct const_method, bytecodes));
-    place(SF_METHOD_CONST, offsetof(struct method, constant));
+    place(SF_METHOD_CONST, offsetof(struct fake_method, constant));
     struct sf_error error;
     sf_walker_destroy(walker);
     walker = sf_fast_create(&(struct sf_target){SF_HOST_ARCH, {read_metadata, NULL}, NULL}, &vm,

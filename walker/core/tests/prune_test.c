@@ -18,8 +18,8 @@ enum bci {
     PAST_THE_END,
 };
 
-static const struct method {
-    const struct method *constant;
+static const struct method_with_code {
+    const struct method_with_code *constant;
     uint64_t code_size;
     uint8_t bytecodes[UNREADABLE];
 } method = {
@@ -29,7 +29,7 @@ static bool read_method(void *context, uint64_t address, void *out, size_t size)
 {
     (void)context;
     uint64_t offset = address - (uintptr_t)&method;
-    return offset + size <= offsetof(struct method, bytecodes) + UNREADABLE &&
+    return offset + size <= offsetof(struct method_with_code, bytecodes) + UNREADABLE &&
            memcpy(out, (const char *)&method + offset, size);
 }
 
@@ -48,10 +48,11 @@ static int prune(unsigned situation, const int32_t *bcis, size_t count)
     static struct sf_vm vm = {
         .memory.read = read_method,
         .layout.fields = {
-            [SF_METHOD_CONST] = {.offset = offsetof(struct method, constant), .width = 8},
-            [SF_CONST_METHOD_CODE_SIZE] = {.offset = offsetof(struct method, code_size),
+            [SF_METHOD_CONST] = {.offset = offsetof(struct method_with_code, constant), .width = 8},
+            [SF_CONST_METHOD_CODE_SIZE] = {.offset = offsetof(struct method_with_code, code_size),
                                            .width = 8},
-            [SF_CONST_METHOD_SIZE] = {.offset = offsetof(struct method, bytecodes), .width = 8}}};
+            [SF_CONST_METHOD_SIZE] = {.offset = offsetof(struct method_with_code, bytecodes),
+                                      .width = 8}}};
     struct sf_frame frames[8];
     for (size_t i = 0; i < count; i++)
         frames[i] = (struct sf_frame){.method = (uintptr_t)&method,

@@ -2,7 +2,7 @@
 #include "walker/core/base/array.h"
 #include "walker/core/base/modules.h"
 #include "walker/core/hotspot/unsigned5.h"
-#include "walker/core/walk/inspect.h"
+#include "walker/core/walk/reference.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
  * the frame that entered the continuation. */
 #include "walker/core/hotspot/heap.h"
 #include "walker/core/walk/frozen.h"
-#include "walker/core/walk/inspect.h"
+#include "walker/core/walk/reference.h"
 #include "walker/core/walk/special_cases.h"
 
 enum {
@@ -167,7 +167,7 @@ static bool find_continuation(struct sf_cursor *cursor, uint64_t *entry, uint64_
             (find_by_carrier(cursor, *entry, continuation) ||
              sf_heap_local(vm, *entry + vm->facts.continuation_entry.continuation,
                            continuation))) ||
-           sf_cursor_fail(cursor, SF_END_CONTINUATION, cursor->registers->pc);
+           sf_cursor_fail(cursor, SF_END_CONTINUATION, cursor->registers.pc);
 }
 
 bool sf_add_frames_above_entry(struct sf_cursor *cursor)
@@ -218,7 +218,7 @@ static bool cross_thaw(struct sf_cursor *cursor, uint64_t continuation, const st
 /* The preemption stub has no frame. The one that it has cut off is still whole. */
 static bool return_to_preempted_frame(struct sf_cursor *cursor, uint64_t continuation)
 {
-    const struct sf_registers *registers = cursor->registers;
+    const struct sf_registers *registers = &cursor->registers;
     unsigned fp = cursor->vm->arch->fp;
     struct sf_anchor frame = {.sp = sf_cursor_sp(cursor),
                               .fp = sf_register_known(registers, fp) ? registers->value[fp] : 0};
@@ -236,7 +236,7 @@ bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub)
     bool is_barrier = traits & SF_SITE_RETURN_BARRIER;
     /* A barrier adds no frame, so one that led to another could do so for ever. */
     if (is_barrier && cursor->found_by == SF_FOUND_BY_CONTINUATION)
-        return sf_cursor_fail(cursor, SF_END_CONTINUATION, cursor->registers->pc);
+        return sf_cursor_fail(cursor, SF_END_CONTINUATION, cursor->registers.pc);
     uint64_t entry;
     uint64_t continuation;
     if ((!is_barrier && !sf_cursor_add_frames(cursor, stub, NULL)) ||
@@ -256,7 +256,6 @@ bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub)
 void sf_walk_continuation(struct sf_walker *walker, uint64_t continuation, struct sf_trace *trace)
 {
     struct sf_cursor cursor = {.walker = walker, .vm = &walker->vm, .trace = trace};
-    cursor.registers = cursor.storage;
     trace->count = 0;
     trace->gaps = 0;
     trace->end_address = continuation;

@@ -3,11 +3,11 @@
 void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame, enum sf_found_by found_by)
 {
     const struct sf_arch_info *arch = cursor->vm->arch;
-    cursor->registers->pc = frame.pc;
-    cursor->registers->known = 0;
-    sf_register_set(cursor->registers, arch->sp, frame.sp);
+    cursor->registers.pc = frame.pc;
+    cursor->registers.known = 0;
+    sf_register_set(&cursor->registers, arch->sp, frame.sp);
     if (frame.fp)
-        sf_register_set(cursor->registers, arch->fp, frame.fp);
+        sf_register_set(&cursor->registers, arch->fp, frame.fp);
     cursor->interrupted = false;
     cursor->found_by = found_by;
 }
@@ -17,7 +17,7 @@ static struct sf_frame *new_frame(struct sf_cursor *cursor)
     struct sf_trace *trace = cursor->trace;
     if (trace->count < trace->capacity)
         return &trace->frames[trace->count++];
-    sf_cursor_fail(cursor, SF_END_TOO_DEEP, cursor->registers->pc);
+    sf_cursor_fail(cursor, SF_END_TOO_DEEP, cursor->registers.pc);
     return NULL;
 }
 
@@ -88,7 +88,7 @@ static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site 
     uint64_t handler_pc = handler->pc;
     bool interrupted = handler->interrupted;
     uint64_t pc;
-    if (!sf_location_value(&cursor->vm->memory, cursor->registers, caller_sp, handler->stands_for,
+    if (!sf_location_value(&cursor->vm->memory, &cursor->registers, caller_sp, handler->stands_for,
                            &pc))
         return sf_cursor_fail(cursor, SF_END_UNKNOWN_REGISTER, handler_pc);
 
@@ -96,8 +96,8 @@ static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site 
     const struct sf_site *found = sf_walker_site(cursor->walker, pc, false, &failure);
     if (found && (found->traits & SF_SITE_REDIRECTED) && pc != handler_pc) {
         /* An exception has reached a frame that awaits deoptimisation. */
-        if (!sf_location_value(&cursor->vm->memory, cursor->registers, caller_sp, found->stands_for,
-                               &pc))
+        if (!sf_location_value(&cursor->vm->memory, &cursor->registers, caller_sp,
+                               found->stands_for, &pc))
             return sf_cursor_fail(cursor, SF_END_UNKNOWN_REGISTER, handler_pc);
         found = sf_walker_site(cursor->walker, pc, false, &failure);
     }
@@ -130,11 +130,11 @@ static bool find_bci(const struct sf_cursor *cursor, const struct sf_site *site,
     uint64_t pointer = bytecodes.start;
     /* Templates borrow the register, but never for an address among the method's bytecodes. */
     if ((site->traits & SF_SITE_LIVE_BYTECODE) &&
-        sf_register_known(cursor->registers, layout->bytecode_register) &&
-        sf_range_holds(bytecodes, cursor->registers->value[layout->bytecode_register]))
-        pointer = cursor->registers->value[layout->bytecode_register];
+        sf_register_known(&cursor->registers, layout->bytecode_register) &&
+        sf_range_holds(bytecodes, cursor->registers.value[layout->bytecode_register]))
+        pointer = cursor->registers.value[layout->bytecode_register];
     else if (!(site->traits & SF_SITE_METHOD_ENTRY) &&
-             !sf_location_value(&vm->memory, cursor->registers, NULL,
+             !sf_location_value(&vm->memory, &cursor->registers, NULL,
                                 sf_in_slot(vm->arch->fp, layout->bytecode_slot), &pointer))
         return false;
     if (vm->facts.collector_stores_bci && pointer < bytecodes.end - bytecodes.start)
@@ -147,7 +147,7 @@ static bool add_interpreted(struct sf_cursor *cursor, const struct sf_site *site
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t address;
-    if (!sf_location_value(&vm->memory, cursor->registers, NULL, site->method, &address))
+    if (!sf_location_value(&vm->memory, &cursor->registers, NULL, site->method, &address))
         return sf_cursor_fail(cursor, SF_END_UNREADABLE_STACK, sf_cursor_sp(cursor));
     struct sf_method method;
     uint64_t id = 0;
@@ -175,7 +175,7 @@ static bool still_has_method(const struct sf_cursor *cursor, const struct sf_sit
     const struct sf_vm *vm = cursor->vm;
     uint64_t method;
     uint64_t entry;
-    return sf_location_value(&vm->memory, cursor->registers, NULL, site->method, &method) &&
+    return sf_location_value(&vm->memory, &cursor->registers, NULL, site->method, &method) &&
            sf_vm_read(vm, SF_METHOD_INTERPRETER_ENTRY, method, &entry) &&
            sf_codelet_at(vm, entry) == sf_codelet_at(vm, site->pc);
 }

@@ -13,12 +13,11 @@ struct sf_cursor {
     bool is_java_only;
 
     /* The next frame, and how the walk got to it. */
-    struct sf_registers *registers;
+    struct sf_registers registers;
     bool interrupted;
     enum sf_found_by found_by;
     bool is_in_chunk;
 
-    struct sf_registers storage[2];
     struct sf_anchor anchor; /* the nearest one that the walk has not passed */
     bool has_passed_deoptimization;
     size_t yield_caller; /* index of the frame below a yield that the walk has passed, or 0 */
@@ -39,7 +38,7 @@ static inline bool sf_cursor_follows_stub(const struct sf_cursor *cursor)
 
 static inline uint64_t sf_cursor_sp(const struct sf_cursor *cursor)
 {
-    return cursor->registers->value[cursor->vm->arch->sp];
+    return cursor->registers.value[cursor->vm->arch->sp];
 }
 
 /* On AArch64 an interpreted frame begins inside the unused part of an interpreted caller's

@@ -32,7 +32,7 @@ bool sf_cross_deoptimization(struct sf_cursor *cursor, uint64_t array)
         return false;
     enum sf_end failure;
     const struct sf_site *site =
-        sf_walker_site(cursor->walker, cursor->registers->pc, false, &failure);
+        sf_walker_site(cursor->walker, cursor->registers.pc, false, &failure);
     if (!site || site->kind != SF_FRAME_COMPILED)
         return sf_cursor_fail(cursor, SF_END_BAD_METADATA, array);
     uint64_t caller = array + sf_vm_offset(vm, SF_DEOPT_ARRAY_CALLER);
@@ -40,7 +40,7 @@ bool sf_cross_deoptimization(struct sf_cursor *cursor, uint64_t array)
         return false;
 
     /* HotSpot notes the next frame on the stack, and passes over any that are frozen. */
-    site = sf_walker_site(cursor->walker, cursor->registers->pc, false, &failure);
+    site = sf_walker_site(cursor->walker, cursor->registers.pc, false, &failure);
     return !site || !(site->flags & SF_FRAME_CARRIER) ||
            (sf_add_frames_above_entry(cursor) && move_to_frame_object(cursor, caller));
 }

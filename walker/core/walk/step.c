@@ -7,11 +7,6 @@
 /* From where code sets its anchor to where its call returns. */
 #define MAX_ANCHOR_LEAD 256
 
-static struct sf_registers *spare_registers(struct sf_cursor *cursor)
-{
-    return cursor->registers == cursor->storage ? cursor->storage + 1 : cursor->storage;
-}
-
 static bool take_anchor(struct sf_cursor *cursor, uint64_t address)
 {
     bool is_read = sf_anchor_read(cursor->vm, address, &cursor->anchor);
@@ -25,7 +20,7 @@ static bool take_wrapper_anchor(struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t wrapper;
-    return sf_location_value(&vm->memory, cursor->registers, NULL,
+    return sf_location_value(&vm->memory, &cursor->registers, NULL,
                              sf_in_slot(vm->arch->fp, vm->facts.call_wrapper_slot), &wrapper) &&
            take_anchor(cursor, wrapper + sf_vm_offset(vm, SF_CALL_WRAPPER_ANCHOR));
 }
@@ -57,7 +52,7 @@ static bool can_be_next(const struct sf_cursor *cursor, const struct sf_site *si
 static const struct sf_site *find_site(struct sf_cursor *cursor, enum sf_end *failure)
 {
     const struct sf_site *site =
-        sf_walker_site(cursor->walker, cursor->registers->pc, cursor->interrupted, failure);
+        sf_walker_site(cursor->walker, cursor->registers.pc, cursor->interrupted, failure);
     if (!site && *failure == SF_END_UNKNOWN_CODE &&
         sf_site_of_wild_call(cursor, &cursor->walker->site))
         return &cursor->walker->site;
@@ -82,12 +77,12 @@ static bool find_caller(struct sf_cursor *cursor, const struct sf_site *site,
         rule = &declared;
         *found_by = SF_FOUND_BY_FRAME_SIZE;
     }
-    if (!sf_rule_apply(vm->arch, &vm->memory, rule, cursor->registers, caller, &cursor->fault))
+    if (!sf_rule_apply(vm->arch, &vm->memory, rule, &cursor->registers, caller, &cursor->fault))
         return false;
     if (rule->kind == SF_RULE_SIGNAL)
         return true;
     if (site->traits & SF_SITE_WHOLE_FRAME)
-        caller->value[vm->arch->sp] = sf_sp_of_caller(vm, cursor->registers->value[vm->arch->fp],
+        caller->value[vm->arch->sp] = sf_sp_of_caller(vm, cursor->registers.value[vm->arch->fp],
                                                       caller->value[vm->arch->sp], caller->pc);
 
     /* An interrupted frame may have popped its return address, and arguments too. One that keeps
@@ -122,23 +117,23 @@ static bool passes_anchor(const struct sf_cursor *cursor, const struct sf_site *
     const struct sf_arch_info *arch = cursor->vm->arch;
     if (site->kind == SF_FRAME_NATIVE)
         return false;
-    if ((site->traits & SF_SITE_INTERPRETER) &&
-        cursor->registers->value[arch->fp] == cursor->anchor.fp)
+    if ((site->traits & SF_SITE_INTERPRETER) && sf_register_known(&cursor->registers, arch->fp) &&
+        cursor->registers.value[arch->fp] == cursor->anchor.fp)
         return true;
     return caller && caller->value[arch->sp] > cursor->anchor.sp;
 }
 
 static bool cross(struct sf_cursor *cursor, const struct sf_site *site)
 {
-    struct sf_registers *caller = spare_registers(cursor);
+    struct sf_registers caller = cursor->registers;
     enum sf_found_by found_by;
-    bool has_caller = find_caller(cursor, site, caller, &found_by);
+    bool has_caller = find_caller(cursor, site, &caller, &found_by);
     bool is_signal = site->rule.kind == SF_RULE_SIGNAL;
-    if (cursor->anchor.sp && passes_anchor(cursor, site, has_caller ? caller : NULL))
+    if (cursor->anchor.sp && passes_anchor(cursor, site, has_caller ? &caller : NULL))
         cursor->anchor.sp = 0;
     if (site->traits & SF_SITE_JAVA_CALL)
         (void)take_wrapper_anchor(cursor);
-    const uint64_t *caller_sp = has_caller ? &caller->value[cursor->vm->arch->sp] : NULL;
+    const uint64_t *caller_sp = has_caller ? &caller.value[cursor->vm->arch->sp] : NULL;
     if (!sf_cursor_add_frames(cursor, site, caller_sp) || !has_caller)
         return false;
     cursor->registers = caller;
@@ -171,8 +166,8 @@ static bool skip_to_older_java_frames(struct sf_cursor *cursor)
 /* False at the root, or where the next frame cannot be found. */
 static bool step_to_caller(struct sf_cursor *cursor)
 {
-    uint64_t pc = cursor->registers->pc;
-    if (!sf_register_known(cursor->registers, cursor->vm->arch->sp))
+    uint64_t pc = cursor->registers.pc;
+    if (!sf_register_known(&cursor->registers, cursor->vm->arch->sp))
         return sf_cursor_fail(cursor, SF_END_UNKNOWN_REGISTER, 0);
     enum sf_end failure;
     const struct sf_site *site = find_site(cursor, &failure);
@@ -185,8 +180,8 @@ static bool step_to_caller(struct sf_cursor *cursor)
 
     unsigned thread_register = cursor->vm->facts.thread_register;
     if (site->kind == SF_FRAME_STUB && cursor->java_thread &&
-        !sf_register_known(cursor->registers, thread_register))
-        sf_register_set(cursor->registers, thread_register, cursor->java_thread);
+        !sf_register_known(&cursor->registers, thread_register))
+        sf_register_set(&cursor->registers, thread_register, cursor->java_thread);
     uint64_t array = site->traits & SF_SITE_DEOPTIMIZING ? sf_deoptimization_under_way(cursor) : 0;
     if (array)
         return sf_cursor_add_frames(cursor, site, NULL) && sf_cross_deoptimization(cursor, array);
@@ -253,7 +248,7 @@ static void skip_native_frames(struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t state;
-    if (cursor->anchor.sp && !sf_code_heap_at(vm, cursor->registers->pc) &&
+    if (cursor->anchor.sp && !sf_code_heap_at(vm, cursor->registers.pc) &&
         sf_vm_read(vm, SF_THREAD_STATE, cursor->java_thread, &state) &&
         (state & ~UINT64_C(1)) != SF_THREAD_IN_JAVA && !sf_may_be_freezing(cursor))
         (void)move_to_anchor(cursor);
@@ -268,10 +263,9 @@ void sf_walk_begin(struct sf_cursor *cursor, struct sf_walker *walker,
         .trace = trace,
         .java_thread = thread->java_thread,
         .is_java_only = is_java_only,
-        .registers = cursor->storage,
+        .registers = thread->registers,
         .interrupted = true,
         .found_by = SF_FOUND_BY_REGISTERS,
-        .storage[0] = thread->registers,
     };
     trace->count = 0;
     trace->gaps = 0;

@@ -1,6 +1,6 @@
 #include "walker/core/base/error.h"
 #include "walker/core/walk/cursor.h"
-#include "walker/core/walk/inspect.h"
+#include "walker/core/walk/reference.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,7 @@
 
 static bool leads_to_pc(const struct sf_cursor *cursor, const struct sf_instruction *call)
 {
-    const struct sf_registers *registers = cursor->registers;
+    const struct sf_registers *registers = &cursor->registers;
     struct sf_location location = call->target_register != SF_NO_REGISTER
                                       ? sf_in_register(call->target_register, 0)
                                       : sf_in_slot(call->target_base, call->target_offset);
@@ -21,7 +21,7 @@ bool sf_site_of_wild_call(const struct sf_cursor *cursor, struct sf_site *site)
 {
     const struct sf_vm *vm = cursor->vm;
     *site = (struct sf_site){
-        .pc = cursor->registers->pc,
+        .pc = cursor->registers.pc,
         .interrupted = true,
         .kind = SF_FRAME_NATIVE,
         .finds_caller_by = SF_FOUND_BY_FLOW,
@@ -29,7 +29,7 @@ bool sf_site_of_wild_call(const struct sf_cursor *cursor, struct sf_site *site)
     };
     uint64_t return_address;
     struct sf_instruction call;
-    return sf_location_value(&vm->memory, cursor->registers, NULL, site->rule.return_address,
+    return sf_location_value(&vm->memory, &cursor->registers, NULL, site->rule.return_address,
                              &return_address) &&
            sf_flow_call_before(&cursor->walker->flow, return_address, &call) &&
            leads_to_pc(cursor, &call);

@@ -1,6 +1,6 @@
 /* Libraries linked by ld64.lld, against LLVM's tools and against what their code really does. */
 #include "walker/core/base/memory.h"
-#include "walker/core/walk/inspect.h"
+#include "walker/core/walk/reference.h"
 #include "walker/image/compact_encoding.h"
 #include "walker/image/tests/fixture.h"
 
@@ -146,7 +146,7 @@ static void a_stripped_function_takes_no_neighbours_name(void **state)
 }
 
 /* What the handler saw while the library's code ran. */
-static struct run {
+static struct fixture_run {
     struct library library;
     struct sf_target target;
     struct sf_walker *walker;
@@ -220,7 +220,7 @@ static void run_variant(const char *variant)
     static pid_t pid;
     struct sf_error error;
     pid = getpid();
-    run = (struct run){0};
+    run = (struct fixture_run){0};
     load_library(&run.library, HOST, variant);
     run.target = (struct sf_target){SF_HOST_ARCH, sf_process_view(&pid),
                                     sf_module_list_modules(run.library.list)};

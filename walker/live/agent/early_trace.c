@@ -3,7 +3,7 @@
 #include "walker/core/base/arch.h"
 #include "walker/core/base/map.h"
 #include "walker/core/fast/fast.h"
-#include "walker/core/walk/inspect.h"
+#include "walker/core/walk/reference.h"
 #include "walker/image/process.h"
 #include "walker/live/agent/mixed_walk.h"
 

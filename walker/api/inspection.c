@@ -1,6 +1,49 @@
-#include "walker/core/walk/inspect.h"
+#include "walker/api/inspection.h"
 
 #include "walker/core/walk/walker.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,
+                               struct sf_error *error)
+{
+    struct sf_flow *flow = calloc(1, sizeof *flow);
+    if (!flow) {
+        sf_fail_no_memory(error);
+        return NULL;
+    }
+    if (sf_flow_init(flow, arch, memory, error))
+        return flow;
+    free(flow);
+    return NULL;
+}
+
+void sf_flow_destroy(struct sf_flow *flow)
+{
+    if (flow)
+        sf_flow_deinit(flow);
+    free(flow);
+}
+
+bool sf_flow_disassemble(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
+                         char *text, size_t text_size)
+{
+    struct sf_decoder *decoder = &flow->decoder;
+    uint8_t code[SF_MAX_INSTRUCTION_LENGTH];
+    const uint8_t *bytes = code;
+    size_t size = sf_read_some(&flow->memory, pc, code, sizeof code);
+    if (!sf_decode_with_capstone(decoder, bytes, size, pc, instruction))
+        return false;
+    cs_insn *decoded = decoder->decoded;
+    if (decoded->size == 0 && !(cs_disasm_iter(decoder->handle, &bytes, &size, &pc, decoded) &&
+                                decoded->size == instruction->length))
+        (void)snprintf(text, text_size, "(an instruction that Capstone lacks)");
+    else
+        (void)snprintf(text, text_size, "%s%s%s", decoded->mnemonic, decoded->op_str[0] ? " " : "",
+                       decoded->op_str);
+    return true;
+}
 
 static const char *code_kind(const struct sf_vm *vm, const struct sf_site *site)
 {
