@@ -7,6 +7,7 @@ sf_add_unit_test(archive_test SOURCES archive_test.c listing.c LIBRARIES sf_core
 sf_add_unit_test(call_cache_test SOURCES call_cache_test.c LIBRARIES sf_core)
 sf_add_unit_test(method_cache_test SOURCES method_cache_test.c LIBRARIES sf_core)
 sf_add_unit_test(forms_test SOURCES forms_test.c LIBRARIES sf_core)
+sf_add_unit_test(java_frames_test SOURCES java_frames_test.c LIBRARIES sf_core)
 sf_add_unit_test(prune_test SOURCES prune_test.c LIBRARIES sf_core)
 sf_add_unit_test(body_cache_test SOURCES body_cache_test.c LIBRARIES sf_core)
 sf_add_unit_test(walk_test SOURCES walk_test.c LIBRARIES sf_core)

@@ -19,7 +19,7 @@ struct sf_java_frames {
     size_t count;
     bool is_whole;  /* none is missing among or below them, as far as `capacity` */
     bool has_gap;   /* they end where some may be missing */
-    bool has_stubs; /* the walk has met a stub */
+    bool has_stubs; /* the walk has met a stub, and no native frame since */
 };
 
 /* `scratch` is room for the frames of sf_walk_java(). */

@@ -14,7 +14,8 @@ static void walk(struct sf_walker *walker, const struct sf_thread *thread, bool 
     sf_walk_end(&cursor);
 }
 
-/* A gap is bridged by the thread's anchor, so one that follows only native frames hides no Java. */
+/* A gap is bridged by the thread's anchor, so one that follows only native frames hides no Java.
+ * Nor does a stub that native code has called, as the VM does to flush the instruction cache. */
 bool sf_java_frames_append(struct sf_java_frames *java, const struct sf_trace *trace)
 {
     for (size_t i = 0; i < trace->count && java->count < java->capacity && !java->has_gap; i++) {
@@ -23,7 +24,8 @@ bool sf_java_frames_append(struct sf_java_frames *java, const struct sf_trace *t
         if (frame->method)
             java->frames[java->count++] = (struct sf_java_frame){
                 frame->kind == SF_FRAME_JNI ? SF_NATIVE_METHOD_BCI : bci, frame->method_id};
-        java->has_stubs |= frame->kind == SF_FRAME_STUB;
+        if (frame->kind == SF_FRAME_STUB || frame->kind == SF_FRAME_NATIVE)
+            java->has_stubs = frame->kind == SF_FRAME_STUB;
         java->has_gap = frame->kind == SF_FRAME_GAP && (java->count > 0 || java->has_stubs);
     }
     return java->count < java->capacity && !java->has_gap;
