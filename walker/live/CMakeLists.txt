@@ -25,6 +25,7 @@ add_library(surefoot-agent SHARED
   agent/early_trace.c
   agent/java_threads.c
   agent/libraries.c
+  agent/method_ids.c
   agent/mixed_walk.c
   agent/own_thread.c
   agent/pool.c

@@ -58,9 +58,10 @@ SF_INLINE bool is_inside(struct sf_range range, uint64_t address, size_t size)
 SF_INLINE bool is_mapped(const struct sf_walk_memory *memory, uint64_t address, size_t size)
 {
     const struct sf_in_process *vouched = &memory->in_process;
-    return is_inside(vouched->stack, address, size) || is_inside(memory->thread, address, size) ||
-           sf_is_lasting(address, size) || is_inside(vouched->nmethod_data[0], address, size) ||
-           is_inside(vouched->nmethod_data[1], address, size);
+    return is_inside(vouched->stack, address, size) ||
+           is_inside(vouched->pinned[0], address, size) ||
+           is_inside(vouched->pinned[1], address, size) ||
+           is_inside(memory->thread, address, size) || sf_is_lasting(address, size);
 }
 
 /* The line's slot, or the free one where it belongs. A slot is in use only if its line points back
@@ -186,8 +187,8 @@ SF_USUAL void sf_walk_memory_begin(struct sf_walk_memory *memory, struct sf_rang
 SF_USUAL void sf_walk_memory_end(struct sf_walk_memory *memory)
 {
     sf_walk_memory_begin(memory, (struct sf_range){0}, (struct sf_range){0});
-    memset(memory->in_process.nmethod_data, 0, sizeof memory->in_process.nmethod_data);
     sf_walk_memory_drop_copies(memory);
+    memset(memory->in_process.pinned, 0, sizeof memory->in_process.pinned);
     if (memory->copier.tid || memory->copier.has_pipe)
         sf_copier_end(&memory->copier);
 }

@@ -15,6 +15,8 @@
 #define SF_BODY_BLOCK_SIZE 32
 #define SF_CACHED_SITES (1U << 10)
 #define SF_CACHED_SITE_SCOPES (1U << 12)
+#define SF_NAMED_METHODS (1U << 13)
+#define SF_CACHED_NAMES_SIZE (1U << 20)
 
 /* A return address in a compiled method, where most frames are. It fills half a cache line. */
 struct sf_call {
@@ -51,6 +53,12 @@ struct sf_cached_site {
     struct sf_site site;
 };
 
+struct sf_named_method {
+    uint64_t method, id, pool;
+    struct sf_range const_method;
+    const char *text; /* class, name, signature and source file, each terminated */
+};
+
 /* Where an nmethod's identity lies, from its start: a bool, and three numbers of 32 bits or more.
  */
 struct sf_identity_reader {
@@ -75,6 +83,9 @@ struct sf_fast_walker {
     struct sf_scope site_scopes[SF_CACHED_SITE_SCOPES];
     struct sf_walker reference;
     struct sf_method_cache own_methods; /* unless it shares one */
+    struct sf_named_method named_methods[SF_NAMED_METHODS];
+    size_t names_used;
+    char names[SF_CACHED_NAMES_SIZE];
 };
 
 static inline struct sf_fast_walker *sf_fast_of(struct sf_walker *walker)
@@ -167,6 +178,12 @@ static inline const struct sf_cached_site *sf_site_entry(struct sf_fast_walker *
     return entry->site.pc == pc && entry->generation == fast->identity.generation ? entry : NULL;
 }
 
+static inline struct sf_cached_method *sf_method_bucket(struct sf_method_cache *cache,
+                                                        uint64_t method)
+{
+    return cache->buckets[sf_hash_word(method) % SF_METHOD_BUCKETS];
+}
+
 /* calls.c. Caches the call that returns to this pc or, for an interrupted pc that has the declared
  * frame, the one whose record it takes. NULL for any other pc. It may raise the generation. */
 struct sf_call *sf_learn_call(struct sf_fast_walker *fast, uint64_t pc, bool interrupted);
@@ -184,6 +201,10 @@ uint64_t sf_scan_body(struct sf_flow *flow, const struct sf_routine *routine, ui
 /* methods.c. Lets the view load the debug information of an nmethod that is its Method's code. */
 void sf_fast_vouch_for(struct sf_fast_walker *fast, const struct sf_blob *blob);
 uint64_t sf_fast_method_id(struct sf_fast_walker *fast, uint64_t address);
+
+/* Whether a cached jmethodID points at this Method. */
+bool sf_fast_method_is_live(struct sf_fast_walker *fast, uint64_t address, uint64_t *id,
+                            uint64_t *const_method);
 
 /* prefetch.c */
 void sf_prefetch_walk(struct sf_fast_walker *fast, const struct sf_cursor *cursor, bool is_direct);

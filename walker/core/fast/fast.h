@@ -14,13 +14,13 @@
 struct sf_method_cache {
     _Alignas(SF_CACHE_LINE) struct sf_cached_method {
         _Atomic uint64_t id;           /* below 16 bits of the Method's hash */
-        _Atomic uint64_t const_method; /* below the size of its bytecodes; or 0 */
+        _Atomic uint64_t const_method; /* below the size of its bytecodes */
     } buckets[SF_METHOD_BUCKETS][SF_METHODS_PER_BUCKET];
 };
 
 /* The id must point at the Method, and that be of its class's current version. */
-struct sf_cached_method *sf_method_cache_add(struct sf_method_cache *cache, uint64_t method,
-                                             uint64_t id);
+void sf_method_cache_add(struct sf_method_cache *cache, uint64_t method, uint64_t id,
+                         uint64_t const_method, uint16_t code_size);
 
 /* It borrows the JVM's tables from `vm`, as sf_reference_create() does. `in_process` belongs to the
  * target's view. It and `methods` may be NULL. */
@@ -33,8 +33,10 @@ void sf_fast_expect_use(struct sf_walker *walker);
 
 #define SF_NAMES_PER_PREFETCH 80
 
-/* Speeds up pruning and naming the first so many frames, for a walker with `in_process`. */
-void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames, size_t count,
-                       enum sf_detail detail);
+/* These two are for a walker with `in_process`. The first speeds up pruning and naming the first so
+ * many frames. The second gives what sf_describe_into() does. */
+void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames, size_t count);
+void sf_fast_describe(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
+                      struct sf_text_buffer *room, struct sf_description *description);
 
 #endif

@@ -10,9 +10,9 @@
 
 struct sf_in_process {
     struct sf_range stack; /* the part of the thread's stack that is known to be readable */
-    /* The walker sets these to an installed nmethod's debug information. The view may load from
-     * them until the walk ends, and then clears them. */
-    struct sf_range nmethod_data[2];
+    /* The walker sets these to metadata that the thread's frames keep alive: part of a method, or
+     * an nmethod's debug information. The view may load from them until the walk ends. */
+    struct sf_range pinned[2];
     /* Says that these bytes will be read soon, so that one system call can copy many pieces. */
     void (*expect)(struct sf_in_process *self, uint64_t address, size_t size);
 };

@@ -9,29 +9,24 @@
 #define ADDRESS_BITS 48
 #define ADDRESS_MASK ((UINT64_C(1) << ADDRESS_BITS) - 1)
 
-static struct sf_cached_method *bucket_of(struct sf_method_cache *cache, uint64_t method)
-{
-    return cache->buckets[sf_hash_word(method) % SF_METHOD_BUCKETS];
-}
-
 static uint64_t tag_of(uint64_t method)
 {
     return sf_hash_word(method) >> ADDRESS_BITS | 1;
 }
 
-struct sf_cached_method *sf_method_cache_add(struct sf_method_cache *cache, uint64_t method,
-                                             uint64_t id)
+void sf_method_cache_add(struct sf_method_cache *cache, uint64_t method, uint64_t id,
+                         uint64_t const_method, uint16_t code_size)
 {
-    struct sf_cached_method *bucket = bucket_of(cache, method);
+    struct sf_cached_method *bucket = sf_method_bucket(cache, method);
     struct sf_cached_method *entry = &bucket[tag_of(method) / 2 % SF_METHODS_PER_BUCKET];
     for (size_t i = SF_METHODS_PER_BUCKET; i-- > 0;)
         if (!bucket[i].id || bucket[i].id >> ADDRESS_BITS == tag_of(method))
             entry = &bucket[i];
-    if (id > ADDRESS_MASK)
-        return NULL;
-    entry->const_method = 0;
-    entry->id = tag_of(method) << ADDRESS_BITS | id;
-    return entry;
+    if ((id | const_method) > ADDRESS_MASK)
+        return;
+    atomic_store_explicit(&entry->const_method, (uint64_t)code_size << ADDRESS_BITS | const_method,
+                          memory_order_relaxed);
+    atomic_store_explicit(&entry->id, tag_of(method) << ADDRESS_BITS | id, memory_order_relaxed);
 }
 
 SF_INLINE bool read_word(const struct sf_fast_walker *fast, uint64_t address, uint64_t *word)
@@ -43,7 +38,8 @@ SF_INLINE bool read_word(const struct sf_fast_walker *fast, uint64_t address, ui
 SF_INLINE struct sf_cached_method *find(const struct sf_fast_walker *fast, uint64_t method,
                                         uint64_t *id)
 {
-    struct sf_cached_method *bucket = fast->methods ? bucket_of(fast->methods, method) : NULL;
+    struct sf_cached_method *bucket =
+        fast->methods ? sf_method_bucket(fast->methods, method) : NULL;
     for (size_t i = 0; bucket && method && i < SF_METHODS_PER_BUCKET; i++) {
         uint64_t tagged = bucket[i].id;
         uint64_t pointee;
@@ -55,20 +51,19 @@ SF_INLINE struct sf_cached_method *find(const struct sf_fast_walker *fast, uint6
 }
 
 /* On many JDKs an old version's id goes on pointing at its address after it has been freed. */
-SF_RARE static bool learn(struct sf_fast_walker *fast, struct sf_cached_method *entry,
-                          uint64_t address, struct sf_method *method, uint64_t *id)
+SF_RARE static bool learn(struct sf_fast_walker *fast, uint64_t address, struct sf_method *method,
+                          uint64_t *id)
 {
     const struct sf_vm *vm = &fast->reference.vm;
     uint64_t pointee;
-    if (!sf_reference_functions.find_method(&fast->reference, address, method, entry ? NULL : id))
+    if (!sf_reference_functions.find_method(&fast->reference, address, method, id))
         return false;
-    if (!entry && id && *id && fast->methods && sf_method_is_current(vm, method) &&
-        sf_read_word(&vm->memory, *id, &pointee) && pointee == address)
-        entry = sf_method_cache_add(fast->methods, address, *id);
-    fast->has_learnt_methods |= entry != NULL;
-    uint64_t size = method->bytecodes.end - method->bytecodes.start;
-    if (entry && method->const_method <= ADDRESS_MASK && size <= UINT16_MAX)
-        entry->const_method = size << ADDRESS_BITS | method->const_method;
+    if (id && *id && fast->methods && sf_method_is_current(vm, method) &&
+        sf_read_word(&vm->memory, *id, &pointee) && pointee == address) {
+        sf_method_cache_add(fast->methods, address, *id, method->const_method,
+                            (uint16_t)(method->bytecodes.end - method->bytecodes.start));
+        fast->has_learnt_methods = true;
+    }
     return true;
 }
 
@@ -84,11 +79,23 @@ SF_USUAL bool sf_fast_find_method(struct sf_walker *walker, uint64_t address,
         !read_word(fast, address + sf_vm_offset(&walker->vm, SF_METHOD_CONST),
                    &method->const_method) ||
         method->const_method != (known & ADDRESS_MASK))
-        return learn(fast, entry, address, method, id);
+        return learn(fast, address, method, id);
     method->bytecodes.start =
         method->const_method + sf_vm_offset(&walker->vm, SF_CONST_METHOD_SIZE);
     method->bytecodes.end = method->bytecodes.start + (known >> ADDRESS_BITS);
+    /* The step goes on to check that a method with no bytecodes is native. */
+    uint64_t flags = address + sf_vm_offset(&walker->vm, SF_METHOD_ACCESS_FLAGS);
+    if (fast->in_process && !(known >> ADDRESS_BITS))
+        fast->in_process->pinned[1] = (struct sf_range){flags, flags + SF_WORD_SIZE};
     return true;
+}
+
+SF_USUAL bool sf_fast_method_is_live(struct sf_fast_walker *fast, uint64_t address, uint64_t *id,
+                                     uint64_t *const_method)
+{
+    return find(fast, address, id) &&
+           read_word(fast, address + sf_vm_offset(&fast->reference.vm, SF_METHOD_CONST),
+                     const_method);
 }
 
 SF_USUAL uint64_t sf_fast_method_id(struct sf_fast_walker *fast, uint64_t address)
@@ -96,7 +103,7 @@ SF_USUAL uint64_t sf_fast_method_id(struct sf_fast_walker *fast, uint64_t addres
     struct sf_method ignored;
     uint64_t id;
     if (!find(fast, address, &id))
-        (void)learn(fast, NULL, address, &ignored, &id);
+        (void)learn(fast, address, &ignored, &id);
     return id;
 }
 
@@ -111,8 +118,7 @@ SF_USUAL void sf_fast_vouch_for(struct sf_fast_walker *fast, const struct sf_blo
         sf_vm_read(vm, SF_NMETHOD_METHOD, blob->whole.start, &method) && find(fast, method, &id) &&
         read_word(fast, method + sf_vm_offset(vm, SF_METHOD_CODE), &code) &&
         code == blob->whole.start && sf_nmethod_read(vm, blob, &nmethod)) {
-        fast->in_process->nmethod_data[0] =
-            (struct sf_range){nmethod.pc_descs.start, nmethod.scopes.end};
-        fast->in_process->nmethod_data[1] = nmethod.metadata;
+        fast->in_process->pinned[0] = (struct sf_range){nmethod.pc_descs.start, nmethod.scopes.end};
+        fast->in_process->pinned[1] = nmethod.metadata;
     }
 }

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
-#define BLOCK_SIZE (2 * HUGE_PAGE)
+#define BLOCK_SIZE (3 * HUGE_PAGE)
 
 _Static_assert(offsetof(struct sf_fast_walker, reference.flow.pending) <= HUGE_PAGE &&
                    sizeof(struct sf_fast_walker) <= BLOCK_SIZE,

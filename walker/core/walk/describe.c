@@ -33,7 +33,7 @@ static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol, struct s
                : room->empty;
 }
 
-static const char *keep_string(const char *text, struct sf_text_buffer *room)
+const char *sf_keep_string(const char *text, struct sf_text_buffer *room)
 {
     size_t length = strlen(text);
     if (!has_room_for(room, length))
@@ -64,7 +64,7 @@ static const char *name_stub(const struct sf_vm *vm, uint64_t name, struct sf_te
 {
     const char *own = sf_own_stub_name(name);
     if (own)
-        return keep_string(own, room);
+        return sf_keep_string(own, room);
     size_t size = room_left(room) < SF_SYMBOL_SIZE ? room_left(room) : SF_SYMBOL_SIZE;
     if (sf_read_string(&vm->memory, name, room->next, size))
         return keep(room, strlen(room->next));
@@ -108,8 +108,8 @@ void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame, en
 {
     describe(walker, frame, detail, room, description);
     if (frame->kind == SF_FRAME_NATIVE) {
-        description->name = keep_string(description->name, room);
-        description->module = keep_string(description->module, room);
+        description->name = sf_keep_string(description->name, room);
+        description->module = sf_keep_string(description->module, room);
     }
 }
 

@@ -18,6 +18,8 @@ struct sf_text_buffer {
     bool is_full;      /* something has been left out */
 };
 
+const char *sf_keep_string(const char *text, struct sf_text_buffer *room);
+
 void sf_describe_in_detail(struct sf_walker *walker, const struct sf_frame *frame,
                            enum sf_detail detail, struct sf_description *description);
 

@@ -3,6 +3,7 @@
 #include "walker/core/base/error.h"
 #include "walker/live/agent/java_threads.h"
 #include "walker/live/agent/libraries.h"
+#include "walker/live/agent/method_ids.h"
 #include "walker/live/agent/pool.h"
 #include "walker/live/agent/profile.h"
 #include "walker/live/agent/requests.h"
@@ -48,16 +49,6 @@ static bool parse_options(char *text, struct options *options, struct sf_error *
            sf_fail(error, "the options profile and interval are for `surefoot profile` to give");
 }
 
-static void make_method_ids(jvmtiEnv *jvmti, jclass type)
-{
-    jint count;
-    jmethodID *ids;
-    if ((*jvmti)->GetClassMethods(jvmti, type, &count, &ids) != JVMTI_ERROR_NONE)
-        return;
-    sf_pool_note_method_ids(ids, (size_t)count);
-    (*jvmti)->Deallocate(jvmti, (unsigned char *)ids);
-}
-
 static void make_all_method_ids(jvmtiEnv *jvmti, JNIEnv *env)
 {
     jint count;
@@ -67,7 +58,7 @@ static void make_all_method_ids(jvmtiEnv *jvmti, JNIEnv *env)
         return;
     sf_expect_local_references(env, count);
     for (jint i = 0; i < count; i++) {
-        make_method_ids(jvmti, classes[i]);
+        sf_make_method_ids(jvmti, classes[i]);
         (*env)->DeleteLocalRef(env, classes[i]);
     }
     (*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
@@ -132,7 +123,7 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *env, jthread threa
 {
     (void)env;
     (void)thread;
-    make_method_ids(jvmti, type);
+    sf_make_method_ids(jvmti, type);
 }
 
 /* A JNI library is converted before its first method runs. Start-up is not kept waiting. */

@@ -35,7 +35,7 @@ static bool name_frame(struct namer *namer, struct surefoot_frame *named)
         return true;
     }
     *recent = named;
-    sf_describe_into(namer->walker, frame, namer->detail, &namer->room, names);
+    sf_fast_describe(namer->walker, frame, namer->detail, &namer->room, names);
     return !namer->room.is_full;
 }
 
@@ -52,8 +52,7 @@ static size_t name_frames(struct sf_seat *seat, size_t count, enum sf_detail det
     struct namer namer = {seat->walker, detail, {empty + 1, start + size, empty, false}, {0}};
     for (; trace->count < count; trace->count++) {
         if (trace->count > 0 && trace->count % SF_NAMES_PER_PREFETCH == 0)
-            sf_prefetch_names(seat->walker, seat->frames + trace->count, count - trace->count,
-                              detail);
+            sf_prefetch_names(seat->walker, seat->frames + trace->count, count - trace->count);
         trace->frames[trace->count].frame = seat->frames[trace->count];
         if (!name_frame(&namer, &trace->frames[trace->count]))
             break;
@@ -121,7 +120,7 @@ SF_USUAL static size_t walk_and_name(struct sf_seat *seat, enum sf_detail detail
     walk_through_loaded_libraries(seat, &walk);
     if (seat->is_inside_agent)
         drop_agents_frames(seat, &walk);
-    sf_prefetch_names(seat->walker, walk.frames, walk.count, detail);
+    sf_prefetch_names(seat->walker, walk.frames, walk.count);
     sf_prune_chains(seat->walker, &walk);
     if (walk.gaps > 0 || walk.end == SF_END_UNKNOWN_CODE)
         sf_pool_report_unknown_code();

@@ -5,6 +5,7 @@
 #include "walker/core/fast/fast.h"
 #include "walker/live/agent/capstone_hooks.h"
 #include "walker/live/agent/java_threads.h"
+#include "walker/live/agent/method_ids.h"
 #include "walker/live/lasting_memory.h"
 #include "walker/live/stack_switch.h"
 
@@ -28,7 +29,6 @@ static _Atomic unsigned seat_count;
 static _Atomic unsigned seats_used; /* the most that were ever needed at once */
 static _Atomic bool is_converted;
 static struct sf_vm jvm;
-static struct sf_method_cache methods;
 static bool has_read_jvm;
 static _Atomic bool is_open;
 static struct sf_os_bell upkeep_bell;
@@ -55,7 +55,8 @@ static bool add_walker(struct sf_seat *seat, bool is_spare, struct sf_error *err
 {
     const struct sf_target target = {SF_HOST_ARCH, seat->view, &seat->modules};
     if (!seat->walker)
-        seat->walker = sf_fast_create(&target, &jvm, &seat->memory.in_process, &methods, error);
+        seat->walker =
+            sf_fast_create(&target, &jvm, &seat->memory.in_process, &sf_agent_methods, error);
     if (seat->walker && !is_spare)
         sf_fast_expect_use(seat->walker);
     return seat->walker;
@@ -152,12 +153,6 @@ bool sf_pool_open(struct sf_error *error)
     pthread_mutex_unlock(&lock);
     sf_os_bell_ring(&upkeep_bell);
     return has_walkers;
-}
-
-void sf_pool_note_method_ids(const jmethodID *ids, size_t count)
-{
-    for (size_t i = 0; is_open && jvm.facts.method_ids_are_pointers && i < count; i++)
-        (void)sf_method_cache_add(&methods, *(const uint64_t *)ids[i], (uintptr_t)ids[i]);
 }
 
 bool sf_pool_is_converted(void)

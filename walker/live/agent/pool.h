@@ -47,9 +47,6 @@ bool sf_pool_prepare(uint64_t address_in_jvm, struct sf_error *error);
 /* Reads the JVM's tables, and gives each seat a walker. The JVM must have started. */
 bool sf_pool_open(struct sf_error *error);
 
-/* Saves walks the system calls that it takes to find these ids, which JVMTI has just listed. */
-void sf_pool_note_method_ids(const jmethodID *ids, size_t count);
-
 /* Whether the first conversion of libraries is over. */
 bool sf_pool_is_converted(void);
 

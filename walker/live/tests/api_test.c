@@ -84,6 +84,40 @@ static void compare(ucontext_t *context)
     compare_down_to(DEPTH, context);
     for (jint depth = 1; depth <= 12; depth++)
         compare_down_to(depth, context);
+    /* The second walk has its names from the cache. */
+    (void)surefoot_walk(context, buffer, sizeof buffer);
+    mixed = surefoot_walk(context, buffer, sizeof buffer);
+}
+
+static jint line_of(jvmtiFrameInfo frame)
+{
+    jint count = 0;
+    jvmtiLineNumberEntry *table = NULL, best = {-1, 0};
+    (*tool)->GetLineNumberTable(tool, frame.method, &count, &table);
+    for (jint i = 0; i < count; i++)
+        if (table[i].start_location <= frame.location &&
+            table[i].start_location > best.start_location)
+            best = table[i];
+    (*tool)->Deallocate(tool, (unsigned char *)table);
+    return best.line_number;
+}
+
+static void compare_names(void)
+{
+    jint index = 0;
+    for (size_t i = 0; i < mixed->count && index < true_count && !test_failures; i++) {
+        const struct sf_description *names = &mixed->frames[i].names;
+        char *name, *signature;
+        if (!mixed->frames[i].frame.method)
+            continue;
+        jvmtiFrameInfo truth = true_frames[index++];
+        (*tool)->GetMethodName(tool, truth.method, &name, &signature, NULL);
+        EXPECT(strcmp(names->name, name) == 0 && strcmp(names->signature, signature) == 0);
+        EXPECT(names->line == line_of(truth));
+        (*tool)->Deallocate(tool, (unsigned char *)name);
+        (*tool)->Deallocate(tool, (unsigned char *)signature);
+    }
+    EXPECT(index == true_count);
 }
 
 JNIEXPORT void Java_ApiTest_compareWithJvmti(void)
@@ -91,6 +125,8 @@ JNIEXPORT void Java_ApiTest_compareWithJvmti(void)
     (*tool)->GetStackTrace(tool, NULL, 0, DEPTH, true_frames, &true_count);
     if (!test_failures)
         in_handler(SIGUSR1, compare);
+    if (!test_failures)
+        compare_names();
 }
 
 static jint java_count;
@@ -326,7 +362,8 @@ bool test_load(JavaVM *vm, char *options, struct sf_error *error)
 bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
 {
     tool = jvmti;
-    return (*tool)->AddCapabilities(tool, &(jvmtiCapabilities){.can_redefine_classes = 1}) ==
+    return (*tool)->AddCapabilities(
+               tool, &(jvmtiCapabilities){.can_redefine_classes = 1, .can_get_line_numbers = 1}) ==
                JVMTI_ERROR_NONE ||
            sf_fail(error, "this JVM cannot redefine classes");
 }
