@@ -70,10 +70,11 @@ void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *ins
         inspection->length = instruction.length;
 
     struct sf_site site;
-    struct sf_range routine = {pc, pc};
     enum sf_end failure;
-    if (!sf_site_analyse(&walker->analyser, pc, true, &site, &routine, &failure))
+    walker->analyser.bounds = (struct sf_range){pc, pc};
+    if (!sf_site_analyse(&walker->analyser, pc, true, &site, &failure))
         return;
+    struct sf_range routine = walker->analyser.bounds;
     const struct sf_module *module = sf_module_at(walker->vm.modules, pc);
     if (module)
         (void)sf_module_routine(module, pc, &routine);

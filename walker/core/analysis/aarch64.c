@@ -215,45 +215,34 @@ static void reduce(const cs_insn *decoded, struct sf_instruction *out)
 
 /* Classes of encoding that Capstone 4 lacks. They are never left to Capstone 5, so that both give
  * the same result. */
-enum effect {
-    NONE,        /* signing and checking a pointer count as none: rules strip the signature */
-    WRITES_BOTH, /* an atomic may write the register in either field */
-    WRITES_SP,
-    RETURNS,
-    JUMPS,
-    CALLS,
-    TRAPS,
-};
-
 static const struct encoding_class {
     uint32_t mask, bits;
-    enum effect effect;
+    enum sf_control control;
+    bool writes_sp;
+    bool is_atomic; /* it may write the register in either of two fields */
 } classes[] = {
-    {0xfffff01f, 0xd503201f, NONE},        /* hints: nop, bti, paciasp */
-    {0xffff8000, 0xdac10000, NONE},        /* pacia, autia, xpaci */
-    {0xfffffbff, 0xd65f0bff, RETURNS},     /* retaa, retab */
-    {0xfefff800, 0xd61f0800, JUMPS},       /* braa and the like */
-    {0xfefff800, 0xd63f0800, CALLS},       /* blraa and the like */
-    {0xffff0000, 0x00000000, TRAPS},       /* udf */
-    {0x3f200c00, 0x38200000, WRITES_BOTH}, /* LSE: ldadd, swp; ldapr */
-    {0x3f207c00, 0x08207c00, WRITES_BOTH}, /* LSE: cas, casp */
-    {0xffa0f81f, 0x0420501f, WRITES_SP},   /* SVE: addvl, addpl */
-    {0x1e000000, 0x04000000, NONE},        /* the rest of SVE */
+    /* Signing and checking a pointer count as no effect, since rules strip the signature. */
+    {0xfffff01f, 0xd503201f, .control = SF_CONTROL_NEXT},          /* hints: nop, bti, paciasp */
+    {0xffff8000, 0xdac10000, .control = SF_CONTROL_NEXT},          /* pacia, autia, xpaci */
+    {0xfffffbff, 0xd65f0bff, .control = SF_CONTROL_RETURN},        /* retaa, retab */
+    {0xfefff800, 0xd61f0800, .control = SF_CONTROL_JUMP_INDIRECT}, /* braa and the like */
+    {0xfefff800, 0xd63f0800, .control = SF_CONTROL_CALL},          /* blraa and the like */
+    {0xffff0000, 0x00000000, .control = SF_CONTROL_TRAP},          /* udf */
+    {0x3f200c00, 0x38200000, .is_atomic = true},                   /* LSE: ldadd, swp; ldapr */
+    {0x3f207c00, 0x08207c00, .is_atomic = true},                   /* LSE: cas, casp */
+    {0xffa0f81f, 0x0420501f, .writes_sp = true},                   /* SVE: addvl, addpl */
+    {0x1e000000, 0x04000000, .control = SF_CONTROL_NEXT},          /* the rest of SVE */
 };
 
 static bool step_over_class(uint32_t word, struct sf_instruction *out)
 {
-    static const uint8_t controls[] = {[RETURNS] = SF_CONTROL_RETURN,
-                                       [JUMPS] = SF_CONTROL_JUMP_INDIRECT,
-                                       [CALLS] = SF_CONTROL_CALL,
-                                       [TRAPS] = SF_CONTROL_TRAP};
     for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) {
         if ((word & classes[i].mask) != classes[i].bits)
             continue;
-        out->control = controls[classes[i].effect];
-        if (classes[i].effect == WRITES_SP)
+        out->control = (uint8_t)classes[i].control;
+        if (classes[i].writes_sp)
             sf_add_clobber(out, SF_SP);
-        if (classes[i].effect == WRITES_BOTH)
+        if (classes[i].is_atomic)
             out->clobbered =
                 (1U << (word & FIELD_MASK) | 1U << (word >> 16 & FIELD_MASK)) & ~(1U << SF_SP);
         return true;

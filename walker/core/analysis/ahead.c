@@ -1,5 +1,4 @@
 /* Looking ahead: from the pc to a return, a tail call, or a point with the declared frame. */
-#include "walker/core/analysis/jumps.h"
 #include "walker/core/analysis/paths.h"
 
 #include <string.h>
@@ -147,9 +146,11 @@ static enum sf_visit offer(struct search *search, const struct sf_path *path, st
 static enum sf_visit offer_declared(struct search *search, const struct sf_path *path,
                                     struct sf_value sp)
 {
-    if (search->flow->routine->frame_size == 0)
+    int32_t size = search->flow->routine->frame_size;
+    if (size == 0)
         return SF_VISIT_END_PATH;
-    return offer(search, path, sf_declared_links(search->flow, path, sp), false, SF_FLOW_CERTAIN);
+    return offer(search, path, sf_links_below(path, sf_value_plus(sp, size)), false,
+                 SF_FLOW_CERTAIN);
 }
 
 static enum sf_visit offer_anchored(struct search *search, const struct sf_path *path)

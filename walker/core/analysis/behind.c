@@ -16,6 +16,7 @@ static struct sf_links links_at_entry(const struct sf_flow *flow, const struct s
                                       enum sf_entry_kind kind)
 {
     const struct sf_interpreter_layout *interpreter = flow->routine->interpreter;
+    struct sf_value sp = sf_initial_value(flow->arch->sp);
     struct sf_links links = sf_entry_links(flow, path);
     switch (kind) {
     case SF_ENTRY_CALL:
@@ -25,7 +26,7 @@ static struct sf_links links_at_entry(const struct sf_flow *flow, const struct s
         links.sp = links.return_address = links.fp = sf_unknown_value();
         break;
     case SF_ENTRY_DECLARED_FRAME:
-        links = sf_declared_links(flow, path, sf_initial_value(flow->arch->sp));
+        links = sf_links_below(path, sf_value_plus(sp, flow->routine->frame_size));
         break;
     case SF_ENTRY_INTERPRETED_CALL:
         links.sp = sf_initial_value(interpreter->caller_sp_register);
@@ -217,26 +218,15 @@ struct thaw_search {
     enum sf_thaw_phase phase;
 };
 
-static void take_thawed_sp(struct sf_path *path)
-{
-    struct sf_state *state = &path->state;
-    struct sf_value sp = {.root = state->next_opaque++};
-    state->registers[state->arch->result] = sp;
-    path->links = (struct sf_links){
-        .sp = sp,
-        .return_address = sf_state_load(state, sf_value_plus(sp, -SF_WORD_SIZE)),
-        .fp = sf_state_load(state, sf_value_plus(sp, -2 * SF_WORD_SIZE)),
-        .method = sf_unknown_value(),
-    };
-}
-
 static enum sf_visit follow_thaw(void *context, struct sf_path *path,
                                  const struct sf_instruction *instruction)
 {
     struct thaw_search *search = context;
     struct sf_value sp = path->state.registers[search->flow->arch->sp];
-    if (path->pc == search->return_address)
-        take_thawed_sp(path);
+    if (path->pc == search->return_address) {
+        path->links = sf_links_below(path, (struct sf_value){.root = path->state.next_opaque++});
+        path->state.registers[search->flow->arch->result] = path->links.sp;
+    }
     bool has_thawed = path->links.sp.root >= SF_ROOT_FIRST_OPAQUE;
     if (path->pc == search->pc && !has_thawed)
         search->phase = SF_THAW_BEFORE;

@@ -99,8 +99,21 @@ bool sf_flow_writes_fp(struct sf_flow *flow, const struct sf_routine *routine);
 /* Whether the interpreter is about to reload its bytecode register, which is then stale. */
 bool sf_flow_reloads_bytecode(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc);
 
+struct sf_jump {
+    struct sf_range code; /* the jump, with the instructions that load its target */
+    uint64_t target;      /* 0 if that is no constant */
+};
+
+/* The jump that the code at `pc` runs straight to, within a few instructions. */
+bool sf_flow_next_jump(struct sf_flow *flow, uint64_t pc, struct sf_jump *jump);
+
+/* The instruction that ends at `pc` and writes `reg`. Of several it is the longest, since the end
+ * of a constant may read as an instruction. */
+bool sf_flow_write_before(struct sf_flow *flow, uint64_t pc, uint8_t reg,
+                          struct sf_instruction *instruction);
+
 /* Where the code jumps within a few instructions, if it leaves sp, fp and the link alone; or 0. */
-uint64_t sf_flow_detour_target(struct sf_flow *flow, uint64_t pc);
+uint64_t sf_flow_veneer_target(struct sf_flow *flow, uint64_t pc);
 
 /* Whether some call instruction ends at this address. */
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address);

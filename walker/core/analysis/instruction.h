@@ -51,11 +51,14 @@ struct sf_instruction {
 };
 
 /* A bit for each register that the instruction writes. */
-uint32_t sf_written_registers(const struct sf_instruction *instruction);
-
-/* Whether it leads to the next instruction, and leaves sp, fp and the link register alone. */
-bool sf_goes_on_with_links(const struct sf_arch_info *arch,
-                           const struct sf_instruction *instruction);
+static inline uint32_t sf_written_registers(const struct sf_instruction *instruction)
+{
+    uint32_t written = instruction->clobbered;
+    for (unsigned i = 0; i < instruction->effect_count; i++)
+        if (instruction->effects[i].kind != SF_EFFECT_STORE)
+            written |= 1U << instruction->effects[i].reg;
+    return written;
+}
 
 /* For the architectures' files. */
 

@@ -22,50 +22,6 @@ bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *in
     return flow->decoder.decode(&flow->decoder, bytes, size, pc, instruction);
 }
 
-bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)
-{
-    struct sf_instruction ignored;
-    return sf_flow_call_before(flow, address, &ignored);
-}
-
-bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instruction *call)
-{
-    const uint8_t *lengths = flow->arch->call_lengths;
-    for (size_t i = 0; lengths[i]; i++) {
-        uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
-        uint64_t pc = address - lengths[i];
-        if (sf_read(&flow->memory, pc, bytes, lengths[i]) &&
-            flow->decoder.decode(&flow->decoder, bytes, lengths[i], pc, call) &&
-            call->control == SF_CONTROL_CALL && call->length == lengths[i])
-            return true;
-    }
-    return false;
-}
-
-uint64_t sf_flow_detour_target(struct sf_flow *flow, uint64_t pc)
-{
-    enum {
-        LONGEST_DETOUR = 3
-    };
-    struct sf_instruction instruction;
-    for (unsigned i = 0; i < LONGEST_DETOUR && sf_flow_decode(flow, pc, &instruction); i++) {
-        if (!sf_goes_on_with_links(flow->arch, &instruction))
-            return instruction.control == SF_CONTROL_JUMP ? instruction.target : 0;
-        pc += instruction.length;
-    }
-    return 0;
-}
-
-bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc)
-{
-    struct sf_instruction number;
-    struct sf_instruction call;
-    return sf_flow_decode(flow, pc, &number) && number.effect_count == 1 &&
-           number.effects[0].kind == SF_EFFECT_NUMBER &&
-           number.effects[0].offset == flow->arch->sigreturn_number &&
-           sf_flow_decode(flow, pc + number.length, &call) && call.is_system_call;
-}
-
 void sf_paths_begin(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
 {
     struct sf_range span = routine->code;
@@ -96,10 +52,8 @@ void sf_path_init(const struct sf_flow *flow, struct sf_path *path, uint64_t pc)
                   routine->anchor_offset ? routine->thread_register : SF_NO_REGISTER);
 }
 
-struct sf_links sf_declared_links(const struct sf_flow *flow, const struct sf_path *path,
-                                  struct sf_value sp)
+struct sf_links sf_links_below(const struct sf_path *path, struct sf_value caller_sp)
 {
-    struct sf_value caller_sp = sf_value_plus(sp, flow->routine->frame_size);
     return (struct sf_links){
         .sp = caller_sp,
         .return_address = sf_state_load(&path->state, sf_value_plus(caller_sp, -SF_WORD_SIZE)),
@@ -174,7 +128,7 @@ static void note_store(const struct sf_flow *flow, struct sf_path *path, struct 
     bool is_set = sf_values_related(value, path->state.registers[flow->arch->sp]);
     path->anchor = is_set ? value : sf_unknown_value();
     if (is_set)
-        path->links = sf_declared_links(flow, path, value);
+        path->links = sf_links_below(path, sf_value_plus(value, routine->frame_size));
 }
 
 static void apply_effect(const struct sf_flow *flow, struct sf_path *path, struct sf_effect effect)
@@ -221,9 +175,7 @@ static struct sf_path *defer(struct sf_flow *flow, const struct sf_path *path, u
     if (sf_paths_visited(flow, pc) || flow->pending_count == SF_MAX_PENDING_PATHS)
         return NULL;
     struct sf_path *copy = &flow->pending[flow->pending_count++];
-    memcpy(copy, path,
-           offsetof(struct sf_path, state.stores) +
-               path->state.store_count * sizeof(struct sf_store));
+    *copy = *path;
     copy->pc = pc;
     return copy;
 }

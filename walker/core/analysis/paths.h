@@ -77,9 +77,8 @@ bool sf_paths_visited(const struct sf_flow *flow, uint64_t pc);
 /* Lets another path reach the instruction that is being visited. */
 void sf_paths_forget(struct sf_flow *flow, uint64_t pc);
 
-/* The links of a frame of the declared size at this sp, and of one that has just been called. */
-struct sf_links sf_declared_links(const struct sf_flow *flow, const struct sf_path *path,
-                                  struct sf_value sp);
+/* The links of a whole frame, which ends at `caller_sp`, and of code that has just been called. */
+struct sf_links sf_links_below(const struct sf_path *path, struct sf_value caller_sp);
 struct sf_links sf_entry_links(const struct sf_flow *flow, const struct sf_path *path);
 
 #endif

@@ -1,36 +1,29 @@
 /* Reduces x86-64 instructions to their effects on the stack and on control. */
 #include "walker/core/analysis/decoder.h"
-#include "walker/core/base/array.h"
 #include "walker/core/base/memory.h"
 
+#include <string.h>
+
 /* DWARF numbers plus one, so that other registers are 0. */
-#define LEGACY(name, number)                                                                       \
-    [X86_REG_R##name] = (number) + 1, [X86_REG_E##name] = (number) + 1,                            \
-    [X86_REG_##name] = (number) + 1
+#define LEGACY(name, low_byte)                                                                     \
+    [X86_REG_R##name] = SF_R##name + 1, [X86_REG_E##name] = SF_R##name + 1,                        \
+    [X86_REG_##name] = SF_R##name + 1, [X86_REG_##low_byte] = SF_R##name + 1
 #define NUMBERED(n)                                                                                \
     [X86_REG_R##n] = (n) + 1, [X86_REG_R##n##D] = (n) + 1, [X86_REG_R##n##W] = (n) + 1,            \
     [X86_REG_R##n##B] = (n) + 1
 static const uint8_t register_numbers[X86_REG_ENDING] = {
-    LEGACY(AX, SF_RAX),
-    LEGACY(DX, SF_RDX),
-    LEGACY(CX, SF_RCX),
-    LEGACY(BX, SF_RBX),
-    LEGACY(SI, SF_RSI),
-    LEGACY(DI, SF_RDI),
-    LEGACY(BP, SF_RBP),
-    LEGACY(SP, SF_RSP),
-    [X86_REG_AL] = SF_RAX + 1,
+    LEGACY(AX, AL),
+    LEGACY(DX, DL),
+    LEGACY(CX, CL),
+    LEGACY(BX, BL),
+    LEGACY(SI, SIL),
+    LEGACY(DI, DIL),
+    LEGACY(BP, BPL),
+    LEGACY(SP, SPL),
     [X86_REG_AH] = SF_RAX + 1,
-    [X86_REG_DL] = SF_RDX + 1,
     [X86_REG_DH] = SF_RDX + 1,
-    [X86_REG_CL] = SF_RCX + 1,
     [X86_REG_CH] = SF_RCX + 1,
-    [X86_REG_BL] = SF_RBX + 1,
     [X86_REG_BH] = SF_RBX + 1,
-    [X86_REG_SIL] = SF_RSI + 1,
-    [X86_REG_DIL] = SF_RDI + 1,
-    [X86_REG_BPL] = SF_RBP + 1,
-    [X86_REG_SPL] = SF_RSP + 1,
     NUMBERED(8),
     NUMBERED(9),
     NUMBERED(10),
@@ -158,24 +151,17 @@ static bool reduce_stack_effects(const cs_insn *decoded, struct sf_instruction *
     }
 }
 
-static bool in_group(const cs_insn *decoded, uint8_t group)
-{
-    for (unsigned i = 0; i < decoded->detail->groups_count; i++)
-        if (decoded->detail->groups[i] == group)
-            return true;
-    return false;
-}
-
 static enum sf_control control_of(const cs_insn *decoded)
 {
+    const cs_detail *detail = decoded->detail;
     switch (decoded->id) {
     case X86_INS_RET:
         return SF_CONTROL_RETURN;
     case X86_INS_CALL:
         return SF_CONTROL_CALL;
     case X86_INS_JMP:
-        return decoded->detail->x86.operands[0].type == X86_OP_IMM ? SF_CONTROL_JUMP
-                                                                   : SF_CONTROL_JUMP_INDIRECT;
+        return detail->x86.operands[0].type == X86_OP_IMM ? SF_CONTROL_JUMP
+                                                          : SF_CONTROL_JUMP_INDIRECT;
     case X86_INS_HLT:
     case X86_INS_INT3:
     case X86_INS_UD2:
@@ -186,7 +172,8 @@ static enum sf_control control_of(const cs_insn *decoded)
     case X86_INS_ENTER:
         return SF_CONTROL_TRAP;
     default:
-        return in_group(decoded, CS_GRP_JUMP) ? SF_CONTROL_BRANCH : SF_CONTROL_NEXT;
+        return memchr(detail->groups, CS_GRP_JUMP, detail->groups_count) ? SF_CONTROL_BRANCH
+                                                                         : SF_CONTROL_NEXT;
     }
 }
 
@@ -277,14 +264,6 @@ struct vector_opcode {
     bool rm_is_register;
 };
 
-static bool is_among(uint8_t opcode, const uint8_t *opcodes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (opcodes[i] == opcode)
-            return true;
-    return false;
-}
-
 static void clobber_vector_result(const struct vector_opcode *vector, uint8_t prefix,
                                   struct sf_instruction *out)
 {
@@ -296,13 +275,13 @@ static void clobber_vector_result(const struct vector_opcode *vector, uint8_t pr
     static const uint8_t element_stores[] = {0x14, 0x15, 0x16, 0x17};
     const uint8_t prefix_66 = 1;
     if (vector->map == MAP_0F &&
-        (is_among(vector->opcode, extractions, sizeof extractions) ||
-         (prefix > prefix_66 && is_among(vector->opcode, conversions, sizeof conversions))))
+        (memchr(extractions, vector->opcode, sizeof extractions) ||
+         (prefix > prefix_66 && memchr(conversions, vector->opcode, sizeof conversions))))
         sf_add_clobber(out, dwarf[vector->reg]);
     bool is_vmovq = vector->map == MAP_0F && vector->opcode == 0x7e && prefix == prefix_66;
     if (vector->rm_is_register &&
         (is_vmovq || (vector->map == MAP_0F3A &&
-                      is_among(vector->opcode, element_stores, sizeof element_stores))))
+                      memchr(element_stores, vector->opcode, sizeof element_stores))))
         sf_add_clobber(out, dwarf[vector->rm]);
 }
 
@@ -331,7 +310,7 @@ static bool step_over_vector(const uint8_t *bytes, size_t size, struct sf_instru
     };
     size_t length = at + 1 + sf_x86_64_operand_length(modrm, size > at + 2 ? bytes[at + 2] : 0);
     if (vector.map == MAP_0F3A ||
-        (vector.map == MAP_0F && is_among(vector.opcode, with_immediate, sizeof with_immediate)))
+        (vector.map == MAP_0F && memchr(with_immediate, vector.opcode, sizeof with_immediate)))
         length++;
     /* APX puts general instructions, push and pop among them, under the same prefix. */
     if (length > size || vector.map == 0 || vector.map == MAP_APX)

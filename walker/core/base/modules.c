@@ -5,9 +5,7 @@
 
 static int compare_range(uint64_t key, uint64_t start, uint64_t end)
 {
-    if (key < start)
-        return -1;
-    return key >= end;
+    return key < start ? -1 : key >= end;
 }
 
 static int compare_module(const void *address, const void *item)

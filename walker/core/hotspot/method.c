@@ -163,21 +163,14 @@ bool sf_symbol_text(const struct sf_vm *vm, uint64_t symbol, struct sf_range *te
     return true;
 }
 
-bool sf_symbol_read(const struct sf_vm *vm, uint64_t symbol, char *out, size_t size)
-{
-    struct sf_range text = {0};
-    bool read = symbol && sf_symbol_text(vm, symbol, &text) && text.end - text.start < size &&
-                sf_read(&vm->memory, text.start, out, text.end - text.start);
-    out[read ? text.end - text.start : 0] = '\0';
-    return read;
-}
-
 bool sf_symbol_equals(const struct sf_vm *vm, uint64_t symbol, const char *text)
 {
     char actual[MAX_COMPARED_NAME];
+    size_t length = strlen(text);
     struct sf_range range;
-    return sf_symbol_text(vm, symbol, &range) && range.end - range.start == strlen(text) &&
-           sf_symbol_read(vm, symbol, actual, sizeof actual) && strcmp(actual, text) == 0;
+    return symbol && length < sizeof actual && sf_symbol_text(vm, symbol, &range) &&
+           range.end - range.start == length && sf_read(&vm->memory, range.start, actual, length) &&
+           memcmp(actual, text, length) == 0;
 }
 
 bool sf_method_is(const struct sf_vm *vm, uint64_t address, const char *class_name,

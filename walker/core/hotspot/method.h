@@ -47,7 +47,4 @@ bool sf_symbol_equals(const struct sf_vm *vm, uint64_t symbol, const char *text)
 bool sf_method_is(const struct sf_vm *vm, uint64_t address, const char *class_name,
                   const char *name);
 
-/* Copies a Symbol's text. Fails, leaving `out` empty, if it is unreadable or does not fit. */
-bool sf_symbol_read(const struct sf_vm *vm, uint64_t symbol, char *out, size_t size);
-
 #endif

@@ -48,18 +48,6 @@ static bool is_sane(struct sf_range range)
     return range.end - range.start <= SF_MAX_BLOB_SIZE;
 }
 
-static void find_entries(const struct sf_vm *vm, const struct sf_members *members,
-                         struct sf_nmethod *nmethod)
-{
-    uint64_t blob = nmethod->blob.whole.start;
-    enum sf_field entry = nmethod->is_osr ? SF_NMETHOD_OSR_ENTRY : SF_NMETHOD_VERIFIED_ENTRY;
-    nmethod->verified_entry = sf_member_address(vm, members, entry, nmethod->blob.code.start);
-    nmethod->stubs = blob + members->of[SF_NMETHOD_STUBS];
-    nmethod->exception_handler = blob + members->of[SF_NMETHOD_EXCEPTION_HANDLER];
-    nmethod->deopt_handlers[0] = sf_member_address(vm, members, SF_NMETHOD_DEOPT_HANDLER, blob);
-    nmethod->deopt_handlers[1] = sf_member_address(vm, members, SF_NMETHOD_DEOPT_MH_HANDLER, blob);
-}
-
 bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob, struct sf_nmethod *nmethod)
 {
     uint64_t start = blob->whole.start;
@@ -73,7 +61,13 @@ bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob, struct 
     nmethod->is_osr = (int64_t)members.of[SF_NMETHOD_ENTRY_BCI] != ENTRY_BCI;
     nmethod->osr_bci = (int32_t)members.of[SF_NMETHOD_ENTRY_BCI];
     nmethod->original_pc_slot = (int32_t)members.of[SF_NMETHOD_ORIGINAL_PC];
-    find_entries(vm, &members, nmethod);
+    enum sf_field entry = nmethod->is_osr ? SF_NMETHOD_OSR_ENTRY : SF_NMETHOD_VERIFIED_ENTRY;
+    nmethod->verified_entry = sf_member_address(vm, &members, entry, blob->code.start);
+    nmethod->stubs = start + members.of[SF_NMETHOD_STUBS];
+    nmethod->exception_handler = start + members.of[SF_NMETHOD_EXCEPTION_HANDLER];
+    nmethod->deopt_handlers[0] = sf_member_address(vm, &members, SF_NMETHOD_DEOPT_HANDLER, start);
+    nmethod->deopt_handlers[1] =
+        sf_member_address(vm, &members, SF_NMETHOD_DEOPT_MH_HANDLER, start);
     bool has_tables = sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_DATA)
                           ? find_outer_tables(vm, &members, nmethod)
                           : find_inner_tables(vm, &members, nmethod);

@@ -1,9 +1,7 @@
 #include "walker/core/hotspot/stubs.h"
 
-#include <string.h>
-
 enum {
-    MAX_DESCRIPTOR_SIZE = 48,
+    MAX_DESCRIPTOR_WORDS = 6,
     MAX_DATA_SIZE = 16 << 20,
     /* Small, so that a pack need hold only the aligned 64 bytes around the head. */
     SCAN_WORDS = 8,
@@ -26,22 +24,15 @@ const char *sf_own_stub_name(uint64_t name)
     return name < SF_COUNT_OF(names) ? names[name] : NULL;
 }
 
-static uint64_t word_at(const uint8_t *bytes, size_t offset)
-{
-    uint64_t word;
-    memcpy(&word, bytes + offset, sizeof word);
-    return word;
-}
-
 bool sf_stub_read(const struct sf_vm *vm, uint64_t descriptor, struct sf_stub *stub)
 {
-    uint8_t bytes[MAX_DESCRIPTOR_SIZE];
-    if (!sf_read(&vm->memory, descriptor, bytes, vm->facts.stub_descriptor.end + sizeof(uint64_t)))
+    uint64_t words[MAX_DESCRIPTOR_WORDS];
+    if (!sf_read(&vm->memory, descriptor, words, vm->facts.stub_descriptor.end + sizeof(uint64_t)))
         return false;
-    stub->next = word_at(bytes, vm->facts.stub_descriptor.next);
-    stub->name = word_at(bytes, vm->facts.stub_descriptor.name);
-    stub->code.start = word_at(bytes, vm->facts.stub_descriptor.begin);
-    stub->code.end = word_at(bytes, vm->facts.stub_descriptor.end);
+    stub->next = words[vm->facts.stub_descriptor.next / SF_WORD_SIZE];
+    stub->name = words[vm->facts.stub_descriptor.name / SF_WORD_SIZE];
+    stub->code.start = words[vm->facts.stub_descriptor.begin / SF_WORD_SIZE];
+    stub->code.end = words[vm->facts.stub_descriptor.end / SF_WORD_SIZE];
     return sf_code_heap_at(vm, stub->code.start) != NULL;
 }
 

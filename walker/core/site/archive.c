@@ -1,6 +1,6 @@
 #include "walker/core/site/archive.h"
 
-#include "walker/core/analysis/jumps.h"
+#include "walker/core/site/kinds.h"
 
 static bool is_method_entry(const struct sf_vm *vm, uint64_t address, enum sf_entry_kind *entry)
 {
@@ -28,4 +28,21 @@ bool sf_archived_stub_at(const struct sf_vm *vm, struct sf_flow *flow, uint64_t 
     *stub = (struct sf_archived_stub){.code = {pc, jump.code.end}, .name = SF_VTABLE_PATCHER_NAME};
     return sf_range_holds(vm->vtable_patchers, pc) &&
            (!jump.target || sf_range_holds(vm->vtable_patchers, jump.target));
+}
+
+/* None of these calls anything, so none holds a return address. */
+bool sf_site_in_archive(struct sf_site_analyser *analyser, struct sf_site *site)
+{
+    struct sf_archived_stub stub;
+    if (!site->interrupted || !sf_archived_stub_at(analyser->vm, analyser->flow, site->pc, &stub))
+        return false;
+    *site = (struct sf_site){
+        .pc = site->pc, .interrupted = true, .kind = SF_FRAME_STUB, .subject = stub.name};
+    analyser->bounds = stub.code;
+    const struct sf_routine routine = sf_generated_routine(analyser->vm, stub.code, 0);
+    if (stub.name == SF_TRAMPOLINE_NAME)
+        (void)sf_site_look_behind(analyser->flow, &routine, stub.entry, 0, site);
+    else
+        sf_site_find_rule(analyser->flow, &routine, 0, site);
+    return true;
 }

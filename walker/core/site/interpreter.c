@@ -46,12 +46,12 @@ static bool look_behind(struct sf_flow *flow, const struct sf_codelet *codelet,
 }
 
 bool sf_site_in_interpreter(struct sf_site_analyser *analyser, struct sf_site *site,
-                            struct sf_range *bounds, enum sf_end *failure)
+                            enum sf_end *failure)
 {
     const struct sf_codelet *codelet = sf_codelet_at(analyser->vm, site->pc);
     if (!codelet)
         return false;
-    *bounds = codelet->code;
+    analyser->bounds = codelet->code;
     *failure = SF_END_NO_UNWIND_RULE;
     site->subject = codelet->description;
 

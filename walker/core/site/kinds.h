@@ -10,11 +10,14 @@ struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range c
 
 void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result);
 
+/* These give the site the rule, if any, of sf_flow_behind() and of sf_flow_find(). */
+bool sf_site_look_behind(struct sf_flow *flow, const struct sf_routine *routine,
+                         enum sf_entry_kind kind, uint64_t entry, struct sf_site *site);
 void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                        struct sf_site *site);
 
 bool sf_site_in_interpreter(struct sf_site_analyser *analyser, struct sf_site *site,
-                            struct sf_range *bounds, enum sf_end *failure);
+                            enum sf_end *failure);
 
 bool sf_site_in_native_code(struct sf_site_analyser *analyser, struct sf_site *site);
 
@@ -22,11 +25,10 @@ bool sf_site_in_nmethod(struct sf_site_analyser *analyser, const struct sf_blob 
                         struct sf_site *site);
 
 void sf_site_in_stub(struct sf_site_analyser *analyser, const struct sf_blob *blob,
-                     struct sf_site *site, struct sf_range *bounds);
+                     struct sf_site *site);
 
 /* These two are false if the code is not of their kind. */
-bool sf_site_in_archive(struct sf_site_analyser *analyser, struct sf_site *site,
-                        struct sf_range *bounds);
+bool sf_site_in_archive(struct sf_site_analyser *analyser, struct sf_site *site);
 bool sf_site_in_preempt_stub(struct sf_site_analyser *analyser, struct sf_range code,
                              struct sf_site *site);
 

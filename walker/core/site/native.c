@@ -21,19 +21,19 @@ static bool holds_for_switch(struct sf_flow *flow, struct sf_routine routine, ui
 }
 
 /* Only what the code certainly does will serve: a jump may be a switch, in any frame. */
-static void follow_flow(struct sf_site_analyser *analyser, const struct sf_module *module,
-                        uint64_t inside, struct sf_site *site)
+static void follow_flow(struct sf_flow *flow, const struct sf_module *module, uint64_t inside,
+                        struct sf_site *site)
 {
     struct sf_routine routine = {.is_caller = !site->interrupted};
     bool has_entry = sf_module_routine(module, inside, &routine.code);
     uint64_t pc = site->interrupted ? inside : site->pc;
     struct sf_flow_result result;
-    enum sf_certainty ahead = sf_flow_ahead(analyser->flow, &routine, pc, &result);
+    enum sf_certainty ahead = sf_flow_ahead(flow, &routine, pc, &result);
     if (ahead == SF_FLOW_CERTAIN ||
         (!has_entry && ahead == SF_FLOW_IF_TAIL_CALL &&
-         holds_for_switch(analyser->flow, routine, pc, &result.rule)) ||
+         holds_for_switch(flow, routine, pc, &result.rule)) ||
         (has_entry &&
-         sf_flow_behind(analyser->flow, &routine, SF_ENTRY_CALL, routine.code.start, pc, &result)))
+         sf_flow_behind(flow, &routine, SF_ENTRY_CALL, routine.code.start, pc, &result)))
         sf_site_take_rule(site, &result);
 }
 
@@ -46,7 +46,7 @@ bool sf_site_in_native_code(struct sf_site_analyser *analyser, struct sf_site *s
     const struct sf_rule *rule = is_code ? sf_module_rule(module, inside) : NULL;
     /* A linker's veneer has a symbol, yet runs in the frame of the function that it jumps into. */
     uint64_t target =
-        is_code && !rule && site->interrupted ? sf_flow_detour_target(analyser->flow, inside) : 0;
+        is_code && !rule && site->interrupted ? sf_flow_veneer_target(analyser->flow, inside) : 0;
     if (target && target >= module->code_start && target < module->code_end) {
         inside = target;
         rule = sf_module_rule(module, target);
@@ -64,7 +64,7 @@ bool sf_site_in_native_code(struct sf_site_analyser *analyser, struct sf_site *s
     else if (!is_code)
         return false;
     else if (!rule || rule->kind != SF_RULE_SIGNAL)
-        follow_flow(analyser, module, inside, site);
+        follow_flow(analyser->flow, module, inside, site);
 
     if (site->finds_caller_by != SF_FOUND_BY_FLOW)
         site->finds_caller_by =

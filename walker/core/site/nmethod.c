@@ -58,13 +58,9 @@ static bool is_in_handler(const struct sf_compiled *code, uint64_t handler, stru
 {
     struct sf_routine near = code->routine;
     near.code = sf_around_handler(handler);
-    struct sf_flow_result result;
-    if (!sf_range_holds(near.code, site->pc) || !sf_range_holds(code->nmethod.blob.code, handler) ||
-        !sf_flow_behind(code->analyser->flow, &near, SF_ENTRY_DECLARED_FRAME, handler, site->pc,
-                        &result))
-        return false;
-    sf_site_take_rule(site, &result);
-    return true;
+    return sf_range_holds(near.code, site->pc) &&
+           sf_range_holds(code->nmethod.blob.code, handler) &&
+           sf_site_look_behind(code->analyser->flow, &near, SF_ENTRY_DECLARED_FRAME, handler, site);
 }
 
 /* The VM sends a frame to a handler in place of the pc at which it stopped. */
@@ -139,10 +135,9 @@ static void in_native_wrapper(const struct sf_compiled *code, struct sf_site *si
         sf_site_find_rule(flow, &code->routine, code->nmethod.verified_entry, site);
         /* A yield stays on its own stack until the entry's sp is in sp itself. */
         uint8_t base = site->rule.caller_sp.base;
-        if ((site->traits & SF_SITE_YIELD) && base != vm->arch->sp && base != vm->arch->fp &&
-            sf_flow_behind(flow, &code->routine, SF_ENTRY_CALL, code->nmethod.verified_entry,
-                           site->pc, &result))
-            sf_site_take_rule(site, &result);
+        if ((site->traits & SF_SITE_YIELD) && base != vm->arch->sp && base != vm->arch->fp)
+            (void)sf_site_look_behind(flow, &code->routine, SF_ENTRY_CALL,
+                                      code->nmethod.verified_entry, site);
         return;
     }
 
@@ -166,11 +161,9 @@ bool sf_site_in_nmethod(struct sf_site_analyser *analyser, const struct sf_blob 
     site->subject = code.nmethod.method;
     if (blob->kind == SF_BLOB_NMETHOD)
         return in_compiled_method(&code, site);
-
-    if (site->pc >= code.nmethod.stubs && site->interrupted) {
+    if (site->pc >= code.nmethod.stubs && site->interrupted)
         become_static_call_stub(&code, site);
-        return true;
-    }
-    in_native_wrapper(&code, site);
+    else
+        in_native_wrapper(&code, site);
     return true;
 }

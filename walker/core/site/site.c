@@ -20,6 +20,16 @@ void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result
     site->finds_caller_by = SF_FOUND_BY_FLOW;
 }
 
+bool sf_site_look_behind(struct sf_flow *flow, const struct sf_routine *routine,
+                         enum sf_entry_kind kind, uint64_t entry, struct sf_site *site)
+{
+    struct sf_flow_result result;
+    if (!sf_flow_behind(flow, routine, kind, entry, site->pc, &result))
+        return false;
+    sf_site_take_rule(site, &result);
+    return true;
+}
+
 void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                        struct sf_site *site)
 {
@@ -31,7 +41,7 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
 }
 
 static bool in_code_cache(struct sf_site_analyser *analyser, struct sf_site *site,
-                          struct sf_range *bounds, enum sf_end *failure)
+                          enum sf_end *failure)
 {
     struct sf_blob blob;
     if (!sf_blob_at(analyser->vm, site->pc, &blob) || site->pc < blob.code.start ||
@@ -39,10 +49,10 @@ static bool in_code_cache(struct sf_site_analyser *analyser, struct sf_site *sit
         return false;
     site->blob = blob.whole.start;
     site->frame_size = blob.frame_size;
-    *bounds = blob.code;
+    analyser->bounds = blob.code;
     *failure = SF_END_BAD_METADATA;
     if (blob.kind != SF_BLOB_NMETHOD && blob.kind != SF_BLOB_NATIVE_WRAPPER)
-        sf_site_in_stub(analyser, &blob, site, bounds);
+        sf_site_in_stub(analyser, &blob, site);
     else if (!sf_site_in_nmethod(analyser, &blob, site))
         return false;
 
@@ -54,13 +64,13 @@ static bool in_code_cache(struct sf_site_analyser *analyser, struct sf_site *sit
 }
 
 bool sf_site_analyse(struct sf_site_analyser *analyser, uint64_t pc, bool interrupted,
-                     struct sf_site *site, struct sf_range *routine, enum sf_end *failure)
+                     struct sf_site *site, enum sf_end *failure)
 {
     *site = (struct sf_site){.pc = pc, .interrupted = interrupted, .kind = SF_FRAME_STUB};
     *failure = interrupted ? SF_END_UNKNOWN_CODE : SF_END_BAD_RETURN_ADDRESS;
     if (sf_in_interpreter(analyser->vm, pc))
-        return sf_site_in_interpreter(analyser, site, routine, failure);
+        return sf_site_in_interpreter(analyser, site, failure);
     if (sf_code_heap_at(analyser->vm, pc))
-        return in_code_cache(analyser, site, routine, failure);
-    return sf_site_in_native_code(analyser, site) || sf_site_in_archive(analyser, site, routine);
+        return in_code_cache(analyser, site, failure);
+    return sf_site_in_native_code(analyser, site) || sf_site_in_archive(analyser, site);
 }

@@ -53,13 +53,14 @@ struct sf_site_analyser {
     const struct sf_vm *vm;
     struct sf_flow *flow;
     uint8_t codelet_shapes[SF_MAX_CODELETS];     /* what is known of each codelet; zero at first */
+    struct sf_range bounds;                      /* of the generated routine around the last site */
     struct sf_scope scopes[SF_MAX_INLINE_DEPTH]; /* of the last site */
 };
 
-/* Works out the site, or why there is none. `routine` gets the bounds of generated code. A site
- * whose frames are known but whose caller is not has a rule of kind SF_RULE_NONE. */
+/* Works out the site, or why there is none. A site whose frames are known but whose caller is not
+ * has a rule of kind SF_RULE_NONE. */
 bool sf_site_analyse(struct sf_site_analyser *analyser, uint64_t pc, bool interrupted,
-                     struct sf_site *site, struct sf_range *routine, enum sf_end *failure);
+                     struct sf_site *site, enum sf_end *failure);
 
 /* The offset of the thread's field from which the code at pc takes sp, directly or not; or 0. */
 int32_t sf_source_of_sp(struct sf_site_analyser *analyser, uint64_t pc);

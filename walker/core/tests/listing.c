@@ -165,8 +165,7 @@ void sf_check_listing_of_stub(struct sf_vm *vm, uint64_t name, const struct sf_l
     for (size_t i = 0; i < listing.line_count; i++) {
         struct sf_site site;
         enum sf_end failure;
-        bool found =
-            sf_site_analyse(&analyser, listing.pcs[i], true, &site, &routine.code, &failure);
+        bool found = sf_site_analyse(&analyser, listing.pcs[i], true, &site, &failure);
         assert_int_equal(found && site.kind == SF_FRAME_STUB ? site.subject : 0, name);
         assert_int_equal(found, name != 0);
         if (found)

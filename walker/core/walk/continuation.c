@@ -5,9 +5,7 @@
 #include "walker/core/walk/reference.h"
 #include "walker/core/walk/special_cases.h"
 
-enum {
-    MAX_ENTER_INSTRUCTIONS = 512,
-};
+#define MAX_ENTER_INSTRUCTIONS 512
 
 /* Late in a freeze, the frames that it takes are in a chunk as well as on the stack. No other
  * frozen frame can have been preempted, or have the pc of a yield's caller. Returns the index of
@@ -95,9 +93,7 @@ uint64_t sf_continuation_entry(struct sf_cursor *cursor)
 bool sf_may_be_freezing(struct sf_cursor *cursor)
 {
     struct sf_anchor anchor = cursor->anchor;
-    enum sf_end failure;
-    const struct sf_site *site =
-        anchor.pc ? sf_walker_site(cursor->walker, anchor.pc, false, &failure) : NULL;
+    const struct sf_site *site = anchor.pc ? sf_return_site(cursor, anchor.pc) : NULL;
     if (site && ((site->flags & SF_FRAME_CARRIER) || (site->traits & SF_SITE_YIELD)))
         return true;
     /* The anchor gets the entry's sp before its pc. */

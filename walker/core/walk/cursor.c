@@ -21,9 +21,12 @@ static struct sf_frame *new_frame(struct sf_cursor *cursor)
     return NULL;
 }
 
-static struct sf_frame frame_at(const struct sf_cursor *cursor, const struct sf_site *site)
+static struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
 {
-    return (struct sf_frame){
+    struct sf_frame *frame = new_frame(cursor);
+    if (!frame)
+        return NULL;
+    *frame = (struct sf_frame){
         .pc = site->pc,
         .sp = sf_cursor_sp(cursor),
         .bci = SF_NO_BCI,
@@ -32,16 +35,8 @@ static struct sf_frame frame_at(const struct sf_cursor *cursor, const struct sf_
         .compiler = site->compiler,
         .tier = site->tier,
         .place = site->place,
-        .flags = (uint8_t)(site->flags | (site->interrupted ? SF_FRAME_INTERRUPTED : 0) |
-                           (cursor->is_in_chunk ? SF_FRAME_FROZEN : 0)),
+        .flags = (uint8_t)(site->flags | (site->interrupted ? SF_FRAME_INTERRUPTED : 0)),
     };
-}
-
-static inline struct sf_frame *add_frame(struct sf_cursor *cursor, const struct sf_site *site)
-{
-    struct sf_frame *frame = new_frame(cursor);
-    if (frame)
-        *frame = frame_at(cursor, site);
     return frame;
 }
 
@@ -87,19 +82,15 @@ static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site 
     uint64_t blob = handler->blob;
     uint64_t handler_pc = handler->pc;
     bool interrupted = handler->interrupted;
-    uint64_t pc;
-    if (!sf_location_value(&cursor->vm->memory, &cursor->registers, caller_sp, handler->stands_for,
-                           &pc))
-        return sf_cursor_fail(cursor, SF_END_UNKNOWN_REGISTER, handler_pc);
-
-    enum sf_end failure;
-    const struct sf_site *found = sf_walker_site(cursor->walker, pc, false, &failure);
-    if (found && (found->traits & SF_SITE_REDIRECTED) && pc != handler_pc) {
-        /* An exception has reached a frame that awaits deoptimisation. */
+    const struct sf_site *found = handler;
+    uint64_t pc = 0;
+    /* An exception may reach a frame that awaits deoptimisation, which makes two handlers. */
+    for (unsigned i = 0; i < 2 && found && (found->traits & SF_SITE_REDIRECTED) && pc != handler_pc;
+         i++) {
         if (!sf_location_value(&cursor->vm->memory, &cursor->registers, caller_sp,
                                found->stands_for, &pc))
             return sf_cursor_fail(cursor, SF_END_UNKNOWN_REGISTER, handler_pc);
-        found = sf_walker_site(cursor->walker, pc, false, &failure);
+        found = sf_return_site(cursor, pc);
     }
     if (!found || found->blob != blob || (found->traits & SF_SITE_REDIRECTED))
         return sf_cursor_fail(cursor, SF_END_BAD_RETURN_ADDRESS, pc);
@@ -199,13 +190,13 @@ bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
     return frame != NULL;
 }
 
-bool sf_cursor_add_inferred_frames(struct sf_cursor *cursor, const struct sf_site *site,
-                                   const uint64_t *caller_sp)
+bool sf_cursor_add_flagged_frames(struct sf_cursor *cursor, const struct sf_site *site,
+                                  const uint64_t *caller_sp, uint8_t flags)
 {
     struct sf_trace *trace = cursor->trace;
     size_t first = trace->count;
     bool is_added = sf_cursor_add_frames(cursor, site, caller_sp);
     for (size_t i = first; i < trace->count; i++)
-        trace->frames[i].flags |= SF_FRAME_INFERRED;
+        trace->frames[i].flags |= flags;
     return is_added;
 }

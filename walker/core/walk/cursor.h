@@ -5,6 +5,9 @@
 #include "walker/core/hotspot/threads.h"
 #include "walker/core/walk/walker.h"
 
+/* The saved fp and the return address, which lie just below the caller's sp. */
+#define SF_LINK_SIZE (2 * (uint64_t)SF_WORD_SIZE)
+
 struct sf_cursor {
     struct sf_walker *walker;
     const struct sf_vm *vm;
@@ -16,7 +19,6 @@ struct sf_cursor {
     struct sf_registers registers;
     bool interrupted;
     enum sf_found_by found_by;
-    bool is_in_chunk;
 
     struct sf_anchor anchor; /* the nearest one that the walk has not passed */
     bool has_passed_deoptimization;
@@ -47,11 +49,18 @@ static inline uint64_t sf_cursor_sp(const struct sf_cursor *cursor)
 static inline uint64_t sf_sp_of_caller(const struct sf_vm *vm, uint64_t fp, uint64_t saved_sp,
                                        uint64_t caller_pc)
 {
-    uint64_t end = fp + 2 * (uint64_t)SF_WORD_SIZE;
+    uint64_t end = fp + SF_LINK_SIZE;
     return saved_sp < end && !vm->arch->call_push &&
                    sf_in_interpreter(vm, caller_pc & vm->arch->address_mask)
                ? end
                : saved_sp;
+}
+
+/* The site of a return address, or NULL. It lasts until the next look-up. */
+static inline const struct sf_site *sf_return_site(const struct sf_cursor *cursor, uint64_t pc)
+{
+    enum sf_end ignored;
+    return sf_walker_site(cursor->walker, pc, false, &ignored);
 }
 
 /* Notes why the walk cannot go on. Returns false. */
@@ -69,9 +78,9 @@ void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame, enum sf_fo
 bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
                           const uint64_t *caller_sp);
 
-/* The same for a frame that a search has found. */
-bool sf_cursor_add_inferred_frames(struct sf_cursor *cursor, const struct sf_site *site,
-                                   const uint64_t *caller_sp);
+/* The same, with these enum sf_frame_flag set on each. */
+bool sf_cursor_add_flagged_frames(struct sf_cursor *cursor, const struct sf_site *site,
+                                  const uint64_t *caller_sp, uint8_t flags);
 
 bool sf_cursor_add_gap(struct sf_cursor *cursor, enum sf_end cause);
 

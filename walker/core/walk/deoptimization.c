@@ -30,9 +30,7 @@ bool sf_cross_deoptimization(struct sf_cursor *cursor, uint64_t array)
     cursor->has_passed_deoptimization = true;
     if (!move_to_frame_object(cursor, array + sf_vm_offset(vm, SF_DEOPT_ARRAY_ORIGINAL)))
         return false;
-    enum sf_end failure;
-    const struct sf_site *site =
-        sf_walker_site(cursor->walker, cursor->registers.pc, false, &failure);
+    const struct sf_site *site = sf_return_site(cursor, cursor->registers.pc);
     if (!site || site->kind != SF_FRAME_COMPILED)
         return sf_cursor_fail(cursor, SF_END_BAD_METADATA, array);
     uint64_t caller = array + sf_vm_offset(vm, SF_DEOPT_ARRAY_CALLER);
@@ -40,7 +38,7 @@ bool sf_cross_deoptimization(struct sf_cursor *cursor, uint64_t array)
         return false;
 
     /* HotSpot notes the next frame on the stack, and passes over any that are frozen. */
-    site = sf_walker_site(cursor->walker, cursor->registers.pc, false, &failure);
+    site = sf_return_site(cursor, cursor->registers.pc);
     return !site || !(site->flags & SF_FRAME_CARRIER) ||
            (sf_add_frames_above_entry(cursor) && move_to_frame_object(cursor, caller));
 }

@@ -1,9 +1,6 @@
 #include "walker/core/walk/frozen.h"
 
-#include "walker/core/hotspot/method.h"
-
 enum {
-    LINK_SIZE = 2 * SF_WORD_SIZE, /* the saved fp and return address below a frame's sp */
     /* How far, in words, a thaw can have moved a chunk's top, and how many frames to try there. */
     MAX_THAWED_WORDS = 4096,
     MAX_THAWED_FRAMES = 16384,
@@ -30,10 +27,9 @@ bool sf_is_preempted(const struct sf_vm *vm, enum sf_frame_kind kind, uint64_t p
 const struct sf_site *sf_frozen_site(struct sf_cursor *cursor, uint64_t pc, bool is_top)
 {
     const struct sf_vm *vm = cursor->vm;
-    enum sf_end failure;
     if (!sf_code_heap_at(vm, pc & vm->arch->address_mask))
         return NULL;
-    const struct sf_site *site = sf_walker_site(cursor->walker, pc, false, &failure);
+    const struct sf_site *site = sf_return_site(cursor, pc);
     if (!site || (site->traits & SF_SITE_YIELD) || (site->flags & SF_FRAME_CARRIER))
         return NULL;
     /* The wrapper of Object.wait0 resumes a little after its call. */
@@ -77,7 +73,7 @@ static bool is_interpreted_frame(const struct sf_vm *vm, uint64_t links_end, uin
 static bool find_fp(const struct sf_vm *vm, const struct sf_chunk *chunk,
                     struct frozen_frame *frame)
 {
-    if (!read_relative(vm, frame->links_end - LINK_SIZE, 0, &frame->fp))
+    if (!read_relative(vm, frame->links_end - SF_LINK_SIZE, 0, &frame->fp))
         return false;
     if (frame->fp > frame->links_end && frame->fp < chunk->frames.end)
         return true;
@@ -120,13 +116,13 @@ static bool find_caller(const struct sf_vm *vm, const struct sf_chunk *chunk,
     uint64_t end = chunk->frames.end;
     *caller = (struct frozen_frame){.sp = sf_offset(frame->sp, frame->site->frame_size)};
     if (!frame->fp) {
-        caller->links_end = caller->sp >= end - LINK_SIZE ? end : caller->sp;
+        caller->links_end = caller->sp >= end - SF_LINK_SIZE ? end : caller->sp;
         return caller->links_end > frame->links_end && caller->sp <= chunk->whole.end;
     }
     uint64_t locals;
     if (!read_relative(vm, frame->fp, layout->locals_slot, &locals))
         return false;
-    caller->links_end = locals + SF_WORD_SIZE >= end ? end : frame->fp + LINK_SIZE;
+    caller->links_end = locals + SF_WORD_SIZE >= end ? end : frame->fp + SF_LINK_SIZE;
     return caller->links_end == end ||
            read_relative(vm, frame->fp, layout->caller_sp_slot, &caller->sp);
 }
@@ -141,8 +137,8 @@ static bool add_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk, u
             return false;
         sf_cursor_move(cursor, (struct sf_anchor){frame.sp, frame.site->pc, frame.fp},
                        SF_FOUND_BY_CONTINUATION);
-        if (frame.is_inferred ? !sf_cursor_add_inferred_frames(cursor, frame.site, &caller.sp)
-                              : !sf_cursor_add_frames(cursor, frame.site, &caller.sp))
+        uint8_t flags = frame.is_inferred ? SF_FRAME_FROZEN | SF_FRAME_INFERRED : SF_FRAME_FROZEN;
+        if (!sf_cursor_add_flagged_frames(cursor, frame.site, &caller.sp, flags))
             return false;
     }
     return true;
@@ -164,7 +160,7 @@ static bool measure_frames(struct sf_cursor *cursor, const struct sf_chunk *chun
     const struct sf_vm *vm = cursor->vm;
     *measure = (struct measure){.top = run.start, .start = run.start};
     struct frozen_frame caller = {.links_end = run.start, .sp = run.start, .is_top = true};
-    for (; caller.links_end<run.end && * budget> 0; --*budget) {
+    for (; *budget > 0 && caller.links_end < run.end; --*budget) {
         struct frozen_frame frame = caller;
         if (!identify(cursor, chunk, &frame) || !find_caller(vm, chunk, &frame, &caller))
             return false;
@@ -222,7 +218,6 @@ bool sf_add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, uint6
     struct sf_chunk chunk = {0};
     bool is_whole = sf_continuation_tail(cursor->vm, layout, continuation, &chunk.parent) &&
                     (chunk.parent || !thaw_room);
-    cursor->is_in_chunk = true;
     for (unsigned i = 0; is_whole && chunk.parent; i++) {
         is_whole = i < SF_MAX_CHUNKS && sf_chunk_read(cursor->vm, layout, chunk.parent, &chunk);
         struct measure gone = {.top = chunk.frames.start};
@@ -230,7 +225,6 @@ bool sf_add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, uint6
                    (i > 0 || !thaw_room || find_gone_frames(cursor, &chunk, thaw_room, &gone)) &&
                    add_frames(cursor, &chunk, gone.top);
     }
-    cursor->is_in_chunk = false;
     return is_whole;
 }
 

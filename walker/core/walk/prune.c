@@ -2,8 +2,47 @@
  * they are, which is what the oracles can check; this step only takes frames away from that. */
 #include "walker/core/walk/prune.h"
 
-#include "walker/core/hotspot/bytecodes.h"
 #include "walker/core/walk/walker.h"
+
+/* What the compiled code of a bytecode may call. */
+enum callees {
+    CALLS_NOTHING,
+    CALLS_RUNTIME,  /* a stub or the VM: to allocate, lock, throw, or for a collector's barrier */
+    CALLS_ANYTHING, /* an invoke, or a bytecode that may stand for one */
+};
+
+/* The opcodes are those of JVMS 6.5, then the ones that HotSpot rewrites to (bytecodes.hpp). The
+ * latter moved by one in JDK 8u92, so their ranges hold only what is true either way. */
+static enum callees callees_of_opcode(uint8_t opcode)
+{
+    static const struct {
+        uint8_t last;
+        uint8_t callees;
+    } ranges[] = {
+        {17, CALLS_NOTHING},   /* constants */
+        {20, CALLS_RUNTIME},   /* ldc */
+        {49, CALLS_NOTHING},   /* loads */
+        {50, CALLS_RUNTIME},   /* aaload */
+        {82, CALLS_NOTHING},   /* loads and stores */
+        {83, CALLS_RUNTIME},   /* aastore */
+        {113, CALLS_NOTHING},  /* stores, the operand stack, arithmetic */
+        {115, CALLS_RUNTIME},  /* frem, drem */
+        {138, CALLS_NOTHING},  /* arithmetic, conversions of integers */
+        {143, CALLS_RUNTIME},  /* f2i to d2l */
+        {171, CALLS_NOTHING},  /* conversions, comparisons, branches, switches */
+        {181, CALLS_RUNTIME},  /* returns, fields */
+        {186, CALLS_ANYTHING}, /* invokes */
+        {197, CALLS_RUNTIME},  /* allocation, athrow, casts, monitors */
+        {201, CALLS_NOTHING},  /* branches */
+        {202, CALLS_ANYTHING}, /* breakpoint */
+        {219, CALLS_RUNTIME},  /* fast fields */
+        {225, CALLS_NOTHING},  /* fast loads of locals */
+    };
+    for (size_t i = 0; i < SF_COUNT_OF(ranges); i++)
+        if (opcode <= ranges[i].last)
+            return (enum callees)ranges[i].callees;
+    return CALLS_ANYTHING;
+}
 
 /* A debug record at a safepoint has an oop map. If there are others, the compiler has described
  * all of the code (DebugNonSafepoints), and each record covers the instructions before it. */
@@ -20,19 +59,19 @@ static bool has_only_safepoint_records(const struct sf_vm *vm, const struct sf_b
                (count + sentinels) * sf_vm_offset(vm, SF_PC_DESC_SIZE);
 }
 
-static enum sf_callees callees_of(const struct sf_vm *vm, const struct sf_frame *frame)
+static enum callees callees_of(const struct sf_vm *vm, const struct sf_frame *frame)
 {
     /* A method's entry takes its lock. */
     if (frame->bci == -1)
-        return SF_CALLS_RUNTIME;
+        return CALLS_RUNTIME;
     struct sf_method method;
     uint8_t opcode;
     if (frame->bci < 0 || !sf_method_read(vm, frame->method, &method))
-        return SF_CALLS_ANYTHING;
+        return CALLS_ANYTHING;
     uint64_t address = method.bytecodes.start + (uint64_t)frame->bci;
     if (!sf_range_holds(method.bytecodes, address))
-        return SF_CALLS_NOTHING;
-    return sf_read_u8(&vm->memory, address, &opcode) ? sf_callees_of(opcode) : SF_CALLS_ANYTHING;
+        return CALLS_NOTHING;
+    return sf_read_u8(&vm->memory, address, &opcode) ? callees_of_opcode(opcode) : CALLS_ANYTHING;
 }
 
 struct sf_pruning sf_pruning_of(const struct sf_vm *vm, struct sf_frame_chain chain,
@@ -47,9 +86,9 @@ struct sf_pruning sf_pruning_of(const struct sf_vm *vm, struct sf_frame_chain ch
      * another call, or of a trap: its bytecode says nothing of who made this call. */
     if ((innermost > 0 && chain.frames->place != SF_PLACE_BODY) || (is_borrowed && is_caller))
         return method_alone;
-    while (innermost > 0 && callees_of(vm, &chain.frames[innermost]) == SF_CALLS_ANYTHING)
+    while (innermost > 0 && callees_of(vm, &chain.frames[innermost]) == CALLS_ANYTHING)
         innermost--;
-    if (is_caller && callees_of(vm, &chain.frames[innermost]) == SF_CALLS_NOTHING)
+    if (is_caller && callees_of(vm, &chain.frames[innermost]) == CALLS_NOTHING)
         return method_alone;
     return (struct sf_pruning){.dropped = (uint16_t)innermost, .is_borrowed = is_borrowed};
 }

@@ -2,7 +2,6 @@
 #include "walker/core/walk/frozen.h"
 
 enum {
-    LINK_SIZE = 2 * SF_WORD_SIZE, /* the saved fp and return address below a frame's sp */
     STACK_ALIGNMENT = 16,
     MAX_THAWED_FRAMES = 4,
     MAX_SPARE_ROOM = 16 * SF_WORD_SIZE,
@@ -11,7 +10,7 @@ enum {
 static bool read_links(const struct sf_vm *vm, uint64_t links_end, struct sf_anchor *frame)
 {
     return sf_read_word(&vm->memory, links_end - SF_WORD_SIZE, &frame->pc) &&
-           sf_read_word(&vm->memory, links_end - LINK_SIZE, &frame->fp);
+           sf_read_word(&vm->memory, links_end - SF_LINK_SIZE, &frame->fp);
 }
 
 static bool find_caller(const struct sf_vm *vm, const struct sf_site *site, struct sf_anchor frame,
@@ -21,7 +20,7 @@ static bool find_caller(const struct sf_vm *vm, const struct sf_site *site, stru
         caller->sp = sf_offset(frame.sp, site->frame_size);
         return read_links(vm, caller->sp, caller);
     }
-    if (frame.fp <= frame.sp || !read_links(vm, frame.fp + LINK_SIZE, caller) ||
+    if (frame.fp <= frame.sp || !read_links(vm, frame.fp + SF_LINK_SIZE, caller) ||
         !sf_read_word(&vm->memory, sf_offset(frame.fp, vm->facts.interpreter.caller_sp_slot),
                       &caller->sp))
         return false;
@@ -66,8 +65,7 @@ static bool fill_room(struct sf_cursor *cursor, const struct sf_thaw *thaw,
             return false;
         frame = caller;
 
-        enum sf_end failure;
-        site = sf_walker_site(cursor->walker, frame.pc, false, &failure);
+        site = sf_return_site(cursor, frame.pc);
         thawed->has_frozen_caller = site && (site->traits & SF_SITE_RETURN_BARRIER);
         if (thawed->has_frozen_caller || (site && (site->flags & SF_FRAME_CARRIER))) {
             /* Before it thaws, the stub makes a call that overwrites the word below the entry. */
@@ -84,7 +82,7 @@ static bool fill_room(struct sf_cursor *cursor, const struct sf_thaw *thaw,
 bool sf_find_thawed_frames(struct sf_cursor *cursor, const struct sf_thaw *thaw,
                            struct sf_thawed *thawed)
 {
-    for (uint64_t spare = MAX_SPARE_ROOM; spare >= LINK_SIZE; spare -= STACK_ALIGNMENT) {
+    for (uint64_t spare = MAX_SPARE_ROOM; spare >= SF_LINK_SIZE; spare -= STACK_ALIGNMENT) {
         thawed->top.sp = thaw->room.start + spare;
         if (thawed->top.sp < thaw->room.end &&
             read_links(cursor->vm, thawed->top.sp, &thawed->top) && fill_room(cursor, thaw, thawed))
@@ -102,7 +100,7 @@ bool sf_enter_thawed_frames(struct sf_cursor *cursor, const struct sf_thawed *th
     enum sf_found_by found_by =
         site->traits & SF_SITE_INTERPRETER ? SF_FOUND_BY_INTERPRETER_LINK : SF_FOUND_BY_FRAME_SIZE;
     sf_cursor_move(cursor, thawed->top, SF_FOUND_BY_CONTINUATION);
-    if (!sf_cursor_add_inferred_frames(cursor, site, &caller.sp))
+    if (!sf_cursor_add_flagged_frames(cursor, site, &caller.sp, SF_FRAME_INFERRED))
         return false;
     caller.pc &= cursor->vm->arch->address_mask;
     sf_cursor_move(cursor, caller, found_by);

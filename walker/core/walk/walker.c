@@ -47,9 +47,7 @@ static void walk_java_frames(struct sf_walker *walker, const struct sf_thread *t
 static const struct sf_site *find_site(struct sf_walker *walker, uint64_t pc, bool interrupted,
                                        enum sf_end *failure)
 {
-    struct sf_range routine;
-    bool is_found =
-        sf_site_analyse(&walker->analyser, pc, interrupted, &walker->site, &routine, failure);
+    bool is_found = sf_site_analyse(&walker->analyser, pc, interrupted, &walker->site, failure);
     return is_found ? &walker->site : NULL;
 }
 

@@ -1,24 +1,68 @@
-#include "walker/core/analysis/jumps.h"
-
+/* Short sequences of instructions that need no search: calls, jumps and sigreturn. */
 #include "walker/core/analysis/paths.h"
 
 enum {
     MAX_STRAIGHT_INSTRUCTIONS = 32,
+    MAX_VENEER_INSTRUCTIONS = 3,
     LONGEST_WRITE = 10, /* movabs */
     PIECES_OF_A_WORD = 4,
 };
 
+static bool decode_before(struct sf_flow *flow, uint64_t end, size_t length,
+                          struct sf_instruction *instruction)
+{
+    uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
+    return sf_read(&flow->memory, end - length, bytes, length) &&
+           flow->decoder.decode(&flow->decoder, bytes, length, end - length, instruction) &&
+           instruction->length == length;
+}
+
+bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instruction *call)
+{
+    for (const uint8_t *length = flow->arch->call_lengths; *length; length++)
+        if (decode_before(flow, address, *length, call) && call->control == SF_CONTROL_CALL)
+            return true;
+    return false;
+}
+
+bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)
+{
+    struct sf_instruction ignored;
+    return sf_flow_call_before(flow, address, &ignored);
+}
+
 bool sf_flow_write_before(struct sf_flow *flow, uint64_t pc, uint8_t reg,
                           struct sf_instruction *instruction)
 {
-    for (size_t length = LONGEST_WRITE; length > 0 && reg != SF_NO_REGISTER; length--) {
-        uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
-        if (sf_read(&flow->memory, pc - length, bytes, length) &&
-            flow->decoder.decode(&flow->decoder, bytes, length, pc - length, instruction) &&
-            instruction->length == length && (sf_written_registers(instruction) >> reg & 1))
+    for (size_t length = LONGEST_WRITE; length > 0 && reg != SF_NO_REGISTER; length--)
+        if (decode_before(flow, pc, length, instruction) &&
+            (sf_written_registers(instruction) >> reg & 1))
             return true;
-    }
     return false;
+}
+
+uint64_t sf_flow_veneer_target(struct sf_flow *flow, uint64_t pc)
+{
+    const struct sf_arch_info *arch = flow->arch;
+    uint32_t links = 1U << arch->sp | 1U << arch->fp | (arch->call_push ? 0 : 1U << arch->link);
+    struct sf_instruction instruction;
+    for (unsigned i = 0; i < MAX_VENEER_INSTRUCTIONS && sf_flow_decode(flow, pc, &instruction);
+         i++) {
+        if (instruction.control != SF_CONTROL_NEXT || (sf_written_registers(&instruction) & links))
+            return instruction.control == SF_CONTROL_JUMP ? instruction.target : 0;
+        pc += instruction.length;
+    }
+    return 0;
+}
+
+bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc)
+{
+    struct sf_instruction number;
+    struct sf_instruction call;
+    return sf_flow_decode(flow, pc, &number) && number.effect_count == 1 &&
+           number.effects[0].kind == SF_EFFECT_NUMBER &&
+           number.effects[0].offset == flow->arch->sigreturn_number &&
+           sf_flow_decode(flow, pc + number.length, &call) && call.is_system_call;
 }
 
 /* The instruction that loads an address ends with it. */
