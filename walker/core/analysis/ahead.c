@@ -3,15 +3,15 @@
 
 #include <string.h>
 
-struct search {
+struct rule_search {
     struct sf_flow *flow;
     struct sf_flow_result *result;
     enum sf_certainty certainty;
-    /* The return address that a stub will have at its anchored call. */
-    struct sf_location filled_in;
+    /* The return address that a stub stores in its own frame before it calls the VM. */
+    struct sf_location stored_return_address;
 };
 
-#define MAX_RUN_UP 16 /* instructions: enough to save every vector register */
+#define MAX_BACKTRACK 16 /* instructions: enough to save every vector register */
 
 struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
 {
@@ -53,7 +53,7 @@ static struct sf_value caller_sp_of(const struct sf_path *path, struct sf_links 
                : links.sp;
 }
 
-/* A slot behind a loaded sp takes two reads to reach, the first of which gives the caller's sp. */
+/* A slot relative to a loaded sp takes two reads, of which the first gives the caller's sp. */
 static struct sf_location locate(const struct sf_path *path, struct sf_links links,
                                  struct sf_value value)
 {
@@ -66,7 +66,7 @@ static struct sf_location locate(const struct sf_path *path, struct sf_links lin
 }
 
 /* Code may step its return address past a poll, or swap it for a handler's. Until it does, the
- * caller is where the present one says. */
+ * current return address holds. */
 static struct sf_location return_address_now(const struct sf_path *path, struct sf_links links,
                                              struct sf_value value)
 {
@@ -107,8 +107,8 @@ static enum sf_place place_of(const struct sf_flow *flow, const struct sf_path *
 }
 
 /* Keeps the rule that this point implies, if it is usable and the best so far. */
-static enum sf_visit offer(struct search *search, const struct sf_path *path, struct sf_links links,
-                           bool is_exit, enum sf_certainty certainty)
+static enum sf_visit propose_rule(struct rule_search *search, const struct sf_path *path,
+                                  struct sf_links links, bool is_exit, enum sf_certainty certainty)
 {
     const struct sf_arch_info *arch = search->flow->arch;
     struct sf_value caller_sp = caller_sp_of(path, links);
@@ -143,71 +143,71 @@ static enum sf_visit offer(struct search *search, const struct sf_path *path, st
     return certainty == SF_FLOW_CERTAIN ? SF_VISIT_DONE : SF_VISIT_END_PATH;
 }
 
-static enum sf_visit offer_declared(struct search *search, const struct sf_path *path,
-                                    struct sf_value sp)
+static enum sf_visit propose_declared(struct rule_search *search, const struct sf_path *path,
+                                      struct sf_value sp)
 {
     int32_t size = search->flow->routine->frame_size;
     if (size == 0)
         return SF_VISIT_END_PATH;
-    return offer(search, path, sf_links_below(path, sf_value_plus(sp, size)), false,
-                 SF_FLOW_CERTAIN);
+    return propose_rule(search, path, sf_links_below(path, sf_value_plus(sp, size)), false,
+                        SF_FLOW_CERTAIN);
 }
 
-static enum sf_visit offer_anchored(struct search *search, const struct sf_path *path)
+static enum sf_visit propose_anchored(struct rule_search *search, const struct sf_path *path)
 {
     struct sf_value slot =
         sf_value_plus(path->state.registers[search->flow->arch->fp], SF_WORD_SIZE);
     if (sf_state_has_stored(&path->state, slot))
-        search->filled_in = sf_location_at_start(sf_state_load(&path->state, slot));
-    return offer_declared(search, path, path->anchor);
+        search->stored_return_address = sf_location_at_start(sf_state_load(&path->state, slot));
+    return propose_declared(search, path, path->anchor);
 }
 
-static enum sf_visit offer_exit(struct search *search, const struct sf_path *path,
-                                enum sf_certainty certainty)
+static enum sf_visit propose_exit(struct rule_search *search, const struct sf_path *path,
+                                  enum sf_certainty certainty)
 {
-    return offer(search, path, sf_entry_links(search->flow, path), true, certainty);
+    return propose_rule(search, path, sf_entry_links(search->flow, path), true, certainty);
 }
 
-static enum sf_visit offer_jump_out(struct search *search, const struct sf_path *path)
+static enum sf_visit propose_jump_out(struct rule_search *search, const struct sf_path *path)
 {
     const struct sf_arch_info *arch = search->flow->arch;
     bool is_certain = search->flow->routine->is_compiled_java;
     if (!arch->call_push) {
-        /* Setting the link register and jumping is a call. Only a link that was reloaded on the
-         * way shows that this is not one. */
+        /* Setting the link register and jumping is a call. It is certainly a tail call only if lr
+         * was reloaded from the stack. */
         struct sf_value link = path->state.registers[arch->link];
         if (link.root == SF_ROOT_UNKNOWN || sf_value_is_constant(link))
             return SF_VISIT_END_PATH;
         is_certain &= link.is_loaded;
     }
-    return offer_exit(search, path, is_certain ? SF_FLOW_CERTAIN : SF_FLOW_IF_TAIL_CALL);
+    return propose_exit(search, path, is_certain ? SF_FLOW_CERTAIN : SF_FLOW_IF_TAIL_CALL);
 }
 
-static enum sf_visit visit_indirect_jump(struct search *search, const struct sf_path *path,
+static enum sf_visit visit_indirect_jump(struct rule_search *search, const struct sf_path *path,
                                          uint8_t target)
 {
     const struct sf_value *registers = path->state.registers;
     if (search->flow->routine->has_switches)
         return SF_VISIT_CONTINUE;
     if (!search->flow->routine->is_compiled_java)
-        return offer_jump_out(search, path);
+        return propose_jump_out(search, path);
     if (target != SF_NO_REGISTER && sf_value_is_constant(registers[target]))
-        return offer_jump_out(search, path);
+        return propose_jump_out(search, path);
     /* A target that was worked out before the pc may be a far jump's or a switch's. */
     if (target != SF_NO_REGISTER && registers[target].root != SF_ROOT_UNKNOWN)
         return SF_VISIT_END_PATH;
-    return offer_declared(search, path, registers[search->flow->arch->sp]);
+    return propose_declared(search, path, registers[search->flow->arch->sp]);
 }
 
-/* JDK 8 has exits that take sp from the caller's fp, for a method handle's call only. A path that
- * goes round that to the same return is the usual one. */
-static enum sf_visit visit_return(struct search *search, const struct sf_path *path)
+/* JDK 8 has exits that take sp from the caller's fp, for a method handle's call only. So another
+ * path to the same return is preferred. */
+static enum sf_visit visit_return(struct rule_search *search, const struct sf_path *path)
 {
     struct sf_links links = sf_entry_links(search->flow, path);
     if (!sf_values_equal(caller_sp_of(path, links), links.fp))
-        return offer_exit(search, path, SF_FLOW_CERTAIN);
+        return propose_exit(search, path, SF_FLOW_CERTAIN);
     sf_paths_forget(search->flow, path->pc);
-    return offer_exit(search, path, SF_FLOW_IF_TAIL_CALL);
+    return propose_exit(search, path, SF_FLOW_IF_TAIL_CALL);
 }
 
 bool sf_is_at_pc_desc(const struct sf_routine *routine, uint64_t pc,
@@ -221,7 +221,7 @@ bool sf_is_at_pc_desc(const struct sf_routine *routine, uint64_t pc,
 static enum sf_visit visit(void *context, struct sf_path *path,
                            const struct sf_instruction *instruction)
 {
-    struct search *search = context;
+    struct rule_search *search = context;
     const struct sf_routine *routine = search->flow->routine;
     struct sf_value sp = path->state.registers[search->flow->arch->sp];
     switch (instruction->control) {
@@ -230,22 +230,22 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     case SF_CONTROL_JUMP:
         if (sf_range_holds(routine->code, instruction->target))
             return SF_VISIT_CONTINUE;
-        return offer_jump_out(search, path);
+        return propose_jump_out(search, path);
     case SF_CONTROL_JUMP_INDIRECT:
         return visit_indirect_jump(search, path, instruction->target_register);
     default:
         if (instruction->control == SF_CONTROL_CALL && path->anchor.root != SF_ROOT_UNKNOWN)
-            return offer_anchored(search, path);
+            return propose_anchored(search, path);
         if (sf_is_at_pc_desc(routine, path->pc, instruction))
-            return offer_declared(search, path, sp);
+            return propose_declared(search, path, sp);
         return SF_VISIT_CONTINUE;
     }
 }
 
-static struct search look_ahead(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
-                                struct sf_flow_result *result)
+static struct rule_search look_ahead(struct sf_flow *flow, const struct sf_routine *routine,
+                                     uint64_t pc, struct sf_flow_result *result)
 {
-    struct search search = {.flow = flow, .result = result, .certainty = SF_FLOW_NONE};
+    struct rule_search search = {.flow = flow, .result = result, .certainty = SF_FLOW_NONE};
     struct sf_path path;
     sf_paths_begin(flow, routine, pc);
     sf_path_init(flow, &path, pc);
@@ -261,9 +261,9 @@ enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *r
     return look_ahead(flow, routine, pc, result).certainty;
 }
 
-/* A little before the pc, or the pc itself. Where instructions vary in length, the only one that
- * can be told from chance is the one that sets an indirect jump's register. */
-static uint64_t start_of_run_up(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
+/* An instruction a little before the pc, or the pc itself. x86-64 cannot be decoded backwards
+ * reliably, so there it goes back only to the one that sets an indirect jump's register. */
+static uint64_t backtrack(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
 {
     const struct sf_arch_info *arch = flow->arch;
     struct sf_instruction instruction;
@@ -274,7 +274,7 @@ static uint64_t start_of_run_up(struct sf_flow *flow, const struct sf_routine *r
                    ? pc - instruction.length
                    : pc;
     uint64_t start = pc;
-    for (unsigned i = 0; i < MAX_RUN_UP; i++) {
+    for (unsigned i = 0; i < MAX_BACKTRACK; i++) {
         uint64_t before = start - arch->shortest_instruction;
         if (!sf_range_holds(routine->code, before) || !sf_flow_decode(flow, before, &instruction) ||
             instruction.control != SF_CONTROL_NEXT)
@@ -286,11 +286,11 @@ static uint64_t start_of_run_up(struct sf_flow *flow, const struct sf_routine *r
 
 /* A path from the pc has not seen the values that were built just before it: a far jump's target, a
  * switch's, or a step for sp. */
-static bool look_ahead_with_run_up(struct sf_flow *flow, const struct sf_routine *routine,
-                                   uint64_t pc, struct sf_flow_result *result)
+static bool look_ahead_from_earlier(struct sf_flow *flow, const struct sf_routine *routine,
+                                    uint64_t pc, struct sf_flow_result *result)
 {
     const struct sf_arch_info *arch = flow->arch;
-    uint64_t start = routine->is_caller ? pc : start_of_run_up(flow, routine, pc);
+    uint64_t start = routine->is_caller ? pc : backtrack(flow, routine, pc);
     enum sf_certainty needed = routine->is_compiled_java ? SF_FLOW_IF_TAIL_CALL : SF_FLOW_CERTAIN;
     if (start == pc || sf_flow_ahead(flow, routine, start, result) < needed ||
         !sf_flow_behind_from(flow, routine, start, result->rule, pc, result))
@@ -304,18 +304,18 @@ static bool look_ahead_with_run_up(struct sf_flow *flow, const struct sf_routine
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result)
 {
-    struct search search = look_ahead(flow, routine, pc, result);
+    struct rule_search search = look_ahead(flow, routine, pc, result);
     enum sf_certainty ahead = search.certainty;
     struct sf_flow_result behind;
     bool may_have_entries = !routine->is_compiled_java && routine->frame_size > 0;
     if (ahead == SF_FLOW_CERTAIN || !entry ||
         !(sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind) ||
           (may_have_entries && sf_flow_behind(flow, routine, SF_ENTRY_UNKNOWN, 0, pc, &behind))))
-        return ahead != SF_FLOW_NONE || look_ahead_with_run_up(flow, routine, pc, result);
-    /* A signal leads to such a stub, so what it saved at its entry is no return address. */
-    if (search.filled_in.kind != SF_LOCATION_UNKNOWN)
-        behind.rule.return_address = search.filled_in;
-    /* Where they agree, looking ahead has the finer label. */
+        return ahead != SF_FLOW_NONE || look_ahead_from_earlier(flow, routine, pc, result);
+    /* Such a stub is entered from a signal handler, so it has no return address at its entry. */
+    if (search.stored_return_address.kind != SF_LOCATION_UNKNOWN)
+        behind.rule.return_address = search.stored_return_address;
+    /* Where they agree, looking ahead gives the more exact sf_place. */
     bool agree =
         ahead != SF_FLOW_NONE && routine->is_compiled_java &&
         memcmp(&behind.rule.caller_sp, &result->rule.caller_sp, sizeof behind.rule.caller_sp) == 0;

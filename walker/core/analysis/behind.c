@@ -42,7 +42,7 @@ static struct sf_links links_at_entry(const struct sf_flow *flow, const struct s
     return links;
 }
 
-/* The frame comes first, because the VM patches what is saved there. */
+/* A slot in the frame is preferred, because the VM patches what is saved there. */
 static struct sf_location find(const struct sf_state *state, struct sf_value value)
 {
     struct sf_location location = sf_state_find_in_frame(state, value);
@@ -68,7 +68,7 @@ static struct sf_location find_return_address(const struct sf_path *path)
     struct sf_location location = find(&path->state, path->links.return_address);
     if (is_found(location))
         return location;
-    /* It has been replaced, by a handler's address for one. */
+    /* It has been overwritten, as with an exception handler's address. */
     const struct sf_arch_info *arch = path->state.arch;
     if (sf_values_equal(path->state.registers[arch->sp], path->links.sp) && !arch->call_push)
         return sf_in_register(arch->link, 0);
@@ -107,8 +107,7 @@ static bool make_result(const struct sf_flow *flow, const struct sf_path *path,
         rule.caller_sp = saved_sp;
     if (!is_called && !is_found(rule.caller_sp))
         rule.caller_sp = find(state, path->links.sp);
-    /* The i2c adapter stretches its caller's frame, which is found by fp, and forgets by how much.
-     */
+    /* The i2c adapter lowers sp and keeps no copy. Its interpreted caller is found by fp. */
     if (kind == SF_ENTRY_ADAPTER && !is_found(rule.caller_sp))
         rule.caller_sp = sf_in_register(arch->sp, arch->call_push);
     if (!is_found(rule.caller_sp) || !is_found(rule.return_address))
@@ -143,7 +142,7 @@ static bool reach(struct sf_flow *flow, enum sf_entry_kind kind, uint64_t entry,
 bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum sf_entry_kind kind,
                     uint64_t entry, uint64_t pc, struct sf_flow_result *result)
 {
-    /* Only a recursive call leads back to the receiver's check, and that is another activation. */
+    /* Only a recursive call leads back to the unverified entry, and that is another activation. */
     if (routine->is_compiled_java && kind == SF_ENTRY_CALL && pc < entry)
         return false;
     struct sf_path path;

@@ -1,6 +1,5 @@
 /* Capstone allocates while it decodes some instructions, which a walk may not. This gives it blocks
- * that take no lock. The setting is Capstone's, and so holds for all of its users in the process.
- */
+ * that take no lock. The setting holds for every user of Capstone in the process. */
 #ifndef SF_CORE_CAPSTONE_MEMORY_H
 #define SF_CORE_CAPSTONE_MEMORY_H
 

@@ -11,10 +11,11 @@
 #include "walker/core/base/rule.h"
 #include "walker/core/hotspot/unexported.h"
 
-/* Zero is a safe value for everything but `code`. */
+/* The code to analyse, and what is known of it. Only `code` is required. */
 struct sf_routine {
     struct sf_range code;
-    /* The declared size in bytes, with the return address and, below it, the caller's fp. */
+    /* CodeBlob::_frame_size in bytes, called the declared size. It includes the return address and,
+     * below that, the caller's fp. */
     int32_t frame_size;
     /* Compiled Java leaves by a direct jump only without its frame, and its indirect jumps are
      * switches. Other code may jump anywhere in any state. */
@@ -22,25 +23,25 @@ struct sf_routine {
     /* The pc is a return address, so only preserved registers have a value. */
     bool is_caller;
     bool has_switches; /* an indirect jump is taken to lead to the code that follows it */
-    /* Whether the declared size is known to hold at this return address or poll. */
+    /* Whether a PcDesc has this pc. At a call or a poll, the frame then has its declared size. */
     bool (*has_pc_desc)(const void *context, uint64_t pc);
     const void *context;
-    /* Code that stores sp at this offset in the thread vouches for its declared size. */
+    /* Of _last_Java_sp in the JavaThread. Code that stores sp there has its declared frame. */
     int32_t anchor_offset;
     uint8_t thread_register;
     const struct sf_interpreter_layout *interpreter;
 };
 
-/* A call's record is at its return address, and a poll's at its start. */
+/* A call's PcDesc is at its return address, and a poll's at its start. */
 bool sf_is_at_pc_desc(const struct sf_routine *routine, uint64_t pc,
                       const struct sf_instruction *instruction);
 
 struct sf_flow_result {
     struct sf_rule rule;
     struct sf_location method; /* while an interpreted frame exists */
-    bool may_have_method;      /* it has no location, but only because some path overwrites it */
+    bool may_have_method;      /* `method` is unknown only because some path overwrites it */
     enum sf_place place;
-    int32_t pushed; /* in a thaw stub: bytes pushed since it made room */
+    int32_t pushed; /* in a thaw stub: bytes pushed since it reserved stack space */
 };
 
 enum sf_certainty {
@@ -51,14 +52,14 @@ enum sf_certainty {
 
 enum sf_entry_kind {
     SF_ENTRY_CALL,
-    SF_ENTRY_UNKNOWN,           /* nothing is known until the code anchors its frame */
+    SF_ENTRY_UNKNOWN,           /* nothing is known until the code sets the anchor */
     SF_ENTRY_ADAPTER,           /* a call, after which the caller's sp need not be kept */
     SF_ENTRY_DECLARED_FRAME,    /* a handler, entered with the frame in place */
     SF_ENTRY_INTERPRETED_CALL,  /* method and caller's sp in registers */
     SF_ENTRY_INTERPRETER_FRAME, /* fp points at a whole interpreter frame */
 };
 
-/* A decoder and room to work in. Only sf_flow_init() allocates. */
+/* A decoder, and working memory for the search. Only sf_flow_init() allocates. */
 struct sf_flow;
 
 enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
@@ -77,20 +78,19 @@ bool sf_flow_behind_from(struct sf_flow *flow, const struct sf_routine *routine,
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result);
 
-/* A thaw stub makes room on the stack, calls the VM to fill it with frames, and goes on from the
+/* A thaw stub reserves stack space, calls the VM to fill it with frames, and goes on from the
  * sp that the call returns. */
 enum sf_thaw_phase {
     SF_THAW_NONE, /* the routine is not such a stub */
     SF_THAW_BEFORE,
-    SF_THAW_RETURNING, /* at that call's return address, and otherwise as below */
+    SF_THAW_RETURNING, /* at that call's return address; `result` is as for SF_THAW_AFTER */
     SF_THAW_AFTER,     /* `result` has the rule that leads into the new frames */
 };
 
 enum sf_thaw_phase sf_flow_thaw_phase(struct sf_flow *flow, const struct sf_routine *routine,
                                       uint64_t pc, struct sf_flow_result *result);
 
-/* Whether some path from the routine's start puts method and caller's sp into an interpreter frame.
- */
+/* Whether some path from the routine's start stores the Method and sender sp in a frame. */
 bool sf_flow_builds_frame(struct sf_flow *flow, const struct sf_routine *routine);
 
 /* Whether any instruction of the routine writes fp. */
@@ -107,12 +107,12 @@ struct sf_jump {
 /* The jump that the code at `pc` runs straight to, within a few instructions. */
 bool sf_flow_next_jump(struct sf_flow *flow, uint64_t pc, struct sf_jump *jump);
 
-/* The instruction that ends at `pc` and writes `reg`. Of several it is the longest, since the end
- * of a constant may read as an instruction. */
+/* The instruction that ends at `pc` and writes `reg`. It prefers the longest, since the last bytes
+ * of an immediate may also decode as one. */
 bool sf_flow_write_before(struct sf_flow *flow, uint64_t pc, uint8_t reg,
                           struct sf_instruction *instruction);
 
-/* Where the code jumps within a few instructions, if it leaves sp, fp and the link alone; or 0. */
+/* Where the code jumps within a few instructions, if it leaves sp, fp and lr alone; or 0. */
 uint64_t sf_flow_veneer_target(struct sf_flow *flow, uint64_t pc);
 
 /* Whether some call instruction ends at this address. */

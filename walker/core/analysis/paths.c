@@ -101,7 +101,7 @@ static bool fetch(struct sf_flow *flow, uint64_t pc, struct sf_instruction *inst
         (buffered->end - pc < SF_MAX_INSTRUCTION_LENGTH && buffered->end < flow->span.end)) {
         uint64_t left = flow->span.end - pc;
         size_t wanted = left < sizeof flow->buffer ? left : sizeof flow->buffer;
-        /* A search goes through a hole byte by byte, which should cost one read each. */
+        /* A search crosses unreadable code byte by byte. This keeps that to one read for each. */
         bool was_in_hole = buffered->end != 0 && buffered->end == buffered->start;
         if (was_in_hole && !sf_read(&flow->memory, pc, flow->buffer, 1))
             wanted = 0;
@@ -169,7 +169,7 @@ static void apply(const struct sf_flow *flow, struct sf_path *path,
     path->has_polled |= instruction->is_poll || instruction->control == SF_CONTROL_BRANCH;
 }
 
-/* When there is no room, the path is dropped: another usually reaches the same code. */
+/* When the queue is full, the path is dropped: another usually reaches the same code. */
 static struct sf_path *defer(struct sf_flow *flow, const struct sf_path *path, uint64_t pc)
 {
     if (sf_paths_visited(flow, pc) || flow->pending_count == SF_MAX_PENDING_PATHS)

@@ -12,7 +12,7 @@
 #define SF_MAX_FLOW_SPAN (1U << 20)
 #define SF_MAX_PENDING_PATHS 128
 
-/* What a frame keeps for its caller. */
+/* A frame's links: its caller's sp, pc and fp, and its own Method if it is interpreted. */
 struct sf_links {
     struct sf_value sp, return_address, fp, method;
 };
@@ -21,13 +21,13 @@ struct sf_path {
     uint64_t pc;
     struct sf_value anchor; /* the sp that the code stored in the thread, or unknown */
     struct sf_links links;  /* followed only when looking behind */
-    struct sf_value sp_after_first, fp_after_first;
-    /* Looking ahead, an sp that was loaded from the stack goes on under a root of its own. */
+    struct sf_value sp_after_first, fp_after_first; /* after the first instruction */
+    /* Looking ahead, an sp that is loaded gets a new root. These are that root and the load. */
     struct sf_value loaded_sp, loaded_from;
     bool has_grown;    /* sp has been lower than at the start */
-    bool has_saved_fp; /* the first fp has been stored */
+    bool has_saved_fp; /* the initial fp has been stored */
     bool has_polled;   /* passed a poll, a branch, or a store into the thread */
-    bool has_started;
+    bool has_started;  /* an instruction has taken effect */
     struct sf_state state;
 };
 
@@ -37,8 +37,8 @@ struct sf_flow {
 
     const struct sf_routine *routine;
     struct sf_range span; /* the part of the routine that `visited` covers */
-    unsigned budget;
-    bool looks_behind; /* and so enters calls within the routine */
+    unsigned budget;      /* instructions left */
+    bool looks_behind;    /* then calls to code inside the routine are followed too */
 
     struct sf_range buffered;
     uint8_t buffer[256];

@@ -104,7 +104,7 @@ static void release_stack(struct sf_state *state, int32_t depth)
             sf_values_related(entry.address, limit) && entry.address.offset < limit.offset;
         if (is_released)
             entry.value = sf_unknown_value();
-        /* Below the first sp there was nothing that an entry would have to hide. */
+        /* A slot at or above the initial sp stays listed, or it would seem unchanged. */
         if (!is_released || entry.address.offset >= 0)
             state->stores[live++] = entry;
     }

@@ -7,7 +7,7 @@
 
 #define SF_MAX_STORES 48
 
-/* Roots below SF_REGISTER_COUNT are registers as they were at the start. */
+/* A value is relative to a root. Those below SF_REGISTER_COUNT are the initial registers. */
 enum {
     SF_ROOT_UNKNOWN = SF_REGISTER_COUNT,
     SF_ROOT_NUMBER, /* zero, so that the offset is the value */
@@ -66,7 +66,7 @@ bool sf_state_has_stored(const struct sf_state *state, struct sf_value address);
 void sf_state_clobber(struct sf_state *state, uint32_t registers);
 void sf_state_apply(struct sf_state *state, struct sf_effect effect);
 
-/* What is left once a called function has returned. */
+/* Forgets what a C function may change: scratch registers, and the stack below sp. */
 void sf_state_after_call(struct sf_state *state);
 
 /* Where the value was at the start of the path. */

@@ -63,11 +63,11 @@ static void push(struct sf_instruction *out, uint8_t reg)
 /* A word from memory passes through a register number that x86-64 does not use. */
 static void push_operand(struct sf_instruction *out, const cs_x86_op *operand)
 {
-    const uint8_t carrier = SF_REGISTER_COUNT - 1;
+    const uint8_t scratch = SF_REGISTER_COUNT - 1;
     bool is_in_memory = plain_base(operand) != SF_NO_REGISTER;
     if (is_in_memory)
-        sf_add_effect(out, SF_EFFECT_LOAD, carrier, plain_base(operand), operand->mem.disp);
-    push(out, is_in_memory ? carrier : whole_register(operand));
+        sf_add_effect(out, SF_EFFECT_LOAD, scratch, plain_base(operand), operand->mem.disp);
+    push(out, is_in_memory ? scratch : whole_register(operand));
 }
 
 static void pop(struct sf_instruction *out, uint8_t reg)

@@ -67,8 +67,8 @@ struct sf_arch_info {
     int32_t sigreturn_number;
     /* Bytes below sp that a signal leaves alone. */
     int32_t red_zone;
-    /* Offsets from a signal trampoline's sp to its ucontext_t and the registers in that. A
-     * SIGNAL rule that has a caller_sp gives that origin itself. */
+    /* Offsets from a signal trampoline's sp to its ucontext_t and the registers in that. If a
+     * SIGNAL rule has a caller_sp, they count from that instead. */
     int32_t signal_context_offset;
     int32_t signal_pc_offset;
     const int16_t *signal_register_offsets;

@@ -1,4 +1,4 @@
-/* Typed reads through the one door. Targets and hosts are little-endian. */
+/* Typed reads of the target's memory. Targets and hosts are little-endian. */
 #ifndef SF_CORE_MEMORY_H
 #define SF_CORE_MEMORY_H
 
@@ -40,7 +40,7 @@ static inline bool sf_read_u8(const struct sf_memory *memory, uint64_t address, 
     return sf_read(memory, address, value, sizeof *value);
 }
 
-/* Reads up to `size` bytes, stopping where the view does. Returns how many it read. */
+/* Reads up to `size` bytes, stopping at the first unreadable one. Returns how many it read. */
 size_t sf_read_some(const struct sf_memory *memory, uint64_t address, void *out, size_t size);
 
 /* Reads a C string. Fails, leaving `out` empty, if it is unreadable or does not fit. */

@@ -51,7 +51,7 @@ const struct sf_module *sf_module_of_jvm(const struct sf_modules *modules);
 const struct sf_rule *sf_module_rule(const struct sf_module *module, uint64_t address);
 const struct sf_symbol *sf_module_function(const struct sf_module *module, uint64_t address);
 
-/* An address in a native frame's function. A call may be the last instruction of that. */
+/* An address in a native frame's function. A return address may lie just past its end. */
 static inline uint64_t sf_pc_inside(const struct sf_frame *frame)
 {
     return frame->flags & SF_FRAME_INTERRUPTED ? frame->pc : frame->pc - 1;

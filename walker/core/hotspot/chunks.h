@@ -7,7 +7,7 @@
 #define SF_MAX_CHUNKS 65536
 #define SF_MAX_NESTED_CONTINUATIONS 1024
 
-/* Field offsets, looked up from the first objects met. Zero-initialise it. */
+/* Field offsets, looked up on first use. Zero-initialise it. */
 struct sf_chunk_layout {
     uint64_t continuation_class;
     uint32_t tail;
@@ -20,7 +20,7 @@ struct sf_chunk_layout {
 struct sf_chunk {
     uint64_t parent;        /* the chunk with the next older frames, or 0 */
     struct sf_range whole;  /* the object */
-    struct sf_range frames; /* from the top frame's sp; two words of links lie just below */
+    struct sf_range frames; /* from the top frame's sp; its saved fp and pc lie just below */
     uint64_t pc;            /* the top frame's, or 0 where the field cannot be found */
 };
 
@@ -35,7 +35,7 @@ bool sf_mounted_continuation(const struct sf_vm *vm, struct sf_chunk_layout *lay
 bool sf_chunk_read(const struct sf_vm *vm, struct sf_chunk_layout *layout, uint64_t address,
                    struct sf_chunk *chunk);
 
-/* The nmethod that enters continuations, or 0. The layout must have met a continuation. */
+/* The nmethod of Continuation.enterSpecial, or 0. sf_continuation_tail() must have succeeded. */
 uint64_t sf_continuation_enter_code(const struct sf_vm *vm, const struct sf_chunk_layout *layout);
 
 #endif

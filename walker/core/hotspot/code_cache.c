@@ -84,7 +84,7 @@ static bool read_name_prefix(const struct sf_vm *vm, uint64_t address, char pref
     return length > 0;
 }
 
-/* The kind comes first, because a blob that is restored from an AOT cache gets another name. */
+/* CodeBlob::_kind is tried first, because a blob from an AOT cache has another name. */
 static bool classify(const struct sf_vm *vm, uint8_t kind, struct sf_blob *blob)
 {
     char name[NAME_PREFIX];

@@ -4,7 +4,7 @@
 
 #include "walker/core/hotspot/vm.h"
 
-/* Far above anything real. */
+/* Far larger than any real blob: a greater size means bad memory. */
 #define SF_MAX_BLOB_SIZE (64U << 20)
 
 struct sf_blob {
@@ -12,7 +12,7 @@ struct sf_blob {
     struct sf_range whole; /* from the CodeBlob, which follows its heap block's header */
     struct sf_range code;
     uint64_t name;
-    int32_t frame_size; /* in bytes, with the return address; 0 if it declares none */
+    int32_t frame_size; /* in bytes, with the return address; 0 if its _frame_size is not set */
 };
 
 /* Fills in the heaps, the kinds of blob and the interpreter's codelets. */

@@ -1,4 +1,4 @@
-/* Java objects, read with no help from the JVM. */
+/* Java objects and their classes. */
 #ifndef SF_CORE_HEAP_H
 #define SF_CORE_HEAP_H
 
@@ -18,7 +18,7 @@ bool sf_heap_local(const struct sf_vm *vm, uint64_t address, uint64_t *object);
 size_t sf_object_header_size(const struct sf_vm *vm);
 bool sf_object_class(const struct sf_vm *vm, uint64_t object, uint64_t *klass);
 
-/* The size in bytes of a class's instances, less any stack that follows. */
+/* The size in bytes of a class's instances, without a StackChunk's stack. */
 bool sf_instance_size(const struct sf_vm *vm, uint64_t klass, uint64_t *size);
 
 /* The class itself or the superclass with this name, such as "java/lang/Thread"; or 0. */

@@ -76,7 +76,7 @@ bool sf_method_symbols(const struct sf_vm *vm, const struct sf_method *method,
     return true;
 }
 
-/* The table follows the bytecodes: steps of bci and line, in no particular order. */
+/* The table follows the bytecodes: deltas of bci and line, in no particular order. */
 static int32_t search_line_table(struct sf_stream *table, uint32_t wanted)
 {
     uint32_t bci = 0;

@@ -23,7 +23,7 @@ struct sf_method_symbols {
 bool sf_method_read(const struct sf_vm *vm, uint64_t address, struct sf_method *method);
 bool sf_method_is_native(const struct sf_vm *vm, uint64_t address);
 
-/* The first fills in only what leads to the class's name and the method's. */
+/* sf_method_names() leaves out the signature and the source file. */
 bool sf_method_names(const struct sf_vm *vm, const struct sf_method *method,
                      struct sf_method_symbols *symbols);
 bool sf_method_symbols(const struct sf_vm *vm, const struct sf_method *method,

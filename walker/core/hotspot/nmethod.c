@@ -7,23 +7,23 @@ enum {
     LOWEST_MARKER = -6, /* Graal has markers in place of a bci: BytecodeFrame.java */
 };
 
-/* Up to JDK 22 the blob ends with metadata, scopes, records and dependencies, in that order. */
-static bool find_inner_tables(const struct sf_vm *vm, const struct sf_members *members,
-                              struct sf_nmethod *nmethod)
+/* Up to JDK 22 the blob ends with metadata, scopes, PcDescs and dependencies, in that order. */
+static bool find_tables_in_blob(const struct sf_vm *vm, const struct sf_members *members,
+                                struct sf_nmethod *nmethod)
 {
     uint64_t blob = nmethod->blob.whole.start;
     uint64_t scopes = sf_member_address(vm, members, SF_NMETHOD_SCOPES, blob);
-    uint64_t records = blob + members->of[SF_NMETHOD_PC_DESCS];
+    uint64_t pc_descs = blob + members->of[SF_NMETHOD_PC_DESCS];
     nmethod->metadata = (struct sf_range){blob + members->of[SF_NMETHOD_METADATA], scopes};
-    nmethod->scopes = (struct sf_range){scopes, records};
-    nmethod->pc_descs = (struct sf_range){records, blob + members->of[SF_NMETHOD_DEPENDENCIES]};
+    nmethod->scopes = (struct sf_range){scopes, pc_descs};
+    nmethod->pc_descs = (struct sf_range){pc_descs, blob + members->of[SF_NMETHOD_DEPENDENCIES]};
     return sf_vm_has(vm, SF_NMETHOD_METADATA) && sf_vm_has(vm, SF_NMETHOD_DEPENDENCIES);
 }
 
-/* The immutable data ends with records, then scopes. Metadata follows the relocations in the
+/* The immutable data ends with PcDescs, then scopes. Metadata follows the relocations in the
  * mutable data or, without that, follows the code. */
-static bool find_outer_tables(const struct sf_vm *vm, const struct sf_members *members,
-                              struct sf_nmethod *nmethod)
+static bool find_tables_outside_blob(const struct sf_vm *vm, const struct sf_members *members,
+                                     struct sf_nmethod *nmethod)
 {
     const uint64_t *of = members->of;
     if (!sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_SIZE))
@@ -69,14 +69,14 @@ bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob, struct 
     nmethod->deopt_handlers[1] =
         sf_member_address(vm, &members, SF_NMETHOD_DEOPT_MH_HANDLER, start);
     bool has_tables = sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_DATA)
-                          ? find_outer_tables(vm, &members, nmethod)
-                          : find_inner_tables(vm, &members, nmethod);
+                          ? find_tables_outside_blob(vm, &members, nmethod)
+                          : find_tables_in_blob(vm, &members, nmethod);
     return has_tables && is_sane(nmethod->pc_descs) && is_sane(nmethod->scopes) &&
            is_sane(nmethod->metadata);
 }
 
 bool sf_pc_desc_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
-                     struct sf_pc_desc *record)
+                     struct sf_pc_desc *pc_desc)
 {
     uint64_t size = sf_vm_offset(vm, SF_PC_DESC_SIZE);
     if (size == 0)
@@ -84,7 +84,7 @@ bool sf_pc_desc_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, u
     uint64_t low = 0;
     uint64_t high = (nmethod->pc_descs.end - nmethod->pc_descs.start) / size;
     uint64_t found = 0;
-    *record = (struct sf_pc_desc){0};
+    *pc_desc = (struct sf_pc_desc){0};
     while (low < high) {
         uint64_t middle = low + (high - low) / 2;
         uint64_t entry = nmethod->pc_descs.start + middle * size;
@@ -96,13 +96,13 @@ bool sf_pc_desc_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, u
         } else {
             high = middle;
             found = entry;
-            record->pc = nmethod->blob.code.start + offset;
+            pc_desc->pc = nmethod->blob.code.start + offset;
         }
     }
     uint64_t scope = 0;
     if (found && !sf_vm_read(vm, SF_PC_DESC_SCOPE, found, &scope))
         return false;
-    record->scope = (uint32_t)scope;
+    pc_desc->scope = (uint32_t)scope;
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* Compiled methods, and the debug records that say which Java frames a pc stands for. */
+/* Compiled methods, and the PcDescs and ScopeDescs that say which Java frames a pc stands for. */
 #ifndef SF_CORE_NMETHOD_H
 #define SF_CORE_NMETHOD_H
 
@@ -16,7 +16,7 @@ struct sf_nmethod {
     uint64_t stubs;          /* where the method's own instructions end */
     uint64_t exception_handler;
     uint64_t deopt_handlers[2]; /* the second serves method handle call sites */
-    int32_t original_pc_slot;   /* from sp: the return address that a deopt handler replaced */
+    int32_t original_pc_slot;   /* orig_pc_offset: from sp to the pc that deopt replaced */
 
     /* Inside the blob or outside the code cache, depending on the release. */
     struct sf_range pc_descs;
@@ -26,22 +26,22 @@ struct sf_nmethod {
 
 struct sf_pc_desc {
     uint64_t pc;    /* the end of the code that it describes */
-    uint32_t scope; /* 0 if it describes nothing */
+    uint32_t scope; /* its scope_decode_offset; 0 if it has no scope */
 };
 
+/* A ScopeDesc: one Java frame of an inline chain. */
 struct sf_scope {
     uint64_t method;
     int32_t bci;
-    uint32_t caller; /* the scope that this one is inlined into, or 0 */
+    uint32_t caller; /* the sender's decode offset, or 0 in the outermost scope */
 };
 
 bool sf_nmethod_read(const struct sf_vm *vm, const struct sf_blob *blob,
                      struct sf_nmethod *nmethod);
 
-/* The first record at or after `pc`; past the last one, a record of nothing. Fails only if the
- * table is unreadable. */
+/* The first PcDesc at or after `pc`; all zeros if there is none. Fails if they are unreadable. */
 bool sf_pc_desc_from(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint64_t pc,
-                     struct sf_pc_desc *record);
+                     struct sf_pc_desc *pc_desc);
 
 bool sf_scope_read(const struct sf_vm *vm, const struct sf_nmethod *nmethod, uint32_t offset,
                    struct sf_scope *scope);

@@ -11,7 +11,7 @@ enum {
     MAX_VTABLE_STUB_SIZE = 1024, /* first_itableStub_size of a debug build */
 };
 
-const char *sf_own_stub_name(uint64_t name)
+const char *sf_synthetic_stub_name(uint64_t name)
 {
     static const char *const names[] = {
         [SF_STATIC_CALL_STUB_NAME] = "static call stub",
@@ -100,7 +100,7 @@ bool sf_stub_at(const struct sf_vm *vm, uint64_t address, struct sf_stub *stub)
 }
 
 /* A VtableStub links to another or to none, and says where its code may throw: first at a null
- * receiver, and at the end at an abstract method. No word of such code looks like that. */
+ * receiver, and at the end at an abstract method. The stubs' machine code never matches that. */
 static bool read_vtable_stub(const struct sf_vm *vm, uint64_t address, uint8_t *is_vtable_stub)
 {
     const struct sf_memory *memory = &vm->memory;
@@ -116,7 +116,7 @@ static bool read_vtable_stub(const struct sf_vm *vm, uint64_t address, uint8_t *
            *is_vtable_stub <= 1;
 }
 
-/* Neither their table nor their sizes are exported, so the search goes back from the pc. */
+/* VtableStubs::_table and the stubs' sizes are not exported, so this searches back from the pc. */
 uint64_t sf_vtable_stub_name(const struct sf_vm *vm, const struct sf_blob *blob, uint64_t pc)
 {
     uint64_t address = (pc - vm->facts.vtable_stub.size) & ~(uint64_t)(SF_WORD_SIZE - 1);

@@ -6,8 +6,8 @@
 
 #define SF_MAX_STUBS 4096
 
-/* These stand in for the address of a stub's name, where the JVM keeps none that fits. */
-enum sf_own_stub_name {
+/* A stub's name is the address of a string in the JVM or, where it has none, one of these. */
+enum sf_synthetic_stub_name {
     SF_STATIC_CALL_STUB_NAME = 1, /* a call's own stub, inside the caller's blob */
     SF_ADAPTER_NAME,
     SF_VTABLE_STUB_NAME,
@@ -17,7 +17,7 @@ enum sf_own_stub_name {
 };
 
 /* NULL if `name` is an address. */
-const char *sf_own_stub_name(uint64_t name);
+const char *sf_synthetic_stub_name(uint64_t name);
 
 struct sf_stub {
     struct sf_range code;
@@ -25,7 +25,7 @@ struct sf_stub {
     uint64_t next; /* the next descriptor, or 0 */
 };
 
-/* Finds the list's head among libjvm's variables, or returns 0. It is not exported and .symtab
+/* Finds StubCodeDesc::_list among libjvm's variables, or returns 0. It is not exported and .symtab
  * may be stripped, but it is the one list that covers the call stub. */
 uint64_t sf_stub_list_locate(const struct sf_vm *vm, const struct sf_module *jvm);
 

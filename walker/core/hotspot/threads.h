@@ -6,7 +6,7 @@
 
 #define SF_MAX_THREADS (1U << 20)
 
-/* JavaThreadState, in every release. The next number is the same state while it is being left. */
+/* _thread_in_Java, in every release. The next number is _thread_in_Java_trans. */
 #define SF_THREAD_IN_JAVA 8
 
 struct sf_java_thread {

@@ -41,14 +41,14 @@ struct sf_unexported {
     struct {
         uint8_t parent, continuation;
     } continuation_entry;
-    bool preemption_returns_from_stub; /* the runtime stub does, and not its call of the VM */
-    uint8_t thaw_margin_words;         /* what a thaw reserves beyond its chunk's frames */
+    /* Whether the preempt stub replaces a runtime stub's return address, and not its VM call's. */
+    bool preemption_returns_from_stub;
+    uint8_t thaw_margin_words; /* what a thaw reserves beyond its chunk's frames */
     struct {
         uint8_t on_mount, on_return;
     } slow_thaw_frames;
     uint8_t compact_class_shift; /* of the class pointer in a mark word */
-    /* ZGC's colour takes a fixed number of low bits, or else ends with the remap bit that is set.
-     */
+    /* ZGC: the colour's width (AArch64), or where its remap bits start (x86-64). */
     uint8_t colour_bits, first_remap_bit;
 };
 
@@ -62,7 +62,7 @@ enum sf_blob_kind {
     SF_BLOB_METHOD_HANDLES, /* entered as an interpreted method is */
     SF_BLOB_VTABLE_STUBS,   /* frameless routines, each behind a VtableStub */
     SF_BLOB_INLINE_CACHES,  /* likewise, behind an ICStub */
-    SF_BLOB_DEOPTIMIZATION, /* replaces its caller's frame */
+    SF_BLOB_DEOPTIMIZATION, /* replaces its caller's frame with interpreted ones */
     SF_BLOB_SAFEPOINT,      /* entered from a poll, with no call */
 };
 

@@ -1,4 +1,4 @@
-/* HotSpot's compressed integers, used in debug records, line tables and field lists. */
+/* HotSpot's compressed integers, used in ScopeDescs, line tables and field lists. */
 #ifndef SF_CORE_UNSIGNED5_H
 #define SF_CORE_UNSIGNED5_H
 

@@ -79,7 +79,7 @@ static bool read_version(struct sf_vm *vm)
 static void read_flags(struct sf_vm *vm)
 {
     vm->top_tier_is_jvmci = is_set(vm, "UseJVMCICompiler");
-    /* Where a choice has been removed, its flag has gone and the newer way remains. */
+    /* Where a release has removed the flag, the feature is always on. */
     vm->heap = (struct sf_heap_format){
         .has_narrow_oops = is_set(vm, "UseCompressedOops"),
         .has_narrow_classes = is_set_or_gone(vm, "UseCompressedClassPointers"),

@@ -52,14 +52,14 @@ struct sf_vm {
 
     struct sf_code_heap heaps[SF_MAX_CODE_HEAPS];
     unsigned heap_count;
-    struct sf_range code_cache; /* around all of them */
+    struct sf_range code_cache; /* spans all the heaps */
     /* By CodeBlobKind, an enum sf_blob_kind; SF_BLOB_STUB where the name has to decide. */
     uint8_t blob_kinds[SF_MAX_BLOB_KINDS];
     uint64_t interpreter_start, interpreter_end;
     struct sf_codelet codelets[SF_MAX_CODELETS]; /* in address order */
     unsigned codelet_count;
     uint64_t call_stub_return;
-    struct sf_range vtable_patchers; /* around those of the CDS archive, or empty */
+    struct sf_range vtable_patchers; /* spans the CDS archive's, or is empty */
     uint64_t stub_list;              /* address of StubCodeDesc::_list, or 0 if it was not found */
 };
 

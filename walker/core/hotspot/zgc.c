@@ -2,8 +2,8 @@
 
 #include "walker/core/hotspot/vm.h"
 
-/* zAddress.hpp. One of four remap bits stands out. Its number holds a bit for each generation,
- * which flips whenever that generation starts to move objects. */
+/* zAddress.hpp. A pointer selects one of four remap bits. That bit's index holds a bit for each
+ * generation, which flips whenever that generation starts to move objects. */
 enum {
     REMAP_MASK = 0xf,
     REMAP_BITS = 4,
@@ -142,7 +142,7 @@ static bool forward(const struct sf_vm *vm, uint64_t forwarding, uint64_t *offse
     return false;
 }
 
-/* By the first table that has the object's page. `fallback` may be 0. */
+/* Uses the first of the two forwarding tables that has the object's page. `fallback` may be 0. */
 static bool remap(const struct sf_vm *vm, uint64_t table, uint64_t fallback, uint64_t *address)
 {
     uint64_t mask;

@@ -13,7 +13,7 @@ enum sf_zgc_kind {
     SF_ZGC_GENERATIONAL, /* colours in the low bits */
 };
 
-/* What stays the same in a ZGeneration: two pointers that identify it, and its forwarding table. */
+/* The constant part of a ZGeneration: two pointers that identify it, and its forwarding table. */
 #define SF_ZGC_GENERATION_SIZE 32
 
 struct sf_zgc {

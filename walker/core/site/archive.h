@@ -11,7 +11,7 @@
 
 struct sf_archived_stub {
     struct sf_range code; /* as much as a walk from the pc needs */
-    enum sf_own_stub_name name;
+    enum sf_synthetic_stub_name name;
     /* A trampoline is entered as its target is. */
     uint64_t target;
     enum sf_entry_kind entry;

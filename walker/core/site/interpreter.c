@@ -35,7 +35,7 @@ static struct sf_flow_result whole_frame(const struct sf_vm *vm)
     };
 }
 
-/* A method has one entry. Code that it does not lead to resumes a frame that is already there. */
+/* Code that a method entry's start does not lead to runs in an existing interpreted frame. */
 static bool look_behind(struct sf_flow *flow, const struct sf_codelet *codelet,
                         const struct sf_routine *routine, uint64_t pc,
                         struct sf_flow_result *result)

@@ -11,8 +11,8 @@ static bool is_signal_trampoline(struct sf_site_analyser *analyser, const struct
 
 /* Whether a rule that takes a jump for a tail call is also right if the jump is a switch. Code that
  * goes on to build a frame is more likely the next function than a case. */
-static bool holds_for_switch(struct sf_flow *flow, struct sf_routine routine, uint64_t pc,
-                             const struct sf_rule *rule)
+static bool also_holds_for_switch(struct sf_flow *flow, struct sf_routine routine, uint64_t pc,
+                                  const struct sf_rule *rule)
 {
     struct sf_flow_result other;
     routine.has_switches = true;
@@ -20,7 +20,7 @@ static bool holds_for_switch(struct sf_flow *flow, struct sf_routine routine, ui
            other.place != SF_PLACE_PROLOGUE && sf_rules_share_caller(&other.rule, rule);
 }
 
-/* Only what the code certainly does will serve: a jump may be a switch, in any frame. */
+/* Without CFI. A jump is not trusted as a tail call, since in native code it may be a switch. */
 static void follow_flow(struct sf_flow *flow, const struct sf_module *module, uint64_t inside,
                         struct sf_site *site)
 {
@@ -31,7 +31,7 @@ static void follow_flow(struct sf_flow *flow, const struct sf_module *module, ui
     enum sf_certainty ahead = sf_flow_ahead(flow, &routine, pc, &result);
     if (ahead == SF_FLOW_CERTAIN ||
         (!has_entry && ahead == SF_FLOW_IF_TAIL_CALL &&
-         holds_for_switch(flow, routine, pc, &result.rule)) ||
+         also_holds_for_switch(flow, routine, pc, &result.rule)) ||
         (has_entry &&
          sf_flow_behind(flow, &routine, SF_ENTRY_CALL, routine.code.start, pc, &result)))
         sf_site_take_rule(site, &result);

@@ -7,9 +7,10 @@
 static bool has_pc_desc(const void *context, uint64_t pc)
 {
     const struct sf_compiled *code = context;
-    struct sf_pc_desc record = code->pc_desc;
-    return (record.pc == pc || sf_pc_desc_from(code->analyser->vm, &code->nmethod, pc, &record)) &&
-           record.pc == pc && record.scope != 0;
+    struct sf_pc_desc pc_desc = code->pc_desc;
+    return (pc_desc.pc == pc ||
+            sf_pc_desc_from(code->analyser->vm, &code->nmethod, pc, &pc_desc)) &&
+           pc_desc.pc == pc && pc_desc.scope != 0;
 }
 
 bool sf_compiled_read(struct sf_site_analyser *analyser, const struct sf_blob *blob,
@@ -63,7 +64,7 @@ static bool is_in_handler(const struct sf_compiled *code, uint64_t handler, stru
            sf_site_look_behind(code->analyser->flow, &near, SF_ENTRY_DECLARED_FRAME, handler, site);
 }
 
-/* The VM sends a frame to a handler in place of the pc at which it stopped. */
+/* To deoptimise a frame or throw into it, the VM replaces its pc with a handler's. */
 static bool find_handler(const struct sf_compiled *code, struct sf_site *site)
 {
     const struct sf_nmethod *nmethod = &code->nmethod;
@@ -73,17 +74,17 @@ static bool find_handler(const struct sf_compiled *code, struct sf_site *site)
             __builtin_sub_overflow(nmethod->original_pc_slot, site->frame_size, &slot))
             continue;
         site->traits |= SF_SITE_REDIRECTED;
-        site->stands_for = sf_in_slot(SF_BASE_CALLER_SP, slot);
+        site->original_pc = sf_in_slot(SF_BASE_CALLER_SP, slot);
         return true;
     }
     if (!is_in_handler(code, nmethod->exception_handler, site))
         return false;
     site->traits |= SF_SITE_REDIRECTED;
-    site->stands_for = sf_in_register(code->analyser->vm->facts.exception_pc_register, 0);
+    site->original_pc = sf_in_register(code->analyser->vm->facts.exception_pc_register, 0);
     return true;
 }
 
-static void become_static_call_stub(const struct sf_compiled *code, struct sf_site *site)
+static void in_static_call_stub(const struct sf_compiled *code, struct sf_site *site)
 {
     *site = (struct sf_site){.pc = site->pc,
                              .blob = site->blob,
@@ -115,7 +116,7 @@ static bool in_compiled_method(struct sf_compiled *code, struct sf_site *site)
     } else if (find_handler(code, site)) {
         scope = 0;
     } else if (site->pc >= code->nmethod.stubs && site->interrupted) {
-        become_static_call_stub(code, site);
+        in_static_call_stub(code, site);
         return true;
     } else {
         sf_site_find_rule(code->analyser->flow, &code->routine, code->nmethod.verified_entry, site);
@@ -133,7 +134,7 @@ static void in_native_wrapper(const struct sf_compiled *code, struct sf_site *si
         site->traits |= SF_SITE_YIELD;
     if (!sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_ENTER)) {
         sf_site_find_rule(flow, &code->routine, code->nmethod.verified_entry, site);
-        /* A yield stays on its own stack until the entry's sp is in sp itself. */
+        /* doYield loads the ContinuationEntry's sp, but keeps its own caller until it sets sp. */
         uint8_t base = site->rule.caller_sp.base;
         if ((site->traits & SF_SITE_YIELD) && base != vm->arch->sp && base != vm->arch->fp)
             (void)sf_site_look_behind(flow, &code->routine, SF_ENTRY_CALL,
@@ -141,8 +142,8 @@ static void in_native_wrapper(const struct sf_compiled *code, struct sf_site *si
         return;
     }
 
-    /* This wrapper starts with an entry for the interpreter, and ends with an exception handler
-     * that is entered with the frame in place. */
+    /* The wrapper of enterSpecial starts with an entry for the interpreter, and ends with an
+     * exception handler that is entered with the frame in place. */
     site->flags |= SF_FRAME_CARRIER;
     if (sf_flow_ahead(flow, &code->routine, site->pc, &result) == SF_FLOW_CERTAIN ||
         sf_flow_behind(flow, &code->routine, SF_ENTRY_INTERPRETED_CALL, code->routine.code.start,
@@ -162,7 +163,7 @@ bool sf_site_in_nmethod(struct sf_site_analyser *analyser, const struct sf_blob 
     if (blob->kind == SF_BLOB_NMETHOD)
         return in_compiled_method(&code, site);
     if (site->pc >= code.nmethod.stubs && site->interrupted)
-        become_static_call_stub(&code, site);
+        in_static_call_stub(&code, site);
     else
         in_native_wrapper(&code, site);
     return true;

@@ -4,7 +4,7 @@
 
 #define MAX_INSTRUCTIONS_TO_SWITCH 16
 
-int32_t sf_source_of_sp(struct sf_site_analyser *analyser, uint64_t pc)
+int32_t sf_sp_field_offset(struct sf_site_analyser *analyser, uint64_t pc)
 {
     const struct sf_vm *vm = analyser->vm;
     struct sf_instruction first;
@@ -23,7 +23,8 @@ int32_t sf_source_of_sp(struct sf_site_analyser *analyser, uint64_t pc)
 
 /* The stub resets the thread's anchor, then takes sp from the thread. Returns the address of the
  * instruction after that, or 0. */
-static uint64_t find_switch(struct sf_site_analyser *analyser, const struct sf_routine *routine)
+static uint64_t find_stack_switch(struct sf_site_analyser *analyser,
+                                  const struct sf_routine *routine)
 {
     bool has_reset_anchor = false;
     bool takes_sp = false;
@@ -37,7 +38,7 @@ static uint64_t find_switch(struct sf_site_analyser *analyser, const struct sf_r
         has_reset_anchor |= instruction.effect_count == 1 && effect->kind == SF_EFFECT_STORE &&
                             effect->base == routine->thread_register &&
                             effect->offset == routine->anchor_offset;
-        takes_sp |= has_reset_anchor && sf_source_of_sp(analyser, pc);
+        takes_sp |= has_reset_anchor && sf_sp_field_offset(analyser, pc);
         pc += instruction.length;
         if (sf_written_registers(&instruction) >> analyser->vm->arch->sp & 1)
             return takes_sp ? pc : 0;
@@ -51,7 +52,7 @@ bool sf_site_in_preempt_stub(struct sf_site_analyser *analyser, struct sf_range 
     if (!sf_vm_has(analyser->vm, SF_THREAD_VIRTUAL_THREAD))
         return false;
     struct sf_routine routine = sf_generated_routine(analyser->vm, code, 0);
-    uint64_t switched = find_switch(analyser, &routine);
+    uint64_t switched = find_stack_switch(analyser, &routine);
     if (!switched)
         return false;
     if (site->pc < switched) {
@@ -61,8 +62,8 @@ bool sf_site_in_preempt_stub(struct sf_site_analyser *analyser, struct sf_range 
             site->traits |= SF_SITE_RETURN_BARRIER;
         return true;
     }
-    /* The stub now has the entering frame for its own. One path returns from that. The other, for
-     * a thread that has got its monitor after all, jumps back into the entering code. */
+    /* sp now points at enterSpecial's frame. One path returns from that. The other, for
+     * a thread that has got its monitor after all, jumps back into enterSpecial. */
     struct sf_flow_result result;
     if (sf_flow_ahead(analyser->flow, &routine, site->pc, &result) == SF_FLOW_CERTAIN ||
         (sf_flow_ahead(analyser->flow, &routine, switched, &result) == SF_FLOW_CERTAIN &&

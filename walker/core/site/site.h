@@ -10,21 +10,21 @@
 #define SF_MAX_INLINE_DEPTH 1024
 
 enum sf_site_trait {
-    SF_SITE_INTERPRETER = 1 << 0,    /* `method` locates the frame's Method */
-    SF_SITE_METHOD_ENTRY = 1 << 1,   /* no bytecode has run yet */
-    SF_SITE_LIVE_BYTECODE = 1 << 2,  /* the bytecode register may be ahead of its slot */
-    SF_SITE_JAVA_CALL = 1 << 3,      /* where Java code returns into the call stub */
-    SF_SITE_NOT_AFTER_CALL = 1 << 4, /* a return address only if a stub has put it there */
-    SF_SITE_REDIRECTED = 1 << 5,     /* a handler: `stands_for` locates the real pc */
-    SF_SITE_DEOPTIMIZING = 1 << 6,
-    SF_SITE_POLL_HANDLER = 1 << 7,
-    SF_SITE_THAW = 1 << 8,           /* the caller is frozen in a stack chunk */
-    SF_SITE_RETURN_BARRIER = 1 << 9, /* no frame: it stands in for a frozen caller's pc */
-    SF_SITE_THAWING = 1 << 10, /* the VM is filling the room that lies `frame_size` above sp */
-    SF_SITE_YIELD = 1 << 11,
+    SF_SITE_INTERPRETER = 1 << 0,      /* `method` locates the frame's Method */
+    SF_SITE_METHOD_ENTRY = 1 << 1,     /* no bytecode has run yet */
+    SF_SITE_LIVE_BYTECODE = 1 << 2,    /* the bcp register may be ahead of its slot */
+    SF_SITE_JAVA_CALL = 1 << 3,        /* where Java code returns into the call stub */
+    SF_SITE_NOT_AFTER_CALL = 1 << 4,   /* a return address only if a stub has put it there */
+    SF_SITE_REDIRECTED = 1 << 5,       /* a deopt or exception handler: see `original_pc` */
+    SF_SITE_DEOPTIMIZING = 1 << 6,     /* the deoptimisation or uncommon trap blob */
+    SF_SITE_POLL_HANDLER = 1 << 7,     /* a SafepointBlob */
+    SF_SITE_THAW = 1 << 8,             /* the caller is frozen in a stack chunk */
+    SF_SITE_RETURN_BARRIER = 1 << 9,   /* no frame: it replaces a frozen caller's pc */
+    SF_SITE_THAWING = 1 << 10,         /* the VM is thawing into the space from sp + `frame_size` */
+    SF_SITE_YIELD = 1 << 11,           /* Continuation.doYield */
     SF_SITE_WHOLE_FRAME = 1 << 12,     /* an interpreted frame with every slot in place */
-    SF_SITE_METHOD_IN_DOUBT = 1 << 13, /* a stub, unless `method` locates a Method of this entry */
-    SF_SITE_PREEMPTED = 1 << 14,       /* the caller is in place, but only a chunk has its pc */
+    SF_SITE_METHOD_IN_DOUBT = 1 << 13, /* a stub, unless `method` has this codelet as entry */
+    SF_SITE_PREEMPTED = 1 << 14,       /* the preempt stub: the caller's pc is in a chunk */
 };
 
 struct sf_site {
@@ -45,14 +45,14 @@ struct sf_site {
 
     struct sf_rule rule;
     struct sf_location method;
-    struct sf_location stands_for;
+    struct sf_location original_pc; /* in a handler: where the frame really stopped */
 };
 
-/* What the analysis of sites works with. */
+/* The state of sf_site_analyse(). Set `vm` and `flow`, and zero the rest. */
 struct sf_site_analyser {
     const struct sf_vm *vm;
     struct sf_flow *flow;
-    uint8_t codelet_shapes[SF_MAX_CODELETS];     /* what is known of each codelet; zero at first */
+    uint8_t codelet_shapes[SF_MAX_CODELETS];     /* whether each builds or changes a frame */
     struct sf_range bounds;                      /* of the generated routine around the last site */
     struct sf_scope scopes[SF_MAX_INLINE_DEPTH]; /* of the last site */
 };
@@ -62,7 +62,7 @@ struct sf_site_analyser {
 bool sf_site_analyse(struct sf_site_analyser *analyser, uint64_t pc, bool interrupted,
                      struct sf_site *site, enum sf_end *failure);
 
-/* The offset of the thread's field from which the code at pc takes sp, directly or not; or 0. */
-int32_t sf_source_of_sp(struct sf_site_analyser *analyser, uint64_t pc);
+/* If the code at pc loads sp from a field of the JavaThread, that field's offset; else 0. */
+int32_t sf_sp_field_offset(struct sf_site_analyser *analyser, uint64_t pc);
 
 #endif

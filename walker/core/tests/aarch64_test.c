@@ -11,7 +11,7 @@
 #define UNSAVED(size) IS(SF_SP, size), IS(SF_X30, 0), SAME
 #define NO_FRAME UNSAVED(0)
 #define INTERPRETED AT(SF_X29, -8), AT(SF_X29, 8), AT(SF_X29, 0), AT(SF_X29, -24)
-#define RECORD .has_pc_desc = true
+#define PC_DESC .has_pc_desc = true
 
 static void check_method(int32_t frame_size, const struct sf_line *lines)
 {
@@ -34,7 +34,7 @@ static void jdk8_polls_a_global_page(void **state)
         {"ffc300d1", "sub sp, sp, #0x30",          PROLOGUE, NO_FRAME},
         {"fd7b02a9", "stp x29, x30, [sp, #32]",    PROLOGUE, UNSAVED(0x30)},
         {"fb3f0094", "bl elsewhere",               BODY, SAVED(0x30)},
-        {"fd7b42a9", "ldp x29, x30, [sp, #32]",    EPILOGUE, SAVED(0x30), RECORD},
+        {"fd7b42a9", "ldp x29, x30, [sp, #32]",    EPILOGUE, SAVED(0x30), PC_DESC},
         {"ffc30091", "add sp, sp, #0x30",          EPILOGUE, UNSAVED(0x30)},
         {"28000090", "adrp x8, #0x4000",           RETURN_POLL, NO_FRAME},
         {"1f0140b9", "ldr wzr, [x8]",              RETURN_POLL, NO_FRAME},
@@ -128,7 +128,7 @@ static void leaf_calls_and_vector_spills_deepen_the_frame(void **state)
         {"22fce8c8", "casal x8, x2, [x1]",                          BODY, SAVED(0x60)},
         {"e02fdf4c", "ld1 {v0.2d, v1.2d, v2.2d, v3.2d}, [sp], #64", BODY, SAVED(0x60)},
         {"f73f0094", "bl elsewhere",                                BODY, SAVED(0x20)},
-        {"200020d4", "brk #1",                                      UNCHECKED, RECORD},
+        {"200020d4", "brk #1",                                      UNCHECKED, PC_DESC},
         {0},
     };
     /* clang-format on */

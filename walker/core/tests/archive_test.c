@@ -22,7 +22,7 @@ static void check(enum sf_arch arch, bool has_patchers, uint64_t name, const str
     sf_check_listing_of_stub(&vm, name, lines);
 }
 
-/* A c2i adapter comes this way too, once it has stretched its caller's frame. */
+/* A c2i adapter comes this way too, once it has extended its caller's frame. */
 static void a_trampoline_to_the_interpreter_has_its_callers_sp_in_a_register(void **state)
 {
     (void)state;

@@ -1,4 +1,4 @@
-/* Which pcs the cache of body pcs answers for, and with which record. */
+/* Which pcs the cache of body pcs answers for, and with which PcDesc. */
 #include "walker/core/fast/caches.h"
 
 #include <setjmp.h>
@@ -12,7 +12,7 @@
 
 static struct sf_fast_walker fast;
 
-/* A column is a byte of code: `i` starts an instruction, and `R` is the record. */
+/* A column is a byte of code: `i` starts an instruction, and `R` is the PcDesc. */
 static void add(const char *diagram, uint32_t identity)
 {
     const char *first = strchr(diagram, 'i');
@@ -23,7 +23,7 @@ static void add(const char *diagram, uint32_t identity)
                     CODE + (uint64_t)(strchr(diagram, 'R') - diagram), identity);
 }
 
-/* Each pc that is known shows its identity, and its record as `R`. */
+/* Each pc that is known shows its identity, and its PcDesc as `R`. */
 static void expect(const char *diagram)
 {
     char found[WIDTH + 1] = {0};

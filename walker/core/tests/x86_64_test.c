@@ -15,7 +15,7 @@
 #define ENTERING(...) PROLOGUE, IS(SF_R13, 0), __VA_ARGS__, IS(SF_RBX, 0)
 #define BEHIND_SAVED_SP(size)                                                                      \
     {SF_LOCATION_SLOT, SF_RSP, size, 0}, AT(SF_BASE_CALLER_SP, -8), AT(SF_BASE_CALLER_SP, -16)
-#define RECORD .has_pc_desc = true
+#define PC_DESC .has_pc_desc = true
 #define QUICK .is_quick = true
 
 #define ANCHOR 0x2f0
@@ -52,7 +52,7 @@ static void jdk8_polls_a_global_page(void **state)
         {"4883ec40",       "sub rsp, 0x40",          PROLOGUE, SAVED(8)},
         {"4889f5",         "mov rbp, rsi",           BODY, SAVED(0x48)},
         {"e8dfff0000",     "call elsewhere",         BODY, SAVED(0x48)},
-        {"ffc0",           "inc eax",                BODY, SAVED(0x48), RECORD},
+        {"ffc0",           "inc eax",                BODY, SAVED(0x48), PC_DESC},
         {"4883c440",       "add rsp, 0x40",          EPILOGUE, SAVED(0x48)},
         {"5d",             "pop rbp",                EPILOGUE, SAVED(8)},
         {"850500100000",   "test [rip+0x1000], eax", RETURN_POLL, NO_FRAME},
@@ -163,7 +163,7 @@ static void a_preserved_frame_pointer_changes_nothing(void **state)
         {"4889e5",     "mov rbp, rsp",   PROLOGUE, SAVED(8)},
         {"4883ec20",   "sub rsp, 0x20",  PROLOGUE, SAVED(8)},
         {"e8f3ff0000", "call elsewhere", BODY, SAVED(0x28)},
-        {"4883c420",   "add rsp, 0x20",  EPILOGUE, SAVED(0x28), RECORD},
+        {"4883c420",   "add rsp, 0x20",  EPILOGUE, SAVED(0x28), PC_DESC},
         {"5d",         "pop rbp",        EPILOGUE, SAVED(8)},
         {"e9e9ff0000", "jmp elsewhere",  EPILOGUE, NO_FRAME},
         {0},
@@ -186,7 +186,7 @@ static void a_push_in_the_body_deepens_the_frame(void **state)
         {"75f0",           "jne again",                            BODY, SAVED(0x30)},
         {"59",             "pop rcx",                              BODY, SAVED(0x30)},
         {"e8e4ff0000",     "call elsewhere",                       BODY, SAVED(0x28)},
-        {"f4",             "hlt",                                  UNCHECKED, RECORD},
+        {"f4",             "hlt",                                  UNCHECKED, PC_DESC},
         {0},
     };
     /* clang-format on */
@@ -252,7 +252,7 @@ static void switches_endless_loops_and_dead_ends_have_rules(void **state)
         {"7810",           "js dead",                    BODY, SAVED(0x28)},
         {"41ff24f2",       "jmp [r10+rsi*8]",            BODY, SAVED(0x28)},
         {"4d8b9708010000", "spin: mov r10, [r15+0x108]", BODY, SAVED(0x28)},
-        {"418502",         "test [r10], eax",            BODY, SAVED(0x28), RECORD},
+        {"418502",         "test [r10], eax",            BODY, SAVED(0x28), PC_DESC},
         {"ebf4",           "jmp spin",                   BODY, SAVED(0x28)},
         {"50",             "dead: push rax",             BODY, SAVED(0x28)},
         {"0f0b",           "ud2",                        BODY, SAVED(0x30)},

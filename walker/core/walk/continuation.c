@@ -1,5 +1,5 @@
 /* A virtual thread's older frames may be frozen in the heap. Beyond them, the stack goes on at
- * the frame that entered the continuation. */
+ * the frame of Continuation.enterSpecial. */
 #include "walker/core/hotspot/heap.h"
 #include "walker/core/walk/frozen.h"
 #include "walker/core/walk/reference.h"
@@ -66,7 +66,7 @@ static int32_t find_entry_offset(struct sf_walker *walker)
     if (!sf_read_word(&vm->memory, vm->stub_list, &stub.next))
         return 0;
     for (unsigned i = 0; i < SF_MAX_STUBS && stub.next && sf_stub_read(vm, stub.next, &stub); i++) {
-        int32_t offset = sf_source_of_sp(&walker->analyser, stub.code.start);
+        int32_t offset = sf_sp_field_offset(&walker->analyser, stub.code.start);
         if (offset)
             return offset;
     }
@@ -100,7 +100,7 @@ bool sf_may_be_freezing(struct sf_cursor *cursor)
     return sf_continuation_entry(cursor) == anchor.sp;
 }
 
-/* The entry is a record at the sp of the frame that entered the continuation. */
+/* A ContinuationEntry lies at the sp of its enterSpecial frame. */
 static bool find_entry(struct sf_cursor *cursor, uint64_t *entry)
 {
     const struct sf_vm *vm = cursor->vm;
@@ -114,8 +114,8 @@ static bool find_entry(struct sf_cursor *cursor, uint64_t *entry)
     return false;
 }
 
-/* The entering frame's own pc is gone from the stack. It follows that code's call to a stub, which
- * is also its first far call. */
+/* The return barrier has replaced enterSpecial's pc. That pc follows its call of the thaw stub,
+ * which is also its first far call. */
 static uint64_t find_return_pc(struct sf_walker *walker)
 {
     const struct sf_vm *vm = &walker->vm;
@@ -195,7 +195,7 @@ static bool cross_thaw(struct sf_cursor *cursor, uint64_t continuation, const st
         sf_cursor_move(cursor, anchor, SF_FOUND_BY_ANCHOR);
         return true;
     }
-    /* What looks like its frames may also be left from before, while the tail is being thawed. */
+    /* While the tail is being thawed, stale frames from an earlier thaw may look like new ones. */
     struct sf_thawed thawed;
     enum sf_tail_in_thaw tail = sf_find_thawed_frames(cursor, thaw, &thawed)
                                     ? sf_examine_tail(cursor, continuation, thaw->room)
@@ -211,7 +211,7 @@ static bool cross_thaw(struct sf_cursor *cursor, uint64_t continuation, const st
     return is_added && move_to_entry(cursor, thaw->room.end);
 }
 
-/* The preemption stub has no frame. The one that it has cut off is still whole. */
+/* The preemption stub has no frame. The preempted frame is still whole on the stack. */
 static bool return_to_preempted_frame(struct sf_cursor *cursor, uint64_t continuation)
 {
     const struct sf_registers *registers = &cursor->registers;
@@ -226,7 +226,7 @@ static bool return_to_preempted_frame(struct sf_cursor *cursor, uint64_t continu
 
 bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub)
 {
-    /* Looking up another site ends the life of this one. */
+    /* The next look-up of a site overwrites this one. */
     unsigned traits = stub->traits;
     int32_t pushed = stub->frame_size;
     bool is_barrier = traits & SF_SITE_RETURN_BARRIER;
@@ -241,7 +241,7 @@ bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub)
     if (traits & SF_SITE_PREEMPTED)
         return return_to_preempted_frame(cursor, continuation);
     if (traits & SF_SITE_THAWING) {
-        /* Only the barrier has a result to save. */
+        /* Only the return barrier pushes more, to save the Java method's result. */
         const struct sf_thaw thaw = {{sf_offset(sf_cursor_sp(cursor), pushed), entry},
                                      pushed > cursor->vm->facts.leaf_call_push};
         return cross_thaw(cursor, continuation, &thaw);

@@ -88,7 +88,7 @@ static bool add_redirected_chain(struct sf_cursor *cursor, const struct sf_site 
     for (unsigned i = 0; i < 2 && found && (found->traits & SF_SITE_REDIRECTED) && pc != handler_pc;
          i++) {
         if (!sf_location_value(&cursor->vm->memory, &cursor->registers, caller_sp,
-                               found->stands_for, &pc))
+                               found->original_pc, &pc))
             return sf_cursor_fail(cursor, SF_END_UNKNOWN_REGISTER, handler_pc);
         found = sf_return_site(cursor, pc);
     }
@@ -119,7 +119,7 @@ static bool find_bci(const struct sf_cursor *cursor, const struct sf_site *site,
     const struct sf_vm *vm = cursor->vm;
     const struct sf_interpreter_layout *layout = &vm->facts.interpreter;
     uint64_t pointer = bytecodes.start;
-    /* Templates borrow the register, but never for an address among the method's bytecodes. */
+    /* Templates use the bcp register as scratch, but never for an address in these bytecodes. */
     if ((site->traits & SF_SITE_LIVE_BYTECODE) &&
         sf_register_known(&cursor->registers, layout->bytecode_register) &&
         sf_range_holds(bytecodes, cursor->registers.value[layout->bytecode_register]))
@@ -161,7 +161,7 @@ static bool add_interpreted(struct sf_cursor *cursor, const struct sf_site *site
     return true;
 }
 
-static bool still_has_method(const struct sf_cursor *cursor, const struct sf_site *site)
+static bool is_method_in_register(const struct sf_cursor *cursor, const struct sf_site *site)
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t method;
@@ -175,7 +175,7 @@ bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
                           const uint64_t *caller_sp)
 {
     if ((site->traits & SF_SITE_INTERPRETER) ||
-        ((site->traits & SF_SITE_METHOD_IN_DOUBT) && still_has_method(cursor, site)))
+        ((site->traits & SF_SITE_METHOD_IN_DOUBT) && is_method_in_register(cursor, site)))
         return add_interpreted(cursor, site);
     if (site->traits & SF_SITE_REDIRECTED)
         return add_redirected_chain(cursor, site, caller_sp);

@@ -44,8 +44,8 @@ static inline uint64_t sf_cursor_sp(const struct sf_cursor *cursor)
 }
 
 /* On AArch64 an interpreted frame begins inside the unused part of an interpreted caller's
- * expression stack, and may lie above the sp that it saved. Then the caller ends where this frame's
- * links do. */
+ * expression stack, and may lie above the sp that it saved. Then the caller ends just above this
+ * frame's return address. */
 static inline uint64_t sf_sp_of_caller(const struct sf_vm *vm, uint64_t fp, uint64_t saved_sp,
                                        uint64_t caller_pc)
 {
@@ -70,11 +70,11 @@ static inline bool sf_cursor_fail(struct sf_cursor *cursor, enum sf_end end, uin
     return false;
 }
 
-/* Moves to a frame that the VM has recorded, and of which nothing else is known. */
+/* Moves to a frame of which only sp, pc and perhaps fp are known. */
 void sf_cursor_move(struct sf_cursor *cursor, struct sf_anchor frame, enum sf_found_by found_by);
 
-/* Adds the frames that the site stands for. `caller_sp` may be NULL. A site that a handler has
- * redirected needs a second look-up, so the site is not valid afterwards. */
+/* Adds the frames that the site stands for. `caller_sp` may be NULL. It may look up another site,
+ * which invalidates this one. */
 bool sf_cursor_add_frames(struct sf_cursor *cursor, const struct sf_site *site,
                           const uint64_t *caller_sp);
 

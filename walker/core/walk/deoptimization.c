@@ -4,7 +4,7 @@
 
 uint64_t sf_deoptimization_under_way(const struct sf_cursor *cursor)
 {
-    /* The array exists only after the last Java code has run, so it is the innermost blob's. */
+    /* No Java code runs while the vframeArray exists, so it belongs to the innermost deopt blob. */
     uint64_t array;
     if (cursor->has_passed_deoptimization || !cursor->java_thread ||
         !sf_vm_read(cursor->vm, SF_THREAD_DEOPT_ARRAY, cursor->java_thread, &array))

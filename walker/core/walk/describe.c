@@ -4,46 +4,47 @@
 
 #include <string.h>
 
-static size_t room_left(const struct sf_text_buffer *room)
+static size_t space_left(const struct sf_text_buffer *buffer)
 {
-    return (size_t)(room->end - room->next);
+    return (size_t)(buffer->end - buffer->next);
 }
 
-static const char *keep(struct sf_text_buffer *room, size_t length)
+static const char *finish_string(struct sf_text_buffer *buffer, size_t length)
 {
-    char *text = room->next;
+    char *text = buffer->next;
     text[length] = '\0';
-    room->next += length + 1;
+    buffer->next += length + 1;
     return text;
 }
 
-static bool has_room_for(struct sf_text_buffer *room, size_t length)
+static bool has_space_for(struct sf_text_buffer *buffer, size_t length)
 {
-    room->is_full |= length >= room_left(room);
-    return length < room_left(room);
+    buffer->is_full |= length >= space_left(buffer);
+    return length < space_left(buffer);
 }
 
-static const char *keep_symbol(const struct sf_vm *vm, uint64_t symbol, struct sf_text_buffer *room)
+static const char *append_symbol(const struct sf_vm *vm, uint64_t symbol,
+                                 struct sf_text_buffer *buffer)
 {
     struct sf_range text;
     return symbol && sf_symbol_text(vm, symbol, &text) &&
-                   has_room_for(room, text.end - text.start) &&
-                   sf_read(&vm->memory, text.start, room->next, text.end - text.start)
-               ? keep(room, text.end - text.start)
-               : room->empty;
+                   has_space_for(buffer, text.end - text.start) &&
+                   sf_read(&vm->memory, text.start, buffer->next, text.end - text.start)
+               ? finish_string(buffer, text.end - text.start)
+               : buffer->empty;
 }
 
-const char *sf_keep_string(const char *text, struct sf_text_buffer *room)
+const char *sf_keep_string(const char *text, struct sf_text_buffer *buffer)
 {
     size_t length = strlen(text);
-    if (!has_room_for(room, length))
-        return room->empty;
-    memcpy(room->next, text, length);
-    return keep(room, length);
+    if (!has_space_for(buffer, length))
+        return buffer->empty;
+    memcpy(buffer->next, text, length);
+    return finish_string(buffer, length);
 }
 
 static void describe_method(const struct sf_vm *vm, const struct sf_frame *frame,
-                            enum sf_detail detail, struct sf_text_buffer *room,
+                            enum sf_detail detail, struct sf_text_buffer *buffer,
                             struct sf_description *description)
 {
     struct sf_method method;
@@ -51,28 +52,28 @@ static void describe_method(const struct sf_vm *vm, const struct sf_frame *frame
     if (!sf_method_read(vm, frame->method, &method) ||
         !(detail == SF_DETAIL_NAMES ? sf_method_names : sf_method_symbols)(vm, &method, &symbols))
         return;
-    description->class_name = keep_symbol(vm, symbols.class_name, room);
-    description->name = keep_symbol(vm, symbols.name, room);
-    description->signature = keep_symbol(vm, symbols.signature, room);
+    description->class_name = append_symbol(vm, symbols.class_name, buffer);
+    description->name = append_symbol(vm, symbols.name, buffer);
+    description->signature = append_symbol(vm, symbols.signature, buffer);
     if (detail != SF_DETAIL_ALL)
         return;
-    description->file = keep_symbol(vm, symbols.file, room);
+    description->file = append_symbol(vm, symbols.file, buffer);
     description->line = sf_method_line(vm, &method, frame->bci);
 }
 
-static const char *name_stub(const struct sf_vm *vm, uint64_t name, struct sf_text_buffer *room)
+static const char *name_stub(const struct sf_vm *vm, uint64_t name, struct sf_text_buffer *buffer)
 {
-    const char *own = sf_own_stub_name(name);
+    const char *own = sf_synthetic_stub_name(name);
     if (own)
-        return sf_keep_string(own, room);
-    size_t size = room_left(room) < SF_SYMBOL_SIZE ? room_left(room) : SF_SYMBOL_SIZE;
-    if (sf_read_string(&vm->memory, name, room->next, size))
-        return keep(room, strlen(room->next));
-    room->is_full |= size < SF_SYMBOL_SIZE;
-    return room->empty;
+        return sf_keep_string(own, buffer);
+    size_t size = space_left(buffer) < SF_SYMBOL_SIZE ? space_left(buffer) : SF_SYMBOL_SIZE;
+    if (sf_read_string(&vm->memory, name, buffer->next, size))
+        return finish_string(buffer, strlen(buffer->next));
+    buffer->is_full |= size < SF_SYMBOL_SIZE;
+    return buffer->empty;
 }
 
-/* The names are the module's own. */
+/* These names point into the module's tables, and are not copied. */
 static void describe_native(struct sf_walker *walker, const struct sf_frame *frame,
                             struct sf_description *description)
 {
@@ -90,34 +91,34 @@ static void describe_native(struct sf_walker *walker, const struct sf_frame *fra
 }
 
 static void describe(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
-                     struct sf_text_buffer *room, struct sf_description *description)
+                     struct sf_text_buffer *buffer, struct sf_description *description)
 {
-    const char *empty = room->empty;
+    const char *empty = buffer->empty;
     *description = (struct sf_description){
         .class_name = empty, .name = empty, .signature = empty, .file = empty, .module = empty};
     if (frame->kind == SF_FRAME_NATIVE)
         describe_native(walker, frame, description);
     else if (frame->kind == SF_FRAME_STUB)
-        description->name = name_stub(&walker->vm, frame->stub_name, room);
+        description->name = name_stub(&walker->vm, frame->stub_name, buffer);
     else if (frame->kind != SF_FRAME_GAP)
-        describe_method(&walker->vm, frame, detail, room, description);
+        describe_method(&walker->vm, frame, detail, buffer, description);
 }
 
 void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
-                      struct sf_text_buffer *room, struct sf_description *description)
+                      struct sf_text_buffer *buffer, struct sf_description *description)
 {
-    describe(walker, frame, detail, room, description);
+    describe(walker, frame, detail, buffer, description);
     if (frame->kind == SF_FRAME_NATIVE) {
-        description->name = sf_keep_string(description->name, room);
-        description->module = sf_keep_string(description->module, room);
+        description->name = sf_keep_string(description->name, buffer);
+        description->module = sf_keep_string(description->module, buffer);
     }
 }
 
 void sf_describe_in_detail(struct sf_walker *walker, const struct sf_frame *frame,
                            enum sf_detail detail, struct sf_description *description)
 {
-    struct sf_text_buffer room = {walker->text, walker->text + sizeof walker->text, "", false};
-    describe(walker, frame, detail, &room, description);
+    struct sf_text_buffer buffer = {walker->text, walker->text + sizeof walker->text, "", false};
+    describe(walker, frame, detail, &buffer, description);
 }
 
 void sf_describe(struct sf_walker *walker, const struct sf_frame *frame,

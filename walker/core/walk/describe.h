@@ -1,4 +1,4 @@
-/* Naming frames, for those who name many or keep the names. */
+/* Variants of sf_describe() that read fewer names, or write into the caller's buffer. */
 #ifndef SF_CORE_DESCRIBE_H
 #define SF_CORE_DESCRIBE_H
 
@@ -11,20 +11,20 @@ enum sf_detail {
     SF_DETAIL_NAMES,     /* nor a signature */
 };
 
-/* Where text goes. */
+/* A buffer that strings are appended to. */
 struct sf_text_buffer {
     char *next, *end;
-    const char *empty; /* stands for all that is unknown */
+    const char *empty; /* the empty string, which is given for every unknown name */
     bool is_full;      /* something has been left out */
 };
 
-const char *sf_keep_string(const char *text, struct sf_text_buffer *room);
+const char *sf_keep_string(const char *text, struct sf_text_buffer *buffer);
 
 void sf_describe_in_detail(struct sf_walker *walker, const struct sf_frame *frame,
                            enum sf_detail detail, struct sf_description *description);
 
-/* The same, with all of the text in the room. */
+/* The same, with all of the text in the buffer. */
 void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
-                      struct sf_text_buffer *room, struct sf_description *description);
+                      struct sf_text_buffer *buffer, struct sf_description *description);
 
 #endif

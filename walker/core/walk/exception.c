@@ -1,9 +1,9 @@
 /* C1 and Graal call a stub to find an exception's handler. It notes the throwing pc in the thread,
- * and swaps its return address for the handler's. Until that runs, the frame is where it threw. */
+ * and swaps its return address for the handler's. Until that runs, the frame is at the throw. */
 #include "walker/core/walk/special_cases.h"
 
 /* In bytes of code: enough to save every register first. */
-#define MAX_LEAD 4096
+#define MAX_BYTES_TO_STORE 4096
 
 static bool stores_exception_pc(const struct sf_vm *vm, const struct sf_instruction *instruction)
 {
@@ -24,7 +24,7 @@ static bool has_noted_pc(const struct sf_cursor *cursor, uint64_t stub_pc)
     if (!sf_blob_at(cursor->vm, stub_pc, &stub) || stub.kind != SF_BLOB_STUB)
         return false;
     struct sf_instruction instruction;
-    for (uint64_t pc = stub.code.start; pc < stub_pc && pc - stub.code.start < MAX_LEAD &&
+    for (uint64_t pc = stub.code.start; pc < stub_pc && pc - stub.code.start < MAX_BYTES_TO_STORE &&
                                         sf_flow_decode(&cursor->walker->flow, pc, &instruction);
          pc += instruction.length)
         if (stores_exception_pc(cursor->vm, &instruction))

@@ -8,8 +8,8 @@ enum {
 };
 
 struct frozen_frame {
-    uint64_t links_end; /* where the younger frame ends */
-    uint64_t sp;        /* higher, if the younger frame stretched this one */
+    uint64_t links_end; /* just above the younger frame's return address */
+    uint64_t sp;        /* the unextended sp, which may be higher */
     uint64_t fp;        /* 0 unless it is interpreted */
     const struct sf_site *site;
     bool is_top;
@@ -90,8 +90,8 @@ static bool find_fp(const struct sf_vm *vm, const struct sf_chunk *chunk,
 }
 
 /* Fills in the site and fp from the links. */
-static bool identify(struct sf_cursor *cursor, const struct sf_chunk *chunk,
-                     struct frozen_frame *frame)
+static bool identify_frame(struct sf_cursor *cursor, const struct sf_chunk *chunk,
+                           struct frozen_frame *frame)
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t pc;
@@ -133,7 +133,8 @@ static bool add_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk, u
         .links_end = top, .sp = top, .is_top = true, .is_inferred = top != chunk->frames.start};
     while (caller.links_end < chunk->frames.end) {
         struct frozen_frame frame = caller;
-        if (!identify(cursor, chunk, &frame) || !find_caller(cursor->vm, chunk, &frame, &caller))
+        if (!identify_frame(cursor, chunk, &frame) ||
+            !find_caller(cursor->vm, chunk, &frame, &caller))
             return false;
         sf_cursor_move(cursor, (struct sf_anchor){frame.sp, frame.site->pc, frame.fp},
                        SF_FOUND_BY_CONTINUATION);
@@ -144,8 +145,8 @@ static bool add_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk, u
     return true;
 }
 
-/* HotSpot's own sum of the stack that a run of frames needs: their extent and padding. */
-struct measure {
+/* The stack space that HotSpot counts for consecutive frames: their extent and padding. */
+struct frames_extent {
     uint64_t top;
     uint64_t start; /* higher, if an interpreted top frame was aligned */
     struct sf_padding padding;
@@ -155,58 +156,59 @@ struct measure {
 };
 
 static bool measure_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk,
-                           struct sf_range run, unsigned *budget, struct measure *measure)
+                           struct sf_range run, unsigned *budget, struct frames_extent *extent)
 {
     const struct sf_vm *vm = cursor->vm;
-    *measure = (struct measure){.top = run.start, .start = run.start};
+    *extent = (struct frames_extent){.top = run.start, .start = run.start};
     struct frozen_frame caller = {.links_end = run.start, .sp = run.start, .is_top = true};
     for (; *budget > 0 && caller.links_end < run.end; --*budget) {
         struct frozen_frame frame = caller;
-        if (!identify(cursor, chunk, &frame) || !find_caller(vm, chunk, &frame, &caller))
+        if (!identify_frame(cursor, chunk, &frame) || !find_caller(vm, chunk, &frame, &caller))
             return false;
         if (frame.fp && frame.links_end == run.start) {
-            measure->starts_interpreted = true;
-            if (!read_relative(vm, frame.fp, vm->facts.interpreter.last_sp_slot, &measure->start))
+            extent->starts_interpreted = true;
+            if (!read_relative(vm, frame.fp, vm->facts.interpreter.last_sp_slot, &extent->start))
                 return false;
         }
-        sf_padding_add(&measure->padding, frame.fp);
-        measure->last_pc = frame.site->pc;
-        measure->last_size = frame.site->frame_size;
+        sf_padding_add(&extent->padding, frame.fp);
+        extent->last_pc = frame.site->pc;
+        extent->last_size = frame.site->frame_size;
     }
     return caller.links_end == run.end;
 }
 
-/* The room is rounded up to an even number of words. No frame is small enough to hide in that. */
-static bool fills(const struct sf_vm *vm, const struct sf_chunk *chunk, uint64_t start,
-                  uint64_t padding, uint64_t room)
+/* The room is rounded up to an even number of words. No frame is as small as that slack. */
+static bool matches_room(const struct sf_vm *vm, const struct sf_chunk *chunk, uint64_t start,
+                         uint64_t padding, uint64_t room)
 {
     uint64_t margin = vm->facts.thaw_margin_words * (uint64_t)SF_WORD_SIZE;
     return room - (chunk->whole.end - start + padding + margin) <= SF_WORD_SIZE;
 }
 
 /* A thaw raises the chunk's top long before the frames are on the stack, but leaves their bytes.
- * The room was reserved for the chunk as it was, so the old top is the one that accounts for it. */
-static bool find_gone_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk, uint64_t room,
-                             struct measure *gone)
+ * The room was reserved for the chunk as it was, so the old top is found from the room's size. */
+static bool find_thawing_frames(struct sf_cursor *cursor, const struct sf_chunk *chunk,
+                                uint64_t room, struct frames_extent *thawing)
 {
     unsigned budget = (unsigned)(cursor->trace->capacity & INT32_MAX);
-    struct measure left;
+    struct frames_extent remaining;
     struct sf_range run = {chunk->frames.start, chunk->frames.start};
-    *gone = (struct measure){.top = run.start};
-    if (!measure_frames(cursor, chunk, chunk->frames, &budget, &left))
+    *thawing = (struct frames_extent){.top = run.start};
+    if (!measure_frames(cursor, chunk, chunk->frames, &budget, &remaining))
         return false;
     if (run.end < chunk->frames.end &&
-        fills(cursor->vm, chunk, left.start, left.padding.size, room))
+        matches_room(cursor->vm, chunk, remaining.start, remaining.padding.size, room))
         return true;
 
     budget = MAX_THAWED_FRAMES;
     for (unsigned i = 0; i < MAX_THAWED_WORDS && run.start > chunk->whole.start; i++) {
         run.start -= SF_WORD_SIZE;
-        if (!measure_frames(cursor, chunk, run, &budget, gone))
+        if (!measure_frames(cursor, chunk, run, &budget, thawing))
             continue;
-        uint64_t joint = gone->padding.ends_compiled && left.starts_interpreted ? SF_WORD_SIZE : 0;
-        if (fills(cursor->vm, chunk, gone->start, gone->padding.size + joint + left.padding.size,
-                  room))
+        uint64_t joint =
+            thawing->padding.ends_compiled && remaining.starts_interpreted ? SF_WORD_SIZE : 0;
+        if (matches_room(cursor->vm, chunk, thawing->start,
+                         thawing->padding.size + joint + remaining.padding.size, room))
             return true;
     }
     return false;
@@ -219,11 +221,12 @@ bool sf_add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, uint6
     bool is_whole = sf_continuation_tail(cursor->vm, layout, continuation, &chunk.parent) &&
                     (chunk.parent || !thaw_room);
     for (unsigned i = 0; is_whole && chunk.parent; i++) {
-        is_whole = i < SF_MAX_CHUNKS && sf_chunk_read(cursor->vm, layout, chunk.parent, &chunk);
-        struct measure gone = {.top = chunk.frames.start};
-        is_whole = is_whole &&
-                   (i > 0 || !thaw_room || find_gone_frames(cursor, &chunk, thaw_room, &gone)) &&
-                   add_frames(cursor, &chunk, gone.top);
+        if (i == SF_MAX_CHUNKS || !sf_chunk_read(cursor->vm, layout, chunk.parent, &chunk))
+            return false;
+        struct frames_extent thawing = {.top = chunk.frames.start};
+        is_whole =
+            (i > 0 || !thaw_room || find_thawing_frames(cursor, &chunk, thaw_room, &thawing)) &&
+            add_frames(cursor, &chunk, thawing.top);
     }
     return is_whole;
 }
@@ -242,17 +245,18 @@ enum sf_tail_in_thaw sf_examine_tail(struct sf_cursor *cursor, uint64_t continua
     /* A parent is never empty. */
     if (!sf_chunk_read(vm, layout, address, &chunk) || chunk.frames.start == chunk.frames.end)
         return SF_TAIL_IS_THAWING;
-    struct measure gone;
-    if (!find_gone_frames(cursor, &chunk, room.end - room.start, &gone))
+    struct frames_extent thawing;
+    if (!find_thawing_frames(cursor, &chunk, room.end - room.start, &thawing))
         return SF_TAIL_IS_PARENT;
-    if (gone.top == chunk.frames.start)
+    if (thawing.top == chunk.frames.start)
         return SF_TAIL_UNTOUCHED;
-    /* The oldest frame is copied first, to just below the entry. A compiled one brings its pc. */
+    /* The oldest frame is copied first, to just below the entry. If compiled, so is its pc. */
     uint64_t pc;
-    if (!gone.padding.ends_compiled ||
-        !sf_read_word(&vm->memory, sf_offset(room.end, -gone.last_size) - SF_WORD_SIZE, &pc))
+    if (!thawing.padding.ends_compiled ||
+        !sf_read_word(&vm->memory, sf_offset(room.end, -thawing.last_size) - SF_WORD_SIZE, &pc))
         return SF_TAIL_IN_DOUBT;
-    return (pc & vm->arch->address_mask) == gone.last_pc ? SF_TAIL_IS_THAWING : SF_TAIL_UNTOUCHED;
+    return (pc & vm->arch->address_mask) == thawing.last_pc ? SF_TAIL_IS_THAWING
+                                                            : SF_TAIL_UNTOUCHED;
 }
 
 bool sf_find_preempted_pc(struct sf_cursor *cursor, uint64_t continuation, uint64_t *pc)

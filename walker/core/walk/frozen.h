@@ -8,12 +8,13 @@
  * of bytes that it has reserved on the stack, and the frames that it is moving count as frozen. */
 bool sf_add_frozen_frames(struct sf_cursor *cursor, uint64_t continuation, uint64_t thaw_room);
 
-/* What the continuation's tail says about a thaw that has reserved this room. */
+/* How the continuation's tail chunk relates to a thaw. A thaw's room is the stack space that the
+ * thaw stub has reserved for one whole chunk. */
 enum sf_tail_in_thaw {
     SF_TAIL_IS_THAWING, /* or cannot be read */
-    SF_TAIL_UNTOUCHED,  /* the room would fit it, but holds no frame that has left it */
-    SF_TAIL_IN_DOUBT,   /* the room would fit it, and may hold such a frame */
-    SF_TAIL_IS_PARENT,  /* of the chunk that the room was for */
+    SF_TAIL_UNTOUCHED,  /* the room matches its size, but has none of its frames */
+    SF_TAIL_IN_DOUBT,   /* the room matches its size, and may have some of its frames */
+    SF_TAIL_IS_PARENT,  /* the thawed chunk has been unlinked, and this is its parent */
     SF_TAIL_IS_NULL,
 };
 
@@ -30,7 +31,7 @@ const struct sf_site *sf_frozen_site(struct sf_cursor *cursor, uint64_t pc, bool
 /* Whether a frozen frame had called the VM, and not a Java method. */
 bool sf_is_preempted(const struct sf_vm *vm, enum sf_frame_kind kind, uint64_t pc);
 
-/* Whether the slots of an interpreted frame with this fp would agree on its method. */
+/* Whether the bcp slot at this fp points into the Method in its method slot. */
 bool sf_holds_bytecode_of_method(const struct sf_vm *vm, uint64_t fp);
 
 /* HotSpot reserves a word to align each frame that is interpreted or has an interpreted caller. */
@@ -47,14 +48,14 @@ static inline void sf_padding_add(struct sf_padding *padding, bool is_interprete
 }
 
 struct sf_thaw {
-    struct sf_range room; /* reserved on the stack for the whole chunk; it ends at the entry */
+    struct sf_range room; /* it ends at the ContinuationEntry */
     bool is_for_return;   /* a frame has returned to the barrier */
 };
 
 struct sf_thawed {
     struct sf_anchor top;
     bool has_frozen_caller;
-    bool is_new; /* this thaw has written the return address of the oldest */
+    bool is_new; /* this thaw has written the oldest frame's return address */
 };
 
 /* Looks for the frames of a slow thaw that has emptied its chunk: they fill the room. */

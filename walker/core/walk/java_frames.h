@@ -12,17 +12,17 @@ struct __attribute__((may_alias)) sf_java_frame {
     uint64_t method_id;
 };
 
-/* Set the first two, and zero the rest. */
+/* Set `frames` and `capacity`, and zero the rest. */
 struct sf_java_frames {
     struct sf_java_frame *frames;
     size_t capacity;
     size_t count;
-    bool is_whole;  /* none is missing among or below them, as far as `capacity` */
-    bool has_gap;   /* they end where some may be missing */
+    bool is_whole;  /* no frame is missing, up to `capacity` */
+    bool has_gap;   /* the last one is followed by a gap */
     bool has_stubs; /* the walk has met a stub, and no native frame since */
 };
 
-/* `scratch` is room for the frames of sf_walk_java(). */
+/* `scratch` holds the frames of sf_walk_java(). */
 void sf_walk_java_frames(struct sf_walker *walker, const struct sf_thread *thread,
                          struct sf_trace *scratch, struct sf_java_frames *java);
 

@@ -1,5 +1,5 @@
-/* Holds approximate inline chains against the bytecode. A walk reports the compiler's records as
- * they are, which is what the oracles can check; this step only takes frames away from that. */
+/* Checks approximate inline chains against the bytecode. A walk reports the compiler's ScopeDescs
+ * as they are, which is what the oracles can check; this step only takes frames away from that. */
 #include "walker/core/walk/prune.h"
 
 #include "walker/core/walk/walker.h"
@@ -44,9 +44,9 @@ static enum callees callees_of_opcode(uint8_t opcode)
     return CALLS_ANYTHING;
 }
 
-/* A debug record at a safepoint has an oop map. If there are others, the compiler has described
- * all of the code (DebugNonSafepoints), and each record covers the instructions before it. */
-static bool has_only_safepoint_records(const struct sf_vm *vm, const struct sf_blob *blob)
+/* A PcDesc at a safepoint has an oop map. If there are others, the compiler has described
+ * all of the code (DebugNonSafepoints), and each PcDesc covers the instructions before it. */
+static bool has_only_safepoint_pc_descs(const struct sf_vm *vm, const struct sf_blob *blob)
 {
     const uint64_t sentinels = 2;
     struct sf_nmethod nmethod;
@@ -82,7 +82,7 @@ struct sf_pruning sf_pruning_of(const struct sf_vm *vm, struct sf_frame_chain ch
     const struct sf_pruning method_alone = {
         .dropped = (uint16_t)innermost, .is_borrowed = is_borrowed, .lacks_bci = true};
 
-    /* No inlined code runs while the frame is built or taken down. And a borrowed record is that of
+    /* No inlined code runs while the frame is built or taken down. And a borrowed PcDesc is that of
      * another call, or of a trap: its bytecode says nothing of who made this call. */
     if ((innermost > 0 && chain.frames->place != SF_PLACE_BODY) || (is_borrowed && is_caller))
         return method_alone;
@@ -106,7 +106,7 @@ void sf_prune_chains(struct sf_walker *walker, struct sf_trace *trace)
             sf_blob_at(&walker->vm, outermost->pc, &blob) && blob.kind == SF_BLOB_NMETHOD)
             pruning = sf_pruning_of(
                 &walker->vm, (struct sf_frame_chain){&trace->frames[first], last + 1 - first},
-                has_only_safepoint_records(&walker->vm, &blob));
+                has_only_safepoint_pc_descs(&walker->vm, &blob));
         if (pruning.lacks_bci)
             outermost->bci = SF_NO_BCI;
         for (size_t i = first + pruning.dropped; i <= last; i++, kept++) {

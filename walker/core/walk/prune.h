@@ -6,7 +6,8 @@
 
 struct sf_pruning {
     uint16_t dropped; /* frames, from the innermost */
-    bool is_borrowed, lacks_bci;
+    bool is_borrowed; /* see SF_FRAME_BORROWED */
+    bool lacks_bci;
 };
 
 /* The frames of one compiled method, innermost first. */

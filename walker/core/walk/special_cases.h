@@ -18,17 +18,17 @@ bool sf_cross_deoptimization(struct sf_cursor *cursor, uint64_t array);
  * next frame on the stack. */
 bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub);
 
-/* Adds the frames that are frozen above the entering frame at the cursor, and leaves the cursor
+/* Adds the frames that are frozen above the enterSpecial frame at the cursor, and leaves the cursor
  * among them. */
 bool sf_add_frames_above_entry(struct sf_cursor *cursor);
 
 /* The thread's innermost ContinuationEntry, or 0. */
 uint64_t sf_continuation_entry(struct sf_cursor *cursor);
 
-/* A freeze moves the thread's anchor to the entry, past frames that are still on the stack. */
+/* A freeze moves the thread's anchor to the ContinuationEntry, past frames still on the stack. */
 bool sf_may_be_freezing(struct sf_cursor *cursor);
 
-/* Makes a site for the interrupted pc, if the registers show that a call has just gone there. */
+/* Makes a site for a pc outside any code, if the registers show that a call has just gone there. */
 bool sf_site_of_wild_call(const struct sf_cursor *cursor, struct sf_site *site);
 
 /* Puts the Zero VM's Java frames among the native frames that the trace holds. */

@@ -5,9 +5,9 @@
 /* A poll is one short instruction. */
 #define MAX_POLL_LENGTH 8
 /* From where code sets its anchor to where its call returns. */
-#define MAX_ANCHOR_LEAD 256
+#define MAX_ANCHOR_TO_CALL 256
 
-static bool take_anchor(struct sf_cursor *cursor, uint64_t address)
+static bool load_anchor(struct sf_cursor *cursor, uint64_t address)
 {
     bool is_read = sf_anchor_read(cursor->vm, address, &cursor->anchor);
     if (!is_read)
@@ -15,17 +15,17 @@ static bool take_anchor(struct sf_cursor *cursor, uint64_t address)
     return is_read;
 }
 
-/* The call stub's frame points at a wrapper, which holds the anchor of the Java frames below. */
-static bool take_wrapper_anchor(struct sf_cursor *cursor)
+/* An entry frame points at its JavaCallWrapper, which holds the anchor of the Java frames below. */
+static bool load_wrapper_anchor(struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
     uint64_t wrapper;
     return sf_location_value(&vm->memory, &cursor->registers, NULL,
                              sf_in_slot(vm->arch->fp, vm->facts.call_wrapper_slot), &wrapper) &&
-           take_anchor(cursor, wrapper + sf_vm_offset(vm, SF_CALL_WRAPPER_ANCHOR));
+           load_anchor(cursor, wrapper + sf_vm_offset(vm, SF_CALL_WRAPPER_ANCHOR));
 }
 
-/* On its way out, the handler steps its return address over the poll. The frame is still there. */
+/* Before it returns, the SafepointBlob moves its return address past the poll. This undoes that. */
 static void return_to_poll(const struct sf_cursor *cursor, struct sf_registers *caller)
 {
     uint64_t poll;
@@ -35,17 +35,16 @@ static void return_to_poll(const struct sf_cursor *cursor, struct sf_registers *
         caller->pc = poll;
 }
 
-/* A pc that the VM has recorded is anywhere near the call, and vouches only for the declared frame.
- */
-static bool is_recorded(const struct sf_cursor *cursor)
+/* A pc that the VM has saved is only near the call, so only the blob's frame size is reliable. */
+static bool is_pc_from_vm(const struct sf_cursor *cursor)
 {
     return cursor->found_by == SF_FOUND_BY_ANCHOR || cursor->found_by == SF_FOUND_BY_CONTINUATION;
 }
 
-/* Stubs may jump, rather than return, to the address that they keep. */
-static bool can_be_next(const struct sf_cursor *cursor, const struct sf_site *site)
+/* A return address must follow a call, unless the VM or a stub has put it there. */
+static bool is_plausible_pc(const struct sf_cursor *cursor, const struct sf_site *site)
 {
-    return !(site->traits & SF_SITE_NOT_AFTER_CALL) || is_recorded(cursor) ||
+    return !(site->traits & SF_SITE_NOT_AFTER_CALL) || is_pc_from_vm(cursor) ||
            sf_cursor_follows_stub(cursor);
 }
 
@@ -72,7 +71,7 @@ static bool find_caller(struct sf_cursor *cursor, const struct sf_site *site,
     const struct sf_rule *rule = &site->rule;
     *found_by = site->finds_caller_by;
     struct sf_rule declared;
-    if (is_recorded(cursor) && site->frame_size > 0) {
+    if (is_pc_from_vm(cursor) && site->frame_size > 0) {
         declared = sf_declared_frame_rule(vm->arch, site->frame_size);
         rule = &declared;
         *found_by = SF_FOUND_BY_FRAME_SIZE;
@@ -109,8 +108,8 @@ static bool end_at_root(struct sf_cursor *cursor, const struct sf_site *site)
     return sf_cursor_add_frames(cursor, site, NULL) && sf_cursor_fail(cursor, SF_END_ROOT, 0);
 }
 
-/* Whether the walk has come through the anchor's frame by itself. If it fails at that frame, the
- * pc or fp that it brought was bad, and the anchor is still of use. */
+/* Whether this step unwinds the anchor's frame, so that the anchor is spent. If the step fails, its
+ * pc or fp was bad, and the walk can still resume at the anchor. */
 static bool passes_anchor(const struct sf_cursor *cursor, const struct sf_site *site,
                           const struct sf_registers *caller)
 {
@@ -123,7 +122,7 @@ static bool passes_anchor(const struct sf_cursor *cursor, const struct sf_site *
     return caller && caller->value[arch->sp] > cursor->anchor.sp;
 }
 
-static bool cross(struct sf_cursor *cursor, const struct sf_site *site)
+static bool unwind_frame(struct sf_cursor *cursor, const struct sf_site *site)
 {
     struct sf_registers caller = cursor->registers;
     enum sf_found_by found_by;
@@ -132,7 +131,7 @@ static bool cross(struct sf_cursor *cursor, const struct sf_site *site)
     if (cursor->anchor.sp && passes_anchor(cursor, site, has_caller ? &caller : NULL))
         cursor->anchor.sp = 0;
     if (site->traits & SF_SITE_JAVA_CALL)
-        (void)take_wrapper_anchor(cursor);
+        (void)load_wrapper_anchor(cursor);
     const uint64_t *caller_sp = has_caller ? &caller.value[cursor->vm->arch->sp] : NULL;
     if (!sf_cursor_add_frames(cursor, site, caller_sp) || !has_caller)
         return false;
@@ -155,7 +154,7 @@ static bool move_to_anchor(struct sf_cursor *cursor)
 static bool skip_to_older_java_frames(struct sf_cursor *cursor)
 {
     uint64_t sp = sf_cursor_sp(cursor);
-    if (!take_wrapper_anchor(cursor))
+    if (!load_wrapper_anchor(cursor))
         return sf_cursor_fail(cursor, SF_END_UNREADABLE_STACK, sp);
     if (!cursor->anchor.sp)
         return sf_cursor_fail(cursor, SF_END_ROOT, 0);
@@ -173,7 +172,7 @@ static bool step_to_caller(struct sf_cursor *cursor)
     const struct sf_site *site = find_site(cursor, &failure);
     if (!site)
         return sf_cursor_fail(cursor, failure, pc);
-    if (!can_be_next(cursor, site))
+    if (!is_plausible_pc(cursor, site))
         return sf_cursor_fail(cursor, SF_END_BAD_RETURN_ADDRESS, pc);
     if (site->rule.kind == SF_RULE_ROOT)
         return end_at_root(cursor, site);
@@ -191,11 +190,11 @@ static bool step_to_caller(struct sf_cursor *cursor)
         return sf_cursor_add_frames(cursor, site, NULL) && skip_to_older_java_frames(cursor);
     if (site->traits & SF_SITE_YIELD)
         cursor->yield_caller = cursor->trace->count + 1;
-    return cross(cursor, site);
+    return unwind_frame(cursor, site);
 }
 
 /* Whether the anchor is older than the last frame found on the stack. A native leaf may share its
- * sp. The registers are no guide: they may be past that frame, and wrong. */
+ * sp. The cursor's registers are not used: they may come from a bad step. */
 static bool is_anchor_ahead(const struct sf_cursor *cursor)
 {
     const struct sf_trace *trace = cursor->trace;
@@ -216,29 +215,29 @@ static void drop_callers_at(struct sf_trace *trace, uint64_t sp)
 }
 
 /* An anchor's pc may be anywhere near the call. Where a call pushes its return address, the word
- * below the anchor's sp has the very one. A freeze anchors the entry at its call of the thaw stub,
- * though a continuation that has never been thawed was entered by an earlier call. */
-static void sharpen_anchor(struct sf_cursor *cursor)
+ * below the anchor's sp has the exact one. A freeze anchors enterSpecial at its call of the thaw
+ * stub, though a continuation that has never been thawed was entered by an earlier call. */
+static void refine_anchor_pc(struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
     struct sf_anchor *anchor = &cursor->anchor;
     uint64_t pc;
     if (vm->arch->call_push && anchor->pc &&
         sf_read_word(&vm->memory, anchor->sp - SF_WORD_SIZE, &pc) &&
-        (pc - anchor->pc <= MAX_ANCHOR_LEAD ||
-         (anchor->pc - pc <= MAX_ANCHOR_LEAD && sf_may_be_freezing(cursor))) &&
+        (pc - anchor->pc <= MAX_ANCHOR_TO_CALL ||
+         (anchor->pc - pc <= MAX_ANCHOR_TO_CALL && sf_may_be_freezing(cursor))) &&
         sf_flow_follows_call(&cursor->walker->flow, pc))
         anchor->pc = pc;
 }
 
-/* Goes on from the next anchor, if the walk has not yet reached it. */
-static bool bridge(struct sf_cursor *cursor)
+/* After a failed step, adds a gap and goes on from the next anchor, if there is one ahead. */
+static bool resume_at_anchor(struct sf_cursor *cursor)
 {
     enum sf_end cause = cursor->fault.end;
     if (cause == SF_END_ROOT || cause == SF_END_TOO_DEEP || !cursor->anchor.sp)
         return false;
     drop_callers_at(cursor->trace, cursor->anchor.sp);
-    sharpen_anchor(cursor);
+    refine_anchor_pc(cursor);
     return is_anchor_ahead(cursor) && move_to_anchor(cursor) && sf_cursor_add_gap(cursor, cause);
 }
 
@@ -270,7 +269,7 @@ void sf_walk_begin(struct sf_cursor *cursor, struct sf_walker *walker,
     trace->count = 0;
     trace->gaps = 0;
     if (thread->java_thread)
-        (void)take_anchor(cursor, thread->java_thread + sf_vm_offset(cursor->vm, SF_THREAD_ANCHOR));
+        (void)load_anchor(cursor, thread->java_thread + sf_vm_offset(cursor->vm, SF_THREAD_ANCHOR));
     if (is_java_only)
         skip_native_frames(cursor);
 }
@@ -278,7 +277,7 @@ void sf_walk_begin(struct sf_cursor *cursor, struct sf_walker *walker,
 /* Steps add frames, so the trace's capacity bounds a walk. */
 bool sf_step(struct sf_cursor *cursor)
 {
-    return step_to_caller(cursor) || bridge(cursor);
+    return step_to_caller(cursor) || resume_at_anchor(cursor);
 }
 
 void sf_walk_end(struct sf_cursor *cursor)

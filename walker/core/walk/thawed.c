@@ -44,7 +44,7 @@ static bool is_live_interpreted(const struct sf_vm *vm, const struct sf_site *si
 }
 
 /* Whether the frames from this top lead to the entry, and are what one thaw would have put in this
- * room. A stub, and the compiled caller of an interpreted frame, come on top of those it wants. */
+ * room. A stub, and the compiled caller of an interpreted frame, do not count towards its limit. */
 static bool fill_room(struct sf_cursor *cursor, const struct sf_thaw *thaw,
                       struct sf_thawed *thawed)
 {
@@ -78,7 +78,7 @@ static bool fill_room(struct sf_cursor *cursor, const struct sf_thaw *thaw,
     return false;
 }
 
-/* Below the top frame may lie what is left of a callee. So the fewest frames that will do. */
+/* A stale callee may lie below the top frame, so the highest sp that fits is taken. */
 bool sf_find_thawed_frames(struct sf_cursor *cursor, const struct sf_thaw *thaw,
                            struct sf_thawed *thawed)
 {

@@ -14,7 +14,7 @@ static void walk(struct sf_walker *walker, const struct sf_thread *thread, bool 
     sf_walk_end(&cursor);
 }
 
-/* A gap is bridged by the thread's anchor, so one that follows only native frames hides no Java.
+/* A gap ends at the thread's anchor, so one that follows only native frames hides no Java frame.
  * Nor does a stub that native code has called, as the VM does to flush the instruction cache. */
 bool sf_java_frames_append(struct sf_java_frames *java, const struct sf_trace *trace)
 {

@@ -31,10 +31,10 @@ struct sf_walker {
     struct sf_vm vm;
     bool owns_tables; /* of `vm` */
 
-    /* Found when the first virtual thread is met, and fixed from then on. */
+    /* Looked up at the first virtual thread, and constant from then on. */
     struct sf_chunk_layout chunk_layout;
     int32_t continuation_entry_offset; /* in the thread */
-    uint64_t continuation_return_pc;
+    uint64_t continuation_return_pc;   /* in enterSpecial */
 
     struct sf_site site; /* the last one */
     struct sf_site_analyser analyser;
@@ -42,14 +42,14 @@ struct sf_walker {
     char text[4 * SF_SYMBOL_SIZE]; /* of the last description */
 };
 
-/* Sets up a zeroed walker, or frees it. It borrows the JVM's tables from `vm` unless that is NULL.
- * A walker with no tables walks native frames alone. */
+/* Sets up a zeroed walker. If that fails or it is NULL, frees it and returns NULL. It borrows the
+ * JVM's tables from `vm`; with none, it walks native frames alone. */
 struct sf_walker *sf_walker_init(struct sf_walker *walker,
                                  const struct sf_walker_functions *functions,
                                  const struct sf_target *target, const struct sf_vm *vm,
                                  struct sf_error *error);
 
-/* Reads the JVM's tables into the walker, which may be NULL, or destroys it. */
+/* Reads the JVM's tables into the walker. On failure it destroys the walker and returns NULL. */
 struct sf_walker *sf_walker_read_jvm(struct sf_walker *walker, const struct sf_target *target,
                                      struct sf_error *error);
 

@@ -24,8 +24,8 @@ struct interpreter_state {
     uint64_t thread, bytecode, locals, constants, method;
 };
 
-/* The thread's members are not exported. They are the bounds of a stack, inside the thread's own,
- * that starts with an entry frame. A thread that runs no Java has none. */
+/* JavaThread::_zero_stack is not exported. It is recognised as the bounds of a stack that lies
+ * inside the thread's own and starts with an entry frame. A thread that runs no Java has none. */
 static uint64_t find_top_frame(const struct sf_cursor *cursor)
 {
     const struct sf_vm *vm = cursor->vm;
@@ -73,8 +73,8 @@ static bool read_java_frame(const struct sf_cursor *cursor, uint64_t link, uint6
            state.bytecode - method.bytecodes.start <= method.bytecodes.end - method.bytecodes.start;
 }
 
-/* Lays the Java frames out backwards from the end of the trace's room. For now, each one's `pc` is
- * the wrapper of the call into Java that it runs under: an address on the native stack. */
+/* Lays the Java frames out backwards from the end of the trace's array. Until merge(), each one's
+ * `pc` is the JavaCallWrapper that it runs under: an address on the native stack. */
 static bool collect(struct sf_cursor *cursor, uint64_t link, size_t *count)
 {
     const struct sf_memory *memory = &cursor->vm->memory;
