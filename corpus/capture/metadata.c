@@ -1,5 +1,5 @@
 /* If a word points to a Method, captures it with what gives its name: ConstMethod, ConstantPool,
- * Klass and Symbols. */
+ * Klass and Symbols. Its jmethodID is captured too, for the drop-in's route. */
 #include "corpus/capture/capturer.h"
 
 #include "walker/api/hotspot.h"
@@ -73,6 +73,24 @@ static bool is_class_of_pool(const struct sf_capturer *capturer, uint64_t holder
             (sf_vm_read(&capturer->vm, SF_POOL_HOLDER, current, &owner) && owner == holder));
 }
 
+/* The class's table of ids starts with its length. Where an id is a pointer, it points at the
+ * Method's address. */
+static void keep_method_id(struct sf_capturer *capturer, uint64_t address,
+                           const struct sf_method *method, uint64_t holder)
+{
+    const struct sf_vm *vm = &capturer->vm;
+    uint64_t id = sf_method_id(vm, address);
+    uint64_t table, number, pointee;
+    if (!id || !sf_vm_read(vm, SF_KLASS_METHOD_IDS, holder, &table) ||
+        !sf_vm_read(vm, SF_CONST_METHOD_ID_NUMBER, method->const_method, &number))
+        return;
+    sf_keep(capturer, sf_range_of(table, SF_WORD_SIZE));
+    sf_keep(capturer, sf_range_of(table + (number + 1) * SF_WORD_SIZE, SF_WORD_SIZE));
+    if (vm->facts.method_ids_are_pointers && sf_read_word(&vm->memory, id, &pointee) &&
+        pointee == address)
+        sf_keep(capturer, sf_range_of(id, SF_WORD_SIZE));
+}
+
 void sf_keep_method(struct sf_capturer *capturer, uint64_t address)
 {
     const struct sf_vm *vm = &capturer->vm;
@@ -99,4 +117,5 @@ void sf_keep_method(struct sf_capturer *capturer, uint64_t address)
     sf_keep(capturer, sf_range_of(symbols.signature_slot, SF_WORD_SIZE));
     sf_keep_symbol(capturer, symbols.name);
     sf_keep_symbol(capturer, symbols.signature);
+    keep_method_id(capturer, address, &method, symbols.holder);
 }
