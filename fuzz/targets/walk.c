@@ -142,13 +142,15 @@ static bool damage_met(const struct sf_subject *subject, struct sf_range *met, b
 }
 
 /* How many of the first frames lie wholly above an address. A frame reaches to the next one's sp,
- * and an interpreted one may keep its return address a little beyond. */
+ * and an interpreted one may keep its return address a little beyond. Frames that are being thawed
+ * are found through the ContinuationEntry, which lies below them, so they do not count. */
 static size_t frames_above(const struct sf_trace *trace, uint64_t address)
 {
     size_t count = 0;
     for (size_t i = 1; i < trace->count; i++) {
         const struct sf_frame *frame = &trace->frames[i];
-        if (frame->sp < frame[-1].sp || frame->sp > address || frame->kind == SF_FRAME_GAP)
+        if (frame->sp < frame[-1].sp || frame->sp > address || frame->kind == SF_FRAME_GAP ||
+            frame->found_by == SF_FOUND_BY_CONTINUATION)
             break;
         if (frame->sp > frame[-1].sp)
             count = i;
