@@ -35,7 +35,13 @@ SF_USUAL static bool identify(const struct sf_fast_walker *fast, const struct sf
                identify_stub(vm, site, identity);
     uint32_t of_nmethod = 0;
     bool is_there = sf_nmethod_identity(&fast->identity, &vm->memory, site->blob, &of_nmethod);
-    *identity = of_nmethod;
+    /* When it is made not entrant, a jump is written over its verified entry. */
+    uint8_t state = 0;
+    if (is_there && site->interrupted && sf_vm_has(vm, SF_NMETHOD_STATE))
+        is_there =
+            sf_read_mapped(fast->identity.is_in_process, &vm->memory,
+                           site->blob + sf_vm_offset(vm, SF_NMETHOD_STATE), &state, sizeof state);
+    *identity = (uint64_t)state << 32 | of_nmethod;
     return is_there;
 }
 
