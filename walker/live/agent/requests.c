@@ -147,9 +147,16 @@ SF_USUAL void sf_requests_sample(const ucontext_t *context, uint32_t intervals,
 static void deliver(struct sf_message *queued)
 {
     struct sf_trace_message *message = (struct sf_trace_message *)queued;
+    struct sf_trace_message empty;
     if (queued->kind == SF_MESSAGE_EARLY && !(message = sf_early_trace_finish(queued))) {
-        drop_trace(sf_early_trace_head(queued), SUREFOOT_DROP_NOT_RUNNING);
-        return;
+        /* Its code has gone meanwhile. A request that was accepted is delivered all the same. */
+        message = &empty;
+        empty = *sf_early_trace_head(queued);
+        empty.header.size = sizeof empty;
+        empty.trace.end = SF_END_UNKNOWN_CODE;
+        empty.trace.outcome = SUREFOOT_INCOMPLETE;
+        if (empty.is_provisional)
+            return;
     }
     (void)sf_message_settle(&message->header);
     send(message);
