@@ -88,12 +88,24 @@ SF_USUAL bool sf_is_lasting(uint64_t address, size_t size)
            (page && *slot_of(page) == page && (address + size - 1) / SF_OS_SMALLEST_PAGE == page);
 }
 
+static struct region *code_region_at(uint64_t address)
+{
+    struct region *end = code_cache.items + code_cache.count;
+    for (struct region *region = code_cache.items; region < end; region++)
+        if (address >= region->start && address < region->end)
+            return region;
+    return NULL;
+}
+
+bool sf_may_become_lasting(uint64_t address)
+{
+    return code_region_at(address);
+}
+
 /* Of two threads, the one with the lower address may write last. That only costs another copy. */
 void sf_lasting_note_readable(uint64_t address)
 {
-    uint64_t page_end = (address / SF_OS_SMALLEST_PAGE + 1) * SF_OS_SMALLEST_PAGE;
-    struct region *end = code_cache.items + code_cache.count;
-    for (struct region *region = code_cache.items; region < end; region++)
-        if (address >= region->proven_end && address < region->end)
-            region->proven_end = page_end;
+    struct region *region = code_region_at(address);
+    if (region && address >= region->proven_end)
+        region->proven_end = (address / SF_OS_SMALLEST_PAGE + 1) * SF_OS_SMALLEST_PAGE;
 }

@@ -14,6 +14,9 @@ void sf_lasting_add_code_cache(const struct sf_vm *vm);
 /* Signal-safe. Whether these bytes can be loaded directly. */
 bool sf_is_lasting(uint64_t address, size_t size);
 
+/* Signal-safe. Whether it is in the space that is reserved for a code heap or its segment map. */
+bool sf_may_become_lasting(uint64_t address);
+
 /* Signal-safe. The kernel has just copied this byte. A code heap is committed from its start, so
  * that also proves all that comes before. */
 void sf_lasting_note_readable(uint64_t address);

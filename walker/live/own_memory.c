@@ -8,7 +8,9 @@
 #define BLOCK_SIZE (4 * (uint64_t)SF_CACHE_LINE)
 /* A longer read is copied straight to its destination. */
 #define MAX_CACHED_READ UINT64_C(1024)
-#define MAX_LINES_OF_A_READ ((MAX_CACHED_READ + 2 * BLOCK_SIZE) / SF_CACHE_LINE)
+#define MAX_LINES_OF_A_READ ((MAX_CACHED_READ + 2 * BLOCK_SIZE) / SF_CACHE_LINE + 1)
+/* The usual CodeCacheExpansionSize. It is only a guess. */
+#define CODE_CACHE_STEP (UINT64_C(64) << 10)
 
 SF_INLINE bool load(uint64_t address, void *out, size_t size)
 {
@@ -146,9 +148,17 @@ __attribute__((noinline)) static bool read_copy(struct sf_walk_memory *memory, u
     bool is_alone = memory->wanted == memory->copied;
     uint64_t last = address + size - 1;
     want(memory, address - address % BLOCK_SIZE, last - last % BLOCK_SIZE + BLOCK_SIZE);
+    /* The code cache is committed in steps, and new code is about to fill the rest of this one. */
+    uint64_t step_end = last | (CODE_CACHE_STEP - 1);
+    bool probes = sf_may_become_lasting(last) && sf_may_become_lasting(step_end);
+    if (probes)
+        want(memory, step_end, step_end + 1);
     copy_wanted_lines(memory);
     if (read_lines(memory, address, out, size)) {
+        char byte;
         sf_lasting_note_readable(last);
+        if (probes && read_lines(memory, step_end, &byte, 1))
+            sf_lasting_note_readable(step_end);
         return true;
     }
     /* An expected line may have stopped the copy. */

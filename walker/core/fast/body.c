@@ -33,8 +33,11 @@ static bool is_in_body(struct path path)
     return !path.released && !path.has_reloaded_fp;
 }
 
-static bool decode(struct scan *scan, uint64_t pc, struct sf_instruction *instruction)
+static bool decode(struct scan *scan, struct path path, struct sf_instruction *instruction)
 {
+    uint64_t pc = path.pc;
+    bool needs_only_sp =
+        scan->stack_registers == 1U << scan->flow->arch->sp && !path.has_reloaded_fp;
     struct sf_decoder *decoder = &scan->flow->decoder;
     uint64_t left = scan->routine->code.end - pc;
     if (pc - scan->window_start > WINDOW_SIZE - SF_MAX_INSTRUCTION_LENGTH) {
@@ -44,9 +47,9 @@ static bool decode(struct scan *scan, uint64_t pc, struct sf_instruction *instru
                      left < WINDOW_SIZE ? left : WINDOW_SIZE))
             return false;
     }
-    return decoder->decode(decoder, scan->window + (pc - scan->window_start),
-                           left < SF_MAX_INSTRUCTION_LENGTH ? left : SF_MAX_INSTRUCTION_LENGTH, pc,
-                           instruction);
+    return (needs_only_sp ? sf_decode_for_sp : decoder->decode)(
+        decoder, scan->window + (pc - scan->window_start),
+        left < SF_MAX_INSTRUCTION_LENGTH ? left : SF_MAX_INSTRUCTION_LENGTH, pc, instruction);
 }
 
 /* False for a store that may touch the frame's links, and for any but a plain change of sp. */
@@ -122,7 +125,7 @@ static bool visit(struct scan *scan, struct path *path, struct sf_instruction *i
             return false;
         scan->runs[scan->run_count++] = (struct sf_range){path->pc, path->pc};
     }
-    bool is_decoded = decode(scan, path->pc, instruction);
+    bool is_decoded = decode(scan, *path, instruction);
     scan->runs[scan->run_count - 1].end += is_decoded ? instruction->length : 0;
     return is_decoded;
 }

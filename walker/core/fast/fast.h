@@ -6,17 +6,20 @@
 #include "walker/core/hotspot/vm.h"
 #include "walker/core/walk/describe.h"
 
-#define SF_METHOD_BUCKETS (1U << 14)
+#define SF_METHOD_BUCKETS (1U << 15)
 #define SF_METHODS_PER_BUCKET 4
 
 /* The jmethodIDs and bytecodes of Methods, where an id points at its Method. Each word is checked
- * by itself when it is used, so walkers on many threads can share one. Zero-initialise it. */
+ * by itself when it is used, so walkers on many threads can share one. */
 struct sf_method_cache {
     _Alignas(SF_CACHE_LINE) struct sf_cached_method {
         _Atomic uint64_t id;           /* below 16 bits of the Method's hash */
         _Atomic uint64_t const_method; /* below the size of its bytecodes */
     } buckets[SF_METHOD_BUCKETS][SF_METHODS_PER_BUCKET];
 };
+
+/* It lasts until the process ends. NULL if there is no memory. */
+struct sf_method_cache *sf_method_cache_create(void);
 
 /* The id must point at the Method, and that be of its class's current version. */
 void sf_method_cache_add(struct sf_method_cache *cache, uint64_t method, uint64_t id,

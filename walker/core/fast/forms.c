@@ -8,6 +8,18 @@ enum {
     ESCAPE = 0x0f,
     VEX3 = 0xc4,
     VEX2 = 0xc5,
+    MOVE_CONTROL_REGISTER = 0x20, /* and its neighbours, which ignore ModRM's mode */
+    ENCODED_RSP = 4,
+    REX = 0x40,
+    REX_R = 4,
+    REX_X = 2,
+    REX_B = 1,
+    /* From here on, and after an escape, a register in ModRM may be part of the opcode. */
+    FIRST_ODD_OPCODE = 0xc2,
+};
+
+struct layout {
+    size_t opcode, modrm, head_length;
 };
 
 static bool is_in(const uint64_t set[4], uint8_t byte)
@@ -15,10 +27,10 @@ static bool is_in(const uint64_t set[4], uint8_t byte)
     return set[byte / 64] >> byte % 64 & 1;
 }
 
-/* Where the head ends, so that a look-up takes one probe. A wrong guess only keeps a form from
- * being learnt. The sets are from the opcode maps in appendix A of Intel's manual. 3DNow! is left
- * out, because its opcode comes last. */
-SF_USUAL static size_t guess_head_length(const uint8_t *bytes, size_t size)
+/* Where the opcode begins, the ModRM byte is (0 if there is none) and the head ends. A wrong guess
+ * only keeps a form from being learnt. The sets are from the opcode maps in appendix A of Intel's
+ * manual. 3DNow! is left out, because its opcode comes last. */
+SF_INLINE struct layout guess_layout(const uint8_t *bytes, size_t size)
 {
     static const uint64_t prefixes[] = {0x4040404000000000, 0x000000f00000ffff, 0,
                                         0x000d000000000000};
@@ -29,19 +41,21 @@ SF_USUAL static size_t guess_head_length(const uint8_t *bytes, size_t size)
     size_t at = 0;
     while (at + 1 < size && is_in(prefixes, bytes[at]))
         at++;
+    size_t opcode = at;
     uint8_t first = bytes[at];
     bool is_escaped = first == ESCAPE || first == VEX2 || first == VEX3;
     at += (size_t)is_escaped + (first == VEX2) + (first == VEX3 ? 2 : 0);
     if (at >= size || !is_in(is_escaped ? escaped_with_modrm : plain_with_modrm, bytes[at]))
-        return at + 1;
+        return (struct layout){opcode, 0, at + 1};
     at += first == ESCAPE && (bytes[at] & 0xfd) == 0x38 ? 2 : 1;
-    return at + 1 + (at < size && bytes[at] >> 6 != 3 && (bytes[at] & 7) == 4);
+    bool has_sib = at < size && bytes[at] >> 6 != 3 && (bytes[at] & 7) == 4;
+    return (struct layout){opcode, at, at + 1 + has_sib};
 }
 
 /* A head's bytes after a leading 1, or 0 if it is too long. */
 static uint64_t key_of(const uint8_t *bytes, size_t size)
 {
-    size_t length = size > 0 ? guess_head_length(bytes, size) : 1;
+    size_t length = size > 0 ? guess_layout(bytes, size).head_length : 1;
     if (length > size || length > MAX_HEAD)
         return 0;
     uint64_t key = 1;
@@ -127,7 +141,7 @@ static void remember(struct sf_forms *forms, const uint8_t *bytes, uint64_t pc,
 {
     struct sf_form form = {key_of(bytes, instruction->length), *instruction, shape};
     struct sf_instruction again;
-    if (!form.key || shape.head_length != guess_head_length(bytes, instruction->length) ||
+    if (!form.key || shape.head_length != guess_layout(bytes, instruction->length).head_length ||
         shape.operand_length > sizeof(uint64_t) ||
         shape.head_length + shape.operand_length > instruction->length)
         return;
@@ -191,6 +205,61 @@ SF_USUAL static bool decode(struct sf_decoder *decoder, const uint8_t *bytes, si
     if (is_decoded && decoder->decoded->size > 0)
         learn_form(decoder, bytes, pc, instruction);
     return is_decoded;
+}
+
+/* A key that leaves out which register or memory the ModRM operand is, and the length up to the
+ * immediate. 0 if ModRM may name rsp. */
+SF_INLINE uint64_t family_of(const uint8_t *bytes, size_t *length)
+{
+    struct layout at = guess_layout(bytes, SF_MAX_INSTRUCTION_LENGTH);
+    uint8_t first = bytes[at.opcode];
+    if (!at.modrm || at.modrm >= MAX_HEAD - 1 || first == VEX2 || first == VEX3 ||
+        (first == ESCAPE && (bytes[at.opcode + 1] & 0xf8) == MOVE_CONTROL_REGISTER))
+        return 0;
+    uint8_t rex = at.opcode && (bytes[at.opcode - 1] & 0xf0) == REX ? bytes[at.opcode - 1] : 0;
+    uint8_t modrm = bytes[at.modrm];
+    bool is_register = modrm >> 6 == 3;
+    if (((bytes[at.head_length - 1] & 7) == ENCODED_RSP && !(rex & REX_B)) ||
+        ((modrm >> 3 & 7) == ENCODED_RSP && !(rex & REX_R)) ||
+        (is_register && (first == ESCAPE || first >= FIRST_ODD_OPCODE)))
+        return 0;
+    /* Arithmetic, xchg, mov and lea treat all registers alike. */
+    static const uint64_t any_register[] = {0x0f0f0f0f0f0f0f0f, 0, 0x2fc0, 0};
+    bool keeps_reg = !is_in(any_register, first);
+    unsigned ignored = REX_X | REX_B | (keeps_reg ? 0 : REX_R);
+    uint64_t key = 1;
+    for (size_t i = 0; i < at.modrm; i++)
+        key = key << 8 | (rex && i + 1 == at.opcode ? rex & ~ignored : bytes[i]);
+    *length = at.modrm + sf_x86_64_operand_length(modrm, bytes[at.modrm + 1]);
+    return key << 8 | (keeps_reg ? modrm & 0x38U : 0) | is_register;
+}
+
+static bool leaves_stack_alone(const struct sf_instruction *instruction)
+{
+    for (unsigned i = 0; i < instruction->effect_count; i++)
+        if (instruction->effects[i].reg == SF_RSP || instruction->effects[i].base == SF_RSP)
+            return false;
+    return instruction->control == SF_CONTROL_NEXT && !instruction->is_poll &&
+           !(instruction->clobbered >> SF_RSP & 1);
+}
+
+SF_USUAL bool sf_decode_for_sp(struct sf_decoder *decoder, const uint8_t *bytes, size_t size,
+                               uint64_t pc, struct sf_instruction *instruction)
+{
+    struct sf_forms *forms = decoder->owner;
+    size_t length = 0;
+    uint64_t key = forms && size == SF_MAX_INSTRUCTION_LENGTH ? family_of(bytes, &length) : 0;
+    uint64_t *family = key ? &forms->families[sf_hash_word(key) % SF_FAMILY_COUNT] : NULL;
+    if (family && *family >> 4 == key) {
+        *instruction = (struct sf_instruction){.length = (uint8_t)(length + *family % 16),
+                                               .control = SF_CONTROL_NEXT};
+        return true;
+    }
+    if (!decoder->decode(decoder, bytes, size, pc, instruction))
+        return false;
+    if (family && leaves_stack_alone(instruction) && instruction->length - length <= 4)
+        *family = key << 4 | (instruction->length - length);
+    return true;
 }
 
 void sf_forms_install(struct sf_forms *forms, struct sf_decoder *decoder)

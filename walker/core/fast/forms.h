@@ -1,5 +1,5 @@
 /* Remembers what Capstone made of each form of x86-64 instruction: the bytes up to the displacement
- * and the immediate. Code is written in a few hundred forms, and Capstone takes far longer than
+ * and the immediate. Capstone takes far longer than
  * anything else that a walk does. */
 #ifndef SF_CORE_FORMS_H
 #define SF_CORE_FORMS_H
@@ -9,6 +9,7 @@
 
 #define SF_FORM_COUNT 2048
 #define SF_RECENT_FORMS 32
+#define SF_FAMILY_COUNT 1024
 
 /* What the number that follows a form's bytes stands for. */
 enum sf_operand_use {
@@ -29,6 +30,9 @@ struct sf_form_shape {
 /* Zero-initialise it. */
 struct sf_forms {
     uint16_t recent[SF_RECENT_FORMS]; /* indices, for prefetching */
+    /* Forms that differ only in their ModRM operand, and leave the stack alone. Each is a key, with
+     * the length of the immediate in the low four bits. */
+    uint64_t families[SF_FAMILY_COUNT];
     struct sf_form {
         _Alignas(SF_CACHE_LINE) uint64_t key;
         struct sf_instruction instruction;
@@ -38,6 +42,10 @@ struct sf_forms {
 
 /* Has an x86-64 decoder use the forms, and add to them. */
 void sf_forms_install(struct sf_forms *forms, struct sf_decoder *decoder);
+
+/* For any decoder. An instruction that is no jump or poll, and neither uses nor changes sp, may be
+ * given as its length alone. */
+sf_decode_function sf_decode_for_sp;
 
 bool sf_instructions_equal(const struct sf_instruction *a, const struct sf_instruction *b);
 

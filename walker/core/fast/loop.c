@@ -142,6 +142,8 @@ SF_INLINE bool pass_interpreted(struct run *run, struct sf_anchor *caller)
     uint64_t fp = run->frame.fp;
     uint64_t address, bytecode, id = 0;
     struct sf_method method;
+    if (run->found_by != SF_FOUND_BY_INTERPRETER_LINK || run->count == 0)
+        sf_prefetch_interpreted(run->fast, fp);
     if (!fp || run->count == run->capacity || !is_in_whole_frame(run) ||
         !read_stack(run, fp, layout->caller_sp_slot, &caller->sp) ||
         !read_stack(run, fp, SF_WORD_SIZE, &caller->pc) || !read_stack(run, fp, 0, &caller->fp) ||

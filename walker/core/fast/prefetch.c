@@ -34,6 +34,12 @@ static size_t guess_return_addresses(const struct sf_cursor *cursor, struct sf_r
     return count;
 }
 
+static bool peek(struct sf_word_window stack, uint64_t address, uint64_t *word)
+{
+    return address - stack.start < stack.size &&
+           sf_read_mapped(true, NULL, address, word, sizeof *word);
+}
+
 static void prefetch_segment_map(const struct sf_vm *vm, uint64_t pc)
 {
     const struct sf_code_heap *heap = sf_code_heap_at(vm, pc);
@@ -91,6 +97,29 @@ SF_USUAL void sf_prefetch_walk(struct sf_fast_walker *fast, const struct sf_curs
         prefetch_analysis(fast, pc);
     for (size_t i = 0; i < count; i++)
         prefetch_call(fast, is_direct, guesses[i]);
+}
+
+/* Interpreted frames are linked by fp, so the Methods of a whole run can be asked for at once. */
+SF_USUAL void sf_prefetch_interpreted(struct sf_fast_walker *fast, uint64_t fp)
+{
+    const struct sf_vm *vm = &fast->reference.vm;
+    if (!fast->in_process || !fast->methods)
+        return;
+    struct sf_word_window stack = sf_words_in(fast->in_process->stack);
+    const struct sf_cached_method *buckets[MAX_GUESSES];
+    size_t count = 0;
+    uint64_t method, pc;
+    while (count < MAX_GUESSES &&
+           peek(stack, sf_offset(fp, vm->facts.interpreter.method_slot), &method)) {
+        __builtin_prefetch(buckets[count++] = sf_method_bucket(fast->methods, method));
+        sf_prefetch(method + sf_vm_offset(vm, SF_METHOD_CONST), 1);
+        if (!peek(stack, fp + SF_WORD_SIZE, &pc) || !sf_in_interpreter(vm, pc) ||
+            !peek(stack, fp, &fp))
+            break;
+    }
+    /* Most buckets have one entry, whose jmethodID is read next. */
+    for (size_t i = 0; i < count; i++)
+        sf_prefetch(buckets[i]->id & SF_CACHED_ADDRESS_MASK, 1);
 }
 
 /* Where a binary search of the records will look in its first few steps. */

@@ -11,17 +11,37 @@ _Static_assert(offsetof(struct sf_fast_walker, reference.flow.pending) <= HUGE_P
 
 /* Fresh pages are zero, and take memory only once they are touched. A huge page must be aligned, so
  * this maps more and gives back both ends. */
-static struct sf_fast_walker *allocate(void)
+static void *allocate(size_t size)
 {
-    char *space = mmap(NULL, BLOCK_SIZE + HUGE_PAGE, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *space =
+        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (space == MAP_FAILED)
         return NULL;
     size_t lead = -(uintptr_t)space % HUGE_PAGE;
     if (lead)
         munmap(space, lead);
-    munmap(space + lead + BLOCK_SIZE, HUGE_PAGE - lead);
+    munmap(space + lead + size, HUGE_PAGE - lead);
     return (void *)(space + lead);
+}
+
+/* Pages that have been touched are joined at once from Linux 6.1 on, and otherwise some time later.
+ */
+static void use_huge_page(void *start)
+{
+    enum {
+        COLLAPSE = 25
+    };
+    (void)madvise(start, HUGE_PAGE, MADV_HUGEPAGE);
+    (void)madvise(start, HUGE_PAGE, COLLAPSE);
+}
+
+struct sf_method_cache *sf_method_cache_create(void)
+{
+    _Static_assert(sizeof(struct sf_method_cache) == HUGE_PAGE, "it fills one huge page");
+    struct sf_method_cache *cache = allocate(HUGE_PAGE);
+    if (cache)
+        use_huge_page(cache);
+    return cache;
 }
 
 static void free_walker(struct sf_walker *walker)
@@ -66,7 +86,7 @@ struct sf_walker *sf_fast_create(const struct sf_target *target, const struct sf
                                  struct sf_in_process *in_process, struct sf_method_cache *methods,
                                  struct sf_error *error)
 {
-    struct sf_fast_walker *fast = allocate();
+    struct sf_fast_walker *fast = allocate(BLOCK_SIZE);
     if (!sf_walker_init(fast ? &fast->reference : NULL, &functions, target, vm, error) || !fast)
         return NULL;
     fast->in_process = in_process;
@@ -77,7 +97,7 @@ struct sf_walker *sf_fast_create(const struct sf_target *target, const struct sf
 
 void sf_fast_expect_use(struct sf_walker *walker)
 {
-    (void)madvise(sf_fast_of(walker), HUGE_PAGE, MADV_HUGEPAGE);
+    use_huge_page(sf_fast_of(walker));
 }
 
 struct sf_walker *sf_walker_create(const struct sf_target *target, struct sf_error *error)

@@ -15,6 +15,8 @@ enum {
     PC = 0x7000000,
 };
 
+static unsigned shortened;
+
 static uint64_t next_random(void)
 {
     static uint64_t counter = 1;
@@ -31,6 +33,23 @@ static void scramble_from(uint8_t *bytes, size_t start)
             style < sizeof edges ? edges[(style + i / 4) % sizeof edges] : (uint8_t)next_random();
 }
 
+static void check_family(struct sf_decoder *decoder, const uint8_t *bytes, uint64_t pc,
+                         const struct sf_instruction *fresh)
+{
+    struct sf_instruction brief;
+    if (!sf_decode_for_sp(decoder, bytes, SF_MAX_INSTRUCTION_LENGTH, pc, &brief) ||
+        (fresh && sf_instructions_equal(&brief, fresh)))
+        return;
+    bool is_right = fresh && fresh->length == brief.length && fresh->control == SF_CONTROL_NEXT &&
+                    !fresh->is_poll && !(fresh->clobbered >> SF_RSP & 1);
+    for (unsigned i = 0; is_right && i < fresh->effect_count; i++)
+        is_right = fresh->effects[i].reg != SF_RSP && fresh->effects[i].base != SF_RSP;
+    if (!is_right)
+        fail_msg("%02x %02x %02x %02x %02x is not like its family", bytes[0], bytes[1], bytes[2],
+                 bytes[3], bytes[4]);
+    shortened++;
+}
+
 /* Whether the form was known. It is learnt here, if it can be. */
 static bool check_form(struct sf_decoder *decoder, const uint8_t *bytes, uint64_t pc)
 {
@@ -43,6 +62,7 @@ static bool check_form(struct sf_decoder *decoder, const uint8_t *bytes, uint64_
     if (is_known && (!is_valid || !sf_instructions_equal(&known, &fresh)))
         fail_msg("%02x %02x %02x %02x %02x: %s", bytes[0], bytes[1], bytes[2], bytes[3], bytes[4],
                  is_valid ? decoder->decoded->mnemonic : "invalid");
+    check_family(decoder, bytes, pc, is_valid ? &fresh : NULL);
     return is_known;
 }
 
@@ -70,6 +90,30 @@ static void remembered_forms_agree_with_capstone(void **state)
         }
     }
     assert_true(remembered > FORMS);
+    sf_decoder_deinit(&decoder);
+}
+
+static void the_modrm_operand_does_not_change_a_family(void **state)
+{
+    (void)state;
+    static const char *const prefixes[] = {"",     "\x41",     "\x48", "\x4f",     "\x66",
+                                           "\x0f", "\x45\x0f", "\xf0", "\xf2\x0f", "\x66\x0f\x38"};
+    static struct sf_decoder decoder;
+    struct sf_error error;
+    static struct sf_forms forms;
+    assert_true(sf_decoder_init(&decoder, SF_ARCH_X86_64, &error));
+    sf_forms_install(&forms, &decoder);
+    shortened = 0;
+    for (size_t i = 0; i < SF_COUNT_OF(prefixes); i++) {
+        for (uint32_t pair = 0; pair <= UINT16_MAX; pair++) {
+            uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
+            const uint8_t opcode_modrm[] = {(uint8_t)(pair >> 8), (uint8_t)pair};
+            scramble_from(bytes, 0);
+            memcpy(mempcpy(bytes, prefixes[i], strlen(prefixes[i])), opcode_modrm, 2);
+            check_form(&decoder, bytes, PC);
+        }
+    }
+    assert_true(shortened > UINT16_MAX);
     sf_decoder_deinit(&decoder);
 }
 
@@ -101,6 +145,7 @@ static void no_form_ends_before_its_opcode(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(remembered_forms_agree_with_capstone),
+                                       cmocka_unit_test(the_modrm_operand_does_not_change_a_family),
                                        cmocka_unit_test(no_form_ends_before_its_opcode)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

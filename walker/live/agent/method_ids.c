@@ -1,11 +1,10 @@
 #include "walker/live/agent/method_ids.h"
 
+#include "walker/core/fast/fast.h"
 #include "walker/live/agent/pool.h"
 #include "walker/live/kernel_copy.h"
 
 #define BATCH 64
-
-struct sf_method_cache sf_agent_methods;
 
 /* Through the kernel, since the class may be redefined meanwhile. */
 static bool copy_fields(struct sf_copier *copier, const uint64_t *objects, size_t count,
@@ -30,7 +29,7 @@ static void cache_methods(const struct sf_vm *vm, struct sf_copier *copier, cons
                      sizeof *code_sizes, code_sizes))
         return;
     for (size_t i = 0; i < count; i++)
-        sf_method_cache_add(&sf_agent_methods, methods[i], (uintptr_t)ids[i], const_methods[i],
+        sf_method_cache_add(sf_pool_methods(), methods[i], (uintptr_t)ids[i], const_methods[i],
                             code_sizes[i]);
 }
 

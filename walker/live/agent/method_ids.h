@@ -2,14 +2,9 @@
 #ifndef SF_AGENT_METHOD_IDS_H
 #define SF_AGENT_METHOD_IDS_H
 
-#include "walker/core/fast/fast.h"
-
 #include <jvmti.h>
 
-/* All of the agent's walkers share it. */
-extern struct sf_method_cache sf_agent_methods;
-
-/* Also enters the class's methods in the cache, so that no walk has to look them up. */
+/* Also enters the class's methods in the walkers' cache, so that no walk has to look them up. */
 void sf_make_method_ids(jvmtiEnv *jvmti, jclass type);
 
 #endif

@@ -5,7 +5,6 @@
 #include "walker/core/fast/fast.h"
 #include "walker/live/agent/capstone_hooks.h"
 #include "walker/live/agent/java_threads.h"
-#include "walker/live/agent/method_ids.h"
 #include "walker/live/lasting_memory.h"
 #include "walker/live/stack_switch.h"
 
@@ -29,6 +28,7 @@ static _Atomic unsigned seat_count;
 static _Atomic unsigned seats_used; /* the most that were ever needed at once */
 static _Atomic bool is_converted;
 static struct sf_vm jvm;
+static struct sf_method_cache *methods;
 static bool has_read_jvm;
 static _Atomic bool is_open;
 static struct sf_os_bell upkeep_bell;
@@ -55,8 +55,7 @@ static bool add_walker(struct sf_seat *seat, bool is_spare, struct sf_error *err
 {
     const struct sf_target target = {SF_HOST_ARCH, seat->view, &seat->modules};
     if (!seat->walker)
-        seat->walker =
-            sf_fast_create(&target, &jvm, &seat->memory.in_process, &sf_agent_methods, error);
+        seat->walker = sf_fast_create(&target, &jvm, &seat->memory.in_process, methods, error);
     if (seat->walker && !is_spare)
         sf_fast_expect_use(seat->walker);
     return seat->walker;
@@ -135,6 +134,8 @@ bool sf_pool_prepare(uint64_t address_in_jvm, struct sf_error *error)
 static bool read_jvm(struct sf_error *error)
 {
     const struct sf_modules *modules = &sf_libraries()->modules;
+    if (!methods && !(methods = sf_method_cache_create()))
+        return sf_fail_no_memory(error);
     has_read_jvm =
         sf_vm_init(&jvm, &(struct sf_target){SF_HOST_ARCH, sf_own_memory, modules}, error);
     jvm.modules = NULL;
@@ -153,6 +154,11 @@ bool sf_pool_open(struct sf_error *error)
     pthread_mutex_unlock(&lock);
     sf_os_bell_ring(&upkeep_bell);
     return has_walkers;
+}
+
+struct sf_method_cache *sf_pool_methods(void)
+{
+    return methods;
 }
 
 bool sf_pool_is_converted(void)
@@ -205,7 +211,11 @@ static struct sf_range readable_stack(struct sf_seat *seat, struct sf_range stac
 /* `taken` lies on the caller's stack. */
 SF_USUAL static void run_task(void *taken)
 {
-    int saved_errno = errno;
+    /* Asking the C library where errno is would touch another page of code in each walk. */
+    static SF_HANDLER_LOCAL int *error_number;
+    if (!error_number)
+        error_number = &errno;
+    int saved_errno = *error_number;
     struct sf_seat *seat = *(struct sf_seat **)taken;
     seat->libraries = sf_libraries();
     seat->modules = seat->libraries->modules;
@@ -219,7 +229,7 @@ SF_USUAL static void run_task(void *taken)
     }
     seat->task(seat, seat->argument);
     sf_walk_memory_end(&seat->memory);
-    errno = saved_errno;
+    *error_number = saved_errno;
 }
 
 /* The kernel tells by sp whether a handler is on the thread's alternate stack. Once we have left

@@ -47,6 +47,9 @@ bool sf_pool_prepare(uint64_t address_in_jvm, struct sf_error *error);
 /* Reads the JVM's tables, and gives each seat a walker. The JVM must have started. */
 bool sf_pool_open(struct sf_error *error);
 
+/* The cache that all walkers share, once the pool is open. */
+struct sf_method_cache *sf_pool_methods(void);
+
 /* Whether the first conversion of libraries is over. */
 bool sf_pool_is_converted(void);
 
