@@ -1,10 +1,9 @@
 /* Entry points for Frama-C's Eva (ci/prove). Each stands for every input of its kind at once.
  * Eva sees a read past a length only if it leaves the object too. So output buffers end exactly
  * where their object does, and the view asserts the bounds of what is read from the target. */
+#include "fuzz/proof/anything.h"
 #include "walker/core/base/rule.h"
 #include "walker/core/hotspot/unsigned5.h"
-
-#include <__fc_builtin.h>
 
 enum {
     LONGEST_READ = 24,
@@ -12,30 +11,6 @@ enum {
     LONG_STRING = 70, /* more than one piece */
     LONGEST_STREAM = 12,
 };
-
-static volatile uint64_t anything;
-static struct sf_range allowed = {0, UINT64_MAX};
-
-/* Any read may fail or give any bytes, whatever an earlier read of that address gave. */
-static bool read_anything(void *context, uint64_t address, void *out, size_t size)
-{
-    //@ assert writable: \valid((char *)out + (0 .. size - 1));
-    //@ assert in_bounds: allowed.start <= address && address + size <= allowed.end;
-    if (anything)
-        return false;
-    Frama_C_make_unknown(out, size);
-    return true;
-}
-
-static const struct sf_memory view = {read_anything, NULL};
-
-/* Eva tracks no relation between two variables, so it takes each length by itself. */
-static size_t each_length_to(int longest)
-{
-    int length = Frama_C_interval(0, longest);
-    Frama_C_builtin_split(length, longest + 1);
-    return (size_t)length;
-}
 
 void prove_typed_reads(void)
 {
