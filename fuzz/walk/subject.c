@@ -85,6 +85,22 @@ size_t sf_subject_count(void)
     return paths.gl_pathc;
 }
 
+__attribute__((weak)) void __lsan_disable(void);
+__attribute__((weak)) void __lsan_enable(void);
+
+/* A subject's walker is never destroyed. It lies in a mapping that LeakSanitizer does not search,
+ * so its tables would look lost. */
+static struct sf_walker *create_lasting_walker(const struct sf_target *target)
+{
+    struct sf_error error;
+    if (__lsan_disable)
+        __lsan_disable();
+    struct sf_walker *walker = sf_walker_create(target, &error);
+    if (__lsan_enable)
+        __lsan_enable();
+    return walker;
+}
+
 struct sf_subject *sf_subject_at(size_t index)
 {
     sf_require(index < sf_subject_count(), "the pack exists");
@@ -97,7 +113,7 @@ struct sf_subject *sf_subject_at(size_t index)
     subject->target = *sf_pack_target(subject->pack);
     subject->target.memory = (struct sf_memory){read_damaged, subject};
     subject->log = read_log;
-    subject->walker = sf_walker_create(&subject->target, &error);
+    subject->walker = create_lasting_walker(&subject->target);
     subject->clean = calloc(sf_pack_count(subject->pack) + 1, sizeof *subject->clean);
     sf_require(subject->clean, "the fuzzer has memory");
     return subject;
