@@ -149,8 +149,9 @@ void sf_registers_from_context(const void *ucontext, struct sf_registers *regist
     const struct sf_arch_info *arch = sf_arch_info(SF_HOST_ARCH);
     const char *context = ucontext;
     int32_t start = arch->signal_context_offset;
-    *registers =
-        (struct sf_registers){.known = UINT32_MAX >> (SF_REGISTER_COUNT - arch->register_count)};
+    registers->known = UINT32_MAX >> (SF_REGISTER_COUNT - arch->register_count);
+    for (unsigned i = arch->register_count; i < SF_REGISTER_COUNT; i++)
+        registers->value[i] = 0;
     memcpy(&registers->pc, context + (arch->signal_pc_offset - start), sizeof registers->pc);
     for (unsigned i = 0; i < arch->register_count; i++)
         memcpy(&registers->value[i], context + (arch->signal_register_offsets[i] - start),

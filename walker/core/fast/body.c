@@ -42,7 +42,6 @@ static bool decode(struct scan *scan, struct path path, struct sf_instruction *i
     uint64_t left = scan->routine->code.end - pc;
     if (pc - scan->window_start > WINDOW_SIZE - SF_MAX_INSTRUCTION_LENGTH) {
         scan->window_start = pc;
-        sf_prefetch(pc + 2 * (uint64_t)WINDOW_SIZE, 1);
         if (!sf_read(&scan->flow->memory, pc, scan->window,
                      left < WINDOW_SIZE ? left : WINDOW_SIZE))
             return false;

@@ -15,8 +15,6 @@
 #define SF_BODY_BLOCK_SIZE 32
 #define SF_CACHED_SITES (1U << 10)
 #define SF_CACHED_SITE_SCOPES (1U << 12)
-#define SF_CACHED_ADDRESS_BITS 48
-#define SF_CACHED_ADDRESS_MASK ((UINT64_C(1) << SF_CACHED_ADDRESS_BITS) - 1)
 #define SF_NAMED_METHODS (1U << 13)
 #define SF_CACHED_NAMES_SIZE (1U << 20)
 
@@ -207,12 +205,6 @@ uint64_t sf_fast_method_id(struct sf_fast_walker *fast, uint64_t address);
 /* Whether a cached jmethodID points at this Method. */
 bool sf_fast_method_is_live(struct sf_fast_walker *fast, uint64_t address, uint64_t *id,
                             uint64_t *const_method);
-
-/* prefetch.c */
-void sf_prefetch_interpreted(struct sf_fast_walker *fast, uint64_t fp);
-void sf_prefetch_walk(struct sf_fast_walker *fast, const struct sf_cursor *cursor, bool is_direct);
-void sf_prefetch_records(struct sf_fast_walker *fast, const struct sf_nmethod *nmethod);
-void sf_prefetch_scopes(struct sf_fast_walker *fast, const struct sf_compiled *code);
 
 /* These replace the reference's functions. */
 __typeof__(*sf_reference_functions.walk) sf_fast_walk;

@@ -96,11 +96,9 @@ SF_USUAL struct sf_call *sf_learn_call(struct sf_fast_walker *fast, uint64_t pc,
         !sf_nmethod_identity(&fast->identity, &vm->memory, blob.whole.start, &new.identity))
         return NULL;
     sf_fast_vouch_for(fast, &blob);
-    sf_prefetch_records(fast, &code->nmethod);
     if (!sf_compiled_describe(code, &new.site) || code->pc_desc.scope == 0 ||
         !sf_range_holds(blob.code, code->pc_desc.pc))
         return NULL;
-    sf_prefetch_scopes(fast, code);
     if (interrupted)
         return learn_body_pc(&new, pc);
     return code->pc_desc.pc == pc ? add_call(&new) : NULL;

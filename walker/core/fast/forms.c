@@ -115,7 +115,6 @@ SF_USUAL static bool recall(struct sf_forms *forms, const uint8_t *bytes, size_t
     const struct sf_form *form = &forms->items[index];
     if (!key || form->key != key || form->instruction.length > size)
         return false;
-    forms->recent[index % SF_RECENT_FORMS] = (uint16_t)index;
     fill_in(form, bytes, pc, instruction);
     return true;
 }

@@ -8,7 +8,6 @@
 #include "walker/core/fast/hints.h"
 
 #define SF_FORM_COUNT 2048
-#define SF_RECENT_FORMS 32
 #define SF_FAMILY_COUNT 1024
 
 /* What the number that follows a form's bytes stands for. */
@@ -29,7 +28,6 @@ struct sf_form_shape {
 
 /* Zero-initialise it. */
 struct sf_forms {
-    uint16_t recent[SF_RECENT_FORMS]; /* indices, for prefetching */
     /* Forms that differ only in their ModRM operand, and leave the stack alone. Each is a key, with
      * the length of the immediate in the low four bits. */
     uint64_t families[SF_FAMILY_COUNT];

@@ -142,8 +142,6 @@ SF_INLINE bool pass_interpreted(struct run *run, struct sf_anchor *caller)
     uint64_t fp = run->frame.fp;
     uint64_t address, bytecode, id = 0;
     struct sf_method method;
-    if (run->found_by != SF_FOUND_BY_INTERPRETER_LINK || run->count == 0)
-        sf_prefetch_interpreted(run->fast, fp);
     if (!fp || run->count == run->capacity || !is_in_whole_frame(run) ||
         !read_stack(run, fp, layout->caller_sp_slot, &caller->sp) ||
         !read_stack(run, fp, SF_WORD_SIZE, &caller->pc) || !read_stack(run, fp, 0, &caller->fp) ||
@@ -172,18 +170,26 @@ SF_INLINE bool pass_interpreted(struct run *run, struct sf_anchor *caller)
 }
 
 /* Goes on from the cursor, and moves it. Returns how many frames it has written. */
-SF_INLINE size_t run_from(struct sf_cursor *cursor, struct run run)
+SF_INLINE size_t run_from(struct sf_cursor *cursor, struct sf_frame *frames,
+                          struct sf_java_frame *java_frames, size_t capacity)
 {
     const struct sf_vm *vm = cursor->vm;
     struct sf_registers *registers = &cursor->registers;
     const struct sf_range interpreter = {vm->interpreter_start, vm->interpreter_end};
     const uint64_t address_mask = vm->arch->address_mask;
     const unsigned fp = vm->arch->fp;
+    struct run run;
+    run.frames = frames;
+    run.java_frames = java_frames;
+    run.is_direct = !frames;
+    run.wants_ids = run.is_direct || cursor->is_java_only;
+    run.capacity = capacity;
+    run.count = run.whole_pc = 0;
     run.fast = sf_fast_of(cursor->walker);
     run.vm = vm;
     run.identity = run.fast->identity;
-    if (run.fast->in_process)
-        run.stack = sf_words_in(run.fast->in_process->stack);
+    run.stack =
+        sf_words_in(run.fast->in_process ? run.fast->in_process->stack : (struct sf_range){0});
     run.frame = (struct sf_anchor){sf_cursor_sp(cursor), registers->pc,
                                    sf_register_known(registers, fp) ? registers->value[fp] : 0};
     run.found_by = (uint8_t)cursor->found_by;
@@ -218,9 +224,8 @@ static bool can_run(const struct sf_cursor *cursor)
 __attribute__((noinline)) static void run_into_trace(struct sf_cursor *cursor)
 {
     struct sf_trace *trace = cursor->trace;
-    trace->count += run_from(cursor, (struct run){.frames = trace->frames + trace->count,
-                                                  .capacity = trace->capacity - trace->count,
-                                                  .wants_ids = cursor->is_java_only});
+    trace->count +=
+        run_from(cursor, trace->frames + trace->count, NULL, trace->capacity - trace->count);
 }
 
 static void walk_into_trace(struct sf_cursor *cursor)
@@ -237,7 +242,6 @@ SF_USUAL void sf_fast_walk(struct sf_walker *walker, const struct sf_thread *thr
 {
     struct sf_cursor cursor;
     sf_walk_begin(&cursor, walker, thread, is_java_only, trace);
-    sf_prefetch_walk(sf_fast_of(walker), &cursor, false);
     walk_into_trace(&cursor);
 }
 
@@ -250,7 +254,6 @@ SF_USUAL void sf_fast_walk_java_frames(struct sf_walker *walker, const struct sf
     struct sf_cursor cursor;
     sf_walk_begin(&cursor, walker, thread, true, scratch);
     bool is_direct = !walker->vm.is_zero && !sf_continuation_entry(&cursor);
-    sf_prefetch_walk(sf_fast_of(walker), &cursor, is_direct);
     if (!is_direct) {
         walk_into_trace(&cursor);
         sf_java_frames_finish(java, scratch);
@@ -262,10 +265,8 @@ SF_USUAL void sf_fast_walk_java_frames(struct sf_walker *walker, const struct sf
         struct sf_java_frames longer = *java;
         if (!sf_java_frames_append(&longer, scratch))
             break;
-        size_t count = run_from(&cursor, (struct run){.java_frames = longer.frames + longer.count,
-                                                      .capacity = longer.capacity - longer.count,
-                                                      .wants_ids = true,
-                                                      .is_direct = true});
+        size_t count =
+            run_from(&cursor, NULL, longer.frames + longer.count, longer.capacity - longer.count);
         if (count > 0) {
             *java = longer;
             java->count += count;

@@ -6,9 +6,12 @@
 
 #include <stdatomic.h>
 
+#define ADDRESS_BITS 48
+#define ADDRESS_MASK ((UINT64_C(1) << ADDRESS_BITS) - 1)
+
 static uint64_t tag_of(uint64_t method)
 {
-    return sf_hash_word(method) >> SF_CACHED_ADDRESS_BITS | 1;
+    return sf_hash_word(method) >> ADDRESS_BITS | 1;
 }
 
 void sf_method_cache_add(struct sf_method_cache *cache, uint64_t method, uint64_t id,
@@ -17,15 +20,13 @@ void sf_method_cache_add(struct sf_method_cache *cache, uint64_t method, uint64_
     struct sf_cached_method *bucket = sf_method_bucket(cache, method);
     struct sf_cached_method *entry = &bucket[tag_of(method) / 2 % SF_METHODS_PER_BUCKET];
     for (size_t i = SF_METHODS_PER_BUCKET; i-- > 0;)
-        if (!bucket[i].id || bucket[i].id >> SF_CACHED_ADDRESS_BITS == tag_of(method))
+        if (!bucket[i].id || bucket[i].id >> ADDRESS_BITS == tag_of(method))
             entry = &bucket[i];
-    if ((id | const_method) > SF_CACHED_ADDRESS_MASK)
+    if ((id | const_method) > ADDRESS_MASK)
         return;
-    atomic_store_explicit(&entry->const_method,
-                          (uint64_t)code_size << SF_CACHED_ADDRESS_BITS | const_method,
+    atomic_store_explicit(&entry->const_method, (uint64_t)code_size << ADDRESS_BITS | const_method,
                           memory_order_relaxed);
-    atomic_store_explicit(&entry->id, tag_of(method) << SF_CACHED_ADDRESS_BITS | id,
-                          memory_order_relaxed);
+    atomic_store_explicit(&entry->id, tag_of(method) << ADDRESS_BITS | id, memory_order_relaxed);
 }
 
 SF_INLINE bool read_word(const struct sf_fast_walker *fast, uint64_t address, uint64_t *word)
@@ -42,8 +43,8 @@ SF_INLINE struct sf_cached_method *find(const struct sf_fast_walker *fast, uint6
     for (size_t i = 0; bucket && method && i < SF_METHODS_PER_BUCKET; i++) {
         uint64_t tagged = bucket[i].id;
         uint64_t pointee;
-        *id = tagged & SF_CACHED_ADDRESS_MASK;
-        if (tagged >> SF_CACHED_ADDRESS_BITS == tag_of(method))
+        *id = tagged & ADDRESS_MASK;
+        if (tagged >> ADDRESS_BITS == tag_of(method))
             return read_word(fast, *id, &pointee) && pointee == method ? &bucket[i] : NULL;
     }
     return NULL;
@@ -77,14 +78,14 @@ SF_USUAL bool sf_fast_find_method(struct sf_walker *walker, uint64_t address,
     if (!known ||
         !read_word(fast, address + sf_vm_offset(&walker->vm, SF_METHOD_CONST),
                    &method->const_method) ||
-        method->const_method != (known & SF_CACHED_ADDRESS_MASK))
+        method->const_method != (known & ADDRESS_MASK))
         return learn(fast, address, method, id);
     method->bytecodes.start =
         method->const_method + sf_vm_offset(&walker->vm, SF_CONST_METHOD_SIZE);
-    method->bytecodes.end = method->bytecodes.start + (known >> SF_CACHED_ADDRESS_BITS);
+    method->bytecodes.end = method->bytecodes.start + (known >> ADDRESS_BITS);
     /* The step goes on to check that a method with no bytecodes is native. */
     uint64_t flags = address + sf_vm_offset(&walker->vm, SF_METHOD_ACCESS_FLAGS);
-    if (fast->in_process && !(known >> SF_CACHED_ADDRESS_BITS))
+    if (fast->in_process && !(known >> ADDRESS_BITS))
         fast->in_process->pinned[1] = (struct sf_range){flags, flags + SF_WORD_SIZE};
     return true;
 }

@@ -256,16 +256,18 @@ static void skip_native_frames(struct sf_cursor *cursor)
 void sf_walk_begin(struct sf_cursor *cursor, struct sf_walker *walker,
                    const struct sf_thread *thread, bool is_java_only, struct sf_trace *trace)
 {
-    *cursor = (struct sf_cursor){
-        .walker = walker,
-        .vm = &walker->vm,
-        .trace = trace,
-        .java_thread = thread->java_thread,
-        .is_java_only = is_java_only,
-        .registers = thread->registers,
-        .interrupted = true,
-        .found_by = SF_FOUND_BY_REGISTERS,
-    };
+    cursor->walker = walker;
+    cursor->vm = &walker->vm;
+    cursor->trace = trace;
+    cursor->java_thread = thread->java_thread;
+    cursor->is_java_only = is_java_only;
+    cursor->registers = thread->registers;
+    cursor->interrupted = true;
+    cursor->found_by = SF_FOUND_BY_REGISTERS;
+    cursor->anchor = (struct sf_anchor){0};
+    cursor->has_passed_deoptimization = false;
+    cursor->yield_caller = 0;
+    cursor->fault = (struct sf_fault){0};
     trace->count = 0;
     trace->gaps = 0;
     if (thread->java_thread)
