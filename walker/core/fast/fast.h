@@ -36,8 +36,8 @@ void sf_fast_expect_use(struct sf_walker *walker);
 
 #define SF_NAMES_PER_PREFETCH 80
 
-/* These two are for a walker with `in_process`. The first speeds up pruning and naming the first so
- * many frames. The second gives what sf_describe_into() does. */
+/* These two save system calls for a walker with `in_process`. The first speeds up pruning and
+ * naming the first so many frames. The second gives what sf_describe_into() does. */
 void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames, size_t count);
 void sf_fast_describe(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
                       struct sf_text_buffer *room, struct sf_description *description);

@@ -47,12 +47,12 @@ SF_RARE static void learn_names(struct sf_fast_walker *fast, const struct sf_fra
     const struct sf_vm *vm = &fast->reference.vm;
     struct sf_named_method named = {.method = frame->method};
     uint64_t start;
-    if (!fast->methods || !sf_fast_method_id(fast, frame->method) ||
+    if (!fast->in_process || !fast->methods || !sf_fast_method_id(fast, frame->method) ||
         !sf_fast_method_is_live(fast, frame->method, &named.id, &start))
         return;
     /* The last byte is for a file that has no name. */
     struct sf_text_buffer room = {fast->names + fast->names_used,
-                                fast->names + sizeof fast->names - 1, "", false};
+                                  fast->names + sizeof fast->names - 1, "", false};
     struct sf_description all;
     sf_describe_into(&fast->reference, frame, SF_DETAIL_ALL, &room, &all);
     fast->names_used = room.is_full ? 0 : (size_t)(room.next - fast->names);
@@ -158,6 +158,8 @@ SF_USUAL void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame 
     const struct sf_vm *vm = &walker->vm;
     struct lead leads[SF_NAMES_PER_PREFETCH];
     struct lead *end = leads;
+    if (!view)
+        return;
     count = count < SF_NAMES_PER_PREFETCH ? count : SF_NAMES_PER_PREFETCH;
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(names_of(fast, frames[i].method));
