@@ -67,14 +67,14 @@ uint64_t sf_os_own_threads_cpu_ns(void);
 bool sf_os_find_thread_key(uint64_t value, pthread_key_t *key);
 
 /* Lets a signal handler wake a thread. */
-struct sf_os_bell {
+struct sf_os_wakeup {
     sem_t semaphore;
     _Atomic bool has_rung;
 };
 
-void sf_os_bell_init(struct sf_os_bell *bell);
-void sf_os_bell_ring(struct sf_os_bell *bell); /* signal-safe */
-void sf_os_bell_wait(struct sf_os_bell *bell, uint64_t timeout_ns);
+void sf_os_wakeup_init(struct sf_os_wakeup *wakeup);
+void sf_os_wakeup_signal(struct sf_os_wakeup *wakeup); /* signal-safe */
+void sf_os_wakeup_wait(struct sf_os_wakeup *wakeup, uint64_t timeout_ns);
 
 /* Signals */
 

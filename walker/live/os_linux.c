@@ -180,21 +180,21 @@ bool sf_os_find_thread_key(uint64_t value, pthread_key_t *key)
     return false;
 }
 
-void sf_os_bell_init(struct sf_os_bell *bell)
+void sf_os_wakeup_init(struct sf_os_wakeup *wakeup)
 {
-    sem_init(&bell->semaphore, 0, 0);
-    bell->has_rung = false;
+    sem_init(&wakeup->semaphore, 0, 0);
+    wakeup->has_rung = false;
 }
 
-void sf_os_bell_ring(struct sf_os_bell *bell)
+void sf_os_wakeup_signal(struct sf_os_wakeup *wakeup)
 {
-    if (!bell->has_rung && !atomic_exchange(&bell->has_rung, true))
-        sem_post(&bell->semaphore);
+    if (!wakeup->has_rung && !atomic_exchange(&wakeup->has_rung, true))
+        sem_post(&wakeup->semaphore);
 }
 
-void sf_os_bell_wait(struct sf_os_bell *bell, uint64_t timeout_ns)
+void sf_os_wakeup_wait(struct sf_os_wakeup *wakeup, uint64_t timeout_ns)
 {
     struct timespec deadline = sf_timespec_of(sf_os_now_ns() + timeout_ns);
-    if (sem_clockwait(&bell->semaphore, CLOCK_MONOTONIC, &deadline) == 0)
-        bell->has_rung = false;
+    if (sem_clockwait(&wakeup->semaphore, CLOCK_MONOTONIC, &deadline) == 0)
+        wakeup->has_rung = false;
 }

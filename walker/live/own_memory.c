@@ -59,11 +59,10 @@ SF_INLINE bool is_inside(struct sf_range range, uint64_t address, size_t size)
 
 SF_INLINE bool is_mapped(const struct sf_walk_memory *memory, uint64_t address, size_t size)
 {
-    const struct sf_in_process *vouched = &memory->in_process;
-    return is_inside(vouched->stack, address, size) ||
-           is_inside(vouched->pinned[0], address, size) ||
-           is_inside(vouched->pinned[1], address, size) ||
-           is_inside(memory->thread, address, size) || sf_is_lasting(address, size);
+    const struct sf_in_process *known = &memory->in_process;
+    return is_inside(known->stack, address, size) || is_inside(known->pinned[0], address, size) ||
+           is_inside(known->pinned[1], address, size) || is_inside(memory->thread, address, size) ||
+           sf_is_lasting(address, size);
 }
 
 /* The line's slot, or the free one where it belongs. A slot is in use only if its line points back

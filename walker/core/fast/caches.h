@@ -38,12 +38,12 @@ struct sf_call_scope {
 };
 
 /* The instructions in one aligned block of an nmethod that have the declared frame, and take the
- * same record. An interrupted pc seldom recurs, but its analysis passes the next ones too. */
+ * same PcDesc. An interrupted pc seldom recurs, but its analysis passes the next ones too. */
 struct sf_body_block {
-    uint32_t number;          /* its address over its size, cut short */
-    uint32_t starts;          /* a bit for each byte */
-    uint32_t record_distance; /* from its address */
-    uint32_t identity;        /* of the nmethod */
+    uint32_t number;           /* its address over its size, cut short */
+    uint32_t starts;           /* a bit for each byte */
+    uint32_t pc_desc_distance; /* from its address */
+    uint32_t identity;         /* of the nmethod */
 };
 
 /* Any other pc. */
@@ -153,13 +153,13 @@ static inline struct sf_body_block *sf_body_block_of(struct sf_fast_walker *fast
     return &fast->body_blocks[pc / SF_BODY_BLOCK_SIZE % SF_CACHED_BODY_BLOCKS];
 }
 
-/* The record that an interrupted pc took when it was analysed, if it had the declared frame; or 0.
+/* The PcDesc that an interrupted pc took when it was analysed, if it had the declared frame; or 0.
  */
-static inline uint64_t sf_body_record(const struct sf_body_block *block, uint64_t pc)
+static inline uint64_t sf_body_pc_desc(const struct sf_body_block *block, uint64_t pc)
 {
     return block->number == (uint32_t)(pc / SF_BODY_BLOCK_SIZE) &&
                    block->starts >> pc % SF_BODY_BLOCK_SIZE & 1
-               ? pc - pc % SF_BODY_BLOCK_SIZE + block->record_distance
+               ? pc - pc % SF_BODY_BLOCK_SIZE + block->pc_desc_distance
                : 0;
 }
 
@@ -185,11 +185,11 @@ static inline struct sf_cached_method *sf_method_bucket(struct sf_method_cache *
 }
 
 /* calls.c. Caches the call that returns to this pc or, for an interrupted pc that has the declared
- * frame, the one whose record it takes. NULL for any other pc. It may raise the generation. */
+ * frame, the one whose PcDesc it takes. NULL for any other pc. It may raise the generation. */
 struct sf_call *sf_learn_call(struct sf_fast_walker *fast, uint64_t pc, bool interrupted);
 
-/* `starts` has a bit for each byte from the pc on. Those from the record on are left out. */
-void sf_add_body_pcs(struct sf_fast_walker *fast, uint64_t pc, uint64_t starts, uint64_t record,
+/* `starts` has a bit for each byte from the pc on. Those from the PcDesc on are left out. */
+void sf_add_body_pcs(struct sf_fast_walker *fast, uint64_t pc, uint64_t starts, uint64_t pc_desc,
                      uint32_t identity);
 
 /* body.c. 0 unless flow analysis would find the declared frame, and SF_PLACE_BODY, at this
@@ -199,7 +199,7 @@ uint64_t sf_scan_body(struct sf_flow *flow, const struct sf_routine *routine, ui
                       bool (*is_known)(const void *context, uint64_t pc), const void *context);
 
 /* methods.c. Lets the view load the debug information of an nmethod that is its Method's code. */
-void sf_fast_vouch_for(struct sf_fast_walker *fast, const struct sf_blob *blob);
+void sf_fast_pin_nmethod(struct sf_fast_walker *fast, const struct sf_blob *blob);
 uint64_t sf_fast_method_id(struct sf_fast_walker *fast, uint64_t address);
 
 /* Whether a cached jmethodID points at this Method. */

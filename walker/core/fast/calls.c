@@ -37,17 +37,17 @@ SF_USUAL static struct sf_call *add_call(struct new_call *new)
 }
 
 SF_USUAL void sf_add_body_pcs(struct sf_fast_walker *fast, uint64_t pc, uint64_t starts,
-                              uint64_t record, uint32_t identity)
+                              uint64_t pc_desc, uint32_t identity)
 {
-    if (record - pc < 64)
-        starts &= (UINT64_C(1) << (record - pc)) - 1;
+    if (pc_desc - pc < 64)
+        starts &= (UINT64_C(1) << (pc_desc - pc)) - 1;
     while (starts) {
         uint64_t skipped = pc % SF_BODY_BLOCK_SIZE;
         struct sf_body_block *old = sf_body_block_of(fast, pc);
         struct sf_body_block added = {(uint32_t)(pc / SF_BODY_BLOCK_SIZE),
                                       (uint32_t)(starts << skipped),
-                                      (uint32_t)(record - pc + skipped), identity};
-        if (old->number == added.number && old->record_distance == added.record_distance &&
+                                      (uint32_t)(pc_desc - pc + skipped), identity};
+        if (old->number == added.number && old->pc_desc_distance == added.pc_desc_distance &&
             old->identity == added.identity)
             added.starts |= old->starts;
         *old = added;
@@ -60,7 +60,7 @@ SF_USUAL static bool is_known_body_pc(const void *context, uint64_t pc)
 {
     const struct new_call *new = context;
     const struct sf_body_block *block = sf_body_block_of(new->fast, pc);
-    return block->identity == new->identity &&sf_body_record(block, pc);
+    return block->identity == new->identity &&sf_body_pc_desc(block, pc);
 }
 
 static struct sf_call *learn_body_pc(struct new_call *new, uint64_t pc)
@@ -95,7 +95,7 @@ SF_USUAL struct sf_call *sf_learn_call(struct sf_fast_walker *fast, uint64_t pc,
         !sf_compiled_read(&fast->reference.analyser, &blob, code) ||
         !sf_nmethod_identity(&fast->identity, &vm->memory, blob.whole.start, &new.identity))
         return NULL;
-    sf_fast_vouch_for(fast, &blob);
+    sf_fast_pin_nmethod(fast, &blob);
     if (!sf_compiled_describe(code, &new.site) || code->pc_desc.scope == 0 ||
         !sf_range_holds(blob.code, code->pc_desc.pc))
         return NULL;

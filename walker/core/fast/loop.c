@@ -90,10 +90,10 @@ SF_INLINE struct sf_call *find_call(struct run *run, bool interrupted)
     struct sf_fast_walker *fast = run->fast;
     uint64_t pc = run->frame.pc;
     const struct sf_body_block *block = sf_body_block_of(fast, pc);
-    uint64_t record = interrupted ? sf_body_record(block, pc) : pc;
-    if (!sf_range_holds(run->vm->code_cache, record ? record : pc))
+    uint64_t pc_desc = interrupted ? sf_body_pc_desc(block, pc) : pc;
+    if (!sf_range_holds(run->vm->code_cache, pc_desc ? pc_desc : pc))
         return NULL;
-    struct sf_call *call = record ? sf_find_call(fast, &run->identity, record) : NULL;
+    struct sf_call *call = pc_desc ? sf_find_call(fast, &run->identity, pc_desc) : NULL;
     if (call && (!interrupted || call->identity == block->identity))
         return call;
     /* A cached site says that this pc has been tried. */

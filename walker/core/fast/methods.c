@@ -109,7 +109,7 @@ SF_USUAL uint64_t sf_fast_method_id(struct sf_fast_walker *fast, uint64_t addres
 
 /* From JDK 23 on, an nmethod's debug information is in the C heap. Its Method points at it only
  * while that is in place, and it is not freed while the thread has a frame of it. */
-SF_USUAL void sf_fast_vouch_for(struct sf_fast_walker *fast, const struct sf_blob *blob)
+SF_USUAL void sf_fast_pin_nmethod(struct sf_fast_walker *fast, const struct sf_blob *blob)
 {
     const struct sf_vm *vm = &fast->reference.vm;
     struct sf_nmethod nmethod;

@@ -66,7 +66,7 @@ SF_RARE static const struct sf_site *learn(struct sf_fast_walker *fast, uint64_t
     struct sf_blob blob;
     if (fast->in_process && sf_blob_at(&fast->reference.vm, pc, &blob) &&
         blob.kind == SF_BLOB_NMETHOD)
-        sf_fast_vouch_for(fast, &blob);
+        sf_fast_pin_nmethod(fast, &blob);
     if (fast->site_scopes_used > SF_CACHED_SITE_SCOPES - SF_MAX_INLINE_DEPTH)
         drop_sites_with_scopes(fast);
     const struct sf_site *site =

@@ -30,7 +30,7 @@ static void expect(const char *diagram)
     memset(found, '.', WIDTH);
     for (size_t i = 0; i < WIDTH; i++) {
         const struct sf_body_block *block = sf_body_block_of(&fast, CODE + i);
-        uint64_t record = sf_body_record(block, CODE + i);
+        uint64_t record = sf_body_pc_desc(block, CODE + i);
         if (!record)
             continue;
         found[i] = (char)('0' + block->identity);
@@ -54,7 +54,7 @@ static void body_pcs_add_up_until_the_record_or_the_code_changes(void **state)
     expect("........2....................................R....1..1............1...R.");
     /* clang-format on */
     uint64_t alias = CODE + 8 + (uint64_t)SF_CACHED_BODY_BLOCKS * SF_BODY_BLOCK_SIZE;
-    assert_int_equal(sf_body_record(sf_body_block_of(&fast, alias), alias), 0);
+    assert_int_equal(sf_body_pc_desc(sf_body_block_of(&fast, alias), alias), 0);
 }
 
 int main(void)

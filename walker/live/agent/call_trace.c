@@ -34,35 +34,35 @@ SF_RARE static jint explain_failure(const struct sf_vm *vm, uint64_t address, ji
     return anchor.sp ? UNKNOWN_NOT_IN_JAVA : 0;
 }
 
-static jint walk_java(struct sf_seat *seat, const struct sf_thread *thread,
+static jint walk_java(struct sf_walker_slot *slot, const struct sf_thread *thread,
                       struct surefoot_call_frame *out, jint depth)
 {
-    struct sf_trace scratch = {.frames = seat->frames, .capacity = SF_SEAT_FRAMES};
-    const struct sf_vm *vm = sf_walker_vm(seat->walker);
+    struct sf_trace scratch = {.frames = slot->frames, .capacity = SF_SLOT_FRAMES};
+    const struct sf_vm *vm = sf_walker_vm(slot->walker);
     struct sf_java_frames java;
     unsigned repeats = 0;
     do {
         java = (struct sf_java_frames){.frames = (struct sf_java_frame *)out,
                                        .capacity = (size_t)depth};
-        sf_walk_java_frames(seat->walker, thread, &scratch, &java);
-    } while (sf_must_repeat_walk(vm, &seat->memory, &scratch, &repeats));
+        sf_walk_java_frames(slot->walker, thread, &scratch, &java);
+    } while (sf_must_repeat_walk(vm, &slot->memory, &scratch, &repeats));
     bool is_cut_off = repeats > 0 && scratch.end == SF_END_CONTINUATION;
     return java.is_whole && !is_cut_off
                ? (jint)java.count
                : explain_failure(vm, thread->java_thread, (jint)java.count);
 }
 
-struct question {
+struct call_trace_arguments {
     struct surefoot_call_trace *trace;
     jint depth;
 };
 
-SF_USUAL static void answer_question(struct sf_seat *seat, void *argument)
+SF_USUAL static void answer_call(struct sf_walker_slot *slot, void *argument)
 {
-    const struct question *question = argument;
-    struct surefoot_call_trace *trace = question->trace;
-    seat->thread.java_thread = sf_java_thread_of_env(trace->env_id);
-    trace->num_frames = walk_java(seat, &seat->thread, trace->frames, question->depth);
+    const struct call_trace_arguments *call = argument;
+    struct surefoot_call_trace *trace = call->trace;
+    slot->thread.java_thread = sf_java_thread_of_env(trace->env_id);
+    trace->num_frames = walk_java(slot, &slot->thread, trace->frames, call->depth);
 }
 
 SF_USUAL void surefoot_AsyncGetCallTrace(struct surefoot_call_trace *trace, jint depth,
@@ -72,6 +72,6 @@ SF_USUAL void surefoot_AsyncGetCallTrace(struct surefoot_call_trace *trace, jint
         trace->num_frames = trace->env_id ? 0 : NO_JAVA_THREAD;
     else if (!sf_pool_vm())
         trace->num_frames = NOT_STARTED;
-    else if (!sf_pool_run(ucontext, answer_question, &(struct question){trace, depth}))
+    else if (!sf_pool_run(ucontext, answer_call, &(struct call_trace_arguments){trace, depth}))
         trace->num_frames = UNKNOWN_STATE;
 }

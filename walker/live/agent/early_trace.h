@@ -5,8 +5,8 @@
 
 #include "walker/live/agent/pool.h"
 
-/* Signal-safe. An SF_MESSAGE_EARLY in the seat's scratch, or NULL if the stack is unreadable. */
-const struct sf_message *sf_early_trace_begin(struct sf_seat *seat,
+/* Signal-safe. An SF_MESSAGE_EARLY in the slot's scratch, or NULL if the stack is unreadable. */
+const struct sf_message *sf_early_trace_begin(struct sf_walker_slot *slot,
                                               const struct sf_trace_message *head);
 
 const struct sf_trace_message *sf_early_trace_head(const struct sf_message *message);

@@ -32,7 +32,7 @@ bool sf_library_is_permanent(uint64_t address);
 /* Whether any has been unloaded since sf_libraries_init(). */
 bool sf_libraries_were_unloaded(void);
 
-#define SF_MAX_VOUCHED_MODULES 4096
+#define SF_MAX_LOADED_MODULES 4096
 
 /* Signal-safe. The first library of the trace that has been unloaded since the last update, or
  * NULL. Other code may have taken its place, so the frames from there on may be false. `modules`

@@ -40,7 +40,7 @@ static bool name_frame(struct namer *namer, struct surefoot_frame *named)
 }
 
 /* Returns the bytes used. If the text does not fit, `trace` gets fewer than `count` frames. */
-static size_t name_frames(struct sf_seat *seat, size_t count, enum sf_detail detail,
+static size_t name_frames(struct sf_walker_slot *slot, size_t count, enum sf_detail detail,
                           struct surefoot_trace *trace, size_t size)
 {
     char *start = (char *)trace->frames;
@@ -49,11 +49,11 @@ static size_t name_frames(struct sf_seat *seat, size_t count, enum sf_detail det
     if (count == 0)
         return 0;
     *empty = '\0';
-    struct namer namer = {seat->walker, detail, {empty + 1, start + size, empty, false}, {0}};
+    struct namer namer = {slot->walker, detail, {empty + 1, start + size, empty, false}, {0}};
     for (; trace->count < count; trace->count++) {
         if (trace->count > 0 && trace->count % SF_NAMES_PER_PREFETCH == 0)
-            sf_prefetch_names(seat->walker, seat->frames + trace->count, count - trace->count);
-        trace->frames[trace->count].frame = seat->frames[trace->count];
+            sf_prefetch_names(slot->walker, slot->frames + trace->count, count - trace->count);
+        trace->frames[trace->count].frame = slot->frames[trace->count];
         if (!name_frame(&namer, &trace->frames[trace->count]))
             break;
     }
@@ -70,76 +70,76 @@ static enum surefoot_outcome outcome_of(const struct surefoot_trace *trace, size
     return SUREFOOT_EXACT;
 }
 
-SF_RARE static void hide_module(struct sf_seat *seat, const struct sf_module *hidden)
+SF_RARE static void hide_module(struct sf_walker_slot *slot, const struct sf_module *hidden)
 {
     size_t count = 0;
-    for (size_t i = 0; i < seat->modules.count && count < SF_MAX_VOUCHED_MODULES; i++)
-        if (&seat->modules.items[i] != hidden)
-            seat->vouched_modules[count++] = seat->modules.items[i];
-    seat->modules.items = seat->vouched_modules;
-    seat->modules.count = count;
+    for (size_t i = 0; i < slot->modules.count && count < SF_MAX_LOADED_MODULES; i++)
+        if (&slot->modules.items[i] != hidden)
+            slot->loaded_modules[count++] = slot->modules.items[i];
+    slot->modules.items = slot->loaded_modules;
+    slot->modules.count = count;
 }
 
 /* Without a library that has gone, the walk bridges whatever code has taken its place. */
-static void walk_through_loaded_libraries(struct sf_seat *seat, struct sf_trace *walk)
+static void walk_through_loaded_libraries(struct sf_walker_slot *slot, struct sf_trace *walk)
 {
     for (unsigned repeats = 0;;) {
-        sf_walk(seat->walker, &seat->thread, walk);
-        if (sf_must_repeat_walk(sf_walker_vm(seat->walker), &seat->memory, walk, &repeats))
+        sf_walk(slot->walker, &slot->thread, walk);
+        if (sf_must_repeat_walk(sf_walker_vm(slot->walker), &slot->memory, walk, &repeats))
             continue;
         const struct sf_module *unloaded =
-            seat->libraries
-                ? sf_libraries_find_unloaded(seat->libraries, &seat->modules, &seat->view, walk)
+            slot->libraries
+                ? sf_libraries_find_unloaded(slot->libraries, &slot->modules, &slot->view, walk)
                 : NULL;
         if (!unloaded)
             return;
-        hide_module(seat, unloaded);
+        hide_module(slot, unloaded);
     }
 }
 
-SF_RARE static void drop_agents_frames(const struct sf_seat *seat, struct sf_trace *walk)
+SF_RARE static void drop_agents_frames(const struct sf_walker_slot *slot, struct sf_trace *walk)
 {
-    const struct sf_module *agent = sf_module_at(&seat->modules, seat->thread.registers.pc);
+    const struct sf_module *agent = sf_module_at(&slot->modules, slot->thread.registers.pc);
     size_t own = 0;
     while (agent && own < walk->count &&
-           sf_module_at(&seat->modules, walk->frames[own].pc) == agent)
+           sf_module_at(&slot->modules, walk->frames[own].pc) == agent)
         own++;
     walk->count -= own;
     memmove(walk->frames, walk->frames + own, walk->count * sizeof *walk->frames);
 }
 
 /* Fills the `size` bytes that follow `trace`, and returns how many it used. */
-SF_USUAL static size_t walk_and_name(struct sf_seat *seat, enum sf_detail detail,
+SF_USUAL static size_t walk_and_name(struct sf_walker_slot *slot, enum sf_detail detail,
                                      struct surefoot_trace *trace, size_t size)
 {
     /* Frames may take three quarters of the room: deep stacks repeat their names. */
     size_t capacity = size / 4 * 3 / sizeof *trace->frames;
-    struct sf_trace walk = {.frames = seat->frames,
+    struct sf_trace walk = {.frames = slot->frames,
                             .capacity =
                                 capacity < SUREFOOT_MAX_FRAMES ? capacity : SUREFOOT_MAX_FRAMES};
-    walk_through_loaded_libraries(seat, &walk);
-    if (seat->is_inside_agent)
-        drop_agents_frames(seat, &walk);
-    sf_prefetch_names(seat->walker, walk.frames, walk.count);
-    sf_prune_chains(seat->walker, &walk);
+    walk_through_loaded_libraries(slot, &walk);
+    if (slot->is_inside_agent)
+        drop_agents_frames(slot, &walk);
+    sf_prefetch_names(slot->walker, walk.frames, walk.count);
+    sf_prune_chains(slot->walker, &walk);
     if (walk.gaps > 0 || walk.end == SF_END_UNKNOWN_CODE)
         sf_pool_report_unknown_code();
 
     trace->frames = (struct surefoot_frame *)(trace + 1);
-    size_t used = name_frames(seat, walk.count, detail, trace, size);
+    size_t used = name_frames(slot, walk.count, detail, trace, size);
     trace->end = trace->count < walk.count ? SF_END_TOO_DEEP : walk.end;
     trace->outcome = outcome_of(trace, walk.gaps);
     return used;
 }
 
-SF_USUAL struct sf_message *sf_trace_message_fill(struct sf_seat *seat,
+SF_USUAL struct sf_message *sf_trace_message_fill(struct sf_walker_slot *slot,
                                                   const struct sf_trace_message *head)
 {
-    struct sf_trace_message *message = (struct sf_trace_message *)seat->scratch;
+    struct sf_trace_message *message = (struct sf_trace_message *)slot->scratch;
     *message = *head;
     message->origin = (uint64_t)message;
     size_t used =
-        walk_and_name(seat, head->detail, &message->trace, sizeof seat->scratch - sizeof *head);
+        walk_and_name(slot, head->detail, &message->trace, sizeof slot->scratch - sizeof *head);
     message->header.size = (uint32_t)(sizeof *head + used);
     return &message->header;
 }
@@ -149,12 +149,12 @@ struct buffer {
     size_t size;
 };
 
-SF_USUAL static void walk_into_buffer(struct sf_seat *seat, void *argument)
+SF_USUAL static void walk_into_buffer(struct sf_walker_slot *slot, void *argument)
 {
     const struct buffer *buffer = argument;
     struct surefoot_trace *trace = buffer->trace;
     *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(), .tid = sf_own_thread()->tid};
-    (void)walk_and_name(seat, SF_DETAIL_ALL, trace, buffer->size - sizeof *trace);
+    (void)walk_and_name(slot, SF_DETAIL_ALL, trace, buffer->size - sizeof *trace);
 }
 
 const struct surefoot_trace *surefoot_walk(void *ucontext, void *buffer, size_t size)

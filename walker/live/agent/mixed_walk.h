@@ -4,7 +4,8 @@
 
 #include "walker/live/agent/pool.h"
 
-/* Signal-safe. Walks the seat's thread into a message in its scratch, which starts as `head`. */
-struct sf_message *sf_trace_message_fill(struct sf_seat *seat, const struct sf_trace_message *head);
+/* Signal-safe. Walks the slot's thread into a message in its scratch, which starts as `head`. */
+struct sf_message *sf_trace_message_fill(struct sf_walker_slot *slot,
+                                         const struct sf_trace_message *head);
 
 #endif

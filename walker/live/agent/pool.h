@@ -6,20 +6,20 @@
 #include "walker/live/message.h"
 #include "walker/live/own_memory.h"
 
-#define SF_SEAT_FRAMES (1U << 16)
+#define SF_SLOT_FRAMES (1U << 16)
 
-struct sf_seat;
+struct sf_walker_slot;
 
-/* Runs on the seat's stack, and may change errno. */
-typedef void sf_seat_task(struct sf_seat *seat, void *argument);
+/* Runs on the slot's stack, and may change errno. */
+typedef void sf_walker_slot_task(struct sf_walker_slot *slot, void *argument);
 
 /* Its buffers take memory only as far as a walk has reached into them. */
-struct sf_seat {
+struct sf_walker_slot {
     _Atomic bool is_taken;
     bool
         is_inside_agent; /* `thread` stands in the agent's own code, having been given no context */
     void *stack_top;
-    sf_seat_task *task;
+    sf_walker_slot_task *task;
     void *argument;
     const ucontext_t *context;
 
@@ -32,19 +32,19 @@ struct sf_seat {
 
     sigset_t saved_signals;
     ucontext_t own_context;
-    struct sf_module vouched_modules[SF_MAX_VOUCHED_MODULES];
-    struct sf_frame frames[SF_SEAT_FRAMES];
+    struct sf_module loaded_modules[SF_MAX_LOADED_MODULES];
+    struct sf_frame frames[SF_SLOT_FRAMES];
     _Alignas(max_align_t) char scratch[SF_MAX_MESSAGE_SIZE];
 };
 
 /* One that is not in the pool, and has no stack or walker. */
-struct sf_seat *sf_seat_create(void);
-void sf_seat_destroy(struct sf_seat *seat);
+struct sf_walker_slot *sf_walker_slot_create(void);
+void sf_walker_slot_destroy(struct sf_walker_slot *slot);
 
-/* Creates the first seats, and starts the threads that convert libraries and add seats. */
+/* Creates the first slots, and starts the threads that convert libraries and add slots. */
 bool sf_pool_prepare(uint64_t address_in_jvm, struct sf_error *error);
 
-/* Reads the JVM's tables, and gives each seat a walker. The JVM must have started. */
+/* Reads the JVM's tables, and gives each slot a walker. The JVM must have started. */
 bool sf_pool_open(struct sf_error *error);
 
 /* The cache that all walkers share, once the pool is open. */
@@ -56,9 +56,9 @@ bool sf_pool_is_converted(void);
 /* Signal-safe. NULL until the pool is open. Any thread may read through it. */
 const struct sf_vm *sf_pool_vm(void);
 
-/* Signal-safe, and takes little of the caller's stack. Runs the task with a seat, whose `thread` is
- * at `context` or, if that is NULL, here and now. False if no seat is free. */
-bool sf_pool_run(const ucontext_t *context, sf_seat_task *task, void *argument);
+/* Signal-safe, and takes little of the caller's stack. Runs the task with a slot, whose `thread` is
+ * at `context` or, if that is NULL, here and now. False if no slot is free. */
+bool sf_pool_run(const ucontext_t *context, sf_walker_slot_task *task, void *argument);
 
 /* Returns once every task that was under way has ended, or false after some seconds. */
 bool sf_pool_await_tasks(void);

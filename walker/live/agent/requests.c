@@ -15,14 +15,14 @@
 #define MAX_WAITS_FOR_WRITERS 2000
 
 static struct sf_queue queue;
-static struct sf_os_bell bell;
+static struct sf_os_wakeup wakeup;
 
 /* Held while messages are delivered. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(surefoot_receiver *) receiver;
 static void *receiver_context;
 static _Atomic(struct sf_channel *) channel;
-static bool has_courier;
+static bool has_delivery_thread;
 
 static struct {
     _Atomic uint64_t requests;
@@ -31,16 +31,16 @@ static struct {
     _Atomic uint64_t dropped[SUREFOOT_DROP_COUNT];
 } counters;
 
-/* Samples that found no seat. Without one, a handler cannot be sure that the channel is mapped. */
+/* Samples that found no slot. Without one, a handler cannot be sure that the channel is mapped. */
 static struct {
     _Atomic uint64_t samples, intervals;
 } busy;
 
 /* What is known of a trace before the walk. It lies on the caller's stack, so it is small. */
-struct order {
+struct trace_request {
     uint8_t kind; /* SF_MESSAGE_SAMPLE or SF_MESSAGE_REQUEST */
     uint8_t detail;
-    bool is_early; /* decided before the seat takes its libraries */
+    bool is_early; /* decided before the slot takes its libraries */
     bool is_queued;
     uint32_t intervals;
     uint64_t tag;
@@ -78,22 +78,22 @@ static bool push(const struct sf_trace_message *head, const struct sf_message *m
 {
     enum sf_queue_answer answer = message ? sf_queue_push(&queue, message) : SF_QUEUE_CLOSED;
     if (sf_queue_backlog(&queue) >= URGENT_BACKLOG)
-        sf_os_bell_ring(&bell);
+        sf_os_wakeup_signal(&wakeup);
     return answer == SF_QUEUE_ACCEPTED ||
            drop_trace(head, answer == SF_QUEUE_FULL ? SUREFOOT_DROP_QUEUE_FULL
                                                     : SUREFOOT_DROP_NOT_RUNNING);
 }
 
 /* A walk that has no unwind rules still finds the Java frames. */
-SF_RARE static bool postpone(struct sf_seat *seat, struct sf_trace_message *head)
+SF_RARE static bool postpone(struct sf_walker_slot *slot, struct sf_trace_message *head)
 {
     struct sf_channel *to = channel;
     if (head->header.kind == SF_MESSAGE_SAMPLE && to && sf_pool_vm()) {
         head->is_provisional = true;
         head->is_provisional =
-            sf_queue_push(&to->queue, sf_trace_message_fill(seat, head)) == SF_QUEUE_ACCEPTED;
+            sf_queue_push(&to->queue, sf_trace_message_fill(slot, head)) == SF_QUEUE_ACCEPTED;
     }
-    return push(head, sf_early_trace_begin(seat, head));
+    return push(head, sf_early_trace_begin(slot, head));
 }
 
 static bool can_walk_at_once(void)
@@ -101,44 +101,45 @@ static bool can_walk_at_once(void)
     return sf_pool_is_converted() && sf_pool_vm();
 }
 
-SF_USUAL static void carry_out(struct sf_seat *seat, void *argument)
+SF_USUAL static void walk_and_queue(struct sf_walker_slot *slot, void *argument)
 {
-    struct order *order = argument;
+    struct trace_request *request = argument;
     const struct sf_own_thread *own = sf_own_thread();
     struct sf_trace_message head = {
-        .header.kind = order->kind,
-        .intervals = order->intervals,
-        .detail = order->detail,
-        .trace = {.tag = order->tag, .time_ns = sf_os_now_ns(), .tid = own->tid}};
+        .header.kind = request->kind,
+        .intervals = request->intervals,
+        .detail = request->detail,
+        .trace = {.tag = request->tag, .time_ns = sf_os_now_ns(), .tid = own->tid}};
     memcpy(head.thread_name, own->name, sizeof own->name);
-    if (order->is_early)
-        order->is_queued = postpone(seat, &head);
-    else if (order->kind == SF_MESSAGE_SAMPLE)
-        send((struct sf_trace_message *)sf_trace_message_fill(seat, &head));
+    if (request->is_early)
+        request->is_queued = postpone(slot, &head);
+    else if (request->kind == SF_MESSAGE_SAMPLE)
+        send((struct sf_trace_message *)sf_trace_message_fill(slot, &head));
     else
-        order->is_queued = push(&head, sf_trace_message_fill(seat, &head));
+        request->is_queued = push(&head, sf_trace_message_fill(slot, &head));
 }
 
 bool surefoot_request(void *ucontext, uint64_t tag)
 {
-    struct order order = {SF_MESSAGE_REQUEST, SF_DETAIL_ALL, !can_walk_at_once(), false, 1, tag};
+    struct trace_request request = {
+        SF_MESSAGE_REQUEST, SF_DETAIL_ALL, !can_walk_at_once(), false, 1, tag};
     counters.requests++;
     if (!sf_pool_vm())
         return drop(SF_MESSAGE_REQUEST, 0, SUREFOOT_DROP_NOT_RUNNING);
     if (!receiver && !channel)
         return drop(SF_MESSAGE_REQUEST, 0, SUREFOOT_DROP_NO_RECEIVER);
-    if (!sf_pool_run(ucontext, carry_out, &order))
+    if (!sf_pool_run(ucontext, walk_and_queue, &request))
         return drop(SF_MESSAGE_REQUEST, 0, SUREFOOT_DROP_WALKERS_BUSY);
-    return order.is_queued;
+    return request.is_queued;
 }
 
 SF_USUAL void sf_requests_sample(const ucontext_t *context, uint32_t intervals,
                                  enum sf_detail detail)
 {
     static _Atomic uint64_t serial;
-    struct order order = {SF_MESSAGE_SAMPLE, (uint8_t)detail, !can_walk_at_once(), false,
-                          intervals,         ++serial};
-    if (!sf_pool_run(context, carry_out, &order)) {
+    struct trace_request request = {SF_MESSAGE_SAMPLE, (uint8_t)detail, !can_walk_at_once(), false,
+                                    intervals,         ++serial};
+    if (!sf_pool_run(context, walk_and_queue, &request)) {
         busy.samples++;
         busy.intervals += intervals;
     }
@@ -184,7 +185,7 @@ static void report_busy_walkers(struct sf_channel *to)
 /* Delivers what was reserved before the call, waiting for writers that were preempted. */
 static void lock_and_drain(void)
 {
-    /* A busy courier would otherwise take the lock again before a waiting thread woke. */
+    /* A busy delivery thread would otherwise take the lock again before a waiting thread woke. */
     static pthread_mutex_t turnstile = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&turnstile);
     pthread_mutex_lock(&lock);
@@ -211,7 +212,7 @@ static void lock_and_drain(void)
 static void keep_delivering(void)
 {
     for (uint64_t period = DELIVERY_PERIOD_NS;;) {
-        sf_os_bell_wait(&bell, period);
+        sf_os_wakeup_wait(&wakeup, period);
         if (!can_walk_at_once())
             continue;
         lock_and_drain();
@@ -220,24 +221,25 @@ static void keep_delivering(void)
     }
 }
 
-static bool start_courier(struct sf_error *error)
+static bool start_delivery_thread(struct sf_error *error)
 {
     pthread_t thread;
-    if (!has_courier) {
-        sf_os_bell_init(&bell);
-        has_courier = sf_os_start_thread("surefoot-traces", keep_delivering, &thread, error);
+    if (!has_delivery_thread) {
+        sf_os_wakeup_init(&wakeup);
+        has_delivery_thread =
+            sf_os_start_thread("surefoot-traces", keep_delivering, &thread, error);
     }
-    return has_courier;
+    return has_delivery_thread;
 }
 
 bool surefoot_set_receiver(surefoot_receiver *replacement, void *context, struct sf_error *error)
 {
     lock_and_drain();
-    bool can_deliver = start_courier(error);
+    bool can_deliver = start_delivery_thread(error);
     receiver = can_deliver ? replacement : NULL;
     receiver_context = context;
     if (can_deliver)
-        sf_os_bell_ring(&bell); /* its period changes */
+        sf_os_wakeup_signal(&wakeup); /* its period changes */
     pthread_mutex_unlock(&lock);
     return can_deliver;
 }
@@ -245,7 +247,7 @@ bool surefoot_set_receiver(surefoot_receiver *replacement, void *context, struct
 bool sf_requests_set_channel(struct sf_channel *replacement, struct sf_error *error)
 {
     lock_and_drain();
-    bool can_deliver = start_courier(error);
+    bool can_deliver = start_delivery_thread(error);
     channel = can_deliver ? replacement : NULL;
     pthread_mutex_unlock(&lock);
     return can_deliver;

@@ -16,7 +16,7 @@ static _Atomic(sf_tick_handler *) tick_handler; /* NULL unless the sampler runs 
 static uint64_t interval;
 static _Atomic unsigned starts;
 static pthread_t scanner;
-static struct sf_os_bell stop_bell;
+static struct sf_os_wakeup stop_wakeup;
 
 /* It samples the threads that have no clock yet, and so those that never live to get one. */
 static struct {
@@ -174,7 +174,7 @@ static void scan(void)
 static void keep_scanning(void)
 {
     while (tick_handler) {
-        sf_os_bell_wait(&stop_bell, SCAN_PERIOD_NS);
+        sf_os_wakeup_wait(&stop_wakeup, SCAN_PERIOD_NS);
         pthread_mutex_lock(&lock);
         if (tick_handler)
             scan();
@@ -224,7 +224,7 @@ static bool start(uint64_t interval_ns, sf_tick_handler *handler, struct sf_erro
         return sf_fail(error, "this process has no signal that is free for sampling");
     interval = interval_ns;
     starts++;
-    sf_os_bell_init(&stop_bell);
+    sf_os_wakeup_init(&stop_wakeup);
     if (sf_thread_clocks_start(interval_ns, error)) {
         tick_handler = handler;
         sf_thread_clocks_scan();
@@ -264,7 +264,7 @@ void sf_sampler_stop(void)
     }
     pthread_mutex_unlock(&lock);
     if (was_running) {
-        sf_os_bell_ring(&stop_bell);
+        sf_os_wakeup_signal(&stop_wakeup);
         pthread_join(scanner, NULL);
     }
 }
