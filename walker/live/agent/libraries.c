@@ -28,7 +28,7 @@ static struct generation current, superseded;
 static _Atomic(const struct sf_libraries *) published;
 static _Atomic bool has_rules;
 static uint64_t converted_changes, first_unloads;
-static struct sf_range jvm_library;
+static struct sf_range jvm_library, agent_library;
 
 static void free_generation(struct generation *generation)
 {
@@ -40,7 +40,8 @@ static void free_generation(struct generation *generation)
 
 bool sf_library_is_permanent(uint64_t address)
 {
-    return sf_range_holds(jvm_library, address) || sf_os_library_is_permanent(address);
+    return sf_range_holds(jvm_library, address) || sf_range_holds(agent_library, address) ||
+           sf_os_library_is_permanent(address);
 }
 
 bool sf_libraries_were_unloaded(void)
@@ -120,6 +121,9 @@ bool sf_libraries_init(uint64_t address_in_jvm, struct sf_error *error)
     jvm_library = (struct sf_range){segments[0].start, segments[count - 1].end};
     for (size_t i = 0; i < count; i++)
         sf_lasting_add_segment(segments[i]);
+    count = sf_os_library_segments((uintptr_t)&lock, segments, MAX_SEGMENTS);
+    if (count > 0)
+        agent_library = (struct sf_range){segments[0].start, segments[count - 1].end};
     first_unloads = sf_os_library_unloads();
     return update(&current, false, error);
 }
