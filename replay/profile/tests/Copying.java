@@ -2,9 +2,9 @@ import java.io.File;
 import java.io.IOException;
 
 /**
- * Copies arrays in copy(), and does nothing else there; mix() only computes. By default C2 leaves no
- * debug record for either, so a pc there has that of the next place that can throw. It goes on for
- * the milliseconds given.
+ * Copies arrays in copy(), and does nothing else there; mix() only computes. By default C2 leaves
+ * no debug record for either, so a pc there has that of the next place that can throw. It goes on
+ * for the milliseconds given.
  */
 public final class Copying {
     private static final byte[] FROM = new byte[1 << 11], TO = new byte[1 << 11];

@@ -3,8 +3,8 @@
 #include "walker/core/base/array.h"
 #include "walker/core/base/error.h"
 #include "walker/core/hotspot/threads.h"
-#include "walker/core/walk/reference.h"
 #include "walker/core/walk/java_frames.h"
+#include "walker/core/walk/reference.h"
 #include "walker/live/stack_switch.h"
 #include "walker/live/tests/test_agent.h"
 
