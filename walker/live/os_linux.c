@@ -126,7 +126,7 @@ static void *run_own_thread(void *entry)
     uint64_t used = sf_os_thread_cpu_ns();
     own->ended_ns = sf_os_now_ns();
     ended_threads_cpu_ns += used;
-    own->run = 0;
+    own->run = (void (*)(void))NULL;
     return NULL;
 }
 
@@ -145,7 +145,7 @@ bool sf_os_start_thread(const char *name, void (*run)(void), pthread_t *thread,
     int failure = pthread_create(thread, NULL, run_own_thread, own);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (failure) {
-        own->run = 0;
+        own->run = (void (*)(void))NULL;
         return sf_fail(error, "cannot start the thread %s: %s", name, strerror(failure));
     }
     pthread_setname_np(*thread, name);

@@ -213,7 +213,7 @@ SF_USUAL void sf_sampler_pace(sf_tick_handler *handler, const ucontext_t *contex
 
 static void close_clocks(void)
 {
-    tick_handler = NULL;
+    tick_handler = (sf_tick_handler *)NULL;
     sf_clock_close(&process.clock);
     sf_thread_clocks_stop();
 }
