@@ -33,6 +33,13 @@ static bool is_in_body(struct path path)
     return !path.released && !path.has_reloaded_fp;
 }
 
+/* Where a return takes its address from a register, the full analysis decides. */
+static bool has_left_frame(const struct scan *scan, struct path path)
+{
+    int32_t pushed = scan->flow->arch->call_push;
+    return path.has_reloaded_fp && pushed && path.released + pushed == scan->routine->frame_size;
+}
+
 static bool decode(struct scan *scan, struct path path, struct sf_instruction *instruction)
 {
     uint64_t pc = path.pc;
@@ -154,12 +161,8 @@ SF_USUAL uint64_t sf_scan_body(struct sf_flow *flow, const struct sf_routine *ro
         uint64_t bit = before.pc - pc < 64 ? UINT64_C(1) << (before.pc - pc) : 0;
         if (sf_is_at_pc_desc(routine, path.pc, &instruction))
             return is_in_body(path) ? starts | bit : 0;
-        /* Where a return takes its address from a register, the full analysis decides. */
         if (instruction.control == SF_CONTROL_RETURN)
-            return path.has_reloaded_fp && flow->arch->call_push &&
-                           path.released + flow->arch->call_push == routine->frame_size
-                       ? starts
-                       : 0;
+            return has_left_frame(&scan, path) ? starts : 0;
         if (!follow(&scan, &instruction, &path))
             return 0;
         starts |= is_in_body(before) && is_in_body(path) ? bit : 0;

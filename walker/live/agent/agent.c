@@ -74,8 +74,11 @@ static bool go_live(JNIEnv *env, struct sf_error *error)
         sf_profile_fail(error);
         return false;
     }
-    if (makes_method_ids)
+    /* The drop-in cannot put off a walk, and needs rules where the VM is calling into Java. */
+    if (makes_method_ids) {
         make_all_method_ids(agent, env);
+        sf_pool_await_conversion();
+    }
     sf_profile_meet_jvm(agent, env);
     return true;
 }

@@ -17,6 +17,7 @@
 #define BUSY_SLOTS 2
 #define SPARE_SLOTS 4
 #define UPKEEP_PERIOD_NS (100 * SF_NS_PER_MS)
+#define MAX_WAITS_FOR_CONVERSION 10000
 #define MAX_WAITS_FOR_TASKS 5000
 /* Far more than a walk takes: other handlers may interrupt it there. */
 #define STACK_SIZE (256U << 10)
@@ -164,6 +165,12 @@ struct sf_method_cache *sf_pool_methods(void)
 bool sf_pool_is_converted(void)
 {
     return is_converted;
+}
+
+void sf_pool_await_conversion(void)
+{
+    for (unsigned waits = 0; !is_converted && waits < MAX_WAITS_FOR_CONVERSION; waits++)
+        sf_os_sleep(SF_NS_PER_MS);
 }
 
 const struct sf_vm *sf_pool_vm(void)

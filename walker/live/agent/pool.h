@@ -53,6 +53,9 @@ struct sf_method_cache *sf_pool_methods(void);
 /* Whether the first conversion of libraries is over. */
 bool sf_pool_is_converted(void);
 
+/* Returns once it is, or after some seconds. */
+void sf_pool_await_conversion(void);
+
 /* Signal-safe. NULL until the pool is open. Any thread may read through it. */
 const struct sf_vm *sf_pool_vm(void);
 

@@ -16,13 +16,13 @@ if [[ $1 == guest ]]; then
     [[ $SUREFOOT == *-emulated ]] || "$tests/refusing" process_vm_writev env "$preload=$hook" "${guest[@]}"
     exit
 elif [[ $1 == safety ]]; then
-    exec env "$preload=$tests/libinterposer.so" "${java[@]}" "-agentpath:$tests/libsoak.so=stack,warm" \
+    exec env "$preload=$tests/libinterposer.so" "${java[@]}" "-agentpath:$tests/libsoak.so=stack" \
         Together 3 mixed unloading deoptimization intrinsics threads
 fi
 
 if [[ $1 == collections ]]; then
     for collector in Serial Z; do
-        LD_PRELOAD=$tests/libinterposer.so "${java[@]}" "-agentpath:$tests/libsoak.so=dense,blocked,warm" \
+        LD_PRELOAD=$tests/libinterposer.so "${java[@]}" "-agentpath:$tests/libsoak.so=dense,blocked" \
             "-XX:+Use${collector}GC" -Xmx64m Together 2 MovingChunks
     done
     exit

@@ -3,7 +3,6 @@
  * error or differs from a fresh walk. It needs libinterposer.so preloaded. Options:
  *   stack    measures stack use too
  *   dense    doubles the rate
- *   warm     starts once the agent has its unwind rules; before, the drop-in may give -5
  *   reporter installs a crash reporter's handlers, which no walk may reach
  *   blocked  also signals threads that use no CPU time, as a wall-clock profiler does */
 #include "walker/core/base/array.h"
@@ -41,7 +40,7 @@ struct buffers {
 };
 
 static struct buffers buffer_sets[BUFFER_SETS];
-static bool measures_stack, signals_blocked_threads, has_crash_reporter, awaits_rules;
+static bool measures_stack, signals_blocked_threads, has_crash_reporter;
 static SF_HANDLER_LOCAL bool is_in_agent;
 static struct sigaction jvm_actions[NSIG];
 static JavaVM *jvm;
@@ -230,7 +229,6 @@ bool test_load(JavaVM *vm, char *options, struct sf_error *error)
     measures_stack = strstr(options, "stack");
     signals_blocked_threads = strstr(options, "blocked");
     has_crash_reporter = strstr(options, "reporter");
-    awaits_rules = strstr(options, "warm");
     interval_ns = strstr(options, "dense") ? 50000 : 100000;
     interposer_watch();
     void *volatile allocation = malloc(1);
@@ -240,15 +238,6 @@ bool test_load(JavaVM *vm, char *options, struct sf_error *error)
     return surefoot_start(vm, NULL, error) && surefoot_set_receiver(receive, NULL, error);
 }
 
-/* Only unwind rules mark a root. */
-static void await_rules(void)
-{
-    const struct surefoot_trace *trace;
-    while (!(trace = surefoot_walk(NULL, buffer_sets->mixed, sizeof buffer_sets->mixed)) ||
-           trace->end != SF_END_ROOT)
-        sf_os_sleep(SF_NS_PER_MS);
-}
-
 bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
 {
     (void)jvmti;
@@ -256,8 +245,6 @@ bool test_begin(jvmtiEnv *jvmti, struct sf_error *error)
         install_crash_reporter();
     if (!drop_in_check_init(jvm, error))
         return false;
-    if (awaits_rules)
-        await_rules();
     start_ns = sf_os_now_ns();
     return sf_sampler_start(interval_ns, on_tick, NULL, error) &&
            (!signals_blocked_threads || start_wall_clock(error));
