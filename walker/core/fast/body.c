@@ -28,6 +28,17 @@ struct scan {
     struct path pending[MAX_PENDING];
 };
 
+static bool can_scan(const struct sf_routine *routine)
+{
+    return routine->is_compiled_java && routine->frame_size >= 2 * SF_WORD_SIZE &&
+           routine->code.end - routine->code.start <= SF_MAX_FLOW_SPAN / 2;
+}
+
+static uint64_t bit_of(uint64_t distance)
+{
+    return distance < 64 ? UINT64_C(1) << distance : 0;
+}
+
 static bool is_in_body(struct path path)
 {
     return !path.released && !path.has_reloaded_fp;
@@ -140,8 +151,7 @@ SF_USUAL uint64_t sf_scan_body(struct sf_flow *flow, const struct sf_routine *ro
                                bool (*is_known)(const void *context, uint64_t pc),
                                const void *context)
 {
-    if (!routine->is_compiled_java || routine->frame_size < 2 * SF_WORD_SIZE ||
-        routine->code.end - routine->code.start > SF_MAX_FLOW_SPAN / 2)
+    if (!can_scan(routine))
         return 0;
     struct scan scan;
     memset(&scan, 0, offsetof(struct scan, window));
@@ -158,7 +168,7 @@ SF_USUAL uint64_t sf_scan_body(struct sf_flow *flow, const struct sf_routine *ro
         if (!visit(&scan, &path, &instruction))
             return 0;
         struct path before = path;
-        uint64_t bit = before.pc - pc < 64 ? UINT64_C(1) << (before.pc - pc) : 0;
+        uint64_t bit = bit_of(before.pc - pc);
         if (sf_is_at_pc_desc(routine, path.pc, &instruction))
             return is_in_body(path) ? starts | bit : 0;
         if (instruction.control == SF_CONTROL_RETURN)
