@@ -1,9 +1,12 @@
+/* The calls that take a doubtful address are made directly: a sanitizer in the process would check
+ * the address on their way through the C library, and abort. */
 #include "walker/live/kernel_copy.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* qemu lacks process_vm_writev(), and a seccomp filter may forbid it at any time. */
@@ -14,7 +17,8 @@ static bool pass_through_pipe(const struct sf_copier *copier, struct iovec piece
 {
     for (size_t done = 0; done < piece.iov_len; done += PIPE_BUF) {
         size_t size = piece.iov_len - done < PIPE_BUF ? piece.iov_len - done : PIPE_BUF;
-        ssize_t written = write(copier->pipe[1], (const char *)piece.iov_base + done, size);
+        ssize_t written =
+            syscall(SYS_write, copier->pipe[1], (const char *)piece.iov_base + done, size);
         if (written <= 0 || read(copier->pipe[0], out + done, (size_t)written) != (ssize_t)size)
             return false;
     }
@@ -43,8 +47,8 @@ size_t sf_kernel_copy(struct sf_copier *copier, const struct iovec *pieces, size
     if (!needs_pipe) {
         if (!copier->tid)
             copier->tid = gettid();
-        ssize_t copied =
-            process_vm_writev(copier->tid, pieces, count, &(struct iovec){out, size}, 1, 0);
+        ssize_t copied = syscall(SYS_process_vm_writev, copier->tid, pieces, count,
+                                 &(struct iovec){out, size}, 1UL, 0UL);
         if (copied >= 0)
             return (size_t)copied;
         if (errno == EFAULT || errno == ENOMEM)

@@ -137,5 +137,7 @@ int main(void)
         cmocka_unit_test_setup(an_obsolete_methods_id_does_not_pass_to_its_successor,
                                load_the_class),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    sf_walker_destroy(walker);
+    return failures;
 }
