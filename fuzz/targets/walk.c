@@ -243,6 +243,8 @@ static void storm(struct sf_subject *subject, struct sf_edit edit, const struct 
     sf_subject_walk(subject, subject->walker, &walked);
     size_t count = sf_subject_stack_words(subject, addresses, SF_LOGGED_READS);
     struct sf_fast_path *fast_path = create_comparer(subject->walker);
+    /* Any walker keeps the layout of continuations from the first whole one that it meets. */
+    compare_with_reference(subject, fast_path, &walked.trace);
     for (uint64_t i = 0; count > 0 && i < edit.size && i < MAX_STORM_WALKS; i++) {
         recipe.count = 1 + sf_random_below(&edit.value, 3);
         for (size_t e = 0; e < recipe.count; e++)
