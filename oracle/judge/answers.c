@@ -135,6 +135,7 @@ bool sf_grade_trace(struct sf_grader *grader, const struct sf_snapshot *snapshot
     /* jstack spells names differently, so its answer is compared in a second pass. */
     naming.detail = SF_NAME_SHORT;
     struct sf_grade by_jstack = judge_trace(grader, snapshot, trace, lists, naming);
+    by_jstack.judgement.physical_frames = grade->judgement.physical_frames;
     if (by_jstack.judgement.verdict == SF_VERDICT_WRONG ||
         by_jstack.judgement.verdict < grade->judgement.verdict)
         *grade = by_jstack;

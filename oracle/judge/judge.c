@@ -7,11 +7,21 @@ struct span {
     size_t end;
 };
 
+/* Which of a walk's claims, from `first` on, have had their pc or sp compared. It is small enough
+ * for a signal handler's stack, so a deeper walk is judged once for each such window. */
+#define WINDOW_CLAIMS 4096
+struct compared_frames {
+    size_t first;
+    uint64_t bits[WINDOW_CLAIMS / 64];
+    uint32_t count;
+};
+
 struct frame_comparison {
     uint32_t kind; /* SF_CLAIM_JAVA or SF_CLAIM_PHYSICAL */
     struct span walk;
     struct span truth;
-    const char *cause; /* once they disagree */
+    struct compared_frames *compared; /* NULL while a match is only being tried */
+    const char *cause;                /* once they disagree */
 };
 
 static const char missing_frame[] = "missing frame";
@@ -66,6 +76,22 @@ static const char *difference(const struct sf_claim *walk, const struct sf_claim
     return NULL;
 }
 
+static bool compare(struct frame_comparison *c, const struct sf_claim *walk,
+                    const struct sf_claim *truth)
+{
+    bool share_address = (walk->pc && truth->pc) || (walk->sp && truth->sp);
+    if (c->compared && share_address && walk->flags & SF_CLAIM_PHYSICAL) {
+        size_t index = (size_t)(walk - c->walk.account->claims) - c->compared->first;
+        uint64_t bit = UINT64_C(1) << index % 64;
+        if (index < WINDOW_CLAIMS && !(c->compared->bits[index / 64] & bit)) {
+            c->compared->bits[index / 64] |= bit;
+            c->compared->count++;
+        }
+    }
+    c->cause = difference(walk, truth);
+    return !c->cause;
+}
+
 /* Consumes matching frames from the top, as far as a hole or the end of either side. */
 static bool match_from_top(struct frame_comparison *c)
 {
@@ -74,8 +100,7 @@ static bool match_from_top(struct frame_comparison *c)
         const struct sf_claim *truth = first(&c->truth, c->kind);
         if (!is_frame(walk) || !is_frame(truth))
             return true;
-        c->cause = difference(walk, truth);
-        if (c->cause)
+        if (!compare(c, walk, truth))
             return false;
     }
 }
@@ -87,13 +112,21 @@ static bool match_from_root(struct frame_comparison *c)
         const struct sf_claim *truth = last(&c->truth, c->kind);
         if (!is_frame(walk) || !is_frame(truth))
             return true;
-        c->cause = difference(walk, truth);
-        if (c->cause) {
+        if (!compare(c, walk, truth)) {
             c->walk.begin = c->walk.end - 1;
             c->truth.begin = c->truth.end - 1;
             return false;
         }
     }
+}
+
+/* Whether the frames up to the next hole of `runs` match the other side's first frames. */
+static bool run_matches(struct frame_comparison *c, const struct span *runs)
+{
+    struct frame_comparison trial = *c;
+    trial.compared = NULL;
+    return match_from_top(&trial) &&
+           !is_frame(first(runs == &c->walk ? &trial.walk : &trial.truth, c->kind));
 }
 
 /* One side has no hole: every run of frames on the other side must be found in it, in order. */
@@ -104,17 +137,15 @@ static bool find_runs(struct frame_comparison *c, struct span *runs, struct span
             runs->begin++;
             continue;
         }
-        size_t run = runs->begin;
         size_t from = whole->begin;
-        for (size_t at = from; !match_from_top(c) || is_frame(first(runs, c->kind));) {
-            runs->begin = run;
-            whole->begin = ++at;
-            if (at >= whole->end) {
+        while (!run_matches(c, runs)) {
+            if (++whole->begin >= whole->end) {
                 whole->begin = from;
                 c->cause = runs == &c->walk ? extra_frame : missing_frame;
                 return false;
             }
         }
+        match_from_top(c);
     }
     return true;
 }
@@ -165,13 +196,17 @@ static struct span whole_of(const struct sf_account *account)
 }
 
 static bool contradicts(const struct sf_account *truth, const struct sf_account *walk,
-                        uint32_t kind, struct sf_judgement *judgement)
+                        uint32_t kind, struct compared_frames *compared,
+                        struct sf_judgement *judgement)
 {
-    struct frame_comparison c = {kind, whole_of(walk), whole_of(truth), NULL};
+    struct frame_comparison c = {kind, whole_of(walk), whole_of(truth), compared, NULL};
     if (!(walk->lists & truth->lists & kind) || agree(&c))
         return false;
-    *judgement =
-        (struct sf_judgement){SF_VERDICT_WRONG, c.cause, truth, c.truth.begin, c.walk.begin};
+    *judgement = (struct sf_judgement){.verdict = SF_VERDICT_WRONG,
+                                       .cause = c.cause,
+                                       .truth = truth,
+                                       .truth_index = c.truth.begin,
+                                       .walk_index = c.walk.begin};
     return true;
 }
 
@@ -184,13 +219,14 @@ static bool names_every_java_frame(const struct sf_account *truth)
     return truth->lists & SF_CLAIM_JAVA;
 }
 
-struct sf_judgement sf_judge(const struct sf_account *walk, const struct sf_account *truths,
-                             size_t truth_count)
+static struct sf_judgement find_verdict(const struct sf_account *walk,
+                                        const struct sf_account *truths, size_t truth_count,
+                                        struct compared_frames *compared)
 {
     struct sf_judgement judgement = {.verdict = SF_VERDICT_UNJUDGED};
     for (size_t i = 0; i < truth_count; i++) {
-        if (contradicts(&truths[i], walk, SF_CLAIM_JAVA, &judgement) ||
-            contradicts(&truths[i], walk, SF_CLAIM_PHYSICAL, &judgement))
+        if (contradicts(&truths[i], walk, SF_CLAIM_JAVA, compared, &judgement) ||
+            contradicts(&truths[i], walk, SF_CLAIM_PHYSICAL, compared, &judgement))
             return judgement;
         if (names_every_java_frame(&truths[i]))
             judgement = (struct sf_judgement){.verdict = SF_VERDICT_EXACT, .cause = ""};
@@ -201,6 +237,22 @@ struct sf_judgement sf_judge(const struct sf_account *walk, const struct sf_acco
         judgement = (struct sf_judgement){.verdict = SF_VERDICT_INCOMPLETE, .cause = walk->cause};
     if (!judgement.cause)
         judgement.cause = judgement.verdict == SF_VERDICT_UNJUDGED ? "no truth" : "no cause given";
+    return judgement;
+}
+
+struct sf_judgement sf_judge(const struct sf_account *walk, const struct sf_account *truths,
+                             size_t truth_count)
+{
+    struct sf_judgement judgement = {0};
+    struct sf_frame_counts frames = {0};
+    for (size_t from = 0; from == 0 || from < walk->count; from += WINDOW_CLAIMS) {
+        struct compared_frames compared = {.first = from};
+        judgement = find_verdict(walk, truths, truth_count, &compared);
+        frames.compared += compared.count;
+    }
+    for (size_t i = 0; i < walk->count; i++)
+        frames.walked += is_frame(&walk->claims[i]) && walk->claims[i].flags & SF_CLAIM_PHYSICAL;
+    judgement.physical_frames = frames;
     return judgement;
 }
 

@@ -49,6 +49,11 @@ struct sf_account {
     const char *cause;     /* why it has holes or lists nothing; or NULL */
 };
 
+struct sf_frame_counts {
+    uint32_t walked;
+    uint32_t compared; /* of those, the ones whose pc or sp met a value that some truth knows */
+};
+
 struct sf_judgement {
     enum sf_verdict verdict;
     const char *cause; /* empty if exact; static, or the `cause` of an account */
@@ -56,6 +61,7 @@ struct sf_judgement {
     const struct sf_account *truth;
     size_t truth_index;
     size_t walk_index;
+    struct sf_frame_counts physical_frames;
 };
 
 /* A walk that disagrees with any truth is wrong, so first remove what a stronger source refutes.

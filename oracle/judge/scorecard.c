@@ -57,6 +57,10 @@ bool sf_scorecard_add(struct sf_scorecard *scorecard, enum sf_graded walker,
                       const struct sf_judgement *judgement, const char *code, uint64_t pc)
 {
     scorecard->verdicts[walker][judgement->verdict]++;
+    if (walker == SF_GRADED_SUREFOOT) {
+        scorecard->physical_frames.walked += judgement->physical_frames.walked;
+        scorecard->physical_frames.compared += judgement->physical_frames.compared;
+    }
     bool is_new = mark_pc(scorecard, pc, verdict_bit(walker, judgement->verdict));
     if (judgement->verdict == SF_VERDICT_EXACT)
         return is_new;

@@ -41,7 +41,11 @@ struct sf_fast_path_count {
 
 struct sf_scorecard {
     _Atomic uint64_t verdicts[SF_GRADED_COUNT][SF_VERDICT_COUNT];
-    _Atomic uint64_t unlisted; /* verdicts whose cause or pc did not fit in the tables */
+    _Atomic uint64_t unlisted;         /* verdicts whose cause or pc did not fit in the tables */
+    _Atomic uint64_t steps_not_judged; /* stepped instructions at which no walker was asked */
+    struct {
+        _Atomic uint64_t walked, compared;
+    } physical_frames; /* of Surefoot's walks */
     struct sf_fast_path_count fast_path;
     struct sf_cause_count causes[SF_SCORECARD_CAUSES];
     _Atomic uint64_t pcs[SF_SCORECARD_PCS]; /* a pc, and a bit for each verdict seen there */

@@ -138,6 +138,42 @@ static void every_truth_binds(void **state)
     assert_ptr_equal(sf_judge(&walk, truths, 2).truth, &truths[1]);
 }
 
+static void assert_frames(struct sf_judgement judgement, uint32_t walked, uint32_t compared)
+{
+    assert_int_equal(judgement.physical_frames.walked, walked);
+    assert_int_equal(judgement.physical_frames.compared, compared);
+}
+
+static void a_frame_is_compared_only_with_a_known_address(void **state)
+{
+    (void)state;
+    assert_frames(judge("#1 +a@1 b@2 #2 ...", "#1 +a@1 b@2 #2 #3", SF_CLAIM_BOTH), 3, 2);
+    assert_frames(judge("#1 #2 a@1 #3", "a@1", SF_CLAIM_JAVA), 4, 0);
+    assert_frames(judge("#1 #2 #3 #4", "#1 ... #4", SF_CLAIM_BOTH), 4, 2);
+    /* The search for "#2 #3" tries the first #2, and gives it up. */
+    assert_frames(judge("#1 #2 #9 #2 #3 #4", "... #2 #3 ...", SF_CLAIM_BOTH), 6, 2);
+}
+
+static void a_frame_that_two_truths_know_is_counted_once(void **state)
+{
+    (void)state;
+    struct sf_claim claims[3][MAX_CLAIMS];
+    struct sf_account walk = parse("#1 #2 #3 #4", SF_CLAIM_BOTH, claims[0]);
+    struct sf_account truths[] = {parse("#1 #2 ...", SF_CLAIM_PHYSICAL, claims[1]),
+                                  parse("... #2 #3 ...", SF_CLAIM_PHYSICAL, claims[2])};
+    assert_frames(sf_judge(&walk, truths, 2), 4, 3);
+}
+
+static void every_frame_of_a_deep_stack_is_counted(void **state)
+{
+    (void)state;
+    static struct sf_claim claims[10000];
+    for (size_t i = 0; i < 10000; i++)
+        claims[i] = parse_claim("#7");
+    struct sf_account deep = {.claims = claims, .count = 10000, .lists = SF_CLAIM_BOTH};
+    assert_frames(sf_judge(&deep, (struct sf_account[]){deep, deep}, 2), 10000, 10000);
+}
+
 static void each_spelling_of_a_method_has_one_key(void **state)
 {
     (void)state;
@@ -188,6 +224,9 @@ int main(void)
         cmocka_unit_test(partial_truth_leaves_a_walk_unjudged),
         cmocka_unit_test(runs_between_holes_meet_at_a_shared_frame),
         cmocka_unit_test(every_truth_binds),
+        cmocka_unit_test(a_frame_is_compared_only_with_a_known_address),
+        cmocka_unit_test(a_frame_that_two_truths_know_is_counted_once),
+        cmocka_unit_test(every_frame_of_a_deep_stack_is_counted),
         cmocka_unit_test(each_spelling_of_a_method_has_one_key),
         cmocka_unit_test(a_pc_counts_once_under_its_worst_verdict),
     };

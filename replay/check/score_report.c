@@ -37,6 +37,11 @@ uint64_t sf_score_total(const struct sf_scorecard *scorecard, enum sf_graded wal
     return total;
 }
 
+double sf_percent(uint64_t part, uint64_t whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 static int worst_and_commonest_first(const void *left, const void *right)
 {
     const struct cause *a = left, *b = right;
@@ -72,8 +77,7 @@ static void print_row(const char *title, const uint64_t counts[SF_VERDICT_COUNT]
         total += counts[i];
     printf("%-14s %10" PRIu64, title, total);
     for (size_t i = 0; i < SF_VERDICT_COUNT; i++)
-        printf(" %9" PRIu64 " %6.2f%%", counts[columns[i]],
-               total ? 100.0 * (double)counts[columns[i]] / (double)total : 0.0);
+        printf(" %9" PRIu64 " %6.2f%%", counts[columns[i]], sf_percent(counts[columns[i]], total));
     putchar('\n');
 }
 
@@ -111,9 +115,21 @@ static struct sf_difference difference_at(const struct sf_fast_path_count *count
     return difference;
 }
 
+static void print_reach(const struct sf_scorecard *scorecard)
+{
+    uint64_t walked = scorecard->physical_frames.walked;
+    uint64_t compared = scorecard->physical_frames.compared;
+    uint64_t not_judged = scorecard->steps_not_judged;
+    printf("\nPhysical frames: %" PRIu64 " walked, %" PRIu64 " compared by pc or sp (%.2f%%).\n",
+           walked, compared, sf_percent(compared, walked));
+    if (not_judged)
+        printf("Steps not judged: %" PRIu64 " more (%.2f%% of all).\n", not_judged,
+               sf_percent(not_judged, not_judged + sf_score_total(scorecard, SF_GRADED_SUREFOOT)));
+}
+
 static void print_fast_path(const struct sf_fast_path_count *count)
 {
-    printf("\nFast path: %" PRIu64 " compared with the reference, %" PRIu64 " differ.\n",
+    printf("Fast path: %" PRIu64 " compared with the reference, %" PRIu64 " differ.\n",
            (uint64_t)count->compared, (uint64_t)count->differ);
     for (size_t i = 0; i < listed_differences(count); i++) {
         struct sf_difference difference = difference_at(count, i);
@@ -139,6 +155,7 @@ void sf_score_print(const struct sf_scorecard *scorecard, const char *unit)
         sf_scorecard_count_pcs(scorecard, walker, counts);
         print_row("  distinct pcs", counts);
     }
+    print_reach(scorecard);
     print_fast_path(&scorecard->fast_path);
     for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++)
         print_causes(scorecard, walker);
@@ -207,6 +224,11 @@ struct sf_json sf_score_json(const struct sf_scorecard *scorecard)
     sf_json_add_number(&report, "schema", true, 1);
     sf_json_add(&report, "walkers", walkers);
     sf_json_add_number(&report, "unlisted", true, (int64_t)scorecard->unlisted);
+    struct sf_json frames = sf_json_object();
+    sf_json_add_number(&frames, "walked", true, (int64_t)scorecard->physical_frames.walked);
+    sf_json_add_number(&frames, "compared", true, (int64_t)scorecard->physical_frames.compared);
+    sf_json_add(&report, "physical_frames", frames);
+    sf_json_add_number(&report, "steps_not_judged", true, (int64_t)scorecard->steps_not_judged);
     add_fast_path(&report, &scorecard->fast_path);
     return report;
 }

@@ -10,6 +10,9 @@ const char *sf_graded_name(enum sf_graded walker);
 
 uint64_t sf_score_total(const struct sf_scorecard *scorecard, enum sf_graded walker);
 
+/* 0 if the whole is. */
+double sf_percent(uint64_t part, uint64_t whole);
+
 /* Prints counts by verdict and by distinct pc, then the commonest causes, to standard output.
  * `unit` is what was counted, such as "snapshots". */
 void sf_score_print(const struct sf_scorecard *scorecard, const char *unit);

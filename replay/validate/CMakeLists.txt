@@ -13,6 +13,6 @@ add_library(sf_validate STATIC
   survey.c
   validate.c
   validation.c)
-target_link_libraries(sf_validate PUBLIC sf_show PRIVATE sf_session)
+target_link_libraries(sf_validate PUBLIC sf_show PRIVATE sf_check sf_session)
 
 add_subdirectory(tests)

@@ -1,3 +1,4 @@
+#include "replay/check/score_report.h"
 #include "replay/read/base/clean_text.h"
 #include "replay/validate/validation.h"
 
@@ -89,6 +90,13 @@ static void print_health(FILE *stream, json_object *report)
     json_object *fast_path = sf_json_get(report, "fast_path");
     fprintf(stream, "           %" PRIu64 " compared with the reference: %" PRIu64 " differ\n",
             sf_json_get_number(fast_path, "compared"), sf_json_get_number(fast_path, "differ"));
+    json_object *frames = sf_json_get(report, "physical_frames");
+    fprintf(
+        stream, "           %" PRIu64 " physical frames: %.2f%% compared by pc or sp\n",
+        sf_json_get_number(frames, "walked"),
+        sf_percent(sf_json_get_number(frames, "compared"), sf_json_get_number(frames, "walked")));
+    fprintf(stream, "           %" PRIu64 " more steps not judged\n",
+            sf_json_get_number(report, "steps_not_judged"));
     print_rates(stream, report, "guest");
     print_rates(stream, report, "agct");
     if (jfr)

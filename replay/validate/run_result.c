@@ -1,5 +1,7 @@
 #include "replay/validate/run_result.h"
 
+#include "walker/api/base.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -148,8 +150,10 @@ struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_p
     char failure[512] = "";
     enum sf_suspect suspect = find_failure(validation, run, child, output, failure, sizeof failure);
     sf_json_add_text(&result, "failure", failure);
-    sf_json_add(&result, "walkers", sf_json_share(sf_json_get(output, "walkers")));
-    sf_json_add(&result, "fast_path", sf_json_share(sf_json_get(output, "fast_path")));
+    static const char *const counts[] = {"walkers", "fast_path", "physical_frames",
+                                         "steps_not_judged"};
+    for (size_t i = 0; i < SF_COUNT_OF(counts); i++)
+        sf_json_add(&result, counts[i], sf_json_share(sf_json_get(output, counts[i])));
     if (*failure)
         sf_add_finding(validation, suspect, true, "%s: %s", run->name, failure);
     if (*failure || count_of(output, "surefoot", "incomplete")) {

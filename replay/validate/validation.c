@@ -1,6 +1,6 @@
 #include "replay/validate/validation.h"
 
-#include "oracle/judge/judge.h"
+#include "replay/check/score_report.h"
 #include "walker/api/base.h"
 
 #include <stdarg.h>
@@ -55,38 +55,40 @@ uint64_t sf_verdict_total(json_object *counts)
     return total;
 }
 
-static struct sf_json sum_over_runs(json_object *runs, const char *walker)
+/* Adds to `sums` the sum of one number over all runs. `path` is a JSON pointer to its object. */
+static void add_sum(struct sf_json *sums, json_object *runs, const char *path, const char *key)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < sf_json_length(runs); i++) {
+        json_object *counts = NULL;
+        if (json_pointer_get(json_object_array_get_idx(runs, i), path, &counts) == 0)
+            sum += sf_json_get_number(counts, key);
+    }
+    sf_json_add_number(sums, key, true, (int64_t)sum);
+}
+
+static struct sf_json sum_pair(json_object *runs, const char *path, const char *first,
+                               const char *second)
 {
     struct sf_json sums = sf_json_object();
-    for (enum sf_verdict verdict = 0; verdict < SF_VERDICT_COUNT; verdict++) {
-        uint64_t sum = 0;
-        for (size_t i = 0; i < sf_json_length(runs); i++) {
-            json_object *walkers = sf_json_get(json_object_array_get_idx(runs, i), "walkers");
-            sum += sf_json_get_number(sf_json_get(walkers, walker), sf_verdict_name(verdict));
-        }
-        sf_json_add_number(&sums, sf_verdict_name(verdict), true, (int64_t)sum);
-    }
+    add_sum(&sums, runs, path, first);
+    add_sum(&sums, runs, path, second);
     return sums;
 }
 
-static struct sf_json sum_fast_path(json_object *runs)
+static struct sf_json sum_over_runs(json_object *runs, const char *walker)
 {
-    static const char *const keys[] = {"compared", "differ"};
+    char path[64];
+    snprintf(path, sizeof path, "/walkers/%s", walker);
     struct sf_json sums = sf_json_object();
-    for (size_t key = 0; key < SF_COUNT_OF(keys); key++) {
-        uint64_t sum = 0;
-        for (size_t i = 0; i < sf_json_length(runs); i++)
-            sum += sf_json_get_number(sf_json_get(json_object_array_get_idx(runs, i), "fast_path"),
-                                      keys[key]);
-        sf_json_add_number(&sums, keys[key], true, (int64_t)sum);
-    }
+    for (enum sf_verdict verdict = 0; verdict < SF_VERDICT_COUNT; verdict++)
+        add_sum(&sums, runs, path, sf_verdict_name(verdict));
     return sums;
 }
 
 double sf_verdict_percent(json_object *counts, const char *verdict)
 {
-    uint64_t total = sf_verdict_total(counts);
-    return total ? 100.0 * (double)sf_json_get_number(counts, verdict) / (double)total : 0;
+    return sf_percent(sf_json_get_number(counts, verdict), sf_verdict_total(counts));
 }
 
 static void judge_rates(struct sf_validation *validation, json_object *walkers)
@@ -113,7 +115,11 @@ void sf_conclude(struct sf_validation *validation)
         sf_json_add(&walkers, "guest", sum_over_runs(runs, "guest"));
     judge_rates(validation, walkers.value);
     sf_json_add(&validation->report, "walkers", walkers);
-    sf_json_add(&validation->report, "fast_path", sum_fast_path(runs));
+    sf_json_add(&validation->report, "fast_path",
+                sum_pair(runs, "/fast_path", "compared", "differ"));
+    sf_json_add(&validation->report, "physical_frames",
+                sum_pair(runs, "/physical_frames", "walked", "compared"));
+    add_sum(&validation->report, runs, "", "steps_not_judged");
 
     bool passed = !validation->findings.failed;
     for (size_t i = 0; i < sf_json_length(validation->findings.value); i++)
