@@ -10,6 +10,11 @@
 #define ENTRY_BCI (-1)
 #define UNKNOWN_STATE (-7)
 
+/* What async-profiler and its forks put in a frame's bci. No bci of AGCT's is one of these. */
+#define FIRST_NON_JAVA_BCI (-10) /* and below: the frame has a name in place of a jmethodID */
+#define ERROR_BCI (-18)          /* the walk broke off */
+#define HAS_FRAME_TYPE (1 << 24) /* the type is above this bit, and a signed bci below it */
+
 typedef void call_trace_fn(struct sf_agct_trace *trace, jint depth, void *context);
 
 static struct sf_shared *shared;
@@ -74,10 +79,13 @@ static const char *error_text(jint status)
 static struct sf_claim claim_of(const struct sf_agct_frame *frame)
 {
     struct sf_claim claim = {.method = (uint64_t)frame->method, .flags = SF_CLAIM_JAVA};
-    if (frame->bci < ENTRY_BCI)
+    jint bci = frame->bci;
+    if (bci >= HAS_FRAME_TYPE)
+        bci = bci % (HAS_FRAME_TYPE / 2) - (bci & HAS_FRAME_TYPE / 2);
+    if (bci < ENTRY_BCI)
         claim.bci = SF_NO_BCI;
-    else if (frame->bci > 0)
-        claim.bci = frame->bci;
+    else if (bci > 0)
+        claim.bci = bci;
     return claim;
 }
 
@@ -98,9 +106,15 @@ struct sf_account sf_agct_ask(enum sf_graded walker, JNIEnv *env, const ucontext
     shared->asking[walker]--;
 
     buffer->status = trace.frame_count < 0 ? trace.frame_count : 0;
-    for (jint i = 0; i < trace.frame_count && i < SF_PROBE_MAX_FRAMES; i++)
-        buffer->claims[account.count++] = claim_of(&buffer->frames[i]);
-    if (buffer->status || account.count == SF_PROBE_MAX_FRAMES) {
+    for (jint i = 0; i < trace.frame_count && i < SF_PROBE_MAX_FRAMES; i++) {
+        if (buffer->frames[i].bci > FIRST_NON_JAVA_BCI) {
+            buffer->claims[account.count++] = claim_of(&buffer->frames[i]);
+        } else if (buffer->frames[i].bci == ERROR_BCI) {
+            buffer->claims[account.count++] = SF_HOLE(SF_CLAIM_JAVA);
+            account.cause = "an error frame";
+        }
+    }
+    if (buffer->status || trace.frame_count >= SF_PROBE_MAX_FRAMES) {
         buffer->claims[account.count++] = SF_HOLE(SF_CLAIM_JAVA);
         account.cause = buffer->status ? error_text(buffer->status) : "too many frames";
     }

@@ -19,4 +19,4 @@ add_library(sf_oracle_step STATIC
   triggers.c
   walkers.c)
 set_target_properties(sf_oracle_step PROPERTIES C_VISIBILITY_PRESET hidden)
-target_link_libraries(sf_oracle_step PUBLIC sf_oracle_link PRIVATE sf_image)
+target_link_libraries(sf_oracle_step PUBLIC sf_oracle_link PRIVATE sf_image sf_live)

@@ -6,15 +6,19 @@
 #include "oracle/link/recorder_link.h"
 #include "oracle/step/code_position.h"
 #include "oracle/step/guarded_memory.h"
+#include "oracle/step/processor.h"
 #include "oracle/step/shadow.h"
 #include "walker/api/image.h"
 #include "walker/api/inspection.h"
+#include "walker/api/live.h"
 
 #include <link.h>
 #include <unistd.h>
 
 #define MAX_WALK_FRAMES (SF_MAX_CLAIMS - 1)
 #define TOP_FRAMES 4
+#define SIGNAL_FRAME_SIZE 4096    /* with the red zone: a handler's own frames begin below them */
+#define HANDLER_ROOM (48U * 1024) /* HotSpot's shadow zone leaves Java code more than this */
 
 static struct sf_module_list *module_list;
 static struct sf_modules modules; /* the walker's own copy */
@@ -101,16 +105,47 @@ static void fix_linker_id(struct sf_claim *top, uint64_t pc)
         top->method = (uintptr_t)position.method;
 }
 
-/* sp may be in a guard page, or on another stack. If it is in neither, all above it is mapped. */
-static struct sf_range readable_stack(const struct sf_thread *thread)
+/* The thread's stack from `depth` bytes below sp, which may be in a guard page or on another stack.
+ * If it is in neither, all above it is mapped. */
+static struct sf_range readable_stack(const struct sf_thread *thread, uint64_t depth)
 {
     uint64_t sp = thread->registers.value[vm.arch->sp];
     struct sf_java_thread java;
     uint64_t word;
     bool is_readable = thread->java_thread &&
                        sf_java_thread_read(&vm, thread->java_thread, &java) &&
-                       sf_range_holds(java.stack, sp) && sf_read_word(&vm.memory, sp, &word);
-    return is_readable ? (struct sf_range){sp, java.stack.end} : (struct sf_range){0};
+                       sf_range_holds(java.stack, sp) && sf_range_holds(java.stack, sp - depth) &&
+                       sf_read_word(&vm.memory, sp - depth, &word);
+    return is_readable ? (struct sf_range){sp - depth, java.stack.end} : (struct sf_range){0};
+}
+
+struct question {
+    const ucontext_t *context;
+    struct sf_step_walks *walks;
+};
+
+static void ask_others(void *argument)
+{
+    const struct question *question = argument;
+    struct sf_step_walks *walks = question->walks;
+    for (enum sf_graded other = SF_GRADED_AGCT; other < walks->count; other++) {
+        walks->accounts[other] =
+            sf_agct_ask(other, sf_probe_thread()->env, question->context, &buffers[other]);
+        if (walks->accounts[other].count > 0)
+            fix_linker_id(buffers[other].claims, sf_context_pc(question->context));
+        walks->statuses[other] = buffers[other].status;
+    }
+}
+
+/* A profiler's handler runs on the thread's own stack, and its walker may take the bounds of that
+ * from a local variable. Only where there is no room does it stay on the stepper's signal stack. */
+static void ask_others_as_a_profiler(const struct sf_thread *thread, struct question question)
+{
+    uint64_t top = (thread->registers.value[vm.arch->sp] - SIGNAL_FRAME_SIZE) & ~UINT64_C(15);
+    if (readable_stack(thread, SIGNAL_FRAME_SIZE + HANDLER_ROOM).end)
+        sf_call_on_stack(&question, ask_others, (void *)top);
+    else
+        ask_others(&question);
 }
 
 void sf_walkers_ask(const ucontext_t *context, enum sf_compared_part part,
@@ -120,7 +155,7 @@ void sf_walkers_ask(const ucontext_t *context, enum sf_compared_part part,
     struct sf_trace trace = {.frames = frames, .capacity = MAX_WALK_FRAMES};
     sf_probe_thread_state(context, &thread);
     modules = *sf_walkers_modules();
-    in_process.stack = readable_stack(&thread);
+    in_process.stack = readable_stack(&thread, 0);
     struct sf_comparison comparison = {0};
     if (part == SF_COMPARE_TOP)
         comparison = sf_fast_path_walk(
@@ -135,12 +170,5 @@ void sf_walkers_ask(const ucontext_t *context, enum sf_compared_part part,
     if (sf_scorecard_add_comparison(&sf_link_shared()->scorecard, comparison, thread.registers.pc))
         walks->early_difference = comparison.difference;
     walks->accounts[SF_GRADED_SUREFOOT] = sf_account_of_trace(&trace, method_key, NULL, claims);
-
-    for (enum sf_graded other = SF_GRADED_AGCT; other < walks->count; other++) {
-        walks->accounts[other] =
-            sf_agct_ask(other, sf_probe_thread()->env, context, &buffers[other]);
-        if (walks->accounts[other].count > 0)
-            fix_linker_id(buffers[other].claims, thread.registers.pc);
-        walks->statuses[other] = buffers[other].status;
-    }
+    ask_others_as_a_profiler(&thread, (struct question){context, walks});
 }

@@ -15,6 +15,11 @@ sf_add_live_test(step_virtual_threads MIN_JDK 21 COMMAND ${stepped} virtual-thre
   "cont.thaw$" "return.?barrier")
 sf_add_live_test(step_frozen_caller MIN_JDK 21 COMMAND ${stepped} frozen-caller 60000 UncommonTrapBlob)
 
+add_library(profiler-guest MODULE profiler_guest.c)
+target_link_libraries(profiler-guest PRIVATE sf_oracle_jvm ${CMAKE_DL_LIBS})
+sf_add_live_test(step_guest NEWEST
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/stepped-guest $<TARGET_FILE:profiler-guest>)
+
 # The probe once more, with faults planted in its walker.
 add_library(planted-probe MODULE planted_faults.c $<TARGET_OBJECTS:surefoot-probe>)
 set_target_properties(planted-probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
