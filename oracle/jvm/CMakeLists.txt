@@ -1,3 +1,5 @@
+pkg_check_modules(libunwind REQUIRED IMPORTED_TARGET GLOBAL libunwind)
+
 add_library(sf_oracle_jvm STATIC
   agct.c
   call_table.c
@@ -7,10 +9,12 @@ add_library(sf_oracle_jvm STATIC
   machine_${CMAKE_SYSTEM_PROCESSOR}.c
   method_ids.c
   methods.c
+  native_truth.c
   own_jvm.c
   scopes.c
   suspension.c
   threads.c
   vmstructs.c)
 set_target_properties(sf_oracle_jvm PROPERTIES C_VISIBILITY_PRESET hidden)
-target_link_libraries(sf_oracle_jvm PUBLIC sf_protocol sf_jni PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(sf_oracle_jvm PUBLIC sf_protocol sf_jni
+                      PRIVATE PkgConfig::libunwind ${CMAKE_DL_LIBS})

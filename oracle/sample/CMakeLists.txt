@@ -1,11 +1,7 @@
-pkg_check_modules(libunwind REQUIRED IMPORTED_TARGET GLOBAL libunwind)
-
 add_library(sf_oracle_sample STATIC
   calls.c
   java_truth.c
-  native_truth.c
   sampling.c
   suspended_threads.c)
 set_target_properties(sf_oracle_sample PROPERTIES C_VISIBILITY_PRESET hidden)
-target_link_libraries(sf_oracle_sample PUBLIC sf_oracle_link
-                      PRIVATE sf_sampler PkgConfig::libunwind)
+target_link_libraries(sf_oracle_sample PUBLIC sf_oracle_link PRIVATE sf_sampler)

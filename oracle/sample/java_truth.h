@@ -5,7 +5,7 @@
 #define SF_ORACLE_SAMPLE_JAVA_TRUTH_H
 
 #include "oracle/jvm/agct.h"
-#include "oracle/sample/native_truth.h"
+#include "oracle/jvm/native_truth.h"
 
 #define SF_MAX_INLINE_DEPTH 128
 

@@ -1,4 +1,4 @@
-#include "oracle/sample/native_truth.h"
+#include "oracle/jvm/native_truth.h"
 
 #include "oracle/jvm/code_cache.h"
 #include "oracle/jvm/machine.h"

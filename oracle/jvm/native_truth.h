@@ -1,6 +1,6 @@
 /* libunwind's account of the C and C++ frames on top of the calling thread's stack. */
-#ifndef SF_ORACLE_SAMPLE_NATIVE_TRUTH_H
-#define SF_ORACLE_SAMPLE_NATIVE_TRUTH_H
+#ifndef SF_ORACLE_JVM_NATIVE_TRUTH_H
+#define SF_ORACLE_JVM_NATIVE_TRUTH_H
 
 #include "oracle/judge/judge.h"
 
