@@ -13,6 +13,7 @@ enum sf_source {
     SF_SOURCE_CODE_EVENTS = 4, /* JVMTI's CompiledMethodLoad and DynamicCodeGenerated */
     SF_SOURCE_AGCT = 5,
     SF_SOURCE_LIBUNWIND = 6,
+    SF_SOURCE_LISTINGS = 7, /* no stack, but what the frames of the other answers are */
 };
 
 /* Whatever a source does not know is NULL, 0 or SF_NO_BCI. */

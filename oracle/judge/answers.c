@@ -68,7 +68,7 @@ static struct sf_grade judge(struct sf_grader *grader, const struct sf_snapshot 
         truths[i] = is_truth(answer, detail) ? account_of_answer(grader, answer, detail)
                                              : (struct sf_account){0};
     }
-    struct sf_grade grade = {sf_judge(walk, truths, snapshot->answer_count), NULL};
+    struct sf_grade grade = {.judgement = sf_judge(walk, truths, snapshot->answer_count)};
     if (grade.judgement.truth)
         grade.truth = &snapshot->answers[grade.judgement.truth - truths];
     return grade;
@@ -168,9 +168,12 @@ bool sf_grade_answer(struct sf_grader *grader, const struct sf_snapshot *snapsho
 
 const char *sf_source_name(enum sf_source source)
 {
-    static const char *const names[] = {
-        [SF_SOURCE_STEPPING] = "stepping", [SF_SOURCE_JVMTI] = "JVMTI",
-        [SF_SOURCE_JSTACK] = "jstack",     [SF_SOURCE_CODE_EVENTS] = "JVMTI's code events",
-        [SF_SOURCE_AGCT] = "AGCT",         [SF_SOURCE_LIBUNWIND] = "libunwind"};
+    static const char *const names[] = {[SF_SOURCE_STEPPING] = "stepping",
+                                        [SF_SOURCE_JVMTI] = "JVMTI",
+                                        [SF_SOURCE_JSTACK] = "jstack",
+                                        [SF_SOURCE_CODE_EVENTS] = "JVMTI's code events",
+                                        [SF_SOURCE_AGCT] = "AGCT",
+                                        [SF_SOURCE_LIBUNWIND] = "libunwind",
+                                        [SF_SOURCE_LISTINGS] = "the JVM's listings"};
     return (size_t)source < SF_COUNT_OF(names) && names[source] ? names[source] : "unknown source";
 }

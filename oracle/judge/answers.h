@@ -3,6 +3,7 @@
 #define SF_ORACLE_JUDGE_ANSWERS_H
 
 #include "oracle/judge/scorecard.h"
+#include "oracle/judge/stored_listings.h"
 #include "walker/api/base.h"
 
 /* The flags of a struct sf_answer; the numbers are part of the pack format. The low bits are the
@@ -16,8 +17,9 @@ enum sf_answer_flag {
 };
 
 struct sf_grade {
-    struct sf_judgement judgement; /* its `truth` points into the grader: use the one below */
-    const struct sf_answer *truth; /* if wrong: the answer that says so, or NULL if refuted */
+    struct sf_judgement judgement;       /* its `truth` points into the grader: use the one below */
+    const struct sf_answer *truth;       /* if wrong: the answer that says so, or NULL if refuted */
+    struct sf_misdescribed misdescribed; /* Surefoot's walk alone */
 };
 
 /* Names a Java frame, as sf_describe() does. */

@@ -1,3 +1,4 @@
+pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(libunwind REQUIRED IMPORTED_TARGET GLOBAL libunwind)
 
 add_library(sf_oracle_jvm STATIC
@@ -6,6 +7,8 @@ add_library(sf_oracle_jvm STATIC
   code_cache.c
   code_events.c
   codelets.c
+  libraries.c
+  listings.c
   machine_${CMAKE_SYSTEM_PROCESSOR}.c
   method_ids.c
   methods.c
@@ -17,4 +20,4 @@ add_library(sf_oracle_jvm STATIC
   vmstructs.c)
 set_target_properties(sf_oracle_jvm PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(sf_oracle_jvm PUBLIC sf_protocol sf_jni
-                      PRIVATE PkgConfig::libunwind ${CMAKE_DL_LIBS})
+                      PRIVATE PkgConfig::libelf PkgConfig::libunwind ${CMAKE_DL_LIBS})

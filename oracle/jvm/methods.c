@@ -55,10 +55,11 @@ static bool describe(jvmtiEnv *jvmti, jmethodID id, const char *type,
                                        .bytecode_size = (uint32_t)size,
                                        .modifiers = (uint32_t)modifiers,
                                        .selector = selector};
+    (*jvmti)->GetLineNumberTable(jvmti, id, &method->line_count, &method->lines);
     return true;
 }
 
-static void add_method(jvmtiEnv *jvmti, jmethodID id, const char *type,
+static void add_method(jvmtiEnv *jvmti, jmethodID id, const char *type, const char *file,
                        const struct sf_call_table *calls)
 {
     struct method_entry *entry = malloc(sizeof *entry);
@@ -67,6 +68,7 @@ static void add_method(jvmtiEnv *jvmti, jmethodID id, const char *type,
         return;
     }
     entry->method.calls = calls;
+    entry->method.file = file;
     entry->next = *bucket_of(id);
     while (!atomic_compare_exchange_weak(bucket_of(id), &entry->next, entry))
         continue;
@@ -91,8 +93,10 @@ void sf_methods_add_class(jvmtiEnv *jvmti, jclass type)
     if ((*jvmti)->GetClassMethods(jvmti, type, &count, &ids) == JVMTI_ERROR_NONE && count > 0 &&
         (*jvmti)->GetClassSignature(jvmti, type, &signature, NULL) == JVMTI_ERROR_NONE) {
         const struct sf_call_table *calls = read_calls(jvmti, type);
+        char *file = NULL;
+        (*jvmti)->GetSourceFileName(jvmti, type, &file);
         for (jint i = 0; i < count; i++)
-            add_method(jvmti, ids[i], signature, calls);
+            add_method(jvmti, ids[i], signature, file, calls);
     }
     (*jvmti)->Deallocate(jvmti, (unsigned char *)signature);
     (*jvmti)->Deallocate(jvmti, (unsigned char *)ids);

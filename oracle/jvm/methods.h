@@ -15,6 +15,9 @@ struct sf_probe_method {
     const uint8_t *bytecodes; /* as in the class file; NULL for native and abstract methods */
     uint32_t bytecode_size;
     uint32_t modifiers;
+    const char *file; /* its class's SourceFile, or NULL */
+    jvmtiLineNumberEntry *lines;
+    jint line_count;
     uint64_t selector;                 /* sf_selector() of its name and signature */
     const struct sf_call_table *calls; /* of its class */
 };

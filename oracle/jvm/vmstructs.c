@@ -57,3 +57,17 @@ int64_t sf_jvm_size(const char *type)
     }
     return -1;
 }
+
+uint64_t sf_jvm_flag(const char *name)
+{
+    const char *type = sf_jvm_size("JVMFlag") > 0 ? "JVMFlag" : "Flag";
+    int64_t stride = sf_jvm_size(type);
+    uint64_t name_column = (uint64_t)sf_jvm_offset(type, "_name");
+    uint64_t table = sf_jvm_static(type, "flags");
+    for (uint64_t flag = table ? sf_own_word(table, 0) : 0; flag && text_at(flag, name_column);
+         flag += (uint64_t)stride) {
+        if (strcmp(text_at(flag, name_column), name) == 0)
+            return sf_own_word(flag, sf_jvm_offset(type, "_addr"));
+    }
+    return 0;
+}

@@ -7,10 +7,11 @@
 #include <stdint.h>
 #include <string.h>
 
-/* These three search the tables, so call them once, outside signal handlers. */
+/* These search the tables, so call them once, outside signal handlers. */
 int64_t sf_jvm_offset(const char *type, const char *field);  /* -1 if it is not exported */
 uint64_t sf_jvm_static(const char *type, const char *field); /* its address, or 0 */
 int64_t sf_jvm_size(const char *type);                       /* -1 if it is not exported */
+uint64_t sf_jvm_flag(const char *name);                      /* the address of its value, or 0 */
 
 /* Unchecked reads, for addresses that are known to be valid in the running JVM. */
 static inline const void *sf_own_pointer(uint64_t address)

@@ -3,6 +3,7 @@
 #include "oracle/jvm/machine.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/jvm/threads.h"
+#include "oracle/link/frame_listings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -99,19 +100,50 @@ static const char *name_of(uint64_t id)
     return method && !is_linker ? method->name : NULL;
 }
 
-static void add_answer(struct mailbox_writer *writer, const struct sf_probe_answer *answer)
+/* False if there is no room for it, and then its frames must not follow. */
+static bool start_answer(struct mailbox_writer *writer, const struct sf_answer *answer)
 {
     struct sf_mailbox *mailbox = writer->mailbox;
-    const struct sf_account *account = &answer->account;
     if (mailbox->answer_count == SF_MAILBOX_ANSWERS ||
-        account->count > SF_MAILBOX_FRAMES - writer->frame_count)
-        return;
+        answer->frame_count > SF_MAILBOX_FRAMES - writer->frame_count)
+        return false;
     mailbox->answers[mailbox->answer_count++] =
-        (struct sf_mailbox_answer){account->source, answer->status, answer->flags | account->lists,
-                                   add_text(writer, account->cause), (uint32_t)account->count};
+        (struct sf_mailbox_answer){answer->source, answer->status, answer->flags,
+                                   add_text(writer, answer->note), (uint32_t)answer->frame_count};
+    return true;
+}
+
+static void add_frame(struct mailbox_writer *writer, struct sf_claim claim, const char *name)
+{
+    writer->mailbox->frames[writer->frame_count++] =
+        (struct sf_mailbox_frame){claim, add_text(writer, name)};
+}
+
+static void add_answer(struct mailbox_writer *writer, const struct sf_probe_answer *answer)
+{
+    const struct sf_account *account = &answer->account;
+    if (!start_answer(writer, &(struct sf_answer){account->source, answer->status,
+                                                  answer->flags | account->lists, account->cause,
+                                                  NULL, account->count}))
+        return;
     for (size_t i = 0; i < account->count; i++)
-        mailbox->frames[writer->frame_count++] = (struct sf_mailbox_frame){
-            account->claims[i], add_text(writer, name_of(account->claims[i].method))};
+        add_frame(writer, account->claims[i], name_of(account->claims[i].method));
+}
+
+static void add_listings(struct mailbox_writer *writer, struct sf_answer listings)
+{
+    if (!start_answer(writer, &listings))
+        return;
+    for (size_t i = 0; i < listings.frame_count; i++) {
+        const struct sf_answer_frame *frame = &listings.frames[i];
+        add_frame(writer,
+                  (struct sf_claim){.pc = frame->pc,
+                                    .sp = frame->sp,
+                                    .bci = frame->bci,
+                                    .line = frame->line,
+                                    .flags = frame->flags},
+                  frame->name);
+    }
 }
 
 static int count_loader_changes(struct dl_phdr_info *library, size_t size, void *count)
@@ -145,5 +177,6 @@ bool sf_probe_submit(const ucontext_t *context, const struct sf_probe_answer *an
     mailbox->answer_count = 0;
     for (size_t i = 0; i < count; i++)
         add_answer(&writer, &answers[i]);
+    add_listings(&writer, sf_list_frames(mailbox->thread.registers.pc, answers, count));
     return exchange_and_unlock(SF_REQUEST_SNAPSHOT);
 }

@@ -2,6 +2,7 @@
 #include "oracle/jvm/agct.h"
 #include "oracle/jvm/code_events.h"
 #include "oracle/jvm/codelets.h"
+#include "oracle/jvm/listings.h"
 #include "oracle/jvm/machine.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/jvm/own_jvm.h"
@@ -93,7 +94,10 @@ static bool subscribe(JavaVM *vm, struct sf_error *error)
     static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT,      JVMTI_EVENT_VM_DEATH,
                                         JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
                                         JVMTI_EVENT_CLASS_LOAD,   JVMTI_EVENT_CLASS_PREPARE};
-    jvmtiCapabilities capabilities = {.can_get_bytecodes = 1, .can_get_constant_pool = 1};
+    jvmtiCapabilities capabilities = {.can_get_bytecodes = 1,
+                                      .can_get_line_numbers = 1,
+                                      .can_get_source_file_name = 1,
+                                      .can_get_constant_pool = 1};
     jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
                                      .VMDeath = on_vm_death,
                                      .ThreadStart = on_thread_start,
@@ -130,6 +134,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
         return JNI_ERR;
     describe_vm(&shared->vm);
     bool started = sf_agct_init(shared, error) && sf_code_events_start(vm, error) &&
+                   sf_listings_start(vm, error) &&
                    (sf_link_options()->step ? start_stepping(error)
                                             : sf_suspension_init(sf_own_jvm()->jvmti, error));
     return started ? JNI_OK : JNI_ERR;

@@ -5,6 +5,7 @@ add_library(sf_oracle_step STATIC
   burst.c
   code_position.c
   controller.c
+  descriptions.c
   follow.c
   grading.c
   guarded_memory.c

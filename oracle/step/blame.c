@@ -83,6 +83,8 @@ uint64_t sf_blame(const struct sf_account *walk, const struct sf_judgement *judg
     size_t index = 0;
     if (judgement->verdict == SF_VERDICT_INCOMPLETE) {
         index = first_hole(walk);
+    } else if (judgement->verdict == SF_VERDICT_WRONG && !judgement->truth) {
+        index = judgement->walk_index + 1; /* it is misdescribed */
     } else if (judgement->verdict == SF_VERDICT_WRONG) {
         struct sf_judgement first = first_difference(walk, judgement);
         index = first.walk_index + (strcmp(first.cause, "wrong bci") == 0);
@@ -121,7 +123,7 @@ void sf_describe_failure(const struct sf_account *walk, const struct sf_judgemen
     int length = snprintf(out, size, "%s: %s at %s+0x%" PRIx64 " (top %s+0x%" PRIx64 ")",
                           sf_verdict_name(judgement->verdict), judgement->cause, blamed.text,
                           blamed.offset, top.text, top.offset);
-    if (judgement->verdict != SF_VERDICT_WRONG || (size_t)length >= size)
+    if (!judgement->truth || (size_t)length >= size)
         return;
 
     struct sf_judgement first = first_difference(walk, judgement);

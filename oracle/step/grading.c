@@ -1,5 +1,6 @@
 #include "oracle/step/grading.h"
 
+#include "oracle/judge/listing.h"
 #include "oracle/link/recorder_link.h"
 #include "oracle/step/blame.h"
 #include "oracle/step/processor.h"
@@ -77,6 +78,8 @@ static struct sf_judgement score(uint64_t pc, const struct sf_account *truth,
     for (enum sf_graded walker = (enum sf_graded)walks->count; walker-- > 0;) {
         const struct sf_account *walk = &walks->accounts[walker];
         judgement = sf_judge(walk, truth, 1);
+        if (walker == SF_GRADED_SUREFOOT)
+            sf_judge_description(&judgement, walks->misdescription, walks->misdescribed);
         const char *code = judgement.verdict == SF_VERDICT_EXACT ? "" : sf_kind_of_code(pc);
         struct sf_code_name name;
         if (walker == SF_GRADED_SUREFOOT && judgement.verdict >= SF_VERDICT_INCOMPLETE) {

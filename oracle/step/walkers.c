@@ -5,6 +5,7 @@
 #include "oracle/jvm/threads.h"
 #include "oracle/link/recorder_link.h"
 #include "oracle/step/code_position.h"
+#include "oracle/step/descriptions.h"
 #include "oracle/step/guarded_memory.h"
 #include "oracle/step/processor.h"
 #include "oracle/step/shadow.h"
@@ -170,5 +171,6 @@ void sf_walkers_ask(const ucontext_t *context, enum sf_compared_part part,
     if (sf_scorecard_add_comparison(&sf_link_shared()->scorecard, comparison, thread.registers.pc))
         walks->early_difference = comparison.difference;
     walks->accounts[SF_GRADED_SUREFOOT] = sf_account_of_trace(&trace, method_key, NULL, claims);
+    walks->misdescription = sf_check_descriptions(walker, &trace, claims, &walks->misdescribed);
     ask_others_as_a_profiler(&thread, (struct question){context, walks});
 }

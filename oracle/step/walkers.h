@@ -14,6 +14,8 @@ struct sf_step_walks {
     int32_t statuses[SF_GRADED_COUNT];
     size_t count;                 /* the guest is last, and optional */
     enum sf_place place;          /* of the top frame, as Surefoot sees it */
+    const char *misdescription;   /* how a frame of Surefoot's differs from its listings; or NULL */
+    size_t misdescribed;          /* that frame */
     const char *early_difference; /* from the reference, if the scorecard lists it; or NULL */
 };
 

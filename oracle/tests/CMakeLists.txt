@@ -1,4 +1,5 @@
 sf_add_unit_test(judge_test SOURCES judge_test.c LIBRARIES sf_judge)
+sf_add_unit_test(listing_test SOURCES listing_test.c LIBRARIES sf_judge)
 sf_add_unit_test(jstack_test SOURCES jstack_test.c LIBRARIES sf_session)
 sf_add_unit_test(calls_test SOURCES calls_test.c LIBRARIES sf_oracle_sample)
 sf_add_unit_test(machine_test SOURCES machine_test.c LIBRARIES sf_oracle_jvm)

@@ -85,8 +85,12 @@ bool sf_scorer_grade(struct sf_scorer *scorer, struct sf_walker *walker,
         if (answer && !sf_grade_answer(&scorer->grader, snapshot, answer, &grades->of[other]))
             return false;
     }
-    return sf_scorer_grade_trace(scorer, walker, snapshot, SF_CLAIM_BOTH,
-                                 &grades->of[SF_GRADED_SUREFOOT]);
+    struct sf_grade *grade = &grades->of[SF_GRADED_SUREFOOT];
+    if (!sf_scorer_grade_trace(scorer, walker, snapshot, SF_CLAIM_BOTH, grade) ||
+        !sf_find_misdescribed(snapshot, walker, &scorer->trace, &grade->misdescribed))
+        return false;
+    sf_judge_description(&grade->judgement, grade->misdescribed.cause, grade->misdescribed.frame);
+    return true;
 }
 
 void sf_scorer_count(struct sf_scorer *scorer, const struct sf_snapshot *snapshot,

@@ -58,12 +58,13 @@ static bool shape_snapshots(struct sf_shaped_pack *shaped, struct sf_walker *wal
     uint64_t build = hash_string(vm->arch->id * 2U + vm->is_zero, vm->release);
     for (size_t i = 0; i < sf_pack_count(shaped->pack); i++) {
         struct sf_grades grades;
-        if (!sf_scorer_grade(scorer, walker, sf_pack_switch(shaped->pack, i), &grades))
+        const struct sf_snapshot *snapshot = sf_pack_switch(shaped->pack, i);
+        if (!sf_scorer_grade(scorer, walker, snapshot, &grades))
             return false;
         const struct sf_judgement *judgement = &grades.of[SF_GRADED_SUREFOOT].judgement;
         uint64_t top =
             hash_string(hash_string(build ^ judgement->verdict, judgement->cause), grades.code);
-        top = sf_hash_word(top ^ position_in_top(&scorer->trace));
+        top = sf_hash_word(top ^ position_in_top(&scorer->trace)) ^ !sf_stored_listings(snapshot);
         uint64_t shape = sf_hash_word(top ^ hash_transitions(&scorer->trace));
         if (!sf_array_push(&shaped->snapshots,
                            (struct sf_shaped_snapshot){i, shape, top, judgement->verdict, 0}))

@@ -27,6 +27,7 @@ endif()
 
 sf_add_live_test(record_javac COMMAND ${here}/record-and-check javac 600)
 sf_add_live_test(record_mixed EMULATED COMMAND ${here}/record-and-check mixed 300)
+sf_add_live_test(compilation_log OLDEST NEWEST COMMAND ${here}/compilation-log)
 sf_add_live_test(record_zero ZERO COMMAND ${here}/record-and-check mixed 300)
 sf_add_live_test(sources_test SOURCES sources_test.c LIBRARIES sf_judge)
 sf_add_live_test(verify_command MIN_JDK 21
