@@ -21,6 +21,7 @@ add_library(sf_corpus STATIC
   pack/reader.c
   pack/select.c
   pack/writer.c
+  ranges.c
   stub_names.c)
 target_link_libraries(sf_corpus PUBLIC sf_core PRIVATE PkgConfig::pack_libraries)
 

@@ -5,6 +5,9 @@
 
 #include "surefoot.h"
 
+/* How much of a JavaThread's vtable a snapshot holds. Walkers tell kinds of thread apart by it. */
+#define SF_THREAD_VTABLE_SIZE 256
+
 /* Strongest first. The numbers are part of the pack format. */
 enum sf_source {
     SF_SOURCE_STEPPING = 1,

@@ -3,6 +3,7 @@ pkg_check_modules(replay_libraries REQUIRED IMPORTED_TARGET libelf libzstd zlib)
 
 add_subdirectory(read)
 add_subdirectory(show)
+add_subdirectory(guest)
 add_subdirectory(check)
 add_subdirectory(validate)
 add_subdirectory(profile)

@@ -1,5 +1,5 @@
 # What gets installed: the library for embedders, the manual page, and the .deb and the tarball.
-# The command looks in ../lib and ../share/surefoot, so these folders are the same everywhere.
+# The command looks in ../lib, ../libexec and ../share/surefoot, so these folders are the same everywhere.
 
 include(CMakePackageConfigHelpers)
 
@@ -43,6 +43,7 @@ add_custom_target(installed_files)
 add_dependencies(installed_files surefoot sf_static sf_shared surefoot-agent surefoot-probe workloads manual)
 install(TARGETS surefoot DESTINATION bin)
 install(TARGETS sf_static surefoot-agent surefoot-probe DESTINATION lib)
+install(TARGETS surefoot-host DESTINATION libexec)
 install(TARGETS sf_shared EXPORT Surefoot DESTINATION lib INCLUDES DESTINATION include)
 install(EXPORT Surefoot FILE SurefootConfig.cmake NAMESPACE Surefoot:: DESTINATION lib/cmake/Surefoot)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/SurefootConfigVersion.cmake DESTINATION lib/cmake/Surefoot)

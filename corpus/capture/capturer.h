@@ -5,13 +5,8 @@
 #include "corpus/capture/capture.h"
 #include "corpus/capture/pages.h"
 #include "corpus/capture/scrub.h"
+#include "corpus/ranges.h"
 #include "walker/api/inspection.h"
-
-struct sf_ranges {
-    struct sf_range *items;
-    size_t count;
-    size_t capacity;
-};
 
 /* Memory that may hold application data, such as a stack. What its words point to is captured
  * first; then it is scrubbed and written. */
@@ -61,11 +56,6 @@ static inline bool sf_capture_check(struct sf_capturer *capturer, bool allocated
     return allocated;
 }
 
-static inline struct sf_range sf_range_of(uint64_t start, uint64_t size)
-{
-    return (struct sf_range){start, start + size};
-}
-
 /* Whether the word could point to an aligned object in user space. */
 static inline bool sf_may_be_pointer(uint64_t word)
 {
@@ -74,8 +64,6 @@ static inline bool sf_may_be_pointer(uint64_t word)
 
 /* keep.c: copying the target's memory into the pack. */
 
-/* Sorts the ranges, and joins those that touch. */
-void sf_merge_ranges(struct sf_ranges *ranges);
 bool sf_first_visit(struct sf_capturer *capturer, enum sf_visited visit, uint64_t address);
 /* Reads as much as there is from the range's start into `scratch`. Returns how much. */
 size_t sf_capture_read(struct sf_capturer *capturer, struct sf_range range);

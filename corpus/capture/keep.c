@@ -1,6 +1,5 @@
 #include "corpus/capture/capturer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -8,28 +7,6 @@ enum {
     MAX_SCRUBBED_WORDS = 32 << 20,
     REGION_STEP = 64 << 10,
 };
-
-static int compare_ranges(const void *left, const void *right)
-{
-    uint64_t a = ((const struct sf_range *)left)->start;
-    uint64_t b = ((const struct sf_range *)right)->start;
-    return (a > b) - (a < b);
-}
-
-void sf_merge_ranges(struct sf_ranges *ranges)
-{
-    if (ranges->count == 0)
-        return;
-    qsort(ranges->items, ranges->count, sizeof *ranges->items, compare_ranges);
-    struct sf_range *last = ranges->items;
-    for (size_t i = 1; i < ranges->count; i++) {
-        if (ranges->items[i].start > last->end)
-            *++last = ranges->items[i];
-        else if (ranges->items[i].end > last->end)
-            last->end = ranges->items[i].end;
-    }
-    ranges->count = (size_t)(last - ranges->items) + 1;
-}
 
 bool sf_first_visit(struct sf_capturer *capturer, enum sf_visited visit, uint64_t address)
 {

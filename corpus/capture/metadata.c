@@ -1,5 +1,5 @@
 /* If a word points to a Method, captures it with what gives its name: ConstMethod, ConstantPool,
- * Klass and Symbols. Its jmethodID is captured too, for the drop-in's route. */
+ * Klass and Symbols. Its jmethodID is captured too, by which profilers know it. */
 #include "corpus/capture/capturer.h"
 
 #include "walker/api/hotspot.h"
@@ -7,6 +7,7 @@
 enum {
     SHARED_VTABLES_SPAN = 64 << 10,
     MAX_CONST_METHOD_WORDS = 1 << 18,
+    MAX_METHODS = 1 << 16,
 };
 
 static void keep_symbol(struct sf_capturer *capturer, uint64_t symbol, bool is_file_name)
@@ -74,21 +75,25 @@ static bool is_class_of_pool(const struct sf_capturer *capturer, uint64_t holder
 }
 
 /* The class's table of ids starts with its length. Where an id is a pointer, it points at the
- * Method's address. */
-static void keep_method_id(struct sf_capturer *capturer, uint64_t address,
-                           const struct sf_method *method, uint64_t holder)
+ * address of the method's newest version, which is returned; else 0. */
+static uint64_t keep_method_id(struct sf_capturer *capturer, uint64_t address,
+                               const struct sf_method *method, uint64_t holder)
 {
     const struct sf_vm *vm = &capturer->vm;
-    uint64_t id = sf_method_id(vm, address);
-    uint64_t table, number, pointee;
-    if (!id || !sf_vm_read(vm, SF_KLASS_METHOD_IDS, holder, &table) ||
+    uint64_t table, length, number, newest;
+    if (!sf_vm_read(vm, SF_KLASS_METHOD_IDS, holder, &table) || !table ||
+        !sf_read_word(&vm->memory, table, &length) || length > MAX_METHODS ||
         !sf_vm_read(vm, SF_CONST_METHOD_ID_NUMBER, method->const_method, &number))
-        return;
+        return 0;
     sf_keep(capturer, sf_range_of(table, SF_WORD_SIZE));
-    sf_keep(capturer, sf_range_of(table + (number + 1) * SF_WORD_SIZE, SF_WORD_SIZE));
-    if (vm->facts.method_ids_are_pointers && sf_read_word(&vm->memory, id, &pointee) &&
-        pointee == address)
-        sf_keep(capturer, sf_range_of(id, SF_WORD_SIZE));
+    if (number < length)
+        sf_keep(capturer, sf_range_of(table + (number + 1) * SF_WORD_SIZE, SF_WORD_SIZE));
+    uint64_t id = sf_method_id(vm, address);
+    if (!id || !vm->facts.method_ids_are_pointers || !sf_read_word(&vm->memory, id, &newest) ||
+        (newest != address && sf_method_id(vm, newest) != id))
+        return 0;
+    sf_keep(capturer, sf_range_of(id, SF_WORD_SIZE));
+    return newest;
 }
 
 void sf_keep_method(struct sf_capturer *capturer, uint64_t address)
@@ -117,5 +122,5 @@ void sf_keep_method(struct sf_capturer *capturer, uint64_t address)
     sf_keep(capturer, sf_range_of(symbols.signature_slot, SF_WORD_SIZE));
     sf_keep_symbol(capturer, symbols.name);
     sf_keep_symbol(capturer, symbols.signature);
-    keep_method_id(capturer, address, &method, symbols.holder);
+    sf_keep_method(capturer, keep_method_id(capturer, address, &method, symbols.holder));
 }

@@ -100,6 +100,19 @@ void sf_keep_last_deoptimization(struct sf_capturer *capturer, uint64_t java_thr
                         read_pointer(capturer, java_thread, "JavaThread::_vframe_array_last"));
 }
 
+/* Its size is not known, so it ends before the first word that is no function of libjvm. */
+static void keep_vtable(struct sf_capturer *capturer, uint64_t vtable)
+{
+    const struct sf_module *jvm = sf_module_of_jvm(capturer->vm.modules);
+    uint64_t size = 0;
+    uint64_t word;
+    while (jvm && size < SF_THREAD_VTABLE_SIZE &&
+           sf_read_word(&capturer->vm.memory, vtable + size, &word) && word >= jvm->code_start &&
+           word < jvm->code_end)
+        size += SF_WORD_SIZE;
+    sf_keep(capturer, sf_range_of(vtable, size));
+}
+
 void sf_keep_thread(struct sf_capturer *capturer, const struct sf_snapshot *snapshot)
 {
     const struct sf_vm *vm = &capturer->vm;
@@ -117,6 +130,8 @@ void sf_keep_thread(struct sf_capturer *capturer, const struct sf_snapshot *snap
     keep_stacks(capturer, snapshot, thread.stack);
     keep_structure(capturer, address, sf_type_size(capturer, "JavaThread"));
     uint64_t pointer;
+    if (sf_read_word(&vm->memory, address, &pointer))
+        keep_vtable(capturer, pointer);
     if (sf_vm_read(vm, SF_THREAD_OS_THREAD, address, &pointer))
         keep_structure(capturer, pointer, sf_type_size(capturer, "OSThread"));
     if (sf_vm_read(vm, SF_THREAD_DEOPT_ARRAY, address, &pointer))

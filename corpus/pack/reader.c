@@ -274,3 +274,11 @@ void sf_pack_visit_memory(const struct sf_pack *pack, sf_piece_visitor *visit, v
         visit(context, piece->address, piece->bytes, piece->size);
     }
 }
+
+void sf_pack_visit_all_memory(const struct sf_pack *pack, sf_piece_visitor *visit, void *context)
+{
+    for (size_t id = 0; id < pack->pieces.all.count; id++) {
+        const struct sf_piece *piece = &pack->pieces.all.items[id];
+        visit(context, piece->address, piece->bytes, piece->size);
+    }
+}

@@ -45,5 +45,7 @@ bool sf_pack_reads_are_unchanged(const struct sf_pack *pack, const struct sf_rea
 /* Calls `visit` for each piece of the current snapshot's memory. Pieces may overlap. */
 typedef void sf_piece_visitor(void *context, uint64_t address, const uint8_t *bytes, size_t size);
 void sf_pack_visit_memory(const struct sf_pack *pack, sf_piece_visitor *visit, void *context);
+/* The same for the pieces of all snapshots, each once. */
+void sf_pack_visit_all_memory(const struct sf_pack *pack, sf_piece_visitor *visit, void *context);
 
 #endif

@@ -46,6 +46,9 @@ struct sf_scorecard {
     struct {
         _Atomic uint64_t walked, compared;
     } physical_frames; /* of Surefoot's walks */
+    struct {
+        _Atomic uint64_t packs, snapshots;
+    } guest_skipped; /* for another processor than an in-process walker's */
     struct sf_fast_path_count fast_path;
     struct sf_cause_count causes[SF_SCORECARD_CAUSES];
     _Atomic uint64_t pcs[SF_SCORECARD_PCS]; /* a pc, and a bit for each verdict seen there */

@@ -14,6 +14,6 @@ add_library(sf_check STATIC
   scorer.c
   shapes.c
   side_by_side.c)
-target_link_libraries(sf_check PUBLIC sf_session sf_show PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(sf_check PUBLIC sf_guest sf_session sf_show)
 
 add_subdirectory(tests)

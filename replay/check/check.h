@@ -9,6 +9,7 @@
 struct sf_check_options {
     struct sf_check check;         /* `guest` and `scorer` are filled in later */
     struct sf_probe_options guest; /* only the guest walker's library and symbol count */
+    uint64_t walk_seconds;         /* that the guest may take over one walk */
     bool json;
     const char *junit_path; /* or NULL */
     uint64_t jobs;

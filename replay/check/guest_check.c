@@ -1,6 +1,4 @@
-/* Grades a third party's walker (--walker) on a pack. It runs in a child process, since it may
- * crash or hang. */
-#include "oracle/session/subprocess.h"
+/* Grades a third party's walker (--walker) on a pack. */
 #include "replay/check/pack_check.h"
 #include "replay/check/score_report.h"
 #include "replay/check/side_by_side.h"
@@ -8,29 +6,26 @@
 #include "replay/show/message.h"
 #include "walker/api/base.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#define SECONDS_PER_WALK 10
 #define FAILURES_SHOWN 3
 
-/* In shared memory, so that the parent knows where the child was if it dies. */
-struct progress {
-    size_t next; /* the snapshot that is being graded */
-    size_t failure_count;
-    size_t first_failure;
-    char code[SF_CODE_NAME_SIZE];
-    char cause[64];
+struct guest_job {
+    struct sf_check *check;
+    const char *path;
+    struct sf_pack *pack;
+    struct sf_walker *walker;
+    struct sf_guest_run *run;
+    struct sf_json *failures;
+    size_t failure_count, loss_count;
 };
 
-static uint64_t find_variable(const struct sf_guest_target *target, const char *name)
-{
-    const struct sf_module *jvm = sf_module_of_jvm(target->reserved);
-    return jvm ? sf_module_variable(jvm, name) : 0;
-}
+/* One snapshot's. The scorer has its trace. */
+struct guest_walk {
+    size_t index;
+    const struct sf_snapshot *snapshot;
+    struct sf_guest_outcome outcome;
+    struct sf_grades grades; /* the guest's is that of the walk which the pack has recorded */
+    struct sf_grade grade;
+};
 
 static uint32_t kinds_of_frame_listed(const struct sf_trace *trace)
 {
@@ -40,110 +35,95 @@ static uint32_t kinds_of_frame_listed(const struct sf_trace *trace)
     return SF_CLAIM_JAVA;
 }
 
-static void walk_with_guest(struct sf_check *check, struct sf_guest_target *target,
-                            const struct sf_snapshot *snapshot)
+static bool walk_and_grade(const struct guest_job *job, struct guest_walk *walk,
+                           struct sf_error *error)
 {
-    struct sf_trace *ours = &check->scorer.trace;
-    memset(ours->frames, 0, ours->count * sizeof *ours->frames);
-    struct sf_trace theirs = {.frames = ours->frames, .capacity = ours->capacity};
-    alarm(SECONDS_PER_WALK);
-    check->guest(target, &snapshot->thread, &theirs);
-    alarm(0);
-    ours->count = theirs.count < ours->capacity ? theirs.count : ours->capacity;
-    ours->end = theirs.end;
-}
-
-static void note_failure(struct progress *progress, const char *code, const char *cause)
-{
-    if (progress->failure_count++)
-        return;
-    progress->first_failure = progress->next;
-    snprintf(progress->code, sizeof progress->code, "%s", code);
-    snprintf(progress->cause, sizeof progress->cause, "%s", cause);
-}
-
-static bool has_more(const struct sf_check *check, const struct sf_pack *pack,
-                     const struct progress *progress)
-{
-    return progress->next < sf_pack_count(pack) && progress->next <= check->snapshot;
-}
-
-struct guest_job {
-    struct sf_check *check;
-    const char *path;
-    struct sf_pack *pack;
-    struct sf_walker *walker;
-    struct progress *progress;
-};
-
-/* Runs in the child process. False if memory ran out. */
-static bool grade_guest(void *context)
-{
-    const struct guest_job *job = context;
-    struct sf_check *check = job->check;
-    struct sf_pack *pack = job->pack;
-    struct sf_walker *walker = job->walker;
-    struct progress *progress = job->progress;
-    const struct sf_target *ours = sf_pack_target(pack);
-    struct sf_guest_target target = {ours->arch, ours->memory, find_variable, ours->modules, NULL};
-    struct sf_scorer *scorer = &check->scorer;
-    for (; has_more(check, pack, progress); progress->next++) {
-        const struct sf_snapshot *snapshot = sf_pack_switch(pack, progress->next);
-        struct sf_grades grades;
-        struct sf_grade *grade = &grades.of[SF_GRADED_GUEST];
-        if (!sf_scorer_grade(scorer, walker, snapshot, &grades))
-            return false;
-        walk_with_guest(check, &target, snapshot);
-        if (!sf_scorer_grade_trace(scorer, walker, snapshot, kinds_of_frame_listed(&scorer->trace),
-                                   grade))
-            return false;
-        sf_scorecard_add(scorer->scorecard, SF_GRADED_GUEST, &grade->judgement, grades.code,
-                         snapshot->thread.registers.pc);
-        if (grade->judgement.verdict != SF_VERDICT_WRONG)
-            continue;
-        note_failure(progress, grades.code, grade->judgement.cause);
-        if (check->quiet || progress->failure_count > FAILURES_SHOWN)
-            continue;
-        sf_text_print(stdout, job->path);
-        printf(", snapshot %zu: guest is wrong: %s\n", progress->next, grade->judgement.cause);
-        sf_print_side_by_side(&(struct sf_shown_walk){"guest", walker, &scorer->trace, NULL, false},
-                              snapshot, grade);
-        fflush(stdout);
-    }
+    struct sf_scorer *scorer = &job->check->scorer;
+    if (!sf_scorer_grade(scorer, job->walker, walk->snapshot, &walk->grades))
+        return sf_fail_no_memory(error);
+    if (!sf_guest_walk(job->run, walk->snapshot, walk->index, &scorer->trace, &walk->outcome,
+                       error))
+        return false;
+    if (!walk->outcome.cause)
+        return sf_scorer_grade_trace(scorer, job->walker, walk->snapshot,
+                                     kinds_of_frame_listed(&scorer->trace), &walk->grade) ||
+               sf_fail_no_memory(error);
+    walk->grade.judgement = (struct sf_judgement){
+        .verdict = walk->outcome.has_declined ? SF_VERDICT_INCOMPLETE : SF_VERDICT_WRONG,
+        .cause = walk->outcome.cause};
     return true;
 }
 
-static void note_crash(struct sf_check *check, const char *path, struct sf_pack *pack, int status,
-                       struct progress *progress)
+static void print_judgement(const char *prefix, const struct sf_judgement *judgement)
 {
-    const char *cause = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM ? "hung" : "crashed";
-    sf_scorecard_add(check->scorer.scorecard, SF_GRADED_GUEST,
-                     &(struct sf_judgement){.verdict = SF_VERDICT_WRONG, .cause = cause}, "any",
-                     sf_pack_switch(pack, progress->next)->thread.registers.pc);
-    note_failure(progress, "any", cause);
-    sf_print_message("%s, snapshot %zu: the guest walker %s, so the rest of the pack is not graded",
-                     path, progress->next, cause);
+    printf("%s%s%s", prefix, sf_verdict_name(judgement->verdict), *judgement->cause ? ": " : "");
+    sf_text_print(stdout, judgement->cause);
+}
+
+static void print_verdict(const struct guest_job *job, const struct guest_walk *walk)
+{
+    sf_text_print(stdout, job->path);
+    printf(", snapshot %zu: ", walk->index);
+    print_judgement("guest is ", &walk->grade.judgement);
+    if (!walk->outcome.cause && walk->outcome.remark[0])
+        printf("; it %s", walk->outcome.remark);
+    if (walk->grades.is_graded[SF_GRADED_GUEST])
+        print_judgement("; live it was ", &walk->grades.of[SF_GRADED_GUEST].judgement);
+    putchar('\n');
+}
+
+static void report_walk(struct guest_job *job, const struct guest_walk *walk)
+{
+    const struct sf_check *check = job->check;
+    const struct sf_guest_outcome *outcome = &walk->outcome;
+    bool fails = walk->grade.judgement.verdict == SF_VERDICT_WRONG;
+    if (fails && !job->failure_count++)
+        sf_add_failure(job->failures, job->path, walk->index, sf_graded_name(SF_GRADED_GUEST),
+                       walk->grades.code, &walk->grade.judgement);
+    if (outcome->cause && outcome->remark[0] && (job->loss_count++ < FAILURES_SHOWN || check->list))
+        sf_print_message("%s, snapshot %zu: the guest walker %s", job->path, walk->index,
+                         outcome->remark);
+    bool is_chosen = walk->index == check->snapshot;
+    bool is_shown = is_chosen || (fails && job->failure_count <= FAILURES_SHOWN);
+    if (!check->quiet && (is_shown || check->list))
+        print_verdict(job, walk);
+    if (!check->quiet && is_shown && !outcome->cause)
+        sf_print_side_by_side(
+            &(struct sf_shown_walk){"guest", job->walker, &check->scorer.trace, NULL, is_chosen},
+            walk->snapshot, &walk->grade);
+}
+
+static bool check_snapshot(struct guest_job *job, size_t index, struct sf_error *error)
+{
+    struct guest_walk walk = {.index = index, .snapshot = sf_pack_switch(job->pack, index)};
+    if (!walk_and_grade(job, &walk, error))
+        return false;
+    sf_scorecard_add(job->check->scorer.scorecard, SF_GRADED_GUEST, &walk.grade.judgement,
+                     walk.grades.code, walk.snapshot->thread.registers.pc);
+    report_walk(job, &walk);
+    return true;
 }
 
 bool sf_check_guest(struct sf_check *check, const char *path, struct sf_pack *pack,
                     struct sf_walker *walker, struct sf_json *failures, struct sf_error *error)
 {
-    struct progress *progress =
-        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (progress == MAP_FAILED)
-        return sf_fail_no_memory(error);
-    progress->next = check->snapshot == SF_ALL_SNAPSHOTS ? 0 : check->snapshot;
-    struct guest_job job = {check, path, pack, walker, progress};
-    int status = sf_subprocess_wait(
-        sf_subprocess_call(grade_guest, &job, check->quiet ? STDERR_FILENO : SF_INHERIT));
-    bool ran = status != -1 || sf_fail(error, "cannot run the guest walker: %s", strerror(errno));
-    if (ran && has_more(check, pack, progress))
-        note_crash(check, path, pack, status, progress);
-    if (progress->failure_count)
-        sf_add_failure(
-            failures, path, progress->first_failure, sf_graded_name(SF_GRADED_GUEST),
-            progress->code,
-            &(struct sf_judgement){.verdict = SF_VERDICT_WRONG, .cause = progress->cause});
-    munmap(progress, sizeof *progress);
-    return ran;
+    bool checks_all = check->snapshot == SF_ALL_SNAPSHOTS;
+    if (!sf_guest_can_walk(check->guest, pack)) {
+        check->scorer.scorecard->guest_skipped.packs++;
+        check->scorer.scorecard->guest_skipped.snapshots += checks_all ? sf_pack_count(pack) : 1;
+        return true;
+    }
+    struct sf_error cause;
+    struct guest_job job = {.check = check,
+                            .path = path,
+                            .pack = pack,
+                            .walker = walker,
+                            .run = sf_guest_run_create(check->guest, pack, walker, &cause),
+                            .failures = failures};
+    bool ran = job.run;
+    for (size_t i = 0; ran && i < sf_pack_count(pack); i++)
+        if (checks_all || i == check->snapshot)
+            ran = check_snapshot(&job, i, &cause);
+    sf_guest_run_destroy(job.run);
+    return ran || sf_fail(error, "%s: %s", path, cause.message);
 }

@@ -4,8 +4,8 @@
 
 #include "corpus/pack/reader.h"
 #include "replay/check/scorer.h"
+#include "replay/guest/guest.h"
 #include "replay/read/base/json.h"
-#include "surefoot_guest.h"
 
 #define SF_ALL_SNAPSHOTS UINT64_MAX
 
@@ -14,7 +14,7 @@ struct sf_check {
     bool update_baseline;
     bool quiet;              /* print no verdicts */
     uint64_t snapshot;       /* the only one to judge and show, or SF_ALL_SNAPSHOTS */
-    sf_guest_walker *guest;  /* or NULL */
+    struct sf_guest *guest;  /* or NULL */
     struct sf_scorer scorer; /* its scorecard is in memory that child processes share */
 };
 
@@ -23,8 +23,7 @@ struct sf_check {
 bool sf_check_pack(struct sf_check *check, const char *path, struct sf_json *failures,
                    struct sf_error *error);
 
-/* Grades the walker given by --walker, in a child process. If it crashes or hangs, that snapshot
- * counts as wrong and the pack's later ones are not graded. */
+/* Grades the walker given by --walker. A snapshot on which it crashes or hangs counts as wrong. */
 bool sf_check_guest(struct sf_check *check, const char *path, struct sf_pack *pack,
                     struct sf_walker *walker, struct sf_json *failures, struct sf_error *error);
 

@@ -14,4 +14,4 @@ add_executable(surefoot
   walker_option.c)
 target_link_libraries(surefoot PRIVATE sf_check sf_profile sf_validate)
 target_compile_definitions(surefoot PRIVATE SF_VERSION="${PROJECT_VERSION}")
-add_dependencies(surefoot surefoot-agent surefoot-probe)
+add_dependencies(surefoot surefoot-agent surefoot-host surefoot-probe)

@@ -12,6 +12,7 @@ enum {
     OPTION_SHARD,
     OPTION_SNAPSHOT,
     OPTION_UPDATE_BASELINE,
+    OPTION_TIMEOUT,
     OPTION_WALKER,
 };
 
@@ -49,6 +50,8 @@ static bool take_option(int option, struct sf_check_options *options)
     case OPTION_UPDATE_BASELINE:
         check->update_baseline = true;
         return true;
+    case OPTION_TIMEOUT:
+        return sf_option_number("--timeout", optarg, 1, 86400, &options->walk_seconds);
     case OPTION_WALKER:
         return sf_guest_option(optarg, &options->guest);
     default:
@@ -65,6 +68,7 @@ static bool parse_options(int argc, char **argv, struct sf_check_options *option
         {"list", no_argument, NULL, OPTION_LIST},
         {"shard", required_argument, NULL, OPTION_SHARD},
         {"snapshot", required_argument, NULL, OPTION_SNAPSHOT},
+        {"timeout", required_argument, NULL, OPTION_TIMEOUT},
         {"update-baseline", no_argument, NULL, OPTION_UPDATE_BASELINE},
         {"walker", required_argument, NULL, OPTION_WALKER},
         {0},
@@ -84,6 +88,7 @@ static bool parse_options(int argc, char **argv, struct sf_check_options *option
 static int run(int argc, char **argv)
 {
     struct sf_check_options options = {.check.snapshot = SF_ALL_SNAPSHOTS,
+                                       .walk_seconds = SF_DEFAULT_WALK_SECONDS,
                                        .jobs = sf_default_jobs(SF_MAX_JOBS),
                                        .shard = 1,
                                        .shard_count = 1};
@@ -104,6 +109,7 @@ const struct sf_command sf_check_command = {
     "  --snapshot N          judge only this one, and show the stacks whatever the verdict\n"
     "  --update-baseline     write each pack's verdicts as its baseline\n"
     "  --walker LIB:SYMBOL   also grade a walker that follows surefoot_guest.h, as \"guest\"\n"
+    "  --timeout SECONDS     how long the guest may take over one walk (default: 10)\n"
     "  --shard I/N           check only every Nth pack, starting with the Ith\n"
     "  --jobs N              packs to check at once (default: one for each processor)\n"
     "  --junit FILE          also write the outcome as JUnit XML\n"

@@ -101,19 +101,27 @@ bool sf_stub_at(const struct sf_vm *vm, uint64_t address, struct sf_stub *stub)
 
 /* A VtableStub links to another or to none, and says where its code may throw: first at a null
  * receiver, and at the end at an abstract method. The stubs' machine code never matches that. */
-static bool read_vtable_stub(const struct sf_vm *vm, uint64_t address, uint8_t *is_vtable_stub)
+bool sf_vtable_stub_read(const struct sf_vm *vm, uint64_t address, struct sf_stub *stub)
 {
     const struct sf_memory *memory = &vm->memory;
     uint64_t next;
     uint16_t npe_offset;
     uint16_t ame_offset;
-    return sf_read_word(memory, address + vm->facts.vtable_stub.next, &next) &&
-           (!next || sf_code_heap_at(vm, next)) &&
-           sf_read_u16(memory, address + vm->facts.vtable_stub.npe_offset, &npe_offset) &&
-           sf_read_u16(memory, address + vm->facts.vtable_stub.ame_offset, &ame_offset) &&
-           npe_offset < ame_offset && ame_offset < MAX_VTABLE_STUB_SIZE &&
-           sf_read_u8(memory, address + vm->facts.vtable_stub.is_vtable_stub, is_vtable_stub) &&
-           *is_vtable_stub <= 1;
+    uint8_t is_vtable_stub;
+    bool is_stub =
+        sf_read_word(memory, address + vm->facts.vtable_stub.next, &next) &&
+        (!next || sf_code_heap_at(vm, next)) &&
+        sf_read_u16(memory, address + vm->facts.vtable_stub.npe_offset, &npe_offset) &&
+        sf_read_u16(memory, address + vm->facts.vtable_stub.ame_offset, &ame_offset) &&
+        npe_offset < ame_offset && ame_offset < MAX_VTABLE_STUB_SIZE &&
+        sf_read_u8(memory, address + vm->facts.vtable_stub.is_vtable_stub, &is_vtable_stub) &&
+        is_vtable_stub <= 1;
+    uint64_t start = address + vm->facts.vtable_stub.size;
+    if (is_stub)
+        *stub = (struct sf_stub){{start, start + ame_offset},
+                                 is_vtable_stub ? SF_VTABLE_STUB_NAME : SF_ITABLE_STUB_NAME,
+                                 next};
+    return is_stub;
 }
 
 /* VtableStubs::_table and the stubs' sizes are not exported, so this searches back from the pc. */
@@ -122,9 +130,9 @@ uint64_t sf_vtable_stub_name(const struct sf_vm *vm, const struct sf_blob *blob,
     uint64_t address = (pc - vm->facts.vtable_stub.size) & ~(uint64_t)(SF_WORD_SIZE - 1);
     for (; address >= blob->code.start && pc - address < MAX_VTABLE_STUB_SIZE;
          address -= SF_WORD_SIZE) {
-        uint8_t is_vtable_stub;
-        if (read_vtable_stub(vm, address, &is_vtable_stub))
-            return is_vtable_stub ? SF_VTABLE_STUB_NAME : SF_ITABLE_STUB_NAME;
+        struct sf_stub stub;
+        if (sf_vtable_stub_read(vm, address, &stub))
+            return stub.name;
     }
     return blob->name;
 }

@@ -34,6 +34,10 @@ bool sf_stub_read(const struct sf_vm *vm, uint64_t descriptor, struct sf_stub *s
 /* The smallest routine around the address. */
 bool sf_stub_at(const struct sf_vm *vm, uint64_t address, struct sf_stub *stub);
 
+/* Reads the VtableStub at this address, if there is one. Its size is not stored, so `code` ends at
+ * the jump to the method, which only an itable stub's jump for a missing interface follows. */
+bool sf_vtable_stub_read(const struct sf_vm *vm, uint64_t address, struct sf_stub *stub);
+
 /* In a blob of vtable and itable stubs, the name of the one around the pc; else the blob's. */
 uint64_t sf_vtable_stub_name(const struct sf_vm *vm, const struct sf_blob *blob, uint64_t pc);
 
