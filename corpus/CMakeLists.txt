@@ -41,8 +41,9 @@ add_custom_command(
   COMMAND ${Java_JAVAC_EXECUTABLE} --release 8 -Xlint:-options -d ${secrets_classes}
           ${CMAKE_CURRENT_SOURCE_DIR}/tests/Secrets.java
   DEPENDS tests/Secrets.java VERBATIM)
-sf_add_live_test(secrets_test
+sf_add_live_test(secrets_test THOROUGH_ON 11 17 21
                  SOURCES tests/secrets_test.c tests/jvm.c ${secrets_classes}/Secrets.class
                  LIBRARIES sf_corpus sf_image)
 target_compile_definitions(secrets_test PRIVATE SECRETS_CLASSES="${secrets_classes}")
-sf_add_live_test(capture_test SOURCES tests/capture_test.c tests/jvm.c LIBRARIES sf_corpus sf_image)
+sf_add_live_test(capture_test THOROUGH_ON 11 21 SOURCES tests/capture_test.c tests/jvm.c
+                 LIBRARIES sf_corpus sf_image)

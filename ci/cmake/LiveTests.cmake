@@ -45,7 +45,8 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 # sf_add_live_test(NAME COMMAND word... | SOURCES file... LIBRARIES target...
-#                  [MIN_JDK release] [TIMEOUT seconds] [EMULATED] [ZERO] [OLDEST] [NEWEST])
+#                  [MIN_JDK release] [TIMEOUT seconds] [EMULATED] [ZERO] [OLDEST] [NEWEST]
+#                  [THOROUGH_ON release... | aarch64])
 #
 # Adds the test NAME.jdkN, labelled "live", for each JDK. It is a command or a cmocka program, runs
 # in an empty folder of its own, is skipped if it exits with 77, and finds in its environment:
@@ -53,10 +54,11 @@ endif()
 #   SUREFOOT                  the surefoot command
 #   SUREFOOT_WORKLOADS        workloads.jar
 # A cross build has only the tests marked EMULATED. One marked ZERO runs on the Zero VM alone.
-# OLDEST, NEWEST or both keep a test to those of the JDKs.
+# OLDEST, NEWEST or both keep a test to those of the JDKs. THOROUGH_ON names the releases, or the
+# cross build, on which it is labelled "thorough" and so left out of the gate.
 function(sf_add_live_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "EMULATED;ZERO;OLDEST;NEWEST" "MIN_JDK;TIMEOUT"
-                        "COMMAND;SOURCES;LIBRARIES")
+                        "COMMAND;SOURCES;LIBRARIES;THOROUGH_ON")
   if(arg_SOURCES)
     sf_add_test_program(${name} SOURCES ${arg_SOURCES} LIBRARIES ${arg_LIBRARIES})
     set(arg_COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${name}>)
@@ -97,8 +99,16 @@ function(sf_add_live_test name)
     set(environment JAVA_HOME=${home} SUREFOOT_JDK=${release}
                     SUREFOOT=${sf_command} SUREFOOT_PATIENCE=${patience}
                     SUREFOOT_WORKLOADS=${SF_DATA_DIR}/workloads.jar)
+    set(platform ${release})
+    if(CMAKE_CROSSCOMPILING)
+      set(platform ${CMAKE_SYSTEM_PROCESSOR})
+    endif()
+    set(labels live)
+    if(platform IN_LIST arg_THOROUGH_ON)
+      list(APPEND labels thorough)
+    endif()
     set_tests_properties(${name}.${jdk} PROPERTIES
-                         LABELS live ENVIRONMENT "${environment}" TIMEOUT ${arg_TIMEOUT}
+                         LABELS "${labels}" ENVIRONMENT "${environment}" TIMEOUT ${arg_TIMEOUT}
                          SKIP_RETURN_CODE 77)
   endforeach()
 endfunction()

@@ -77,4 +77,5 @@ if(CMAKE_CROSSCOMPILING OR SUREFOOT_SANITIZE)
 endif()
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/package_test.sh ${PROJECT_BINARY_DIR}
          ${Java_JAVA_EXECUTABLE} $<TARGET_FILE:guests>)
-set_tests_properties(package PROPERTIES LABELS package TIMEOUT 300)
+# The longest test starts first.
+set_tests_properties(package PROPERTIES LABELS package TIMEOUT 300 COST 100)

@@ -42,4 +42,5 @@ add_code_without_unwind_tables(withoutFramePointer -fomit-frame-pointer)
 add_custom_target(workloads ALL DEPENDS ${SF_DATA_DIR}/workloads.jar)
 add_dependencies(workloads sf_workloads_jni)
 
-sf_add_live_test(workloads COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/workloads_test.sh)
+sf_add_live_test(workloads THOROUGH_ON 11 17 21
+                 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/workloads_test.sh)

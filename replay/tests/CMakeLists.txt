@@ -19,11 +19,15 @@ add_custom_target(stopped_jar ALL DEPENDS ${stopped_jar})
 sf_add_test_program(pack_contains SOURCES pack_contains.c LIBRARIES sf_corpus)
 
 set(with_tools env STOPPED_JAR=${stopped_jar} PACK_CONTAINS=$<TARGET_FILE:pack_contains>)
-foreach(name core_files crash process stopped)
-  sf_add_live_test(replay_${name} COMMAND ${with_tools} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.sh)
-endforeach()
-sf_add_live_test(replay_virtual_threads MIN_JDK 21
-                 COMMAND ${with_tools} ${CMAKE_CURRENT_SOURCE_DIR}/virtual_threads_test.sh)
+function(add_replay_test name)
+  sf_add_live_test(replay_${name} ${ARGN}
+                   COMMAND ${with_tools} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.sh)
+endfunction()
+add_replay_test(core_files THOROUGH_ON 8 11 21)
+add_replay_test(crash THOROUGH_ON 8 17 25)
+add_replay_test(process THOROUGH_ON 8 17 25)
+add_replay_test(stopped THOROUGH_ON 11 21)
+add_replay_test(virtual_threads MIN_JDK 21)
 
 if(CMAKE_CROSSCOMPILING)
   sf_add_test_program(as_macho_core SOURCES as_macho_core.c macho_writer.c LIBRARIES sf_show)

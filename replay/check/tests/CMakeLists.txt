@@ -25,10 +25,10 @@ if(NOT CMAKE_CROSSCOMPILING)
   set_tests_properties(check_command hard_cases fast_path PROPERTIES LABELS corpus)
 endif()
 
-sf_add_live_test(record_javac COMMAND ${here}/record-and-check javac 600)
+sf_add_live_test(record_javac THOROUGH_ON 11 17 COMMAND ${here}/record-and-check javac 600)
 sf_add_live_test(record_mixed EMULATED COMMAND ${here}/record-and-check mixed 300)
 sf_add_live_test(compilation_log OLDEST NEWEST COMMAND ${here}/compilation-log)
 sf_add_live_test(record_zero ZERO COMMAND ${here}/record-and-check mixed 300)
-sf_add_live_test(sources_test SOURCES sources_test.c LIBRARIES sf_judge)
-sf_add_live_test(verify_command MIN_JDK 21
+sf_add_live_test(sources_test THOROUGH_ON 11 17 25 SOURCES sources_test.c LIBRARIES sf_judge)
+sf_add_live_test(verify_command THOROUGH_ON 21 MIN_JDK 21
                  COMMAND ${here}/verify-command $<TARGET_FILE:guests> $<TARGET_FILE:live_walker>)

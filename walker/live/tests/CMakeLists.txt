@@ -69,10 +69,10 @@ sf_add_test_program(refusing SOURCES refusing.c LIBRARIES sf_refusal)
 
 sf_add_live_test(agent_guest EMULATED OLDEST NEWEST
                  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh guest ${PROJECT_BINARY_DIR})
-foreach(name api safety)
-  sf_add_live_test(agent_${name} EMULATED
-                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh ${name} ${PROJECT_BINARY_DIR})
-endforeach()
+sf_add_live_test(agent_api EMULATED
+                 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh api ${PROJECT_BINARY_DIR})
+sf_add_live_test(agent_safety EMULATED THOROUGH_ON 11 17 21
+                 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh safety ${PROJECT_BINARY_DIR})
 sf_add_live_test(agent_collections MIN_JDK 21
                  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh collections ${PROJECT_BINARY_DIR})
 sf_add_unit_test(agent_collections_test SOURCES collections_test.c LIBRARIES sf_live)
