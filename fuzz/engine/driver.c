@@ -28,6 +28,7 @@ struct input {
 
 static SF_ARRAY(struct input) inputs;
 static struct input running;
+static uint64_t seed = 1;
 static bool skips_unusable; /* AFL++ keeps inputs that the target rejects */
 
 /* The sanitizers call these. They abort, so that the input is saved. */
@@ -86,8 +87,10 @@ static int run_file(const char *path, const struct stat *status, int type, struc
     return 1;
 }
 
-static size_t mutate_bytes(uint8_t *data, size_t size, uint64_t *random)
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size)
 {
+    (void)max_size;
+    uint64_t *random = &seed;
     size_t at = sf_random_below(random, size);
     size_t from = sf_random_below(random, size);
     size_t length = 1 + sf_random_below(random, 8);
@@ -109,10 +112,10 @@ static size_t mutate_bytes(uint8_t *data, size_t size, uint64_t *random)
     }
 }
 
-static void run_mutations(uint64_t runs, uint64_t random)
+static void run_mutations(uint64_t runs)
 {
     for (uint64_t done = 0; done < runs;) {
-        struct input input = inputs.items[sf_random_below(&random, inputs.count)];
+        struct input input = inputs.items[sf_random_below(&seed, inputs.count)];
         size_t room = input.size + ROOM_TO_GROW;
         uint8_t *data = malloc(room);
         sf_require(data, "the driver has memory");
@@ -120,8 +123,8 @@ static void run_mutations(uint64_t runs, uint64_t random)
         for (unsigned i = 0; i < MUTATIONS_IN_A_ROW && done < runs; i++, done++) {
             input.size =
                 LLVMFuzzerCustomMutator
-                    ? LLVMFuzzerCustomMutator(data, input.size, room, (unsigned)sf_random(&random))
-                    : mutate_bytes(data, input.size, &random);
+                    ? LLVMFuzzerCustomMutator(data, input.size, room, (unsigned)sf_random(&seed))
+                    : LLVMFuzzerMutate(data, input.size, room);
             run(data, input.size);
         }
         free(data);
@@ -131,7 +134,6 @@ static void run_mutations(uint64_t runs, uint64_t random)
 int main(int argc, char **argv)
 {
     unsigned long long runs = 0;
-    unsigned long long seed = 1;
     signal(SIGABRT, save_and_die);
     signal(SIGALRM, save_and_die);
     for (int i = 1; i < argc; i++) {
@@ -150,7 +152,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: %s [-runs=N] [-seed=N] FILE|FOLDER...\n", argv[0]);
         return EXIT_FAILURE;
     }
-    run_mutations(runs, seed);
+    run_mutations(runs);
     printf("%zu inputs and %llu mutations passed\n", inputs.count, runs);
     return EXIT_SUCCESS;
 }

@@ -14,6 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Optional. Returns the new size. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
 
+/* The engine's own mutator, for a custom one to fall back on. */
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+
 /* Aborts if the property does not hold, so that the engine reports it like a crash. */
 static inline void sf_require(bool holds, const char *property)
 {

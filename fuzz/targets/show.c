@@ -1,9 +1,8 @@
 #include "fuzz/targets/show.h"
 
 #include "fuzz/engine/target.h"
-#include "replay/read/input/thread_walk.h"
 #include "replay/read/open.h"
-#include "replay/show/format.h"
+#include "replay/show/input.h"
 
 #include <json.h>
 #include <string.h>
@@ -31,6 +30,16 @@ void __wrap_sf_image_find_debug_file(void *image, const char *root, const char *
     (void)image;
     (void)root;
     (void)path;
+}
+
+/* A walker that serves one input does not pay for clearing a huge page. */
+int __wrap_madvise(void *start, size_t size, int advice);
+int __wrap_madvise(void *start, size_t size, int advice)
+{
+    (void)start;
+    (void)size;
+    (void)advice;
+    return 0;
 }
 
 char *sf_file_of(const uint8_t *data, size_t size)
@@ -61,37 +70,45 @@ static void check_text(const char *text, size_t size, const struct sf_format *fo
     json_tokener_free(tokener);
 }
 
-static void show(struct sf_input *input, const struct sf_format *format)
+static void show(struct sf_input *input, const struct sf_selection *selection,
+                 const struct sf_format *format)
 {
     char *text = NULL;
     size_t size = 0;
-    struct sf_output output = {open_memstream(&text, &size), input, 0};
-    bool shown = output.stream && format->begin(&output);
-    for (; shown && output.shown < input->thread_count && output.shown < SHOWN_THREADS;
-         output.shown++) {
-        struct sf_walked_thread walked = {.index = output.shown,
-                                          .thread = input->ops->thread(input, output.shown)};
-        shown =
-            sf_input_walk(input, walked.thread, &walked.stack) && format->thread(&output, &walked);
-        sf_stack_deinit(&walked.stack);
-    }
-    shown = shown && (!format->end || format->end(&output));
-    if (output.stream && fclose(output.stream) == 0 && shown)
+    bool complete = true;
+    FILE *stream = open_memstream(&text, &size);
+    bool shown = stream && sf_show_threads(selection, input, format, stream, &complete);
+    if (stream && fclose(stream) == 0 && shown)
         check_text(text, size, format);
     free(text);
 }
 
-void sf_show_file(char *path)
+struct sf_input *sf_open_to_show(char *path)
 {
     struct sf_error error = {""};
-    const struct sf_input_options options = {0};
+    static const struct sf_input_options options = {.virtual_threads = true};
     struct sf_input *input = sf_input_open(&path, 1, &options, &error);
-    if (!input) {
-        sf_require(error.message[0], "a refusal names its cause");
+    sf_require(input || error.message[0], "a refusal names its cause");
+    return input;
+}
+
+void sf_show_thread(struct sf_input *input, size_t index)
+{
+    struct sf_selection one = {.has_snapshot = true, .snapshot = index};
+    show(input, &one, &sf_text_format);
+    show(input, &one, &sf_json_format);
+}
+
+void sf_show_file(char *path)
+{
+    struct sf_input *input = sf_open_to_show(path);
+    if (!input)
         return;
-    }
-    show(input, &sf_text_format);
-    show(input, &sf_json_format);
-    show(input, &sf_explain_format);
+    struct sf_selection selection = {.has_snapshot = input->thread_count > SHOWN_THREADS};
+    show(input, &selection, &sf_text_format);
+    show(input, &selection, &sf_json_format);
+    /* Explaining native code with no unwind table takes ten times as long as reading a core. */
+    if (strcmp(input->kind, "core") != 0)
+        show(input, &selection, &sf_explain_format);
     sf_input_close(input);
 }

@@ -2,13 +2,18 @@
 #ifndef SF_FUZZ_TARGETS_SHOW_H
 #define SF_FUZZ_TARGETS_SHOW_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "replay/read/input/input.h"
 
 /* A file in memory, which lasts until the next call. */
 char *sf_file_of(const uint8_t *data, size_t size);
 
-/* No file that the input names is ever opened. */
+/* NULL if the file is refused. No file that it names is ever opened. */
+struct sf_input *sf_open_to_show(char *path);
+
+/* As `walk` does, in text and JSON. */
+void sf_show_thread(struct sf_input *input, size_t index);
+
+/* Shows all threads if they are few, and otherwise the first. */
 void sf_show_file(char *path);
 
 #endif

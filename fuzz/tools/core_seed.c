@@ -1,8 +1,8 @@
 #include "fuzz/tools/core_seed.h"
 
 #include "fuzz/engine/target.h"
+#include "fuzz/tools/core_writer.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -15,20 +15,7 @@
 enum {
     PAGE = 4096,
     LIBRARY_SIZE = 8 * PAGE,
-    /* The kernel's order on x86-64. */
-    RBP = 4,
-    RIP = 16,
-    RSP = 19,
 };
-
-static void put_note(struct sf_buffer *notes, uint32_t type, const void *body, size_t size)
-{
-    static const char padding[8];
-    sf_put_bytes(notes, &(Elf64_Nhdr){sizeof "CORE", (uint32_t)size, type}, sizeof(Elf64_Nhdr));
-    sf_put_bytes(notes, "CORE\0\0\0", 8);
-    sf_put_bytes(notes, body, size);
-    sf_put_bytes(notes, padding, (0 - size) % 4);
-}
 
 static void put_notes(struct sf_buffer *notes, uint64_t code)
 {
@@ -48,12 +35,12 @@ static void put_notes(struct sf_buffer *notes, uint64_t code)
         thread.pr_reg[RIP] = code + 64 * (uint64_t)tid;
         thread.pr_reg[RSP] = STACK + PAGE - 256 * (uint64_t)tid;
         thread.pr_reg[RBP] = thread.pr_reg[RSP] + 32;
-        put_note(notes, NT_PRSTATUS, &thread, sizeof thread);
-        put_note(notes, NT_SIGINFO, &fault, sizeof fault);
+        sf_put_note(notes, NT_PRSTATUS, &thread, sizeof thread);
+        sf_put_note(notes, NT_SIGINFO, &fault, sizeof fault);
     }
-    put_note(notes, NT_PRPSINFO, &process, sizeof process);
-    put_note(notes, NT_AUXV, vector, sizeof vector);
-    put_note(notes, NT_FILE, &files, sizeof files);
+    sf_put_note(notes, NT_PRPSINFO, &process, sizeof process);
+    sf_put_note(notes, NT_AUXV, vector, sizeof vector);
+    sf_put_note(notes, NT_FILE, &files, sizeof files);
 }
 
 /* Lays the library out as the loader would. Returns the address of its code. */
@@ -86,32 +73,17 @@ struct sf_buffer sf_core_seed(const char *library_path)
     uint64_t stack[PAGE / sizeof(uint64_t)];
     for (size_t i = 0; i < SF_COUNT_OF(stack); i++)
         stack[i] = i % 2 ? code + i * 3 : STACK + (i + 4) * sizeof *stack;
-    struct sf_buffer notes = {0};
-    put_notes(&notes, code);
+    struct sf_buffer contents = {0};
+    put_notes(&contents, code);
 
     Elf64_Phdr segments[] = {
-        {PT_NOTE, 0, 0, 0, 0, notes.count, 0, 4},
+        {PT_NOTE, 0, 0, 0, 0, contents.count, 0, 4},
         {PT_LOAD, PF_R | PF_X, 0, LIBRARY, 0, sizeof library, sizeof library, PAGE},
         {PT_LOAD, PF_R | PF_W, 0, STACK, 0, sizeof stack, sizeof stack, PAGE},
     };
-    Elf64_Ehdr header = {.e_ident = ELFMAG "\2\1\1",
-                         .e_type = ET_CORE,
-                         .e_machine = EM_X86_64,
-                         .e_version = EV_CURRENT,
-                         .e_phoff = sizeof header,
-                         .e_ehsize = sizeof header,
-                         .e_phentsize = sizeof *segments,
-                         .e_phnum = SF_COUNT_OF(segments)};
-    for (size_t i = 0, offset = sizeof header + sizeof segments; i < SF_COUNT_OF(segments); i++) {
-        segments[i].p_offset = offset;
-        offset += segments[i].p_filesz;
-    }
-    struct sf_buffer core = {0};
-    sf_put_bytes(&core, &header, sizeof header);
-    sf_put_bytes(&core, segments, sizeof segments);
-    sf_put_bytes(&core, notes.items, notes.count);
-    sf_put_bytes(&core, library, sizeof library);
-    sf_put_bytes(&core, stack, sizeof stack);
-    free(notes.items);
+    sf_put_bytes(&contents, library, sizeof library);
+    sf_put_bytes(&contents, stack, sizeof stack);
+    struct sf_buffer core = sf_elf_core(segments, SF_COUNT_OF(segments), &contents);
+    free(contents.items);
     return core;
 }

@@ -2,6 +2,7 @@
  * picks a kind of memory, so that the few words of stack get as much as the many bytes of code. */
 #include "fuzz/engine/random.h"
 #include "fuzz/engine/target.h"
+#include "fuzz/walk/damage.h"
 #include "fuzz/walk/exercise.h"
 #include "fuzz/walk/subject.h"
 #include "walker/api/hotspot.h"
@@ -144,39 +145,21 @@ static uint64_t some_stack_address(const struct mutation *m)
     return last_run.stack.start + sf_random_below(m->random, words) * SF_WORD_SIZE;
 }
 
-static uint64_t edge_value(const struct mutation *m)
-{
-    static const unsigned bits[] = {0, 3, 7, 8, 15, 16, 20, 26, 28, 31, 32, 47, 63};
-    uint64_t power = UINT64_C(1) << bits[sf_random_below(m->random, SF_COUNT_OF(bits))];
-    uint64_t value = power + sf_random_below(m->random, 3) - 1;
-    return sf_one_in(m->random, 4) ? 0 - value : value;
-}
-
 /* A replacement for `old`, which lies at `address` in the given area. */
 static uint64_t some_value(const struct mutation *m, enum area area, uint64_t address, uint64_t old)
 {
     switch (sf_random_below(m->random, 12)) {
     case 0:
-        return old ^ UINT64_C(1) << sf_random_below(m->random, 64);
-    case 1:
-        return old ^ UINT64_C(1) << sf_random_below(m->random, 8);
-    case 2:
-        return old + (sf_random_below(m->random, 33) - 16) * (sf_one_in(m->random, 2) ? 1 : 8);
-    case 3:
-    case 4:
-        return edge_value(m);
-    case 5:
-        return sf_random(m->random);
-    case 6: /* a cycle */
-        return address - sf_random_below(m->random, 4) * SF_WORD_SIZE;
-    case 7:
         return sf_one_in(m->random, 2) ? some_frame(m).pc : some_pc(m);
-    case 8:
+    case 1:
         return sf_one_in(m->random, 2) ? some_frame(m).method : some_stack_address(m);
-    case 9:
+    case 2:
         return value_at(m, some_stack_address(m));
-    default: /* another value of the same sort: a return address, a frame pointer, an instruction */
+    case 3:
+    case 4: /* another value of the same sort: a return address, a frame pointer, an instruction */
         return value_at(m, read_from(m, area).address);
+    default:
+        return sf_wrong_value(m->random, address, old);
     }
 }
 
@@ -194,21 +177,7 @@ static struct sf_edit damage_memory(const struct mutation *m)
         edit.size = SF_WORD_SIZE;
     }
     edit.value = some_value(m, area, edit.address, value_at(m, edit.address));
-
-    uint64_t odd = sf_random_below(m->random, 32);
-    if (odd < 3)
-        edit.kind = SF_EDIT_FLICKER;
-    else if (odd < 6)
-        edit.kind = SF_EDIT_HOLE;
-    else if (odd == 6) /* bytes that may not be read at all */
-        edit.address += sf_random_below(m->random, 512) - 256;
-    if (odd == 5 || odd == 7 || odd == 8) { /* a missing page, or a table with no end */
-        edit.size = UINT64_C(8) << sf_random_below(m->random, 18);
-        edit.address -= sf_one_in(m->random, 2) ? edit.size - SF_WORD_SIZE : 0;
-        if (sf_one_in(m->random, 2))
-            edit.value = (edit.value & UINT8_MAX) * UINT64_C(0x0101010101010101);
-    }
-    return edit;
+    return sf_vary_write(m->random, edit);
 }
 
 /* Appends a compressed integer to the edit's value, as far as there is room. */
@@ -278,12 +247,6 @@ static struct sf_edit some_edit(const struct mutation *m)
     return choice < 720 ? damage_register(m) : damage_memory(m);
 }
 
-static void drop_edit(struct sf_recipe *recipe, size_t index)
-{
-    memmove(&recipe->edits[index], &recipe->edits[index + 1],
-            (--recipe->count - index) * sizeof *recipe->edits);
-}
-
 static struct sf_subject *start_afresh(struct sf_recipe *recipe, uint64_t *random)
 {
     struct sf_subject *subject = NULL;
@@ -303,7 +266,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     struct sf_recipe recipe;
     sf_recipe_parse(data, size, &recipe);
     if (recipe.count > 0 && (max_size <= size || sf_one_in(&random, 8))) {
-        drop_edit(&recipe, sf_random_below(&random, recipe.count));
+        sf_recipe_drop(&recipe, sf_random_below(&random, recipe.count));
         return sf_recipe_print(&recipe, data, max_size);
     }
     struct sf_subject *subject = sf_one_in(&random, 16) ? NULL : sf_subject_prepare(&recipe);
@@ -315,10 +278,10 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     /* Slow edits are soon dropped again, or they would take most of the fuzzing time. */
     for (size_t i = recipe.count; i-- > 0;)
         if (recipe.edits[i].kind >= SF_EDIT_STORM && sf_one_in(&random, 2))
-            drop_edit(&recipe, i);
+            sf_recipe_drop(&recipe, i);
     do {
         if (recipe.count == SF_MAX_EDITS)
-            drop_edit(&recipe, sf_random_below(&random, recipe.count));
+            sf_recipe_drop(&recipe, sf_random_below(&random, recipe.count));
         recipe.edits[recipe.count++] = some_edit(&m);
     } while (sf_one_in(&random, 4));
     return sf_recipe_print(&recipe, data, max_size);

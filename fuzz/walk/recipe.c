@@ -71,3 +71,9 @@ bool sf_recipe_has(const struct sf_recipe *recipe, enum sf_edit_kind kind)
             return true;
     return false;
 }
+
+void sf_recipe_drop(struct sf_recipe *recipe, size_t index)
+{
+    memmove(&recipe->edits[index], &recipe->edits[index + 1],
+            (--recipe->count - index) * sizeof *recipe->edits);
+}

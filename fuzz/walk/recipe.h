@@ -49,4 +49,6 @@ size_t sf_recipe_print(const struct sf_recipe *recipe, uint8_t *data, size_t roo
 
 bool sf_recipe_has(const struct sf_recipe *recipe, enum sf_edit_kind kind);
 
+void sf_recipe_drop(struct sf_recipe *recipe, size_t index);
+
 #endif

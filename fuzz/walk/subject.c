@@ -1,37 +1,19 @@
 #include "fuzz/walk/subject.h"
 
 #include "fuzz/engine/target.h"
+#include "fuzz/walk/damage.h"
+#include "fuzz/walk/files.h"
 #include "walker/api/inspection.h"
 
-#include <glob.h>
-#include <libgen.h>
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MAX_STACK = 64 << 20
 };
 
 static glob_t paths;
-static size_t folder_length;
 static struct sf_subject *subjects;
 static struct sf_logged_read read_log[SF_LOGGED_READS];
-
-static bool is_in_memory(const struct sf_edit *edit)
-{
-    return edit->kind == SF_EDIT_WRITE || edit->kind == SF_EDIT_FLICKER ||
-           edit->kind == SF_EDIT_HOLE;
-}
-
-static void overwrite(const struct sf_edit *edit, uint64_t address, uint8_t *out, size_t size)
-{
-    for (size_t i = 0; i < size; i++) {
-        uint64_t offset = address + i - edit->address;
-        if (offset < edit->size)
-            out[i] = (uint8_t)(edit->value >> offset % 8 * 8);
-    }
-}
 
 static bool read_damaged(void *context, uint64_t address, void *out, size_t size)
 {
@@ -39,44 +21,15 @@ static bool read_damaged(void *context, uint64_t address, void *out, size_t size
     sf_require(size <= UINT64_MAX - address, "no read wraps around the address space");
     if (subject->read_count++ < SF_LOGGED_READS)
         read_log[subject->read_count - 1] = (struct sf_logged_read){address, size};
-    bool read = sf_read(&sf_pack_target(subject->pack)->memory, address, out, size);
-    for (size_t i = 0; i < subject->recipe.count; i++) {
-        const struct sf_edit *edit = &subject->recipe.edits[i];
-        uint64_t offset = address - edit->address;
-        if (!is_in_memory(edit) || (offset >= edit->size && edit->address - address >= size))
-            continue;
-        if (subject->touches[i]++ % 2 == 0 && edit->kind == SF_EDIT_FLICKER)
-            continue;
-        bool covers = offset < edit->size && size <= edit->size - offset;
-        read = edit->kind != SF_EDIT_HOLE && (read || covers);
-        if (read)
-            overwrite(edit, address, out, size);
-    }
-    /* A failed read may leave anything in the buffer, so this one leaves garbage. */
-    if (!read)
-        memset(out, 0xa5, size);
-    return read;
-}
-
-static bool find_packs(const char *folder, const char *below)
-{
-    char pattern[PATH_MAX];
-    if (!folder || snprintf(pattern, sizeof pattern, "%s%s/{,*/}*.pack", folder, below) < 0)
-        return false;
-    folder_length = strlen(folder) + strlen(below) + 1;
-    return glob(pattern, GLOB_BRACE, NULL, &paths) == 0;
+    return sf_read_damaged(&sf_pack_target(subject->pack)->memory, &subject->recipe,
+                           subject->touches, address, out, size);
 }
 
 size_t sf_subject_count(void)
 {
     if (subjects)
         return paths.gl_pathc;
-    char program[PATH_MAX] = "";
-    bool has_program = readlink("/proc/self/exe", program, sizeof program - 1) > 0;
-    sf_require(find_packs(getenv("SUREFOOT_FUZZ_PACKS"), "") ||
-                   (has_program && find_packs(dirname(program), "/packs")) ||
-                   find_packs(SF_CORPUS_PACKS, ""),
-               "there are packs to damage");
+    size_t folder_length = sf_find_files("packs", "SUREFOOT_FUZZ_PACKS", SF_CORPUS_PACKS, &paths);
     subjects = calloc(paths.gl_pathc, sizeof *subjects);
     sf_require(subjects, "the fuzzer has memory");
     for (size_t i = 0; i < paths.gl_pathc; i++)

@@ -22,9 +22,8 @@ enum sf_result sf_close_and_print_notes(struct sf_input *input, enum sf_result s
     return status;
 }
 
-/* False if memory ran out. */
-static bool show_threads(const struct sf_selection *selection, struct sf_input *input,
-                         const struct sf_format *format, FILE *stream, bool *complete)
+bool sf_show_threads(const struct sf_selection *selection, struct sf_input *input,
+                     const struct sf_format *format, FILE *stream, bool *complete)
 {
     struct sf_output output = {stream, input, 0};
     struct sf_walked_thread walked = {0};
@@ -51,7 +50,7 @@ enum sf_result sf_show_and_close(struct sf_input *input, const struct sf_selecti
     FILE *stream =
         strcmp(input->kind, "process") == 0 ? open_memstream(&buffered, &buffered_size) : stdout;
     bool complete = true;
-    bool shown = stream && show_threads(selection, input, format, stream, &complete);
+    bool shown = stream && sf_show_threads(selection, input, format, stream, &complete);
     if (stream && stream != stdout)
         shown &= fclose(stream) == 0;
     enum sf_result status =

@@ -1,5 +1,5 @@
-/* Reads any bytes as `surefoot walk` would. Built once for cores and once for hs_err logs, which
- * differ in their seeds. */
+/* Reads any bytes as `surefoot walk` would. What is neither a pack nor a core is taken for a log.
+ */
 #include "fuzz/engine/target.h"
 #include "fuzz/targets/show.h"
 
