@@ -1,8 +1,13 @@
+# ci/mutate makes the layers SHARED, so that it can replace one file without linking the tests again.
+if(NOT SF_CORE_LINKAGE)
+  set(SF_CORE_LINKAGE STATIC)
+endif()
+
 # One library for each folder, which links only the one before it. sf_core_sources lists all their
 # files, for those who compile or archive the core as a whole.
 function(add_layer folder below)
   list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/ OUTPUT_VARIABLE sources)
-  add_library(sf_${folder} STATIC ${sources})
+  add_library(sf_${folder} ${SF_CORE_LINKAGE} ${sources})
   target_link_libraries(sf_${folder} PUBLIC ${below})
   set_property(GLOBAL APPEND PROPERTY sf_core_sources ${sources})
 endfunction()
