@@ -74,3 +74,14 @@ build() {
     (($# == 1)) || command+=(--target "${@:2}")
     if [[ -t 2 ]]; then "${command[@]}" >&2; else quietly "${command[@]}"; fi
 }
+
+feature_release() {
+    "$1/bin/java" -version 2>&1 | sed -nE 's/.* version "(1\.)?([0-9]+).*/\2/p'
+}
+
+# workloads_of RELEASE [PATTERN...]: the name and flags of each workload that such a JDK can run.
+workloads_of() {
+    local IFS='|'
+    awk -F '\t' -v release="$1" -v names="^(${*:2})$" '!/^#/ && $3 <= release &&
+        (names == "^()$" || $1 ~ names) { print $1 "\t" ($4 == "-" ? "" : $4) }' oracle/workloads/workloads.tsv
+}

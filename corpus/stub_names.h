@@ -12,8 +12,7 @@ enum sf_name_meaning {
     /* CodeBlob::_name */
     SF_NAMES_COMPILED_METHOD,
     SF_NAMES_NATIVE_WRAPPER,
-    SF_NAMES_DEOPT_BLOB, /* replaces its compiled caller with interpreted frames */
-    SF_NAMES_RUNTIME1_STUB,
+    SF_NAMES_DEOPT_BLOB,        /* replaces its compiled caller with interpreted frames */
     SF_NAMES_STUB_BUFFER,       /* holds stubs, as opposed to data */
     SF_NAMES_FOREIGN_CALL_STUB, /* a downcall or upcall stub, which may be freed */
     SF_NAMES_COMPILER_BUFFER,   /* a compiler's workspace, which is never run */
@@ -28,8 +27,7 @@ enum sf_name_meaning {
 
     /* InterpreterCodelet::_description */
     SF_NAMES_METHOD_ENTRY,
-    SF_NAMES_RETURN,             /* a return bytecode's template, if the codelet has a bytecode */
-    SF_NAMES_EXCEPTION_HANDLING, /* unwinds an interpreted frame, or finds its handler */
+    SF_NAMES_RETURN, /* a return bytecode's template; with no bytecode, where a call returns to */
 };
 
 /* Safe in a signal handler. */

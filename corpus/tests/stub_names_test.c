@@ -16,9 +16,6 @@ static void a_stub_is_known_under_the_names_of_each_release(void **state)
     assert_true(sf_name_means("Shared Runtime deopt_blob", SF_NAMES_DEOPT_BLOB));
     assert_true(sf_name_means("upcall_stub", SF_NAMES_FOREIGN_CALL_STUB));
     assert_true(sf_name_means("UpcallStub", SF_NAMES_FOREIGN_CALL_STUB));
-    assert_true(sf_name_means("new_instance Runtime1 stub", SF_NAMES_RUNTIME1_STUB));
-    assert_true(sf_name_means("C1 Runtime new_instance_blob", SF_NAMES_RUNTIME1_STUB));
-    assert_true(sf_name_means("new_instance_blob (C1 runtime)", SF_NAMES_RUNTIME1_STUB));
     assert_true(sf_name_means("forward exception", SF_NAMES_UNCALLED_STUB));
     assert_true(sf_name_means("forward_exception_stub (stub gen)", SF_NAMES_UNCALLED_STUB));
 }

@@ -15,7 +15,7 @@ static struct {
     int64_t block_used, block_size;
     int64_t blob_name, blob_size;
     int64_t blob_frame_size;
-    int64_t compile_id, stubs, exception_handler;
+    int64_t compile_id;
 } layout;
 
 bool sf_own_blobs_init(struct sf_error *error)
@@ -37,14 +37,11 @@ bool sf_own_blobs_init(struct sf_error *error)
     layout.blob_size = sf_jvm_offset("CodeBlob", "_size");
     layout.blob_frame_size = sf_jvm_offset("CodeBlob", "_frame_size");
     layout.compile_id = sf_jvm_offset("nmethod", "_compile_id");
-    layout.stubs = sf_jvm_offset("nmethod", "_stub_offset");
-    layout.exception_handler = sf_jvm_offset("nmethod", "_exception_offset");
 
     int64_t all = layout.array_length | layout.array_data | layout.heap_memory |
                   layout.heap_segment_map | layout.heap_segment_shift | layout.space_low |
                   layout.space_high | layout.block_used | layout.block_size | layout.blob_name |
-                  layout.blob_size | layout.blob_frame_size | layout.compile_id | layout.stubs |
-                  layout.exception_handler;
+                  layout.blob_size | layout.blob_frame_size | layout.compile_id;
     if (all < 0 || !(layout.only_heap || layout.heaps))
         return sf_fail(error, "this JVM does not export the layout of its code cache");
     return true;
@@ -97,10 +94,7 @@ bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
     blob->is_nmethod = sf_name_means(blob->name, SF_NAMES_COMPILED_METHOD) ||
                        sf_name_means(blob->name, SF_NAMES_NATIVE_WRAPPER);
     blob->has_frame = sf_own_int(start, layout.blob_frame_size) > 0;
-    if (blob->is_nmethod) {
+    if (blob->is_nmethod)
         blob->compile_id = sf_own_int(start, layout.compile_id);
-        blob->stubs = start + (uint32_t)sf_own_int(start, layout.stubs);
-        blob->exception_handler = start + (uint32_t)sf_own_int(start, layout.exception_handler);
-    }
     return true;
 }

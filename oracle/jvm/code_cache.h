@@ -11,8 +11,6 @@ struct sf_own_blob {
     bool is_nmethod;    /* a compiled method, a native wrapper or a method-handle linker */
     bool has_frame;     /* _frame_size > 0, unlike in a BufferBlob */
     int32_t compile_id; /* nmethods: never used twice */
-    uint64_t stubs;     /* nmethods: where their call stubs and handlers begin */
-    uint64_t exception_handler;
 };
 
 /* Works as early as Agent_OnLoad. */

@@ -12,7 +12,6 @@
 struct sf_machine {
     enum sf_arch arch;
     unsigned sp, fp;
-    unsigned exception_pc; /* holds the throwing pc on entry to an exception handler */
     unsigned bytecode_pointer;
     /* Where an interpreter frame saves its bcp, in bytes from its fp. */
     int64_t bytecode_slot_in_jdk8, bytecode_slot;
@@ -23,11 +22,8 @@ extern const struct sf_machine sf_machine;
 /* Sets the pc, and the sp, fp and bytecode pointer. */
 void sf_set_context(ucontext_t *context, const struct sf_registers *registers);
 
-/* Whether a compiled method or stub at `code` has already popped some or all of its frame. */
+/* Whether a compiled method at `code` has already popped some or all of its frame. */
 bool sf_has_released_frame(const uint8_t *code);
-
-/* Whether a call, of the forms in which compiled methods call stubs, ends at `code`. */
-bool sf_is_after_call(const uint8_t *code);
 
 /* Whether `code` is at the system call that returns from a signal handler, or at its set-up. */
 bool sf_is_signal_return(const uint8_t *code);

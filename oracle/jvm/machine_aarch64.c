@@ -12,8 +12,7 @@
 /* Authenticating the return address, and the longest poll. */
 #define MAX_INSTRUCTIONS_BEFORE_RET 6
 
-const struct sf_machine sf_machine = {SF_ARCH_AARCH64, SF_SP,   SF_X29, SF_X3,
-                                      SF_X22,          -7L * 8, -9L * 8};
+const struct sf_machine sf_machine = {SF_ARCH_AARCH64, SF_SP, SF_X29, SF_X22, -7L * 8, -9L * 8};
 
 void sf_set_context(ucontext_t *context, const struct sf_registers *registers)
 {
@@ -52,12 +51,6 @@ bool sf_has_released_frame(const uint8_t *code)
             return instruction == RET;
     }
     return false;
-}
-
-bool sf_is_after_call(const uint8_t *code)
-{
-    uint32_t before = instruction_at(code - sizeof before, 0);
-    return (before & 0xfc000000) == 0x94000000 || (before & 0xfffffc1f) == 0xd63f0000;
 }
 
 bool sf_is_signal_return(const uint8_t *code)

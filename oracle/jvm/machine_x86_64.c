@@ -9,8 +9,7 @@
 #define RET 0xc3
 #define MAX_POLL_INSTRUCTIONS 2
 
-const struct sf_machine sf_machine = {SF_ARCH_X86_64, SF_RSP,  SF_RBP, SF_RDX,
-                                      SF_R13,         -7L * 8, -8L * 8};
+const struct sf_machine sf_machine = {SF_ARCH_X86_64, SF_RSP, SF_RBP, SF_R13, -7L * 8, -8L * 8};
 
 void sf_set_context(ucontext_t *context, const struct sf_registers *registers)
 {
@@ -58,11 +57,6 @@ bool sf_has_released_frame(const uint8_t *code)
     for (int i = 0; i < MAX_POLL_INSTRUCTIONS; i++)
         code += length_of_poll_instruction(code);
     return *code == RET;
-}
-
-bool sf_is_after_call(const uint8_t *code)
-{
-    return code[-5] == 0xe8 || (code[-2] == 0xff && (code[-1] & 0xf8) == 0xd0);
 }
 
 bool sf_is_signal_return(const uint8_t *code)

@@ -23,7 +23,7 @@ static _Thread_local struct probe_thread_record this_thread
 static struct {
     jfieldID java_thread; /* java.lang.Thread.eetop */
     _Atomic uint64_t env; /* JNIEnv in JavaThread; 0 before VMInit */
-    int64_t anchor, last_sp, last_pc, last_fp, exception_pc;
+    int64_t anchor, last_sp, last_pc, last_fp;
 } offsets;
 
 bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
@@ -34,7 +34,6 @@ bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
     offsets.last_fp = sf_jvm_offset("JavaFrameAnchor", "_last_Java_fp"); /* Zero has none */
     offsets.last_sp = sf_jvm_offset("JavaFrameAnchor", "_last_Java_sp");
     offsets.last_pc = sf_jvm_offset("JavaFrameAnchor", "_last_Java_pc");
-    offsets.exception_pc = sf_jvm_offset("JavaThread", "_exception_pc");
     bool has_anchor = offsets.anchor >= 0 && offsets.last_sp >= 0 && offsets.last_pc >= 0;
     if (!offsets.java_thread || !(has_anchor || sf_own_jvm()->is_zero)) {
         (*env)->ExceptionClear(env);
@@ -117,12 +116,6 @@ struct sf_thread_anchor sf_thread_anchor(void)
         sf_own_word(thread, offsets.anchor + offsets.last_sp),
         sf_own_word(thread, offsets.anchor + offsets.last_pc),
         offsets.last_fp < 0 ? 0 : sf_own_word(thread, offsets.anchor + offsets.last_fp)};
-}
-
-uint64_t sf_thread_exception_pc(void)
-{
-    uint64_t thread = sf_probe_thread()->java_thread;
-    return thread && offsets.exception_pc >= 0 ? sf_own_word(thread, offsets.exception_pc) : 0;
 }
 
 pid_t sf_thread_id_of(jthread thread)

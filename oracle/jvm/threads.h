@@ -45,9 +45,6 @@ struct sf_thread_anchor {
 };
 struct sf_thread_anchor sf_thread_anchor(void);
 
-/* The calling thread's JavaThread::_exception_pc. Safe in a signal handler. */
-uint64_t sf_thread_exception_pc(void);
-
 /* The kernel's id of a thread, or 0 if it started before JVMTI could announce it. */
 pid_t sf_thread_id_of(jthread thread);
 

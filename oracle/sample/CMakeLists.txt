@@ -1,4 +1,5 @@
 add_library(sf_oracle_sample STATIC
+  agct_trust.c
   calls.c
   java_truth.c
   sampling.c

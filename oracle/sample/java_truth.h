@@ -1,30 +1,21 @@
-/* The truth about the Java frames of a sample: AGCT's answer, less whatever evidence refutes, and
- * with JVMTI's records where AGCT is known to pick the wrong one. No walker is consulted.
- * docs/oracles.md lists the evidence. */
+/* The truth about the Java frames of a sample: AGCT's answer where that is trusted, and JVMTI's
+ * inline chain. An answer is taken or left, never mended. No walker is consulted. */
 #ifndef SF_ORACLE_SAMPLE_JAVA_TRUTH_H
 #define SF_ORACLE_SAMPLE_JAVA_TRUTH_H
 
-#include "oracle/jvm/agct.h"
-#include "oracle/jvm/native_truth.h"
+#include "oracle/protocol/shared.h"
 
 #define SF_MAX_INLINE_DEPTH 128
 
 struct sf_java_truth {
-    struct sf_account account; /* its cause is the evidence, if there was any */
-    const char *refutation;    /* why AGCT's own answer is false, or NULL */
-    size_t confirmed;          /* frames on top that JVMTI's record confirms */
-    struct sf_claim claims[SF_PROBE_MAX_FRAMES + SF_MAX_INLINE_DEPTH + 2];
-    struct sf_agct_buffer second_answer;
+    struct sf_account from_agct;    /* only a hole, with a cause, if it is not believed */
+    struct sf_account inline_chain; /* of the instruction at the pc, if any; then a hole */
+    struct sf_claim agct_claims[SF_PROBE_MAX_FRAMES + 1];
+    struct sf_claim chain_claims[SF_MAX_INLINE_DEPTH + 1];
 };
 
-void sf_java_truth_init(void);
-
-/* `agct` is what AGCT said of `context`, in the calling thread's signal handler. */
-void sf_java_truth(const ucontext_t *context, const struct sf_account *agct,
-                   const struct sf_native_truth *native, struct sf_java_truth *truth);
-
-/* JVMTI's inline chain for the instruction at `pc`, then a hole; or only a hole. `claims` needs
- * room for SF_MAX_INLINE_DEPTH + 1. */
-struct sf_account sf_inline_truth(uint64_t pc, struct sf_claim *claims);
+/* `agct` is what AGCT said of these registers, in the calling thread's signal handler. */
+void sf_java_truth(const struct sf_registers *registers, const struct sf_account *agct,
+                   struct sf_java_truth *truth);
 
 #endif

@@ -1,9 +1,13 @@
 #include "oracle/sample/sampling.h"
 
 #include "oracle/judge/answers.h"
+#include "oracle/jvm/agct.h"
+#include "oracle/jvm/machine.h"
+#include "oracle/jvm/native_truth.h"
 #include "oracle/jvm/own_jvm.h"
 #include "oracle/jvm/threads.h"
 #include "oracle/link/recorder_link.h"
+#include "oracle/sample/agct_trust.h"
 #include "oracle/sample/java_truth.h"
 #include "walker/api/live.h"
 
@@ -22,7 +26,7 @@ static struct {
     struct sf_java_truth java;
     struct sf_agct_buffer agct;
     struct sf_agct_buffer guest;
-    struct sf_claim inline_chain[SF_MAX_INLINE_DEPTH + 1];
+    struct sf_agct_buffer below_handler;
     struct sf_probe_answer answers[SF_MAILBOX_ANSWERS];
     size_t answer_count;
     uint64_t native_samples;
@@ -34,28 +38,43 @@ static void add_answer(struct sf_account account, int32_t status, uint32_t flags
     sample.answers[sample.answer_count++] = (struct sf_probe_answer){account, status, flags};
 }
 
+/* Whether the C frames on top are a signal handler's, which interrupted generated code. */
+static bool is_in_other_handler(const struct sf_native_truth *native)
+{
+    return native->reached_generated_code && !native->is_caller &&
+           native->generated.pc != sample.registers.pc;
+}
+
+/* Stepping does not enter signal handlers. To judge them, AGCT is asked about what they have
+ * interrupted. */
+static void add_java_truth(const ucontext_t *context, struct sf_account agct)
+{
+    const struct sf_registers *registers = &sample.registers;
+    if (is_in_other_handler(&sample.native)) {
+        ucontext_t interrupted = *context;
+        registers = &sample.native.generated;
+        sf_set_context(&interrupted, registers);
+        agct = sf_agct_ask(SF_GRADED_AGCT, sf_probe_thread()->env, &interrupted,
+                           &sample.below_handler);
+    }
+    sf_java_truth(registers, &agct, &sample.java);
+    add_answer(sample.java.from_agct, 0, 0);
+    if (sample.java.inline_chain.count > 1)
+        add_answer(sample.java.inline_chain, 0, 0);
+}
+
 static void add_java_answers(const ucontext_t *context, const struct sf_account *jvmti_frames)
 {
     JNIEnv *env = sf_probe_thread()->env;
     struct sf_account agct = sf_agct_ask(SF_GRADED_AGCT, env, context, &sample.agct);
-    uint32_t flags = SF_ANSWER_GRADED;
-    if (jvmti_frames) {
+    if (jvmti_frames)
         add_answer(*jvmti_frames, 0, 0);
-    } else if (!(sample.native.account.lists & SF_CLAIM_JAVA)) {
-        sf_java_truth(context, &agct, &sample.native, &sample.java);
-        add_answer(sample.java.account, 0, 0);
-        if (sample.java.refutation && !sample.agct.status) {
-            agct.cause = sample.java.refutation;
-            flags |= SF_ANSWER_REFUTED;
-        }
-        struct sf_account chain = sf_inline_truth(sample.registers.pc, sample.inline_chain);
-        if (chain.count > 1)
-            add_answer(chain, 0, 0);
-    }
+    else if (!(sample.native.account.lists & SF_CLAIM_JAVA))
+        add_java_truth(context, agct);
     if (!env)
         return;
     if (sf_agct_is_asked())
-        add_answer(agct, sample.agct.status, flags);
+        add_answer(agct, sample.agct.status, SF_ANSWER_GRADED);
     if (sf_link_options()->guest_library[0]) {
         struct sf_account guest = sf_agct_ask(SF_GRADED_GUEST, env, context, &sample.guest);
         add_answer(guest, sample.guest.status, SF_ANSWER_GRADED | SF_ANSWER_GUEST);
@@ -125,6 +144,6 @@ static void on_timer(const ucontext_t *context, uint32_t intervals)
 
 bool sf_sampling_start(struct sf_error *error)
 {
-    sf_java_truth_init();
+    sf_agct_trust_init();
     return sf_sampler_start(sf_link_options()->interval_us * UINT64_C(1000), on_timer, NULL, error);
 }

@@ -63,33 +63,8 @@ static void knows_each_instruction_of_an_exit(void **state)
             fail_msg("line %zu: %s", i, exits[i].text);
 }
 
-static void tells_a_return_address_from_a_handler(void **state)
-{
-    (void)state;
-    static const struct {
-        const char *text, *bytes;
-        bool is_call;
-    } before[] = {
-#ifdef __x86_64__
-        {"call stub", "\x90\x90\x90\xe8\x10\x20\x30\x40", true},
-        {"call r10", "\x90\x90\x90\x90\x90\x41\xff\xd2", true},
-        {"call stub; nop", "\x90\x90\xe8\x10\x20\x30\x40\x90", false},
-        {"jmp r10", "\x90\x90\x90\x90\x90\x41\xff\xe2", false},
-#else
-        {"bl stub", "\x1f\x20\x03\xd5\x40\x00\x00\x94", true},
-        {"blr x8", "\x1f\x20\x03\xd5\x00\x01\x3f\xd6", true},
-        {"bl stub; nop", "\x40\x00\x00\x94\x1f\x20\x03\xd5", false},
-        {"br x8", "\x1f\x20\x03\xd5\x00\x01\x1f\xd6", false},
-#endif
-    };
-    for (size_t i = 0; i < SF_COUNT_OF(before); i++)
-        if (sf_is_after_call((const uint8_t *)before[i].bytes + 8) != before[i].is_call)
-            fail_msg("after %s", before[i].text);
-}
-
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(knows_each_instruction_of_an_exit),
-                                       cmocka_unit_test(tells_a_return_address_from_a_handler)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(knows_each_instruction_of_an_exit)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
