@@ -20,4 +20,4 @@ add_library(sf_oracle_jvm STATIC
   vmstructs.c)
 set_target_properties(sf_oracle_jvm PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(sf_oracle_jvm PUBLIC sf_protocol sf_jni
-                      PRIVATE PkgConfig::libelf PkgConfig::libunwind ${CMAKE_DL_LIBS})
+                      PRIVATE sf_live PkgConfig::libelf PkgConfig::libunwind ${CMAKE_DL_LIBS})

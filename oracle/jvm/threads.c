@@ -4,6 +4,7 @@
 #include "oracle/jvm/own_jvm.h"
 #include "oracle/jvm/vmstructs.h"
 #include "walker/api/base.h"
+#include "walker/live/os.h"
 
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -26,6 +27,8 @@ static struct {
     int64_t anchor, last_sp, last_pc, last_fp;
 } offsets;
 
+static pthread_key_t thread_key; /* under which HotSpot keeps the calling thread's Thread */
+
 bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
 {
     jclass type = (*env)->FindClass(env, "java/lang/Thread");
@@ -35,11 +38,14 @@ bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
     offsets.last_sp = sf_jvm_offset("JavaFrameAnchor", "_last_Java_sp");
     offsets.last_pc = sf_jvm_offset("JavaFrameAnchor", "_last_Java_pc");
     bool has_anchor = offsets.anchor >= 0 && offsets.last_sp >= 0 && offsets.last_pc >= 0;
-    if (!offsets.java_thread || !(has_anchor || sf_own_jvm()->is_zero)) {
+    uint64_t thread =
+        offsets.java_thread ? (uint64_t)(*env)->GetLongField(env, current, offsets.java_thread) : 0;
+    if (!thread || !sf_os_find_thread_key(thread, &thread_key) ||
+        !(has_anchor || sf_own_jvm()->is_zero)) {
         (*env)->ExceptionClear(env);
         return sf_fail(error, "this JVM does not describe its threads as HotSpot does");
     }
-    offsets.env = (uint64_t)env - (uint64_t)(*env)->GetLongField(env, current, offsets.java_thread);
+    offsets.env = (uint64_t)env - thread;
     sf_threads_on_start(env, current);
     return true;
 }
@@ -86,13 +92,16 @@ bool sf_thread_may_start_in(jmethodID method)
                      strstr(known->name, "/Continuation.enterSpecial("));
 }
 
-/* The JVM is asked each time: threads attach and detach, and JVMTI misses the earliest ones. */
+/* The JVM is asked each time: threads attach and detach, and JVMTI misses the earliest ones.
+ * GetEnv uses libjvm's thread-local storage, which a thread's first use allocates: that deadlocks
+ * if the signal came in malloc. HotSpot has used it by the time that it sets the key. */
 const struct sf_probe_thread *sf_probe_thread(void)
 {
     struct sf_probe_thread *thread = &this_thread.public;
     JavaVM *vm = sf_own_jvm()->vm;
     void *env = NULL;
-    if (!offsets.env || (*vm)->GetEnv(vm, &env, JNI_VERSION_1_6) != JNI_OK)
+    if (!offsets.env || !pthread_getspecific(thread_key) ||
+        (*vm)->GetEnv(vm, &env, JNI_VERSION_1_6) != JNI_OK)
         env = NULL;
     thread->env = this_thread.has_ended ? NULL : env;
     thread->java_thread = env ? (uint64_t)env - offsets.env : 0;

@@ -23,3 +23,8 @@ sf_add_live_test(agct_trust OLDEST NEWEST
   COMMAND ${here}/agct-trust $<TARGET_FILE:comparing-probe> 15000 exceptions interpreter)
 sf_add_live_test(agct_trust_virtual MIN_JDK 21 NEWEST
   COMMAND ${here}/agct-trust $<TARGET_FILE:comparing-probe> 20000 virtual-threads)
+
+add_library(locking_threads MODULE locking_threads.c)
+set_target_properties(locking_threads PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(locking_threads PRIVATE sf_jni)
+sf_add_live_test(no_deadlock NEWEST TIMEOUT 40 COMMAND ${here}/no-deadlock $<TARGET_FILE:locking_threads>)
