@@ -3,6 +3,7 @@
 #include "oracle/judge/names.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct naming {
     sf_frame_namer *namer;
@@ -26,7 +27,7 @@ static bool prepare(struct sf_grader *grader, const struct sf_snapshot *snapshot
     grader->claims.count = 0;
     grader->truths.count = 0;
     return sf_array_reserve(&grader->claims, extra + 1) &&
-           sf_array_reserve(&grader->truths, snapshot->answer_count + 1);
+           sf_array_reserve(&grader->truths, snapshot->answer_count + SF_MAX_READINGS);
 }
 
 static struct sf_account account_of_answer(struct sf_grader *grader, const struct sf_answer *answer,
@@ -43,8 +44,14 @@ static struct sf_account account_of_answer(struct sf_grader *grader, const struc
                                       frame->line,
                                       frame->flags};
     }
-    return (struct sf_account){claims, answer->frame_count, answer->flags & SF_CLAIM_BOTH,
-                               answer->source, answer->note};
+    bool is_reading = answer->flags & SF_LISTS_READING;
+    return (struct sf_account){.claims = claims,
+                               .count = answer->frame_count,
+                               .lists =
+                                   is_reading ? SF_LISTS_READING : answer->flags & SF_CLAIM_BOTH,
+                               .source = answer->source,
+                               .cause = answer->note,
+                               .replaces = is_reading ? (uint32_t)answer->status : 0};
 }
 
 static enum sf_name_detail detail_of(const struct sf_answer *answer)
@@ -68,7 +75,10 @@ static struct sf_grade judge(struct sf_grader *grader, const struct sf_snapshot 
         truths[i] = is_truth(answer, detail) ? account_of_answer(grader, answer, detail)
                                              : (struct sf_account){0};
     }
-    struct sf_grade grade = {.judgement = sf_judge(walk, truths, snapshot->answer_count)};
+    size_t count = snapshot->answer_count;
+    for (size_t i = 0; detail == SF_NAME_FULL && i < grader->reading_count; i++)
+        truths[count++] = grader->readings[i];
+    struct sf_grade grade = {.judgement = sf_judge(walk, truths, count)};
     if (grade.judgement.truth)
         grade.truth = &snapshot->answers[grade.judgement.truth - truths];
     return grade;
@@ -151,18 +161,35 @@ const struct sf_answer *sf_graded_answer(const struct sf_snapshot *snapshot, enu
     return NULL;
 }
 
+/* Evidence may leave no truth to align the answer with, and then only its note tells the kind. */
+static enum sf_wrong_kind kind_of_refutation(const char *note)
+{
+    static const struct {
+        const char *words;
+        enum sf_wrong_kind kind;
+    } kinds[] = {{"bci is stale", SF_WRONG_POSITION},
+                 {"method that is being entered", SF_WRONG_POSITION},
+                 {"being frozen or thawed", SF_WRONG_MISSING_FRAME}};
+    for (size_t i = 0; i < SF_COUNT_OF(kinds); i++)
+        if (strstr(note, kinds[i].words))
+            return kinds[i].kind;
+    return SF_WRONG_FALSE_FRAME;
+}
+
 bool sf_grade_answer(struct sf_grader *grader, const struct sf_snapshot *snapshot,
                      const struct sf_answer *answer, struct sf_grade *grade)
 {
-    if (answer->flags & SF_ANSWER_REFUTED) {
-        *grade = (struct sf_grade){.judgement = {.verdict = SF_VERDICT_WRONG,
-                                                 .cause = answer->note ? answer->note : "refuted"}};
-        return true;
-    }
     if (!prepare(grader, snapshot, 0))
         return false;
     struct sf_account walk = account_of_answer(grader, answer, SF_NAME_FULL);
     *grade = judge(grader, snapshot, &walk, SF_NAME_FULL);
+    if (answer->flags & SF_ANSWER_REFUTED) {
+        struct sf_judgement *judgement = &grade->judgement;
+        judgement->cause = answer->note ? answer->note : "refuted";
+        if (judgement->verdict != SF_VERDICT_WRONG)
+            judgement->kind = kind_of_refutation(judgement->cause);
+        judgement->verdict = SF_VERDICT_WRONG;
+    }
     return true;
 }
 

@@ -2,12 +2,14 @@
 #ifndef SF_ORACLE_JUDGE_ANSWERS_H
 #define SF_ORACLE_JUDGE_ANSWERS_H
 
+#include "oracle/judge/readings.h"
 #include "oracle/judge/scorecard.h"
 #include "oracle/judge/stored_listings.h"
 #include "walker/api/base.h"
 
 /* The flags of a struct sf_answer; the numbers are part of the pack format. The low bits are the
- * account's `lists`, and a frame's flags are an enum sf_claim_flag. */
+ * account's `lists`, and a frame's flags are an enum sf_claim_flag. A reading's status is its
+ * `replaces`. */
 enum sf_answer_flag {
     /* A walker's answer, untouched: graded, and never taken as truth. Where AGCT's may serve as
      * truth, the snapshot holds it a second time, less whatever evidence has refuted. */
@@ -18,7 +20,7 @@ enum sf_answer_flag {
 
 struct sf_grade {
     struct sf_judgement judgement;       /* its `truth` points into the grader: use the one below */
-    const struct sf_answer *truth;       /* if wrong: the answer that says so, or NULL if refuted */
+    const struct sf_answer *truth;       /* if wrong: the answer that says so, if one does */
     struct sf_misdescribed misdescribed; /* Surefoot's walk alone */
 };
 
@@ -32,6 +34,8 @@ struct sf_grader {
     SF_ARRAY(struct sf_account) truths;
     sf_method_key_fn *full_key; /* if set, a quicker way than naming a frame */
     void *full_key_context;
+    const struct sf_account *readings; /* for a snapshot that has none among its answers */
+    size_t reading_count;              /* at most SF_MAX_READINGS */
 };
 
 void sf_grader_deinit(struct sf_grader *grader);

@@ -17,6 +17,25 @@ enum sf_verdict {
     SF_VERDICT_COUNT,
 };
 
+/* Worst first. A walk with several faults is of the worst one's kind. */
+enum sf_wrong_kind {
+    SF_WRONG_FALSE_FRAME,
+    SF_WRONG_MISSING_FRAME,
+    SF_WRONG_POSITION, /* only the top frame's bci, its debug record, or where it begins or ends */
+    SF_WRONG_KIND_COUNT,
+};
+
+/* The verdicts and the kinds of wrong on one scale, best first. */
+enum sf_rank {
+    SF_RANK_EXACT = SF_VERDICT_EXACT,
+    SF_RANK_UNJUDGED = SF_VERDICT_UNJUDGED,
+    SF_RANK_INCOMPLETE = SF_VERDICT_INCOMPLETE,
+    SF_RANK_POSITION,
+    SF_RANK_MISSING_FRAME,
+    SF_RANK_FALSE_FRAME,
+    SF_RANK_COUNT,
+};
+
 /* A pack stores these as the flags of an answer's frame, so the numbers are part of its format.
  * An inlined frame is JAVA, a stub or C frame is PHYSICAL, and other Java frames are both. */
 enum sf_claim_flag {
@@ -39,6 +58,10 @@ struct sf_claim {
 
 #define SF_HOLE(kinds) ((struct sf_claim){.bci = SF_NO_BCI, .flags = SF_CLAIM_HOLE | (kinds)})
 
+/* An account's `lists`, if it is no truth but a reading: Java frames that a walker could defend in
+ * place of the true top ones. A walk that follows a reading is wrong in position only. */
+#define SF_LISTS_READING (1U << 7)
+
 /* One description of a stack, from the innermost frame to the root. If it stops short of the root,
  * it ends in a hole. */
 struct sf_account {
@@ -47,6 +70,7 @@ struct sf_account {
     uint32_t lists;        /* the frames it is about: SF_CLAIM_JAVA, SF_CLAIM_PHYSICAL or both */
     enum sf_source source; /* truths only */
     const char *cause;     /* why it has holes or lists nothing; or NULL */
+    uint32_t replaces;     /* readings only: how many of the true Java frames */
 };
 
 struct sf_frame_counts {
@@ -61,15 +85,20 @@ struct sf_judgement {
     const struct sf_account *truth;
     size_t truth_index;
     size_t walk_index;
+    enum sf_wrong_kind kind;  /* if wrong */
+    bool is_whole_java_stack; /* true or not, the walk has a Java frame and no hole */
     struct sf_frame_counts physical_frames;
 };
 
 /* A walk that disagrees with any truth is wrong, so first remove what a stronger source refutes.
- * Exact needs one truth that names every Java frame's method. */
+ * Exact needs one truth that names every Java frame's method. Readings may be among `truths`. */
 struct sf_judgement sf_judge(const struct sf_account *walk, const struct sf_account *truths,
                              size_t truth_count);
 
 typedef uint64_t sf_method_key_fn(void *context, const struct sf_frame *frame);
+
+struct sf_claim sf_claim_of_frame(const struct sf_frame *frame, sf_method_key_fn *key,
+                                  void *context);
 
 /* Converts a walk to an account. `claims` needs room for trace->count + 1; claims[i] is about
  * frames[i]. Native methods get no bci, a method's entry (-1) counts as bci 0, and lines are left
@@ -78,5 +107,10 @@ struct sf_account sf_account_of_trace(const struct sf_trace *trace, sf_method_ke
                                       void *context, struct sf_claim *claims);
 
 const char *sf_verdict_name(enum sf_verdict verdict);
+const char *sf_wrong_kind_name(enum sf_wrong_kind kind);
+
+enum sf_rank sf_rank_of(const struct sf_judgement *judgement);
+enum sf_verdict sf_verdict_of_rank(enum sf_rank rank);
+const char *sf_rank_name(enum sf_rank rank);
 
 #endif

@@ -24,8 +24,8 @@ struct sf_cause_count {
     _Atomic uint64_t count;
     _Atomic uint64_t pcs; /* pcs whose first such verdict had this cause */
     uint64_t first_pc;
-    uint8_t walker;  /* enum sf_graded */
-    uint8_t verdict; /* enum sf_verdict */
+    uint8_t walker; /* enum sf_graded */
+    uint8_t rank;   /* enum sf_rank */
     char code[64];
     char cause[126];
 };
@@ -41,6 +41,8 @@ struct sf_fast_path_count {
 
 struct sf_scorecard {
     _Atomic uint64_t verdicts[SF_GRADED_COUNT][SF_VERDICT_COUNT];
+    _Atomic uint64_t wrong_kinds[SF_GRADED_COUNT][SF_WRONG_KIND_COUNT];
+    _Atomic uint64_t whole_java_stacks[SF_GRADED_COUNT]; /* 0 for a walker that never answers */
     _Atomic uint64_t unlisted;         /* verdicts whose cause or pc did not fit in the tables */
     _Atomic uint64_t steps_not_judged; /* stepped instructions at which no walker was asked */
     struct {
@@ -51,11 +53,11 @@ struct sf_scorecard {
     } guest_skipped; /* for another processor than an in-process walker's */
     struct sf_fast_path_count fast_path;
     struct sf_cause_count causes[SF_SCORECARD_CAUSES];
-    _Atomic uint64_t pcs[SF_SCORECARD_PCS]; /* a pc, and a bit for each verdict seen there */
+    _Atomic uint64_t pcs[SF_SCORECARD_PCS]; /* a pc, and a bit for each rank seen there */
 };
 
 /* `code` is the kind of code at `pc`, such as "nmethod" or "interpreter". Returns true the first
- * time that this walker gets this verdict at this pc: the moment to keep a snapshot. */
+ * time that this walker gets this rank at this pc: the moment to keep a snapshot. */
 bool sf_scorecard_add(struct sf_scorecard *scorecard, enum sf_graded walker,
                       const struct sf_judgement *judgement, const char *code, uint64_t pc);
 
@@ -63,8 +65,11 @@ bool sf_scorecard_add(struct sf_scorecard *scorecard, enum sf_graded walker,
 bool sf_scorecard_add_comparison(struct sf_scorecard *scorecard, struct sf_comparison comparison,
                                  uint64_t pc);
 
-/* Counts each distinct pc once, under the worst verdict that the walker got there. */
+void sf_scorecard_count(const struct sf_scorecard *scorecard, enum sf_graded walker,
+                        uint64_t counts[SF_RANK_COUNT]);
+
+/* Counts each distinct pc once, under the worst rank that the walker got there. */
 void sf_scorecard_count_pcs(const struct sf_scorecard *scorecard, enum sf_graded walker,
-                            uint64_t counts[SF_VERDICT_COUNT]);
+                            uint64_t counts[SF_RANK_COUNT]);
 
 #endif

@@ -14,6 +14,7 @@ add_library(sf_oracle_jvm STATIC
   methods.c
   native_truth.c
   own_jvm.c
+  own_readings.c
   scopes.c
   suspension.c
   threads.c

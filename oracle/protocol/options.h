@@ -9,7 +9,7 @@
 struct sf_probe_options {
     bool step;      /* single-step, in place of sampling */
     bool recording; /* `record`, which wants a variety of snapshots; otherwise `verify` */
-    bool keep;      /* there is a pack to submit snapshots to */
+    bool keep;      /* snapshots are wanted, for a pack or to be shown */
     bool skip_agct; /* on a JVM that it crashes */
     uint64_t limit; /* samples or steps after which to stop, or 0 */
     uint64_t seed;

@@ -12,7 +12,7 @@
 #include "oracle/protocol/options.h"
 
 #define SF_PROBE_MAX_FRAMES 4096
-#define SF_MAILBOX_ANSWERS 8
+#define SF_MAILBOX_ANSWERS 16
 #define SF_MAILBOX_FRAMES (4 * SF_PROBE_MAX_FRAMES)
 
 enum sf_request {

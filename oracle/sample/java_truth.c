@@ -63,8 +63,9 @@ void sf_java_truth(const struct sf_registers *registers, const struct sf_account
     const char *doubt =
         start.trust == SF_TRUST_NOTHING ? start.place : doubt_about(agct, &truth->inline_chain);
     struct sf_claim *claims = truth->agct_claims;
-    truth->from_agct = (struct sf_account){claims, doubt ? 1 : agct->count, SF_CLAIM_JAVA,
-                                           SF_SOURCE_AGCT, doubt ? doubt : agct->cause};
+    truth->from_agct =
+        (struct sf_account){claims, doubt ? 1 : agct->count, SF_CLAIM_JAVA,
+                            .source = SF_SOURCE_AGCT, .cause = doubt ? doubt : agct->cause};
     if (doubt)
         claims[0] = SF_HOLE(SF_CLAIM_JAVA);
     else

@@ -1,6 +1,7 @@
 #include "oracle/step/grading.h"
 
 #include "oracle/judge/listing.h"
+#include "oracle/jvm/own_readings.h"
 #include "oracle/link/recorder_link.h"
 #include "oracle/step/blame.h"
 #include "oracle/step/processor.h"
@@ -23,6 +24,7 @@ static _Atomic uint64_t steps;
 
 bool sf_grading_init(struct sf_error *error)
 {
+    sf_own_readings_start();
     return sf_walkers_init(error) && sf_picker_init(error);
 }
 
@@ -77,7 +79,7 @@ static struct sf_judgement score(uint64_t pc, const struct sf_account *truth,
     struct sf_judgement judgement = {0};
     for (enum sf_graded walker = (enum sf_graded)walks->count; walker-- > 0;) {
         const struct sf_account *walk = &walks->accounts[walker];
-        judgement = sf_judge(walk, truth, 1);
+        judgement = sf_judge_with_own_readings(walk, truth);
         if (walker == SF_GRADED_SUREFOOT)
             sf_judge_description(&judgement, walks->misdescription, walks->misdescribed);
         const char *code = judgement.verdict == SF_VERDICT_EXACT ? "" : sf_kind_of_code(pc);

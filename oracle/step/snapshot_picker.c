@@ -3,6 +3,7 @@
 #include "oracle/judge/answers.h"
 #include "oracle/judge/hash.h"
 #include "oracle/jvm/methods.h"
+#include "oracle/jvm/own_readings.h"
 #include "oracle/link/recorder_link.h"
 #include "oracle/step/blame.h"
 #include "oracle/step/processor.h"
@@ -47,13 +48,18 @@ static uint64_t hash_with_text(uint64_t seed, const char *text)
 static void submit(const ucontext_t *context, const struct sf_account *truth,
                    const struct sf_step_walks *walks, const char *label)
 {
-    struct sf_probe_answer answers[SF_GRADED_COUNT] = {{.account = *truth}};
+    static struct sf_readings readings;
+    struct sf_probe_answer answers[SF_GRADED_COUNT + SF_MAX_READINGS] = {{.account = *truth}};
     for (size_t other = SF_GRADED_AGCT; other < walks->count; other++) {
         answers[other] = (struct sf_probe_answer){
             walks->accounts[other], walks->statuses[other],
             SF_ANSWER_GRADED | (other == SF_GRADED_GUEST ? SF_ANSWER_GUEST : 0)};
     }
-    sf_probe_submit(context, answers, walks->count, label);
+    sf_own_readings(truth, &readings);
+    for (size_t i = 0; i < readings.count; i++)
+        answers[walks->count + i] =
+            (struct sf_probe_answer){readings.items[i], (int32_t)readings.items[i].replaces, 0};
+    sf_probe_submit(context, answers, walks->count + readings.count, label);
 }
 
 /* Failures are distinct if their cause or the instruction to blame differs. A fault in the walker
@@ -90,17 +96,19 @@ void sf_picker_note_late_failure(uint64_t pc, const struct sf_account *walk,
     }
 }
 
-/* A guest names no pcs, so its failures are told apart by their cause and the kind of code on top.
- */
+/* A guest names no pcs, so its failures are told apart by their kind and cause, and the kind of
+ * code on top. */
 static bool is_new_guest_failure(uint64_t pc, const struct sf_account *truth,
                                  const struct sf_step_walks *walks)
 {
-    if (walks->count <= SF_GRADED_GUEST || truth->cause)
+    if (walks->count <= SF_GRADED_GUEST)
         return false;
-    struct sf_judgement judgement = sf_judge(&walks->accounts[SF_GRADED_GUEST], truth, 1);
-    return judgement.verdict == SF_VERDICT_WRONG &&
-           tally(hash_with_text(hash_with_text(SF_GRADED_GUEST, judgement.cause),
-                                sf_kind_of_code(pc))) == 1;
+    struct sf_judgement judgement =
+        sf_judge_with_own_readings(&walks->accounts[SF_GRADED_GUEST], truth);
+    if (judgement.verdict < SF_VERDICT_INCOMPLETE)
+        return false;
+    uint64_t kind = hash_with_text(!truth->cause, sf_rank_name(sf_rank_of(&judgement)));
+    return tally(hash_with_text(hash_with_text(kind, judgement.cause), sf_kind_of_code(pc))) == 1;
 }
 
 static void keep_failure(const ucontext_t *context, const struct sf_account *truth,
@@ -117,7 +125,7 @@ static void keep_failure(const ucontext_t *context, const struct sf_account *tru
         sf_describe_failure(walk, judgement, pc, label, sizeof label);
         submit(context, truth, walks, label);
     } else if (is_new_guest_failure(pc, truth, walks)) {
-        submit(context, truth, walks, "the guest is wrong");
+        submit(context, truth, walks, "the guest is wrong or incomplete");
     } else if (walks->early_difference) {
         submit(context, truth, walks, walks->early_difference);
     }

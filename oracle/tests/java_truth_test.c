@@ -91,8 +91,8 @@ static const struct sf_account *truth_of(struct sf_registers registers, struct s
     static struct sf_java_truth truth;
     const struct sf_claim claims[] = {top, root};
     sf_agct_trust_init();
-    sf_java_truth(&registers, &(struct sf_account){claims, 2, SF_CLAIM_JAVA, SF_SOURCE_AGCT, NULL},
-                  &truth);
+    sf_java_truth(&registers,
+                  &(struct sf_account){claims, 2, SF_CLAIM_JAVA, .source = SF_SOURCE_AGCT}, &truth);
     return &truth.from_agct;
 }
 

@@ -4,7 +4,9 @@ add_library(sf_check STATIC
   check.c
   check_jobs.c
   coverage_report.c
+  gate.c
   guest_check.c
+  limits.c
   live_report.c
   live_run.c
   method_keys.c
@@ -13,7 +15,8 @@ add_library(sf_check STATIC
   score_report.c
   scorer.c
   shapes.c
-  side_by_side.c)
+  side_by_side.c
+  snapshot_readings.c)
 target_link_libraries(sf_check PUBLIC sf_guest sf_session sf_show)
 
 add_subdirectory(tests)

@@ -58,22 +58,25 @@ static bool write_chosen(const struct sf_shaped_pack *chosen, const char *source
         return true;
     }
     size_t *indices = calloc(count, sizeof *indices);
-    enum sf_verdict *verdicts = calloc(count, sizeof *verdicts);
+    enum sf_rank *ranks = calloc(count, sizeof *ranks);
     char *path = unused_path(folder, source);
-    bool has_room = indices && verdicts && path;
+    bool has_room = indices && ranks && path;
     for (size_t i = 0; has_room && i < count; i++) {
         indices[i] = chosen->snapshots.items[i].index;
-        verdicts[i] = chosen->snapshots.items[i].verdict;
+        ranks[i] =
+            sf_rank_of(&(struct sf_judgement){.verdict = chosen->snapshots.items[i].verdict});
     }
-    bool is_written = has_room ? sf_pack_select(chosen->pack, indices, count, path, error) &&
-                                     sf_baseline_write(path, verdicts, count, error)
-                               : sf_fail_no_memory(error);
+    bool is_written = has_room
+                          ? sf_pack_select(chosen->pack, indices, count, path, error) &&
+                                sf_baseline_write((struct sf_baseline_place){.pack_path = path},
+                                                  ranks, count, error)
+                          : sf_fail_no_memory(error);
     if (is_written)
         printf("Added %zu of %zu snapshots as %s.\n", count, sf_pack_count(chosen->pack), path);
     else if (path)
         unlink(path);
     free(path);
-    free(verdicts);
+    free(ranks);
     free(indices);
     return is_written;
 }

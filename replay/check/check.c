@@ -5,9 +5,12 @@
 #include "replay/check/score_report.h"
 #include "replay/show/junit.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool load_guest(struct sf_check_options *options, struct sf_guest *guest,
@@ -20,6 +23,17 @@ static bool load_guest(struct sf_check_options *options, struct sf_guest *guest,
                                options->check.quiet ? STDERR_FILENO : SF_INHERIT, NULL};
     options->check.guest = guest;
     return sf_guest_load(guest, error);
+}
+
+static bool find_guest_baselines(const struct sf_check *check, struct sf_error *error)
+{
+    const char *folder = check->guest_baselines;
+    if (folder && check->update_baseline)
+        mkdir(folder, 0777);
+    DIR *entries = folder ? opendir(folder) : NULL;
+    if (entries)
+        closedir(entries);
+    return !folder || entries || sf_fail(error, "%s: %s", folder, strerror(errno));
 }
 
 static bool find_packs(char **paths, struct sf_pack_paths *packs, struct sf_error *error)
@@ -66,11 +80,34 @@ static void print_skipped(const struct sf_scorecard *scorecard)
                sf_arch_info(SF_HOST_ARCH)->name);
 }
 
+/* One snapshot, or a pack of Surefoot's failures, may well have no whole walk. */
+static bool answers_enough(const struct sf_check *check, struct sf_error *why)
+{
+    bool has_guest = check->guest || check->gates_recorded_guest;
+    enum sf_graded tested = has_guest ? SF_GRADED_GUEST : SF_GRADED_SUREFOOT;
+    struct sf_answer_counts counts = sf_answer_counts_of(check->scorer.scorecard, tested);
+    if (check->gates_recorded_guest && !counts.total)
+        return sf_fail(why, "no answer of a guest is recorded there");
+    return (!has_guest || check->snapshot != SF_ALL_SNAPSHOTS ||
+            sf_ever_answers(tested, counts, why)) &&
+           sf_is_within_limit(&check->limits, tested, counts, why);
+}
+
+static void add_failed_test(struct sf_json *tests, const char *name, const char *failure)
+{
+    struct sf_json test = sf_json_object();
+    sf_json_add_text(&test, "name", name);
+    sf_json_add_text(&test, "failure", failure);
+    sf_json_add(tests, NULL, test);
+}
+
 static enum sf_result report(const struct sf_check_options *options,
-                             const struct sf_check_outcome *outcome, size_t pack_count)
+                             struct sf_check_outcome *outcome, size_t pack_count)
 {
     const struct sf_scorecard *scorecard = options->check.scorer.scorecard;
-    struct sf_error error;
+    struct sf_error error, shortfall = {0};
+    if (pack_count && !answers_enough(&options->check, &shortfall))
+        add_failed_test(&outcome->tests, "incomplete walks", shortfall.message);
     sf_fail_no_memory(&error);
     if (outcome->failures.failed || outcome->tests.failed ||
         (options->junit_path &&
@@ -79,7 +116,7 @@ static enum sf_result report(const struct sf_check_options *options,
 
     bool is_empty = pack_count && !sf_score_total(scorecard, SF_GRADED_SUREFOOT);
     bool passed = !json_object_array_length(outcome->failures.value) && !is_empty &&
-                  !outcome->has_unusable_input;
+                  !outcome->has_unusable_input && !shortfall.message[0];
     if (is_empty && outcome->has_unusable_input)
         return SF_RESULT_UNUSABLE;
     if (is_empty)
@@ -90,12 +127,13 @@ static enum sf_result report(const struct sf_check_options *options,
         if (options->check.guest)
             sf_json_add(&json, "guest_skipped", skipped_json(scorecard));
         sf_json_add(&json, "failures", sf_json_share(outcome->failures.value));
+        sf_json_add_text(&json, "too_incomplete", shortfall.message);
         sf_json_add_flag(&json, "passed", passed);
         passed &= sf_print_json(json);
     } else if (!is_empty) {
         sf_score_print(scorecard, "snapshots");
         print_skipped(scorecard);
-        puts(passed ? "\nPassed." : "\nFailed.");
+        sf_print_outcome(passed, shortfall.message);
     }
     if (outcome->has_unusable_input)
         return SF_RESULT_UNUSABLE;
@@ -123,7 +161,8 @@ enum sf_result sf_check_paths(struct sf_check_options *options, char **paths)
     bool is_ready =
         ((scorecard != MAP_FAILED && sf_scorer_init(&options->check.scorer, scorecard)) ||
          sf_fail_no_memory(&error)) &&
-        load_guest(options, &guest, &error) && find_packs(paths, &packs, &error);
+        load_guest(options, &guest, &error) && find_packs(paths, &packs, &error) &&
+        find_guest_baselines(&options->check, &error);
     enum sf_result status = is_ready ? check_shard(options, &packs) : sf_report_unusable(&error);
     sf_pack_paths_deinit(&packs);
     sf_scorer_deinit(&options->check.scorer);

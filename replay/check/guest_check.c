@@ -57,7 +57,7 @@ static bool walk_and_grade(const struct guest_job *job, struct guest_walk *walk,
 static void print_judgement(const char *prefix, const struct sf_judgement *judgement)
 {
     printf("%s%s%s", prefix, sf_verdict_name(judgement->verdict), *judgement->cause ? ": " : "");
-    sf_text_print(stdout, judgement->cause);
+    sf_print_cause(judgement);
 }
 
 static void print_verdict(const struct guest_job *job, const struct guest_walk *walk)
@@ -65,6 +65,7 @@ static void print_verdict(const struct guest_job *job, const struct guest_walk *
     sf_text_print(stdout, job->path);
     printf(", snapshot %zu: ", walk->index);
     print_judgement("guest is ", &walk->grade.judgement);
+    sf_gate_print_regression(&job->check->guest_gate, walk->index);
     if (!walk->outcome.cause && walk->outcome.remark[0])
         printf("; it %s", walk->outcome.remark);
     if (walk->grades.is_graded[SF_GRADED_GUEST])
@@ -76,7 +77,7 @@ static void report_walk(struct guest_job *job, const struct guest_walk *walk)
 {
     const struct sf_check *check = job->check;
     const struct sf_guest_outcome *outcome = &walk->outcome;
-    bool fails = walk->grade.judgement.verdict == SF_VERDICT_WRONG;
+    bool fails = sf_gate_fails(&job->check->guest_gate, walk->index, &walk->grade.judgement);
     if (fails && !job->failure_count++)
         sf_add_failure(job->failures, job->path, walk->index, sf_graded_name(SF_GRADED_GUEST),
                        walk->grades.code, &walk->grade.judgement);

@@ -21,6 +21,18 @@ enum sf_result sf_report_recording(const struct sf_live_options *options,
     return passed ? SF_RESULT_OK : SF_RESULT_PARTIAL;
 }
 
+static bool has_failing_walk(const struct sf_limits *limits, const struct sf_scorecard *scorecard)
+{
+    for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++) {
+        uint64_t counts[SF_RANK_COUNT];
+        sf_scorecard_count(scorecard, walker, counts);
+        for (size_t rank = sf_worst_allowed(limits, walker) + 1; rank < SF_RANK_COUNT; rank++)
+            if (counts[rank])
+                return true;
+    }
+    return false;
+}
+
 enum sf_result sf_report_verification(const struct sf_live_options *options,
                                       const struct sf_live_result *result)
 {
@@ -29,9 +41,13 @@ enum sf_result sf_report_verification(const struct sf_live_options *options,
     const char *trouble = result->trouble.message;
     if (!*trouble && !sf_score_total(scorecard, SF_GRADED_SUREFOOT))
         trouble = "the program ended before anything could be judged";
-    bool passed = !*trouble && !scorecard->verdicts[SF_GRADED_SUREFOOT][SF_VERDICT_WRONG] &&
-                  !scorecard->verdicts[SF_GRADED_GUEST][SF_VERDICT_WRONG] &&
-                  !scorecard->fast_path.differ;
+    enum sf_graded tested =
+        options->session.probe.guest_library[0] ? SF_GRADED_GUEST : SF_GRADED_SUREFOOT;
+    struct sf_answer_counts counts = sf_answer_counts_of(scorecard, tested);
+    struct sf_error shortfall = {0};
+    bool passed = sf_ever_answers(tested, counts, &shortfall) &&
+                  sf_is_within_limit(&options->limits, tested, counts, &shortfall) && !*trouble &&
+                  !has_failing_walk(&options->limits, scorecard) && !scorecard->fast_path.differ;
     const char *unit = options->session.probe.step ? "steps" : "samples";
 
     if (options->json) {
@@ -39,6 +55,7 @@ enum sf_result sf_report_verification(const struct sf_live_options *options,
         sf_json_add_text(&json, "unit", unit);
         sf_json_add_text(&json, "vm_version", shared->vm.version);
         sf_json_add_text(&json, "trouble", trouble);
+        sf_json_add_text(&json, "too_incomplete", shortfall.message);
         sf_json_add_flag(&json, "passed", passed);
         if (options->session.probe.step)
             sf_coverage_add_json(&shared->coverage, &json);
@@ -47,7 +64,7 @@ enum sf_result sf_report_verification(const struct sf_live_options *options,
         sf_score_print(scorecard, unit);
         if (options->session.probe.step)
             sf_coverage_print(&shared->coverage);
-        puts(passed ? "\nPassed." : "\nFailed.");
+        sf_print_outcome(passed, shortfall.message);
     }
     if (*trouble)
         sf_print_message("%s", trouble);

@@ -103,7 +103,9 @@ static void show_failure(struct live_run *run, const struct sf_snapshot *snapsho
     printf("%s is wrong at pc 0x%" PRIx64, sf_graded_name(walker), snapshot->thread.registers.pc);
     if (run->writer)
         printf(", in snapshot %zu", sf_pack_writer_count(run->writer));
-    printf(": %s\n", grades->of[walker].judgement.cause);
+    fputs(": ", stdout);
+    sf_print_cause(&grades->of[walker].judgement);
+    putchar('\n');
     struct sf_shown_walk walk = {sf_graded_name(walker), run->walker, &run->scorer.trace, NULL,
                                  false};
     if (walker != SF_GRADED_SUREFOOT)
@@ -140,7 +142,8 @@ static bool judge(struct live_run *run, const struct sf_snapshot *snapshot, bool
         if (walker == SF_GRADED_AGCT || !(grades.is_new[walker] || is_stepping))
             continue;
         *keep |= verdict >= SF_VERDICT_INCOMPLETE;
-        if (verdict == SF_VERDICT_WRONG)
+        if (sf_rank_of(&grades.of[walker].judgement) >
+            sf_worst_allowed(&run->options->limits, walker))
             show_failure(run, snapshot, &grades, walker);
     }
     return true;

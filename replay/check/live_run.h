@@ -4,11 +4,13 @@
 #define SF_REPLAY_CHECK_LIVE_RUN_H
 
 #include "oracle/session/session.h"
+#include "replay/check/limits.h"
 #include "replay/show/message.h"
 
 struct sf_live_options {
     struct sf_session_options session;
     const char *pack_path; /* or NULL */
+    struct sf_limits limits;
     bool raw;
     bool json;
 };

@@ -8,12 +8,9 @@
 
 #define CAUSES_SHOWN 6
 
-static const enum sf_verdict columns[SF_VERDICT_COUNT] = {SF_VERDICT_EXACT, SF_VERDICT_INCOMPLETE,
-                                                          SF_VERDICT_WRONG, SF_VERDICT_UNJUDGED};
-
 struct cause {
     uint64_t count, pcs, first_pc;
-    uint8_t verdict;
+    enum sf_rank rank;
     char code[sizeof((struct sf_cause_count *)0)->code + 1];
     char text[sizeof((struct sf_cause_count *)0)->cause + 1];
 };
@@ -27,6 +24,20 @@ const char *sf_graded_name(enum sf_graded walker)
 {
     static const char *const names[] = {"surefoot", "agct", "guest"};
     return names[walker];
+}
+
+const char *sf_rank_title(enum sf_rank rank)
+{
+    static const char *const titles[SF_RANK_COUNT] = {
+        [SF_RANK_MISSING_FRAME] = "missing frame", [SF_RANK_FALSE_FRAME] = "false frame"};
+    return titles[rank] ? titles[rank] : sf_rank_name(rank);
+}
+
+void sf_json_add_rank(struct sf_json *object, enum sf_rank rank)
+{
+    enum sf_verdict verdict = sf_verdict_of_rank(rank);
+    sf_json_add_text(object, "verdict", sf_verdict_name(verdict));
+    sf_json_add_text(object, "kind", verdict == SF_VERDICT_WRONG ? sf_rank_name(rank) : NULL);
 }
 
 uint64_t sf_score_total(const struct sf_scorecard *scorecard, enum sf_graded walker)
@@ -45,24 +56,26 @@ double sf_percent(uint64_t part, uint64_t whole)
 static int worst_and_commonest_first(const void *left, const void *right)
 {
     const struct cause *a = left, *b = right;
-    if (a->verdict != b->verdict)
-        return b->verdict - a->verdict;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? 1 : -1;
     if (a->count != b->count)
         return a->count < b->count ? 1 : -1;
     return strcmp(a->code, b->code) ? strcmp(a->code, b->code) : strcmp(a->text, b->text);
 }
 
 /* Sorts one walker's causes of failure. The result is valid until the next call. */
-static const struct ranking *rank(const struct sf_scorecard *scorecard, enum sf_graded walker)
+static const struct ranking *rank_causes(const struct sf_scorecard *scorecard,
+                                         enum sf_graded walker)
 {
     static struct ranking ranking;
     ranking.count = 0;
     for (size_t i = 0; i < SF_SCORECARD_CAUSES; i++) {
         const struct sf_cause_count *slot = &scorecard->causes[i];
-        if (!slot->count || slot->walker != walker || slot->verdict >= SF_VERDICT_COUNT)
+        enum sf_rank rank = slot->rank;
+        if (!slot->count || slot->walker != walker || rank >= SF_RANK_COUNT)
             continue;
         struct cause *cause = &ranking.causes[ranking.count++];
-        *cause = (struct cause){slot->count, slot->pcs, slot->first_pc, slot->verdict, "", ""};
+        *cause = (struct cause){slot->count, slot->pcs, slot->first_pc, rank, "", ""};
         memcpy(cause->code, slot->code, sizeof slot->code);
         memcpy(cause->text, slot->cause, sizeof slot->cause);
     }
@@ -70,26 +83,26 @@ static const struct ranking *rank(const struct sf_scorecard *scorecard, enum sf_
     return &ranking;
 }
 
-static void print_row(const char *title, const uint64_t counts[SF_VERDICT_COUNT])
+static void print_row(const char *title, const uint64_t counts[SF_RANK_COUNT])
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < SF_VERDICT_COUNT; i++)
+    for (size_t i = 0; i < SF_RANK_COUNT; i++)
         total += counts[i];
-    printf("%-14s %10" PRIu64, title, total);
-    for (size_t i = 0; i < SF_VERDICT_COUNT; i++)
-        printf(" %9" PRIu64 " %6.2f%%", counts[columns[i]], sf_percent(counts[columns[i]], total));
+    printf("%-14s %9" PRIu64, title, total);
+    for (size_t i = SF_RANK_COUNT; i-- > 0;)
+        printf(" %7" PRIu64 " %6.2f%%", counts[i], sf_percent(counts[i], total));
     putchar('\n');
 }
 
 static void print_causes(const struct sf_scorecard *scorecard, enum sf_graded walker)
 {
-    const struct ranking *ranking = rank(scorecard, walker);
-    size_t seen[SF_VERDICT_COUNT] = {0};
+    const struct ranking *ranking = rank_causes(scorecard, walker);
+    size_t seen[SF_RANK_COUNT] = {0};
     for (size_t i = 0; i < ranking->count; i++) {
         const struct cause *cause = &ranking->causes[i];
-        size_t place = seen[cause->verdict]++;
+        size_t place = seen[cause->rank]++;
         if (place == 0)
-            printf("\n%s, %s:\n", sf_graded_name(walker), sf_verdict_name(cause->verdict));
+            printf("\n%s, %s:\n", sf_graded_name(walker), sf_rank_title(cause->rank));
         if (place == CAUSES_SHOWN)
             puts("            and more, which --json lists");
         if (place >= CAUSES_SHOWN)
@@ -141,16 +154,15 @@ static void print_fast_path(const struct sf_fast_path_count *count)
 
 void sf_score_print(const struct sf_scorecard *scorecard, const char *unit)
 {
-    printf("%-14s %10s", "", unit);
-    for (size_t i = 0; i < SF_VERDICT_COUNT; i++)
-        printf(" %17s", sf_verdict_name(columns[i]));
+    printf("%-14s %9s", "", unit);
+    for (enum sf_rank rank = SF_RANK_COUNT; rank-- > 0;)
+        printf(" %15s", sf_rank_title(rank));
     putchar('\n');
     for (enum sf_graded walker = 0; walker < SF_GRADED_COUNT; walker++) {
-        uint64_t counts[SF_VERDICT_COUNT];
+        uint64_t counts[SF_RANK_COUNT];
         if (walker != SF_GRADED_SUREFOOT && !sf_score_total(scorecard, walker))
             continue;
-        for (size_t i = 0; i < SF_VERDICT_COUNT; i++)
-            counts[i] = scorecard->verdicts[walker][i];
+        sf_scorecard_count(scorecard, walker, counts);
         print_row(sf_graded_name(walker), counts);
         sf_scorecard_count_pcs(scorecard, walker, counts);
         print_row("  distinct pcs", counts);
@@ -164,14 +176,27 @@ void sf_score_print(const struct sf_scorecard *scorecard, const char *unit)
                (uint64_t)scorecard->unlisted);
 }
 
+void sf_print_cause(const struct sf_judgement *judgement)
+{
+    const char *kind = sf_rank_title(sf_rank_of(judgement));
+    sf_text_print(stdout, judgement->cause);
+    if (judgement->verdict == SF_VERDICT_WRONG && strcmp(kind, judgement->cause) != 0)
+        printf(" (%s)", kind);
+}
+
+void sf_print_outcome(bool passed, const char *reason)
+{
+    printf("\n%s%s%s.\n", passed ? "Passed" : "Failed", *reason ? ": " : "", reason);
+}
+
 static struct sf_json causes_json(const struct sf_scorecard *scorecard, enum sf_graded walker)
 {
-    const struct ranking *ranking = rank(scorecard, walker);
+    const struct ranking *ranking = rank_causes(scorecard, walker);
     struct sf_json list = sf_json_array();
     for (size_t i = 0; i < ranking->count; i++) {
         const struct cause *cause = &ranking->causes[i];
         struct sf_json item = sf_json_object();
-        sf_json_add_text(&item, "verdict", sf_verdict_name(cause->verdict));
+        sf_json_add_rank(&item, cause->rank);
         sf_json_add_text(&item, "code", cause->code);
         sf_json_add_text(&item, "cause", cause->text);
         sf_json_add_number(&item, "count", true, (int64_t)cause->count);
@@ -182,18 +207,36 @@ static struct sf_json causes_json(const struct sf_scorecard *scorecard, enum sf_
     return list;
 }
 
+struct sf_json sf_counts_json(const uint64_t counts[SF_RANK_COUNT])
+{
+    struct sf_json object = sf_json_object(), kinds = sf_json_object();
+    uint64_t wrong = 0;
+    for (enum sf_rank rank = SF_RANK_COUNT; rank-- > 0;) {
+        bool is_wrong = sf_verdict_of_rank(rank) == SF_VERDICT_WRONG;
+        wrong += is_wrong ? counts[rank] : 0;
+        sf_json_add_number(is_wrong ? &kinds : &object, sf_rank_name(rank), true,
+                           (int64_t)counts[rank]);
+    }
+    sf_json_add_number(&object, "wrong", true, (int64_t)wrong);
+    sf_json_add(&object, "wrong_kinds", kinds);
+    return object;
+}
+
+uint64_t sf_json_count(json_object *counts, enum sf_rank rank)
+{
+    bool is_wrong = sf_verdict_of_rank(rank) == SF_VERDICT_WRONG;
+    return sf_json_get_number(is_wrong ? sf_json_get(counts, "wrong_kinds") : counts,
+                              sf_rank_name(rank));
+}
+
 static struct sf_json walker_json(const struct sf_scorecard *scorecard, enum sf_graded walker)
 {
-    uint64_t counts[SF_VERDICT_COUNT];
+    uint64_t counts[SF_RANK_COUNT];
+    sf_scorecard_count(scorecard, walker, counts);
+    struct sf_json object = sf_counts_json(counts);
+    sf_json_add_number(&object, "answered", true, (int64_t)scorecard->whole_java_stacks[walker]);
     sf_scorecard_count_pcs(scorecard, walker, counts);
-    struct sf_json object = sf_json_object();
-    struct sf_json pcs = sf_json_object();
-    for (size_t i = 0; i < SF_VERDICT_COUNT; i++) {
-        const char *name = sf_verdict_name(columns[i]);
-        sf_json_add_number(&object, name, true, (int64_t)scorecard->verdicts[walker][columns[i]]);
-        sf_json_add_number(&pcs, name, true, (int64_t)counts[columns[i]]);
-    }
-    sf_json_add(&object, "distinct_pcs", pcs);
+    sf_json_add(&object, "distinct_pcs", sf_counts_json(counts));
     sf_json_add(&object, "causes", causes_json(scorecard, walker));
     return object;
 }

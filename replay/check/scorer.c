@@ -1,5 +1,7 @@
 #include "replay/check/scorer.h"
 
+#include "oracle/judge/names.h"
+#include "replay/check/snapshot_readings.h"
 #include "replay/read/stack/frame_text.h"
 #include "walker/api/inspection.h"
 
@@ -69,6 +71,22 @@ bool sf_scorer_grade_trace(struct sf_scorer *scorer, struct sf_walker *walker,
                           grade);
 }
 
+static uint64_t key_by_name(void *walker, const struct sf_frame *frame)
+{
+    struct sf_description names;
+    name_frame(walker, frame, false, &names);
+    return sf_key_of_description(&names, SF_NAME_FULL);
+}
+
+static void supply_readings(struct sf_scorer *scorer, struct sf_walker *walker)
+{
+    struct sf_grader *grader = &scorer->grader;
+    sf_snapshot_readings(walker, &scorer->trace, grader->full_key ? grader->full_key : key_by_name,
+                         grader->full_key ? grader->full_key_context : walker, &scorer->readings);
+    grader->readings = scorer->readings.items;
+    grader->reading_count = scorer->readings.count;
+}
+
 bool sf_scorer_grade(struct sf_scorer *scorer, struct sf_walker *walker,
                      const struct sf_snapshot *snapshot, struct sf_grades *grades)
 {
@@ -79,17 +97,20 @@ bool sf_scorer_grade(struct sf_scorer *scorer, struct sf_walker *walker,
     else
         sf_walk(walker, &snapshot->thread, &scorer->trace);
     name_code(walker, &scorer->trace, grades->code);
+    scorer->grader.reading_count = 0;
+    struct sf_grade *grade = &grades->of[SF_GRADED_SUREFOOT];
+    if (!sf_scorer_grade_trace(scorer, walker, snapshot, SF_CLAIM_BOTH, grade) ||
+        !sf_find_misdescribed(snapshot, walker, &scorer->trace, &grade->misdescribed))
+        return false;
+    if (grade->judgement.verdict != SF_VERDICT_WRONG && !sf_has_stored_readings(snapshot))
+        supply_readings(scorer, walker);
+    sf_judge_description(&grade->judgement, grade->misdescribed.cause, grade->misdescribed.frame);
     for (enum sf_graded other = SF_GRADED_AGCT; other < SF_GRADED_COUNT; other++) {
         const struct sf_answer *answer = sf_graded_answer(snapshot, other);
         grades->is_graded[other] = answer;
         if (answer && !sf_grade_answer(&scorer->grader, snapshot, answer, &grades->of[other]))
             return false;
     }
-    struct sf_grade *grade = &grades->of[SF_GRADED_SUREFOOT];
-    if (!sf_scorer_grade_trace(scorer, walker, snapshot, SF_CLAIM_BOTH, grade) ||
-        !sf_find_misdescribed(snapshot, walker, &scorer->trace, &grade->misdescribed))
-        return false;
-    sf_judge_description(&grade->judgement, grade->misdescribed.cause, grade->misdescribed.frame);
     return true;
 }
 

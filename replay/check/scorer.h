@@ -11,6 +11,7 @@ struct sf_scorer {
     struct sf_scorecard *scorecard;
     struct sf_grader grader;
     struct sf_trace trace;          /* of the latest snapshot */
+    struct sf_readings readings;    /* of the latest snapshot, if it has stored none */
     struct sf_fast_path *fast_path; /* NULL unless walks are compared with the reference */
 };
 

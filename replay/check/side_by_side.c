@@ -90,7 +90,7 @@ static const struct sf_answer *truth_to_show(const struct sf_snapshot *snapshot,
 {
     static const struct sf_answer none = {0};
     for (size_t i = 0; !grade->truth && i < snapshot->answer_count; i++)
-        if (!(snapshot->answers[i].flags & SF_ANSWER_GRADED))
+        if (!(snapshot->answers[i].flags & (SF_ANSWER_GRADED | SF_LISTS_READING)))
             return &snapshot->answers[i];
     return grade->truth ? grade->truth : &none;
 }

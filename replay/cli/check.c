@@ -9,6 +9,10 @@ enum {
     OPTION_JSON,
     OPTION_JUNIT,
     OPTION_LIST,
+    OPTION_MAX_INCOMPLETE,
+    OPTION_STRICT,
+    OPTION_GUEST_BASELINES,
+    OPTION_RECORDED_GUEST,
     OPTION_SHARD,
     OPTION_SNAPSHOT,
     OPTION_UPDATE_BASELINE,
@@ -40,6 +44,17 @@ static bool take_option(int option, struct sf_check_options *options)
     case OPTION_JUNIT:
         options->junit_path = optarg;
         return true;
+    case OPTION_MAX_INCOMPLETE:
+        return sf_max_incomplete_option(optarg, &check->limits);
+    case OPTION_GUEST_BASELINES:
+        check->guest_baselines = optarg;
+        return true;
+    case OPTION_RECORDED_GUEST:
+        check->gates_recorded_guest = true;
+        return true;
+    case OPTION_STRICT:
+        check->limits.is_strict = true;
+        return true;
     case OPTION_LIST:
         check->list = true;
         return true;
@@ -62,10 +77,14 @@ static bool take_option(int option, struct sf_check_options *options)
 static bool parse_options(int argc, char **argv, struct sf_check_options *options)
 {
     static const struct option known[] = {
+        {"guest-baselines", required_argument, NULL, OPTION_GUEST_BASELINES},
+        {"recorded-guest", no_argument, NULL, OPTION_RECORDED_GUEST},
         {"jobs", required_argument, NULL, OPTION_JOBS},
         {"json", no_argument, NULL, OPTION_JSON},
         {"junit", required_argument, NULL, OPTION_JUNIT},
         {"list", no_argument, NULL, OPTION_LIST},
+        {"max-incomplete", required_argument, NULL, OPTION_MAX_INCOMPLETE},
+        {"strict", no_argument, NULL, OPTION_STRICT},
         {"shard", required_argument, NULL, OPTION_SHARD},
         {"snapshot", required_argument, NULL, OPTION_SNAPSHOT},
         {"timeout", required_argument, NULL, OPTION_TIMEOUT},
@@ -80,6 +99,10 @@ static bool parse_options(int argc, char **argv, struct sf_check_options *option
         sf_usage_error("check needs a pack, or a folder of packs");
     else if (options->check.update_baseline && options->check.snapshot != SF_ALL_SNAPSHOTS)
         sf_usage_error("--update-baseline needs every snapshot, so it cannot go with --snapshot");
+    else if (options->check.guest_baselines && !options->guest.guest_library[0])
+        sf_usage_error("--guest-baselines needs --walker");
+    else if (options->check.gates_recorded_guest && options->guest.guest_library[0])
+        sf_usage_error("there is one guest: --walker or --recorded-guest");
     else
         return true;
     return false;
@@ -104,12 +127,18 @@ const struct sf_command sf_check_command = {
     "Usage: surefoot check [OPTION]... PATH...\n"
     "Walks every snapshot of the packs, or of each *.pack under a folder, and judges the walk.\n"
     "Fails on a wrong walk, on a verdict worse than NAME.baseline beside NAME.pack has, and if\n"
-    "the fast path differs from the reference walker.\n\n"
+    "the fast path differs from the reference walker. A guest fails if it never answers, and on a\n"
+    "walk that is worse than its own baseline has; without one, on a false or missing frame.\n\n"
     "  --list                print the verdict of every snapshot\n"
     "  --snapshot N          judge only this one, and show the stacks whatever the verdict\n"
     "  --update-baseline     write each pack's verdicts as its baseline\n"
     "  --walker LIB:SYMBOL   also grade a walker that follows surefoot_guest.h, as \"guest\"\n"
     "  --timeout SECONDS     how long the guest may take over one walk (default: 10)\n"
+    "  --recorded-guest      take the answers that a live --walker left in the packs as the guest\n"
+    "  --guest-baselines DIR keep the guest's baselines there, and not beside the packs\n"
+    "  --strict              fail the guest for a difference of position too\n"
+    "  --max-incomplete P    fail if over P% of the guest's walks are incomplete; with no guest,\n"
+    "                        of Surefoot's\n"
     "  --shard I/N           check only every Nth pack, starting with the Ith\n"
     "  --jobs N              packs to check at once (default: one for each processor)\n"
     "  --junit FILE          also write the outcome as JUnit XML\n"
@@ -118,6 +147,7 @@ const struct sf_command sf_check_command = {
     "  surefoot check app.pack\n"
     "  surefoot check --shard 2/4 --junit results.xml corpus/packs\n"
     "  surefoot check --snapshot 17 app.pack\n"
-    "  surefoot check --walker ./libmine.so:my_walk corpus/packs\n",
+    "  surefoot check --walker ./libmine.so:my_walk corpus/packs\n"
+    "  surefoot check --walker ./libmine.so:my_walk --guest-baselines known corpus/packs\n",
     run,
 };

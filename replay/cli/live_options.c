@@ -12,6 +12,8 @@ enum {
     OPTION_DELAY,
     OPTION_INTERVAL,
     OPTION_JSON,
+    OPTION_MAX_INCOMPLETE,
+    OPTION_STRICT,
     OPTION_NO_AGCT,
     OPTION_RAW,
     OPTION_SEED,
@@ -32,6 +34,11 @@ static bool take_option(int option, struct sf_live_options *options)
         return sf_option_time("--delay", optarg, &probe->delay_us);
     case OPTION_INTERVAL:
         return sf_option_time("--interval", optarg, &probe->interval_us);
+    case OPTION_MAX_INCOMPLETE:
+        return sf_max_incomplete_option(optarg, &options->limits);
+    case OPTION_STRICT:
+        options->limits.is_strict = true;
+        return true;
     case OPTION_JSON:
         options->json = true;
         return true;
@@ -60,6 +67,8 @@ bool sf_live_options_parse(int argc, char **argv, struct sf_live_options *option
         {"delay", required_argument, NULL, OPTION_DELAY},
         {"interval", required_argument, NULL, OPTION_INTERVAL},
         {"json", no_argument, NULL, OPTION_JSON},
+        {"max-incomplete", required_argument, NULL, OPTION_MAX_INCOMPLETE},
+        {"strict", no_argument, NULL, OPTION_STRICT},
         {"no-agct", no_argument, NULL, OPTION_NO_AGCT},
         {"output", required_argument, NULL, 'o'},
         {"raw", no_argument, NULL, OPTION_RAW},
@@ -82,6 +91,6 @@ bool sf_live_options_parse(int argc, char **argv, struct sf_live_options *option
         probe->command_starts_guest |=
             strstr(argv[i], "-agentpath:") && strstr(argv[i], basename(probe->guest_library));
     options->session.output_to_stderr = options->json;
-    probe->keep = options->pack_path;
+    probe->keep = options->pack_path || !options->json;
     return true;
 }

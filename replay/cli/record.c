@@ -7,6 +7,8 @@ static int run(int argc, char **argv)
     struct sf_live_options options = {.session.probe.recording = true};
     if (!sf_live_options_parse(argc, argv, &options))
         return SF_EXIT_USAGE;
+    if (options.limits.is_strict || options.limits.has_max_incomplete)
+        return sf_usage_error("record judges nothing: --strict and --max-incomplete are for check");
     if (!options.pack_path)
         return sf_usage_error("record needs -o PACK");
     return sf_exit_status(sf_live_run(&options, sf_report_recording));

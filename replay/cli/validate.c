@@ -12,6 +12,8 @@ enum {
     OPTION_JOBS,
     OPTION_JSON,
     OPTION_LONG,
+    OPTION_MAX_INCOMPLETE,
+    OPTION_STRICT,
     OPTION_ONLY,
     OPTION_REQUIRE,
     OPTION_WALKER,
@@ -50,6 +52,11 @@ static bool take_option(int option, struct validate_arguments *arguments)
     case OPTION_JSON:
         options->json = true;
         return true;
+    case OPTION_MAX_INCOMPLETE:
+        return sf_max_incomplete_option(optarg, &options->limits);
+    case OPTION_STRICT:
+        options->limits.is_strict = true;
+        return true;
     case OPTION_LONG:
         options->is_long = true;
         return true;
@@ -75,6 +82,8 @@ static int run(int argc, char **argv)
         {"jobs", required_argument, NULL, OPTION_JOBS},
         {"json", no_argument, NULL, OPTION_JSON},
         {"long", no_argument, NULL, OPTION_LONG},
+        {"max-incomplete", required_argument, NULL, OPTION_MAX_INCOMPLETE},
+        {"strict", no_argument, NULL, OPTION_STRICT},
         {"only", required_argument, NULL, OPTION_ONLY},
         {"output", required_argument, NULL, 'o'},
         {"require", required_argument, NULL, OPTION_REQUIRE},
@@ -102,7 +111,11 @@ const struct sf_command sf_validate_command = {
     "  -o, --output FOLDER   for report.html, report.json, junit.xml and the failures' packs\n"
     "                        (default: surefoot-validation)\n"
     "  --baseline PATH       show only what has changed since an earlier report, or another JDK\n"
-    "  --walker LIB:SYMBOL   hold a walker with AGCT's signature to being never wrong, too\n"
+    "  --walker LIB:SYMBOL   also grade a walker with AGCT's signature, as \"guest\", and fail\n"
+    "                        if it has a false or missing frame, or never answers\n"
+    "  --strict              fail the guest for a difference of position too\n"
+    "  --max-incomplete P    fail if over P% of the guest's walks are incomplete; with no guest,\n"
+    "                        of Surefoot's (default: 0.1)\n"
     "  --require agct        also fail if the JDK's AsyncGetCallTrace crashes or never works\n"
     "  --long                run four times as long, and every workload under every collector\n"
     "  --only PATTERN        run only those whose names match a regular expression\n"

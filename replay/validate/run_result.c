@@ -33,10 +33,10 @@ static uint64_t count_differences(json_object *output)
     return sf_json_get_number(sf_json_get(output, "fast_path"), "differ");
 }
 
-bool sf_has_wrong_walk(json_object *output)
+bool sf_has_wrong_walk(const struct sf_limits *limits, json_object *output)
 {
-    return count_of(output, "surefoot", "wrong") || count_of(output, "guest", "wrong") ||
-           count_differences(output);
+    return sf_failing_walks(limits, output, SF_GRADED_SUREFOOT) ||
+           sf_failing_walks(limits, output, SF_GRADED_GUEST) || count_differences(output);
 }
 
 static void describe_wrong(json_object *output, const char *walker, char *text, size_t size)
@@ -75,7 +75,8 @@ static enum sf_suspect find_failure(const struct sf_validation *validation,
                                     json_object *output, char *text, size_t size)
 {
     const char *trouble = sf_json_get_text(output, "trouble");
-    if (trouble && strstr(trouble, "crashed inside") && !sf_has_wrong_walk(output)) {
+    if (trouble && strstr(trouble, "crashed inside") &&
+        !sf_has_wrong_walk(&validation->options->limits, output)) {
         snprintf(text, size, "%s", trouble);
         return SF_SUSPECT_GUEST;
     }
@@ -83,7 +84,7 @@ static enum sf_suspect find_failure(const struct sf_validation *validation,
         describe_wrong(output, "surefoot", text, size);
     } else if (count_differences(output)) {
         describe_differences(output, text, size);
-    } else if (count_of(output, "guest", "wrong")) {
+    } else if (sf_failing_walks(&validation->options->limits, output, SF_GRADED_GUEST)) {
         describe_wrong(output, "guest", text, size);
         return SF_SUSPECT_GUEST;
     } else if (child->has_hung || trouble) {

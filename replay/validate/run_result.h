@@ -12,7 +12,7 @@
 bool sf_has_reached_case(const struct sf_planned_run *run, json_object *output);
 
 /* A walk that differs from the reference counts as wrong too. */
-bool sf_has_wrong_walk(json_object *output);
+bool sf_has_wrong_walk(const struct sf_limits *limits, json_object *output);
 
 /* Also adds the run's findings, and removes its folder unless a walk failed or was incomplete. */
 struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_planned_run *run,

@@ -95,22 +95,22 @@ static bool must_repeat(struct runner *runner, size_t index, json_object *output
     struct slot *slot = &runner->slots[index];
     const char *trouble = sf_json_get_text_or(output, "trouble", "");
     if (slot->asked_agct && strstr(trouble, "crashed inside AsyncGetCallTrace") &&
-        !sf_has_wrong_walk(output)) {
+        !sf_has_wrong_walk(&validation->options->limits, output)) {
         if (!validation->skips_agct)
             note_crash(validation, child, "agct-crash", validation->options->requires_agct,
                        "inside AsyncGetCallTrace");
         validation->skips_agct = true;
         return true;
     }
-    if (!sf_has_wrong_walk(output) && has_crashed_in_event(child) &&
+    if (!sf_has_wrong_walk(&validation->options->limits, output) && has_crashed_in_event(child) &&
         slot->crashes++ < MAX_REPEATS) {
         if (!runner->has_event_crash)
             note_crash(validation, child, "event-crash", false, "as JVMTI reports compiled code");
         runner->has_event_crash = true;
         return true;
     }
-    bool is_sound = json_object_get_boolean(sf_json_get(output, "passed")) ||
-                    strstr(trouble, "before anything could be judged");
+    bool is_sound = output && !sf_has_wrong_walk(&validation->options->limits, output) &&
+                    (!*trouble || strstr(trouble, "before anything could be judged"));
     return is_sound && !sf_has_reached_case(&runner->plan.runs.items[slot->run], output) &&
            slot->repeats++ < MAX_REPEATS;
 }

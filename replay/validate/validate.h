@@ -2,6 +2,7 @@
 #ifndef SF_REPLAY_VALIDATE_VALIDATE_H
 #define SF_REPLAY_VALIDATE_VALIDATE_H
 
+#include "replay/check/limits.h"
 #include "replay/show/message.h"
 
 #include <stdint.h>
@@ -13,6 +14,7 @@ struct sf_validate_options {
     const char *baseline; /* a JDK or an earlier report to compare with, or NULL */
     const char *walker;   /* LIB:SYMBOL, or NULL */
     const char *only;     /* a regular expression for the names of runs, or NULL */
+    struct sf_limits limits;
     uint64_t jobs;
     bool is_long;
     bool requires_agct;

@@ -47,6 +47,34 @@ void sf_add_workload(const struct sf_validation *validation, struct sf_child *ch
     sf_child_add(child, "%.1f", seconds);
 }
 
+json_object *sf_counts_of(json_object *holder, enum sf_graded walker)
+{
+    return sf_json_get(sf_json_get(holder, "walkers"), sf_graded_name(walker));
+}
+
+uint64_t sf_failing_walks(const struct sf_limits *limits, json_object *holder,
+                          enum sf_graded walker)
+{
+    uint64_t count = 0;
+    for (enum sf_rank rank = sf_worst_allowed(limits, walker) + 1; rank < SF_RANK_COUNT; rank++)
+        count += sf_json_count(sf_counts_of(holder, walker), rank);
+    return count;
+}
+
+bool sf_answers_enough(const struct sf_validate_options *options, json_object *holder,
+                       enum sf_graded walker, struct sf_error *why)
+{
+    json_object *json = sf_counts_of(holder, walker);
+    struct sf_answer_counts counts = {sf_verdict_total(json),
+                                      sf_json_get_number(json, "incomplete"),
+                                      sf_json_get_number(json, "answered")};
+    struct sf_limits limits = options->limits;
+    if (walker == SF_GRADED_SUREFOOT && (options->walker || !limits.has_max_incomplete))
+        limits = (struct sf_limits){.has_max_incomplete = true,
+                                    .max_incomplete = MAX_INCOMPLETE_PERCENT};
+    return sf_ever_answers(walker, counts, why) && sf_is_within_limit(&limits, walker, counts, why);
+}
+
 uint64_t sf_verdict_total(json_object *counts)
 {
     uint64_t total = 0;
@@ -76,13 +104,17 @@ static struct sf_json sum_pair(json_object *runs, const char *path, const char *
     return sums;
 }
 
-static struct sf_json sum_over_runs(json_object *runs, const char *walker)
+static struct sf_json sum_over_runs(json_object *runs, enum sf_graded walker)
 {
     char path[64];
-    snprintf(path, sizeof path, "/walkers/%s", walker);
-    struct sf_json sums = sf_json_object();
-    for (enum sf_verdict verdict = 0; verdict < SF_VERDICT_COUNT; verdict++)
-        add_sum(&sums, runs, path, sf_verdict_name(verdict));
+    snprintf(path, sizeof path, "/walkers/%s", sf_graded_name(walker));
+    uint64_t counts[SF_RANK_COUNT] = {0};
+    for (size_t i = 0; i < sf_json_length(runs); i++)
+        for (enum sf_rank rank = 0; rank < SF_RANK_COUNT; rank++)
+            counts[rank] +=
+                sf_json_count(sf_counts_of(json_object_array_get_idx(runs, i), walker), rank);
+    struct sf_json sums = sf_counts_json(counts);
+    add_sum(&sums, runs, path, "answered");
     return sums;
 }
 
@@ -91,15 +123,16 @@ double sf_verdict_percent(json_object *counts, const char *verdict)
     return sf_percent(sf_json_get_number(counts, verdict), sf_verdict_total(counts));
 }
 
-static void judge_rates(struct sf_validation *validation, json_object *walkers)
+static void judge_rates(struct sf_validation *validation)
 {
-    double incomplete = sf_verdict_percent(sf_json_get(walkers, "surefoot"), "incomplete");
-    if (incomplete > MAX_INCOMPLETE_PERCENT)
-        sf_add_finding(validation, SF_SUSPECT_SUREFOOT, true,
-                       "%.2f%% of walks are incomplete, and the limit is %.1f%%", incomplete,
-                       MAX_INCOMPLETE_PERCENT);
+    json_object *report = validation->report.value;
+    struct sf_error why;
+    if (!sf_answers_enough(validation->options, report, SF_GRADED_SUREFOOT, &why))
+        sf_add_finding(validation, SF_SUSPECT_SUREFOOT, true, "%s", why.message);
+    if (!sf_answers_enough(validation->options, report, SF_GRADED_GUEST, &why))
+        sf_add_finding(validation, SF_SUSPECT_GUEST, true, "%s", why.message);
     /* Every JDK's AGCT fails at many instructions. One that never succeeds is broken. */
-    json_object *agct = sf_json_get(walkers, "agct");
+    json_object *agct = sf_counts_of(report, SF_GRADED_AGCT);
     if (!validation->skips_agct && sf_verdict_total(agct) && !sf_json_get_number(agct, "exact"))
         sf_add_finding(validation, SF_SUSPECT_JDK, validation->options->requires_agct,
                        "AsyncGetCallTrace never gives a true stack");
@@ -109,12 +142,12 @@ void sf_conclude(struct sf_validation *validation)
 {
     json_object *runs = sf_json_get(validation->report.value, "runs");
     struct sf_json walkers = sf_json_object();
-    sf_json_add(&walkers, "surefoot", sum_over_runs(runs, "surefoot"));
-    sf_json_add(&walkers, "agct", sum_over_runs(runs, "agct"));
+    sf_json_add(&walkers, "surefoot", sum_over_runs(runs, SF_GRADED_SUREFOOT));
+    sf_json_add(&walkers, "agct", sum_over_runs(runs, SF_GRADED_AGCT));
     if (validation->options->walker)
-        sf_json_add(&walkers, "guest", sum_over_runs(runs, "guest"));
-    judge_rates(validation, walkers.value);
+        sf_json_add(&walkers, "guest", sum_over_runs(runs, SF_GRADED_GUEST));
     sf_json_add(&validation->report, "walkers", walkers);
+    judge_rates(validation);
     sf_json_add(&validation->report, "fast_path",
                 sum_pair(runs, "/fast_path", "compared", "differ"));
     sf_json_add(&validation->report, "physical_frames",

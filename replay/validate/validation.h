@@ -67,6 +67,14 @@ bool sf_write_validation_page(json_object *report, const char *path, struct sf_e
 /* Writes report.json, junit.xml and report.html, and says so. */
 bool sf_write_validation_files(json_object *report, const char *folder, struct sf_error *error);
 
+/* `holder` is anything with "walkers": the report, a run's entry, or the output of `verify`. */
+json_object *sf_counts_of(json_object *holder, enum sf_graded walker);
+uint64_t sf_failing_walks(const struct sf_limits *limits, json_object *holder,
+                          enum sf_graded walker);
+/* False, with the reason, if the walker never answers or is over its limit for incomplete walks. */
+bool sf_answers_enough(const struct sf_validate_options *options, json_object *holder,
+                       enum sf_graded walker, struct sf_error *why);
+
 /* For an object that has a count for each verdict: their sum, and one verdict's share of it. */
 uint64_t sf_verdict_total(json_object *counts);
 double sf_verdict_percent(json_object *counts, const char *verdict);

@@ -4,9 +4,11 @@
 
 #include <dlfcn.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
-sf_guest_walker faithful, drops_a_frame, adds_a_frame, shifts_a_bci, claims_a_false_root, crashes;
+sf_guest_walker faithful, drops_a_frame, adds_a_frame, shifts_a_bci, claims_a_false_root, crashes,
+    shifts_the_top_bci, never_answers, changes;
 
 void faithful(struct sf_guest_target *target, const struct sf_thread *thread,
               struct sf_trace *trace)
@@ -74,6 +76,42 @@ void claims_a_false_root(struct sf_guest_target *target, const struct sf_thread 
         trace->count = (size_t)(victim - trace->frames);
 }
 
+void shifts_the_top_bci(struct sf_guest_target *target, const struct sf_thread *thread,
+                        struct sf_trace *trace)
+{
+    faithful(target, thread, trace);
+    size_t top = 0;
+    while (top < trace->count && !trace->frames[top].method)
+        top++;
+    if (top < trace->count && trace->frames[top].bci != SF_NO_BCI)
+        trace->frames[top].bci += 2;
+}
+
+void never_answers(struct sf_guest_target *target, const struct sf_thread *thread,
+                   struct sf_trace *trace)
+{
+    (void)target, (void)thread;
+    trace->end = SF_END_UNKNOWN_CODE;
+}
+
+/* One walker whose faults change over time: it is the one that GUEST names. */
+void changes(struct sf_guest_target *target, const struct sf_thread *thread, struct sf_trace *trace)
+{
+    static const struct {
+        const char *name;
+        sf_guest_walker *walk;
+    } versions[] = {
+        {"position", shifts_the_top_bci}, {"missing", drops_a_frame}, {"false", adds_a_frame}};
+    const char *name = getenv("GUEST");
+    sf_guest_walker *walk = faithful;
+    for (size_t i = 0; name && i < sizeof versions / sizeof *versions; i++)
+        if (strcmp(name, versions[i].name) == 0)
+            walk = versions[i].walk;
+    walk(target, thread, trace);
+    if (name && strcmp(name, "timid") == 0 && trace->count % 2)
+        trace->end = SF_END_UNKNOWN_CODE;
+}
+
 void crashes(struct sf_guest_target *target, const struct sf_thread *thread, struct sf_trace *trace)
 {
     static int calls;
@@ -83,7 +121,7 @@ void crashes(struct sf_guest_target *target, const struct sf_thread *thread, str
 }
 
 typedef void live_walker(struct sf_agct_trace *trace, jint depth, void *context);
-live_walker live_faithful, live_drops_a_frame, live_crashes;
+live_walker live_faithful, live_drops_a_frame, live_crashes, live_never_answers;
 
 static live_walker *async_get_call_trace;
 
@@ -102,6 +140,12 @@ void live_drops_a_frame(struct sf_agct_trace *trace, jint depth, void *context)
 {
     async_get_call_trace(trace, depth, context);
     trace->frame_count -= trace->frame_count > 0;
+}
+
+void live_never_answers(struct sf_agct_trace *trace, jint depth, void *context)
+{
+    (void)depth, (void)context;
+    trace->frame_count = -5;
 }
 
 void live_crashes(struct sf_agct_trace *trace, jint depth, void *context)
