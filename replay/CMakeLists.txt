@@ -2,6 +2,7 @@ pkg_check_modules(json-c REQUIRED IMPORTED_TARGET json-c)
 pkg_check_modules(replay_libraries REQUIRED IMPORTED_TARGET libelf libzstd zlib)
 
 add_subdirectory(read)
+add_subdirectory(diagnose)
 add_subdirectory(show)
 add_subdirectory(guest)
 add_subdirectory(check)

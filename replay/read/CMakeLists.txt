@@ -12,12 +12,15 @@ add_library(sf_read_stack STATIC
 target_link_libraries(sf_read_stack PUBLIC sf_read_base sf_image)
 
 add_library(sf_read_input STATIC
+  input/crash.c
+  input/examine.c
   input/file_finder.c
   input/input.c
+  input/operands.c
   input/selection.c
   input/summary_json.c
   input/thread_walk.c)
-target_link_libraries(sf_read_input PUBLIC sf_read_stack)
+target_link_libraries(sf_read_input PUBLIC sf_read_stack PRIVATE PkgConfig::capstone)
 
 add_library(sf_read_pack STATIC
   pack/extract.c
@@ -43,6 +46,8 @@ target_link_libraries(sf_read_hserr PUBLIC sf_read_input)
 
 add_library(sf_read_stopped STATIC
   stopped/crash.c
+  stopped/crash_exception.c
+  stopped/crash_reason.c
   stopped/identities.c
   stopped/kernel_registers.c
   stopped/stopped_jvm.c

@@ -1,4 +1,5 @@
 add_library(sf_show STATIC
+  crash_summary.c
   explain.c
   input.c
   junit.c
@@ -7,4 +8,4 @@ add_library(sf_show STATIC
   rule_text.c
   stack_json.c
   stack_text.c)
-target_link_libraries(sf_show PUBLIC sf_read)
+target_link_libraries(sf_show PUBLIC sf_diagnose)

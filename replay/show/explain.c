@@ -1,5 +1,6 @@
 /* The text format, with the code around each pc and the walker's rule for every instruction. */
 #include "replay/read/stack/listing.h"
+#include "replay/show/crash_summary.h"
 #include "replay/show/rule_text.h"
 #include "replay/show/stack_text.h"
 #include "walker/api/hotspot.h"
@@ -45,19 +46,6 @@ static void print_code(const struct sf_output *output, uint64_t pc)
     }
 }
 
-static void print_registers(const struct sf_output *output, const struct sf_registers *registers)
-{
-    const struct sf_arch_info *arch = sf_arch_info(output->input->target->arch);
-    unsigned shown = 0;
-    for (unsigned i = 0; i < arch->register_count; i++) {
-        if (sf_register_known(registers, i))
-            fprintf(output->stream, "  %3s=0x%016" PRIx64 "%s", arch->register_names[i],
-                    registers->value[i], ++shown % 4 ? "" : "\n");
-    }
-    if (shown % 4)
-        fputc('\n', output->stream);
-}
-
 /* `explained` maps a pc to the first frame that had it, so that a recursion's code is listed once.
  */
 static bool explain_frame(const struct sf_output *output, const struct sf_frame *frame,
@@ -79,7 +67,8 @@ static bool explain_thread(const struct sf_output *output, const struct sf_walke
     const struct sf_stack *stack = &walked->stack;
     sf_print_thread_title(output, walked);
     if (output->input->target)
-        print_registers(output, &walked->thread->thread.registers);
+        sf_print_registers(output->stream, sf_arch_info(output->input->target->arch),
+                           &walked->thread->thread.registers);
 
     struct sf_map explained = {0};
     bool printed = true;

@@ -2,14 +2,16 @@
 #ifndef SF_REPLAY_SHOW_FORMAT_H
 #define SF_REPLAY_SHOW_FORMAT_H
 
-#include "replay/read/input/input.h"
+#include "replay/diagnose/cause.h"
+#include "replay/read/base/json.h"
 
 #include <stdio.h>
 
 struct sf_output {
     FILE *stream;
     const struct sf_input *input;
-    size_t shown; /* threads so far */
+    size_t shown;                 /* threads so far */
+    const struct sf_cause *cause; /* of the input's crash; or NULL */
 };
 
 struct sf_walked_thread {
@@ -26,6 +28,8 @@ struct sf_format {
 
 extern const struct sf_format sf_text_format;
 extern const struct sf_format sf_json_format;
+
+struct sf_json sf_frame_to_json(const struct sf_stack_frame *shown);
 
 /* The text format, with the code and the rules around each pc. */
 extern const struct sf_format sf_explain_format;

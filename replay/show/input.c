@@ -25,9 +25,11 @@ enum sf_result sf_close_and_print_notes(struct sf_input *input, enum sf_result s
 bool sf_show_threads(const struct sf_selection *selection, struct sf_input *input,
                      const struct sf_format *format, FILE *stream, bool *complete)
 {
-    struct sf_output output = {stream, input, 0};
+    struct sf_cause cause = {0};
+    struct sf_output output = {
+        .stream = stream, .input = input, .cause = input->crash ? &cause : NULL};
     struct sf_walked_thread walked = {0};
-    bool shown = format->begin(&output);
+    bool shown = (!input->crash || sf_cause_init(&cause, input)) && format->begin(&output);
     while (shown && !ferror(stream) &&
            (walked.thread = sf_selection_next(selection, input, &walked.index))) {
         shown =
@@ -38,7 +40,9 @@ bool sf_show_threads(const struct sf_selection *selection, struct sf_input *inpu
         walked.index++;
     }
     *complete &= output.shown > 0;
-    return shown && (!format->end || format->end(&output));
+    shown = shown && (!format->end || format->end(&output));
+    sf_cause_deinit(&cause);
+    return shown;
 }
 
 enum sf_result sf_show_and_close(struct sf_input *input, const struct sf_selection *selection,

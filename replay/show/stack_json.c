@@ -3,6 +3,7 @@
 #include "replay/read/base/clean_text.h"
 #include "replay/read/input/summary_json.h"
 #include "replay/read/stack/frame_text.h"
+#include "replay/show/crash_summary.h"
 #include "replay/show/format.h"
 
 #include <stdlib.h>
@@ -34,7 +35,7 @@ static bool begin(const struct sf_output *output)
     sf_json_add_text(&json, "input", input->kind);
     sf_json_add(&json, "vm", sf_vm_to_json(&input->vm));
     if (input->crash)
-        sf_json_add(&json, "crash", sf_crash_to_json(input->crash));
+        sf_json_add(&json, "crash", sf_crash_summary_to_json(input->crash, output->cause));
     else
         sf_json_add_null(&json, "crash");
     return print(output->stream, json, "threads");
@@ -73,7 +74,7 @@ static void add_found_by_members(struct sf_json *json, const struct sf_stack_fra
     const struct sf_frame *frame = &shown->frame;
     bool walked = shown->origin & SF_ORIGIN_WALKED;
     bool gap = frame->kind == SF_FRAME_GAP;
-    sf_json_add_address(json, "pc", frame->pc != 0, frame->pc);
+    sf_json_add_address(json, "pc", sf_frame_has_pc(frame), frame->pc);
     sf_json_add_address(json, "sp", frame->sp != 0, frame->sp);
     sf_json_add_text(json, "found_by", walked ? sf_found_by_name(frame->found_by) : "reported");
     sf_json_add_text(json, "place", walked && !gap ? sf_place_name(frame->place) : NULL);
@@ -85,7 +86,7 @@ static void add_found_by_members(struct sf_json *json, const struct sf_stack_fra
     sf_json_add_text(json, "disagreement", shown->disagreement);
 }
 
-static struct sf_json frame_to_json(const struct sf_stack_frame *shown)
+struct sf_json sf_frame_to_json(const struct sf_stack_frame *shown)
 {
     char name[SF_FRAME_TEXT_SIZE];
     struct sf_json json = sf_json_object();
@@ -122,7 +123,7 @@ static bool print_thread(const struct sf_output *output, const struct sf_walked_
         return false;
     for (size_t i = 0; i < walked->stack.frames.count; i++) {
         fputs(i ? ",\n  " : "\n  ", stream);
-        if (!print(stream, frame_to_json(&walked->stack.frames.items[i]), NULL))
+        if (!print(stream, sf_frame_to_json(&walked->stack.frames.items[i]), NULL))
             return false;
     }
     fputs("]}", stream);

@@ -3,12 +3,12 @@
 
 #include "replay/read/base/clean_text.h"
 #include "replay/read/stack/frame_text.h"
+#include "replay/show/crash_summary.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* Prints nothing if there is no text. */
-static void print_between(FILE *stream, const char *before, const char *text, const char *after)
+void sf_print_between(FILE *stream, const char *before, const char *text, const char *after)
 {
     if (!text)
         return;
@@ -17,40 +17,20 @@ static void print_between(FILE *stream, const char *before, const char *text, co
     fputs(after, stream);
 }
 
-static void print_crash(FILE *stream, const struct sf_crash *crash)
-{
-    fputs("Crashed", stream);
-    print_between(stream, " with ", crash->signal, "");
-    print_between(stream, " (", crash->code, ")");
-    if (crash->has_address)
-        fprintf(stream, " on address 0x%" PRIx64, crash->address);
-    if (crash->pc)
-        fprintf(stream, " at pc 0x%" PRIx64, crash->pc);
-    print_between(stream, ", in the ", crash->place, "");
-    fputc('\n', stream);
-    print_between(stream, "  ", crash->message, "\n");
-    for (size_t i = 0; i < crash->context_count; i++) {
-        const struct sf_crash_line *instruction = &crash->context[i];
-        fprintf(stream, "  %s 0x%016" PRIx64, instruction->address == crash->pc ? "=>" : "  ",
-                instruction->address);
-        print_between(stream, "  ", instruction->text, "\n");
-    }
-}
-
 bool sf_print_summary(const struct sf_output *output)
 {
     const struct sf_input *input = output->input;
     FILE *stream = output->stream;
     fputs("JVM", stream);
-    print_between(stream, " ", input->vm.version, "");
-    print_between(stream, ", ", input->vm.os, "");
-    print_between(stream, input->vm.os ? " " : ", ", input->vm.arch, "");
+    sf_print_between(stream, " ", input->vm.version, "");
+    sf_print_between(stream, ", ", input->vm.os, "");
+    sf_print_between(stream, input->vm.os ? " " : ", ", input->vm.arch, "");
     if (input->vm.pid)
         fprintf(stream, ", pid %" PRIu64, input->vm.pid);
     fprintf(stream, " (%s, %zu %s%s)\n", input->kind, input->thread_count,
             input->numbered ? "snapshot" : "thread", input->thread_count == 1 ? "" : "s");
     if (input->crash)
-        print_crash(stream, input->crash);
+        sf_print_crash(stream, input->crash, output->cause);
     return true;
 }
 
@@ -61,16 +41,16 @@ void sf_print_thread_title(const struct sf_output *output, const struct sf_walke
     fputc('\n', stream);
     if (output->input->numbered)
         fprintf(stream, "Snapshot %zu: ", walked->index);
-    print_between(stream, "\"", thread->name, "\"");
+    sf_print_between(stream, "\"", thread->name, "\"");
     if (!thread->name)
         fputs("(unnamed)", stream);
     if (thread->tid)
         fprintf(stream, " tid=%" PRIu64, thread->tid);
     if (thread->unmounted)
         fputs(" virtual, unmounted", stream);
-    print_between(stream, " ", thread->state, "");
-    print_between(stream, " (", thread->vm_state, ")");
-    print_between(stream, " [", thread->label, "]");
+    sf_print_between(stream, " ", thread->state, "");
+    sf_print_between(stream, " (", thread->vm_state, ")");
+    sf_print_between(stream, " [", thread->label, "]");
     fputs(thread->crashed ? " crashed\n" : "\n", stream);
 }
 
@@ -121,9 +101,9 @@ static void print_approximate_warning(FILE *stream, const struct sf_stack_frame 
     if (shown->frame.kind != SF_FRAME_COMPILED || !(shown->frame.flags & SF_FRAME_APPROXIMATE))
         return;
     sf_frame_name(&shown->frame, &shown->names, name, sizeof name);
-    print_between(stream, "       ! no debug record is for this very pc: only ",
-                  name[0] ? name : "the compiled method",
-                  " is certain, not its line or what is inlined in it\n");
+    sf_print_between(stream, "       ! no debug record is for this very pc: only ",
+                     name[0] ? name : "the compiled method",
+                     " is certain, not its line or what is inlined in it\n");
 }
 
 void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number)
@@ -137,21 +117,21 @@ void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number)
         return;
     }
     char pc[sizeof "0x0123456789abcdef"] = "";
-    if (frame->frame.pc && frame->frame.kind != SF_FRAME_INLINED)
+    if (sf_frame_has_pc(&frame->frame) && frame->frame.kind != SF_FRAME_INLINED)
         snprintf(pc, sizeof pc, "0x%016" PRIx64, frame->frame.pc);
     fprintf(stream, "  #%-3zu %-18s %-*s %s", number, pc, SF_FRAME_LABEL_WIDTH,
             sf_frame_label(&frame->frame), text);
     print_found_by(stream, frame);
     fputc('\n', stream);
     print_approximate_warning(stream, frame);
-    print_between(stream, "       ! the JVM reported: ", frame->disagreement, "\n");
+    sf_print_between(stream, "       ! the JVM reported: ", frame->disagreement, "\n");
 }
 
 void sf_print_end(FILE *stream, const struct sf_stack *stack)
 {
     if (strcmp(stack->end, sf_end_name(SF_END_ROOT)) == 0)
         return;
-    print_between(stream, "  Incomplete: ", stack->end, "");
+    sf_print_between(stream, "  Incomplete: ", stack->end, "");
     if (stack->end_address)
         fprintf(stream, " at 0x%" PRIx64, stack->end_address);
     fputc('\n', stream);

@@ -9,4 +9,7 @@ void sf_print_thread_title(const struct sf_output *output, const struct sf_walke
 void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number);
 void sf_print_end(FILE *stream, const struct sf_stack *stack);
 
+/* Prints nothing if there is no text. */
+void sf_print_between(FILE *stream, const char *before, const char *text, const char *after);
+
 #endif

@@ -34,7 +34,8 @@ check_extract() {
     (($(wc -c <crash.pack) < 500000)) || fail "the pack has $(wc -c <crash.pack) bytes"
     expect 0 walk --json crash.pack
     same "the pack's stacks" "$(stacks direct.json)" "$(stacks out)"
-    same "the pack's crash" "$(jq .crash,.vm direct.json)" "$(jq .crash,.vm out)"
+    same "the pack's crash" "$(jq 'del(.crash.registers) | .crash, .vm' direct.json)" \
+        "$(jq 'del(.crash.registers) | .crash, .vm' out)"
 }
 
 for place in java stub vm jni; do

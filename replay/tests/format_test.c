@@ -10,6 +10,7 @@ static const struct sf_crash crash = {
     .signal = "SIGSEGV",
     .code = "SEGV_MAPERR",
     .has_address = true,
+    .has_pc = true,
     .pc = 0x1004,
     .place = "body",
     .context = {{0x1000, "xor eax, eax"}, {0x1004, "mov eax, dword ptr [rax]"}},
@@ -60,7 +61,7 @@ static char *render(const struct sf_format *format, struct sf_stack stack)
 {
     char *text = NULL;
     size_t size = 0;
-    struct sf_output output = {open_memstream(&text, &size), &input, 0};
+    struct sf_output output = {.stream = open_memstream(&text, &size), .input = &input};
     struct sf_walked_thread walked = {0, &thread, stack};
     assert_true(format->begin(&output) && format->thread(&output, &walked));
     assert_true(!format->end || format->end(&output));

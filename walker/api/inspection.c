@@ -26,6 +26,13 @@ void sf_flow_destroy(struct sf_flow *flow)
     free(flow);
 }
 
+void sf_bytes_text(const uint8_t *bytes, size_t count, char *text, size_t text_size)
+{
+    size_t used = (size_t)snprintf(text, text_size, ".byte");
+    for (size_t i = 0; i < count && used < text_size; i++)
+        used += (size_t)snprintf(text + used, text_size - used, " %02x", bytes[i]);
+}
+
 bool sf_flow_disassemble(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
                          char *text, size_t text_size)
 {
@@ -38,11 +45,22 @@ bool sf_flow_disassemble(struct sf_flow *flow, uint64_t pc, struct sf_instructio
     cs_insn *decoded = decoder->decoded;
     if (decoded->size == 0 && !(cs_disasm_iter(decoder->handle, &bytes, &size, &pc, decoded) &&
                                 decoded->size == instruction->length))
-        (void)snprintf(text, text_size, "(an instruction that Capstone lacks)");
+        sf_bytes_text(code, instruction->length, text, text_size);
     else
         (void)snprintf(text, text_size, "%s%s%s", decoded->mnemonic, decoded->op_str[0] ? " " : "",
                        decoded->op_str);
     return true;
+}
+
+const struct cs_insn *sf_flow_capstone(struct sf_flow *flow, uint64_t pc)
+{
+    uint8_t code[SF_MAX_INSTRUCTION_LENGTH];
+    const uint8_t *bytes = code;
+    size_t size = sf_read_some(&flow->memory, pc, code, sizeof code);
+    return size > 0 &&
+                   cs_disasm_iter(flow->decoder.handle, &bytes, &size, &pc, flow->decoder.decoded)
+               ? flow->decoder.decoded
+               : NULL;
 }
 
 static const char *code_kind(const struct sf_vm *vm, const struct sf_site *site)

@@ -28,6 +28,12 @@ struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory
                                struct sf_error *error);
 void sf_flow_destroy(struct sf_flow *flow);
 
+/* Capstone's own account, with details, until the next use of `flow`. NULL if it has none. */
+const struct cs_insn *sf_flow_capstone(struct sf_flow *flow, uint64_t pc);
+
+/* ".byte 62 f1 fe 2f 7f 07": the text of an instruction that Capstone lacks. */
+void sf_bytes_text(const uint8_t *bytes, size_t count, char *text, size_t text_size);
+
 /* sf_flow_decode(), with the instruction's text. */
 bool sf_flow_disassemble(struct sf_flow *flow, uint64_t pc, struct sf_instruction *instruction,
                          char *text, size_t text_size);

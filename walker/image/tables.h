@@ -36,6 +36,9 @@ bool sf_image_functions(const struct sf_image *image, const struct sf_wanted *wa
                         struct sf_symbol_table *table);
 bool sf_image_variables(const struct sf_image *image, struct sf_symbol_table *table);
 
+/* The file address of an ELF image's variable, exported or not; or 0. Searches all symbols. */
+uint64_t sf_image_find_variable(const struct sf_image *image, const char *name);
+
 /* Zero-initialise to start. */
 struct sf_unwind_table {
     SF_ARRAY(struct sf_unwind_row) rows;

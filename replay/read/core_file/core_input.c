@@ -7,6 +7,7 @@
 #include "replay/read/stopped/virtual_threads.h"
 #include "walker/api/hotspot.h"
 
+#include <elf.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -134,6 +135,30 @@ static bool load_rules_for_stacks(struct core_input *self, struct sf_error *erro
     return covered;
 }
 
+/* gcore has no segment for a mapped file that it leaves out. */
+static bool list_memory(const struct sf_core_dump *core, struct sf_mappings *map)
+{
+    char anonymous[] = "";
+    for (size_t i = 0; i < core->segments.count; i++) {
+        const struct sf_core_segment *segment = &core->segments.items[i];
+        struct sf_mapping mapping = {segment->start,
+                                     segment->end,
+                                     .readable = segment->flags & PF_R,
+                                     .writable = segment->flags & PF_W,
+                                     .executable = segment->flags & PF_X,
+                                     .path = anonymous};
+        if (!sf_mapping_at(&core->mappings, segment->start) && !sf_mappings_add(map, &mapping))
+            return false;
+    }
+    for (size_t i = 0; i < core->mappings.count; i++) {
+        if (!sf_mappings_add(map, &core->mappings.items[i]))
+            return false;
+    }
+    if (map->count > 0)
+        qsort(map->items, map->count, sizeof *map->items, sf_compare_first_words);
+    return true;
+}
+
 static bool find_crash(struct core_input *self)
 {
     const struct sf_core_thread *first = &self->core.threads.items[0];
@@ -185,7 +210,7 @@ static bool load(struct core_input *self, const char *path, const struct sf_inpu
                       core->file_size, core->whole_size);
     loaded = loaded && sf_stopped_jvm_create_walker(jvm) && add_threads(self) &&
              sf_identify_threads(jvm) && load_rules_for_stacks(self, error) &&
-             sf_name_remaining_threads(jvm) && find_crash(self) &&
+             sf_name_remaining_threads(jvm) && list_memory(core, &jvm->map) && find_crash(self) &&
              (!options->virtual_threads || sf_add_virtual_threads(jvm));
     jvm->input.thread_count = jvm->threads.count;
     return loaded || sf_fail_no_memory(error);
@@ -222,9 +247,17 @@ struct sf_input *sf_core_input_open(const char *path, const struct sf_input_opti
 static void add_crash_summary(struct sf_crash *crash, const struct sf_crash *logged)
 {
     /* If the core shows only the final abort(), the log has the real signal and pc. */
-    if (!crash->pc && !crash->has_address && (logged->pc || logged->signal))
+    if (!crash->has_pc && !crash->has_address && (logged->has_pc || logged->signal))
         *crash = *logged;
-    crash->message = logged->message;
+    if (logged->message)
+        crash->message = logged->message;
+    if (!crash->compiling)
+        crash->compiling = logged->compiling;
+    /* Without libjvm's symbols, a fault in the report of an error was taken for the crash. */
+    if (logged->abort != SF_ABORT_NONE && crash->has_pc)
+        *crash = *logged;
+    if (logged->abort != SF_ABORT_NONE)
+        crash->abort = logged->abort;
 }
 
 static bool find_logged_thread(const struct sf_stopped_jvm *jvm, const struct sf_input *log,
@@ -260,6 +293,7 @@ bool sf_core_input_add_log(struct sf_input *input, struct sf_input *log, struct 
         input->vm.version = log->vm.version;
     if (log->crash)
         add_crash_summary(&jvm->crash, log->crash);
+    thread->crashed = !jvm->crash.is_sent;
     self->log = log;
     return true;
 }

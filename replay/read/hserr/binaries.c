@@ -79,10 +79,14 @@ static enum evidence compare_build(const struct file_search *search)
 static enum evidence compare_map(const struct file_search *search)
 {
     const struct sf_mapping *mapping =
-        sf_mapping_at(&search->log->libraries.mappings, search->library->end - 1);
+        sf_mapping_at(&search->log->libraries.mappings, search->library->base);
+    uint64_t code_end = search->library->code_end;
     if (!mapping)
         return NO_EVIDENCE;
-    if (in_file(search, mapping->end) - sf_image_layout(search->image)->code_end >= MAX_PAGE_SIZE)
+    /* The map may go on beyond the end of a log that is cut off. */
+    const struct sf_mappings *map = &search->log->libraries.mappings;
+    if (code_end && code_end != map->items[map->count - 1].end &&
+        in_file(search, code_end) - sf_image_layout(search->image)->code_end >= MAX_PAGE_SIZE)
         return DIFFERENT;
     struct stat status;
     return strcmp(search->path, search->library->path) == 0 && stat(search->path, &status) == 0 &&
@@ -99,7 +103,8 @@ static enum evidence compare_symbols(const struct file_search *search,
     enum evidence evidence = NO_EVIDENCE;
     for (size_t i = 0; i < frames->count; i++) {
         const struct sf_description *names = &frames->items[i].names;
-        if (!names->name[0] || strcmp(names->module, search->library->name) != 0)
+        if (!names->name[0] || !names->module[0] ||
+            frames->items[i].frame.pc - names->module_offset != search->library->base)
             continue;
         uint64_t start = search->library->base + names->module_offset - names->symbol_offset;
         const struct sf_symbol *symbol = sf_module_function(module, start);
@@ -201,21 +206,14 @@ static bool find_library(struct file_search *search, struct sf_log_binaries *bin
                          search->library->path, problems[worst]);
 }
 
-/* Also makes each library reach as far as its frames do, where the log gives it no end. */
 static bool add_frame_addresses(struct file_search *search)
 {
     const struct sf_frame_list *frames = &search->log->threads[0].native_frames;
     for (size_t i = 0; i < frames->count; i++) {
-        const struct sf_description *names = &frames->items[i].names;
-        struct sf_log_library *library =
-            sf_log_library_named(&search->log->libraries, names->module);
-        if (!library || names->module_offset > UINT32_MAX)
-            continue;
-        uint64_t pc = library->base + names->module_offset;
-        if (pc >= library->end)
-            library->end = pc + 1;
-        if (!sf_array_push(&search->addresses, pc) ||
-            !sf_array_push(&search->addresses, pc - names->symbol_offset))
+        const struct sf_stack_frame *frame = &frames->items[i];
+        if (frame->names.module[0] && frame->frame.pc &&
+            (!sf_array_push(&search->addresses, frame->frame.pc) ||
+             !sf_array_push(&search->addresses, frame->frame.pc - frame->names.symbol_offset)))
             return false;
     }
     return true;
@@ -298,4 +296,22 @@ void sf_log_binaries_name(const struct sf_log_binaries *binaries, uint64_t pc,
         frame->names.name = symbol->name;
         frame->names.symbol_offset = pc - (module->base + symbol->start);
     }
+}
+
+bool sf_log_binaries_read(const struct sf_log_binaries *binaries, uint64_t address, void *out,
+                          size_t size)
+{
+    for (size_t i = 0; i < binaries->lists.count; i++) {
+        const struct sf_module_list *list = binaries->lists.items[i];
+        const struct sf_module *module = sf_module_at(sf_module_list_modules(list), address);
+        if (!module || address < module->code_start || address >= module->code_end)
+            continue;
+        struct sf_bytes code =
+            sf_image_bytes_at(sf_module_list_image(list, address), address - module->base);
+        if (code.size < size)
+            return false;
+        memcpy(out, code.data, size);
+        return true;
+    }
+    return false;
 }

@@ -94,15 +94,23 @@ static bool parse_method(char **at, struct sf_description *names)
         names->signature = sf_scan_cut(open, end);
         return sf_parse_method_name(start, names);
     }
-    return false;
+    /* People edit private names out of a log, and break the descriptor. */
+    char *name = sf_scan_until(at, "(");
+    *at += strcspn(*at, " +");
+    *at += **at != '\0';
+    return name && sf_parse_method_name(name, names);
 }
 
 /* j  java.lang.Thread.run()V+11 java.base@21 */
 static bool parse_interpreted(char *at, struct sf_stack_frame *frame)
 {
     *frame = sf_blank_frame(SF_FRAME_INTERPRETED);
-    return sf_scan_hex(&at, &frame->frame.pc) ||
-           (parse_method(&at, &frame->names) && sf_scan_decimal(&at, &frame->frame.bci));
+    if (sf_scan_hex(&at, &frame->frame.pc))
+        return true;
+    if (!parse_method(&at, &frame->names))
+        return false;
+    sf_scan_decimal(&at, &frame->frame.bci);
+    return true;
 }
 
 /* J 12% c2 a.B.loop(I)V app@1 (20 bytes) @ 0x7f10 [0x7f00+0x10] */

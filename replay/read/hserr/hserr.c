@@ -3,6 +3,7 @@
 #include "replay/read/hserr/disassembly.h"
 #include "replay/read/hserr/reported.h"
 #include "replay/read/hserr/walk.h"
+#include "replay/read/input/examine.h"
 #include "walker/api/base.h"
 
 #include <stdlib.h>
@@ -24,7 +25,7 @@ static bool walk_thread(struct sf_input *input, const struct sf_input_thread *th
                         struct sf_stack *stack)
 {
     const struct hserr_input *self = (struct hserr_input *)input;
-    if (thread->crashed && self->walker.flow)
+    if (thread == &self->log.threads[0].info && self->walker.flow)
         return sf_log_walk(&self->walker, stack);
     stack->end = sf_end_name(SF_END_UNKNOWN_REGISTER);
     return true;
@@ -65,6 +66,23 @@ static bool prepare_walker(struct hserr_input *self, struct sf_error *error)
     return true;
 }
 
+static bool read_log_or_files(void *context, uint64_t address, void *out, size_t size)
+{
+    struct hserr_input *self = context;
+    struct sf_memory logged = sf_log_bytes_memory(&self->log.bytes);
+    return sf_read(&logged, address, out, size) ||
+           sf_log_binaries_read(&self->binaries, address, out, size);
+}
+
+static bool examine(struct hserr_input *self)
+{
+    struct sf_log *log = &self->log;
+    return sf_crash_examine(&log->crash,
+                            &(struct sf_crash_scene){.memory = {read_log_or_files, self},
+                                                     .map = &log->libraries.mappings,
+                                                     .stack = log->stack});
+}
+
 static bool prepare(struct hserr_input *self, const struct sf_input_options *options)
 {
     struct sf_log *log = &self->log;
@@ -97,7 +115,8 @@ struct sf_input *sf_hserr_open(const char *path, const struct sf_input_options *
     }
     self->input = (struct sf_input){.ops = &ops, .kind = "hs_err"};
     if (sf_log_read(&self->log, path, error) &&
-        (prepare(self, options) || sf_fail_no_memory(error)) && prepare_walker(self, error))
+        (prepare(self, options) || sf_fail_no_memory(error)) && prepare_walker(self, error) &&
+        (examine(self) || sf_fail_no_memory(error)))
         return &self->input;
     sf_input_close(&self->input);
     return NULL;

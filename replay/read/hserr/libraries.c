@@ -2,12 +2,14 @@
 
 #include "replay/read/hserr/scan.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Several times what a real log has. They bound the searches below. */
 #define MAX_LIBRARIES 4096
 #define MAX_SYMBOLS 256
+#define MAX_SEARCHES (1 << 22)
 
 void sf_log_libraries_deinit(struct sf_log_libraries *libraries)
 {
@@ -28,7 +30,7 @@ static bool add_library(struct sf_log_libraries *libraries, char *path, uint64_t
     const char *name = path + strlen(path);
     while (name > path && name[-1] != '/' && name[-1] != '\\')
         name--;
-    return sf_array_push(&libraries->list, (struct sf_log_library){path, name, base, end}) &&
+    return sf_array_push(&libraries->list, (struct sf_log_library){path, name, base, end, 0}) &&
            sf_map_put(&libraries->index_by_base, base, libraries->list.count - 1);
 }
 
@@ -57,7 +59,12 @@ bool sf_log_libraries_read_map(struct sf_log_libraries *libraries, char *line)
         if (!sf_mappings_add(mappings, &mapping))
             return false;
         uint64_t base = mapping.executable && mapping.path[0] ? find_base(mappings) : 0;
-        return !base || add_library(libraries, mapping.path, base, mapping.end);
+        if (!base || !add_library(libraries, mapping.path, base, mapping.end))
+            return !base;
+        const uint64_t *index = sf_map_find(&libraries->index_by_base, base);
+        if (index)
+            libraries->list.items[*index].code_end = mapping.end;
+        return true;
     }
     /* Windows has "BASE - END PATH", and macOS "BASE PATH". */
     uint64_t base = 0;
@@ -91,6 +98,72 @@ bool sf_log_libraries_read_pointer(struct sf_log_libraries *libraries, char *lin
             return false;
     }
     return add_library(libraries, path, base, symbol.address + 1);
+}
+
+/* A frame has the name by which its library was loaded, and the map that of the file behind any
+ * link: libz.so.1 is libz.so.1.3, and libc.so.6 may be libc-2.17.so. */
+static bool may_be_named(const char *file, const char *name)
+{
+    size_t length = strlen(name);
+    const char *suffix = strstr(name, ".so.");
+    size_t stem = suffix ? (size_t)(suffix - name) : 0;
+    if (strncmp(file, name, length) == 0)
+        return !file[length] || (file[length] == '.' && isdigit((unsigned char)file[length + 1]));
+    return stem && strncmp(file, name, stem) == 0 && file[stem] == '-' &&
+           isdigit((unsigned char)file[stem + 1]);
+}
+
+/* Two class loaders may each have unpacked one library, and then only the likely base decides. */
+static struct sf_log_library *find_only(const struct sf_log_libraries *libraries, const char *name,
+                                        uint64_t likely_base, size_t *count)
+{
+    struct sf_log_library *found = NULL;
+    *count = 0;
+    for (size_t i = 0; i < libraries->list.count; i++) {
+        struct sf_log_library *library = &libraries->list.items[i];
+        if (likely_base && library->base == likely_base)
+            return library;
+        if (may_be_named(library->name, name)) {
+            found = library;
+            ++*count;
+        }
+    }
+    return *count == 1 ? found : NULL;
+}
+
+/* An emulator maps no code as executable. */
+static bool add_unexecutable(struct sf_log_libraries *libraries, const char *name)
+{
+    for (size_t i = 0; i < libraries->mappings.count && libraries->searches < MAX_SEARCHES;
+         i++, libraries->searches++) {
+        const struct sf_mapping *mapping = &libraries->mappings.items[i];
+        const char *slash = mapping->offset == 0 ? strrchr(mapping->path, '/') : NULL;
+        if (slash && may_be_named(slash + 1, name))
+            return add_library(libraries, mapping->path, mapping->start, mapping->end);
+    }
+    return true;
+}
+
+bool sf_log_libraries_place(struct sf_log_libraries *libraries, struct sf_stack_frame *frame,
+                            uint64_t likely_pc)
+{
+    struct sf_description *names = &frame->names;
+    if (!names->module[0] || names->module_offset > UINT32_MAX)
+        return true;
+    size_t count = 0;
+    uint64_t likely_base = likely_pc ? likely_pc - names->module_offset : 0;
+    struct sf_log_library *library = find_only(libraries, names->module, likely_base, &count);
+    if (!library && count == 0) {
+        if (!add_unexecutable(libraries, names->module))
+            return false;
+        library = find_only(libraries, names->module, likely_base, &count);
+    }
+    if (!library)
+        return true;
+    frame->frame.pc = library->base + names->module_offset;
+    if (frame->frame.pc >= library->end)
+        library->end = frame->frame.pc + 1;
+    return true;
 }
 
 struct sf_log_library *sf_log_library_named(const struct sf_log_libraries *libraries,

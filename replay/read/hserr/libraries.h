@@ -9,7 +9,8 @@ struct sf_log_library {
     char *path;
     const char *name;
     uint64_t base;
-    uint64_t end; /* as far as the log shows that it reaches */
+    uint64_t end;      /* as far as the log shows that it reaches */
+    uint64_t code_end; /* of its last executable mapping; or 0 */
 };
 
 /* A word that the log explains as a symbol and an offset. */
@@ -24,6 +25,7 @@ struct sf_log_libraries {
     struct sf_map index_by_base;
     SF_ARRAY(struct sf_log_symbol) symbols;
     struct sf_mappings mappings; /* Linux only */
+    size_t searches;             /* mappings looked at so far */
 };
 
 void sf_log_libraries_deinit(struct sf_log_libraries *libraries);
@@ -33,6 +35,11 @@ void sf_log_libraries_deinit(struct sf_log_libraries *libraries);
  */
 bool sf_log_libraries_read_map(struct sf_log_libraries *libraries, char *line);
 bool sf_log_libraries_read_pointer(struct sf_log_libraries *libraries, char *line);
+
+/* Gives a listed native frame its pc, if the log shows where its library is.
+ * `likely_pc` is taken if it fits. Call it after reading. False if memory ran out. */
+bool sf_log_libraries_place(struct sf_log_libraries *libraries, struct sf_stack_frame *frame,
+                            uint64_t likely_pc);
 
 /* Each returns NULL where the log does not say. */
 struct sf_log_library *sf_log_library_named(const struct sf_log_libraries *libraries,

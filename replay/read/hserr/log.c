@@ -37,15 +37,17 @@ struct reader {
 
 bool sf_log_arch(const struct sf_log *log, enum sf_arch *arch)
 {
-    if (!log->vm.arch)
-        return false;
-    *arch = strcmp(log->vm.arch, "aarch64") == 0 ? SF_ARCH_AARCH64 : SF_ARCH_X86_64;
-    return *arch == SF_ARCH_AARCH64 || strcmp(log->vm.arch, "x86_64") == 0;
+    const struct sf_arch_info *info = sf_vm_summary_arch(&log->vm);
+    if (info)
+        *arch = info->id;
+    return info != NULL;
 }
 
 bool sf_log_faulted_on_fetch(const struct sf_log *log)
 {
-    return log->crash.has_address && log->crash.address == log->crash.pc;
+    return sf_access_is_transfer(log->crash.access)
+               ? !log->crash.is_protection_fault
+               : log->crash.has_address && log->crash.address == log->crash.pc;
 }
 
 /* The JVM starts a list again if it crashed while printing it. */
@@ -90,6 +92,10 @@ static bool read_thread_title(struct reader *reader, char *at)
         begin_dump(reader, at, &reader->pc);
     else if (sf_scan(&at, "siginfo:"))
         sf_log_read_signal(log, at);
+    else if (strstr(at, "Error accessing class data sharing archive") == at)
+        sf_log_add_message(log, at);
+    else if (sf_scan(&at, "Stack:"))
+        sf_scan_range(&at, &log->stack.start, &log->stack.end);
     else if (sf_scan(&at, "Current thread ("))
         sf_log_read_thread(&log->threads[0].info, at);
     else if (strstr(at, "was being processed") && sf_scan(&at, "JavaThread"))
@@ -126,7 +132,7 @@ static bool read_title(struct reader *reader, char *at)
     }
     if (!sf_scan(&at, "vm_info:"))
         return reader->section < PROCESS && read_thread_title(reader, at);
-    reader->log->build = at + strspn(at, " ");
+    sf_log_read_build(reader->log, at);
     return true;
 }
 
@@ -143,10 +149,12 @@ static bool read_frame(struct reader *reader, char *line)
     struct sf_stack_frame frame;
     if (strstr(line, "<more frames>") || frames->count == MAX_LISTED_FRAMES)
         frames->truncated = true;
-    /* A line that begins with one letter is a frame, or part of one; the rest describe code. */
-    if (line[1] != ' ')
+    /* A frame begins with a letter for its kind. The other lines describe code. */
+    if (line[1] != ' ' || !strchr("jJAvVC", line[0]))
         return read_description(reader->log, line);
-    return frames->truncated || !sf_parse_frame(line, &frame) || sf_array_push(frames, frame);
+    if (!sf_parse_frame(line, &frame))
+        frame = sf_blank_frame(SF_FRAME_GAP);
+    return frames->truncated || sf_array_push(frames, frame);
 }
 
 static bool read_dump(struct sf_log *log, char *line)
@@ -196,7 +204,7 @@ static bool read_line(struct reader *reader, char *line)
         reader->section = HEADER;
         return true;
     case COMPILE_TASK:
-        sf_log_add_message(log, "while compiling ", line);
+        sf_log_read_compile_task(log, line);
         reader->section = DESCRIPTIONS;
         return true;
     case FRAMES:
@@ -226,15 +234,35 @@ static bool finish(struct reader *reader)
     if (frames->count == 0 && reader->has_problematic_frame &&
         !sf_array_push(frames, reader->problematic_frame))
         return false;
-    if (!log->has_pc && reader->pc)
-        log->crash.pc = reader->pc;
-    else if (!log->has_pc && log->crash.signal && frames->count > 0)
-        log->crash.pc = frames->items[0].frame.pc;
-    log->threads[0].info.crashed = true;
-    registers->pc = log->crash.pc;
+    struct sf_crash *crash = &log->crash;
+    if (!crash->has_pc && reader->pc)
+        crash->pc = reader->pc;
+    else if (!crash->has_pc && crash->signal && frames->count > 0)
+        crash->pc = frames->items[0].frame.pc;
+    crash->has_pc |= crash->pc != 0;
+    log->threads[0].info.crashed = !crash->is_sent;
+    registers->pc = crash->pc;
     if (reader->sp && sf_log_arch(log, &arch) &&
         !sf_register_known(registers, sf_arch_info(arch)->sp))
         sf_register_set(registers, sf_arch_info(arch)->sp, reader->sp);
+    crash->arch = sf_vm_summary_arch(&log->vm);
+    crash->registers = *registers;
+    crash->has_address &= !crash->is_protection_fault;
+    crash->is_protection_fault &= !log->vm.arch || strncmp(log->vm.arch, "x86", 3) == 0;
+    if (!crash->has_address)
+        crash->address = 0;
+    if (log->is_error)
+        crash->abort = sf_abort_of_jvm_message(log->message);
+    /* The JVM puts the place of its error beside the first frame, which is its reporter. */
+    struct sf_description *top = frames->count > 0 ? &frames->items[0].names : NULL;
+    if (log->is_error && top && top->file[0] && strstr(log->message, top->file)) {
+        top->file = "";
+        top->line = 0;
+    }
+    for (size_t i = 0; i < frames->count; i++) {
+        if (!sf_log_libraries_place(&log->libraries, &frames->items[i], i == 0 ? crash->pc : 0))
+            return false;
+    }
     return true;
 }
 

@@ -26,12 +26,18 @@ struct sf_log {
     const char *build; /* libjvm's own description of its build; or NULL */
     struct sf_crash crash;
     char message[1024];
+    char build_parts[512]; /* a copy of `build` to cut up */
+    struct sf_range stack; /* of the crashed thread; or empty */
+    bool is_error;         /* the JVM itself gave up, with no signal */
 
     /* The thread that crashed and, if that was a collector scanning another's stack, the other. */
     struct sf_log_thread threads[2];
     size_t thread_count;
     bool has_registers;
-    bool has_pc; /* crash.pc is known, though it may be 0 */
+
+    /* The parser's state. */
+    bool in_message;
+    uint64_t error_code;
 
     struct sf_log_bytes bytes;
     struct sf_code_map code;

@@ -13,11 +13,12 @@ struct joiner {
     char disagreement[SF_FRAME_TEXT_SIZE]; /* to be attached to the next frame */
 };
 
-/* For a native method, the Java list may have a pc that lies before its call. */
+/* For a native method or a stub, the Java list may have a pc that lies before its call. */
 static bool is_same(const struct sf_stack_frame *a, const struct sf_stack_frame *b)
 {
     return a->frame.kind == b->frame.kind && a->frame.bci == b->frame.bci &&
-           (a->frame.pc == b->frame.pc || a->frame.kind == SF_FRAME_JNI) &&
+           (a->frame.pc == b->frame.pc || a->frame.kind == SF_FRAME_JNI ||
+            a->frame.kind == SF_FRAME_STUB) &&
            strcmp(a->names.name, b->names.name) == 0 &&
            strcmp(a->names.class_name, b->names.class_name) == 0;
 }
@@ -29,20 +30,33 @@ static bool has_native_caller(const struct sf_stack_frame *frame)
            (strstr(frame->names.name, "call_stub") || strstr(frame->names.name, "upcall_stub"));
 }
 
+/* After a jump to a bad address, some JVMs start the list at the caller. A library begins on a
+ * page, so an offset in it has the low bits of its pc. */
+static bool may_be_at_crash(const struct sf_log *log, const struct sf_stack_frame *frame)
+{
+    const uint64_t page = 0x1000;
+    if (!log->crash.has_pc || frame->frame.kind == SF_FRAME_GAP)
+        return false;
+    if (frame->frame.pc || (frame->frame.kind == SF_FRAME_NATIVE && !frame->names.module[0]))
+        return frame->frame.pc == log->crash.pc;
+    if (frame->names.module[0])
+        return log->crash.pc > frame->names.module_offset &&
+               (log->crash.pc - frame->names.module_offset) % page == 0;
+    return !sf_log_faulted_on_fetch(log);
+}
+
 static bool add(struct joiner *joiner, struct sf_stack_frame frame, bool is_top)
 {
     const struct sf_log *log = joiner->log;
     frame.origin = SF_ORIGIN_REPORTED;
     frame.disagreement = joiner->disagreement[0] ? joiner->disagreement : NULL;
-    /* After a jump to a bad address, some JVMs start the list at the caller. */
-    if (is_top && log->crash.pc && !frame.frame.pc && !sf_log_faulted_on_fetch(log))
+    if (is_top && may_be_at_crash(log, &frame)) {
         frame.frame.pc = log->crash.pc;
-    if (is_top && log->crash.signal && frame.frame.pc && frame.frame.pc == log->crash.pc)
-        frame.frame.flags |= SF_FRAME_INTERRUPTED;
-    const struct sf_log_library *library =
-        sf_log_library_named(&log->libraries, frame.names.module);
-    if (library && frame.frame.kind == SF_FRAME_NATIVE)
-        sf_log_binaries_name(joiner->binaries, library->base + frame.names.module_offset, &frame);
+        if (log->crash.signal)
+            frame.frame.flags |= SF_FRAME_INTERRUPTED;
+    }
+    if (frame.frame.kind == SF_FRAME_NATIVE && frame.frame.pc)
+        sf_log_binaries_name(joiner->binaries, frame.frame.pc, &frame);
     bool added = sf_code_map_add_frames(&log->code, frame, joiner->stack);
     joiner->disagreement[0] = '\0';
     return added;
@@ -83,7 +97,7 @@ static bool is_ruled_out(const struct joiner *joiner)
 
 static void note_disagreement(struct joiner *joiner, const struct sf_stack_frame *frame)
 {
-    if (!joiner->disagreement[0])
+    if (!joiner->disagreement[0] && frame->frame.kind != SF_FRAME_GAP)
         sf_frame_text(&frame->frame, &frame->names, joiner->disagreement,
                       sizeof joiner->disagreement);
 }

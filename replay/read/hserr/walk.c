@@ -9,9 +9,9 @@
 
 static bool is_at(const struct sf_stack_frame *reported, const struct sf_stack_frame *frame)
 {
-    if (reported->frame.kind == SF_FRAME_INLINED)
+    if (reported->frame.kind == SF_FRAME_INLINED || reported->frame.kind == SF_FRAME_GAP)
         return false;
-    if (reported->frame.pc)
+    if (reported->frame.pc || reported->frame.flags & SF_FRAME_INTERRUPTED)
         return reported->frame.pc == frame->frame.pc;
     return frame->names.module[0] && strcmp(reported->names.module, frame->names.module) == 0 &&
            reported->names.module_offset == frame->names.module_offset;
@@ -142,11 +142,13 @@ static enum sf_found_by find_rule(const struct sf_log_walker *walker, struct sf_
         *rule = sf_declared_frame_rule(walker->arch, (int32_t)blob->frame_size);
         return SF_FOUND_BY_FRAME_SIZE;
     }
+    if (is_top && sf_log_faulted_on_fetch(walker->log)) {
+        *rule = sf_entry_rule(walker->arch);
+        return SF_FOUND_BY_FLOW;
+    }
     if (analyse(walker, frame, &result)) {
         *rule = result.rule;
         frame->frame.place = (uint8_t)(is_top ? result.place : SF_PLACE_BODY);
-    } else if (is_top && sf_log_faulted_on_fetch(walker->log)) {
-        *rule = sf_entry_rule(walker->arch);
     }
     uint64_t inside = is_top ? pc : pc - 1;
     const struct sf_module *module = sf_log_binary_at(walker->binaries, inside);

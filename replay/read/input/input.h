@@ -4,6 +4,7 @@
 #ifndef SF_REPLAY_READ_INPUT_INPUT_H
 #define SF_REPLAY_READ_INPUT_INPUT_H
 
+#include "replay/read/input/crash.h"
 #include "replay/read/stack/stack.h"
 
 struct sf_input_options {
@@ -18,26 +19,15 @@ struct sf_vm_summary {
     const char *arch;    /* "x86-64", "aarch64", or what else a log names */
     const char *os;      /* "linux", "macos", "windows" */
     uint64_t pid;        /* or 0 */
+    char version_text[96];
 };
 
-struct sf_crash_line {
-    uint64_t address;
-    char text[96];
-};
+/* NULL for an architecture that cannot be walked. */
+const struct sf_arch_info *sf_vm_summary_arch(const struct sf_vm_summary *summary);
 
-#define SF_CRASH_CONTEXT 16
-
-struct sf_crash {
-    const char *signal;  /* "SIGSEGV", "EXCEPTION_ACCESS_VIOLATION" */
-    const char *code;    /* "SEGV_MAPERR" */
-    const char *message; /* what the JVM said, as for a failed check or lack of memory */
-    bool has_address;
-    uint64_t address;                               /* the one that could not be accessed */
-    uint64_t pc;                                    /* or 0 */
-    const char *place;                              /* sf_place_name() of the pc */
-    struct sf_crash_line context[SF_CRASH_CONTEXT]; /* the code around pc, in order */
-    size_t context_count;
-};
+/* Sets `version` to the JDK's, as `java -version` gives it. */
+struct sf_vm;
+void sf_vm_summary_read_version(struct sf_vm_summary *summary, const struct sf_vm *vm);
 
 struct sf_input_thread {
     struct sf_thread thread;

@@ -10,7 +10,8 @@ struct sf_json sf_vm_to_json(const struct sf_vm_summary *vm);
 void sf_vm_from_json(json_object *object, struct sf_vm_summary *vm);
 
 struct sf_json sf_crash_to_json(const struct sf_crash *crash);
-void sf_crash_from_json(json_object *object, struct sf_crash *crash);
+void sf_crash_from_json(json_object *object, const struct sf_vm_summary *vm,
+                        struct sf_crash *crash);
 
 /* The thread's state and flags, as members of `json`. */
 void sf_thread_state_to_json(const struct sf_input_thread *thread, struct sf_json *json);

@@ -27,10 +27,9 @@ static struct sf_json describe(const struct sf_input *input, bool raw)
     if (!can_capture(input))
         sf_json_add_flag(&json, "stored_frames", true);
     if (input->crash) {
-        /* The JVM's message may quote paths and application data. */
         struct sf_crash crash = *input->crash;
         if (!raw)
-            crash.message = NULL;
+            sf_crash_scrub(&crash);
         sf_json_add(&json, "crash", sf_crash_to_json(&crash));
     }
     return json;

@@ -6,6 +6,7 @@
 #include "walker/api/hotspot.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct pack_input {
     struct sf_input input;
@@ -77,8 +78,9 @@ static bool prepare_walks(struct pack_input *self, struct sf_error *error)
         return false;
     const struct sf_vm *vm = sf_walker_vm(input->walker);
     input->vm.arch = vm->arch->name;
-    if (vm->release[0])
-        input->vm.version = vm->release;
+    /* The description may have JDK 8's exact version, which the pack's memory lacks. */
+    if (!input->vm.version || strncmp(input->vm.version, "1.8.", 4) != 0)
+        sf_vm_summary_read_version(&input->vm, vm);
     return true;
 }
 
@@ -96,7 +98,7 @@ static bool load(struct pack_input *self, const char *path, struct sf_error *err
     sf_vm_from_json(json_object_object_get(self->description, "vm"), &input->vm);
     json_object *crash = json_object_object_get(self->description, "crash");
     if (crash) {
-        sf_crash_from_json(crash, &self->crash);
+        sf_crash_from_json(crash, &input->vm, &self->crash);
         input->crash = &self->crash;
     }
     input->cut_off = sf_pack_is_cut_off(self->pack);

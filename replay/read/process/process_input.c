@@ -92,11 +92,12 @@ static bool load(struct process_input *self, pid_t pid, const struct sf_input_op
     if (!sf_tracer_stop_all(&self->tracer, pid, error) || !load_modules(jvm, pid, error))
         return false;
     sf_process_memory_invalidate(self->memory);
-    bool loaded =
-        add_threads(self) && sf_identify_threads(jvm) && sf_name_remaining_threads(jvm) &&
-        add_kernel_names(self) &&
-        (!jvm->has_failing_thread || sf_stopped_jvm_mark_crashed(jvm, jvm->failing_thread, NULL)) &&
-        (!options->virtual_threads || sf_add_virtual_threads(jvm));
+    bool loaded = add_threads(self) && sf_identify_threads(jvm) && sf_name_remaining_threads(jvm) &&
+                  add_kernel_names(self) &&
+                  (!jvm->has_failing_thread ||
+                   (sf_mappings_read(&jvm->map, pid, error) &&
+                    sf_stopped_jvm_mark_crashed(jvm, jvm->failing_thread, NULL))) &&
+                  (!options->virtual_threads || sf_add_virtual_threads(jvm));
     jvm->input.thread_count = jvm->threads.count;
     return loaded || sf_fail_no_memory(error);
 }

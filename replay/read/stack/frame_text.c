@@ -94,7 +94,7 @@ char *sf_frame_text(const struct sf_frame *frame, const struct sf_description *n
         return sf_text_clean(line.text, out, size);
     }
     append_name(&line, frame, names);
-    if (line.length == 0 && !names->module[0] && frame->pc)
+    if (line.length == 0 && !names->module[0] && sf_frame_has_pc(frame))
         append(&line, "0x%" PRIx64, frame->pc);
     else if (line.length == 0)
         append(&line, "??");

@@ -36,7 +36,7 @@ static bool same_frame(const struct sf_stack_frame *walked, const struct sf_stac
     if (sf_frame_is_java(&walked->frame) && sf_frame_is_java(&reported->frame) &&
         walked->names.name[0])
         return same_name(walked, reported);
-    if (walked->frame.pc && reported->frame.pc)
+    if (sf_frame_has_pc(&walked->frame) && sf_frame_has_pc(&reported->frame))
         return walked->frame.pc == reported->frame.pc;
     if (walked->names.module[0] && reported->names.module[0])
         return strcmp(walked->names.module, reported->names.module) == 0 &&

@@ -41,6 +41,18 @@ bool sf_stack_add_trace(struct sf_stack *stack, struct sf_walker *walker,
 /* It ends at the root and has no gap. */
 bool sf_stack_is_complete(const struct sf_stack *stack);
 
+/* It is part of the next frame, whose pc it has. */
+static inline bool sf_stack_frame_is_inlined(const struct sf_stack_frame *frame)
+{
+    return frame->frame.kind == SF_FRAME_INLINED;
+}
+
+/* A pc of 0 is an unknown one, except after a call through a null pointer. */
+static inline bool sf_frame_has_pc(const struct sf_frame *frame)
+{
+    return frame->pc || (frame->kind == SF_FRAME_NATIVE && frame->flags & SF_FRAME_INTERRUPTED);
+}
+
 static inline bool sf_frame_is_java(const struct sf_frame *frame)
 {
     return frame->kind != SF_FRAME_STUB && frame->kind != SF_FRAME_NATIVE &&

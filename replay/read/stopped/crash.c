@@ -1,7 +1,9 @@
 #include "replay/read/stopped/crash.h"
 
+#include "replay/read/input/examine.h"
 #include "replay/read/input/thread_walk.h"
 #include "replay/read/stack/listing.h"
+#include "replay/read/stopped/crash_reason.h"
 #include "walker/api/hotspot.h"
 
 #include <signal.h>
@@ -60,14 +62,19 @@ static void describe_signal(struct sf_stopped_jvm *jvm, const struct sf_signal_i
     /* A signal that was sent, or a general protection fault, has no address. */
     jvm->crash.has_address = is_fault(info->number) && info->code > 0 && info->code != SI_KERNEL;
     jvm->crash.address = jvm->crash.has_address ? info->address : 0;
+    /* The sender's pid and uid are where a fault has its address. */
+    if (info->code == SI_USER || info->code == SI_QUEUE || info->code == SI_TKILL)
+        sf_crash_set_sender(&jvm->crash, (uint32_t)info->address, info->address >> 32,
+                            jvm->input.vm.pid);
 }
 
 static void describe_place(struct sf_stopped_jvm *jvm, const struct sf_frame *frame)
 {
     struct sf_crash *crash = &jvm->crash;
     struct sf_listing listing;
-    if (!crash->pc)
+    if (!crash->has_pc)
         crash->pc = frame->pc;
+    crash->has_pc = true;
     if (frame->kind != SF_FRAME_NATIVE && frame->kind != SF_FRAME_GAP)
         crash->place = sf_place_name(frame->place);
     sf_list_code(jvm->input.walker, crash->pc, &listing);
@@ -98,22 +105,39 @@ static bool is_trampoline(const struct sf_stopped_jvm *jvm, const struct sf_stac
     return rule && rule->kind == SF_RULE_SIGNAL;
 }
 
+static bool read_interrupted_registers(struct sf_stopped_jvm *jvm, uint64_t trampoline_sp)
+{
+    struct sf_crash *crash = &jvm->crash;
+    struct sf_registers trampoline = {0};
+    struct sf_registers interrupted = {0};
+    struct sf_fault ignored;
+    sf_register_set(&trampoline, crash->arch->sp, trampoline_sp);
+    if (!sf_rule_apply(crash->arch, &jvm->target.memory, &(struct sf_rule){.kind = SF_RULE_SIGNAL},
+                       &trampoline, &interrupted, &ignored))
+        return false;
+    crash->registers = interrupted;
+    crash->pc = interrupted.pc;
+    crash->has_pc = true;
+    return true;
+}
+
 /* Describes the outermost fatal signal on the stack: the error handler may itself have crashed. */
 static bool describe_handled_signal(struct sf_stopped_jvm *jvm, const struct sf_stack *stack)
 {
     const struct sf_target *target = &jvm->target;
     uint64_t info_offset =
         target->arch == SF_ARCH_X86_64 ? X86_64_INFO_OFFSET : AARCH64_INFO_OFFSET;
-    int32_t pc_offset = sf_arch_info(target->arch)->signal_pc_offset;
     for (size_t i = stack->frames.count; i-- > 0;) {
         const struct sf_stack_frame *frame = &stack->frames.items[i];
         struct sf_signal_info info;
         if (!is_trampoline(jvm, stack, i) ||
             !sf_read(&target->memory, frame->frame.sp + info_offset, &info, sizeof info) ||
-            !sf_signal_is_fatal(info.number) ||
-            !sf_read_word(&target->memory, sf_offset(frame->frame.sp, pc_offset), &jvm->crash.pc))
+            !sf_signal_is_fatal(info.number) || !read_interrupted_registers(jvm, frame->frame.sp))
             continue;
         describe_signal(jvm, &info);
+        jvm->crash.is_protection_fault = info.code == SI_KERNEL &&
+                                         sf_crash_is_memory_fault(&jvm->crash) &&
+                                         target->arch == SF_ARCH_X86_64;
         if (i + 1 < stack->frames.count && frame[1].frame.found_by == SF_FOUND_BY_SIGNAL_CONTEXT)
             describe_place(jvm, &frame[1].frame);
         return true;
@@ -133,27 +157,64 @@ static void describe_interruption(struct sf_stopped_jvm *jvm, const struct sf_st
     }
 }
 
+/* Returns whether a handler ran. One that fails while HotSpot reports an error of its own is not
+ * the cause. */
+static bool describe_crash(struct sf_stopped_jvm *jvm, const struct sf_stack *stack,
+                           const struct sf_signal_info *last)
+{
+    bool is_error = sf_read_jvm_error(jvm);
+    if (sf_walker_vm(jvm->input.walker)->arch->is_darwin) {
+        describe_interruption(jvm, stack);
+        return true;
+    }
+    if (!is_error && describe_handled_signal(jvm, stack))
+        return true;
+    if (!last)
+        return false;
+    describe_signal(jvm, last);
+    if (!is_error && is_fault(last->number) && !jvm->crash.is_sent && stack->frames.count > 0) {
+        jvm->crash.registers = jvm->threads.items[0].thread.registers;
+        jvm->crash.pc = jvm->crash.registers.pc;
+        jvm->crash.has_pc = true;
+        describe_place(jvm, &stack->frames.items[0].frame);
+    }
+    return false;
+}
+
+static bool describe_reason(struct sf_stopped_jvm *jvm, const struct sf_stack *stack,
+                            bool is_handled)
+{
+    struct sf_crash *crash = &jvm->crash;
+    const struct sf_input_thread *thread = &jvm->threads.items[0];
+    if (crash->abort == SF_ABORT_NONE && sf_crash_is(crash, "SIGABRT") &&
+        !sf_read_uncaught_exception(jvm, stack))
+        sf_read_libc_message(jvm, stack);
+    sf_read_compile_task(jvm, thread);
+
+    struct sf_java_thread java = {0};
+    if (thread->thread.java_thread &&
+        !sf_java_thread_read(sf_walker_vm(jvm->input.walker), thread->thread.java_thread, &java))
+        java.stack = (struct sf_range){0};
+    return sf_crash_examine(
+        crash, &(struct sf_crash_scene){jvm->target.memory, &jvm->map, java.stack, !is_handled});
+}
+
 bool sf_stopped_jvm_mark_crashed(struct sf_stopped_jvm *jvm, size_t index,
                                  const struct sf_signal_info *last)
 {
     struct sf_input_thread *threads = jvm->threads.items;
     threads[0].crashed = false;
-    jvm->crash = (struct sf_crash){0};
     struct sf_input_thread crashed = threads[index];
-    crashed.crashed = true;
     memmove(threads + 1, threads, index * sizeof *threads);
     threads[0] = crashed;
+    jvm->crash = (struct sf_crash){.arch = sf_arch_info(jvm->target.arch)};
     jvm->input.crash = &jvm->crash;
 
     struct sf_stack stack = {0};
-    bool walked = sf_input_walk(&jvm->input, &threads[0], &stack);
-    if (sf_walker_vm(jvm->input.walker)->arch->is_darwin) {
-        describe_interruption(jvm, &stack);
-    } else if (!describe_handled_signal(jvm, &stack) && last) {
-        describe_signal(jvm, last);
-        if (is_fault(last->number) && stack.frames.count > 0)
-            describe_place(jvm, &stack.frames.items[0].frame);
-    }
+    bool walked = sf_input_walk_unmerged(&jvm->input, &threads[0], &stack);
+    bool is_handled = describe_crash(jvm, &stack, last);
+    threads[0].crashed = !jvm->crash.is_sent;
+    walked = walked && (jvm->crash.is_sent || describe_reason(jvm, &stack, is_handled));
     sf_stack_deinit(&stack);
     return walked && !jvm->out_of_memory;
 }

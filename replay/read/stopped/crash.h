@@ -17,7 +17,8 @@ bool sf_signal_is_fatal(int number);
 
 /* Marks thread `index` as crashed, moves it to the front and fills in the crash summary. HotSpot's
  * error handler ends in abort(), so a signal that the thread is still handling is preferred to
- * `last`, the one that killed the process (which may be NULL). False if memory ran out. */
+ * `last`, the one that killed the process (which may be NULL). A thread that was only sent a signal
+ * is not marked. False if memory ran out. */
 bool sf_stopped_jvm_mark_crashed(struct sf_stopped_jvm *jvm, size_t index,
                                  const struct sf_signal_info *last);
 

@@ -22,6 +22,7 @@ void sf_stopped_jvm_deinit(struct sf_stopped_jvm *jvm)
         free(jvm->strings.items[i]);
     free((void *)jvm->strings.items);
     free(jvm->threads.items);
+    sf_mappings_deinit(&jvm->map);
     sf_module_list_destroy(jvm->modules);
 }
 
@@ -53,8 +54,7 @@ bool sf_stopped_jvm_create_walker(struct sf_stopped_jvm *jvm)
                                  ? error.message
                                  : "libjvm, which describes the JVM's structures, is not at hand");
     }
-    const struct sf_vm *vm = sf_walker_vm(input->walker);
-    input->vm.version = vm->release[0] ? vm->release : NULL;
+    sf_vm_summary_read_version(&input->vm, sf_walker_vm(input->walker));
     return true;
 }
 

@@ -14,6 +14,7 @@ struct sf_stopped_jvm {
     bool has_failing_thread;
     size_t failing_thread; /* the index of the thread in HotSpot's error handler */
     struct sf_crash crash;
+    struct sf_mappings map; /* of all memory, for the crash */
     SF_ARRAY(char *) strings;
     bool out_of_memory;
 };

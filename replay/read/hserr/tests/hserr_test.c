@@ -172,6 +172,107 @@ static void finds_the_caller_of_a_null_function_pointer(void **state)
     sf_input_close(input);
 }
 
+#define LINUX_8                                                                                    \
+    "# Java VM: OpenJDK 64-Bit Server VM (25.402-b06 mixed mode linux-amd64 compressed oops)\n"
+
+/* The bad pc was in a page that could be run, and the fault is on the page after it. */
+static void gives_a_bad_pc_no_callers_name(void **state)
+{
+    (void)state;
+    static const char listed[] =
+        "#  SIGSEGV (0xb) at pc=0x7400, pid=1, tid=2\n" NATIVE_FRAMES
+        "C  [libfoo.so+0x1010]  notify+0x10\n"
+        "siginfo: si_signo: 11 (SIGSEGV), si_code: 1 (SEGV_MAPERR), si_addr: 0x8000\n"
+        "Registers:\n"
+        "RAX=0x0, RSP=0xf000, RIP=0x7400, ERR=0x14\nTRAPNO=0xe\n"
+        "Top of Stack: (sp=0xf000)\n"
+        "0x000000000000f000:   0000000000005010 0000000000000000\n"
+        "Dynamic libraries:\n"
+        "4000-6000 r--p 00000000 08:01 11 /absent/libfoo.so.1.2\n";
+    assert_string_equal(show_log(listed), "W native ?\nWR native notify\nend end_of_report\n");
+}
+
+static void shows_a_frame_at_pc_zero_once(void **state)
+{
+    (void)state;
+    struct sf_input *input =
+        open_log("#  SIGSEGV (0xb) at pc=0x0000000000000000, pid=1, tid=2\n" LINUX_8
+                 "# Problematic frame:\n# C  0x0000000000000000\n"
+                 "Registers:\nRAX=0x0, RSP=0xf000, RIP=0x0\n");
+    assert_string_equal(show_stack(input, 0), "WR native ?\nend end_of_report\n");
+    assert_true(input->crash->has_pc);
+    assert_string_equal(input->vm.arch, "x86-64");
+    sf_input_close(input);
+}
+
+static void shows_a_stub_once_though_its_anchor_has_another_pc(void **state)
+{
+    (void)state;
+    assert_string_equal(show_log(NATIVE_FRAMES "v  ~RuntimeStub::nep_invoker_blob 0x7078\n"
+                                               "j  a.B.main()V+3\n" JAVA_FRAMES
+                                               "v  ~RuntimeStub::nep_invoker_blob 0x704c\n"
+                                               "j  a.B.main()V+3\n"),
+                        "R stub nep_invoker_blob\nR interpreted a.B.main\nend end_of_report\n");
+}
+
+static void drops_no_frame_that_was_edited(void **state)
+{
+    (void)state;
+    assert_string_equal(
+        show_log(NATIVE_FRAMES "j  a.B.edited(Lprivate/)V+40\n"
+                               "J 7 c2 a.B.cut(...) (9 bytes) @ 0x8010 [0x8000+0x10]\n"
+                               "j  <removed>\n"
+                               "j  a.B.main()V+3\n"),
+        "R interpreted a.B.edited\nR C2 a.B.cut\ngap\nR interpreted a.B.main\nend end_of_report\n");
+}
+
+static void reads_machine_code_that_follows_the_frames(void **state)
+{
+    (void)state;
+    assert_string_equal(
+        show_log("#  Internal Error (debug.cpp:271), pid=1, tid=2\n" NATIVE_FRAMES
+                 "V  [libjvm.so+0x10]  VMError::report_and_die()+0x4  (debug.cpp:271)\n"
+                 "J 2 c2 a.B.caller()V (8 bytes) @ 0x9010 [0x9000+0x10]\n"
+                 "Compiled method (c2) 40 2  4  a.B::caller (8 bytes)\n"
+                 " main code [0x9000,0x9020] = 32\n"
+                 "[MachCode]\n"
+                 "  0x900c: ;*newarray\n"
+                 "          ; - a.C::helper@4 (line 31)\n"
+                 "          ; - a.B::caller@2 (line 20)\n"
+                 "[/MachCode]\n"),
+        "R native VMError::report_and_die()\nR inlined a.C.helper:31\nR C2 a.B.caller:20\nend "
+        "end_of_report\n");
+}
+
+static void takes_no_error_of_the_jvm_for_a_signal(void **state)
+{
+    (void)state;
+    struct sf_input *input = open_log(
+        HEADER "#  INVALID (0xe0000000) at pc=0x0000000000000000, pid=1, tid=0x7f00\n"
+               "#  stop: any words\n#  on for two lines\n#\n# Core dump written.\n" LINUX_8);
+    assert_null(input->crash->signal);
+    assert_false(input->crash->has_pc);
+    assert_string_equal(input->crash->message, "Internal Error; stop: any words; on for two lines");
+    sf_input_close(input);
+}
+
+static void reads_the_summary_of_jdk_7(void **state)
+{
+    (void)state;
+    struct sf_input *input = open_log(
+        "# JRE version: 7.0_45-b18\n"
+        "siginfo:si_signo=SIGBUS: si_errno=0, si_code=2 (BUS_ADRERR), si_addr=0x0000000000004008\n"
+        "Error accessing class data sharing archive. Mapped file inaccessible\n"
+        "vm_info: Server VM (24.45-b08) for linux-amd64 JRE (1.7.0_45-b18), built on Oct 8 (x)\n");
+    assert_string_equal(input->vm.version, "1.7.0_45-b18");
+    assert_string_equal(input->vm.os, "linux");
+    assert_string_equal(input->crash->signal, "SIGBUS");
+    assert_string_equal(input->crash->code, "BUS_ADRERR");
+    assert_int_equal(input->crash->address, 0x4008);
+    assert_contains(input->crash->message, "class data sharing");
+    sf_input_close(input);
+}
+
 static void summarises_a_lack_of_memory(void **state)
 {
     (void)state;
@@ -246,6 +347,13 @@ int main(void)
         cmocka_unit_test(keeps_a_scanned_threads_frames_apart_from_the_collectors),
         cmocka_unit_test(walks_on_from_each_place_in_a_method),
         cmocka_unit_test(finds_the_caller_of_a_null_function_pointer),
+        cmocka_unit_test(gives_a_bad_pc_no_callers_name),
+        cmocka_unit_test(shows_a_frame_at_pc_zero_once),
+        cmocka_unit_test(shows_a_stub_once_though_its_anchor_has_another_pc),
+        cmocka_unit_test(drops_no_frame_that_was_edited),
+        cmocka_unit_test(reads_machine_code_that_follows_the_frames),
+        cmocka_unit_test(takes_no_error_of_the_jvm_for_a_signal),
+        cmocka_unit_test(reads_the_summary_of_jdk_7),
         cmocka_unit_test(summarises_a_lack_of_memory),
         cmocka_unit_test(takes_the_first_whole_log_of_a_file),
         cmocka_unit_test(reads_docker_json_and_utf16),

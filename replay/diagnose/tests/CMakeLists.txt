@@ -1,0 +1,1 @@
+sf_add_unit_test(cause_test SOURCES cause_test.c LIBRARIES sf_diagnose sf_hserr_testing)
