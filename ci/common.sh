@@ -75,6 +75,15 @@ build() {
     if [[ -t 2 ]]; then "${command[@]}" >&2; else quietly "${command[@]}"; fi
 }
 
+# use_build TARGET...: sets $tree to the finished build that SUREFOOT_BUILD names, or else builds them.
+use_build() {
+    # shellcheck disable=SC2034 # for the scripts that source this
+    tree=${SUREFOOT_BUILD:-$PWD/build}
+    [[ ! ${SUREFOOT_BUILD:-} ]] || return 0
+    configure build
+    build build "$@"
+}
+
 feature_release() {
     "$1/bin/java" -version 2>&1 | sed -nE 's/.* version "(1\.)?([0-9]+).*/\2/p'
 }

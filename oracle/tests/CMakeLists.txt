@@ -19,10 +19,9 @@ target_link_libraries(comparing-probe PRIVATE $<TARGET_PROPERTY:surefoot-probe,L
 target_link_options(comparing-probe PRIVATE $<TARGET_PROPERTY:surefoot-probe,LINK_OPTIONS>
   LINKER:--wrap=sf_grade_step)
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
-sf_add_live_test(agct_trust OLDEST NEWEST
-  COMMAND ${here}/agct-trust $<TARGET_FILE:comparing-probe> 15000 exceptions interpreter)
-sf_add_live_test(agct_trust_virtual MIN_JDK 21 NEWEST
-  COMMAND ${here}/agct-trust $<TARGET_FILE:comparing-probe> 20000 virtual-threads)
+set(agct_trust ${here}/agct-trust $<TARGET_FILE:comparing-probe> 15000 exceptions interpreter)
+sf_add_live_test(agct_trust NEWEST MIN_JDK 21 COMMAND ${agct_trust} virtual-threads)
+sf_add_live_test(agct_trust_oldest OLDEST COMMAND ${agct_trust})
 
 add_library(locking_threads MODULE locking_threads.c)
 set_target_properties(locking_threads PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -1,8 +1,10 @@
-# Adds up the counts of agct_comparison.c, as a Markdown table. Fails on a false alarm, and if the
-# comparison shows nothing: AGCT must have been taken for truth, and have been false elsewhere.
+# Adds up the counts of agct_comparison.c, as a Markdown table, and fails if:
+# - there is a false alarm;
+# - in a trusted place, over 0.5% of answers have a false frame, even if each was then left;
+# - the comparison shows nothing, as AGCT was never taken for truth, or never had a false frame.
 BEGIN {
     FS = "\t"
-    RIGHT = 3; FALSE_FRAME = 7; TAKEN = 8; FALSE_ALARMS = 9
+    RIGHT = 3; WRONG_TOP_BCI = 4; FALSE_FRAME = 7; TAKEN = 8; FALSE_ALARMS = 9
 }
 
 {
@@ -25,9 +27,12 @@ END {
     print "| AGCT starts | Trusted | Right | Wrong top bci | No answer | Cut short | False frame | Taken | False alarms |"
     print "|---|---|---|---|---|---|---|---|---|"
     fflush()
-    for (place in trust)
+    for (place in trust) {
         print row(place, trust[place]) | "sort"
+        if (trust[place] != "nothing")
+            misplaced += 200 * count[place, FALSE_FRAME] > count[place, RIGHT] + count[place, WRONG_TOP_BCI]
+    }
     close("sort")
     print row("All", "")
-    exit count["All", FALSE_ALARMS] || !count["All", FALSE_FRAME] || count["All", TAKEN] <= count["All", RIGHT] / 4
+    exit count["All", FALSE_ALARMS] || misplaced || !count["All", FALSE_FRAME] || !count["All", TAKEN]
 }

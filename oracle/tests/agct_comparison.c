@@ -60,6 +60,19 @@ static bool is_false(const struct sf_account *shadow, const struct sf_account *a
            sf_judge(answer, shadow, 1).verdict == SF_VERDICT_WRONG;
 }
 
+/* AGCT goes from a return barrier straight to the continuation's entry. */
+static size_t frames_before_gap(const struct sf_account *agct)
+{
+    size_t count = 0;
+    for (; count < agct->count && count < SF_PROBE_MAX_FRAMES; count++) {
+        const struct sf_probe_method *method =
+            sf_methods_find((jmethodID)agct->claims[count].method);
+        if (count && method && strstr(method->name, "/Continuation.enterSpecial("))
+            break;
+    }
+    return count;
+}
+
 /* It takes claims away until what is left is true. */
 static enum column grade_agct(const struct sf_account *shadow, struct sf_account agct,
                               struct sf_claim *claims)
@@ -71,8 +84,8 @@ static enum column grade_agct(const struct sf_account *shadow, struct sf_account
     claims[0].bci = SF_NO_BCI;
     if (!is_false(shadow, &agct))
         return AGCT_WRONG_TOP_BCI;
-    if (agct.count <= SF_PROBE_MAX_FRAMES)
-        claims[agct.count++] = SF_HOLE(SF_CLAIM_JAVA);
+    agct.count = frames_before_gap(&agct);
+    claims[agct.count++] = SF_HOLE(SF_CLAIM_JAVA);
     return is_false(shadow, &agct) ? AGCT_FALSE : AGCT_CUT_SHORT;
 }
 
