@@ -76,6 +76,6 @@ if(CMAKE_CROSSCOMPILING OR SUREFOOT_SANITIZE)
   return()
 endif()
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/package_test.sh ${PROJECT_BINARY_DIR}
-         ${Java_JAVA_EXECUTABLE} $<TARGET_FILE:guests>)
+         ${Java_JAVA_EXECUTABLE} $<TARGET_FILE:guests> $<TARGET_FILE:in_process_walker>)
 # The longest test starts first.
 set_tests_properties(package PROPERTIES LABELS package TIMEOUT 300 COST 100)

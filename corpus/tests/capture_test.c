@@ -64,6 +64,17 @@ static void record(const char *const *arguments, const char *expected, const str
     jvm_end(&jvm);
 }
 
+/* Other walkers tell a JavaThread from other threads by the first entries of its vtable. */
+static void assert_holds_vtable(const struct sf_target *target, uint64_t java_thread)
+{
+    uint64_t vtable = 0, functions[6] = {0};
+    assert_true(sf_read_word(&target->memory, java_thread, &vtable));
+    assert_true(sf_read(&target->memory, vtable, functions, sizeof functions));
+    for (size_t i = 0; i < SF_COUNT_OF(functions); i++)
+        assert_ptr_equal(sf_module_at(target->modules, functions[i]),
+                         sf_module_of_jvm(target->modules));
+}
+
 static void assert_replays(const char *workload, const char *mode, const char *collector,
                            const char *expected)
 {
@@ -84,6 +95,8 @@ static void assert_replays(const char *workload, const char *mode, const char *c
             fail();
         }
         free(replayed);
+        if (snapshot->thread.java_thread)
+            assert_holds_vtable(sf_pack_target(pack), snapshot->thread.java_thread);
     }
     sf_walker_destroy(walker);
     sf_pack_close(pack);

@@ -13,5 +13,8 @@ function(sf_build_for_host target)
   target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
 endfunction()
 
-set_target_properties(live_walker offline_walker PROPERTIES
+add_library(in_process_walker MODULE in_process_walker.c)
+sf_build_for_host(in_process_walker)
+
+set_target_properties(in_process_walker live_walker offline_walker PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)

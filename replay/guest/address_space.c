@@ -6,8 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Null pointers must fault, even for root. */
-#define LOWEST_ADDRESS (UINT64_C(64) << 10)
 #ifdef __aarch64__
 #define ADDRESS_LIMIT (UINT64_C(1) << 48)
 #else
@@ -42,7 +40,7 @@ static uint64_t whole_pages(uint64_t size)
 
 struct sf_range sf_pages_of(struct sf_range range)
 {
-    if (range.start < LOWEST_ADDRESS || range.end <= range.start || range.end > ADDRESS_LIMIT)
+    if (range.start < SF_NULL_PAGES_END || range.end <= range.start || range.end > ADDRESS_LIMIT)
         return (struct sf_range){0};
     return (struct sf_range){page_start(range.start), whole_pages(range.end)};
 }
@@ -88,7 +86,7 @@ uint64_t sf_space_add_below(struct sf_address_space *space, uint64_t address, ui
     size = whole_pages(size);
     struct sf_range *taken = space->taken.items;
     for (size_t i = space->taken.count; i-- > 0;) {
-        uint64_t floor = i > 0 ? taken[i - 1].end : LOWEST_ADDRESS;
+        uint64_t floor = i > 0 ? taken[i - 1].end : SF_NULL_PAGES_END;
         if (taken[i].start > address || taken[i].start - floor < size)
             continue;
         if (address - (taken[i].start - size) > reach)

@@ -7,6 +7,9 @@
 #include "corpus/ranges.h"
 #include "replay/guest/host/protocol.h"
 
+/* Nothing is mapped below this, so that null pointers fault even for root. */
+#define SF_NULL_PAGES_END (UINT64_C(64) << 10)
+
 /* Zero-initialise one. */
 struct sf_address_space {
     struct sf_ranges wanted; /* whole pages */

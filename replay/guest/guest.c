@@ -1,5 +1,6 @@
 #include "replay/guest/guest.h"
 
+#include "replay/guest/address_space.h"
 #include "replay/guest/reading_guest.h"
 #include "replay/guest/stage.h"
 
@@ -16,8 +17,6 @@
 
 /* A guest that hangs on everything must not take hours. */
 #define MAX_HANGS_IN_A_ROW 3
-/* An address below this is a member of a null pointer. */
-#define NULL_PAGES_END (UINT64_C(64) << 10)
 
 struct sf_guest_run {
     const struct sf_guest *guest;
@@ -121,7 +120,7 @@ static bool prepare(struct sf_guest_run *run, const struct sf_snapshot *snapshot
     memset(report->frames, 0, run->frames_written * sizeof *report->frames);
     report->snapshot = index;
     report->count = 0;
-    report->fault_address = 0;
+    report->fault.has_happened = false;
     if (run->stage)
         return sf_stage_set(run->stage, snapshot, &run->child, error);
     struct sf_reading_guest guest = {run->guest->function, run->pack, report, run->guest->output};
@@ -141,39 +140,44 @@ static void take_trace(struct sf_guest_run *run, struct sf_trace *trace)
             frame->method = sf_stage_method(run->stage, frame->method_id);
 }
 
-/* The address of the walk's latest failed read, if the JVM may have had memory there; else 0. */
-static uint64_t missing_address(const struct sf_guest_run *run)
+/* Whether the walk's latest failed read was of memory that the JVM may have had. */
+static bool has_missed_memory(const struct sf_guest_run *run)
 {
-    uint64_t address = run->report->fault_address;
-    bool is_own_fault =
-        address < NULL_PAGES_END || (run->stage && sf_stage_is_open(run->stage, address));
-    return is_own_fault ? 0 : address;
+    struct sf_failed_read fault = run->report->fault;
+    return fault.has_happened && fault.address >= SF_NULL_PAGES_END &&
+           !(run->stage && sf_stage_is_open(run->stage, fault.address));
+}
+
+static void describe_reads(const struct sf_guest_run *run, char *text, size_t size)
+{
+    struct sf_failed_read fault = run->report->fault;
+    if (has_missed_memory(run))
+        snprintf(text, size, "touched 0x%" PRIx64 ", which the pack does not hold", fault.address);
+    else if (fault.has_happened && fault.address < SF_NULL_PAGES_END)
+        snprintf(text, size,
+                 "followed a null pointer, which may stand for one that the pack does not hold");
+    else
+        snprintf(text, size, "ran into no memory that the pack lacks");
 }
 
 static void explain_loss(const struct sf_guest_run *run, enum sf_guest_reply reply,
                          struct sf_guest_outcome *outcome)
 {
+    static const char *const causes[2][2] = {
+        {"crashed", "crashed after memory that the pack lacks"},
+        {"hung", "hung after memory that the pack lacks"}};
+    outcome->cause = causes[reply == SF_GUEST_HUNG][has_missed_memory(run)];
     int status = run->child.status;
-    uint64_t missing = missing_address(run);
-    char what[96];
-    if (reply == SF_GUEST_HUNG) {
-        outcome->cause = missing ? "hung after memory that the pack lacks" : "hung";
+    char what[96], reads[128];
+    if (reply == SF_GUEST_HUNG)
         snprintf(what, sizeof what, "hung for %u s", run->guest->seconds);
-    } else {
-        outcome->cause = missing ? "crashed after memory that the pack lacks" : "crashed";
-        if (WIFSIGNALED(status))
-            snprintf(what, sizeof what, "crashed (%s)", strsignal(WTERMSIG(status)));
-        else
-            snprintf(what, sizeof what, "exited with status %d", WEXITSTATUS(status));
-    }
-    const char *when = run->report->is_starting ? " while it started" : "";
-    if (missing)
-        snprintf(outcome->remark, sizeof outcome->remark,
-                 "%s%s, having touched 0x%" PRIx64 ", which the pack does not hold", what, when,
-                 missing);
+    else if (WIFSIGNALED(status))
+        snprintf(what, sizeof what, "crashed (%s)", strsignal(WTERMSIG(status)));
     else
-        snprintf(outcome->remark, sizeof outcome->remark,
-                 "%s%s, and not on memory that the pack does not hold", what, when);
+        snprintf(what, sizeof what, "exited with status %d", WEXITSTATUS(status));
+    describe_reads(run, reads, sizeof reads);
+    snprintf(outcome->remark, sizeof outcome->remark, "%s%s; it %s", what,
+             run->report->is_starting ? " while it started" : "", reads);
 }
 
 bool sf_guest_walk(struct sf_guest_run *run, const struct sf_snapshot *snapshot, size_t index,
@@ -199,9 +203,8 @@ bool sf_guest_walk(struct sf_guest_run *run, const struct sf_snapshot *snapshot,
         *outcome = (struct sf_guest_outcome){.cause = "declined the JVM", .has_declined = true};
     } else {
         take_trace(run, trace);
-        if (missing_address(run))
-            snprintf(outcome->remark, sizeof outcome->remark,
-                     "touched 0x%" PRIx64 ", which the pack does not hold", missing_address(run));
+        if (has_missed_memory(run))
+            describe_reads(run, outcome->remark, sizeof outcome->remark);
     }
     return true;
 }

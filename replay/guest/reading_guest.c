@@ -26,7 +26,7 @@ static bool read_and_note_faults(void *context, uint64_t address, void *out, siz
     const struct sf_reading_guest *guest = ((const struct server *)context)->guest;
     if (sf_read(&sf_pack_target(guest->pack)->memory, address, out, size))
         return true;
-    guest->report->fault_address = address;
+    guest->report->fault = (struct sf_failed_read){address, true};
     return false;
 }
 

@@ -5,12 +5,15 @@
 
 /* Covers the two jumps that end an itable stub, and stops short of the next stub's code. */
 #define VTABLE_STUB_TAIL 20
+/* A real chunk of vtable stubs has under 5,000. */
+#define MAX_WORDS_SEARCHED (1U << 18)
 
 struct listing {
     const struct sf_vm *vm;
     struct sf_map *announced;
     struct sf_exchange *exchange;
     size_t count;
+    size_t words_searched;
     bool out_of_memory;
 };
 
@@ -66,9 +69,8 @@ static void add_blob(void *context, uint64_t address, const uint8_t *bytes, size
             add(listing, blob.code, blob.name);
         return;
     }
-    uint64_t word;
-    for (uint64_t at = blob.code.start; at < blob.code.end && sf_read_word(&vm->memory, at, &word);
-         at += SF_WORD_SIZE)
+    for (uint64_t at = blob.code.start;
+         at < blob.code.end && listing->words_searched++ < MAX_WORDS_SEARCHED; at += SF_WORD_SIZE)
         if (sf_vtable_stub_read(vm, at, &stub))
             add(listing, (struct sf_range){stub.code.start, stub.code.end + VTABLE_STUB_TAIL},
                 stub.name);
@@ -77,7 +79,7 @@ static void add_blob(void *context, uint64_t address, const uint8_t *bytes, size
 bool sf_list_new_stubs(const struct sf_pack *pack, const struct sf_vm *vm, struct sf_map *announced,
                        struct sf_exchange *exchange)
 {
-    struct listing listing = {vm, announced, exchange, 0, false};
+    struct listing listing = {vm, announced, exchange, 0, 0, false};
     struct sf_new_stub *interpreter =
         add_if_new(&listing, (struct sf_range){vm->interpreter_start, vm->interpreter_end}, 0);
     if (interpreter)

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# package_test.sh BUILD JAVA GUESTS: uses the .deb, the tarball and an installation from a clone, as an
-# ordinary user and outside the checkout.
+# package_test.sh BUILD JAVA GUESTS IN_PROCESS_WALKER: uses the .deb, the tarball and an installation
+# from a clone, as an ordinary user and outside the checkout.
 set -euo pipefail
-build=$1 java=$2 guests=$3
+build=$1 java=$2 guests=$3 in_process_walker=$4
 home=$(dirname "$(dirname "$(realpath "$java")")")
 checkout=$(realpath "$(dirname "$0")/../../..")
 example=$(cd "$(dirname "$0")/example" && pwd)
@@ -30,6 +30,7 @@ check_command() {
         "$java" -jar "$1/share/surefoot/workloads.jar" mixed 20
     expect 'surefoot\.Run\.main' as_user "$surefoot" walk runs/mixed.pack
     as_user "$surefoot" check runs/mixed.pack
+    expect '^guest +[1-9]' as_user "$surefoot" check --walker ./in_process_walker.so:interpreter_walker runs/mixed.pack
     as_user "$surefoot" validate -o runs/report --only '^mixed-sampled' "$home"
     rm -r runs/*
 }
@@ -91,6 +92,7 @@ check_manual_and_completion() {
 cpack --config "$build/CPackConfig.cmake" -B packages
 cp -r "$example" example
 cp "$guests" guests.so
+cp "$in_process_walker" in_process_walker.so
 mkdir runs "moved tarball"
 chmod 755 .
 chmod 777 runs

@@ -2,14 +2,14 @@
 
 #include <signal.h>
 
-static volatile uint64_t *latest_fault;
+static struct sf_failed_read *latest_fault;
 static struct sigaction guest_action;
 
 static void note(const siginfo_t *info)
 {
     /* Other codes, as for a non-canonical pointer or kill(), come with no address. */
     bool has_address = info->si_code == SEGV_MAPERR || info->si_code == SEGV_ACCERR;
-    *latest_fault = has_address ? (uint64_t)info->si_addr : 0;
+    *latest_fault = (struct sf_failed_read){(uint64_t)info->si_addr, has_address};
 }
 
 static void on_unhandled_fault(int number, siginfo_t *info, void *context)
@@ -29,9 +29,9 @@ static void before_guest_handler(int number, siginfo_t *info, void *context)
         guest_action.sa_handler(number);
 }
 
-void sf_faults_init(volatile uint64_t *fault_address)
+void sf_faults_init(struct sf_failed_read *fault)
 {
-    latest_fault = fault_address;
+    latest_fault = fault;
     struct sigaction action = {.sa_sigaction = on_unhandled_fault, .sa_flags = SA_SIGINFO};
     /* Not SA_ONSTACK: a guest may keep these flags, and expect its handler on the walk's stack. */
     sigaction(SIGSEGV, &action, NULL);

@@ -14,7 +14,7 @@ struct sf_exchange *sf_map_layout(int file, char **argv, struct sf_error *error)
 /* faults.c: notes where the guest faults, and then lets the signal take its course. */
 
 /* Call before the guest is loaded. Its handlers may chain to these, as they would to HotSpot's. */
-void sf_faults_init(volatile uint64_t *fault_address);
+void sf_faults_init(struct sf_failed_read *fault);
 /* Goes in front of any handlers that the guest has installed. */
 void sf_faults_watch_guest(void);
 

@@ -44,7 +44,7 @@ static bool start_walker(const char *path, const char *symbol)
     sf_export_vm_variables(&exchange->variables);
     pthread_key_create(&exchange->jvm.thread_key, NULL);
     pthread_setspecific(exchange->jvm.thread_key, exchange->sample.java_thread);
-    sf_faults_init(&exchange->report.fault_address);
+    sf_faults_init(&exchange->report.fault);
     /* Lazily, since an agent may refer to functions of libjvm that its walker never calls. */
     void *library = dlopen(path, RTLD_LAZY);
     walker = library ? dlsym(library, symbol) : NULL;
@@ -74,7 +74,7 @@ static void walk(void)
         const struct sf_new_stub *stub = &exchange->stubs[i];
         walker->add_stub(stub->name, (const void *)stub->start, stub->size);
     }
-    exchange->report.fault_address = 0;
+    exchange->report.fault.has_happened = false;
     static ucontext_t host, guest;
     getcontext(&guest);
     guest.uc_stack =

@@ -35,14 +35,19 @@ struct sf_vm_variables {
 #undef SF_MEMBER
 };
 
+struct sf_failed_read {
+    uint64_t address;
+    uint8_t has_happened;
+};
+
 /* The guest can write anything here. */
 struct sf_walk_report {
     uint64_t snapshot;
     uint64_t count;
-    uint32_t end;           /* enum sf_end */
-    uint8_t is_starting;    /* the guest's library is loading, or in its `start` */
-    uint8_t has_declined;   /* its `start` returned false */
-    uint64_t fault_address; /* of the walk's latest failed read, or 0 */
+    uint32_t end;                /* enum sf_end */
+    uint8_t is_starting;         /* the guest's library is loading, or in its `start` */
+    uint8_t has_declined;        /* its `start` returned false */
+    struct sf_failed_read fault; /* the walk's latest */
     struct sf_frame frames[SF_GUEST_MAX_FRAMES];
 };
 
