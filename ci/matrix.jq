@@ -4,15 +4,18 @@
 
 def total: .exact + .incomplete + .wrong + .unjudged;
 def percent($whole): if $whole == 0 then 0 else (. * 1e6 / $whole | round) / 1e4 end;
-def summed($walker): [.[].walkers[$walker] // empty] as $scores
+# ci/matrix repeats such a run without the walker that crashed it.
+def is_repeated($runs): .name as $name | any($runs[].name; . == "\($name).no-agct" or . == "\($name).no-guest");
+def summed: [.[].walkers.surefoot // empty] as $scores
     | reduce ("exact", "incomplete", "wrong", "unjudged") as $verdict
         ({}; .[$verdict] = ([$scores[][$verdict]] | add // 0));
 
 [inputs | .name = (input_filename | sub(".*/"; "") | rtrimstr(".json"))] as $runs
-| ($runs | summed("surefoot")) as $ours
-| ($runs | summed("agct")) as $agct
+| ($runs | summed) as $ours
 | ($ours | total) as $all
-| (if $stepping == "" then "samples" else "steps" end) as $unit
+| ([$runs[].physical_frames.walked] | add // 0) as $frames
+| ([$runs[].physical_frames.compared] | add // 0 | percent($frames)) as $frames_compared
+| ([$runs[].steps_not_judged] | add // 0) as $not_judged
 | ([$runs[].walkers.surefoot.distinct_pcs // empty | total] | max // 0) as $most_pcs
 | ([$runs[].fast_path.compared] | add // 0) as $compared
 | ([$runs[].fast_path.differ] | add // 0) as $differ
@@ -24,15 +27,21 @@ def summed($walker): [.[].walkers[$walker] // empty] as $scores
     (select($ours.incomplete * 100 > $all * $most_incomplete)
         | "over \($most_incomplete)% incomplete"),
     (select($unit == "steps" and $ours.unjudged * 100 > $all) | "over 1% unjudged"),
-    ($runs[] | select(.trouble) | "\(.name): \(.trouble)"),
+    (select($frames_compared < $least_compared)
+        | "under \($least_compared)% of physical frames compared"),
+    ($runs[] | select(.trouble and (is_repeated($runs) | not)) | "\(.name): \(.trouble)"),
     ($runs[] | select(.walkers.surefoot // empty | .incomplete * 1000 > total)
         | "\(.name) over 0.1% incomplete")
   ] as $misses
 | "\($row): \($all) \($unit) in \($runs | length) runs, \($most_pcs) pcs in the largest;"
     + " \($ours.wrong) wrong, \($ours.incomplete) incomplete (\($ours.incomplete | percent($all))%),"
     + " \($ours.unjudged) unjudged (\($ours.unjudged | percent($all))%);"
-    + " \($differ) of \($compared) differ from the reference;"
-    + " AGCT \($agct.wrong | percent($all))% wrong, \($agct.incomplete | percent($all))% incomplete",
+    + " \($frames_compared)% of physical frames compared;"
+    + if $unit == "steps"
+        then " \($not_judged) more steps not judged (\($not_judged | percent($all + $not_judged))%);"
+        else "" end
+    + " \($differ) of \($compared) differ from the reference",
+  ($runs[] | select(is_repeated($runs)) | "    in \(.name), \(.trouble); it ran again without that"),
   ($runs[] | .name as $name | .walkers.surefoot.causes[]?
     | select($unit == "steps" or .verdict != "unjudged")
     | "    \(.count) \(.verdict) in \($name), at \(.code): \(.cause)"),
