@@ -185,6 +185,17 @@ const struct sf_code_event *sf_code_event_at(uint64_t pc)
     return best;
 }
 
+const struct sf_code_event *sf_code_event_of(jmethodID method)
+{
+    for (size_t i = 0; i < BUCKET_COUNT; i++) {
+        for (const struct event_entry *entry = buckets[i]; entry; entry = entry->next) {
+            if (entry->event.method == method)
+                return &entry->event;
+        }
+    }
+    return NULL;
+}
+
 const struct sf_code_record *sf_code_record_after(const struct sf_code_event *code, uint64_t pc)
 {
     size_t low = 0;

@@ -35,6 +35,9 @@ bool sf_code_events_start(JavaVM *vm, struct sf_error *error);
  * and until the event for the code that is there now has been posted. */
 const struct sf_code_event *sf_code_event_at(uint64_t pc);
 
+/* Any one event for this method, or NULL. It searches the whole table. */
+const struct sf_code_event *sf_code_event_of(jmethodID method);
+
 /* The head of the list that `older_stub` links. Its stubs may since have been freed. */
 const struct sf_code_event *sf_code_newest_stub(void);
 

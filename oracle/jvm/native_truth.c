@@ -37,6 +37,7 @@ static void save_registers(unw_cursor_t *cursor, struct sf_registers *registers)
 static const char *unwind(unw_cursor_t *cursor, uint64_t pc, struct sf_native_truth *truth)
 {
     while (truth->account.count < SF_MAX_NATIVE_FRAMES) {
+        truth->fps[truth->account.count] = register_of(cursor, sf_machine.fp);
         truth->claims[truth->account.count++] =
             (struct sf_claim){.pc = pc,
                               .sp = register_of(cursor, sf_machine.sp),
@@ -61,19 +62,32 @@ static const char *unwind(unw_cursor_t *cursor, uint64_t pc, struct sf_native_tr
     return "too many native frames";
 }
 
-void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth)
+static void unwind_from(const ucontext_t *context, bool is_caller, struct sf_native_truth *truth)
 {
     struct sf_account *account = &truth->account;
     *account = (struct sf_account){
         .claims = truth->claims, .lists = SF_CLAIM_PHYSICAL, .source = SF_SOURCE_LIBUNWIND};
     truth->reached_generated_code = false;
-    truth->is_caller = false;
+    truth->is_caller = is_caller;
     sf_registers_from_context(context, &truth->generated);
 
     unw_cursor_t cursor;
-    account->cause = unw_init_local2(&cursor, (unw_context_t *)context, UNW_INIT_SIGNAL_FRAME)
-                         ? "libunwind cannot start"
-                         : unwind(&cursor, truth->generated.pc, truth);
+    account->cause =
+        unw_init_local2(&cursor, (unw_context_t *)context, is_caller ? 0 : UNW_INIT_SIGNAL_FRAME)
+            ? "libunwind cannot start"
+            : unwind(&cursor, truth->generated.pc, truth);
     if (account->cause)
         truth->claims[account->count++] = SF_HOLE(SF_CLAIM_PHYSICAL);
+}
+
+void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth)
+{
+    unwind_from(context, false, truth);
+}
+
+void sf_native_truth_of_caller(const struct sf_registers *caller, struct sf_native_truth *truth)
+{
+    ucontext_t context = {0};
+    sf_set_context(&context, caller);
+    unwind_from(&context, true, truth);
 }

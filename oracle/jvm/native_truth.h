@@ -12,6 +12,7 @@ struct sf_native_truth {
     /* Runs as far as the first frame of generated code, and has no cause if it reached the root. */
     struct sf_account account;
     struct sf_claim claims[SF_MAX_NATIVE_FRAMES + 1];
+    uint64_t fps[SF_MAX_NATIVE_FRAMES]; /* the frame pointer register of each */
     bool reached_generated_code;
     struct sf_registers generated; /* if so, its pc, sp, fp and bytecode pointer */
     bool is_caller;                /* and whether that pc is a return address */
@@ -19,5 +20,8 @@ struct sf_native_truth {
 
 /* For a signal handler. It takes the dynamic loader's lock. */
 void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth);
+
+/* The same from an older frame of that stack, given its return address, sp and fp. */
+void sf_native_truth_of_caller(const struct sf_registers *caller, struct sf_native_truth *truth);
 
 #endif

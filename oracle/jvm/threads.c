@@ -24,6 +24,7 @@ static _Thread_local struct probe_thread_record this_thread
 static struct {
     jfieldID java_thread; /* java.lang.Thread.eetop */
     _Atomic uint64_t env; /* JNIEnv in JavaThread; 0 before VMInit */
+    int64_t wrapper_anchor;
     int64_t anchor, last_sp, last_pc, last_fp;
 } offsets;
 
@@ -34,6 +35,7 @@ bool sf_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
     jclass type = (*env)->FindClass(env, "java/lang/Thread");
     offsets.java_thread = type ? (*env)->GetFieldID(env, type, "eetop", "J") : NULL;
     offsets.anchor = sf_jvm_offset("JavaThread", "_anchor");
+    offsets.wrapper_anchor = sf_jvm_offset("JavaCallWrapper", "_anchor");
     offsets.last_fp = sf_jvm_offset("JavaFrameAnchor", "_last_Java_fp"); /* Zero has none */
     offsets.last_sp = sf_jvm_offset("JavaFrameAnchor", "_last_Java_sp");
     offsets.last_pc = sf_jvm_offset("JavaFrameAnchor", "_last_Java_pc");
@@ -125,6 +127,13 @@ struct sf_thread_anchor sf_thread_anchor(void)
         sf_own_word(thread, offsets.anchor + offsets.last_sp),
         sf_own_word(thread, offsets.anchor + offsets.last_pc),
         offsets.last_fp < 0 ? 0 : sf_own_word(thread, offsets.anchor + offsets.last_fp)};
+}
+
+uint64_t sf_call_wrapper_sp(const struct sf_memory *memory, uint64_t wrapper)
+{
+    uint64_t sp;
+    uint64_t address = sf_offset(wrapper, offsets.wrapper_anchor + offsets.last_sp);
+    return offsets.wrapper_anchor >= 0 && sf_read_word(memory, address, &sp) ? sp : 0;
 }
 
 pid_t sf_thread_id_of(jthread thread)

@@ -3,6 +3,7 @@ add_library(sf_oracle_step STATIC
   backlog.c
   blame.c
   burst.c
+  chunks.c
   code_position.c
   controller.c
   descriptions.c
@@ -10,6 +11,7 @@ add_library(sf_oracle_step STATIC
   grading.c
   guarded_memory.c
   interpreted.c
+  older_frames.c
   pacing.c
   processor_${CMAKE_SYSTEM_PROCESSOR}.c
   shadow.c

@@ -66,15 +66,6 @@ static bool describe_compiled(struct sf_shadow *shadow, const struct sf_code_pos
     return frame->record;
 }
 
-static bool reveal(struct sf_scopes *revealed, const struct sf_code_scope *scopes, size_t count)
-{
-    if (count > SF_SHADOW_MAX_FRAMES - revealed->count)
-        return false;
-    for (size_t level = 0; level < count; level++)
-        revealed->items[revealed->count++] = scopes[level];
-    return true;
-}
-
 const char *sf_adopt(struct sf_shadow *shadow, const struct sf_cpu_state *now)
 {
     struct sf_shadow_frame frame = {
@@ -83,15 +74,21 @@ const char *sf_adopt(struct sf_shadow *shadow, const struct sf_cpu_state *now)
                                             : !sf_interpreted_adopt(&frame, now->fp))
         return "cannot tell where an older frame had called";
 
-    const struct sf_code_scope *scopes;
-    size_t count = sf_shadow_scopes(&frame, frame.record, &scopes);
-    if (sf_shadow_below_top(shadow, 0)->kind == SF_SHADOW_UNKNOWN) {
-        if (!reveal(&shadow->revealed, scopes, count))
-            return "stack too deep";
-    } else if (matches_top_frames(shadow, scopes, count)) {
+    bool was_unknown = sf_shadow_below_top(shadow, 0)->kind == SF_SHADOW_UNKNOWN;
+    if (!was_unknown) {
+        const struct sf_code_scope *scopes;
+        size_t count = sf_shadow_scopes(&frame, frame.record, &scopes);
+        if (!matches_top_frames(shadow, scopes, count))
+            return "returned to a frame that JVMTI did not list";
         shadow->count -= count;
-    } else {
-        return "returned to a frame that JVMTI did not list";
+        frame.lacks_callers = true;
     }
-    return sf_shadow_push(shadow, &frame) ? NULL : "stack too deep";
+    if (frame.record && frame.record->pc == now->position.pc)
+        frame.pc = now->position.pc;
+    if (frame.kind == SF_SHADOW_COMPILED)
+        frame.sp = now->sp;
+    bool fits =
+        sf_shadow_push(shadow, &frame) &&
+        (!was_unknown || sf_shadow_reveal(shadow, (struct sf_shadow_span){shadow->count - 1, 0}));
+    return fits ? NULL : "stack too deep";
 }

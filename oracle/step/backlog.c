@@ -68,23 +68,21 @@ void sf_backlog_clear(struct sf_backlog *backlog)
 }
 
 static void fill_hole(struct sf_account *truth, struct sf_claim *claims,
-                      const struct sf_code_scope *scopes, size_t count)
+                      const struct sf_claim *revealed, size_t count)
 {
     size_t hole = 0;
     while (claims[hole].flags != (SF_CLAIM_HOLE | SF_CLAIM_BOTH))
         hole++;
     if (count > SF_MAX_CLAIMS - truth->count)
         return;
-    struct sf_claim *place = &claims[hole + 1];
-    memmove(place + count, place, (truth->count - hole - 1) * sizeof *place);
-    claims[hole] = SF_HOLE(SF_CLAIM_PHYSICAL);
-    for (size_t i = 0; i < count; i++)
-        place[i] = sf_claim_of_scope(&scopes[i]);
-    truth->count += count;
+    struct sf_claim *place = &claims[hole];
+    memmove(place + count, place + 1, (truth->count - hole - 1) * sizeof *place);
+    memcpy(place, revealed, count * sizeof *place);
+    truth->count += count - 1;
 }
 
 struct sf_step sf_backlog_step(const struct sf_backlog *backlog, size_t index,
-                               const struct sf_scopes *unknown, struct sf_step_claims *scratch)
+                               const struct sf_claim_list *unknown, struct sf_step_claims *scratch)
 {
     const struct sf_waiting_step *waiting = &backlog->steps[index];
     struct sf_step step = waiting->step;

@@ -46,6 +46,6 @@ void sf_backlog_clear(struct sf_backlog *backlog);
 /* A step as it was added. If `unknown` is not NULL, it lists all the frames that were unknown, and
  * they take the hole's place in the truth. */
 struct sf_step sf_backlog_step(const struct sf_backlog *backlog, size_t index,
-                               const struct sf_scopes *unknown, struct sf_step_claims *scratch);
+                               const struct sf_claim_list *unknown, struct sf_step_claims *scratch);
 
 #endif

@@ -24,6 +24,8 @@
 #define NEW_PCS_FOR_A_REFUND 32
 #define MAX_STEPS_TO_A_POLL 1000000
 
+static const char disagreement[] = "the stack is not the one that JVMTI listed";
+
 static void pause_briefly(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
@@ -40,11 +42,18 @@ void sf_burst_end(struct sf_stepped_thread *thread, const char *cause)
     sf_pacing_note_burst(burst->steps, burst->new_pcs);
 }
 
+static void count_unjudged_step(void)
+{
+    sf_link_shared()->scorecard.steps_not_judged++;
+}
+
 static void end_with_truth_lost(struct sf_stepped_thread *thread, ucontext_t *context,
                                 const char *cause)
 {
     if (thread->burst.is_judged)
         sf_grade_lost_step(context, cause);
+    else
+        count_unjudged_step();
     sf_burst_end(thread, cause);
 }
 
@@ -89,14 +98,40 @@ static struct sf_cpu_state wait_until_code_is_known(struct sf_burst *burst,
     return now;
 }
 
-/* The thread has been suspended since the trace was taken, so its Java frames are the same. */
-static void take_trace(struct sf_stepped_thread *thread)
+/* The thread has been suspended since the trace was taken, so its Java frames are the same. Returns
+ * NULL, or why the truth is lost. */
+static const char *take_trace(struct sf_stepped_thread *thread)
 {
+    struct sf_shadow *shadow = &thread->shadow;
+    struct sf_shadow_span span;
     if (thread->trace_state != SF_TRACE_READY)
-        return;
+        return NULL;
     thread->trace_state = SF_TRACE_NONE;
-    if (sf_shadow_resolve(&thread->shadow, &thread->trace))
-        sf_grade_backlog(&thread->backlog, &thread->shadow.revealed, NULL);
+    if (!sf_shadow_resolve(shadow, &thread->trace, &span))
+        return NULL;
+    /* Only a frame that is in a call has its sp on record. */
+    if (span.above > 1 &&
+        sf_find_callers(&thread->older, shadow, span, &thread->chunks) == SF_OLDER_DISAGREES)
+        return disagreement;
+    if (!sf_shadow_reveal(shadow, span))
+        return "stack too deep";
+    sf_grade_backlog(&thread->backlog, &shadow->revealed, NULL);
+    return NULL;
+}
+
+/* Logical frames that deoptimisation has rebuilt, or a return barrier has thawed, can be found once
+ * the first of them runs. */
+static void find_callers_of_top(struct sf_stepped_thread *thread)
+{
+    struct sf_shadow *shadow = &thread->shadow;
+    struct sf_shadow_frame *top = sf_shadow_below_top(shadow, 0);
+    if (!top->lacks_callers)
+        return;
+    top->lacks_callers = false;
+    struct sf_shadow_span span = {shadow->count - 1, 1};
+    while (span.below && shadow->frames[span.below - 1].kind == SF_SHADOW_LOGICAL)
+        span.below--;
+    sf_find_callers(&thread->older, shadow, span, NULL);
 }
 
 /* In Java code it gives the controller time, so that the thread is stopped at the next poll. */
@@ -112,7 +147,7 @@ static void ask_for_trace(struct sf_stepped_thread *thread, const struct sf_cpu_
 
 static bool may_skip(const struct sf_burst *burst)
 {
-    return !burst->is_judged || burst->stale_steps > NATIVE_STALE_LIMIT ||
+    return burst->is_resuming || burst->stale_steps > NATIVE_STALE_LIMIT ||
            burst->steps > MAX_NATIVE_STEPS;
 }
 
@@ -159,9 +194,9 @@ static bool is_in_probe(const struct sf_cpu_state *now)
            sf_module_at(modules, now->position.pc) == sf_module_at(modules, (uintptr_t)is_in_probe);
 }
 
-/* Before the thread reaches such code, the VM could change the top Java frame's bci without the
+/* Before the thread reaches such code, the VM could change the bci of a logical frame without the
  * shadow stack seeing it. */
-static bool starts_judging(const struct sf_code_position *position)
+static bool has_resumed(const struct sf_code_position *position)
 {
     return position->kind == SF_IN_NMETHOD || position->kind == SF_IN_INTERPRETER ||
            position->role == SF_ROLE_DEOPT_BLOB;
@@ -182,26 +217,38 @@ static bool follows_without_judging(const struct sf_stepped_thread *thread)
             thread->backlog.step_count == SF_BACKLOG_STEPS);
 }
 
+/* False if the burst has ended. */
+static bool judge(struct sf_stepped_thread *thread, ucontext_t *context,
+                  const struct sf_cpu_state *now)
+{
+    struct sf_burst *burst = &thread->burst;
+    struct sf_step_outcome outcome = sf_grade_step(context, now, &thread->shadow, &thread->backlog);
+    if (outcome.lost) {
+        sf_burst_end(thread, outcome.lost);
+        return false;
+    }
+    burst->new_pcs += outcome.is_new_pc;
+    burst->stale_steps += 1 + (uint32_t)(thread->shadow.count / FRAMES_PER_STEP);
+    if (outcome.is_new_pc || burst->is_resuming) /* every burst resumes through the same code */
+        burst->stale_steps = 0;
+    return true;
+}
+
 static void process_step(struct sf_stepped_thread *thread, ucontext_t *context,
                          const struct sf_cpu_state *now)
 {
     struct sf_burst *burst = &thread->burst;
     burst->steps++;
-    burst->is_judged |= starts_judging(&now->position);
-    if (is_in_probe(now) && skip(thread, context, now))
+    burst->is_resuming &= !has_resumed(&now->position);
+    burst->is_judged |= !burst->is_resuming;
+    if (is_in_probe(now) && skip(thread, context, now)) {
+        count_unjudged_step();
         return;
-    if (burst->is_judged && !follows_without_judging(thread)) {
-        struct sf_step_outcome outcome =
-            sf_grade_step(context, now, &thread->shadow, &thread->backlog);
-        if (outcome.lost) {
-            sf_burst_end(thread, outcome.lost);
-            return;
-        }
-        burst->new_pcs += outcome.is_new_pc;
-        burst->stale_steps += 1 + (uint32_t)(thread->shadow.count / FRAMES_PER_STEP);
-        if (outcome.is_new_pc)
-            burst->stale_steps = 0;
     }
+    if (!burst->is_judged || follows_without_judging(thread))
+        count_unjudged_step();
+    else if (!judge(thread, context, now))
+        return;
     continue_or_end(thread, context, now);
 }
 
@@ -211,13 +258,15 @@ void sf_burst_step(struct sf_stepped_thread *thread, ucontext_t *context,
     struct sf_cpu_state *last = &thread->burst.last;
     struct sf_cpu_state now = wait_until_code_is_known(&thread->burst, context);
     last->effect = effect == SF_EFFECT_NONE ? sf_effect_between(last, now.position.pc) : effect;
-    take_trace(thread);
-    const char *lost =
-        is_longjmp(thread, &now) ? "longjmp" : sf_follow(&thread->shadow, last, &now);
-    if (lost)
+    const char *lost = take_trace(thread);
+    if (!lost)
+        lost = is_longjmp(thread, &now) ? "longjmp" : sf_follow(&thread->shadow, last, &now);
+    if (lost) {
         end_with_truth_lost(thread, context, lost);
-    else
-        process_step(thread, context, &now);
+        return;
+    }
+    find_callers_of_top(thread);
+    process_step(thread, context, &now);
 }
 
 /* Each doubling of the limit is half as likely, so each limit gets the same share of steps. */
@@ -233,7 +282,8 @@ static uint32_t draw_stale_limit(uint64_t burst_number)
 static void begin(struct sf_stepped_thread *thread, uint64_t trigger)
 {
     thread->burst =
-        (struct sf_burst){.is_judged = trigger,
+        (struct sf_burst){.is_resuming = !trigger,
+                          .is_judged = trigger,
                           .trigger = trigger,
                           .max_stale_steps = draw_stale_limit(++sf_link_shared()->coverage.bursts)};
     thread->state = SF_THREAD_STEPPING;
@@ -246,11 +296,21 @@ void sf_burst_begin_seeded(struct sf_stepped_thread *thread, ucontext_t *context
     struct sf_cpu_state now = sf_cpu_state_of(context);
     /* In Java code it cannot be suspended, so the trace may be out of date. */
     bool in_java = now.position.kind == SF_IN_NMETHOD || now.position.kind == SF_IN_INTERPRETER;
-    if (in_java || sigismember(&context->uc_sigmask, SIGTRAP) ||
-        sf_follow_from(&thread->shadow, &now))
+    if (in_java || sigismember(&context->uc_sigmask, SIGTRAP)) {
+        sf_burst_end(thread, NULL);
+        return;
+    }
+    enum sf_older_result older =
+        now.position.kind == SF_IN_NATIVE_CODE
+            ? sf_find_all_frames(&thread->older, &thread->shadow, context, &thread->chunks)
+            : SF_OLDER_NOT_FOUND;
+    thread->burst.is_judged = older != SF_OLDER_NOT_FOUND;
+    if (older == SF_OLDER_DISAGREES)
+        end_with_truth_lost(thread, context, disagreement);
+    else if (older == SF_OLDER_NOT_FOUND && sf_follow_from(&thread->shadow, &now))
         sf_burst_end(thread, NULL);
     else
-        continue_or_end(thread, context, &now);
+        process_step(thread, context, &now);
 }
 
 void sf_burst_begin_triggered(struct sf_stepped_thread *thread, ucontext_t *context)

@@ -37,7 +37,8 @@ static struct nmethod_address {
     {"nmethod", "_deopt_handler_entry_offset", FROM_BLOB, SF_ROLE_HANDLER, -1},
 };
 
-static int64_t code_offset_field, method_field;
+static int64_t code_offset_field, method_field, frame_size_field, original_pc_field;
+static uint64_t call_stub_return;
 
 void sf_code_positions_init(void)
 {
@@ -48,6 +49,10 @@ void sf_code_positions_init(void)
     if (method_field < 0)
         method_field = sf_jvm_offset("nmethod", "_method");
     code_offset_field = sf_jvm_offset("CodeBlob", "_code_offset");
+    frame_size_field = sf_jvm_offset("CodeBlob", "_frame_size");
+    original_pc_field = sf_jvm_offset("nmethod", "_orig_pc_offset");
+    uint64_t variable = sf_jvm_static("StubRoutines", "_call_stub_return_address");
+    call_stub_return = variable ? sf_own_word(variable, 0) : 0;
 }
 
 static enum sf_position_role role_of_codelet(const struct sf_own_codelet *codelet)
@@ -91,9 +96,14 @@ static enum sf_position_role role_in_nmethod(const struct sf_code_position *posi
     return SF_ROLE_NONE;
 }
 
-static enum sf_position_role role_of_stub(const char *blob_name, const char *name)
+static enum sf_position_role role_of_stub(const struct sf_own_blob *blob, const char *name,
+                                          uint64_t pc)
 {
-    if (sf_name_means(blob_name, SF_NAMES_DEOPT_BLOB))
+    if (pc == call_stub_return)
+        return SF_ROLE_CALL_STUB;
+    if (!blob->has_frame && sf_name_means(blob->name, SF_NAMES_FOREIGN_CALL_STUB))
+        return SF_ROLE_UPCALL_STUB;
+    if (sf_name_means(blob->name, SF_NAMES_DEOPT_BLOB))
         return SF_ROLE_DEOPT_BLOB;
     if (sf_name_means(name, SF_NAMES_CATCH_EXCEPTION))
         return SF_ROLE_CATCH_EXCEPTION;
@@ -103,7 +113,7 @@ static enum sf_position_role role_of_stub(const char *blob_name, const char *nam
         return SF_ROLE_THAW;
     if (sf_name_means(name, SF_NAMES_PREEMPT))
         return SF_ROLE_UNMOUNT;
-    return SF_ROLE_NONE;
+    return sf_name_means(name, SF_NAMES_UNCALLED_STUB) ? SF_ROLE_UNCALLED : SF_ROLE_NONE;
 }
 
 struct sf_code_position sf_code_position_at(uint64_t pc)
@@ -121,7 +131,10 @@ struct sf_code_position sf_code_position_at(uint64_t pc)
 
     const struct sf_code_event *event = sf_code_event_at(pc);
     struct sf_code_position position = {.pc = pc, .routine = blob.start, .name = blob.name};
+    if (blob.has_frame)
+        position.frame_size = (uint32_t)sf_own_int(blob.start, frame_size_field) * SF_WORD_SIZE;
     if (blob.is_nmethod) {
+        position.original_pc_offset = (uint32_t)sf_own_int(blob.start, original_pc_field);
         position.kind = SF_IN_NMETHOD;
         position.event = event;
         position.method = event ? method_of(event, blob.start) : NULL;
@@ -133,6 +146,6 @@ struct sf_code_position sf_code_position_at(uint64_t pc)
         position.routine = event->start;
         position.name = event->name;
     }
-    position.role = role_of_stub(blob.name, position.name);
+    position.role = role_of_stub(&blob, position.name, pc);
     return position;
 }

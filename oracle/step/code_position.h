@@ -21,7 +21,10 @@ enum sf_position_role {
     SF_ROLE_CATCH_EXCEPTION, /* where the call stub goes on after an exception */
     SF_ROLE_DEOPT_BLOB,      /* a blob that replaces its caller with interpreted frames */
     SF_ROLE_THAW,            /* the stub that mounts a continuation's frozen frames */
-    SF_ROLE_UNMOUNT, /* the routines that drop a continuation's frames once they are frozen */
+    SF_ROLE_UNMOUNT,   /* the routines that drop a continuation's frames once they are frozen */
+    SF_ROLE_UNCALLED,  /* another stub that is entered with no return address, as for a poll */
+    SF_ROLE_CALL_STUB, /* where Java code returns to the call stub */
+    SF_ROLE_UPCALL_STUB,
 };
 
 struct sf_code_position {
@@ -32,6 +35,8 @@ struct sf_code_position {
     const char *name; /* of the blob, stub or codelet */
     const struct sf_code_event *event; /* nmethods; NULL until it has been posted */
     jmethodID method;                  /* of that event */
+    uint32_t frame_size;               /* in bytes, as its blob declares it; or 0 */
+    uint32_t original_pc_offset;       /* nmethods: from sp to where deoptimisation saves the pc */
 };
 
 void sf_code_positions_init(void);

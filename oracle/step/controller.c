@@ -39,9 +39,17 @@ static uint64_t cpu_time_of(const struct sf_stepped_thread *thread)
     return pthread_getcpuclockid(thread->pthread, &clock) == 0 ? read_clock(clock) : 0;
 }
 
-static void seed(JNIEnv *env, struct sf_stepped_thread *thread)
+static jthread suspend_and_trace(JNIEnv *env, struct sf_stepped_thread *thread)
 {
     jthread suspended = sf_suspend_and_trace(env, thread->object, &thread->trace);
+    if (suspended)
+        sf_chunks_of(env, thread->object, &thread->chunks);
+    return suspended;
+}
+
+static void seed(JNIEnv *env, struct sf_stepped_thread *thread)
+{
+    jthread suspended = suspend_and_trace(env, thread);
     thread->state = suspended ? SF_THREAD_SEEDED : SF_THREAD_IDLE;
     if (suspended) {
         sf_signal_begin(thread);
@@ -51,7 +59,7 @@ static void seed(JNIEnv *env, struct sf_stepped_thread *thread)
 
 static void serve_trace(JNIEnv *env, struct sf_stepped_thread *thread)
 {
-    jthread suspended = sf_suspend_and_trace(env, thread->object, &thread->trace);
+    jthread suspended = suspend_and_trace(env, thread);
     enum sf_trace_state wanted = SF_TRACE_WANTED;
     atomic_compare_exchange_strong(&thread->trace_state, &wanted,
                                    suspended ? SF_TRACE_READY : SF_TRACE_NONE);
@@ -144,6 +152,7 @@ static bool let_run(JNIEnv *env, uint64_t microseconds)
 static void JNICALL control(jvmtiEnv *environment, JNIEnv *env, void *argument)
 {
     (void)environment, (void)argument;
+    sf_chunks_init(env);
     let_run(env, sf_link_options()->delay_us);
     for (uint64_t turn = 0; !sf_pacing_vm_is_ending();) {
         uint64_t pause_us = sf_pacing_take_pause_us();

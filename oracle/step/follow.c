@@ -29,7 +29,7 @@ static bool is_entry(const struct sf_code_position *position)
     return position->role == SF_ROLE_ENTRY || position->role == SF_ROLE_FRAMELESS_ENTRY;
 }
 
-static bool is_continuation_entry(const struct sf_shadow_frame *frame)
+bool sf_is_continuation_entry(const struct sf_shadow_frame *frame)
 {
     static const char name[] = "jdk/internal/vm/Continuation.enterSpecial(";
     jmethodID id = frame->scope.method;
@@ -104,7 +104,7 @@ static const char *resume_java(struct sf_shadow *shadow, const struct sf_cpu_sta
     /* A thaw is abandoned if its thread cannot get the monitor that it was preempted for. */
     const struct sf_shadow_frame *below = sf_shadow_below_top(shadow, 1);
     if (is_kind(top, SF_SHADOW_UNKNOWN) && below && below->routine == to->position.routine &&
-        is_continuation_entry(below))
+        sf_is_continuation_entry(below))
         return "unmounted before JVMTI had listed the stack";
     if (is_unseen(top))
         return sf_adopt(shadow, to);
@@ -115,6 +115,9 @@ static const char *resume_java(struct sf_shadow *shadow, const struct sf_cpu_sta
     }
     if (!is_kind(top, SF_SHADOW_COMPILED) || top->routine != to->position.routine)
         return "resumed an unexpected compiled frame";
+    if (top->awaits_return && top->sp != to->sp)
+        return "an older frame resumed with an unexpected sp";
+    top->awaits_return = false;
     top->at_record = to->position.role == SF_ROLE_HANDLER;
     return NULL;
 }
@@ -309,7 +312,7 @@ static const char *unmount(struct sf_shadow *shadow)
     for (size_t index = shadow->count - 1; index-- > 0;) {
         if (shadow->frames[index].kind == SF_SHADOW_UNKNOWN)
             return "unmounted before JVMTI had listed the stack";
-        if (is_continuation_entry(&shadow->frames[index])) {
+        if (sf_is_continuation_entry(&shadow->frames[index])) {
             top.entry_sp = UINT64_MAX; /* it leaves by a return */
             shadow->frames[index] = top;
             shadow->count = index + 1;
@@ -325,6 +328,9 @@ static const char *follow_stack_pointer(struct sf_shadow *shadow, const struct s
 {
     if (from->position.role == SF_ROLE_UNMOUNT && from->effect == SF_EFFECT_LOAD_SP)
         return unmount(shadow);
+    /* The blob pops the compiled frame before it builds the interpreted ones. */
+    if (to->position.role == SF_ROLE_DEOPT_BLOB && to->sp > shadow->deoptimised_end)
+        shadow->deoptimised_end = to->sp;
 
     struct sf_shadow_frame *top = top_of(shadow);
     struct sf_shadow_frame *caller = sf_shadow_below_top(shadow, 1);

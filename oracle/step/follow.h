@@ -5,7 +5,10 @@
 
 #include "oracle/step/shadow.h"
 
-/* Each returns NULL, or why the truth is lost; the shadow stack is then of no further use. */
+bool sf_is_continuation_entry(const struct sf_shadow_frame *frame);
+
+/* Each of these returns NULL, or why the truth is lost; the shadow stack is then of no further use.
+ */
 
 /* Gives the shadow stack a top frame for code that was already running. */
 const char *sf_follow_from(struct sf_shadow *shadow, const struct sf_cpu_state *now);

@@ -131,7 +131,7 @@ void sf_grade_lost_step(const ucontext_t *context, const char *cause)
     pthread_mutex_unlock(&grading_lock);
 }
 
-void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknown,
+void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_claim_list *unknown,
                       const char *cause)
 {
     if (!backlog->step_count)

@@ -21,7 +21,7 @@ void sf_grade_lost_step(const ucontext_t *context, const char *cause);
 
 /* Empties the backlog. `unknown` is NULL if, for `cause`, those frames will never be known; the
  * others can still show a walk to be wrong. */
-void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_scopes *unknown,
+void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_claim_list *unknown,
                       const char *cause);
 
 /* How many steps the walkers have been asked about. */

@@ -11,6 +11,9 @@
 /* The bytes of stack that a call takes. */
 extern const uint64_t sf_return_address_size;
 
+/* In bytes from the call stub's fp: entry_frame_call_wrapper_offset in frame_<arch>.hpp. */
+extern const int64_t sf_call_wrapper_slot;
+
 /* Where there is no trap flag, the instruction under way runs from a copy. */
 struct sf_processor {
     uint64_t pc; /* of the original */
@@ -31,6 +34,10 @@ uint64_t sf_context_pc(const ucontext_t *context);
 void sf_context_set_pc(ucontext_t *context, uint64_t pc);
 uint64_t sf_context_syscall(const ucontext_t *context);
 struct sf_cpu_state sf_cpu_state_of(const ucontext_t *context);
+
+/* If the code at `pc` begins by loading sp from the JavaThread, as a return barrier does, the
+ * offset of that field; else 0. */
+int64_t sf_sp_field_loaded_at(uint64_t pc);
 
 /* The return address of the call that has just been made. */
 uint64_t sf_return_address(const struct sf_cpu_state *now);

@@ -22,6 +22,7 @@
 #define MAX_PROBES 64
 
 const uint64_t sf_return_address_size = 0;
+const int64_t sf_call_wrapper_slot = -64;
 
 __asm__(".pushsection .text\n"
         ".balign 4\n"
@@ -119,6 +120,14 @@ struct sf_cpu_state sf_cpu_state_of(const ucontext_t *context)
                                  .method = cpu->regs[12],
                                  .bcp = cpu->regs[22],
                                  .exception_pc = cpu->regs[3] & ADDRESS_MASK};
+}
+
+int64_t sf_sp_field_loaded_at(uint64_t pc)
+{
+    bool loads_from_thread = (word_at(pc) & 0xffc003e0) == 0xf9400380; /* ldr xN, [x28, #offset] */
+    return loads_from_thread && effect_of(word_at(pc + INSTRUCTION_SIZE)) == SF_EFFECT_LOAD_SP
+               ? (int64_t)field(word_at(pc), 10, 12) * SF_WORD_SIZE
+               : 0;
 }
 
 uint64_t sf_return_address(const struct sf_cpu_state *now)

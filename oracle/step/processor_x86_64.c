@@ -9,6 +9,7 @@
 #define SYSCALL_SIZE 2
 
 const uint64_t sf_return_address_size = 8;
+const int64_t sf_call_wrapper_slot = -48;
 
 __asm__(".pushsection .text\n"
         ".globl sf_fixed_breakpoint\n"
@@ -90,6 +91,12 @@ struct sf_cpu_state sf_cpu_state_of(const ucontext_t *context)
                                  .method = value_of(context, REG_RBX),
                                  .bcp = value_of(context, REG_R13),
                                  .exception_pc = value_of(context, REG_RDX)};
+}
+
+int64_t sf_sp_field_loaded_at(uint64_t pc)
+{
+    bool has_long_offset = effect_at(pc) == SF_EFFECT_LOAD_SP && sf_own_byte(pc, 2) == 0xa7;
+    return has_long_offset ? sf_own_int(pc, 3) : 0;
 }
 
 uint64_t sf_return_address(const struct sf_cpu_state *now)

@@ -5,6 +5,7 @@
 void sf_shadow_clear(struct sf_shadow *shadow)
 {
     shadow->count = 0;
+    shadow->has_root = false;
     shadow->has_unknown = false;
 }
 
@@ -42,6 +43,7 @@ bool sf_shadow_push_unknown(struct sf_shadow *shadow)
     if (!sf_shadow_push(shadow, &(struct sf_shadow_frame){.kind = SF_SHADOW_UNKNOWN}))
         return false;
     shadow->has_unknown = true;
+    shadow->deoptimised_end = 0;
     shadow->revealed.count = 0;
     return true;
 }
@@ -62,6 +64,27 @@ bool sf_shadow_push_logical(struct sf_shadow *shadow, const struct sf_code_scope
     write_logical(&shadow->frames[shadow->count], scopes, count);
     shadow->count += count;
     return true;
+}
+
+/* Returns the place for `count` frames, or NULL if the stack would be too deep. */
+static struct sf_shadow_frame *resize(struct sf_shadow *shadow, struct sf_shadow_span span,
+                                      size_t count)
+{
+    if (span.below + count + span.above > SF_SHADOW_MAX_FRAMES)
+        return NULL;
+    struct sf_shadow_frame *place = &shadow->frames[span.below];
+    memmove(place + count, &shadow->frames[shadow->count - span.above], span.above * sizeof *place);
+    shadow->count = span.below + count + span.above;
+    return place;
+}
+
+bool sf_shadow_replace(struct sf_shadow *shadow, struct sf_shadow_span span,
+                       const struct sf_shadow_frame *innermost_first, size_t count)
+{
+    struct sf_shadow_frame *place = resize(shadow, span, count);
+    for (size_t i = 0; place && i < count; i++)
+        place[count - 1 - i] = innermost_first[i];
+    return place;
 }
 
 size_t sf_shadow_scopes(const struct sf_shadow_frame *frame, const struct sf_code_record *record,
@@ -112,7 +135,8 @@ static bool agrees(const struct sf_shadow *shadow, size_t from, size_t to,
     return true;
 }
 
-bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace)
+bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace,
+                       struct sf_shadow_span *span)
 {
     size_t index = index_of_unknown(shadow);
     size_t above = java_depth(shadow, index, shadow->count);
@@ -123,16 +147,11 @@ bool sf_shadow_resolve(struct sf_shadow *shadow, const struct sf_scopes *trace)
         return false;
 
     size_t count = trace->count - above - below;
-    struct sf_scopes *revealed = &shadow->revealed;
-    if (shadow->count + revealed->count + count > SF_SHADOW_MAX_FRAMES)
+    *span = (struct sf_shadow_span){index, shadow->count - index - 1};
+    struct sf_shadow_frame *place = resize(shadow, *span, count);
+    if (!place)
         return false;
-    memcpy(&revealed->items[revealed->count], &trace->items[above], count * sizeof trace->items[0]);
-    revealed->count += count;
-
-    struct sf_shadow_frame *place = &shadow->frames[index];
-    memmove(place + count, place + 1, (shadow->count - index - 1) * sizeof *place);
     write_logical(place, &trace->items[above], count);
-    shadow->count = shadow->count - 1 + count;
     shadow->has_unknown = false;
     return true;
 }
@@ -141,6 +160,7 @@ struct claims {
     struct sf_claim *items;
     size_t count, capacity;
     const char *cause;
+    bool in_hole; /* the last physical claim is a hole */
 };
 
 static void add(struct claims *claims, struct sf_claim claim)
@@ -148,6 +168,8 @@ static void add(struct claims *claims, struct sf_claim claim)
     if (claims->count < claims->capacity)
         claims->items[claims->count] = claim;
     claims->count++;
+    if (claim.flags & SF_CLAIM_PHYSICAL)
+        claims->in_hole = claim.flags == (SF_CLAIM_HOLE | SF_CLAIM_PHYSICAL);
     if (claim.flags & SF_CLAIM_JAVA && !claim.method)
         claims->cause = claim.flags & SF_CLAIM_HOLE ? "frames not yet listed by JVMTI"
                                                     : "method without a jmethodID";
@@ -170,6 +192,56 @@ static void add_physical(struct claims *claims, const struct sf_shadow_frame *fr
     add(claims, claim);
 }
 
+static void add_physical_hole(struct claims *claims)
+{
+    if (!claims->in_hole)
+        add(claims, SF_HOLE(SF_CLAIM_PHYSICAL));
+}
+
+static void add_java_alone(struct claims *claims, const struct sf_shadow_frame *frame)
+{
+    const struct sf_code_scope *scopes;
+    size_t count = sf_shadow_scopes(frame, frame->record, &scopes);
+    if (!frame->is_frozen)
+        add_physical_hole(claims);
+    for (size_t level = 0; level < count; level++)
+        add(claims, sf_claim_of_scope(&scopes[level]));
+}
+
+static void add_caller(struct claims *claims, const struct sf_shadow_frame *frame, uint64_t sp)
+{
+    if (frame->kind == SF_SHADOW_UNKNOWN)
+        add(claims, SF_HOLE(SF_CLAIM_BOTH));
+    else if (frame->kind == SF_SHADOW_LOGICAL && !frame->pc)
+        add_java_alone(claims, frame);
+    else
+        add_physical(claims, frame, frame->record, frame->pc, sp);
+}
+
+/* The steps that wait for these frames may have had stubs and native frames above them, which have
+ * returned since. A thaw may have moved them, and deoptimisation may have built the first ones. */
+bool sf_shadow_reveal(struct sf_shadow *shadow, struct sf_shadow_span span)
+{
+    struct claims list = {.items = shadow->revealed.items,
+                          .count = shadow->revealed.count,
+                          .capacity = SF_MAX_CLAIMS};
+    add_physical_hole(&list);
+    for (size_t i = shadow->count - span.above; i-- > span.below;) {
+        const struct sf_shadow_frame *frame = &shadow->frames[i];
+        bool is_new = frame->kind == SF_SHADOW_INTERPRETED && frame->fp < shadow->deoptimised_end;
+        if (is_new || (frame->adopted && !frame->pc))
+            add_java_alone(&list, frame);
+        else
+            add_caller(&list, frame, frame->pc ? 0 : frame->sp);
+    }
+    if (!span.below && !shadow->has_root)
+        add_physical_hole(&list);
+    if (list.count > list.capacity)
+        return false;
+    shadow->revealed.count = list.count;
+    return true;
+}
+
 bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_cpu_state *now,
                        struct sf_claim *claims, size_t capacity, struct sf_account *account)
 {
@@ -180,22 +252,10 @@ bool sf_shadow_account(const struct sf_shadow *shadow, const struct sf_cpu_state
         record = sf_code_record_after(top->event, now->position.pc);
     add_physical(&list, top, record, now->position.pc, now->sp);
 
-    bool in_hole = false;
-    for (size_t i = shadow->count - 1; i-- > 0;) {
-        const struct sf_shadow_frame *frame = &shadow->frames[i];
-        if (frame->kind == SF_SHADOW_UNKNOWN) {
-            add(&list, SF_HOLE(SF_CLAIM_BOTH));
-        } else if (frame->kind == SF_SHADOW_LOGICAL) {
-            if (!in_hole)
-                add(&list, SF_HOLE(SF_CLAIM_PHYSICAL));
-            add(&list, sf_claim_of_scope(&frame->scope));
-        } else {
-            add_physical(&list, frame, frame->record, frame->pc, frame->sp);
-        }
-        in_hole = frame->kind == SF_SHADOW_UNKNOWN || frame->kind == SF_SHADOW_LOGICAL;
-    }
-    if (!in_hole) /* the thread's first frames are native, and were never seen */
-        add(&list, SF_HOLE(SF_CLAIM_PHYSICAL));
+    for (size_t i = shadow->count - 1; i-- > 0;)
+        add_caller(&list, &shadow->frames[i], shadow->frames[i].sp);
+    if (!shadow->has_root && shadow->frames[0].kind != SF_SHADOW_UNKNOWN)
+        add_physical_hole(&list);
 
     *account = (struct sf_account){.claims = claims,
                                    .count = list.count,

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "oracle/step/backlog.h"
+#include "oracle/step/older_frames.h"
 #include "oracle/step/processor.h"
 
 enum sf_thread_state {
@@ -23,7 +24,8 @@ enum sf_trace_state {
 
 struct sf_burst {
     struct sf_cpu_state last;
-    bool is_judged;   /* false while it is still in the VM, resuming from suspension */
+    bool is_resuming; /* from suspension: it is not yet back in Java code */
+    bool is_judged;   /* false while it resumes, if its physical frames could not be found */
     uint64_t trigger; /* where it began, or 0 */
     uint32_t steps;
     uint32_t new_pcs;
@@ -58,8 +60,10 @@ struct sf_stepped_thread {
     struct sf_processor processor;
     bool has_faulted;
 
-    struct sf_scopes trace; /* from JVMTI; the states say which thread may use it */
+    struct sf_scopes trace;  /* from JVMTI; the states say which thread may use it */
+    struct sf_chunks chunks; /* of the same moment */
     struct sf_shadow shadow;
+    struct sf_older_frames older;
     struct sf_backlog backlog;
     _Alignas(64) uint8_t signal_stack[256 * 1024];
 };

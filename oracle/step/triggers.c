@@ -91,8 +91,7 @@ void sf_trigger_refund(uint64_t pc)
 /* Stubs for exceptions and safepoint polls begin without a call's return address on top. */
 static bool starts_at_return_address(const struct sf_code_position *stub)
 {
-    return stub->role != SF_ROLE_HANDLER_LOOKUP &&
-           !sf_name_means(stub->name, SF_NAMES_UNCALLED_STUB);
+    return stub->role != SF_ROLE_HANDLER_LOOKUP && stub->role != SF_ROLE_UNCALLED;
 }
 
 bool sf_trigger_shadow(struct sf_shadow *shadow, const struct sf_cpu_state *now)

@@ -2,6 +2,10 @@ sf_add_unit_test(shadow_test
   SOURCES shadow_test.c ../adopt.c ../backlog.c ../follow.c ../interpreted.c ../shadow.c
           ../../jvm/code_cache.c ../../jvm/code_events.c ../../jvm/scopes.c ../../jvm/vmstructs.c
   LIBRARIES sf_judge sf_jni ${CMAKE_DL_LIBS})
+sf_add_unit_test(older_frames_test
+  SOURCES older_frames_test.c ../older_frames.c ../shadow.c ../../jvm/scopes.c
+          ../../jvm/machine_${CMAKE_SYSTEM_PROCESSOR}.c
+  LIBRARIES sf_judge sf_jni)
 
 set(stepped ${CMAKE_CURRENT_SOURCE_DIR}/stepped-workload)
 sf_add_live_test(step_javac COMMAND ${stepped} javac 30000
@@ -25,13 +29,6 @@ add_library(planted-probe MODULE planted_faults.c $<TARGET_OBJECTS:surefoot-prob
 set_target_properties(planted-probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(planted-probe PRIVATE $<TARGET_PROPERTY:surefoot-probe,LINK_LIBRARIES>)
 target_link_options(planted-probe PRIVATE $<TARGET_PROPERTY:surefoot-probe,LINK_OPTIONS>
-  LINKER:--wrap=sf_walk LINKER:--wrap=sf_rule_apply LINKER:--wrap=sf_pc_desc_from)
-
-function(add_planted_fault fault workload causes)
-  sf_add_live_test(planted_${fault} MIN_JDK 21 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/planted-fault
-    $<TARGET_FILE:planted-probe> ${fault} ${workload} ${causes})
-endfunction()
-add_planted_fault(epilogue calls "wrong sp")
-add_planted_fault(skipped-adapter adapters "missing frame")
-add_planted_fault(neighbouring-record javac "wrong (bci|method)")
-add_planted_fault(dropped-old-frame javac "missing frame")
+  LINKER:--wrap=sf_walk LINKER:--wrap=sf_rule_apply LINKER:--wrap=sf_scorecard_add)
+sf_add_live_test(planted_faults OLDEST NEWEST
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/planted-faults $<TARGET_FILE:planted-probe>)

@@ -20,16 +20,15 @@ step_once() {
 step() {
     local status=0
     step_once "$@" || status=$?
-    jq -e '.trouble == "the JVM crashed inside AsyncGetCallTrace" and
-        (.walkers.surefoot.wrong == 0 or env.SUREFOOT_PLANTED_FAULT)' report.json >/dev/null ||
-        return $status
+    jq -e '.trouble == "the JVM crashed inside AsyncGetCallTrace" and .walkers.surefoot.wrong == 0' \
+        report.json >/dev/null || return $status
     step_once "$@" --no-agct
 }
 
 # expect WHAT FILTER: the jq filter must hold for the report.
 expect() {
     jq -e "$2" report.json >/dev/null || {
-        jq '.trouble, .walkers.surefoot' report.json >&2
+        jq '.trouble, .physical_frames, .walkers.surefoot' report.json >&2
         fail "expected $1"
     }
 }

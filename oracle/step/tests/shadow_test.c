@@ -5,20 +5,14 @@
 #include "oracle/jvm/threads.h"
 #include "oracle/step/follow.h"
 #include "oracle/step/processor.h"
+#include "oracle/step/tests/diagram.h"
 #include "walker/api/base.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include <cmocka.h>
-
-/* A method's id is its letter. */
-#define AT(letter, bci)                                                                            \
-    {                                                                                              \
-        (jmethodID)(uintptr_t)(letter), (bci)                                                      \
-    }
 
 static struct sf_shadow shadow;
 static struct sf_scopes trace;
@@ -40,27 +34,6 @@ static void set_trace(const struct sf_code_scope *scopes, size_t count)
 #define SET_TRACE(...)                                                                             \
     set_trace((struct sf_code_scope[]){__VA_ARGS__},                                               \
               SF_COUNT_OF(((struct sf_code_scope[]){__VA_ARGS__})))
-
-/* "c7@110" is method c at bci 7 and pc 0x110. "~" hides physical frames, and "?" any frames. */
-static const char *diagram(const struct sf_account *account)
-{
-    static char text[512];
-    FILE *out = fmemopen(text, sizeof text, "w");
-    for (size_t i = 0; i < account->count; i++) {
-        const struct sf_claim *claim = &account->claims[i];
-        fputs(i ? " " : "", out);
-        if (claim->flags & SF_CLAIM_HOLE)
-            fputc(claim->flags & SF_CLAIM_JAVA ? '?' : '~', out);
-        if (claim->method)
-            fputc((int)claim->method, out);
-        if (claim->bci != SF_NO_BCI)
-            fprintf(out, "%d", claim->bci);
-        if (claim->pc)
-            fprintf(out, "@%x", (unsigned)claim->pc);
-    }
-    fclose(out);
-    return text;
-}
 
 static struct sf_account truth_at(uint64_t pc)
 {
@@ -123,13 +96,19 @@ static void thaw(void)
     push_stub();
 }
 
+static bool resolve(void)
+{
+    struct sf_shadow_span span;
+    return sf_shadow_resolve(&shadow, &trace, &span) && sf_shadow_reveal(&shadow, span);
+}
+
 static void a_trace_fills_in_the_unknown_frames(void **state)
 {
     (void)state;
     thaw();
-    assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ? r3");
+    assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ? ~ r3");
     SET_TRACE(AT('i', 2), AT('c', 7), AT('x', 4), AT('y', 5), AT('r', 3));
-    assert_true(sf_shadow_resolve(&shadow, &trace));
+    assert_true(resolve());
     assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ~ x4 y5 r3");
 }
 
@@ -138,12 +117,12 @@ static void a_trace_of_another_moment_is_refused(void **state)
     (void)state;
     thaw();
     SET_TRACE(AT('c', 7), AT('x', 4), AT('y', 5), AT('r', 3));
-    assert_false(sf_shadow_resolve(&shadow, &trace));
+    assert_false(resolve());
     SET_TRACE(AT('i', 2), AT('c', 7), AT('x', 4), AT('r', 8));
-    assert_false(sf_shadow_resolve(&shadow, &trace));
+    assert_false(resolve());
     SET_TRACE(AT('i', 2), AT('c', 7));
-    assert_false(sf_shadow_resolve(&shadow, &trace));
-    assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ? r3");
+    assert_false(resolve());
+    assert_string_equal(stack_at(0x900), "@900 i2 c7@110 ? ~ r3");
 }
 
 static void wait_at(uint64_t pc, size_t revealed)
@@ -152,7 +131,7 @@ static void wait_at(uint64_t pc, size_t revealed)
         sf_backlog_add(&backlog, &(struct sf_step){.truth = truth_at(pc), .revealed = revealed}));
 }
 
-static const char *truth_of_step(size_t index, const struct sf_scopes *unknown)
+static const char *truth_of_step(size_t index, const struct sf_claim_list *unknown)
 {
     static struct sf_step_claims scratch;
     struct sf_step step = sf_backlog_step(&backlog, index, unknown, &scratch);
@@ -164,15 +143,38 @@ static void a_waiting_step_gets_the_frames_that_returned_after_it(void **state)
     (void)state;
     thaw();
     wait_at(0x900, 0);
-    shadow.revealed.items[shadow.revealed.count++] = (struct sf_code_scope)AT('w', 6);
-    wait_at(0x901, 1);
-    assert_int_equal(backlog.claim_count, 5 + 1);
-    assert_string_equal(truth_of_step(1, NULL), "@901 i2 c7@110 ? r3");
+    /* c returns to w, which calls a stub. */
+    shadow.count -= 2;
+    sf_shadow_push(&shadow, &(struct sf_shadow_frame){
+                                .kind = SF_SHADOW_INTERPRETED, .scope = AT('w', 6), .pc = 0x700});
+    assert_true(sf_shadow_reveal(&shadow, (struct sf_shadow_span){2, 0}));
+    push_stub();
+    wait_at(0x901, shadow.revealed.count);
+    assert_int_equal(backlog.claim_count, 6 + 2);
+    assert_string_equal(truth_of_step(1, NULL), "@901 w6@700 ? ~ r3");
 
-    SET_TRACE(AT('i', 2), AT('c', 7), AT('x', 4), AT('r', 3));
-    assert_true(sf_shadow_resolve(&shadow, &trace));
-    assert_string_equal(truth_of_step(0, &shadow.revealed), "@900 i2 c7@110 ~ w6 x4 r3");
-    assert_string_equal(truth_of_step(1, &shadow.revealed), "@901 i2 c7@110 ~ x4 r3");
+    SET_TRACE(AT('w', 6), AT('x', 4), AT('r', 3));
+    assert_true(resolve());
+    assert_string_equal(truth_of_step(0, &shadow.revealed), "@900 i2 c7@110 ~ w6@700 ~ x4 ~ r3");
+    assert_string_equal(truth_of_step(1, &shadow.revealed), "@901 w6@700 ~ x4 ~ r3");
+}
+
+/* The steps that wait were taken while d and e were one compiled frame. */
+static void frames_that_deoptimisation_has_built_are_revealed_without_pcs(void **state)
+{
+    (void)state;
+    const struct sf_shadow_frame frames[] = {
+        {.kind = SF_SHADOW_INTERPRETED, .scope = AT('d', 1), .pc = 0x710, .fp = 0x8e00},
+        {.kind = SF_SHADOW_INTERPRETED, .scope = AT('e', 2), .pc = 0x720, .fp = 0x8f00},
+        {.kind = SF_SHADOW_INTERPRETED, .scope = AT('f', 3), .pc = 0x730, .fp = 0x9100}};
+    sf_shadow_clear(&shadow);
+    sf_shadow_push_unknown(&shadow);
+    shadow.deoptimised_end = 0x9000;
+    sf_shadow_replace(&shadow, (struct sf_shadow_span){0}, frames, SF_COUNT_OF(frames));
+    assert_true(sf_shadow_reveal(&shadow, (struct sf_shadow_span){0}));
+    assert_string_equal(
+        diagram(&(struct sf_account){.claims = shadow.revealed.items, shadow.revealed.count}),
+        "~ d1 e2 f3@730 ~");
 }
 
 /* In place of a JVM on x86-64, in which method e is the one that enters continuations. */
@@ -289,6 +291,7 @@ int main(void)
         cmocka_unit_test(a_trace_fills_in_the_unknown_frames),
         cmocka_unit_test(a_trace_of_another_moment_is_refused),
         cmocka_unit_test(a_waiting_step_gets_the_frames_that_returned_after_it),
+        cmocka_unit_test(frames_that_deoptimisation_has_built_are_revealed_without_pcs),
         cmocka_unit_test(frames_that_jvmti_listed_in_a_thaw_are_not_thawed_again),
         cmocka_unit_test(a_preemption_drops_the_frames_and_can_be_cancelled),
         cmocka_unit_test(a_thaw_that_gives_up_ends_the_burst),
