@@ -1,6 +1,7 @@
 #include "fuzz/targets/show.h"
 
 #include "fuzz/engine/target.h"
+#include "replay/diagnose/hangs/hangs.h"
 #include "replay/read/open.h"
 #include "replay/show/input.h"
 
@@ -89,6 +90,7 @@ struct sf_input *sf_open_to_show(char *path)
     static const struct sf_input_options options = {.virtual_threads = true};
     struct sf_input *input = sf_input_open(&path, 1, &options, &error);
     sf_require(input || error.message[0], "a refusal names its cause");
+    sf_require(!input || sf_diagnose_hangs(input, true), "a diagnosis has enough memory");
     return input;
 }
 

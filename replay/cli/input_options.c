@@ -1,6 +1,7 @@
 #include "replay/cli/input_options.h"
 
 #include "replay/cli/command.h"
+#include "replay/diagnose/hangs/hangs.h"
 #include "replay/read/open.h"
 #include "replay/read/process/process_input.h"
 #include "replay/show/input.h"
@@ -115,7 +116,8 @@ struct sf_input *sf_input_arguments_open(const struct sf_input_arguments *argume
         arguments->pid
             ? sf_process_input_open((pid_t)arguments->pid, &arguments->options, &error)
             : sf_input_open(arguments->paths, arguments->path_count, &arguments->options, &error);
-    if (input && sf_selection_check(&arguments->selection, input, &error))
+    if (input && sf_selection_check(&arguments->selection, input, &error) &&
+        (sf_diagnose_hangs(input, false) || sf_fail_no_memory(&error)))
         return input;
     sf_close_and_print_notes(input, SF_RESULT_UNUSABLE);
     sf_report_unusable(&error);

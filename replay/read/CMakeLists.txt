@@ -1,10 +1,12 @@
 add_library(sf_read_base STATIC
   base/clean_text.c
   base/json.c
-  base/page_cache.c)
+  base/page_cache.c
+  base/pool.c)
 target_link_libraries(sf_read_base PUBLIC sf_core PkgConfig::json-c)
 
 add_library(sf_read_stack STATIC
+  stack/contents.c
   stack/frame_text.c
   stack/listing.c
   stack/merge.c
@@ -15,6 +17,7 @@ add_library(sf_read_input STATIC
   input/crash.c
   input/examine.c
   input/file_finder.c
+  input/findings.c
   input/input.c
   input/operands.c
   input/selection.c
@@ -25,6 +28,7 @@ target_link_libraries(sf_read_input PUBLIC sf_read_stack PRIVATE PkgConfig::caps
 add_library(sf_read_pack STATIC
   pack/extract.c
   pack/pack_input.c
+  pack/stored_locks.c
   pack/stored_stack.c)
 target_link_libraries(sf_read_pack PUBLIC sf_read_input sf_corpus)
 

@@ -1,6 +1,7 @@
 add_library(sf_show STATIC
   crash_summary.c
   explain.c
+  findings_text.c
   input.c
   junit.c
   markup.c
@@ -8,4 +9,4 @@ add_library(sf_show STATIC
   rule_text.c
   stack_json.c
   stack_text.c)
-target_link_libraries(sf_show PUBLIC sf_diagnose)
+target_link_libraries(sf_show PUBLIC sf_diagnose sf_diagnose_hangs)

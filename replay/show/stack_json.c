@@ -38,6 +38,7 @@ static bool begin(const struct sf_output *output)
         sf_json_add(&json, "crash", sf_crash_summary_to_json(input->crash, output->cause));
     else
         sf_json_add_null(&json, "crash");
+    sf_findings_to_json(&input->findings, SIZE_MAX, &json);
     return print(output->stream, json, "threads");
 }
 
@@ -58,6 +59,7 @@ static void add_java_members(struct sf_json *json, const struct sf_stack_frame *
     sf_json_add_flag(json, "frozen", frame->flags & SF_FRAME_FROZEN);
     sf_json_add_flag(json, "inferred", frame->flags & SF_FRAME_INFERRED);
     sf_json_add_flag(json, "carrier", frame->flags & SF_FRAME_CARRIER);
+    sf_json_add(json, "locks", sf_locks_to_json(shown->contents));
 }
 
 static void add_native_members(struct sf_json *json, const struct sf_stack_frame *shown)

@@ -4,6 +4,7 @@
 #include "replay/read/base/clean_text.h"
 #include "replay/read/stack/frame_text.h"
 #include "replay/show/crash_summary.h"
+#include "replay/show/findings_text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -31,6 +32,7 @@ bool sf_print_summary(const struct sf_output *output)
             input->numbered ? "snapshot" : "thread", input->thread_count == 1 ? "" : "s");
     if (input->crash)
         sf_print_crash(stream, input->crash, output->cause);
+    sf_print_findings(stream, &input->findings);
     return true;
 }
 
@@ -52,6 +54,7 @@ void sf_print_thread_title(const struct sf_output *output, const struct sf_walke
     sf_print_between(stream, " (", thread->vm_state, ")");
     sf_print_between(stream, " [", thread->label, "]");
     fputs(thread->crashed ? " crashed\n" : "\n", stream);
+    sf_print_wait(stream, thread->waiting_for);
 }
 
 /* Prints how the frame was found. An inlined frame shares that with its compiled frame, so it shows
@@ -125,6 +128,7 @@ void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number)
     fputc('\n', stream);
     print_approximate_warning(stream, frame);
     sf_print_between(stream, "       ! the JVM reported: ", frame->disagreement, "\n");
+    sf_print_frame_contents(stream, frame->contents);
 }
 
 void sf_print_end(FILE *stream, const struct sf_stack *stack)

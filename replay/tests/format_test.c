@@ -166,7 +166,7 @@ static void json_follows_the_schema(void **state)
                 "{\"kind\":\"compiled\",\"name\":\"demo.App.outer\",\"signature\":\"(I)V\","
                 "\"file\":\"App.java\",\"line\":20,\"bci\":3,\"compiler\":\"c2\",\"tier\":4,"
                 "\"osr\":true,\"approximate\":false,\"borrowed\":false,"
-                "\"frozen\":false,\"inferred\":false,\"carrier\":false,"
+                "\"frozen\":false,\"inferred\":false,\"carrier\":false,\"locks\":null,"
                 "\"module\":null,\"module_offset\":null,\"symbol_offset\":null,\"pc\":\"0x1004\","
                 "\"sp\":\"0x9000\",\"found_by\":\"signal_context\",\"place\":\"epilogue\","
                 "\"interrupted\":false,\"cause\":null,\"walked\":true,\"reported\":false,"

@@ -61,6 +61,9 @@ void sf_input_close(struct sf_input *input)
     for (size_t i = 0; i < input->notes.count; i++)
         free(input->notes.items[i]);
     free((void *)input->notes.items);
+    if (input->frame_reader && input->frame_reader->destroy)
+        input->frame_reader->destroy(input->frame_reader);
+    sf_pool_deinit(&input->pool);
     if (input->walker)
         sf_walker_destroy(input->walker);
     input->ops->close(input);

@@ -5,6 +5,7 @@
 #define SF_REPLAY_READ_INPUT_INPUT_H
 
 #include "replay/read/input/crash.h"
+#include "replay/read/input/findings.h"
 #include "replay/read/stack/stack.h"
 
 struct sf_input_options {
@@ -38,6 +39,9 @@ struct sf_input_thread {
     const char *vm_state;  /* HotSpot's, without "_thread_": "in_native" */
     const char *label;     /* why a pack holds it, or which virtual thread it is or carries */
     uint64_t continuation; /* of an unmounted thread */
+    uint64_t vm_thread;    /* HotSpot's Thread, Java or not; or 0 */
+    uint64_t object;       /* its java.lang.Thread, or the virtual one that it carries; or 0 */
+    const struct sf_wait *waiting_for; /* or NULL */
     bool crashed;
     bool unmounted; /* a virtual thread whose frames are all in the heap */
     const struct sf_stack
@@ -62,6 +66,14 @@ struct sf_input_ops {
     void (*close)(struct sf_input *input);
 };
 
+/* Sets the `contents` of a walked stack's Java frames. */
+struct sf_frame_reader {
+    /* False if memory ran out. */
+    bool (*read)(struct sf_input *input, const struct sf_input_thread *thread,
+                 struct sf_stack *stack);
+    void (*destroy)(struct sf_frame_reader *reader); /* or NULL */
+};
+
 struct sf_input {
     const struct sf_input_ops *ops;
     bool numbered;                  /* its threads are snapshots, known by their index */
@@ -74,6 +86,11 @@ struct sf_input {
     struct sf_vm_summary vm;
     const struct sf_crash *crash; /* or NULL */
     SF_ARRAY(char *) notes;       /* for the user: what the input lacks, and the effect */
+
+    /* From sf_diagnose_hangs(), or as a pack stores them. */
+    struct sf_findings findings;
+    struct sf_frame_reader *frame_reader; /* or NULL */
+    struct sf_pool pool;                  /* for what lasts as long as the input */
 };
 
 /* Adds a note: one line with no full stop. False if memory ran out. */

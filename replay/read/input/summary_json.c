@@ -167,6 +167,7 @@ void sf_thread_state_to_json(const struct sf_input_thread *thread, struct sf_jso
     sf_json_add_text(json, "state", thread->state);
     sf_json_add_text(json, "vm_state", thread->vm_state);
     sf_json_add_flag(json, "unmounted", thread->unmounted);
+    sf_json_add(json, "waiting_for", sf_wait_to_json(thread->waiting_for));
 }
 
 void sf_thread_state_from_json(json_object *object, struct sf_input_thread *thread)

@@ -50,5 +50,6 @@ bool sf_input_walk(struct sf_input *input, const struct sf_input_thread *thread,
                    struct sf_stack *stack)
 {
     return sf_input_walk_unmerged(input, thread, stack) &&
-           (!thread->reported || sf_stack_merge(stack, thread->reported));
+           (!thread->reported || sf_stack_merge(stack, thread->reported)) &&
+           (!input->frame_reader || input->frame_reader->read(input, thread, stack));
 }

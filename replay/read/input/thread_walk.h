@@ -3,12 +3,12 @@
 
 #include "replay/read/input/input.h"
 
-/* Walks the current thread into an empty stack, and merges in the frames that an hs_err log lists.
- * False if memory ran out. */
+/* Walks the current thread into an empty stack, merges in the frames that an hs_err log lists, and
+ * reads the frames' contents. False if memory ran out. */
 bool sf_input_walk(struct sf_input *input, const struct sf_input_thread *thread,
                    struct sf_stack *stack);
 
-/* The same, without the log's frames. */
+/* The same, without the log's frames or any contents. */
 bool sf_input_walk_unmerged(struct sf_input *input, const struct sf_input_thread *thread,
                             struct sf_stack *stack);
 

@@ -3,10 +3,16 @@
 #include "corpus/capture/capture.h"
 #include "replay/read/input/summary_json.h"
 #include "replay/read/input/thread_walk.h"
+#include "replay/read/pack/stored_locks.h"
 #include "replay/read/pack/stored_stack.h"
 #include "walker/api/base.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* A pack's description has a limit, of which findings may take half. */
+#define MAX_FINDINGS_SIZE (1 << 19)
+#define MAX_THREADS_OF_FINDING 64
 
 struct extraction {
     struct sf_input *input;
@@ -19,13 +25,32 @@ static bool can_capture(const struct sf_input *input)
     return input->walker && !input->native_only && !input->ops->walk;
 }
 
-static struct sf_json describe(const struct sf_input *input, bool raw)
+/* Drops the last findings until the rest fit. */
+static struct sf_json findings_to_store(struct sf_input *input)
+{
+    for (struct sf_findings kept = input->findings;; kept.count /= 2) {
+        struct sf_json json = sf_json_object();
+        sf_findings_to_json(&kept, MAX_THREADS_OF_FINDING, &json);
+        const char *text = sf_json_text(&json);
+        if (!text || strlen(text) <= MAX_FINDINGS_SIZE) {
+            json.failed |= kept.count < input->findings.count &&
+                           !sf_input_note(input, "the pack has room for %zu of the %zu findings",
+                                          kept.count, input->findings.count);
+            return json;
+        }
+        json_object_put(json.value);
+    }
+}
+
+static struct sf_json describe(struct sf_input *input, bool raw)
 {
     struct sf_json json = sf_json_object();
     sf_json_add_text(&json, "extracted_from", input->kind);
     sf_json_add(&json, "vm", sf_vm_to_json(&input->vm));
     if (!can_capture(input))
         sf_json_add_flag(&json, "stored_frames", true);
+    if (input->findings.are_known)
+        sf_json_add(&json, "findings", findings_to_store(input));
     if (input->crash) {
         struct sf_crash crash = *input->crash;
         if (!raw)
@@ -37,7 +62,7 @@ static struct sf_json describe(const struct sf_input *input, bool raw)
 
 static bool start(struct extraction *extraction, const char *path, bool raw, struct sf_error *error)
 {
-    const struct sf_input *input = extraction->input;
+    struct sf_input *input = extraction->input;
     struct sf_json description = describe(input, raw);
     struct sf_pack_options options = {
         .arch = input->target ? input->target->arch : SF_ARCH_X86_64,
@@ -67,6 +92,12 @@ static struct sf_json details_of(struct sf_input *input, const struct sf_input_t
         struct sf_stack stack = {0};
         json.failed |= !sf_input_walk_unmerged(input, thread, &stack);
         sf_json_add(&json, "walked", sf_stack_to_json(&stack));
+        sf_stack_deinit(&stack);
+    }
+    if (input->findings.are_known) {
+        struct sf_stack stack = {0};
+        json.failed |= !sf_input_walk(input, thread, &stack);
+        sf_json_add(&json, "locks", sf_stack_locks_to_json(&stack));
         sf_stack_deinit(&stack);
     }
     return json;

@@ -2,6 +2,7 @@
 
 #include "corpus/pack/reader.h"
 #include "replay/read/input/summary_json.h"
+#include "replay/read/pack/stored_locks.h"
 #include "replay/read/pack/stored_stack.h"
 #include "walker/api/hotspot.h"
 
@@ -13,12 +14,14 @@ struct pack_input {
     struct sf_pack *pack;
     json_object *description;
     struct sf_crash crash;
+    struct sf_frame_reader frame_reader;
 
     /* Of the current snapshot. */
     json_object *details;
     struct sf_input_thread thread;
     struct sf_stack stored;
     struct sf_stack reported;
+    struct sf_pool wait;
 };
 
 static const struct sf_stack *load_stored_stack(json_object *object, struct sf_stack *stack)
@@ -43,6 +46,9 @@ static const struct sf_input_thread *switch_to(struct sf_input *input, size_t in
     json_object_put(self->details);
     self->details = snapshot->details ? json_tokener_parse(snapshot->details) : NULL;
     sf_thread_state_from_json(self->details, &self->thread);
+    sf_pool_deinit(&self->wait);
+    self->thread.waiting_for =
+        sf_wait_from_json(sf_json_get(self->details, "waiting_for"), &self->wait);
 
     json_object *stored = json_object_object_get(self->details, "walked");
     json_object *reported = json_object_object_get(self->details, "reported");
@@ -53,11 +59,20 @@ static const struct sf_input_thread *switch_to(struct sf_input *input, size_t in
     return &self->thread;
 }
 
+static bool read_locks(struct sf_input *input, const struct sf_input_thread *thread,
+                       struct sf_stack *stack)
+{
+    (void)thread;
+    json_object *locks = sf_json_get(((struct pack_input *)input)->details, "locks");
+    return !locks || sf_stack_locks_from_json(locks, stack);
+}
+
 static void close_pack(struct sf_input *input)
 {
     struct pack_input *self = (struct pack_input *)input;
     sf_stack_deinit(&self->stored);
     sf_stack_deinit(&self->reported);
+    sf_pool_deinit(&self->wait);
     json_object_put(self->details);
     json_object_put(self->description);
     if (self->pack)
@@ -101,6 +116,10 @@ static bool load(struct pack_input *self, const char *path, struct sf_error *err
         sf_crash_from_json(crash, &input->vm, &self->crash);
         input->crash = &self->crash;
     }
+    sf_findings_from_json(sf_json_get(self->description, "findings"), &input->pool,
+                          &input->findings);
+    self->frame_reader.read = read_locks;
+    input->frame_reader = &self->frame_reader;
     input->cut_off = sf_pack_is_cut_off(self->pack);
     if (input->cut_off &&
         !sf_input_note(input, "the pack is truncated: it ends after %zu snapshots",

@@ -23,12 +23,9 @@ __attribute__((format(printf, 2, 3))) static void append(struct line *line, cons
     line->length += strlen(line->text + line->length);
 }
 
-/* As Class.getName() gives it. A hidden class is "Main$$Lambda+0x…" in the VM, and has a slash
- * there in Java. */
-static void append_class(struct line *line, const char *class_name)
+/* A hidden class is "Main$$Lambda+0x…" in the VM, and has a slash there in Java. */
+void sf_class_name_to_java(char *name)
 {
-    char *name = line->text + line->length;
-    append(line, "%s", class_name);
     for (char *at = name; *at; at++) {
         if (at[0] == '/' && !(at[1] >= '0' && at[1] <= '9') /* a log has that slash already */)
             *at = '.';
@@ -42,8 +39,9 @@ static void append_name(struct line *line, const struct sf_frame *frame,
 {
     char demangled[SF_FRAME_TEXT_SIZE];
     if (sf_frame_is_java(frame) && names->class_name[0]) {
-        append_class(line, names->class_name);
-        append(line, ".");
+        char *class_name = line->text + line->length;
+        append(line, "%s.", names->class_name);
+        sf_class_name_to_java(class_name);
     }
     append(line, "%s",
            frame->kind == SF_FRAME_NATIVE ? sf_demangle(names->name, demangled, sizeof demangled)

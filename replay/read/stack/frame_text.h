@@ -7,6 +7,9 @@
 /* Enough for any name of a real program. */
 #define SF_FRAME_TEXT_SIZE 4096
 
+/* Turns HotSpot's name for a class, in place, into that of Class.getName(). */
+void sf_class_name_to_java(char *name);
+
 /* "java.lang.String.compareTo", "JavaThread::run()" or a stub's name; "" if unknown.
  * Not yet cleaned (clean_text.h). */
 char *sf_frame_name(const struct sf_frame *frame, const struct sf_description *names, char *out,

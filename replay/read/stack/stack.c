@@ -5,9 +5,7 @@
 
 void sf_stack_deinit(struct sf_stack *stack)
 {
-    for (size_t i = 0; i < stack->strings.count; i++)
-        free(stack->strings.items[i]);
-    free((void *)stack->strings.items);
+    sf_pool_deinit(&stack->pool);
     free(stack->frames.items);
     *stack = (struct sf_stack){0};
 }
@@ -23,11 +21,9 @@ bool sf_stack_add(struct sf_stack *stack, const struct sf_stack_frame *frame)
             *strings[i] = "";
         size += strlen(*strings[i]) + 1;
     }
-    char *room = malloc(size);
-    if (!room || !sf_array_push(&stack->strings, room)) {
-        free(room);
+    char *room = sf_pool_allocate(&stack->pool, size, 1);
+    if (!room)
         return false;
-    }
     for (size_t i = 0; i < SF_COUNT_OF(strings); i++) {
         const char *original = *strings[i];
         *strings[i] = room;

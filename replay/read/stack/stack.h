@@ -2,6 +2,7 @@
 #ifndef SF_REPLAY_READ_STACK_STACK_H
 #define SF_REPLAY_READ_STACK_STACK_H
 
+#include "replay/read/stack/contents.h"
 #include "surefoot.h"
 #include "walker/api/base.h"
 
@@ -20,13 +21,15 @@ struct sf_stack_frame {
     struct sf_description names;
     unsigned origin;
     const char *disagreement; /* what the JVM reported in this place instead; or NULL */
+    /* Of a Java frame, if the input has them; or NULL. A copy of the frame shares them. */
+    const struct sf_frame_contents *contents;
 };
 
 struct sf_stack {
     SF_ARRAY(struct sf_stack_frame) frames; /* innermost first */
     const char *end;      /* sf_end_name(), or a like string that outlives the stack */
     uint64_t end_address; /* or 0 */
-    SF_ARRAY(char *) strings;
+    struct sf_pool pool;  /* the frames' strings and contents */
 };
 
 void sf_stack_deinit(struct sf_stack *stack);

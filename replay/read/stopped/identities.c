@@ -100,7 +100,9 @@ static void describe_java_thread(struct identification *work, const struct sf_ja
     thread->state = sf_thread_object_state(&work->objects, object);
 
     uint64_t mounted = sf_member_object(work->vm, java->address, "JavaThread::_vthread");
+    thread->object = object;
     if (object && mounted && mounted != object) {
+        thread->object = mounted;
         char label[sizeof name + 64];
         sf_thread_object_name(&work->objects, mounted, name);
         snprintf(label, sizeof label, "carrying virtual thread #%" PRIu64 "%s%s",
@@ -161,6 +163,7 @@ static void identify(struct identification *work, struct sf_input_thread *thread
     if (java)
         describe_java_thread(work, java, thread);
     uint64_t address = java ? java->address : find_vm_thread(work, thread);
+    thread->vm_thread = address;
     if (address && address == work->failing_thread) {
         work->jvm->has_failing_thread = true;
         work->jvm->failing_thread = (size_t)(thread - work->jvm->threads.items);

@@ -3,7 +3,6 @@
 #include "walker/api/inspection.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 bool sf_stopped_jvm_init(struct sf_stopped_jvm *jvm, const char *kind,
                          const struct sf_input_ops *ops, struct sf_error *error)
@@ -18,9 +17,6 @@ bool sf_stopped_jvm_init(struct sf_stopped_jvm *jvm, const char *kind,
 
 void sf_stopped_jvm_deinit(struct sf_stopped_jvm *jvm)
 {
-    for (size_t i = 0; i < jvm->strings.count; i++)
-        free(jvm->strings.items[i]);
-    free((void *)jvm->strings.items);
     free(jvm->threads.items);
     sf_mappings_deinit(&jvm->map);
     sf_module_list_destroy(jvm->modules);
@@ -28,14 +24,9 @@ void sf_stopped_jvm_deinit(struct sf_stopped_jvm *jvm)
 
 const char *sf_stopped_jvm_copy_text(struct sf_stopped_jvm *jvm, const char *text)
 {
-    if (!*text)
-        return NULL;
-    char *copy = strdup(text);
-    if (copy && sf_array_push(&jvm->strings, copy))
-        return copy;
-    free(copy);
-    jvm->out_of_memory = true;
-    return NULL;
+    const char *copy = *text ? sf_pool_copy_text(&jvm->input.pool, text) : NULL;
+    jvm->out_of_memory |= jvm->input.pool.failed;
+    return copy;
 }
 
 bool sf_stopped_jvm_create_walker(struct sf_stopped_jvm *jvm)

@@ -15,7 +15,6 @@ struct sf_stopped_jvm {
     size_t failing_thread; /* the index of the thread in HotSpot's error handler */
     struct sf_crash crash;
     struct sf_mappings map; /* of all memory, for the crash */
-    SF_ARRAY(char *) strings;
     bool out_of_memory;
 };
 
@@ -35,6 +34,12 @@ bool sf_stopped_jvm_find(const struct sf_stopped_jvm *jvm, uint64_t tid, size_t 
 
 /* For sf_input_ops.thread. */
 const struct sf_input_thread *sf_stopped_jvm_thread(struct sf_input *input, size_t index);
+
+/* NULL if the input is neither a core nor a process. */
+static inline struct sf_stopped_jvm *sf_as_stopped_jvm(struct sf_input *input)
+{
+    return input->ops->thread == sf_stopped_jvm_thread ? (struct sf_stopped_jvm *)input : NULL;
+}
 
 static inline uint64_t sf_thread_sp(const struct sf_target *target, const struct sf_thread *thread)
 {

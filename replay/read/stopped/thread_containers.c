@@ -168,7 +168,8 @@ bool sf_list_virtual_threads(const struct sf_vm *vm, struct sf_virtual_thread_li
     bool listed = follow_all_static_roots(&search);
     while (listed && sf_java_thread_next(vm, &cursor, &thread))
         listed = enqueue(&search, sf_member_object(vm, thread.address, "JavaThread::_threadObj"));
-    while (listed && search.pending.count > 0)
+    while (listed && search.pending.count > 0 &&
+           (!list->limit || list->objects.count <= list->limit))
         listed = visit(&search, search.pending.items[--search.pending.count]);
     free(search.pending.items);
     free(search.classes.items);

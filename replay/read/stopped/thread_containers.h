@@ -8,6 +8,7 @@
 
 /* Zero-initialise to start, and free(objects.items) at the end. */
 struct sf_virtual_thread_list {
+    size_t limit;               /* in: the search ends once it has found more; 0 for none */
     SF_ARRAY(uint64_t) objects; /* each a java.lang.VirtualThread, mounted or not */
     bool some_unreadable;
     bool some_untracked; /* -Djdk.trackAllThreads=false */

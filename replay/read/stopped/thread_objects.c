@@ -4,16 +4,6 @@
 
 #include <string.h>
 
-/* Thread.threadStatus holds JVMTI's thread state. */
-enum {
-    STATE_ALIVE = 0x1,
-    STATE_TERMINATED = 0x2,
-    STATE_RUNNABLE = 0x4,
-    STATE_WAITING_INDEFINITELY = 0x10,
-    STATE_WAITING_WITH_TIMEOUT = 0x20,
-    STATE_BLOCKED_ON_MONITOR_ENTER = 0x400,
-};
-
 /* klass.hpp: an array's layout helper holds its header size and the log of its element size. */
 enum {
     LAYOUT_HEADER_SHIFT = 16,
@@ -107,24 +97,34 @@ static char *put_modified_utf8(char *out, unsigned unit)
     return out;
 }
 
-void sf_thread_object_name(struct sf_thread_objects *objects, uint64_t thread,
-                           char name[SF_THREAD_NAME_SIZE])
+int32_t sf_string_text(struct sf_thread_objects *objects, uint64_t string, size_t max_length,
+                       char *text, size_t size)
 {
     const struct sf_vm *vm = objects->vm;
     size_t width = 0;
     struct sf_range units;
-    char *end = name;
-    if (load_thread_offsets(objects, thread) &&
-        sf_array_elements(
-            vm, characters_of(objects, sf_field_object(vm, thread, objects->name), &width),
-            &units)) {
-        uint16_t unit = 0;
-        for (uint64_t at = units.start; at < units.end && end + 3 < name + SF_THREAD_NAME_SIZE &&
-                                        sf_read(&vm->memory, at, &unit, width);
-             at += width)
-            end = put_modified_utf8(end, unit);
-    }
+    char *end = text;
     *end = '\0';
+    if (!sf_array_elements(vm, characters_of(objects, string, &width), &units))
+        return -1;
+    uint64_t length = (units.end - units.start) / width;
+    for (size_t i = 0; i < length && i < max_length && end + 3 < text + size; i++) {
+        uint16_t unit = 0;
+        if (!sf_read(&vm->memory, units.start + i * width, &unit, width))
+            return -1;
+        end = put_modified_utf8(end, unit);
+        *end = '\0';
+    }
+    return (int32_t)(length & INT32_MAX);
+}
+
+void sf_thread_object_name(struct sf_thread_objects *objects, uint64_t thread,
+                           char name[SF_THREAD_NAME_SIZE])
+{
+    uint64_t string = load_thread_offsets(objects, thread)
+                          ? sf_field_object(objects->vm, thread, objects->name)
+                          : 0;
+    (void)sf_string_text(objects, string, SF_THREAD_NAME_SIZE, name, SF_THREAD_NAME_SIZE);
 }
 
 /* From JDK 19 on, the status is in an object of its own. */
@@ -140,23 +140,28 @@ static uint64_t status_address(struct sf_thread_objects *objects, uint64_t threa
     return klass && objects->holder_status ? holder + objects->holder_status : 0;
 }
 
+bool sf_thread_object_status(struct sf_thread_objects *objects, uint64_t thread, int32_t *status)
+{
+    return load_thread_offsets(objects, thread) &&
+           sf_read_i32(&objects->vm->memory, status_address(objects, thread), status);
+}
+
 const char *sf_thread_object_state(struct sf_thread_objects *objects, uint64_t thread)
 {
     int32_t status = 0;
-    if (!load_thread_offsets(objects, thread) ||
-        !sf_read_i32(&objects->vm->memory, status_address(objects, thread), &status))
+    if (!sf_thread_object_status(objects, thread, &status))
         return NULL;
-    if (status & STATE_RUNNABLE)
+    if (status & SF_STATUS_RUNNABLE)
         return "RUNNABLE";
-    if (status & STATE_BLOCKED_ON_MONITOR_ENTER)
+    if (status & SF_STATUS_BLOCKED_ON_MONITOR_ENTER)
         return "BLOCKED";
-    if (status & STATE_WAITING_INDEFINITELY)
+    if (status & SF_STATUS_WAITING_INDEFINITELY)
         return "WAITING";
-    if (status & STATE_WAITING_WITH_TIMEOUT)
+    if (status & SF_STATUS_WAITING_WITH_TIMEOUT)
         return "TIMED_WAITING";
-    if (status & STATE_TERMINATED)
+    if (status & SF_STATUS_TERMINATED)
         return "TERMINATED";
-    return status & STATE_ALIVE ? "RUNNABLE" : "NEW";
+    return status & SF_STATUS_ALIVE ? "RUNNABLE" : "NEW";
 }
 
 uint64_t sf_thread_object_id(struct sf_thread_objects *objects, uint64_t thread)

@@ -1,43 +1,33 @@
 #include "replay/read/stopped/virtual_threads.h"
 
 #include "replay/read/stopped/thread_containers.h"
-#include "replay/read/stopped/thread_objects.h"
 #include "walker/api/hotspot.h"
 #include "walker/api/image.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Constants of java.lang.VirtualThread, whose values change between updates. In any other state, an
  * unmounted thread is RUNNABLE. */
 static const struct {
     const char *constant;
-    const char *state; /* NULL if the thread is not alive */
+    const char *state;
 } states[] = {
-    {"NEW", NULL},
-    {"TERMINATED", NULL},
-    {"PARKED", "WAITING"},
-    {"WAIT", "WAITING"},
-    {"TIMED_PARKED", "TIMED_WAITING"},
-    {"TIMED_WAIT", "TIMED_WAITING"},
+    {"NEW", "NEW"},         {"TERMINATED", "TERMINATED"},      {"PARKED", "WAITING"},
+    {"WAIT", "WAITING"},    {"TIMED_PARKED", "TIMED_WAITING"}, {"TIMED_WAIT", "TIMED_WAITING"},
     {"BLOCKED", "BLOCKED"},
 };
 
-struct virtual_thread_class {
-    const struct sf_vm *vm;
-    uint64_t klass;
-    uint32_t state, carrier, continuation;
-    int32_t state_values[SF_COUNT_OF(states)]; /* -1 where there is no such constant */
-    int32_t suspended_bit;
-};
+_Static_assert(SF_COUNT_OF(states) == SF_VIRTUAL_THREAD_STATES, "one value for each state");
 
 struct thread_with_id {
     uint64_t id;
     uint64_t object;
 };
 
-static int32_t constant(const struct virtual_thread_class *type, const char *name,
+static int32_t constant(const struct sf_virtual_thread_class *type, const char *name,
                         int32_t otherwise)
 {
     const struct sf_vm *vm = type->vm;
@@ -47,9 +37,9 @@ static int32_t constant(const struct virtual_thread_class *type, const char *nam
     return offset && sf_read_i32(&vm->memory, statics + offset, &value) ? value : otherwise;
 }
 
-static struct virtual_thread_class read_class(const struct sf_vm *vm, uint64_t object)
+struct sf_virtual_thread_class sf_virtual_thread_class_of(const struct sf_vm *vm, uint64_t object)
 {
-    struct virtual_thread_class type = {.vm = vm};
+    struct sf_virtual_thread_class type = {.vm = vm};
     if (!sf_object_class(vm, object, &type.klass))
         type.klass = 0;
     for (size_t i = 0; i < SF_COUNT_OF(states); i++)
@@ -61,7 +51,7 @@ static struct virtual_thread_class read_class(const struct sf_vm *vm, uint64_t o
     return type;
 }
 
-static const char *state_of(const struct virtual_thread_class *type, uint64_t object)
+static const char *state_of(const struct sf_virtual_thread_class *type, uint64_t object)
 {
     int32_t value = 0;
     if (!sf_read_i32(&type->vm->memory, object + type->state, &value))
@@ -73,30 +63,39 @@ static const char *state_of(const struct virtual_thread_class *type, uint64_t ob
     return "RUNNABLE";
 }
 
-static bool add_if_unmounted(struct sf_stopped_jvm *jvm, const struct virtual_thread_class *type,
-                             struct sf_thread_objects *objects, struct thread_with_id found)
+struct sf_input_thread sf_unmounted_thread(struct sf_stopped_jvm *jvm,
+                                           const struct sf_virtual_thread_class *type,
+                                           struct sf_thread_objects *objects, uint64_t object)
 {
-    const char *state = state_of(type, found.object);
-    if (!state || sf_field_object(type->vm, found.object, type->carrier))
-        return true;
     char name[SF_THREAD_NAME_SIZE];
     char label[32];
-    sf_thread_object_name(objects, found.object, name);
-    snprintf(label, sizeof label, "#%" PRIu64, found.id);
-    struct sf_input_thread thread = {
-        .continuation = sf_field_object(type->vm, found.object, type->continuation),
+    sf_thread_object_name(objects, object, name);
+    snprintf(label, sizeof label, "#%" PRIu64, sf_thread_object_id(objects, object));
+    return (struct sf_input_thread){
+        .object = object,
+        .continuation = sf_field_object(type->vm, object, type->continuation),
         .name = sf_stopped_jvm_copy_text(jvm, name),
         .label = sf_stopped_jvm_copy_text(jvm, label),
-        .state = state,
+        .state = state_of(type, object),
         .unmounted = true,
     };
+}
+
+static bool add_if_unmounted(struct sf_stopped_jvm *jvm, const struct sf_virtual_thread_class *type,
+                             struct sf_thread_objects *objects, uint64_t object)
+{
+    const char *state = state_of(type, object);
+    if (!state || strcmp(state, "NEW") == 0 || strcmp(state, "TERMINATED") == 0 ||
+        sf_field_object(type->vm, object, type->carrier))
+        return true;
+    const struct sf_input_thread thread = sf_unmounted_thread(jvm, type, objects, object);
     return sf_array_push(&jvm->threads, thread) && !jvm->out_of_memory;
 }
 
 static bool add_in_order(struct sf_stopped_jvm *jvm, const uint64_t *found, size_t count)
 {
     struct sf_thread_objects objects = {.vm = sf_walker_vm(jvm->input.walker)};
-    struct virtual_thread_class type = read_class(objects.vm, found[0]);
+    struct sf_virtual_thread_class type = sf_virtual_thread_class_of(objects.vm, found[0]);
     struct thread_with_id *order = calloc(count, sizeof *order);
     if (!order)
         return false;
@@ -105,7 +104,7 @@ static bool add_in_order(struct sf_stopped_jvm *jvm, const uint64_t *found, size
     qsort(order, count, sizeof *order, sf_compare_first_words);
     bool added = true;
     for (size_t i = 0; added && i < count; i++)
-        added = add_if_unmounted(jvm, &type, &objects, order[i]);
+        added = add_if_unmounted(jvm, &type, &objects, order[i].object);
     free(order);
     return added;
 }
