@@ -250,6 +250,43 @@ static void an_interpreted_frame_is_removed_through_registers(void **state)
     sf_check_listing_behind(SF_ARCH_AARCH64, SF_ENTRY_INTERPRETER_FRAME, lines);
 }
 
+static void a_frame_of_several_pages_is_built_with_shifted_immediates(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"fd7bbfa9", "stp x29, x30, [sp, #-16]!", PROLOGUE, NO_FRAME},
+        {"ff0f40d1", "sub sp, sp, #0x3, lsl #12", PROLOGUE, SAVED(16)},
+        {"ff0301d1", "sub sp, sp, #0x40",         PROLOGUE, SAVED(0x3010)},
+        {"fd3f0094", "bl elsewhere",              BODY, SAVED(0x3050)},
+        {"ff030191", "add sp, sp, #0x40",         EPILOGUE, SAVED(0x3050), PC_DESC},
+        {"ff0f4091", "add sp, sp, #0x3, lsl #12", EPILOGUE, SAVED(0x3010)},
+        {"fd7bc1a8", "ldp x29, x30, [sp], #16",   EPILOGUE, SAVED(16)},
+        {"c0035fd6", "ret",                       EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x3050, lines);
+}
+
+/* The call takes the link register, and the part returns with its own. */
+static void a_stub_may_call_a_part_of_itself(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"fd7bbfa9", "stp x29, x30, [sp, #-16]!", BODY, NO_FRAME},
+        {"03000094", "bl .+12",                   BODY, SAVED(16)},
+        {"fd7bc1a8", "ldp x29, x30, [sp], #16",   BODY, SAVED(16)},
+        {"c0035fd6", "ret",                       EPILOGUE, NO_FRAME},
+        {"ff8300d1", "sub sp, sp, #32",           BODY, SAVED(16)},
+        {"200020d4", "brk #1",                    BODY, SAVED(48)},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing_behind(SF_ARCH_AARCH64, SF_ENTRY_CALL, lines);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -264,6 +301,8 @@ int main(void)
         cmocka_unit_test(a_stub_may_fill_in_its_return_address),
         cmocka_unit_test(a_later_entry_steps_sp_by_a_register),
         cmocka_unit_test(an_interpreted_frame_is_removed_through_registers),
+        cmocka_unit_test(a_frame_of_several_pages_is_built_with_shifted_immediates),
+        cmocka_unit_test(a_stub_may_call_a_part_of_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

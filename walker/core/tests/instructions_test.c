@@ -3,11 +3,11 @@
  */
 #include "walker/core/base/array.h"
 #include "walker/core/fast/forms.h"
+#include "walker/core/tests/hex.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -76,10 +76,7 @@ static void print_instruction(FILE *out, const struct sf_arch_info *arch,
 static void check_with(struct sf_decoder *decoder, struct example example)
 {
     uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH] = {0};
-    size_t length = strlen(example.bytes) / 2;
-    for (size_t i = 0; i < length; i++)
-        bytes[i] =
-            (uint8_t)strtoul((char[]){example.bytes[2 * i], example.bytes[2 * i + 1], 0}, NULL, 16);
+    size_t length = sf_bytes_from_hex(example.bytes, bytes);
     struct sf_instruction instruction;
     for (size_t size = 0; size <= sizeof bytes; size++) {
         char found[128] = " unknown";

@@ -2,10 +2,10 @@
 
 #include "walker/api/inspection.h"
 #include "walker/core/fast/caches.h"
+#include "walker/core/tests/hex.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -57,9 +57,7 @@ static void load(struct listing *listing, enum sf_arch arch, const struct sf_lin
     *listing = (struct listing){.lines = lines, .pcs[0] = SF_LISTING_START};
     for (; lines->bytes; lines++) {
         assert_true(listing->line_count < MAX_LINES);
-        for (const char *hex = lines->bytes; *hex; hex += 2)
-            listing->code[listing->size++] =
-                (uint8_t)strtoul((char[]){hex[0], hex[1], 0}, NULL, 16);
+        listing->size += sf_bytes_from_hex(lines->bytes, listing->code + listing->size);
         listing->pcs[++listing->line_count] = SF_LISTING_START + listing->size;
     }
     struct sf_error error;

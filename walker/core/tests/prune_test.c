@@ -14,11 +14,12 @@ enum bci {
     PUTFIELD,
     INVOKE,
     FAST_INVOKE,
+    ANY,
     UNREADABLE,
     PAST_THE_END,
 };
 
-static const struct method_with_code {
+static struct method_with_code {
     const struct method_with_code *constant;
     uint64_t code_size;
     uint8_t bytecodes[UNREADABLE];
@@ -104,6 +105,39 @@ static void what_is_unknown_rules_nothing_out(void **state)
     EXPECT(0, CALLING, UNREADABLE, UNREADABLE, SF_NO_BCI);
 }
 
+static bool is_among(unsigned opcode, const uint8_t (*ranges)[2])
+{
+    for (; (*ranges)[0]; ranges++)
+        if (opcode >= (*ranges)[0] && opcode <= (*ranges)[1])
+            return true;
+    return false;
+}
+
+/* JVMS 7, then bytecodes.hpp. */
+static void each_opcode_calls_java_or_the_runtime_or_nothing(void **state)
+{
+    (void)state;
+    static const uint8_t java[][2] = {{0xb6, 0xba}, /* invokes */
+                                      {0xca, 0xca}, /* breakpoint */
+                                      {0xe2, 0xff}, /* from fast_invokevfinal on */
+                                      {0}};
+    static const uint8_t runtime[][2] = {{0x12, 0x14}, /* ldc */
+                                         {0x32, 0x32}, /* aaload */
+                                         {0x53, 0x53}, /* aastore */
+                                         {0x72, 0x73}, /* frem, drem */
+                                         {0x8b, 0x8f}, /* f2i to d2l */
+                                         {0xac, 0xb5}, /* ireturn to putfield */
+                                         {0xbb, 0xc5}, /* new to multianewarray */
+                                         {0xcb, 0xdb}, /* fast_agetfield and the like */
+                                         {0}};
+    for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++) {
+        bool calls_java = is_among(opcode, java);
+        method.bytecodes[ANY] = (uint8_t)opcode;
+        EXPECT(calls_java ? 0 : 1, RUNNING, IFEQ, ANY);
+        EXPECT(calls_java || is_among(opcode, runtime) ? 0 : METHOD_ALONE, CALLING, ANY);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +145,7 @@ int main(void)
         cmocka_unit_test(a_caller_is_at_a_bytecode_that_can_call),
         cmocka_unit_test(nothing_inlined_runs_in_an_epilogue),
         cmocka_unit_test(what_is_unknown_rules_nothing_out),
+        cmocka_unit_test(each_opcode_calls_java_or_the_runtime_or_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -489,6 +489,121 @@ static void a_float_may_take_the_old_place_of_the_return_address(void **state)
     sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_ADAPTER, lines);
 }
 
+static void a_store_into_the_frames_links_is_followed(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"4889542418", "mov [rsp+0x18], rdx", BODY, IS(SF_RSP, 0x20), IS(SF_RDX, 0), IS(SF_RCX, 0)},
+        {"48894c2410", "mov [rsp+0x10], rcx", BODY, IS(SF_RSP, 0x20), AT(SF_RSP, 0x18), IS(SF_RCX, 0)},
+        {"48894c2408", "mov [rsp+8], rcx",    BODY, SAVED(0x18), QUICK},
+        {"488b442408", "mov rax, [rsp+8]",    BODY, SAVED(0x18), QUICK},
+        {"488908",     "mov [rax], rcx",      BODY, SAVED(0x18), QUICK},
+        {"e8e4ff0000", "call elsewhere",      BODY, SAVED(0x18), QUICK},
+        {"488d442408", "lea rax, [rsp+8]",    BODY, IS(SF_RSP, 0x20), IS(SF_RDX, 0), AT(SF_RSP, 0x10), PC_DESC},
+        {"48895010",   "mov [rax+0x10], rdx", UNCHECKED},
+        {"e8d6ff0000", "call elsewhere",      BODY, SAVED(0x18), QUICK},
+        {"49896740",   "mov [r15+0x40], rsp", BODY, IS(SF_RSP, 0x20), IS(SF_RDX, 0), AT(SF_RSP, 0x10), PC_DESC},
+        {"498b4740",   "mov rax, [r15+0x40]", UNCHECKED},
+        {"48895018",   "mov [rax+0x18], rdx", UNCHECKED},
+        {"e8c5ff0000", "call elsewhere",      BODY, SAVED(0x18), QUICK},
+        {"f4",         "hlt",                 UNCHECKED, PC_DESC},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x20, lines);
+}
+
+static void fp_may_be_loaded_from_the_frame_and_used_for_something_else(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"488b6c2408", "mov rbp, [rsp+8]",    BODY, SAVED(0x18), QUICK},
+        {"4889c5",     "mov rbp, rax",        BODY, SAVED(0x18), QUICK},
+        {"418502",     "test [r10], eax",     BODY, SAVED(0x18), QUICK, PC_DESC},
+        {"ffc0",       "inc eax",             BODY, SAVED(0x18), QUICK},
+        {"488b6c2410", "mov rbp, [rsp+0x10]", EPILOGUE, SAVED(0x18)},
+        {"4883c418",   "add rsp, 0x18",       EPILOGUE, UNSAVED(0x18)},
+        {"c3",         "ret",                 EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_method(0x20, lines);
+}
+
+static void a_leaf_may_save_fp_in_the_red_zone(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"48896c2480", "mov [rsp-128], rbp", BODY, NO_FRAME},
+        {"31ed",       "xor ebp, ebp",       UNCHECKED},
+        {"90",         "nop",                BODY, IS(SF_RSP, 8), AT(SF_RSP, 0), AT(SF_RSP, -128)},
+        {"ffd0",       "call rax",           BODY, IS(SF_RSP, 8), AT(SF_RSP, 0), AT(SF_RSP, -128)},
+        {"c3",         "ret",                BODY, IS(SF_RSP, 8), AT(SF_RSP, 0)},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_CALL, lines);
+}
+
+static void a_copy_of_the_callers_sp_in_the_frame_is_the_last_resort(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"488d442408", "lea rax, [rsp+8]", BODY, NO_FRAME},
+        {"50",         "push rax",         BODY, NO_FRAME},
+        {"59",         "pop rcx",          BODY, UNSAVED(8)},
+        {"5a",         "pop rdx",          BODY, NO_FRAME},
+        {"4883e4c0",   "and rsp, -64",     BODY, IS(SF_RSP, 0), IS(SF_RDX, 0), SAME},
+        {"52",         "push rdx",         BODY, IS(SF_RAX, 0), IS(SF_RDX, 0), SAME},
+        {"50",         "push rax",         BODY, IS(SF_RAX, 0), AT(SF_RSP, 0), SAME},
+        {"ffd6",       "call rsi",         BODY, IS(SF_RAX, 0), AT(SF_RSP, 8), SAME},
+        {"58",         "pop rax",          BODY, AT(SF_RSP, 0), AT(SF_RSP, 8), SAME},
+        {"31c0",       "xor eax, eax",     BODY, IS(SF_RAX, 0), AT(SF_RSP, 0), SAME},
+        {"ffd6",       "call rsi",         UNCHECKED},
+        {"f4",         "hlt",              .has_no_rule = true},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_CALL, lines);
+}
+
+/* The deoptimisation blob does so, to push its own address. */
+static void a_stub_may_call_a_part_of_itself(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"e801000000", "call .+6", BODY, NO_FRAME},
+        {"c3",         "ret",      BODY, NO_FRAME},
+        {"58",         "pop rax",  BODY, UNSAVED(8)},
+        {"ffe0",       "jmp rax",  BODY, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_CALL, lines);
+}
+
+/* As in JDK 8, where the first path to the return is that exit. */
+static void an_exit_that_takes_sp_from_fp_serves_only_method_handles(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"0f1f840000010000", "nop dword ptr [rax+rax+0x100]", UNCHECKED},
+        {"85c0",             "test eax, eax",                 BODY, NO_FRAME},
+        {"7404",             "je .+6",                        BODY, NO_FRAME},
+        {"488d65f8",         "lea rsp, [rbp-8]",              UNCHECKED},
+        {"c3",               "ret",                           EPILOGUE, NO_FRAME},
+        {0},
+    };
+    /* clang-format on */
+    check_stub(0, lines);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -513,6 +628,12 @@ int main(void)
         cmocka_unit_test(a_second_entry_pushes_its_return_address_from_the_thread),
         cmocka_unit_test(adapters_move_the_return_address),
         cmocka_unit_test(a_float_may_take_the_old_place_of_the_return_address),
+        cmocka_unit_test(a_store_into_the_frames_links_is_followed),
+        cmocka_unit_test(fp_may_be_loaded_from_the_frame_and_used_for_something_else),
+        cmocka_unit_test(a_leaf_may_save_fp_in_the_red_zone),
+        cmocka_unit_test(a_copy_of_the_callers_sp_in_the_frame_is_the_last_resort),
+        cmocka_unit_test(a_stub_may_call_a_part_of_itself),
+        cmocka_unit_test(an_exit_that_takes_sp_from_fp_serves_only_method_handles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
