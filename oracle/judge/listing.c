@@ -146,6 +146,7 @@ void sf_judge_description(struct sf_judgement *judgement, const char *cause, siz
     if (!cause || judgement->verdict == SF_VERDICT_WRONG)
         return;
     judgement->verdict = SF_VERDICT_WRONG;
+    judgement->kind = SF_WRONG_FALSE_FRAME;
     judgement->cause = cause;
     judgement->walk_index = frame;
 }

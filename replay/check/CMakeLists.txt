@@ -11,12 +11,11 @@ add_library(sf_check STATIC
   live_run.c
   method_keys.c
   pack_check.c
-  pack_paths.c
   score_report.c
   scorer.c
   shapes.c
   side_by_side.c
   snapshot_readings.c)
-target_link_libraries(sf_check PUBLIC sf_guest sf_session sf_show)
+target_link_libraries(sf_check PUBLIC sf_batch sf_guest sf_session sf_show)
 
 add_subdirectory(tests)

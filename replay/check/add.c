@@ -1,8 +1,8 @@
 #include "replay/check/add.h"
 
 #include "corpus/pack/select.h"
+#include "replay/batch/file_list.h"
 #include "replay/check/baseline.h"
-#include "replay/check/pack_paths.h"
 #include "replay/check/shapes.h"
 
 #include <errno.h>
@@ -19,15 +19,15 @@ static bool read_corpus(const char *folder, struct sf_shape_counts *seen, struct
         return sf_fail(error, "%s: %s", folder, strerror(errno));
     if (!S_ISDIR(status.st_mode))
         return sf_fail(error, "%s is not a folder", folder);
-    struct sf_pack_paths packs = {0};
-    bool is_read = sf_pack_paths_add(&packs, folder, error);
+    struct sf_file_list packs = {0};
+    bool is_read = sf_file_list_add(&packs, folder, ".pack", error);
     for (size_t i = 0; is_read && i < packs.paths.count; i++) {
         struct sf_shaped_pack shaped;
         is_read = sf_shaped_pack_init(&shaped, packs.paths.items[i], error) &&
                   (sf_count_shapes(seen, &shaped) || sf_fail_no_memory(error));
         sf_shaped_pack_deinit(&shaped);
     }
-    sf_pack_paths_deinit(&packs);
+    sf_file_list_deinit(&packs);
     return is_read;
 }
 

@@ -1,7 +1,7 @@
 #include "replay/check/check.h"
 
 #include "oracle/session/subprocess.h"
-#include "replay/check/pack_paths.h"
+#include "replay/batch/file_list.h"
 #include "replay/check/score_report.h"
 #include "replay/show/junit.h"
 
@@ -36,11 +36,11 @@ static bool find_guest_baselines(const struct sf_check *check, struct sf_error *
     return !folder || entries || sf_fail(error, "%s: %s", folder, strerror(errno));
 }
 
-static bool find_packs(char **paths, struct sf_pack_paths *packs, struct sf_error *error)
+static bool find_packs(char **paths, struct sf_file_list *packs, struct sf_error *error)
 {
     for (; *paths; paths++) {
         size_t known = packs->paths.count;
-        if (!sf_pack_paths_add(packs, *paths, error))
+        if (!sf_file_list_add(packs, *paths, ".pack", error))
             return false;
         if (packs->paths.count == known)
             return sf_fail(error, "%s: the folder holds no *.pack file", *paths);
@@ -49,7 +49,7 @@ static bool find_packs(char **paths, struct sf_pack_paths *packs, struct sf_erro
 }
 
 /* Moves the shard's packs to the front, and returns how many there are. */
-static size_t take_shard(const struct sf_check_options *options, struct sf_pack_paths *packs)
+static size_t take_shard(const struct sf_check_options *options, struct sf_file_list *packs)
 {
     char **paths = packs->paths.items;
     size_t count = 0;
@@ -140,7 +140,7 @@ static enum sf_result report(const struct sf_check_options *options,
     return passed ? SF_RESULT_OK : SF_RESULT_PARTIAL;
 }
 
-static enum sf_result check_shard(struct sf_check_options *options, struct sf_pack_paths *packs)
+static enum sf_result check_shard(struct sf_check_options *options, struct sf_file_list *packs)
 {
     struct sf_check_outcome outcome;
     size_t count = take_shard(options, packs);
@@ -154,7 +154,7 @@ static enum sf_result check_shard(struct sf_check_options *options, struct sf_pa
 enum sf_result sf_check_paths(struct sf_check_options *options, char **paths)
 {
     struct sf_error error;
-    struct sf_pack_paths packs = {0};
+    struct sf_file_list packs = {0};
     struct sf_guest guest;
     struct sf_scorecard *scorecard =
         mmap(NULL, sizeof *scorecard, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -164,7 +164,7 @@ enum sf_result sf_check_paths(struct sf_check_options *options, char **paths)
         load_guest(options, &guest, &error) && find_packs(paths, &packs, &error) &&
         find_guest_baselines(&options->check, &error);
     enum sf_result status = is_ready ? check_shard(options, &packs) : sf_report_unusable(&error);
-    sf_pack_paths_deinit(&packs);
+    sf_file_list_deinit(&packs);
     sf_scorer_deinit(&options->check.scorer);
     if (scorecard != MAP_FAILED)
         munmap(scorecard, sizeof *scorecard);

@@ -2,9 +2,8 @@
 #ifndef SF_REPLAY_CHECK_CHECK_JOBS_H
 #define SF_REPLAY_CHECK_CHECK_JOBS_H
 
+#include "replay/batch/jobs.h"
 #include "replay/check/pack_check.h"
-
-#define SF_MAX_JOBS 64
 
 struct sf_check_outcome {
     struct sf_json failures; /* as sf_check_pack() lists them */
