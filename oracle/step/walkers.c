@@ -18,8 +18,8 @@
 
 #define MAX_WALK_FRAMES (SF_MAX_CLAIMS - 1)
 #define TOP_FRAMES 4
-#define SIGNAL_FRAME_SIZE 4096    /* with the red zone: a handler's own frames begin below them */
-#define HANDLER_ROOM (48U * 1024) /* HotSpot's shadow zone leaves Java code more than this */
+#define SIGNAL_FRAME_SIZE 4096 /* with the red zone: a handler's own frames begin below them */
+#define HANDLER_ROOM 49152     /* HotSpot's shadow zone leaves Java code more than this */
 
 static struct sf_module_list *module_list;
 static struct sf_modules modules; /* the walker's own copy */
@@ -106,18 +106,16 @@ static void fix_linker_id(struct sf_claim *top, uint64_t pc)
         top->method = (uintptr_t)position.method;
 }
 
-/* The thread's stack from `depth` bytes below sp, which may be in a guard page or on another stack.
- * If it is in neither, all above it is mapped. */
-static struct sf_range readable_stack(const struct sf_thread *thread, uint64_t depth)
+/* Empty unless sp is in it, and in no guard page. */
+static struct sf_range stack_of(const struct sf_thread *thread)
 {
     uint64_t sp = thread->registers.value[vm.arch->sp];
     struct sf_java_thread java;
     uint64_t word;
     bool is_readable = thread->java_thread &&
                        sf_java_thread_read(&vm, thread->java_thread, &java) &&
-                       sf_range_holds(java.stack, sp) && sf_range_holds(java.stack, sp - depth) &&
-                       sf_read_word(&vm.memory, sp - depth, &word);
-    return is_readable ? (struct sf_range){sp - depth, java.stack.end} : (struct sf_range){0};
+                       sf_range_holds(java.stack, sp) && sf_read_word(&vm.memory, sp, &word);
+    return is_readable ? java.stack : (struct sf_range){0};
 }
 
 struct question {
@@ -140,10 +138,15 @@ static void ask_others(void *argument)
 
 /* A profiler's handler runs on the thread's own stack, and its walker may take the bounds of that
  * from a local variable. Only where there is no room does it stay on the stepper's signal stack. */
-static void ask_others_as_a_profiler(const struct sf_thread *thread, struct question question)
+static void ask_others_as_a_profiler(struct sf_range stack, uint64_t sp, struct question question)
 {
-    uint64_t top = (thread->registers.value[vm.arch->sp] - SIGNAL_FRAME_SIZE) & ~UINT64_C(15);
-    if (readable_stack(thread, SIGNAL_FRAME_SIZE + HANDLER_ROOM).end)
+    uint64_t top = (sp - SIGNAL_FRAME_SIZE) & ~UINT64_C(15);
+    uint64_t word;
+    bool has_room = sf_range_holds(stack, top - HANDLER_ROOM) &&
+                    sf_read_word(&vm.memory, top - HANDLER_ROOM, &word);
+    /* While a handler of the program's runs, the signal stack is disarmed. */
+    bool is_there_already = sf_range_holds(stack, (uintptr_t)&word);
+    if (has_room && !is_there_already)
         sf_call_on_stack(&question, ask_others, (void *)top);
     else
         ask_others(&question);
@@ -156,7 +159,9 @@ void sf_walkers_ask(const ucontext_t *context, enum sf_compared_part part,
     struct sf_trace trace = {.frames = frames, .capacity = MAX_WALK_FRAMES};
     sf_probe_thread_state(context, &thread);
     modules = *sf_walkers_modules();
-    in_process.stack = readable_stack(&thread, 0);
+    uint64_t sp = thread.registers.value[vm.arch->sp];
+    struct sf_range stack = stack_of(&thread);
+    in_process.stack = (struct sf_range){stack.end ? sp : 0, stack.end};
     struct sf_comparison comparison = {0};
     if (part == SF_COMPARE_TOP)
         comparison = sf_fast_path_walk(
@@ -172,5 +177,5 @@ void sf_walkers_ask(const ucontext_t *context, enum sf_compared_part part,
         walks->early_difference = comparison.difference;
     walks->accounts[SF_GRADED_SUREFOOT] = sf_account_of_trace(&trace, method_key, NULL, claims);
     walks->misdescription = sf_check_descriptions(walker, &trace, claims, &walks->misdescribed);
-    ask_others_as_a_profiler(&thread, (struct question){context, walks});
+    ask_others_as_a_profiler(stack, sp, (struct question){context, walks});
 }

@@ -15,6 +15,7 @@ sf_add_live_test(step_deoptimization COMMAND ${stepped} deoptimization 50000
   DeoptimizationBlob "deoptimization entry")
 sf_add_live_test(step_exceptions COMMAND ${stepped} exceptions-c1 30000
   handle_exception unwind_exception)
+sf_add_live_test(step_signals NEWEST COMMAND env DELAY=500ms ${stepped} signals 5000 ^native$)
 sf_add_live_test(step_virtual_threads MIN_JDK 21 COMMAND ${stepped} virtual-threads 60000
   "cont.thaw$" "return.?barrier")
 sf_add_live_test(step_frozen_caller MIN_JDK 21 COMMAND ${stepped} frozen-caller 60000 UncommonTrapBlob)
