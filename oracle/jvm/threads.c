@@ -129,11 +129,15 @@ struct sf_thread_anchor sf_thread_anchor(void)
         offsets.last_fp < 0 ? 0 : sf_own_word(thread, offsets.anchor + offsets.last_fp)};
 }
 
-uint64_t sf_call_wrapper_sp(const struct sf_memory *memory, uint64_t wrapper)
+struct sf_thread_anchor sf_call_wrapper_anchor(const struct sf_memory *memory, uint64_t wrapper)
 {
-    uint64_t sp;
-    uint64_t address = sf_offset(wrapper, offsets.wrapper_anchor + offsets.last_sp);
-    return offsets.wrapper_anchor >= 0 && sf_read_word(memory, address, &sp) ? sp : 0;
+    struct sf_thread_anchor anchor;
+    uint64_t address = sf_offset(wrapper, offsets.wrapper_anchor);
+    bool is_read = offsets.wrapper_anchor >= 0 &&
+                   sf_read_word(memory, sf_offset(address, offsets.last_sp), &anchor.sp) &&
+                   sf_read_word(memory, sf_offset(address, offsets.last_pc), &anchor.pc) &&
+                   sf_read_word(memory, sf_offset(address, offsets.last_fp), &anchor.fp);
+    return is_read ? anchor : (struct sf_thread_anchor){0};
 }
 
 pid_t sf_thread_id_of(jthread thread)

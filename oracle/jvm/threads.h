@@ -45,8 +45,9 @@ struct sf_thread_anchor {
 };
 struct sf_thread_anchor sf_thread_anchor(void);
 
-/* The sp of the anchor that a JavaCallWrapper has saved, or 0. Safe in a signal handler. */
-uint64_t sf_call_wrapper_sp(const struct sf_memory *memory, uint64_t wrapper);
+/* The anchor that a JavaCallWrapper has saved; all 0 if it is unreadable. Safe in a signal handler.
+ */
+struct sf_thread_anchor sf_call_wrapper_anchor(const struct sf_memory *memory, uint64_t wrapper);
 
 /* The kernel's id of a thread, or 0 if it started before JVMTI could announce it. */
 pid_t sf_thread_id_of(jthread thread);

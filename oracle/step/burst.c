@@ -17,6 +17,7 @@
 #define MAX_NATIVE_STEPS 2500 /* into a burst, after which native functions are skipped */
 #define MIN_STALE_LIMIT 128   /* steps without a new pc */
 #define MAX_STALE_LIMIT 4096
+#define RESUMING_STALE_LIMIT 1024 /* every burst resumes through the same code */
 #define NATIVE_STALE_LIMIT 48
 #define FRAMES_PER_STEP 512 /* this many frames count as one more stale step */
 #define MAX_PAUSES 2000     /* for the controller, in one burst */
@@ -156,8 +157,9 @@ static bool is_over(const struct sf_stepped_thread *thread)
     const struct sf_burst *burst = &thread->burst;
     if (thread->has_ended)
         return true;
+    uint32_t stale_limit = burst->is_resuming ? RESUMING_STALE_LIMIT : burst->max_stale_steps;
     return !thread->shadow.has_unknown &&
-           (burst->steps > MAX_STEPS || burst->stale_steps > burst->max_stale_steps ||
+           (burst->steps > MAX_STEPS || burst->stale_steps > stale_limit ||
             sf_pacing_should_stop());
 }
 
@@ -229,7 +231,7 @@ static bool judge(struct sf_stepped_thread *thread, ucontext_t *context,
     }
     burst->new_pcs += outcome.is_new_pc;
     burst->stale_steps += 1 + (uint32_t)(thread->shadow.count / FRAMES_PER_STEP);
-    if (outcome.is_new_pc || burst->is_resuming) /* every burst resumes through the same code */
+    if (outcome.is_new_pc)
         burst->stale_steps = 0;
     return true;
 }
@@ -239,8 +241,11 @@ static void process_step(struct sf_stepped_thread *thread, ucontext_t *context,
 {
     struct sf_burst *burst = &thread->burst;
     burst->steps++;
-    burst->is_resuming &= !has_resumed(&now->position);
-    burst->is_judged |= !burst->is_resuming;
+    if (burst->is_resuming && has_resumed(&now->position)) {
+        burst->is_resuming = false;
+        burst->is_judged = true;
+        burst->stale_steps = 0;
+    }
     if (is_in_probe(now) && skip(thread, context, now)) {
         count_unjudged_step();
         return;

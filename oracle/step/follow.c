@@ -21,7 +21,8 @@ static bool is_kind(const struct sf_shadow_frame *frame, enum sf_shadow_kind kin
 
 static bool is_unseen(const struct sf_shadow_frame *frame)
 {
-    return is_kind(frame, SF_SHADOW_LOGICAL) || is_kind(frame, SF_SHADOW_UNKNOWN);
+    return is_kind(frame, SF_SHADOW_LOGICAL) || is_kind(frame, SF_SHADOW_NO_CFI) ||
+           is_kind(frame, SF_SHADOW_UNKNOWN);
 }
 
 static bool is_entry(const struct sf_code_position *position)
@@ -98,8 +99,16 @@ static const char *adopt_native_or_stub(struct sf_shadow *shadow, const struct s
     return lost;
 }
 
+/* Control is back in generated code. */
+static void drop_native_frames_without_cfi(struct sf_shadow *shadow)
+{
+    if (is_kind(top_of(shadow), SF_SHADOW_NO_CFI))
+        shadow->count--;
+}
+
 static const char *resume_java(struct sf_shadow *shadow, const struct sf_cpu_state *to)
 {
+    drop_native_frames_without_cfi(shadow);
     struct sf_shadow_frame *top = top_of(shadow);
     /* A thaw is abandoned if its thread cannot get the monitor that it was preempted for. */
     const struct sf_shadow_frame *below = sf_shadow_below_top(shadow, 1);
@@ -125,6 +134,8 @@ static const char *resume_java(struct sf_shadow *shadow, const struct sf_cpu_sta
 /* The top frame has just been removed, and control is at `to`. */
 static const char *resume(struct sf_shadow *shadow, const struct sf_cpu_state *to)
 {
+    if (to->position.kind == SF_IN_STUB)
+        drop_native_frames_without_cfi(shadow);
     const struct sf_shadow_frame *top = top_of(shadow);
     if (is_kind(top, SF_SHADOW_STUB) && top->pc == to->position.pc)
         return NULL;
@@ -298,6 +309,7 @@ static void follow_saved_bcp(struct sf_shadow *shadow)
 {
     size_t depth = 0;
     while (is_kind(sf_shadow_below_top(shadow, depth), SF_SHADOW_NATIVE) ||
+           is_kind(sf_shadow_below_top(shadow, depth), SF_SHADOW_NO_CFI) ||
            is_kind(sf_shadow_below_top(shadow, depth), SF_SHADOW_STUB))
         depth++;
     struct sf_shadow_frame *frame = sf_shadow_below_top(shadow, depth);
@@ -341,7 +353,7 @@ static const char *follow_stack_pointer(struct sf_shadow *shadow, const struct s
         shadow->count--;
     }
     /* The unwinder of C++ exceptions plants the handler's address, and returns to it. */
-    if (top->kind == SF_SHADOW_NATIVE && is_kind(caller, SF_SHADOW_NATIVE) &&
+    if (top->kind == SF_SHADOW_NATIVE && !top->adopted && is_kind(caller, SF_SHADOW_NATIVE) &&
         (to->sp > top->entry_sp + sf_return_address_size ||
          (sf_return_address_size && sf_own_word(top->entry_sp, 0) != caller->pc)))
         return "non-local exit from native code";

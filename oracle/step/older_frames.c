@@ -25,6 +25,7 @@ struct place {
     uint64_t sp;      /* the unextended sp, from which a frame's size counts */
     uint64_t call_sp; /* if it has called native code, its sp then, which may be lower */
     enum sf_position_role callee;
+    bool is_from_anchor; /* so the pc and sp need not be those of its call */
 };
 
 struct search {
@@ -145,6 +146,10 @@ static enum progress add_java(struct search *search, struct sf_shadow_frame *fra
     /* The handler of a poll moves its return address past the poll. */
     if (search->at.callee == SF_ROLE_UNCALLED && frame->kind == SF_SHADOW_COMPILED)
         frame->pc = 0;
+    if (search->at.is_from_anchor) {
+        frame->pc = frame->sp = 0;
+        frame->awaits_return = false;
+    }
     if (search->at.callee == SF_ROLE_DEOPT_BLOB) { /* the frame is about to be replaced */
         if (!keep_logical(search, depth, 0))
             return STUCK;
@@ -160,33 +165,50 @@ static enum progress add_java(struct search *search, struct sf_shadow_frame *fra
     return GOES_ON;
 }
 
-/* Takes libunwind's frames, and moves on to the generated code that called them. */
-static enum progress add_native(struct search *search, uint64_t anchor_sp)
+static bool add_native_frames(struct search *search, size_t count)
 {
     const struct sf_native_truth *native = &search->found->native;
-    if (native->account.cause && !native->reached_generated_code)
-        return STUCK;
-    size_t count = native->account.count - (native->account.cause ? 2 : 0);
     for (size_t i = 0; i < count; i++) {
         const struct sf_claim *claim = &native->claims[i];
-        bool has_caller = i + 1 < native->account.count;
+        bool was_called = i + 1 < native->account.count && claim[1].sp &&
+                          !sf_is_signal_return(sf_own_pointer(claim->pc));
         struct sf_shadow_frame frame = {
             .kind = SF_SHADOW_NATIVE,
-            .entry_sp = has_caller ? claim[1].sp - sf_return_address_size : claim->sp,
+            .entry_sp = was_called ? claim[1].sp - sf_return_address_size : claim->sp,
+            .adopted = !was_called,
             .pc = claim->pc,
             .sp = claim->sp,
             .fp = native->fps[i]};
-        if (sf_is_signal_return(sf_own_pointer(claim->pc)) || !add(search, &frame))
-            return STUCK;
+        if (!add(search, &frame))
+            return false;
     }
+    return true;
+}
+
+/* Takes libunwind's frames, and moves on to the generated code that called them. */
+static enum progress add_native(struct search *search, struct sf_thread_anchor anchor)
+{
+    const struct sf_native_truth *native = &search->found->native;
+    /* Unless it has reached the root, the account ends in a hole. */
+    size_t count = native->account.count - !!native->account.cause - native->reached_generated_code;
+    if (!count || !add_native_frames(search, count))
+        return STUCK;
     if (!native->account.cause)
-        return anchor_sp || next_logical(search, 0) ? STUCK : AT_ROOT;
+        return anchor.sp || next_logical(search, 0) ? STUCK : AT_ROOT;
+    if (!native->reached_generated_code) {
+        uint64_t pc = anchor.pc ? anchor.pc : word_at(anchor.sp - WORD);
+        search->at =
+            (struct place){pc & ADDRESS_MASK, anchor.fp, anchor.sp, .is_from_anchor = true};
+        return anchor.sp && add(search, &(struct sf_shadow_frame){.kind = SF_SHADOW_NO_CFI})
+                   ? GOES_ON
+                   : STUCK;
+    }
     const struct sf_claim *caller = &native->claims[count];
     search->at = (struct place){.pc = caller->pc,
                                 .fp = native->fps[count],
-                                .sp = anchor_sp ? anchor_sp : caller->sp,
+                                .sp = anchor.sp ? anchor.sp : caller->sp,
                                 .call_sp = caller->sp};
-    return search->at.sp >= caller->sp ? GOES_ON : STUCK;
+    return native->is_caller && search->at.sp >= caller->sp ? GOES_ON : STUCK;
 }
 
 static bool add_stub_frame(struct search *search, const struct sf_code_position *position,
@@ -195,7 +217,7 @@ static bool add_stub_frame(struct search *search, const struct sf_code_position 
     struct sf_shadow_frame frame = {.kind = SF_SHADOW_STUB,
                                     .routine = position->routine,
                                     .entry_sp = frame_end - sf_return_address_size,
-                                    .pc = search->at.pc,
+                                    .pc = search->at.is_from_anchor ? 0 : search->at.pc,
                                     .sp = search->at.call_sp};
     search->at = place_of_caller(frame_end);
     search->at.callee = position->role;
@@ -206,14 +228,14 @@ static bool add_stub_frame(struct search *search, const struct sf_code_position 
 static enum progress add_entry_frame(struct search *search, const struct sf_code_position *position)
 {
     uint64_t fp = search->at.fp;
-    uint64_t anchor_sp = 0;
+    struct sf_thread_anchor anchor = {0};
     if (fp - search->at.sp >= LARGEST_ENTRY_FRAME)
         return STUCK;
     if (position->role == SF_ROLE_CALL_STUB) {
         uint64_t wrapper = word_at(sf_offset(fp, sf_call_wrapper_slot));
         if (wrapper - fp >= LARGEST_ENTRY_FRAME)
             return STUCK;
-        anchor_sp = sf_call_wrapper_sp(&sf_guarded_memory, wrapper);
+        anchor = sf_call_wrapper_anchor(&sf_guarded_memory, wrapper);
     }
     if (!add_stub_frame(search, position, fp + 2 * WORD))
         return STUCK;
@@ -221,7 +243,7 @@ static enum progress add_entry_frame(struct search *search, const struct sf_code
     caller.value[sf_machine.sp] = search->at.sp;
     caller.value[sf_machine.fp] = search->at.fp;
     sf_native_truth_of_caller(&caller, &search->found->native);
-    return add_native(search, anchor_sp);
+    return add_native(search, anchor);
 }
 
 static uint64_t relative_at(uint64_t origin, int64_t slot)
@@ -290,7 +312,8 @@ static enum progress add_stub(struct search *search, const struct sf_code_positi
     if (position->frame_size)
         return add_stub_frame(search, position, search->at.sp + position->frame_size) ? GOES_ON
                                                                                       : STUCK;
-    int64_t field = search->at.call_sp ? 0 : sf_sp_field_loaded_at(position->pc);
+    int64_t field =
+        search->at.call_sp || search->at.is_from_anchor ? 0 : sf_sp_field_loaded_at(position->pc);
     return field ? cross_return_barrier(search,
                                         word_at(sf_offset(sf_probe_thread()->java_thread, field)))
                  : STUCK;
@@ -326,7 +349,7 @@ enum sf_older_result sf_find_all_frames(struct sf_older_frames *scratch, struct 
 {
     struct search search = {scratch, shadow, chunks, .now.logical = shadow->count};
     sf_native_truth(context, &scratch->native);
-    return finish(&search, shadow, add_native(&search, sf_thread_anchor().sp), 0);
+    return finish(&search, shadow, add_native(&search, sf_thread_anchor()), 0);
 }
 
 enum sf_older_result sf_find_callers(struct sf_older_frames *scratch, struct sf_shadow *shadow,

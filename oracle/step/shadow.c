@@ -212,6 +212,8 @@ static void add_caller(struct claims *claims, const struct sf_shadow_frame *fram
 {
     if (frame->kind == SF_SHADOW_UNKNOWN)
         add(claims, SF_HOLE(SF_CLAIM_BOTH));
+    else if (frame->kind == SF_SHADOW_NO_CFI)
+        add_physical_hole(claims);
     else if (frame->kind == SF_SHADOW_LOGICAL && !frame->pc)
         add_java_alone(claims, frame);
     else

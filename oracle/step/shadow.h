@@ -15,6 +15,7 @@ enum sf_shadow_kind {
     SF_SHADOW_COMPILED,
     SF_SHADOW_INTERPRETED,
     SF_SHADOW_LOGICAL, /* a method and bci whose physical frame has not been found */
+    SF_SHADOW_NO_CFI,  /* any number of native frames, which libunwind could not find */
     SF_SHADOW_UNKNOWN, /* any number of frames, until JVMTI has listed them */
 };
 

@@ -106,19 +106,19 @@ const struct sf_probe_thread *sf_probe_thread(void)
 
 struct sf_thread_anchor sf_thread_anchor(void)
 {
-    return (struct sf_thread_anchor){.sp = SLOT(2)};
+    return (struct sf_thread_anchor){.sp = SLOT(2), .pc = RUNTIME_STUB};
 }
 
-uint64_t sf_call_wrapper_sp(const struct sf_memory *view, uint64_t wrapper)
+struct sf_thread_anchor sf_call_wrapper_anchor(const struct sf_memory *view, uint64_t wrapper)
 {
-    uint64_t sp = 0;
-    sf_read_word(view, wrapper, &sp);
-    return sp;
+    struct sf_thread_anchor anchor = {0};
+    sf_read_word(view, wrapper, &anchor.sp);
+    return anchor;
 }
 
 /* In place of libunwind: one native frame, called by the top stub or else the thread's first. */
 static const uint8_t native_code[16];
-static uint64_t top_stub;
+static uint64_t top_stub; /* 0 if the native frame has no CFI */
 
 static void one_native_frame(uint64_t sp, struct sf_native_truth *truth)
 {
@@ -132,8 +132,8 @@ void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth)
     (void)context;
     one_native_frame(SLOT(0), truth);
     truth->claims[1] = (struct sf_claim){.pc = top_stub, .sp = SLOT(1)};
-    truth->account = (struct sf_account){.count = 3, .cause = "generated code"};
-    truth->reached_generated_code = true;
+    truth->reached_generated_code = truth->is_caller = top_stub;
+    truth->account = (struct sf_account){.count = top_stub ? 3 : 2, .cause = "it stops"};
 }
 
 void sf_native_truth_of_caller(const struct sf_registers *caller, struct sf_native_truth *truth)
@@ -210,6 +210,14 @@ static void frames_beyond_an_obstacle_stay_logical(void **state)
     assert_string_equal(stack(), "@1 @500 i2 c7@110 ~ a5");
 }
 
+static void the_anchor_leads_past_native_code_without_cfi(void **state)
+{
+    (void)state;
+    top_stub = 0;
+    assert_int_equal(FIND(NULL, AT('i', 2), AT('c', 7), AT('a', 5)), SF_OLDER_FOUND);
+    assert_string_equal(stack(), "@1 ~  i2 c7@110 a5@300 @400 @1"); /* the stub has no pc */
+}
+
 static void a_root_is_not_believed_while_an_anchor_remains(void **state)
 {
     (void)state;
@@ -263,6 +271,7 @@ int main(void)
         cmocka_unit_test_setup(every_frame_is_found_down_to_the_root, build_stack),
         cmocka_unit_test_setup(a_stack_that_jvmti_did_not_list_is_refused, build_stack),
         cmocka_unit_test_setup(frames_beyond_an_obstacle_stay_logical, build_stack),
+        cmocka_unit_test_setup(the_anchor_leads_past_native_code_without_cfi, build_stack),
         cmocka_unit_test_setup(a_root_is_not_believed_while_an_anchor_remains, build_stack),
         cmocka_unit_test_setup(a_frame_that_awaits_deoptimisation_has_its_original_pc, build_stack),
         cmocka_unit_test_setup(a_frame_at_a_poll_has_only_an_sp, build_stack),
