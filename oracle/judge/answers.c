@@ -1,7 +1,5 @@
 #include "oracle/judge/answers.h"
 
-#include "oracle/judge/names.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,11 +28,9 @@ static bool prepare(struct sf_grader *grader, const struct sf_snapshot *snapshot
            sf_array_reserve(&grader->truths, snapshot->answer_count + SF_MAX_READINGS);
 }
 
-static struct sf_account account_of_answer(struct sf_grader *grader, const struct sf_answer *answer,
-                                           enum sf_name_detail detail)
+struct sf_account sf_account_of_answer(const struct sf_answer *answer, enum sf_name_detail detail,
+                                       struct sf_claim *claims)
 {
-    struct sf_claim *claims = grader->claims.items + grader->claims.count;
-    grader->claims.count += answer->frame_count;
     for (size_t i = 0; i < answer->frame_count; i++) {
         const struct sf_answer_frame *frame = &answer->frames[i];
         claims[i] = (struct sf_claim){frame->name ? sf_key_of_name(frame->name, detail) : 0,
@@ -54,14 +50,22 @@ static struct sf_account account_of_answer(struct sf_grader *grader, const struc
                                .replaces = is_reading ? (uint32_t)answer->status : 0};
 }
 
-static enum sf_name_detail detail_of(const struct sf_answer *answer)
+static struct sf_account account_of_answer(struct sf_grader *grader, const struct sf_answer *answer,
+                                           enum sf_name_detail detail)
+{
+    struct sf_claim *claims = grader->claims.items + grader->claims.count;
+    grader->claims.count += answer->frame_count;
+    return sf_account_of_answer(answer, detail, claims);
+}
+
+enum sf_name_detail sf_detail_of_answer(const struct sf_answer *answer)
 {
     return answer->source == SF_SOURCE_JSTACK ? SF_NAME_SHORT : SF_NAME_FULL;
 }
 
 static bool is_truth(const struct sf_answer *answer, enum sf_name_detail detail)
 {
-    return !(answer->flags & SF_ANSWER_GRADED) && detail_of(answer) == detail;
+    return !(answer->flags & SF_ANSWER_GRADED) && sf_detail_of_answer(answer) == detail;
 }
 
 /* truths[i] stands for answers[i]. It is empty if that answer is graded, or spells names with

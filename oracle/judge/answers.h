@@ -2,6 +2,7 @@
 #ifndef SF_ORACLE_JUDGE_ANSWERS_H
 #define SF_ORACLE_JUDGE_ANSWERS_H
 
+#include "oracle/judge/names.h"
 #include "oracle/judge/readings.h"
 #include "oracle/judge/scorecard.h"
 #include "oracle/judge/stored_listings.h"
@@ -23,6 +24,13 @@ struct sf_grade {
     const struct sf_answer *truth;       /* if wrong: the answer that says so, if one does */
     struct sf_misdescribed misdescribed; /* Surefoot's walk alone */
 };
+
+/* How fully its source spells names. */
+enum sf_name_detail sf_detail_of_answer(const struct sf_answer *answer);
+
+/* `claims` needs room for the answer's frames. */
+struct sf_account sf_account_of_answer(const struct sf_answer *answer, enum sf_name_detail detail,
+                                       struct sf_claim *claims);
 
 /* Names a Java frame, as sf_describe() does. */
 typedef void sf_frame_namer(void *context, const struct sf_frame *frame, bool wants_line,

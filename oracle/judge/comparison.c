@@ -48,6 +48,12 @@ const char *sf_claim_difference(const struct sf_claim *walk, const struct sf_cla
     return NULL;
 }
 
+bool sf_claims_resemble(const struct sf_claim *walk, const struct sf_claim *truth)
+{
+    return (walk->method && walk->method == truth->method) || (walk->sp && walk->sp == truth->sp) ||
+           (walk->pc && walk->pc == truth->pc);
+}
+
 static bool compare(struct sf_frame_comparison *c, const struct sf_claim *walk,
                     const struct sf_claim *truth)
 {

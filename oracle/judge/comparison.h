@@ -50,6 +50,9 @@ bool sf_span_has_hole(struct sf_span span, uint32_t list);
 const char *sf_claim_difference(const struct sf_claim *walk, const struct sf_claim *truth,
                                 bool ignores_methods);
 
+/* Whether two frames that differ still share a method, a pc or an sp. */
+bool sf_claims_resemble(const struct sf_claim *walk, const struct sf_claim *truth);
+
 /* If they do not agree, both spans are left beginning at the first difference. */
 bool sf_frames_agree(struct sf_frame_comparison *comparison);
 

@@ -106,6 +106,14 @@ struct sf_account sf_account_of_trace(const struct sf_trace *trace, sf_method_ke
     return account;
 }
 
+uint32_t sf_lists_of_trace(const struct sf_trace *trace)
+{
+    for (size_t i = 0; i < trace->count; i++)
+        if (trace->frames[i].kind == SF_FRAME_STUB || trace->frames[i].kind == SF_FRAME_NATIVE)
+            return SF_CLAIM_BOTH;
+    return SF_CLAIM_JAVA;
+}
+
 const char *sf_verdict_name(enum sf_verdict verdict)
 {
     static const char *const names[] = {"exact", "unjudged", "incomplete", "wrong"};

@@ -106,6 +106,9 @@ struct sf_claim sf_claim_of_frame(const struct sf_frame *frame, sf_method_key_fn
 struct sf_account sf_account_of_trace(const struct sf_trace *trace, sf_method_key_fn *key,
                                       void *context, struct sf_claim *claims);
 
+/* The lists that a guest is held to: the physical one only if it gives a stub or C frame. */
+uint32_t sf_lists_of_trace(const struct sf_trace *trace);
+
 const char *sf_verdict_name(enum sf_verdict verdict);
 const char *sf_wrong_kind_name(enum sf_wrong_kind kind);
 

@@ -41,8 +41,11 @@ void sf_readings_init(struct sf_readings *readings, const struct sf_top_frames *
 {
     static const char other_record[] = "neighbouring debug record";
     static const char left_out[] = "top frame left out as it begins or ends";
+    static const struct sf_claim any_method = {.bci = SF_NO_BCI, .flags = SF_CLAIM_JAVA};
     uint32_t depth = frames->top.depth;
     readings->count = 0;
+    if (frames->has_frameless_callee)
+        add(readings, &any_method, 1, 0, "top frame shown as it begins or ends");
     if (!frames->top.claim)
         return;
 

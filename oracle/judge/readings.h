@@ -5,7 +5,7 @@
 
 #include "oracle/judge/judge.h"
 
-#define SF_MAX_READINGS 5
+#define SF_MAX_READINGS 6
 #define SF_MAX_READING_DEPTH 256
 
 /* The two debug records (PcDescs) on either side of a pc. */
@@ -26,9 +26,11 @@ struct sf_top_frames {
         uint32_t depth;               /* its Java frames, inlined ones included */
     } top, caller;
     bool is_at_edge; /* the top one is in its entry, prologue or epilogue */
+    /* The interpreter runs above it with no frame: for an intrinsic, or as a method returns. */
+    bool has_frameless_callee;
 };
 
-/* Leaves `is_at_edge` false. */
+/* Leaves the flags false. */
 struct sf_top_frames sf_top_frames_of(const struct sf_account *stack);
 
 struct sf_readings {

@@ -101,12 +101,6 @@ static bool pass_to(struct alignment *a, const struct sf_claim *walk)
     return false;
 }
 
-static bool is_damaged_copy(const struct sf_claim *walk, const struct sf_claim *truth)
-{
-    return (walk->method && walk->method == truth->method) || (walk->sp && walk->sp == truth->sp) ||
-           (walk->pc && walk->pc == truth->pc);
-}
-
 /* The walk's next frame is not among the true ones before a hole, but it may be in the hole. It is
  * not if it is the expected frame with one thing changed, or if the known frames go on after it. */
 static bool is_false_before_hole(struct alignment a)
@@ -115,7 +109,7 @@ static bool is_false_before_hole(struct alignment a)
     a.walk.begin++;
     const struct sf_claim *following = next_walked(&a);
     return sf_is_frame(truth) &&
-           (is_damaged_copy(walk, truth) || (following && pass_to(&a, following)));
+           (sf_claims_resemble(walk, truth) || (following && pass_to(&a, following)));
 }
 
 /* Moves past a hole in the truth, to where the walk has the frame after it. False if it has not. */
@@ -161,7 +155,7 @@ static bool has_false_frame_from_root(struct alignment a)
              search.truth.end--)
             if (may_be(&a, walk, *other))
                 return false;
-        return is_damaged_copy(walk, truth);
+        return sf_claims_resemble(walk, truth);
     }
 }
 

@@ -55,15 +55,20 @@ static bool is_at_edge(const struct sf_claim *frame, const struct sf_claim *send
     struct sf_own_codelet codelet;
     if (!sf_own_codelet_at(frame->pc, &codelet))
         return is_compiled_frame_at_edge(frame, sender);
-    return is_running &&
-           (sf_name_means(codelet.description, SF_NAMES_METHOD_ENTRY) ||
-            (codelet.bytecode >= 0 && sf_name_means(codelet.description, SF_NAMES_RETURN)));
+    /* A native method has no bci, and its entry codelet also makes the call. */
+    if (sf_name_means(codelet.description, SF_NAMES_METHOD_ENTRY))
+        return is_running || frame->bci == 0;
+    return is_running && codelet.bytecode >= 0 &&
+           sf_name_means(codelet.description, SF_NAMES_RETURN);
 }
 
 void sf_own_readings(const struct sf_account *truth, struct sf_readings *readings)
 {
     struct sf_top_frames frames = sf_top_frames_of(truth);
     const struct sf_claim *top = frames.top.claim;
+    struct sf_own_codelet codelet;
+    frames.has_frameless_callee = truth->count && truth->claims[0].flags == SF_CLAIM_PHYSICAL &&
+                                  sf_own_codelet_at(truth->claims[0].pc, &codelet);
     if (top) {
         const struct sf_claim *end = truth->claims + truth->count, *sender = top + 1;
         while (sender < end && !(sender->flags & SF_CLAIM_PHYSICAL))

@@ -8,7 +8,7 @@
 /* Call once, outside signal handlers. The rest is safe in one. */
 void sf_own_readings_start(void);
 
-/* Gives none unless `truth` has the pc of its top Java frame. */
+/* Needs the pcs of the top frames in `truth`. */
 void sf_own_readings(const struct sf_account *truth, struct sf_readings *readings);
 
 /* sf_judge() against one truth and its readings. One thread at a time may call it. */

@@ -211,7 +211,13 @@ static size_t read_chain(void *context, uint64_t pc, enum sf_record_side side,
     return parse(records[pc - 1][side], SF_CLAIM_JAVA, chain).count;
 }
 
-static struct sf_judgement judge_in_f(const char *walk, bool is_at_edge, uint32_t lists)
+enum place {
+    BODY,
+    EDGE,
+    UNDER_FRAMELESS_CALLEE
+};
+
+static struct sf_judgement judge_in_f(const char *walk, enum place place, uint32_t lists)
 {
     static struct sf_readings readings;
     struct sf_claim walked[MAX_CLAIMS], known[MAX_CLAIMS];
@@ -219,14 +225,15 @@ static struct sf_judgement judge_in_f(const char *walk, bool is_at_edge, uint32_
     struct sf_account accounts[1 + SF_MAX_READINGS] = {
         parse("+g@1 f@3#1 m@4#2 r@6#3", SF_CLAIM_BOTH, known)};
     struct sf_top_frames frames = sf_top_frames_of(accounts);
-    frames.is_at_edge = is_at_edge;
+    frames.is_at_edge = place == EDGE;
+    frames.has_frameless_callee = place == UNDER_FRAMELESS_CALLEE;
     sf_readings_init(&readings, &frames, read_chain, NULL);
     memcpy(accounts + 1, readings.items, readings.count * sizeof *accounts);
     return sf_judge(&account, accounts, 1 + readings.count);
 }
 
-#define assert_in_body(walk, expected) assert_kind(judge_in_f(walk, false, SF_CLAIM_JAVA), expected)
-#define assert_at_edge(walk, expected) assert_kind(judge_in_f(walk, true, SF_CLAIM_JAVA), expected)
+#define assert_in_body(walk, expected) assert_kind(judge_in_f(walk, BODY, SF_CLAIM_JAVA), expected)
+#define assert_at_edge(walk, expected) assert_kind(judge_in_f(walk, EDGE, SF_CLAIM_JAVA), expected)
 
 static void only_a_neighbouring_record_is_position(void **state)
 {
@@ -251,8 +258,18 @@ static void a_frame_may_be_left_out_only_at_its_edge(void **state)
     assert_at_edge("r@6", "missing_frame");
     assert_at_edge("f@0 r@6", "missing_frame");
     assert_at_edge("x@0 m@4 r@6", "false_frame");
-    assert_kind(judge_in_f("m@4#2 r@6#3", true, SF_CLAIM_BOTH), "position");
-    assert_kind(judge_in_f("m@4#2 r@6#9", true, SF_CLAIM_BOTH), "false_frame");
+    assert_kind(judge_in_f("m@4#2 r@6#3", EDGE, SF_CLAIM_BOTH), "position");
+    assert_kind(judge_in_f("m@4#2 r@6#9", EDGE, SF_CLAIM_BOTH), "false_frame");
+}
+
+static void a_frame_may_be_shown_where_the_interpreter_builds_none(void **state)
+{
+    (void)state;
+    assert_in_body("x@0 +g@1 f@3 m@4 r@6", "false_frame");
+    assert_kind(judge_in_f("x@0 +g@1 f@3 m@4 r@6", UNDER_FRAMELESS_CALLEE, SF_CLAIM_JAVA),
+                "position");
+    assert_kind(judge_in_f("x@0 y@0 +g@1 f@3 m@4 r@6", UNDER_FRAMELESS_CALLEE, SF_CLAIM_JAVA),
+                "false_frame");
 }
 
 static void assert_frames(struct sf_judgement judgement, uint32_t walked, uint32_t compared)
@@ -350,6 +367,7 @@ int main(void)
         cmocka_unit_test(a_whole_truth_decides_the_kind),
         cmocka_unit_test(only_a_neighbouring_record_is_position),
         cmocka_unit_test(a_frame_may_be_left_out_only_at_its_edge),
+        cmocka_unit_test(a_frame_may_be_shown_where_the_interpreter_builds_none),
         cmocka_unit_test(a_frame_is_compared_only_with_a_known_address),
         cmocka_unit_test(a_frame_that_two_truths_know_is_counted_once),
         cmocka_unit_test(every_frame_of_a_deep_stack_is_counted),

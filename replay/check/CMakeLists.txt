@@ -1,5 +1,6 @@
 add_library(sf_check STATIC
   add.c
+  alignment.c
   baseline.c
   check.c
   check_jobs.c

@@ -27,14 +27,6 @@ struct guest_walk {
     struct sf_grade grade;
 };
 
-static uint32_t kinds_of_frame_listed(const struct sf_trace *trace)
-{
-    for (size_t i = 0; i < trace->count; i++)
-        if (trace->frames[i].kind == SF_FRAME_STUB || trace->frames[i].kind == SF_FRAME_NATIVE)
-            return SF_CLAIM_BOTH;
-    return SF_CLAIM_JAVA;
-}
-
 static bool walk_and_grade(const struct guest_job *job, struct guest_walk *walk,
                            struct sf_error *error)
 {
@@ -46,7 +38,7 @@ static bool walk_and_grade(const struct guest_job *job, struct guest_walk *walk,
         return false;
     if (!walk->outcome.cause)
         return sf_scorer_grade_trace(scorer, job->walker, walk->snapshot,
-                                     kinds_of_frame_listed(&scorer->trace), &walk->grade) ||
+                                     sf_lists_of_trace(&scorer->trace), &walk->grade) ||
                sf_fail_no_memory(error);
     walk->grade.judgement = (struct sf_judgement){
         .verdict = walk->outcome.has_declined ? SF_VERDICT_INCOMPLETE : SF_VERDICT_WRONG,

@@ -1,6 +1,8 @@
 #include "replay/check/snapshot_readings.h"
 
-#include "walker/api/hotspot.h"
+#include "walker/api/inspection.h"
+
+#include <string.h>
 
 struct chain_source {
     const struct sf_vm *vm;
@@ -68,6 +70,13 @@ static size_t read_chain(void *context, uint64_t pc, enum sf_record_side side,
     return depth;
 }
 
+static bool is_in_interpreter(struct sf_walker *walker, uint64_t pc)
+{
+    struct sf_inspection inspection;
+    sf_inspect(walker, pc, &inspection);
+    return strcmp(inspection.code_kind, "interpreter") == 0;
+}
+
 void sf_snapshot_readings(struct sf_walker *walker, const struct sf_trace *trace,
                           sf_method_key_fn *key, void *key_context, struct sf_readings *readings)
 {
@@ -81,6 +90,8 @@ void sf_snapshot_readings(struct sf_walker *walker, const struct sf_trace *trace
     struct sf_top_frames frames = sf_top_frames_of(&walk);
     frames.is_at_edge =
         frames.top.claim && trace->frames[frames.top.claim - claims].place != SF_PLACE_BODY;
+    frames.has_frameless_callee = trace->count && trace->frames[0].kind == SF_FRAME_STUB &&
+                                  is_in_interpreter(walker, trace->frames[0].pc);
     sf_readings_init(readings, &frames, read_chain,
                      &(struct chain_source){sf_walker_vm(walker), key, key_context});
 }

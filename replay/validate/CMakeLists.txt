@@ -2,6 +2,7 @@ add_library(sf_validate STATIC
   child.c
   comparison.c
   crash_round_trip.c
+  evidence.c
   identify.c
   jfr_samples.c
   plan.c

@@ -16,12 +16,7 @@ static bool write_junit(json_object *report, const char *path, struct sf_error *
     if (sf_json_get(report, "crash"))
         sf_json_add(&tests, NULL, sf_json_share(sf_json_get(report, "crash")));
     sf_json_add_text(&whole, "name", "verdict");
-    json_object *findings = sf_json_get(report, "findings");
-    for (size_t i = sf_json_length(findings); i-- > 0;) {
-        json_object *finding = json_object_array_get_idx(findings, i);
-        if (json_object_get_boolean(sf_json_get(finding, "fatal")))
-            sf_json_add_text(&whole, "failure", sf_json_get_text(finding, "text"));
-    }
+    sf_json_add_text(&whole, "failure", sf_first_fatal_finding(report));
     sf_json_add(&tests, NULL, whole);
     bool is_written = tests.failed ? sf_fail_no_memory(error)
                                    : sf_junit_write(path, "surefoot validate", tests.value, error);

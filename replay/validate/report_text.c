@@ -47,32 +47,54 @@ static void print_survey(FILE *stream, json_object *report)
     print_names(stream, unresolved, true);
 }
 
-static void print_runs(FILE *stream, json_object *runs)
+static int width_of(enum sf_rank rank)
 {
-    fprintf(stream, "\n%-42s %8s %11s %6s %9s\n", "Hard cases", "walks", "incomplete", "wrong",
-            "unjudged");
+    size_t width = strlen(sf_rank_title(rank));
+    return width < 8 ? 8 : (int)width;
+}
+
+static void print_counts(FILE *stream, json_object *counts)
+{
+    fprintf(stream, " %8" PRIu64, sf_verdict_total(counts));
+    for (enum sf_rank rank = SF_RANK_COUNT; rank-- > 0;)
+        fprintf(stream, "  %*" PRIu64, width_of(rank), sf_json_count(counts, rank));
+}
+
+/* A run that no walker is blamed for fails in each table. */
+static void print_runs(FILE *stream, json_object *report, enum sf_graded walker)
+{
+    json_object *runs = sf_json_get(report, "runs");
+    char title[128], clean[sizeof title];
+    snprintf(title, sizeof title, "Hard cases, %s", sf_walker_title(report, walker));
+    fprintf(stream, "\n%-42s %8s", sf_text_clean(title, clean, sizeof clean), "walks");
+    for (enum sf_rank rank = SF_RANK_COUNT; rank-- > 0;)
+        fprintf(stream, "  %*s", width_of(rank), sf_rank_title(rank));
+    putc('\n', stream);
     for (size_t i = 0; i < sf_json_length(runs); i++) {
         json_object *run = json_object_array_get_idx(runs, i);
-        json_object *counts = sf_json_get(sf_json_get(run, "walkers"), "surefoot");
         fprintf(stream, "  %-40s", sf_json_get_text_or(run, "name", ""));
         if (sf_json_get_text(run, "skipped")) {
             print_line(stream, " skipped: ", sf_json_get_text(run, "skipped"));
             continue;
         }
-        fprintf(stream, " %8" PRIu64 " %11" PRIu64 " %6" PRIu64 " %9" PRIu64 "%s\n",
-                sf_verdict_total(counts), sf_json_get_number(counts, "incomplete"),
-                sf_json_get_number(counts, "wrong"), sf_json_get_number(counts, "unjudged"),
-                sf_json_get_text(run, "failure") ? "  FAILED" : "");
+        print_counts(stream, sf_counts_of(run, walker));
+        bool fails_otherwise = sf_json_get_text(run, "failure") &&
+                               !sf_json_length(sf_json_get(run, "failing_walkers"));
+        fputs(sf_is_blamed(run, walker) || fails_otherwise ? "  FAILED\n" : "\n", stream);
     }
 }
 
-static void print_rates(FILE *stream, json_object *report, const char *walker)
+static void print_rates(FILE *stream, json_object *report, enum sf_graded walker)
 {
-    json_object *counts = sf_json_get(sf_json_get(report, "walkers"), walker);
-    if (sf_verdict_total(counts))
-        fprintf(stream, "  %-8s %" PRIu64 " walks: %.3f%% exact, %.3f%% incomplete, %.3f%% wrong\n",
-                walker, sf_verdict_total(counts), sf_verdict_percent(counts, "exact"),
-                sf_verdict_percent(counts, "incomplete"), sf_verdict_percent(counts, "wrong"));
+    json_object *counts = sf_counts_of(report, walker);
+    uint64_t total = sf_verdict_total(counts);
+    if (!total)
+        return;
+    fprintf(stream, "  %-8s %" PRIu64 " walks", sf_graded_name(walker), total);
+    for (enum sf_rank rank = SF_RANK_COUNT; rank-- > 0;)
+        fprintf(stream, "%s %.3f%% %s", rank == SF_RANK_FALSE_FRAME ? ":" : ",",
+                sf_percent(sf_json_count(counts, rank), total), sf_rank_title(rank));
+    putc('\n', stream);
 }
 
 static void print_health(FILE *stream, json_object *report)
@@ -86,7 +108,7 @@ static void print_health(FILE *stream, json_object *report)
                 : sf_json_get_text_or(crash, "failure",
                                       "The core file and its pack give the stack that crashed."));
     fputs("\nWalkers and samplers\n", stream);
-    print_rates(stream, report, "surefoot");
+    print_rates(stream, report, SF_GRADED_SUREFOOT);
     json_object *fast_path = sf_json_get(report, "fast_path");
     fprintf(stream, "           %" PRIu64 " compared with the reference: %" PRIu64 " differ\n",
             sf_json_get_number(fast_path, "compared"), sf_json_get_number(fast_path, "differ"));
@@ -97,8 +119,8 @@ static void print_health(FILE *stream, json_object *report)
         sf_percent(sf_json_get_number(frames, "compared"), sf_json_get_number(frames, "walked")));
     fprintf(stream, "           %" PRIu64 " more steps not judged\n",
             sf_json_get_number(report, "steps_not_judged"));
-    print_rates(stream, report, "guest");
-    print_rates(stream, report, "agct");
+    print_rates(stream, report, SF_GRADED_GUEST);
+    print_rates(stream, report, SF_GRADED_AGCT);
     if (jfr)
         fprintf(stream, "  jfr      %" PRIu64 " execution samples\n",
                 sf_json_get_number(jfr, "execution_samples"));
@@ -123,7 +145,7 @@ static void print_changes(FILE *stream, json_object *baseline)
 
 static void print_findings(FILE *stream, json_object *report)
 {
-    json_object *findings = sf_json_get(report, "findings"), *runs = sf_json_get(report, "runs");
+    json_object *findings = sf_json_get(report, "findings");
     if (sf_json_length(findings))
         fputs("\nFindings\n", stream);
     for (size_t i = 0; i < sf_json_length(findings) && i < FINDINGS_SHOWN; i++) {
@@ -136,14 +158,35 @@ static void print_findings(FILE *stream, json_object *report)
     if (sf_json_length(findings) > FINDINGS_SHOWN)
         fprintf(stream, "  And %zu more, in report.json.\n",
                 sf_json_length(findings) - FINDINGS_SHOWN);
+}
+
+/* As one word of a shell command, which `cd` takes for neither an option nor a name in CDPATH. */
+static void print_folder(FILE *stream, const char *folder)
+{
+    char clean[PATH_MAX];
+    fputs(*folder == '/' ? "'" : "'./", stream);
+    for (const char *c = sf_text_clean(folder, clean, sizeof clean); *c; c++)
+        if (*c == '\'')
+            fputs("'\\''", stream);
+        else
+            putc(*c, stream);
+    putc('\'', stream);
+}
+
+static void print_replays(FILE *stream, json_object *runs, const char *folder)
+{
     for (size_t i = 0, shown = 0; i < sf_json_length(runs) && shown < FINDINGS_SHOWN; i++) {
         json_object *run = json_object_array_get_idx(runs, i);
         if (!sf_json_get_text(run, "failure"))
             continue;
-        const char *replay = sf_json_get_text(run, "replay");
-        print_line(stream, replay ? "  Replay: " : "  Logs: ",
-                   replay ? replay : sf_json_get_text(run, "folder"));
         shown++;
+        if (!sf_json_get_text(run, "replay")) {
+            print_line(stream, "  Logs: ", sf_json_get_text(run, "folder"));
+            continue;
+        }
+        fputs("  Replay: (cd ", stream);
+        print_folder(stream, folder);
+        fprintf(stream, " && %s)\n", sf_json_get_text(run, "replay"));
     }
 }
 
@@ -165,15 +208,19 @@ void sf_print_conclusion(FILE *stream, json_object *report)
         {"surefoot", " Surefoot needs updating for this JDK."},
         {"guest", " The walker given by --walker is at fault."}};
     bool passed = json_object_get_boolean(sf_json_get(report, "passed"));
-    fputs(passed ? "Passed: no walk was wrong, and every case that was run was reached."
-                 : "Failed.",
-          stream);
+    if (!passed)
+        fputs("Failed.", stream);
+    else
+        fprintf(stream, "Passed: %s, and every case that was run was reached.",
+                sf_json_get_number(sf_counts_of(report, SF_GRADED_GUEST), "wrong")
+                    ? "the guest was wrong only in position"
+                    : "no walk was wrong");
     for (size_t i = 0; i < SF_COUNT_OF(diagnoses); i++)
         if (has_fatal_finding(sf_json_get(report, "findings"), diagnoses[i][0]))
             fputs(diagnoses[i][1], stream);
 }
 
-void sf_print_validation(FILE *stream, json_object *report, bool with_runs)
+void sf_print_validation(FILE *stream, json_object *report, const char *folder)
 {
     json_object *jdk = sf_json_get(report, "jdk"), *baseline = sf_json_get(report, "baseline");
     sf_text_print(stream, sf_json_get_text_or(jdk, "name", ""));
@@ -182,9 +229,14 @@ void sf_print_validation(FILE *stream, json_object *report, bool with_runs)
         print_changes(stream, baseline);
     } else if (sf_json_get(report, "runs")) {
         print_survey(stream, report);
-        if (with_runs)
-            print_runs(stream, sf_json_get(report, "runs"));
+        enum sf_graded walkers[SF_GRADED_COUNT];
+        size_t count = sf_order_walkers(report, walkers);
+        for (size_t i = 0; folder && i < count; i++)
+            if (walkers[i] != SF_GRADED_AGCT)
+                print_runs(stream, report, walkers[i]);
         print_health(stream, report);
     }
     print_findings(stream, report);
+    if (folder)
+        print_replays(stream, sf_json_get(report, "runs"), folder);
 }

@@ -1,5 +1,7 @@
 #include "replay/validate/run_result.h"
 
+#include "replay/check/score_report.h"
+#include "replay/validate/evidence.h"
 #include "walker/api/base.h"
 
 #include <inttypes.h>
@@ -8,7 +10,6 @@
 
 #define MIN_SAMPLES 50
 #define SECONDS 60
-#define MAX_EXPLANATION 40000
 
 bool sf_has_reached_case(const struct sf_planned_run *run, json_object *output)
 {
@@ -23,11 +24,6 @@ bool sf_has_reached_case(const struct sf_planned_run *run, json_object *output)
     return false;
 }
 
-static uint64_t count_of(json_object *output, const char *walker, const char *verdict)
-{
-    return sf_json_get_number(sf_json_get(sf_json_get(output, "walkers"), walker), verdict);
-}
-
 static uint64_t count_differences(json_object *output)
 {
     return sf_json_get_number(sf_json_get(output, "fast_path"), "differ");
@@ -39,14 +35,19 @@ bool sf_has_wrong_walk(const struct sf_limits *limits, json_object *output)
            sf_failing_walks(limits, output, SF_GRADED_GUEST) || count_differences(output);
 }
 
-static void describe_wrong(json_object *output, const char *walker, char *text, size_t size)
+/* Causes are listed worst and commonest first. */
+static void describe_wrong(const struct sf_validation *validation, json_object *output,
+                           enum sf_graded walker, char *text, size_t size)
 {
-    json_object *causes =
-        sf_json_get(sf_json_get(sf_json_get(output, "walkers"), walker), "causes");
-    json_object *commonest = sf_json_length(causes) ? json_object_array_get_idx(causes, 0) : NULL;
-    snprintf(text, size, "%s is wrong in %" PRIu64 " walks, most often in %s: %s", walker,
-             count_of(output, walker, "wrong"), sf_json_get_text_or(commonest, "code", "?"),
-             sf_json_get_text_or(commonest, "cause", "?"));
+    json_object *counts = sf_counts_of(output, walker), *causes = sf_json_get(counts, "causes");
+    json_object *first = sf_json_length(causes) ? json_object_array_get_idx(causes, 0) : NULL;
+    snprintf(text, size,
+             "%s is wrong in %" PRIu64 " walks (%" PRIu64 " with a false frame, %" PRIu64
+             " with a missing one), at worst in %s: %s",
+             sf_walker_title(validation->report.value, walker), sf_json_get_number(counts, "wrong"),
+             sf_json_count(counts, SF_RANK_FALSE_FRAME),
+             sf_json_count(counts, SF_RANK_MISSING_FRAME), sf_json_get_text_or(first, "code", "?"),
+             sf_json_get_text_or(first, "cause", "?"));
 }
 
 static void describe_differences(json_object *output, char *text, size_t size)
@@ -80,12 +81,12 @@ static enum sf_suspect find_failure(const struct sf_validation *validation,
         snprintf(text, size, "%s", trouble);
         return SF_SUSPECT_GUEST;
     }
-    if (count_of(output, "surefoot", "wrong")) {
-        describe_wrong(output, "surefoot", text, size);
+    if (sf_failing_walks(&validation->options->limits, output, SF_GRADED_SUREFOOT)) {
+        describe_wrong(validation, output, SF_GRADED_SUREFOOT, text, size);
     } else if (count_differences(output)) {
         describe_differences(output, text, size);
     } else if (sf_failing_walks(&validation->options->limits, output, SF_GRADED_GUEST)) {
-        describe_wrong(output, "guest", text, size);
+        describe_wrong(validation, output, SF_GRADED_GUEST, text, size);
         return SF_SUSPECT_GUEST;
     } else if (child->has_hung || trouble) {
         snprintf(text, size, "%s", child->has_hung ? "the JVM hung" : trouble);
@@ -99,43 +100,6 @@ static enum sf_suspect find_failure(const struct sf_validation *validation,
                  run->steps ? run->landmark : "");
     }
     return SF_SUSPECT_SUREFOOT;
-}
-
-static void add_output_of(struct sf_json *result, const char *key,
-                          const struct sf_validation *validation, const struct sf_planned_run *run,
-                          const char *command, uint64_t snapshot)
-{
-    struct sf_child child = {0};
-    sf_child_add_surefoot(&child, command);
-    sf_child_add(&child, "--snapshot=%" PRIu64, snapshot);
-    sf_child_add(&child, SF_FAILURES_PACK);
-    sf_child_run(&child, validation->folder, run->name, SECONDS);
-    char *text = sf_read_text(child.folder, "out", MAX_EXPLANATION);
-    sf_json_add_text(result, key, text);
-    free(text);
-}
-
-/* Shows the first wrong walk in the pack, or else its first snapshot. */
-static void add_evidence(struct sf_json *result, const struct sf_validation *validation,
-                         const struct sf_planned_run *run)
-{
-    struct sf_child child = {0};
-    sf_child_add_surefoot(&child, "check --json " SF_FAILURES_PACK);
-    sf_child_run(&child, validation->folder, run->name, SECONDS);
-    json_object *checked = sf_child_json(&child);
-    json_object *failures = sf_json_get(checked, "failures");
-    uint64_t snapshot = sf_json_length(failures)
-                            ? sf_json_get_number(json_object_array_get_idx(failures, 0), "snapshot")
-                            : 0;
-    if (sf_verdict_total(sf_json_get(sf_json_get(checked, "walkers"), "surefoot"))) {
-        char replay[PATH_MAX + 128];
-        snprintf(replay, sizeof replay, "surefoot check --snapshot %" PRIu64 " '%s/%s'", snapshot,
-                 child.folder, SF_FAILURES_PACK);
-        sf_json_add_text(result, "replay", replay);
-        add_output_of(result, "stacks", validation, run, "check", snapshot);
-        add_output_of(result, "explanation", validation, run, "explain", snapshot);
-    }
-    json_object_put(checked);
 }
 
 struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_planned_run *run,
@@ -157,13 +121,56 @@ struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_p
         sf_json_add(&result, counts[i], sf_json_share(sf_json_get(output, counts[i])));
     if (*failure)
         sf_add_finding(validation, suspect, true, "%s: %s", run->name, failure);
-    if (*failure || count_of(output, "surefoot", "incomplete")) {
-        sf_json_add_text(&result, "folder", child->folder);
-        add_evidence(&result, validation, run);
-    } else {
-        sf_remove_folder(validation->folder, run->name);
-    }
+    sf_json_add_text(&result, "folder", child->folder);
+
+    struct sf_json blamed = sf_json_array();
+    const struct sf_limits *limits = &validation->options->limits;
+    if (sf_failing_walks(limits, output, SF_GRADED_SUREFOOT) || count_differences(output))
+        sf_json_add_text(&blamed, NULL, sf_graded_name(SF_GRADED_SUREFOOT));
+    if (sf_failing_walks(limits, output, SF_GRADED_GUEST) || suspect == SF_SUSPECT_GUEST)
+        sf_json_add_text(&blamed, NULL, sf_graded_name(SF_GRADED_GUEST));
+    sf_json_add(&result, "failing_walkers", blamed);
     return result;
+}
+
+/* A limit holds for all runs together. Once it is passed, those runs fail that pass it alone. */
+static bool blame_for_incomplete_walks(const struct sf_validation *validation, json_object *run,
+                                       enum sf_graded walker)
+{
+    struct sf_error why;
+    if (sf_answers_enough(validation->options, validation->report.value, walker, &why) ||
+        sf_answers_enough(validation->options, run, walker, &why))
+        return false;
+    if (!sf_is_blamed(run, walker))
+        sf_json_add_text(&(struct sf_json){sf_json_get(run, "failing_walkers"), false}, NULL,
+                         sf_graded_name(walker));
+    if (!sf_json_get_text(run, "failure"))
+        sf_json_add_text(&(struct sf_json){run, false}, "failure", why.message);
+    return true;
+}
+
+void sf_settle_run(const struct sf_validation *validation, json_object *run)
+{
+    static const enum sf_graded walkers[] = {SF_GRADED_SUREFOOT, SF_GRADED_GUEST};
+    if (!sf_json_get_text(run, "folder"))
+        return;
+    for (size_t i = 0; i < SF_COUNT_OF(walkers); i++)
+        if (sf_is_blamed(run, walkers[i]))
+            sf_add_evidence(validation, run, walkers[i],
+                            sf_worst_allowed(&validation->options->limits, walkers[i]) + 1,
+                            SF_RANK_FALSE_FRAME);
+    for (size_t i = 0; i < SF_COUNT_OF(walkers); i++)
+        if (blame_for_incomplete_walks(validation, run, walkers[i]))
+            sf_add_evidence(validation, run, walkers[i], SF_RANK_INCOMPLETE, SF_RANK_INCOMPLETE);
+    if (sf_json_get_text(run, "failure"))
+        return;
+    if (sf_json_get_number(sf_counts_of(run, SF_GRADED_SUREFOOT), "incomplete")) {
+        sf_add_evidence(validation, run, SF_GRADED_SUREFOOT, SF_RANK_INCOMPLETE,
+                        SF_RANK_INCOMPLETE);
+        return;
+    }
+    sf_remove_folder(validation->folder, sf_json_get_text(run, "name"));
+    json_object_object_del(run, "folder");
 }
 
 struct sf_json sf_unresolved_code(json_object *results)

@@ -14,9 +14,13 @@ bool sf_has_reached_case(const struct sf_planned_run *run, json_object *output);
 /* A walk that differs from the reference counts as wrong too. */
 bool sf_has_wrong_walk(const struct sf_limits *limits, json_object *output);
 
-/* Also adds the run's findings, and removes its folder unless a walk failed or was incomplete. */
+/* Also adds the run's findings. */
 struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_planned_run *run,
                              const struct sf_child *child, json_object *output);
+
+/* Once the report has the sums over all runs: adds the evidence for the run's failure or its
+ * incomplete walks, or removes its folder if it has neither. */
+void sf_settle_run(const struct sf_validation *validation, json_object *run);
 
 /* Counts, by kind of code, the walks of these results that found no unwind rule. */
 struct sf_json sf_unresolved_code(json_object *results);

@@ -51,6 +51,8 @@ static json_object *validate(const struct sf_validate_options *options, const ch
     struct sf_validation validation = {options, folder, .report = sf_json_object(),
                                        .findings = sf_json_array()};
     sf_json_add_number(&validation.report, "schema", true, 1);
+    if (options->walker)
+        sf_json_add_text(&validation.report, "guest", strrchr(options->walker, ':') + 1);
     bool is_whole = run_stages(&validation, home, error);
     if (sf_is_interrupted())
         is_whole = sf_fail(error, "interrupted");
@@ -95,12 +97,12 @@ static void add_comparison(json_object *report, json_object *baseline)
     sf_json_add(&(struct sf_json){report, false}, "baseline", comparison);
 }
 
-static enum sf_result publish(const struct sf_validate_options *options, json_object *report)
+enum sf_result sf_publish_validation(const struct sf_validate_options *options, json_object *report)
 {
     if (options->json) {
         sf_print_json(sf_json_share(report));
     } else {
-        sf_print_validation(stdout, report, true);
+        sf_print_validation(stdout, report, options->folder);
         putchar('\n');
         sf_print_conclusion(stdout, report);
         putchar('\n');
@@ -121,7 +123,8 @@ enum sf_result sf_validate(const struct sf_validate_options *options, const char
         options->baseline && !baseline ? NULL : validate(options, home, options->folder, &error);
     if (report && baseline)
         add_comparison(report, baseline);
-    enum sf_result status = report ? publish(options, report) : sf_report_unusable(&error);
+    enum sf_result status =
+        report ? sf_publish_validation(options, report) : sf_report_unusable(&error);
     json_object_put(report);
     json_object_put(baseline);
     return sf_is_interrupted() ? SF_RESULT_PARTIAL : status;

@@ -1,9 +1,11 @@
 #include "replay/validate/validation.h"
 
 #include "replay/check/score_report.h"
+#include "replay/validate/run_result.h"
 #include "walker/api/base.h"
 
 #include <stdarg.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Above this share of incomplete walks, a validation fails. */
@@ -23,6 +25,17 @@ void sf_add_finding(struct sf_validation *validation, enum sf_suspect suspect, b
     sf_json_add_flag(&finding, "fatal", is_fatal);
     sf_json_add_text(&finding, "text", text);
     sf_json_add(&validation->findings, NULL, finding);
+}
+
+const char *sf_first_fatal_finding(json_object *report)
+{
+    json_object *findings = sf_json_get(report, "findings");
+    for (size_t i = 0; i < sf_json_length(findings); i++) {
+        json_object *finding = json_object_array_get_idx(findings, i);
+        if (json_object_get_boolean(sf_json_get(finding, "fatal")))
+            return sf_json_get_text(finding, "text");
+    }
+    return NULL;
 }
 
 bool sf_has_tool(const struct sf_validation *validation, const char *name)
@@ -50,6 +63,41 @@ void sf_add_workload(const struct sf_validation *validation, struct sf_child *ch
 json_object *sf_counts_of(json_object *holder, enum sf_graded walker)
 {
     return sf_json_get(sf_json_get(holder, "walkers"), sf_graded_name(walker));
+}
+
+const char *sf_walker_title(json_object *report, enum sf_graded walker)
+{
+    return walker == SF_GRADED_GUEST ? sf_json_get_text_or(report, "guest", "guest")
+                                     : sf_graded_name(walker);
+}
+
+bool sf_is_blamed(json_object *run, enum sf_graded walker)
+{
+    json_object *names = sf_json_get(run, "failing_walkers");
+    for (size_t i = 0; i < sf_json_length(names); i++)
+        if (strcmp(json_object_get_string(json_object_array_get_idx(names, i)),
+                   sf_graded_name(walker)) == 0)
+            return true;
+    return false;
+}
+
+size_t sf_order_walkers(json_object *report, enum sf_graded walkers[SF_GRADED_COUNT])
+{
+    json_object *runs = sf_json_get(report, "runs");
+    bool ours_fails = false, guest_fails = false;
+    for (size_t i = 0; i < sf_json_length(runs); i++) {
+        ours_fails |= sf_is_blamed(json_object_array_get_idx(runs, i), SF_GRADED_SUREFOOT);
+        guest_fails |= sf_is_blamed(json_object_array_get_idx(runs, i), SF_GRADED_GUEST);
+    }
+    bool guest_leads = guest_fails && !ours_fails;
+    size_t count = 0;
+    if (guest_leads)
+        walkers[count++] = SF_GRADED_GUEST;
+    walkers[count++] = SF_GRADED_SUREFOOT;
+    if (!guest_leads && sf_counts_of(report, SF_GRADED_GUEST))
+        walkers[count++] = SF_GRADED_GUEST;
+    walkers[count++] = SF_GRADED_AGCT;
+    return count;
 }
 
 uint64_t sf_failing_walks(const struct sf_limits *limits, json_object *holder,
@@ -130,7 +178,8 @@ static void judge_rates(struct sf_validation *validation)
     if (!sf_answers_enough(validation->options, report, SF_GRADED_SUREFOOT, &why))
         sf_add_finding(validation, SF_SUSPECT_SUREFOOT, true, "%s", why.message);
     if (!sf_answers_enough(validation->options, report, SF_GRADED_GUEST, &why))
-        sf_add_finding(validation, SF_SUSPECT_GUEST, true, "%s", why.message);
+        sf_add_finding(validation, SF_SUSPECT_GUEST, true, "%s: %s",
+                       sf_walker_title(report, SF_GRADED_GUEST), why.message);
     /* Every JDK's AGCT fails at many instructions. One that never succeeds is broken. */
     json_object *agct = sf_counts_of(report, SF_GRADED_AGCT);
     if (!validation->skips_agct && sf_verdict_total(agct) && !sf_json_get_number(agct, "exact"))
@@ -148,16 +197,16 @@ void sf_conclude(struct sf_validation *validation)
         sf_json_add(&walkers, "guest", sum_over_runs(runs, SF_GRADED_GUEST));
     sf_json_add(&validation->report, "walkers", walkers);
     judge_rates(validation);
+    for (size_t i = 0; i < sf_json_length(runs) && !sf_is_interrupted(); i++)
+        sf_settle_run(validation, json_object_array_get_idx(runs, i));
     sf_json_add(&validation->report, "fast_path",
                 sum_pair(runs, "/fast_path", "compared", "differ"));
     sf_json_add(&validation->report, "physical_frames",
                 sum_pair(runs, "/physical_frames", "walked", "compared"));
     add_sum(&validation->report, runs, "", "steps_not_judged");
 
-    bool passed = !validation->findings.failed;
-    for (size_t i = 0; i < sf_json_length(validation->findings.value); i++)
-        passed &= !json_object_get_boolean(
-            sf_json_get(json_object_array_get_idx(validation->findings.value, i), "fatal"));
     sf_json_add(&validation->report, "findings", sf_json_share(validation->findings.value));
-    sf_json_add_flag(&validation->report, "passed", passed);
+    sf_json_add_flag(&validation->report, "passed",
+                     !validation->findings.failed &&
+                         !sf_first_fatal_finding(validation->report.value));
 }

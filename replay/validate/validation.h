@@ -39,6 +39,9 @@ enum sf_suspect {
 void sf_add_finding(struct sf_validation *validation, enum sf_suspect suspect, bool is_fatal,
                     const char *format, ...) __attribute__((format(printf, 4, 5)));
 
+/* Its text, or NULL. */
+const char *sf_first_fatal_finding(json_object *report);
+
 bool sf_has_tool(const struct sf_validation *validation, const char *name);
 
 /* Append to a command line: bin/java with flags, which may be empty; and the arguments that run a
@@ -59,13 +62,24 @@ void sf_conclude(struct sf_validation *validation);
 /* What differs between two reports, as an array of sentences. */
 struct sf_json sf_compare_reports(json_object *baseline, json_object *report);
 
-/* With a baseline, what has not changed is left out. */
-void sf_print_validation(FILE *stream, json_object *report, bool with_runs);
+/* With a baseline, what has not changed is left out. Without the report's `folder`, so are the
+ * runs, which the page has in a grid. */
+void sf_print_validation(FILE *stream, json_object *report, const char *folder);
 void sf_print_conclusion(FILE *stream, json_object *report);
 bool sf_write_validation_page(json_object *report, const char *path, struct sf_error *error);
 
+/* Prints the report and writes its files. */
+enum sf_result sf_publish_validation(const struct sf_validate_options *options,
+                                     json_object *report);
+
 /* Writes report.json, junit.xml and report.html, and says so. */
 bool sf_write_validation_files(json_object *report, const char *folder, struct sf_error *error);
+
+/* The guest goes by its symbol. */
+const char *sf_walker_title(json_object *report, enum sf_graded walker);
+bool sf_is_blamed(json_object *run, enum sf_graded walker);
+/* The walkers of a report, with one that fails first and AGCT last. Returns how many there are. */
+size_t sf_order_walkers(json_object *report, enum sf_graded walkers[SF_GRADED_COUNT]);
 
 /* `holder` is anything with "walkers": the report, a run's entry, or the output of `verify`. */
 json_object *sf_counts_of(json_object *holder, enum sf_graded walker);

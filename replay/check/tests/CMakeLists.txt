@@ -5,6 +5,8 @@ add_library(guests MODULE guests.c)
 set_target_properties(guests PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(guests PRIVATE sf_judge sf_jni ${CMAKE_DL_LIBS})
 
+sf_add_unit_test(alignment_test SOURCES alignment_test.c LIBRARIES sf_check)
+
 add_test(NAME corpus COMMAND surefoot check ${packs})
 set_tests_properties(corpus PROPERTIES LABELS corpus)
 if(NOT CMAKE_CROSSCOMPILING)
