@@ -20,7 +20,8 @@ struct sf_guest_target {
     /** The address of one of libjvm's gHotSpotVM* variables, or 0. */
     uint64_t (*variable)(const struct sf_guest_target *target, const char *name);
     const void *reserved;
-    /** The walker's own. It is NULL at a pack's first snapshot, and is kept until its last. */
+    /** The walker's own. It is NULL at a pack's first snapshot and after a crash, and is otherwise
+     * kept. */
     void *state;
 };
 

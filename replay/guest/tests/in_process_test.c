@@ -227,6 +227,23 @@ static void each_walk_gets_its_own_bytes(void **state)
     end(&visit);
 }
 
+static void the_rest_of_a_page_is_zero(void **state)
+{
+    (void)state;
+    struct forgery forgery;
+    struct visit visit;
+    begin_forgery(&forgery);
+    sf_pack_add_memory(forgery.writer, FREE_ADDRESS, "*", 1);
+    add_snapshot(&forgery);
+    sf_pack_add_memory(forgery.writer, FREE_ADDRESS + 1, "*", 1);
+    add_snapshot(&forgery);
+    give_address(FREE_ADDRESS);
+    begin(&visit, end_forgery(&forgery), "reads_address");
+    assert_string_equal(walk(&visit, 0), "42");
+    assert_string_equal(walk(&visit, 1), "0");
+    end(&visit);
+}
+
 static void a_crash_costs_one_snapshot_and_says_where(void **state)
 {
     (void)state;
@@ -422,6 +439,7 @@ int main(void)
         cmocka_unit_test(stubs_are_named_as_jvmti_names_them),
         cmocka_unit_test(native_code_has_symbols_and_unwind_data),
         cmocka_unit_test(each_walk_gets_its_own_bytes),
+        cmocka_unit_test(the_rest_of_a_page_is_zero),
         cmocka_unit_test(a_crash_costs_one_snapshot_and_says_where),
         cmocka_unit_test(a_guest_may_handle_its_faults_or_pass_them_on),
         cmocka_unit_test(a_guest_that_always_hangs_is_given_up_on),
