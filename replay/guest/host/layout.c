@@ -1,7 +1,9 @@
 #include "replay/guest/host/host.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,8 +25,9 @@ static void set_stack_limit(uint64_t size)
     setrlimit(RLIMIT_STACK, &limit);
 }
 
-/* The kernel picks new random addresses at each exec. It also leaves room for the stack's limit
- * above all libraries, which moves them even where nothing is random. */
+/* The kernel picks new random addresses at each exec. Where it is set not to, libraries still move
+ * with the stack's limit, since it leaves that much room above them; and a program that is started
+ * through the loader lies among the libraries. */
 static void start_elsewhere(long attempt, char **argv)
 {
     char number[24];
@@ -33,7 +36,11 @@ static void start_elsewhere(long attempt, char **argv)
     set_stack_limit((uint64_t)attempt * SHIFT_PER_ATTEMPT);
     if (attempt > 1)
         personality((unsigned long)personality(UINT32_MAX) & ~(unsigned long)ADDR_NO_RANDOMIZE);
-    execv(argv[0], argv);
+    Dl_info loader;
+    if (dladdr((void *)_r_debug.r_ldbase, &loader))
+        execl(loader.dli_fname, loader.dli_fname, argv[0], argv[1], argv[2], argv[3], argv[4],
+              NULL);
+    errno = EEXIST;
 }
 
 /* The C library has taken the raised limit as the size of new threads' stacks. */

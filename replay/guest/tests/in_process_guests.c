@@ -130,7 +130,7 @@ WALKER(sums_and_scribbles, NULL, NULL)
 
 WALKER(shows_own_addresses, NULL, NULL)
 {
-    printf("%p %p", dlsym(RTLD_DEFAULT, "printf"), (void *)&gHotSpotVMStructs);
+    printf("%p %p %p", dlsym(RTLD_DEFAULT, "printf"), (void *)&gHotSpotVMStructs, (void *)environ);
 }
 
 WALKER(reads_address, NULL, NULL)

@@ -334,12 +334,16 @@ static void the_host_moves_out_of_a_packs_way(void **state)
     begin(&visit, SAMPLED_PACK, "shows_own_addresses");
     char *said = walk(&visit, 0);
     uint64_t in_c_library = next_address(&said);
-    const uint64_t addresses[] = {in_c_library, next_address(&said)};
+    uint64_t in_program = next_address(&said);
+    const uint64_t addresses[] = {in_c_library, in_program, next_address(&said) /* on its stack */};
     end(&visit);
     for (size_t i = 0; i < SF_COUNT_OF(addresses); i++) {
         struct forgery forgery;
         begin(&visit, pack_with_byte(&forgery, addresses[i], 42), "reads_address");
         assert_string_equal(walk(&visit, 0), "42");
+        end(&visit);
+        begin(&visit, forgery.file.path, "shows_jvm");
+        assert_memory_equal(walk(&visit, 0), "21 ", 3);
         end(&visit);
     }
     personality((unsigned long)usual);
