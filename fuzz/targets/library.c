@@ -2,7 +2,7 @@
  */
 #include "fuzz/engine/target.h"
 #include "fuzz/targets/show.h"
-#include "walker/api/image.h"
+#include "walker/api/debug_info.h"
 
 #include <string.h>
 
@@ -47,6 +47,10 @@ static void examine(struct sf_image *image, const struct sf_memory *memory)
     if (!image)
         return;
     const uint64_t address = sf_image_layout(image)->code_start + 0x140;
+    struct sf_source sources[SF_MAX_SOURCES];
+    sf_image_enable_debug_info(image, "");
+    for (uint64_t at = address - 0x140; at < address + 0x140; at += 16)
+        sf_image_sources(image, at, sources);
     convert(image, &(struct sf_wanted){.everything = true});
     convert(image, &(struct sf_wanted){.addresses = &address, .count = 1});
     struct sf_symbol_table variables = {0};

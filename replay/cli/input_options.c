@@ -5,6 +5,7 @@
 #include "replay/read/open.h"
 #include "replay/read/process/process_input.h"
 #include "replay/show/input.h"
+#include "walker/api/image.h"
 
 #include <sys/stat.h>
 
@@ -16,6 +17,7 @@ enum {
     OPTION_VIRTUAL_THREADS,
     OPTION_JAVA_HOME,
     OPTION_SYSROOT,
+    OPTION_LIBRARY,
     OPTION_DEBUGINFOD,
     OPTION_JSON,
     OPTION_RAW,
@@ -29,6 +31,7 @@ static const struct option options[] = {
     {"virtual-threads", no_argument, NULL, OPTION_VIRTUAL_THREADS},
     {"java-home", required_argument, NULL, OPTION_JAVA_HOME},
     {"sysroot", required_argument, NULL, OPTION_SYSROOT},
+    {"library", required_argument, NULL, OPTION_LIBRARY},
     {"debuginfod", no_argument, NULL, OPTION_DEBUGINFOD},
     {"json", no_argument, NULL, OPTION_JSON},
     {"raw", no_argument, NULL, OPTION_RAW},
@@ -46,6 +49,20 @@ static bool take_folder(const char *option, const char **folder)
     return false;
 }
 
+static bool take_library(struct sf_input_options *taken)
+{
+    struct sf_error error;
+    struct sf_image *image = sf_image_open(optarg, &error);
+    bool is_library = image != NULL;
+    sf_image_destroy(image);
+    if (is_library && taken->library_count < SF_MAX_LIBRARIES) {
+        taken->libraries[taken->library_count++] = optarg;
+        return true;
+    }
+    sf_usage_error("--library: %s: %s", optarg, is_library ? "it is one too many" : error.message);
+    return false;
+}
+
 static bool take_option(struct sf_input_arguments *arguments, int option)
 {
     switch (option) {
@@ -59,6 +76,8 @@ static bool take_option(struct sf_input_arguments *arguments, int option)
         return take_folder("--java-home", &arguments->options.java_home);
     case OPTION_SYSROOT:
         return take_folder("--sysroot", &arguments->options.sysroot);
+    case OPTION_LIBRARY:
+        return take_library(&arguments->options);
     case OPTION_THREAD:
         arguments->selection.thread = optarg;
         return true;

@@ -30,6 +30,7 @@ struct sf_input_arguments {
     "  --virtual-threads  unmounted virtual threads too\n"                                         \
     "  --java-home DIR    the JDK of a core or log from another machine or container\n"            \
     "  --sysroot DIR      a copy of that machine's or container's files\n"                         \
+    "  --library FILE     a library that was deleted or moved, or its debug file; repeatable\n"    \
     "  --debuginfod       fetch missing files from the servers in DEBUGINFOD_URLS\n"
 
 /* False after a message if the usage is wrong. */

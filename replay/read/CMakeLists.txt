@@ -21,9 +21,10 @@ add_library(sf_read_input STATIC
   input/input.c
   input/operands.c
   input/selection.c
+  input/sources.c
   input/summary_json.c
   input/thread_walk.c)
-target_link_libraries(sf_read_input PUBLIC sf_read_stack PRIVATE PkgConfig::capstone)
+target_link_libraries(sf_read_input PUBLIC sf_read_stack sf_debug_info PRIVATE PkgConfig::capstone)
 
 add_library(sf_read_pack STATIC
   pack/extract.c

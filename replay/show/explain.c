@@ -74,7 +74,8 @@ static bool explain_thread(const struct sf_output *output, const struct sf_walke
     bool printed = true;
     for (size_t i = 0; printed && i < stack->frames.count; i++) {
         sf_print_frame(output->stream, stack, i);
-        if (output->input->walker && !walked->thread->stored)
+        if (output->input->walker && !walked->thread->stored &&
+            !stack->frames.items[i].is_inlined_native)
             printed = explain_frame(output, &stack->frames.items[i].frame, i, &explained);
     }
     sf_map_deinit(&explained);

@@ -65,7 +65,9 @@ static void add_java_members(struct sf_json *json, const struct sf_stack_frame *
 static void add_native_members(struct sf_json *json, const struct sf_stack_frame *shown)
 {
     const struct sf_description *names = &shown->names;
-    bool has_symbol = shown->frame.kind == SF_FRAME_NATIVE && names->name[0];
+    bool has_symbol =
+        shown->frame.kind == SF_FRAME_NATIVE && names->name[0] && !shown->is_inlined_native;
+    sf_json_add_flag(json, "inlined", sf_stack_frame_is_inlined(shown));
     sf_json_add_text(json, "module", names->module);
     sf_json_add_address(json, "module_offset", names->module[0], names->module_offset);
     sf_json_add_address(json, "symbol_offset", has_symbol, names->symbol_offset);

@@ -68,7 +68,7 @@ static void print_found_by(FILE *stream, const struct sf_stack_frame *shown)
         fputs(is_approximate ? "  [reported, approximate]" : "  [reported]", stream);
         return;
     }
-    if (frame->kind == SF_FRAME_INLINED) {
+    if (sf_stack_frame_is_inlined(shown)) {
         if (is_approximate || is_inferred)
             fputs(is_approximate ? "  [approximate]" : "  [inferred]", stream);
         return;
@@ -90,7 +90,7 @@ static void print_found_by(FILE *stream, const struct sf_stack_frame *shown)
 static void print_boundary(FILE *stream, const struct sf_stack *stack, size_t number)
 {
     const struct sf_stack_frame *frame = &stack->frames.items[number];
-    if (number > 0 && frame[-1].frame.kind == SF_FRAME_INLINED)
+    if (number > 0 && sf_stack_frame_is_inlined(&frame[-1]))
         return;
     if (frame->frame.flags & SF_FRAME_CARRIER)
         fputs("       --- carrier thread ---\n", stream);
@@ -120,10 +120,10 @@ void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number)
         return;
     }
     char pc[sizeof "0x0123456789abcdef"] = "";
-    if (sf_frame_has_pc(&frame->frame) && frame->frame.kind != SF_FRAME_INLINED)
+    if (sf_frame_has_pc(&frame->frame) && !sf_stack_frame_is_inlined(frame))
         snprintf(pc, sizeof pc, "0x%016" PRIx64, frame->frame.pc);
     fprintf(stream, "  #%-3zu %-18s %-*s %s", number, pc, SF_FRAME_LABEL_WIDTH,
-            sf_frame_label(&frame->frame), text);
+            frame->is_inlined_native ? "inlined" : sf_frame_label(&frame->frame), text);
     print_found_by(stream, frame);
     fputc('\n', stream);
     print_approximate_warning(stream, frame);

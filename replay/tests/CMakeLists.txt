@@ -28,6 +28,7 @@ add_replay_test(crash THOROUGH_ON 8 17 25)
 add_replay_test(process THOROUGH_ON 8 17 25)
 add_replay_test(stopped THOROUGH_ON 11 21)
 add_replay_test(virtual_threads MIN_JDK 21)
+add_subdirectory(incidents)
 
 if(CMAKE_CROSSCOMPILING)
   sf_add_test_program(as_macho_core SOURCES as_macho_core.c macho_writer.c LIBRARIES sf_show)

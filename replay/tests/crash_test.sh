@@ -12,7 +12,7 @@ check_native_frames() {
     expected=$({ eu-stack -q --core "$1.core" -e "$JAVA_HOME/bin/java" 2>/dev/null || true; } |
         awk '/^TID/ { tid = $2 + 0 } /^#/ { sub(/0x0*/, "0x", $2); print tid, $1, $2 }' | sort)
     jq -r '.threads[] | .tid as $tid | .frames | .[:map(.kind != "native") | index(true)]
-        | to_entries[] | "\($tid) #\(.key) \(.value.pc)"' "$1.json" | sort >native
+        | map(select(.inlined | not)) | to_entries[] | "\($tid) #\(.key) \(.value.pc)"' "$1.json" | sort >native
     (($(wc -l <native) > 50)) || fail "too few native frames"
     same "native frames that eu-stack lacks" "" "$(comm -13 <(echo "$expected") native)"
 }

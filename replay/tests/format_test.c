@@ -167,7 +167,8 @@ static void json_follows_the_schema(void **state)
                 "\"file\":\"App.java\",\"line\":20,\"bci\":3,\"compiler\":\"c2\",\"tier\":4,"
                 "\"osr\":true,\"approximate\":false,\"borrowed\":false,"
                 "\"frozen\":false,\"inferred\":false,\"carrier\":false,\"locks\":null,"
-                "\"module\":null,\"module_offset\":null,\"symbol_offset\":null,\"pc\":\"0x1004\","
+                "\"inlined\":false,\"module\":null,\"module_offset\":null,\"symbol_offset\":null,"
+                "\"pc\":\"0x1004\","
                 "\"sp\":\"0x9000\",\"found_by\":\"signal_context\",\"place\":\"epilogue\","
                 "\"interrupted\":false,\"cause\":null,\"walked\":true,\"reported\":false,"
                 "\"disagreement\":\"something else\"}");

@@ -29,8 +29,9 @@ known_stack() {
 # From the crash to the entry into Java. Above it is the error handler, which may crash in its turn.
 found_stack() {
     jq -r '.crash.pc as $pc | .threads[0].frames | .[map(.pc) | index($pc):][]
+        | select(.kind != "native" or (.inlined | not))
         | "\(.kind) \(.name // "" | sub("(\\(.*|_avx3)$"; ""))"
-          + if .line then ":\(.line)" else "" end' "$1" |
+          + if .line and .kind != "native" then ":\(.line)" else "" end' "$1" |
         sed '/Java_java_lang_reflect/d # most builds make a tail call here
              /call_stub/q'
 }

@@ -23,4 +23,9 @@ add_library(sf_image STATIC
   unwind_builder.c)
 target_link_libraries(sf_image PUBLIC sf_core PRIVATE PkgConfig::elfutils ${IBERTY_LIBRARY})
 
+# Only for reading cores, logs and other processes.
+pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
+add_library(sf_debug_info STATIC debug_info.c sources.c)
+target_link_libraries(sf_debug_info PUBLIC sf_image PRIVATE PkgConfig::elfutils PkgConfig::lzma)
+
 add_subdirectory(tests)

@@ -191,6 +191,8 @@ bool sf_image_unwind_rules(const struct sf_image *image, const struct sf_wanted 
     struct cfi_conversion conversion = {image, wanted, cfi, &builder};
     bool converted =
         !cfi || (convert_functions(&conversion, &index) && sf_add_bare_code(image, &builder));
+    converted =
+        converted && (!image->extension || image->extension->more_rules(image, wanted, &builder));
     dwarf_cfi_end(cfi);
     sf_unwind_builder_deinit(&builder);
     return converted;

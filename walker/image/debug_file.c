@@ -32,16 +32,41 @@ bool sf_image_has_all_symbols(const struct sf_image *image)
     return image->debug || sf_image_section(image, ".symtab");
 }
 
+bool sf_image_has_dwarf(const struct sf_image *image)
+{
+    return sf_image_section(image, ".debug_info") || sf_image_section(image, ".zdebug_info") ||
+           sf_image_section(image, ".debug_frame");
+}
+
+bool sf_image_wants_debug_file(const struct sf_image *image)
+{
+    if (image->macho || image->debug)
+        return false;
+    return !sf_image_has_all_symbols(image) || (image->extension && !sf_image_has_dwarf(image));
+}
+
 void sf_image_use_debug_file(struct sf_image *image, const char *path)
 {
-    if (image->macho || sf_image_has_all_symbols(image))
+    if (!sf_image_wants_debug_file(image))
         return;
     struct sf_error ignored;
     struct sf_image *debug = sf_image_open(path, &ignored);
-    if (debug && sf_image_has_all_symbols(debug) && belongs_to(debug, image))
+    if (debug && sf_image_has_all_symbols(debug) && belongs_to(debug, image) &&
+        (!sf_image_has_all_symbols(image) || sf_image_has_dwarf(debug)))
         image->debug = debug;
     else
         sf_image_destroy(debug);
+}
+
+bool sf_build_id_path(struct sf_bytes id, const char *root, char path[PATH_MAX])
+{
+    if (id.size < 2 || id.size > MAX_BUILD_ID_SIZE)
+        return false;
+    char hex[2 * MAX_BUILD_ID_SIZE + 1];
+    for (size_t i = 0; i < id.size; i++)
+        snprintf(hex + 2 * i, 3, "%02x", id.data[i]);
+    return snprintf(path, PATH_MAX, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex,
+                    hex + 2) < PATH_MAX;
 }
 
 __attribute__((format(printf, 2, 3))) static void try_path(struct sf_image *image,
@@ -60,13 +85,9 @@ void sf_image_find_debug_file(struct sf_image *image, const char *root, const ch
 {
     if (image->macho)
         return;
-    struct sf_bytes id = sf_image_build_id(image);
-    if (id.size > 1 && id.size <= MAX_BUILD_ID_SIZE) {
-        char hex[2 * MAX_BUILD_ID_SIZE + 1];
-        for (size_t i = 0; i < id.size; i++)
-            snprintf(hex + 2 * i, 3, "%02x", id.data[i]);
-        try_path(image, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex, hex + 2);
-    }
+    char by_id[PATH_MAX];
+    if (sf_build_id_path(sf_image_build_id(image), root, by_id))
+        sf_image_use_debug_file(image, by_id);
 
     GElf_Word checksum = 0;
     const char *link = dwelf_elf_gnu_debuglink(image->elf, &checksum);

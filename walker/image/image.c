@@ -213,6 +213,8 @@ void sf_image_destroy(struct sf_image *image)
 {
     while (image) {
         struct sf_image *debug = image->debug;
+        if (image->extension)
+            image->extension->destroy(image->extension);
         elf_end(image->elf);
         if (image->is_mapped)
             munmap((void *)image->file.data, image->file.size);

@@ -68,13 +68,16 @@ enum sf_match {
 enum sf_match sf_image_match(const struct sf_image *image, const struct sf_memory *memory,
                              uint64_t address);
 
-/* Takes symbols from this separate debug file, unless it belongs to another image. */
+/* Whether it lacks symbols, or the debug information that was enabled for it. */
+bool sf_image_wants_debug_file(const struct sf_image *image);
+
+/* Takes what it wants from this separate debug file, unless it belongs to another image. */
 void sf_image_use_debug_file(struct sf_image *image, const char *path);
 
 /* Whether it names more than its exported functions. */
 bool sf_image_has_all_symbols(const struct sf_image *image);
 
-/* Takes symbols from a separate debug file, if the image has no .symtab and one that belongs to it
+/* Takes what it wants from a separate debug file, if one that belongs to it
  * lies beside `path` or under `root`/usr/lib/debug. `path` is the image's own, within `root`. */
 void sf_image_find_debug_file(struct sf_image *image, const char *root, const char *path);
 

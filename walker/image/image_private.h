@@ -5,9 +5,23 @@
 #include "walker/image/macho.h"
 
 #include <libelf.h>
+#include <limits.h>
 
 #define SF_IMAGE_PAGE_SIZE 4096
 #define SF_MAX_SEGMENTS 64
+
+struct sf_unwind_builder;
+
+/* What debug_info.h adds to an image. It is reached only through here, so that a program which does
+ * not enable it does not link it. */
+struct sf_image_extension {
+    /* An image with a .symtab of further functions, or NULL. */
+    const struct sf_image *(*more_symbols)(const struct sf_image *image);
+    /* Adds rules where there are none yet. False if memory ran out. */
+    bool (*more_rules)(const struct sf_image *image, const struct sf_wanted *wanted,
+                       struct sf_unwind_builder *builder);
+    void (*destroy)(struct sf_image_extension *extension);
+};
 
 struct sf_image {
     Elf *elf;               /* either this */
@@ -21,7 +35,8 @@ struct sf_image {
     uint64_t entry;
     Elf64_Phdr segments[SF_MAX_SEGMENTS];
     size_t segment_count;
-    struct sf_image *debug; /* or NULL */
+    struct sf_image *debug;               /* or NULL */
+    struct sf_image_extension *extension; /* or NULL */
 };
 
 /* Fills in the layout from the segments. */
@@ -32,6 +47,11 @@ const Elf64_Phdr *sf_image_segment(const struct sf_image *image, uint32_t type);
 
 /* The first section with this name, or NULL. */
 Elf_Scn *sf_image_section(const struct sf_image *image, const char *name);
+
+bool sf_image_has_dwarf(const struct sf_image *image);
+
+/* Where the debug file with this build ID is under `root`. False if there can be none. */
+bool sf_build_id_path(struct sf_bytes id, const char *root, char path[PATH_MAX]);
 
 /* Empty if the section is NULL or has no bytes. */
 struct sf_bytes sf_section_bytes(Elf_Scn *section);

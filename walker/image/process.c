@@ -46,9 +46,24 @@ struct sf_memory sf_process_view(pid_t *pid)
     return (struct sf_memory){read_process, pid};
 }
 
-static struct sf_image *open_if_loaded(const char *root, const struct sf_mapping *mapping,
-                                       const struct sf_memory *memory, bool may_change)
+struct image_search {
+    pid_t pid;
+    struct sf_memory memory;
+    bool (*is_permanent)(uint64_t address); /* or NULL */
+    const struct sf_image_hook *hook;       /* or NULL */
+};
+
+static struct sf_image *prepare(const struct image_search *search, struct sf_image *image)
 {
+    if (image && search->hook)
+        search->hook->prepare(search->hook->context, image);
+    return image;
+}
+
+static struct sf_image *open_if_loaded(const struct image_search *search, const char *root,
+                                       const struct sf_mapping *mapping)
+{
+    bool may_change = search->is_permanent && !search->is_permanent(mapping->start);
     char path[PATH_MAX];
     struct sf_error ignored;
     int length = snprintf(path, sizeof path, "%s%.*s", root,
@@ -56,39 +71,32 @@ static struct sf_image *open_if_loaded(const char *root, const struct sf_mapping
     if (mapping->path[0] != '/' || length < 0 || (size_t)length >= sizeof path)
         return NULL;
     struct sf_image *image = sf_image_open_changing(path, may_change, &ignored);
-    if (!image || sf_image_match(image, memory, mapping->start) != SF_MATCH_SAME) {
+    if (!image || sf_image_match(image, &search->memory, mapping->start) != SF_MATCH_SAME) {
         sf_image_destroy(image);
         return NULL;
     }
-    sf_image_find_debug_file(image, root, mapping->path);
+    sf_image_find_debug_file(prepare(search, image), root, mapping->path);
     return image;
 }
-
-struct image_search {
-    pid_t pid;
-    struct sf_memory memory;
-    bool (*is_permanent)(uint64_t address); /* or NULL */
-};
 
 static struct sf_image *find_image(void *context, const struct sf_mapping *mapping)
 {
     const struct image_search *search = context;
     const struct sf_memory memory = search->memory;
-    bool may_change = search->is_permanent && !search->is_permanent(mapping->start);
     struct sf_error ignored;
     char root[64];
     snprintf(root, sizeof root, "/proc/%d/root", (int)search->pid);
 
     /* The kernel gives paths within another mount namespace, but from outside a chroot. */
-    struct sf_image *image = open_if_loaded(root, mapping, &memory, may_change);
+    struct sf_image *image = open_if_loaded(search, root, mapping);
     if (!image)
-        image = open_if_loaded("", mapping, &memory, may_change);
+        image = open_if_loaded(search, "", mapping);
     /* Linux loads only ELF, and that is copied, so `memory` need not outlive this call. */
     char magic[SELFMAG];
     if (image || !sf_read(&memory, mapping->start, magic, sizeof magic) ||
         memcmp(magic, ELFMAG, sizeof magic) != 0)
         return image;
-    return sf_image_read(&memory, mapping->start, &ignored);
+    return prepare(search, sf_image_read(&memory, mapping->start, &ignored));
 }
 
 unsigned sf_address_bits_below(uint64_t signature_mask)
@@ -123,11 +131,17 @@ static bool refresh(struct sf_module_list *list, struct image_search *search,
 
 bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_error *error)
 {
-    return refresh(list, &(struct image_search){pid, sf_process_view(&pid), NULL}, error);
+    return sf_module_list_refresh_with(list, pid, NULL, error);
+}
+
+bool sf_module_list_refresh_with(struct sf_module_list *list, pid_t pid,
+                                 const struct sf_image_hook *hook, struct sf_error *error)
+{
+    return refresh(list, &(struct image_search){pid, sf_process_view(&pid), NULL, hook}, error);
 }
 
 bool sf_module_list_refresh_own(struct sf_module_list *list, struct sf_memory memory,
                                 bool (*is_permanent)(uint64_t address), struct sf_error *error)
 {
-    return refresh(list, &(struct image_search){getpid(), memory, is_permanent}, error);
+    return refresh(list, &(struct image_search){getpid(), memory, is_permanent, NULL}, error);
 }

@@ -18,6 +18,15 @@ struct sf_memory sf_process_view(pid_t *pid);
  */
 bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_error *error);
 
+/* Is given each new image, before its debug file is looked for. */
+struct sf_image_hook {
+    void (*prepare)(const void *context, struct sf_image *image);
+    const void *context;
+};
+
+bool sf_module_list_refresh_with(struct sf_module_list *list, pid_t pid,
+                                 const struct sf_image_hook *hook, struct sf_error *error);
+
 /* The same for the calling process, which may unload a library and rewrite its file at any time. */
 bool sf_module_list_refresh_own(struct sf_module_list *list, struct sf_memory memory,
                                 bool (*is_permanent)(uint64_t address), struct sf_error *error);

@@ -64,15 +64,20 @@ static struct elf_symbols exported_symbols(const struct sf_image *image)
     return make_symbols(entries, sf_image_dynamic_table(image, DT_STRTAB, DT_STRSZ));
 }
 
-static struct elf_symbols fullest_symbols(const struct sf_image *image)
+static struct elf_symbols symbol_table(const struct sf_image *holder)
 {
-    const struct sf_image *holder = image->debug ? image->debug : image;
     Elf_Scn *section = sf_image_section(holder, ".symtab");
     struct sf_bytes entries = sf_section_bytes(section);
-    if (entries.size == 0)
-        return exported_symbols(image);
+    if (entries.size == 0 || !elf64_getshdr(section))
+        return (struct elf_symbols){0};
     Elf_Scn *names = elf_getscn(holder->elf, elf64_getshdr(section)->sh_link);
     return make_symbols(entries, sf_section_bytes(names));
+}
+
+static struct elf_symbols fullest_symbols(const struct sf_image *image)
+{
+    struct elf_symbols symbols = symbol_table(image->debug ? image->debug : image);
+    return symbols.entries.size ? symbols : exported_symbols(image);
 }
 
 static bool lies_within(const Elf64_Sym *symbol, uint64_t start, uint64_t end)
@@ -243,12 +248,9 @@ static void sort_and_drop_aliases(struct sf_symbol_table *table)
     table->symbols.count = kept;
 }
 
-bool sf_image_functions(const struct sf_image *image, const struct sf_wanted *wanted,
-                        struct sf_symbol_table *table)
+static bool add_functions(const struct sf_image *image, struct elf_symbols symbols,
+                          const struct sf_wanted *wanted, struct sf_symbol_table *table)
 {
-    if (image->macho)
-        return sf_macho_functions(image->macho, wanted, table);
-    struct elf_symbols symbols = fullest_symbols(image);
     Elf64_Sym symbol;
     for (size_t i = 0; sf_bytes_item(symbols.entries, i, &symbol, sizeof symbol); i++) {
         unsigned type = ELF64_ST_TYPE(symbol.st_info);
@@ -258,7 +260,20 @@ bool sf_image_functions(const struct sf_image *image, const struct sf_wanted *wa
             !add(table, symbol.st_value, symbol.st_size, name_of(&symbols, &symbol)))
             return false;
     }
-    if (!add_plt_entries(image, wanted, table))
+    return true;
+}
+
+bool sf_image_functions(const struct sf_image *image, const struct sf_wanted *wanted,
+                        struct sf_symbol_table *table)
+{
+    if (image->macho)
+        return sf_macho_functions(image->macho, wanted, table);
+    const struct sf_image *more = image->extension && !sf_image_has_all_symbols(image)
+                                      ? image->extension->more_symbols(image)
+                                      : NULL;
+    if (!add_functions(image, fullest_symbols(image), wanted, table) ||
+        (more && !add_functions(image, symbol_table(more), wanted, table)) ||
+        !add_plt_entries(image, wanted, table))
         return false;
     sort_and_drop_aliases(table);
     return true;

@@ -55,11 +55,27 @@ static struct sf_image *find_file(struct image_search *search,
         if (match == SF_MATCH_UNKNOWN)
             record(search, (struct sf_unconfirmed_library){mapping, SF_LIBRARY_UNCHECKED, i});
         if (match != SF_MATCH_DIFFERENT) {
+            sf_prepare_image(search->finder->options, image);
             sf_image_find_debug_file(image, "", path);
             return image;
         }
         if (library->problem == SF_LIBRARY_MISSING)
             *library = (struct sf_unconfirmed_library){mapping, SF_LIBRARY_DIFFERENT, i};
+        sf_image_destroy(image);
+    }
+    return NULL;
+}
+
+static struct sf_image *find_supplied(const struct image_search *search, uint64_t address)
+{
+    const struct sf_input_options *options = search->finder->options;
+    for (size_t i = 0; i < options->library_count; i++) {
+        struct sf_image *image = sf_open_with_code(options->libraries[i]);
+        if (image && match_file(search, image, address) == SF_MATCH_SAME) {
+            sf_prepare_image(options, image);
+            sf_image_find_debug_file(image, "", options->libraries[i]);
+            return image;
+        }
         sf_image_destroy(image);
     }
     return NULL;
@@ -77,6 +93,8 @@ static struct sf_image *find_substitute(struct image_search *search,
         return file;
     }
     sf_image_destroy(file);
+    if (dumped)
+        sf_prepare_image(search->finder->options, dumped);
     const char *path = library.mapping->path;
     if (dumped ? !sf_image_has_all_symbols(dumped) : strstr(path, ".so") || strstr(path, ".dylib"))
         record(search, library);
@@ -93,9 +111,12 @@ static struct sf_image *find_image(void *context, const struct sf_mapping *mappi
     struct sf_unconfirmed_library library = {mapping, SF_LIBRARY_MISSING, 0};
     struct sf_image *image = find_file(search, &library);
     if (!image)
+        image = find_supplied(search, mapping->start);
+    if (!image)
         image = find_substitute(search, library);
     if (!image)
         return NULL;
+    sf_prepare_image(search->finder->options, image);
     if (search->finder->options->sysroot)
         sf_image_find_debug_file(image, search->finder->options->sysroot, mapping->path);
     sf_image_find_debug_file(image, "", mapping->path);

@@ -153,10 +153,9 @@ static bool load(struct file_search *search, struct sf_module_list *list)
 static bool try_file(struct file_search *search, struct sf_log_binaries *binaries,
                      const struct sf_input_options *options, enum evidence *evidence)
 {
-    struct sf_error error;
     enum sf_arch arch = SF_ARCH_X86_64;
     *evidence = NOT_FOUND;
-    search->image = sf_image_open(search->path, &error);
+    search->image = sf_open_with_code(search->path);
     if (!search->image)
         return true;
     *evidence =
@@ -168,6 +167,8 @@ static bool try_file(struct file_search *search, struct sf_log_binaries *binarie
         return true;
     }
 
+    sf_prepare_image(options, search->image);
+    sf_image_find_debug_file(search->image, "", search->path);
     sf_image_find_debug_file(search->image, options->sysroot ? options->sysroot : "",
                              search->library->path);
     struct sf_module_list *list = sf_module_list_create();
@@ -186,7 +187,7 @@ static bool find_library(struct file_search *search, struct sf_log_binaries *bin
                          const struct sf_file_finder *finder, struct sf_input *input)
 {
     static const char *const problems[] = {
-        [NOT_FOUND] = "is not here (see --sysroot and --java-home)",
+        [NOT_FOUND] = "is not here (see --sysroot, --java-home and --library)",
         [NO_EVIDENCE] = "is here, but nothing in the log shows that it is the same file",
         [DIFFERENT] = "is here in another build",
     };
@@ -201,6 +202,13 @@ static bool find_library(struct file_search *search, struct sf_log_binaries *bin
         if (!ok || evidence == SAME)
             return ok;
         worst = stronger(worst, evidence);
+    }
+    for (size_t i = 0; i < finder->options->library_count; i++) {
+        enum evidence evidence = NOT_FOUND;
+        search->path = finder->options->libraries[i];
+        bool ok = try_file(search, binaries, finder->options, &evidence);
+        if (!ok || evidence == SAME)
+            return ok;
     }
     return sf_input_note(input, "%s %s: its frames have only what the log gives them",
                          search->library->path, problems[worst]);
@@ -298,20 +306,16 @@ void sf_log_binaries_name(const struct sf_log_binaries *binaries, uint64_t pc,
     }
 }
 
-bool sf_log_binaries_read(const struct sf_log_binaries *binaries, uint64_t address, void *out,
-                          size_t size)
+const struct sf_image *sf_log_image_at(const struct sf_log_binaries *binaries, uint64_t address,
+                                       uint64_t *base)
 {
     for (size_t i = 0; i < binaries->lists.count; i++) {
         const struct sf_module_list *list = binaries->lists.items[i];
         const struct sf_module *module = sf_module_at(sf_module_list_modules(list), address);
-        if (!module || address < module->code_start || address >= module->code_end)
-            continue;
-        struct sf_bytes code =
-            sf_image_bytes_at(sf_module_list_image(list, address), address - module->base);
-        if (code.size < size)
-            return false;
-        memcpy(out, code.data, size);
-        return true;
+        if (module && address >= module->code_start && address < module->code_end) {
+            *base = module->base;
+            return sf_module_list_image(list, address);
+        }
     }
-    return false;
+    return NULL;
 }

@@ -18,9 +18,9 @@ void sf_log_binaries_deinit(struct sf_log_binaries *binaries);
 /* NULL if no file was found for the library at that address. */
 const struct sf_module *sf_log_binary_at(const struct sf_log_binaries *binaries, uint64_t address);
 
-/* Reads code from the files. */
-bool sf_log_binaries_read(const struct sf_log_binaries *binaries, uint64_t address, void *out,
-                          size_t size);
+/* The file that has code at this address, and its base; or NULL. */
+const struct sf_image *sf_log_image_at(const struct sf_log_binaries *binaries, uint64_t address,
+                                       uint64_t *base);
 
 /* Names a native frame at this pc, if it has no name yet and a file has one. */
 void sf_log_binaries_name(const struct sf_log_binaries *binaries, uint64_t pc,

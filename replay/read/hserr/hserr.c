@@ -7,6 +7,7 @@
 #include "walker/api/base.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct hserr_input {
     struct sf_input input;
@@ -66,12 +67,21 @@ static bool prepare_walker(struct hserr_input *self, struct sf_error *error)
     return true;
 }
 
+static const struct sf_image *image_at(struct sf_input *input, uint64_t address, uint64_t *base)
+{
+    return sf_log_image_at(&((struct hserr_input *)input)->binaries, address, base);
+}
+
 static bool read_log_or_files(void *context, uint64_t address, void *out, size_t size)
 {
     struct hserr_input *self = context;
     struct sf_memory logged = sf_log_bytes_memory(&self->log.bytes);
-    return sf_read(&logged, address, out, size) ||
-           sf_log_binaries_read(&self->binaries, address, out, size);
+    if (sf_read(&logged, address, out, size))
+        return true;
+    uint64_t base = 0;
+    const struct sf_image *image = image_at(&self->input, address, &base);
+    struct sf_bytes code = image ? sf_image_bytes_at(image, address - base) : (struct sf_bytes){0};
+    return code.data && code.size >= size && memcpy(out, code.data, size);
 }
 
 static bool examine(struct hserr_input *self)
@@ -113,7 +123,7 @@ struct sf_input *sf_hserr_open(const char *path, const struct sf_input_options *
         sf_fail_no_memory(error);
         return NULL;
     }
-    self->input = (struct sf_input){.ops = &ops, .kind = "hs_err"};
+    self->input = (struct sf_input){.ops = &ops, .kind = "hs_err", .image_at = image_at};
     if (sf_log_read(&self->log, path, error) &&
         (prepare(self, options) || sf_fail_no_memory(error)) && prepare_walker(self, error) &&
         (examine(self) || sf_fail_no_memory(error)))

@@ -1,5 +1,7 @@
 #include "replay/read/input/file_finder.h"
 
+#include "walker/api/debug_info.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -53,7 +55,27 @@ static bool is_in_home(const struct sf_file_finder *finder, const char *path)
 
 const char *sf_file_option(const struct sf_file_finder *finder, const char *path)
 {
-    return is_in_home(finder, path) ? "--java-home" : "--sysroot";
+    if (is_in_home(finder, path))
+        return "--java-home";
+    return path[sf_mapping_path_length(path)] ? "--library" : "--sysroot";
+}
+
+void sf_prepare_image(const void *context, struct sf_image *image)
+{
+    const struct sf_input_options *options = context;
+    sf_image_enable_debug_info(image, options->sysroot ? options->sysroot : "");
+    for (size_t i = 0; i < options->library_count; i++)
+        sf_image_use_debug_file(image, options->libraries[i]);
+}
+
+struct sf_image *sf_open_with_code(const char *path)
+{
+    struct sf_error ignored;
+    struct sf_image *image = sf_image_open(path, &ignored);
+    if (image && sf_image_bytes_at(image, sf_image_layout(image)->code_end - 1).size > 0)
+        return image;
+    sf_image_destroy(image);
+    return NULL;
 }
 
 struct candidate_path {

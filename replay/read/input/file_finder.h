@@ -24,6 +24,13 @@ void sf_file_finder_init(struct sf_file_finder *finder, const struct sf_input_op
 bool sf_file_candidate(const struct sf_file_finder *finder, const char *path, unsigned attempt,
                        char out[PATH_MAX]);
 
+/* Enables the debug information of an image that is in use, and takes it from any --library that
+ * belongs to it. The context is the struct sf_input_options. */
+void sf_prepare_image(const void *context, struct sf_image *image);
+
+/* NULL if the file is no library, or only the debug file of one. */
+struct sf_image *sf_open_with_code(const char *path);
+
 /* The option with which a user can supply `path`. */
 const char *sf_file_option(const struct sf_file_finder *finder, const char *path);
 

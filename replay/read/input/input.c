@@ -2,6 +2,7 @@
 
 #include "walker/api/hotspot.h"
 
+#include <json.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,6 +65,7 @@ void sf_input_close(struct sf_input *input)
     if (input->frame_reader && input->frame_reader->destroy)
         input->frame_reader->destroy(input->frame_reader);
     sf_pool_deinit(&input->pool);
+    json_object_put(input->sources);
     if (input->walker)
         sf_walker_destroy(input->walker);
     input->ops->close(input);

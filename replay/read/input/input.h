@@ -8,7 +8,11 @@
 #include "replay/read/input/findings.h"
 #include "replay/read/stack/stack.h"
 
+#define SF_MAX_LIBRARIES 64
+
 struct sf_input_options {
+    const char *libraries[SF_MAX_LIBRARIES]; /* files that the target had under any name */
+    size_t library_count;
     const char *sysroot;   /* where the target's / is on this machine; or NULL */
     const char *java_home; /* where the target's JDK is on this machine; or NULL */
     bool debuginfod;       /* missing files may be fetched from $DEBUGINFOD_URLS */
@@ -50,6 +54,7 @@ struct sf_input_thread {
 };
 
 struct sf_input;
+struct sf_image;
 
 struct sf_input_ops {
     /* Makes thread `index` current; a crashed thread comes first. The result lasts until the next
@@ -91,6 +96,11 @@ struct sf_input {
     struct sf_findings findings;
     struct sf_frame_reader *frame_reader; /* or NULL */
     struct sf_pool pool;                  /* for what lasts as long as the input */
+
+    /* The library at an address, and its base; or NULL. With no such function, C frames get only
+     * the lines that are in `sources` already. */
+    const struct sf_image *(*image_at)(struct sf_input *input, uint64_t address, uint64_t *base);
+    struct json_object *sources; /* see sources.c */
 };
 
 /* Adds a note: one line with no full stop. False if memory ran out. */

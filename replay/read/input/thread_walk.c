@@ -1,5 +1,6 @@
 #include "replay/read/input/thread_walk.h"
 
+#include "replay/read/input/sources.h"
 #include "replay/read/stack/merge.h"
 #include "walker/api/inspection.h"
 
@@ -51,5 +52,6 @@ bool sf_input_walk(struct sf_input *input, const struct sf_input_thread *thread,
 {
     return sf_input_walk_unmerged(input, thread, stack) &&
            (!thread->reported || sf_stack_merge(stack, thread->reported)) &&
-           (!input->frame_reader || input->frame_reader->read(input, thread, stack));
+           (!input->frame_reader || input->frame_reader->read(input, thread, stack)) &&
+           sf_add_sources(input, stack);
 }

@@ -8,7 +8,7 @@
 bool sf_input_walk(struct sf_input *input, const struct sf_input_thread *thread,
                    struct sf_stack *stack);
 
-/* The same, without the log's frames or any contents. */
+/* The same, without the log's frames, any contents, or the lines of C frames. */
 bool sf_input_walk_unmerged(struct sf_input *input, const struct sf_input_thread *thread,
                             struct sf_stack *stack);
 

@@ -1,6 +1,7 @@
 #include "replay/read/pack/extract.h"
 
 #include "corpus/capture/capture.h"
+#include "replay/read/input/sources.h"
 #include "replay/read/input/summary_json.h"
 #include "replay/read/input/thread_walk.h"
 #include "replay/read/pack/stored_locks.h"
@@ -86,18 +87,18 @@ static struct sf_json details_of(struct sf_input *input, const struct sf_input_t
 {
     struct sf_json json = sf_json_object();
     sf_thread_state_to_json(thread, &json);
+    struct sf_stack whole = {0};
+    json.failed |= !sf_input_walk(input, thread, &whole);
+    sf_json_add(&json, "sources", sf_sources_to_json(input, &whole));
+    if (input->findings.are_known)
+        sf_json_add(&json, "locks", sf_stack_locks_to_json(&whole));
+    sf_stack_deinit(&whole);
     if (thread->reported)
         sf_json_add(&json, "reported", sf_stack_to_json(thread->reported));
     if (!can_capture(input) || thread->stored || thread->unmounted) {
         struct sf_stack stack = {0};
         json.failed |= !sf_input_walk_unmerged(input, thread, &stack);
         sf_json_add(&json, "walked", sf_stack_to_json(&stack));
-        sf_stack_deinit(&stack);
-    }
-    if (input->findings.are_known) {
-        struct sf_stack stack = {0};
-        json.failed |= !sf_input_walk(input, thread, &stack);
-        sf_json_add(&json, "locks", sf_stack_locks_to_json(&stack));
         sf_stack_deinit(&stack);
     }
     return json;

@@ -49,6 +49,8 @@ static const struct sf_input_thread *switch_to(struct sf_input *input, size_t in
     sf_pool_deinit(&self->wait);
     self->thread.waiting_for =
         sf_wait_from_json(sf_json_get(self->details, "waiting_for"), &self->wait);
+    json_object_put(input->sources);
+    input->sources = json_object_get(sf_json_get(self->details, "sources"));
 
     json_object *stored = json_object_object_get(self->details, "walked");
     json_object *reported = json_object_object_get(self->details, "reported");

@@ -1,11 +1,12 @@
 #include "replay/read/process/process_input.h"
 
+#include "replay/read/input/file_finder.h"
 #include "replay/read/process/process_memory.h"
 #include "replay/read/process/tracer.h"
 #include "replay/read/stopped/crash.h"
 #include "replay/read/stopped/identities.h"
 #include "replay/read/stopped/virtual_threads.h"
-#include "walker/api/image.h"
+#include "walker/api/debug_info.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -27,15 +28,23 @@ static bool check_access(pid_t pid, struct sf_error *error)
     return sf_fail(error, "cannot read it: %s (" SF_TRACING_ADVICE ")", strerror(errno));
 }
 
-static bool load_modules(struct sf_stopped_jvm *jvm, pid_t pid, struct sf_error *error)
+static bool load_modules(struct sf_stopped_jvm *jvm, pid_t pid,
+                         const struct sf_input_options *options, struct sf_error *error)
 {
-    if (!sf_module_list_refresh(jvm->modules, pid, error))
+    if (!sf_module_list_refresh_with(jvm->modules, pid,
+                                     &(struct sf_image_hook){sf_prepare_image, options}, error))
         return false;
     const struct sf_module *libjvm = sf_module_of_jvm(jvm->target.modules);
     if (!libjvm)
         return sf_fail(error, "it is not a HotSpot JVM: no library exports gHotSpotVMStructs");
     if (sf_image_layout(sf_module_list_image(jvm->modules, libjvm->start))->arch != SF_HOST_ARCH)
         return sf_fail(error, "it runs in an emulator, which hides its registers: walk its core");
+    for (size_t i = 0; i < jvm->target.modules->count; i++) {
+        const struct sf_image *image =
+            sf_module_list_image(jvm->modules, jvm->target.modules->items[i].start);
+        if (image)
+            sf_image_load_debug_info(image);
+    }
     return sf_module_list_cover_all(jvm->modules, error);
 }
 
@@ -72,12 +81,13 @@ static bool add_kernel_names(struct process_input *self)
     return !self->jvm.out_of_memory;
 }
 
-/* Symbols and unwind rules are loaded before the JVM is stopped, which keeps its pause short. */
+/* Symbols, unwind rules and debug information are loaded before the JVM is stopped, which keeps its
+ * pause short. */
 static bool load(struct process_input *self, pid_t pid, const struct sf_input_options *options,
                  struct sf_error *error)
 {
     struct sf_stopped_jvm *jvm = &self->jvm;
-    if (!check_access(pid, error) || !load_modules(jvm, pid, error))
+    if (!check_access(pid, error) || !load_modules(jvm, pid, options, error))
         return false;
     self->memory = sf_process_memory_create(pid);
     if (!self->memory)
@@ -89,7 +99,7 @@ static bool load(struct process_input *self, pid_t pid, const struct sf_input_op
     if (!sf_stopped_jvm_create_walker(jvm))
         return sf_fail_no_memory(error);
 
-    if (!sf_tracer_stop_all(&self->tracer, pid, error) || !load_modules(jvm, pid, error))
+    if (!sf_tracer_stop_all(&self->tracer, pid, error) || !load_modules(jvm, pid, options, error))
         return false;
     sf_process_memory_invalidate(self->memory);
     bool loaded = add_threads(self) && sf_identify_threads(jvm) && sf_name_remaining_threads(jvm) &&

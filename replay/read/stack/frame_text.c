@@ -78,6 +78,8 @@ static void append_native_place(struct line *line, const struct sf_description *
         append(line, "+0x%" PRIx64, names->symbol_offset);
     if (names->module[0])
         append(line, " (%s+0x%" PRIx64 ")", names->module, names->module_offset);
+    if (names->line > 0)
+        append(line, " at %s:%" PRId32, names->file, names->line);
 }
 
 char *sf_frame_text(const struct sf_frame *frame, const struct sf_description *names, char *out,

@@ -20,6 +20,7 @@ struct sf_stack_frame {
     struct sf_frame frame;
     struct sf_description names;
     unsigned origin;
+    bool is_inlined_native;   /* a C function that is part of the next frame */
     const char *disagreement; /* what the JVM reported in this place instead; or NULL */
     /* Of a Java frame, if the input has them; or NULL. A copy of the frame shares them. */
     const struct sf_frame_contents *contents;
@@ -47,7 +48,7 @@ bool sf_stack_is_complete(const struct sf_stack *stack);
 /* It is part of the next frame, whose pc it has. */
 static inline bool sf_stack_frame_is_inlined(const struct sf_stack_frame *frame)
 {
-    return frame->frame.kind == SF_FRAME_INLINED;
+    return frame->frame.kind == SF_FRAME_INLINED || frame->is_inlined_native;
 }
 
 /* A pc of 0 is an unknown one, except after a call through a null pointer. */

@@ -223,7 +223,7 @@ bool sf_mark_aborting_thread_crashed(struct sf_stopped_jvm *jvm)
 {
     for (size_t i = 0; i < jvm->threads.count; i++) {
         struct sf_stack stack = {0};
-        bool walked = sf_input_walk(&jvm->input, &jvm->threads.items[i], &stack);
+        bool walked = sf_input_walk_unmerged(&jvm->input, &jvm->threads.items[i], &stack);
         bool aborts = false;
         for (size_t at = 0; at < stack.frames.count; at++)
             aborts |= stack.frames.items[at].frame.kind == SF_FRAME_NATIVE &&

@@ -219,7 +219,7 @@ bool sf_name_remaining_threads(struct sf_stopped_jvm *jvm)
         struct sf_input_thread *thread = &jvm->threads.items[i];
         struct sf_stack stack = {0};
         walked = thread->name || thread->thread.java_thread ||
-                 sf_input_walk(&jvm->input, thread, &stack);
+                 sf_input_walk_unmerged(&jvm->input, thread, &stack);
         for (size_t at = 0; at < stack.frames.count && !thread->name; at++)
             thread->name = name_by_function(stack.frames.items[at].names.name);
         sf_stack_deinit(&stack);

@@ -4,10 +4,19 @@
 
 #include <stdlib.h>
 
+static const struct sf_image *image_at(struct sf_input *input, uint64_t address, uint64_t *base)
+{
+    const struct sf_stopped_jvm *jvm = (struct sf_stopped_jvm *)input;
+    const struct sf_module *module = sf_module_at(jvm->target.modules, address);
+    *base = module ? module->base : 0;
+    return module ? sf_module_list_image(jvm->modules, address) : NULL;
+}
+
 bool sf_stopped_jvm_init(struct sf_stopped_jvm *jvm, const char *kind,
                          const struct sf_input_ops *ops, struct sf_error *error)
 {
-    jvm->input = (struct sf_input){.ops = ops, .kind = kind, .target = &jvm->target};
+    jvm->input =
+        (struct sf_input){.ops = ops, .kind = kind, .target = &jvm->target, .image_at = image_at};
     jvm->modules = sf_module_list_create();
     if (!jvm->modules)
         return sf_fail_no_memory(error);

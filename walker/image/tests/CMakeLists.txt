@@ -38,3 +38,17 @@ foreach(name cfi modules)
                              FIXTURE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
   add_dependencies(image_${name}_test image_fixtures)
 endforeach()
+
+add_custom_command(
+  OUTPUT debug/mini.so
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build-debug-fixtures ${CMAKE_C_COMPILER}
+          ${CMAKE_CURRENT_SOURCE_DIR}/debug_info_fixture.c
+  DEPENDS build-debug-fixtures debug_info_fixture.c
+  VERBATIM)
+add_custom_target(debug_fixtures DEPENDS debug/mini.so)
+sf_add_test_program(print_debug_info SOURCES print_debug_info.c LIBRARIES sf_debug_info)
+add_dependencies(print_debug_info debug_fixtures)
+add_test(NAME image_debug_info_test
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/debug-info-test $<TARGET_FILE:print_debug_info>
+                 ${CMAKE_CURRENT_BINARY_DIR}/debug)
+set_tests_properties(image_debug_info_test PROPERTIES LABELS unit)

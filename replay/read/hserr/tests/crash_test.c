@@ -169,8 +169,10 @@ static void in_jni_code(void **state)
     (void)state;
     char *text = crash("jni");
     const char *shown = show_log(text);
-    assert_contains(shown, "WR native read_byte\nW native read_indirectly");
-    assert_contains(shown, "\nW native Java_surefoot_Crash_read\n");
+    assert_contains(plain(shown), "native read_byte\nnative read_indirectly\n");
+    assert_contains(shown, "WR native read_byte");
+    assert_contains(shown, "\nW native read_indirectly");
+    assert_contains(shown, "\nW native Java_surefoot_Crash_read");
     /* The 64 bytes of stack that JDK 11 shows end before the return into Java. */
     assert_called_by_inner(
         shown, release() == 11 ? "gap\njni surefoot.Crash.read\n"
