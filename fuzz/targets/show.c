@@ -90,8 +90,10 @@ struct sf_input *sf_open_to_show(char *path)
     static const struct sf_input_options options = {.virtual_threads = true};
     struct sf_input *input = sf_input_open(&path, 1, &options, &error);
     sf_require(input || error.message[0], "a refusal names its cause");
-    sf_require(!input || sf_diagnose_hangs(input, true), "a diagnosis has enough memory");
-    return input;
+    if (!input || sf_diagnose_hangs(input, true))
+        return input;
+    sf_input_close(input); /* memory ran out, as the test of allocations makes it */
+    return NULL;
 }
 
 void sf_show_thread(struct sf_input *input, size_t index)
