@@ -78,7 +78,7 @@ static void show(struct sf_input *input, const struct sf_selection *selection,
     size_t size = 0;
     bool complete = true;
     FILE *stream = open_memstream(&text, &size);
-    bool shown = stream && sf_show_threads(selection, input, format, stream, &complete);
+    bool shown = stream && sf_show_threads(selection, input, format, stream, false, &complete);
     if (stream && fclose(stream) == 0 && shown)
         check_text(text, size, format);
     free(text);
@@ -99,7 +99,7 @@ struct sf_input *sf_open_to_show(char *path)
 void sf_show_thread(struct sf_input *input, size_t index)
 {
     struct sf_selection one = {.has_snapshot = true, .snapshot = index};
-    show(input, &one, &sf_text_format);
+    show(input, &one, &sf_folded_format);
     show(input, &one, &sf_json_format);
 }
 
@@ -109,6 +109,8 @@ void sf_show_file(char *path)
     if (!input)
         return;
     struct sf_selection selection = {.has_snapshot = input->thread_count > SHOWN_THREADS};
+    show(input, &selection, &sf_folded_format);
+    show(input, &selection, &sf_jstack_format);
     show(input, &selection, &sf_text_format);
     show(input, &selection, &sf_json_format);
     /* Explaining native code with no unwind table takes ten times as long as reading a core. */

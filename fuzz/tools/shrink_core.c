@@ -129,10 +129,10 @@ static struct sf_input *open_and_show(char *path)
     sf_require(input, error.message);
     FILE *nowhere = fopen("/dev/null", "w");
     bool complete = true;
-    sf_require(
-        !input->native_only && nowhere &&
-            sf_show_threads(&(struct sf_selection){0}, input, &sf_json_format, nowhere, &complete),
-        "the core has a JVM");
+    sf_require(!input->native_only && nowhere &&
+                   sf_show_threads(&(struct sf_selection){0}, input, &sf_json_format, nowhere,
+                                   false, &complete),
+               "the core has a JVM");
     fclose(nowhere);
     return input;
 }

@@ -49,12 +49,6 @@ int32_t sf_listed_bci(const struct sf_frame *frame)
     return frame->bci == -1 ? 0 : frame->bci;
 }
 
-const char *sf_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static bool is_one_of(const char *name, const char *aliases)
 {
     size_t size = strlen(name);
@@ -133,8 +127,7 @@ const char *sf_misdescription(const struct sf_frame *frame, const struct sf_desc
 {
     if (!fits_code(frame->kind, code->is) || !fits_method(frame->kind, method->is))
         return "wrong kind";
-    if (method->has_source &&
-        strcmp(sf_base_name(names->file), method->file ? method->file : "") != 0)
+    if (method->has_source && strcmp(basename(names->file), method->file ? method->file : "") != 0)
         return "wrong file";
     if (method->has_source && names->line != method->line)
         return "wrong line";

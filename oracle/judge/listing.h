@@ -43,8 +43,6 @@ struct sf_listing sf_listing_load(const struct sf_answer_frame *frames);
 uint64_t sf_listed_address(const struct sf_frame *frame);
 int32_t sf_listed_bci(const struct sf_frame *frame);
 
-const char *sf_base_name(const char *path);
-
 /* How a frame and its names differ from the listings of its code and its method, or NULL. Safe in
  * a signal handler. */
 const char *sf_misdescription(const struct sf_frame *frame, const struct sf_description *names,

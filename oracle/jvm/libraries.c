@@ -118,7 +118,8 @@ static void add_library(const char *loaded_as)
 static int copy_unread_name(struct dl_phdr_info *loaded, size_t size, void *name)
 {
     (void)size;
-    return !find_library(loaded->dlpi_name) && snprintf(name, PATH_MAX, "%s", loaded->dlpi_name) >= 0;
+    return !find_library(loaded->dlpi_name) &&
+           snprintf(name, PATH_MAX, "%s", loaded->dlpi_name) >= 0;
 }
 
 void sf_own_libraries_refresh(void)
@@ -161,7 +162,7 @@ struct sf_listing sf_list_library_code(uint64_t address)
     if (!library)
         return (struct sf_listing){0};
     struct sf_listing listing = {.is = SF_LISTED_LIBRARY,
-                                 .file = library->path ? sf_base_name(library->path) : NULL,
+                                 .file = library->path ? basename(library->path) : NULL,
                                  .address = address};
     uint64_t base = object.dlfo_link_map->l_addr;
     const struct function *function = function_at(library, address - base);

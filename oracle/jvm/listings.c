@@ -112,7 +112,7 @@ struct sf_listing sf_list_method(jmethodID id, int32_t bci)
     return (struct sf_listing){
         .is = method->modifiers & JVM_ACC_NATIVE ? SF_LISTED_NATIVE_METHOD : SF_LISTED_METHOD,
         .name = method->name,
-        .file = method->file ? sf_base_name(method->file) : NULL,
+        .file = method->file ? basename(method->file) : NULL,
         /* JVMTI does not say which version of a redefined method a frame runs. */
         .has_source = !sf_own_byte(can_hotswap, 0),
         .bci = bci,

@@ -8,10 +8,11 @@ add_executable(surefoot
   main.c
   profile.c
   record.c
+  triage.c
   validate.c
   verify.c
   walk.c
   walker_option.c)
-target_link_libraries(surefoot PRIVATE sf_check sf_profile sf_validate)
+target_link_libraries(surefoot PRIVATE sf_check sf_profile sf_triage sf_validate)
 target_compile_definitions(surefoot PRIVATE SF_VERSION="${PROJECT_VERSION}")
 add_dependencies(surefoot surefoot-agent surefoot-host surefoot-probe)

@@ -30,6 +30,7 @@ extern const struct sf_command sf_explain_command;
 extern const struct sf_command sf_extract_command;
 extern const struct sf_command sf_profile_command;
 extern const struct sf_command sf_record_command;
+extern const struct sf_command sf_triage_command;
 extern const struct sf_command sf_validate_command;
 extern const struct sf_command sf_verify_command;
 extern const struct sf_command sf_walk_command;

@@ -1,5 +1,6 @@
 #include "replay/cli/input_options.h"
 
+#include "replay/batch/jobs.h"
 #include "replay/cli/command.h"
 #include "replay/diagnose/hangs/hangs.h"
 #include "replay/read/open.h"
@@ -21,6 +22,9 @@ enum {
     OPTION_DEBUGINFOD,
     OPTION_JSON,
     OPTION_RAW,
+    OPTION_FULL,
+    OPTION_JSTACK,
+    OPTION_JOBS,
 };
 
 static const struct option options[] = {
@@ -36,6 +40,9 @@ static const struct option options[] = {
     {"json", no_argument, NULL, OPTION_JSON},
     {"raw", no_argument, NULL, OPTION_RAW},
     {"output", required_argument, NULL, 'o'},
+    {"full", no_argument, NULL, OPTION_FULL},
+    {"jstack", no_argument, NULL, OPTION_JSTACK},
+    {"jobs", required_argument, NULL, OPTION_JOBS},
     {0},
 };
 
@@ -72,6 +79,8 @@ static bool take_option(struct sf_input_arguments *arguments, int option)
         arguments->selection.has_snapshot = true;
         return sf_option_number("--snapshot", optarg, 0, UINT32_MAX,
                                 &arguments->selection.snapshot);
+    case OPTION_JOBS:
+        return sf_option_number("--jobs", optarg, 1, SF_MAX_JOBS, &arguments->jobs);
     case OPTION_JAVA_HOME:
         return take_folder("--java-home", &arguments->options.java_home);
     case OPTION_SYSROOT:
@@ -90,16 +99,37 @@ static bool take_option(struct sf_input_arguments *arguments, int option)
         arguments->options.debuginfod |= option == OPTION_DEBUGINFOD;
         arguments->json |= option == OPTION_JSON;
         arguments->raw |= option == OPTION_RAW;
+        arguments->full |= option == OPTION_FULL;
+        arguments->jstack |= option == OPTION_JSTACK;
         return option != '?';
     }
 }
 
-static const char *find_misuse(const struct sf_input_arguments *arguments, unsigned extras)
+static const char *find_foreign_option(const struct sf_input_arguments *arguments, unsigned extras)
 {
     if (arguments->json && !(extras & SF_TAKES_JSON))
         return "has no option --json";
     if ((arguments->raw || arguments->output) && !(extras & SF_TAKES_OUTPUT))
         return arguments->raw ? "has no option --raw" : "has no option -o";
+    if ((arguments->full || arguments->jstack) && !(extras & SF_TAKES_VIEW))
+        return arguments->full ? "has no option --full" : "has no option --jstack";
+    return arguments->jobs && !(extras & SF_TAKES_MANY) ? "has no option --jobs" : NULL;
+}
+
+static const char *find_misuse_of_many(const struct sf_input_arguments *arguments)
+{
+    const struct sf_selection *selection = &arguments->selection;
+    if (arguments->pid || selection->thread || selection->crashed_only || selection->has_snapshot)
+        return "reads whole files, and takes no process, thread or snapshot";
+    return arguments->path_count ? NULL : "needs files or folders";
+}
+
+static const char *find_misuse(const struct sf_input_arguments *arguments, unsigned extras)
+{
+    if (arguments->json + arguments->full + arguments->jstack > 1)
+        return "takes only one of --json, --full and --jstack";
+    if (extras & SF_TAKES_MANY)
+        return find_misuse_of_many(arguments);
     if (arguments->pid && arguments->path_count > 0)
         return "takes a file or --pid, not both";
     if (arguments->pid && (arguments->options.java_home || arguments->options.sysroot ||
@@ -122,7 +152,9 @@ bool sf_input_arguments_parse(struct sf_input_arguments *arguments, int argc, ch
     }
     arguments->paths = argv + optind;
     arguments->path_count = (size_t)(argc - optind);
-    const char *misuse = find_misuse(arguments, extras);
+    const char *misuse = find_foreign_option(arguments, extras);
+    if (!misuse)
+        misuse = find_misuse(arguments, extras);
     if (misuse)
         sf_usage_error("%s %s", argv[0], misuse);
     return !misuse;

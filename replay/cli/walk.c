@@ -15,9 +15,11 @@ static int show(const struct sf_input_arguments *arguments, const struct sf_form
 static int run_walk(int argc, char **argv)
 {
     struct sf_input_arguments arguments;
-    if (!sf_input_arguments_parse(&arguments, argc, argv, SF_TAKES_JSON))
+    if (!sf_input_arguments_parse(&arguments, argc, argv, SF_TAKES_JSON | SF_TAKES_VIEW))
         return SF_EXIT_USAGE;
-    return show(&arguments, arguments.json ? &sf_json_format : &sf_text_format);
+    if (arguments.json || arguments.jstack)
+        return show(&arguments, arguments.json ? &sf_json_format : &sf_jstack_format);
+    return show(&arguments, arguments.full ? &sf_text_format : &sf_folded_format);
 }
 
 static int run_explain(int argc, char **argv)
@@ -33,13 +35,17 @@ const struct sf_command sf_walk_command = {
     "print all stacks of a pack, core file, hs_err log or running JVM",
     "Usage: surefoot walk [OPTION]... INPUT [LOG]\n"
     "       surefoot walk [OPTION]... --pid N\n"
-    "Prints each thread as one stack of native, stub and Java frames, a crashed thread first.\n"
+    "Says why a JVM crashed or hangs, then prints stacks of native, stub and Java frames, a "
+    "crashed\n"
+    "thread first. Equal stacks and the rounds of a recursion are shown once.\n"
     "INPUT is a pack, a core file or an hs_err log, plain, .zst or .gz; - is standard input.\n\n"
+    "  --full             every frame of every thread, with its pc and how it was found\n"
+    "  --jstack           Java frames alone, in jstack's format\n"
     "  --json             print JSON\n" SF_INPUT_OPTIONS_HELP "\n"
     "Examples:\n"
     "  surefoot walk core.4711 hs_err_pid4711.log\n"
     "  surefoot walk --crashed --java-home ./jdk-21 core.java.zst\n"
-    "  surefoot walk --pid 4711 --thread main\n"
+    "  surefoot walk --pid 4711 --thread 'pool-*'\n"
     "  surefoot walk --json --snapshot 12 app.pack\n\n"
     "Exit status: 0 if every stack is complete, 1 if one is not, 2 for unusable input.\n",
     run_walk,

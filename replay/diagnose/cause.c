@@ -12,21 +12,12 @@
 /* Linux maps nothing this low. */
 #define NULL_PAGES 0x10000
 
-static bool starts_with_any(const char *text, const char *const *starts)
-{
-    for (; *starts; starts++) {
-        if (strncmp(text, *starts, strlen(*starts)) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool is_one_of(const struct sf_stack_frame *frame, const char *const *functions)
 {
     char name[SF_FRAME_TEXT_SIZE];
     return frame->frame.kind == SF_FRAME_NATIVE &&
-           starts_with_any(sf_frame_name(&frame->frame, &frame->names, name, sizeof name),
-                           functions);
+           sf_starts_with_any(sf_frame_name(&frame->frame, &frame->names, name, sizeof name),
+                              functions);
 }
 
 static const char *const jni_reporters[] = {"jni_FatalError", "checked_jni_FatalError",
@@ -51,17 +42,9 @@ static bool is_reporter(const struct sf_stack_frame *frame)
         "std::terminate",       "std::__throw_", "std::rethrow_exception",
         "__cxa_throw",          "__cxa_rethrow", "__cxa_call_terminate",
         "__gxx_personality_v0", "_Unwind_",      NULL};
-    return (strstr(frame->names.module, "jvm.") &&
+    return (sf_frame_is_in_jvm(frame) &&
             (is_one_of(frame, jvm) || is_one_of(frame, jni_reporters))) ||
            is_one_of(frame, cxx);
-}
-
-static bool is_in_runtime_library(const struct sf_stack_frame *frame)
-{
-    static const char *const libraries[] = {"libc.",     "libc-",  "libpthread", "ld-musl",
-                                            "libstdc++", "libc++", "libgcc_s",   "libsystem_",
-                                            "[vdso]",    NULL};
-    return starts_with_any(frame->names.module, libraries);
 }
 
 /* Whoever called the outermost reporter, or else abort(), from outside the runtime libraries. */
@@ -73,7 +56,8 @@ static size_t find_aborting_frame(const struct sf_stack *stack)
             first = i + 1;
     }
     size_t outside = first;
-    while (outside < stack->frames.count && is_in_runtime_library(&stack->frames.items[outside]))
+    while (outside < stack->frames.count &&
+           sf_frame_is_in_runtime_library(&stack->frames.items[outside]))
         outside++;
     bool is_found =
         outside < stack->frames.count && stack->frames.items[outside].frame.kind != SF_FRAME_GAP;

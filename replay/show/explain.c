@@ -65,6 +65,7 @@ static bool explain_frame(const struct sf_output *output, const struct sf_frame 
 static bool explain_thread(const struct sf_output *output, const struct sf_walked_thread *walked)
 {
     const struct sf_stack *stack = &walked->stack;
+    fputc('\n', output->stream);
     sf_print_thread_title(output, walked);
     if (output->input->target)
         sf_print_registers(output->stream, sf_arch_info(output->input->target->arch),
@@ -83,4 +84,4 @@ static bool explain_thread(const struct sf_output *output, const struct sf_walke
     return printed;
 }
 
-const struct sf_format sf_explain_format = {sf_print_summary, explain_thread, NULL};
+const struct sf_format sf_explain_format = {sf_print_summary, explain_thread, NULL, NULL};

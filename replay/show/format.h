@@ -12,6 +12,8 @@ struct sf_output {
     const struct sf_input *input;
     size_t shown;                 /* threads so far */
     const struct sf_cause *cause; /* of the input's crash; or NULL */
+    bool has_colour;
+    void *state; /* the format's own */
 };
 
 struct sf_walked_thread {
@@ -21,12 +23,16 @@ struct sf_walked_thread {
 };
 
 struct sf_format {
-    bool (*begin)(const struct sf_output *output);
+    bool (*begin)(struct sf_output *output);
     bool (*thread)(const struct sf_output *output, const struct sf_walked_thread *walked);
     bool (*end)(const struct sf_output *output); /* or NULL */
+    void (*destroy)(void *state);                /* or NULL */
 };
 
-extern const struct sf_format sf_text_format;
+extern const struct sf_format sf_folded_format;
+extern const struct sf_format
+    sf_text_format; /* every frame of every thread, and how it was found */
+extern const struct sf_format sf_jstack_format;
 extern const struct sf_format sf_json_format;
 
 struct sf_json sf_frame_to_json(const struct sf_stack_frame *shown);

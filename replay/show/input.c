@@ -1,6 +1,7 @@
 #include "replay/show/input.h"
 
 #include "replay/read/input/thread_walk.h"
+#include "replay/show/style.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,11 +24,13 @@ enum sf_result sf_close_and_print_notes(struct sf_input *input, enum sf_result s
 }
 
 bool sf_show_threads(const struct sf_selection *selection, struct sf_input *input,
-                     const struct sf_format *format, FILE *stream, bool *complete)
+                     const struct sf_format *format, FILE *stream, bool has_colour, bool *complete)
 {
     struct sf_cause cause = {0};
-    struct sf_output output = {
-        .stream = stream, .input = input, .cause = input->crash ? &cause : NULL};
+    struct sf_output output = {.stream = stream,
+                               .input = input,
+                               .cause = input->crash ? &cause : NULL,
+                               .has_colour = has_colour};
     struct sf_walked_thread walked = {0};
     bool shown = (!input->crash || sf_cause_init(&cause, input)) && format->begin(&output);
     while (shown && !ferror(stream) &&
@@ -41,6 +44,8 @@ bool sf_show_threads(const struct sf_selection *selection, struct sf_input *inpu
     }
     *complete &= output.shown > 0;
     shown = shown && (!format->end || format->end(&output));
+    if (output.state)
+        format->destroy(output.state);
     sf_cause_deinit(&cause);
     return shown;
 }
@@ -54,7 +59,8 @@ enum sf_result sf_show_and_close(struct sf_input *input, const struct sf_selecti
     FILE *stream =
         strcmp(input->kind, "process") == 0 ? open_memstream(&buffered, &buffered_size) : stdout;
     bool complete = true;
-    bool shown = stream && sf_show_threads(selection, input, format, stream, &complete);
+    bool shown = stream && sf_show_threads(selection, input, format, stream, sf_output_has_colour(),
+                                           &complete);
     if (stream && stream != stdout)
         shown &= fclose(stream) == 0;
     enum sf_result status =

@@ -9,7 +9,7 @@
 /* Walks the selected threads and prints them. Clears `complete` if a stack is not. False if memory
  * ran out. */
 bool sf_show_threads(const struct sf_selection *selection, struct sf_input *input,
-                     const struct sf_format *format, FILE *stream, bool *complete);
+                     const struct sf_format *format, FILE *stream, bool has_colour, bool *complete);
 
 /* Walks the selected threads, prints them to standard output, and closes the input. */
 enum sf_result sf_show_and_close(struct sf_input *input, const struct sf_selection *selection,

@@ -27,7 +27,7 @@ static bool print(FILE *stream, struct sf_json json, const char *open_array)
     return true;
 }
 
-static bool begin(const struct sf_output *output)
+static bool begin(struct sf_output *output)
 {
     const struct sf_input *input = output->input;
     struct sf_json json = sf_json_object();
@@ -146,4 +146,4 @@ static bool end(const struct sf_output *output)
     return printed;
 }
 
-const struct sf_format sf_json_format = {begin, print_thread, end};
+const struct sf_format sf_json_format = {begin, print_thread, end, NULL};

@@ -5,6 +5,7 @@
 #include "replay/read/stack/frame_text.h"
 #include "replay/show/crash_summary.h"
 #include "replay/show/findings_text.h"
+#include "replay/show/style.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,7 +19,7 @@ void sf_print_between(FILE *stream, const char *before, const char *text, const 
     fputs(after, stream);
 }
 
-bool sf_print_summary(const struct sf_output *output)
+bool sf_print_summary(struct sf_output *output)
 {
     const struct sf_input *input = output->input;
     FILE *stream = output->stream;
@@ -40,7 +41,7 @@ void sf_print_thread_title(const struct sf_output *output, const struct sf_walke
 {
     const struct sf_input_thread *thread = walked->thread;
     FILE *stream = output->stream;
-    fputc('\n', stream);
+    sf_set_style(stream, output->has_colour, SF_STYLE_TITLE);
     if (output->input->numbered)
         fprintf(stream, "Snapshot %zu: ", walked->index);
     sf_print_between(stream, "\"", thread->name, "\"");
@@ -53,7 +54,9 @@ void sf_print_thread_title(const struct sf_output *output, const struct sf_walke
     sf_print_between(stream, " ", thread->state, "");
     sf_print_between(stream, " (", thread->vm_state, ")");
     sf_print_between(stream, " [", thread->label, "]");
-    fputs(thread->crashed ? " crashed\n" : "\n", stream);
+    fputs(thread->crashed ? " crashed" : "", stream);
+    sf_set_style(stream, output->has_colour, SF_STYLE_PLAIN);
+    fputc('\n', stream);
     sf_print_wait(stream, thread->waiting_for);
 }
 
@@ -85,9 +88,7 @@ static void print_found_by(FILE *stream, const struct sf_stack_frame *shown)
     fputs(shown->origin & SF_ORIGIN_REPORTED ? ", also reported]" : "]", stream);
 }
 
-/* Prints a separator where a carrier thread's frames begin or a signal interrupted, above any
- * frames that are inlined there. */
-static void print_boundary(FILE *stream, const struct sf_stack *stack, size_t number)
+void sf_print_boundary(FILE *stream, const struct sf_stack *stack, size_t number)
 {
     const struct sf_stack_frame *frame = &stack->frames.items[number];
     if (number > 0 && sf_stack_frame_is_inlined(&frame[-1]))
@@ -109,10 +110,15 @@ static void print_approximate_warning(FILE *stream, const struct sf_stack_frame 
                      " is certain, not its line or what is inlined in it\n");
 }
 
+const char *sf_shown_label(const struct sf_stack_frame *frame)
+{
+    return frame->is_inlined_native ? "inlined" : sf_frame_label(&frame->frame);
+}
+
 void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number)
 {
     const struct sf_stack_frame *frame = &stack->frames.items[number];
-    print_boundary(stream, stack, number);
+    sf_print_boundary(stream, stack, number);
     char text[SF_FRAME_TEXT_SIZE];
     sf_frame_text(&frame->frame, &frame->names, text, sizeof text);
     if (frame->frame.kind == SF_FRAME_GAP) {
@@ -123,7 +129,7 @@ void sf_print_frame(FILE *stream, const struct sf_stack *stack, size_t number)
     if (sf_frame_has_pc(&frame->frame) && !sf_stack_frame_is_inlined(frame))
         snprintf(pc, sizeof pc, "0x%016" PRIx64, frame->frame.pc);
     fprintf(stream, "  #%-3zu %-18s %-*s %s", number, pc, SF_FRAME_LABEL_WIDTH,
-            frame->is_inlined_native ? "inlined" : sf_frame_label(&frame->frame), text);
+            sf_shown_label(frame), text);
     print_found_by(stream, frame);
     fputc('\n', stream);
     print_approximate_warning(stream, frame);
@@ -143,6 +149,7 @@ void sf_print_end(FILE *stream, const struct sf_stack *stack)
 
 static bool print_thread(const struct sf_output *output, const struct sf_walked_thread *walked)
 {
+    fputc('\n', output->stream);
     sf_print_thread_title(output, walked);
     for (size_t i = 0; i < walked->stack.frames.count; i++)
         sf_print_frame(output->stream, &walked->stack, i);
@@ -150,4 +157,4 @@ static bool print_thread(const struct sf_output *output, const struct sf_walked_
     return true;
 }
 
-const struct sf_format sf_text_format = {sf_print_summary, print_thread, NULL};
+const struct sf_format sf_text_format = {sf_print_summary, print_thread, NULL, NULL};

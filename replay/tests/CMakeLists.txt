@@ -1,4 +1,4 @@
-foreach(name address_bits file_finder format merge text)
+foreach(name address_bits file_finder folded format merge text)
   sf_add_unit_test(replay_${name}_test SOURCES ${name}_test.c LIBRARIES sf_show)
 endforeach()
 

@@ -32,6 +32,9 @@ refuses 64 "takes a number .* not '-1'" walk --snapshot -1 a.pack
 refuses 64 'a file or --pid, not both' walk --pid 1 a.pack
 refuses 64 'nowhere is not a folder' walk --sysroot nowhere core
 refuses 64 'has no option --json' explain --json a.pack
+refuses 64 'only one of --json, --full' walk --full --jstack a.pack
+refuses 64 'needs files or folders' triage
+refuses 64 'takes no process' triage --pid 1
 refuses 64 'needs -o PACK' extract core
 
 : >empty
@@ -49,3 +52,24 @@ refuses 2 'xz format' walk core.xz
 refuses 2 'not a core file' explain "${SUREFOOT%-emulated}"
 refuses 2 'not a HotSpot JVM\|cannot read it' walk --pid $$
 refuses 2 'no such process' walk --pid 2147483647
+
+packs=$(dirname "$0")/../../corpus/packs/zero
+mkdir fleet
+refuses 2 'there are no files' triage fleet
+mkfifo fleet/pipe
+cp letter "$packs"/jdk17-*.pack fleet
+expect 1 triage --json fleet
+same "triage past a file that it cannot read" '[["no crash or hang found",1],"fleet/letter"]' \
+    "$(jq -c '[(.groups[] | [.signature, .count]), .unreadable[].path]' out)"
+
+expect 0 walk --json --thread 'm?i*' fleet/*.pack
+same "a pattern of names" main "$(jq -r '[.threads[].name] | unique[]' out)"
+
+# on_terminal VARIABLE=VALUE: whether walk uses colour there.
+on_terminal() {
+    # shellcheck disable=SC2016 # for the inner shell
+    env -u NO_COLOR TERM=xterm "$1" script -qec '"$SUREFOOT" walk --snapshot 0 fleet/*.pack' /dev/null >out
+    grep -q $'\033' out
+}
+on_terminal NO_COLOR= || fail "no colour on a terminal"
+! on_terminal NO_COLOR=1 || fail "colour in spite of NO_COLOR"

@@ -83,7 +83,7 @@ crash stub
 expect 0 walk --json stub.core
 same "the caller of a stub, with no record of the call" \
     "$(known_stack stub inlined compiled | sed '/inner/d; /leaf/s/:.*//')" "$(found_stack out)"
-expect 0 walk --crashed stub.core
+expect 0 walk --full --crashed stub.core
 grep -q 'only surefoot.Crash.leaf is certain' out || fail "the doubt is not told: $(cat out)"
 check_extract stub.core
 

@@ -30,7 +30,7 @@ grep -q 'tracing stop' gdb.out || fail "surefoot was not killed midway: $(cat gd
 same "threads held after surefoot was killed" 0 "$(held_threads)"
 
 # The output is larger than a pipe, and this reader takes only its first byte.
-"$SUREFOOT" walk --pid "$jvm_pid" | { head -c1 >/dev/null && held_threads >held; } || true
+"$SUREFOOT" walk --full --pid "$jvm_pid" | { head -c1 >/dev/null && held_threads >held; } || true
 same "threads held while the output waits" 0 "$(cat held)"
 end_stopped
 

@@ -29,6 +29,16 @@ only_plain_names() {
         if ((SUREFOOT_JDK < 15)); then sed 's|/[0-9a-fx]*\.|.|'; else cat; fi | LC_ALL=C sort
 }
 
+# What analysers read of a thread dump, for the threads that run Java code.
+dump_lines() {
+    sed -E 's/ \[[0-9]+\] | (os_prio|cpu|elapsed)=[^ ]*/ /g; s/ nid=[^ ]*//; s/ +\[0x[0-9a-f]*\]$//
+            s/\([^(]*@[^/]*\//(/; /<no object reference/d; s/  +/ /g' "$1" |
+        awk '/^"/ { name = $0; sub(/^"/, "", name); sub(/" .*/, "", name); title = $0; line = 0 }
+             /Thread.State:/ { title = title $0 }
+             /^\t/ { if (!line) print name " | " title
+                     print name " | " line++ " | " $0 }' | only_plain_names
+}
+
 check() {
     local what=$1
     shift
@@ -61,6 +71,8 @@ start_stopped -Dpassword="$SECRET"
 (($(jstack_lines | wc -l) > 30)) || fail "jstack printed too little: $(cat jstack.txt)"
 
 check "the process" --pid "$jvm_pid"
+expect 0 walk --jstack --pid "$jvm_pid"
+same "--jstack" "$(dump_lines jstack.txt)" "$(dump_lines out)"
 DEBUGINFOD_URLS='' gdb -q -nx -batch --readnever -p "$jvm_pid" -ex 'gcore gdb.core' >gdb.out 2>&1 ||
     fail "gcore: $(cat gdb.out)"
 check "gcore's core" gdb.core

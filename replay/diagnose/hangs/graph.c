@@ -206,16 +206,6 @@ bool sf_stack_has_frame(const struct sf_stack *stack, const char *class_name, co
     return false;
 }
 
-static bool is_in_jdk(const char *class_name)
-{
-    static const char *const packages[] = {"java/", "jdk/", "sun/"};
-    for (size_t i = 0; i < SF_COUNT_OF(packages); i++) {
-        if (strncmp(class_name, packages[i], strlen(packages[i])) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Of an approximate chain only the compiled method is certain, and not its line. */
 void sf_party_locate(struct sf_graph *graph, struct sf_party *party)
 {
@@ -225,13 +215,13 @@ void sf_party_locate(struct sf_graph *graph, struct sf_party *party)
     struct sf_stack stack = {0};
     sf_party_walk(graph, party, &stack);
     struct sf_stack_frame *best = NULL;
-    for (size_t i = 0; i < stack.frames.count && (!best || is_in_jdk(best->names.class_name));
+    for (size_t i = 0; i < stack.frames.count && (!best || sf_is_jdk_class(best->names.class_name));
          i++) {
         struct sf_stack_frame *frame = &stack.frames.items[i];
         bool is_in_doubt =
             frame->frame.kind == SF_FRAME_INLINED && (frame->frame.flags & SF_FRAME_APPROXIMATE);
         if (sf_frame_is_java(&frame->frame) && !is_in_doubt &&
-            (!best || !is_in_jdk(frame->names.class_name)))
+            (!best || !sf_is_jdk_class(frame->names.class_name)))
             best = frame;
     }
     if (best) {

@@ -34,6 +34,13 @@ const struct sf_arch_info *sf_vm_summary_arch(const struct sf_vm_summary *summar
 struct sf_vm;
 void sf_vm_summary_read_version(struct sf_vm_summary *summary, const struct sf_vm *vm);
 
+/* Of a java.lang.Thread. What is unknown is 0. */
+struct sf_java_attributes {
+    uint64_t id;
+    int32_t priority;
+    bool is_daemon;
+};
+
 struct sf_input_thread {
     struct sf_thread thread;
     uint64_t stack_end; /* or 0 */
@@ -46,6 +53,7 @@ struct sf_input_thread {
     uint64_t vm_thread;    /* HotSpot's Thread, Java or not; or 0 */
     uint64_t object;       /* its java.lang.Thread, or the virtual one that it carries; or 0 */
     const struct sf_wait *waiting_for; /* or NULL */
+    struct sf_java_attributes java;
     bool crashed;
     bool unmounted; /* a virtual thread whose frames are all in the heap */
     const struct sf_stack

@@ -2,6 +2,7 @@
 
 #include "walker/api/base.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,11 @@ static bool is_wanted(const struct sf_selection *selection, const struct sf_inpu
 {
     if (selection->crashed_only && !thread->crashed)
         return false;
-    if (!selection->thread || (thread->name && strcmp(thread->name, selection->thread) == 0))
+    if (!selection->thread)
+        return true;
+    /* A name may itself hold brackets. */
+    if (thread->name && (strcmp(thread->name, selection->thread) == 0 ||
+                         fnmatch(selection->thread, thread->name, 0) == 0))
         return true;
     char *end = NULL;
     return thread->tid && strtoull(selection->thread, &end, 0) == thread->tid && *end == '\0';

@@ -7,7 +7,7 @@
 struct sf_selection {
     bool has_snapshot;
     uint64_t snapshot;
-    const char *thread; /* a name or a tid; or NULL */
+    const char *thread; /* a name, a pattern of names or a tid; or NULL */
     bool crashed_only;
 };
 

@@ -56,3 +56,28 @@ bool sf_stack_is_complete(const struct sf_stack *stack)
     }
     return stack->end && strcmp(stack->end, sf_end_name(SF_END_ROOT)) == 0;
 }
+
+bool sf_starts_with_any(const char *text, const char *const *starts)
+{
+    while (*starts && strncmp(text, *starts, strlen(*starts)) != 0)
+        starts++;
+    return *starts;
+}
+
+bool sf_frame_is_in_jvm(const struct sf_stack_frame *frame)
+{
+    return sf_starts_with_any(frame->names.module, (const char *[]){"libjvm.", "jvm.dll", NULL});
+}
+
+bool sf_frame_is_in_runtime_library(const struct sf_stack_frame *frame)
+{
+    static const char *const libraries[] = {"libc.",     "libc-",  "libpthread", "ld-musl",
+                                            "libstdc++", "libc++", "libgcc_s",   "libsystem_",
+                                            "[vdso]",    NULL};
+    return sf_starts_with_any(frame->names.module, libraries);
+}
+
+bool sf_is_jdk_class(const char *class_name)
+{
+    return sf_starts_with_any(class_name, (const char *[]){"java/", "jdk/", "sun/", NULL});
+}

@@ -45,6 +45,16 @@ bool sf_stack_add_trace(struct sf_stack *stack, struct sf_walker *walker,
 /* It ends at the root and has no gap. */
 bool sf_stack_is_complete(const struct sf_stack *stack);
 
+/* `starts` ends with NULL. */
+bool sf_starts_with_any(const char *text, const char *const *starts);
+
+bool sf_frame_is_in_jvm(const struct sf_stack_frame *frame);
+
+/* In the library of C or C++, or of the system. */
+bool sf_frame_is_in_runtime_library(const struct sf_stack_frame *frame);
+
+bool sf_is_jdk_class(const char *class_name);
+
 /* It is part of the next frame, whose pc it has. */
 static inline bool sf_stack_frame_is_inlined(const struct sf_stack_frame *frame)
 {

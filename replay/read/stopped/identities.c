@@ -98,6 +98,7 @@ static void describe_java_thread(struct identification *work, const struct sf_ja
     if (name[0])
         thread->name = sf_stopped_jvm_copy_text(work->jvm, name);
     thread->state = sf_thread_object_state(&work->objects, object);
+    thread->java = sf_thread_object_attributes(&work->objects, object);
 
     uint64_t mounted = sf_member_object(work->vm, java->address, "JavaThread::_vthread");
     thread->object = object;

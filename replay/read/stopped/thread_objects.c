@@ -59,7 +59,7 @@ static bool load_thread_offsets(struct sf_thread_objects *objects, uint64_t thre
         objects->thread_class = klass;
         objects->name = sf_class_field(vm, klass, "name");
         objects->id = sf_class_field(vm, klass, "tid");
-        objects->status = sf_class_field(vm, klass, "threadStatus");
+        objects->status = 0;
         objects->holder = sf_class_field(vm, klass, "holder");
     }
     return klass != 0;
@@ -127,23 +127,43 @@ void sf_thread_object_name(struct sf_thread_objects *objects, uint64_t thread,
     (void)sf_string_text(objects, string, SF_THREAD_NAME_SIZE, name, SF_THREAD_NAME_SIZE);
 }
 
-/* From JDK 19 on, the status is in an object of its own. */
-static uint64_t status_address(struct sf_thread_objects *objects, uint64_t thread)
+/* The object with a platform thread's status and priority, or 0. From JDK 19 on it is not the
+ * thread itself. */
+static uint64_t find_holder(struct sf_thread_objects *objects, uint64_t thread)
 {
     const struct sf_vm *vm = objects->vm;
-    if (objects->status)
-        return thread + objects->status;
-    uint64_t holder = sf_field_object(vm, thread, objects->holder);
-    uint64_t klass = as_class(vm, holder, "java/lang/Thread$FieldHolder");
-    if (!objects->holder_status)
-        objects->holder_status = sf_class_field(vm, klass, "threadStatus");
-    return klass && objects->holder_status ? holder + objects->holder_status : 0;
+    if (!load_thread_offsets(objects, thread))
+        return 0;
+    uint64_t holder = objects->holder ? sf_field_object(vm, thread, objects->holder) : thread;
+    uint64_t klass = objects->holder ? as_class(vm, holder, "java/lang/Thread$FieldHolder")
+                                     : objects->thread_class;
+    if (klass && !objects->status) {
+        objects->status = sf_class_field(vm, klass, "threadStatus");
+        objects->priority = sf_class_field(vm, klass, "priority");
+        objects->daemon = sf_class_field(vm, klass, "daemon");
+    }
+    return klass && objects->status ? holder : 0;
 }
 
 bool sf_thread_object_status(struct sf_thread_objects *objects, uint64_t thread, int32_t *status)
 {
-    return load_thread_offsets(objects, thread) &&
-           sf_read_i32(&objects->vm->memory, status_address(objects, thread), status);
+    uint64_t holder = find_holder(objects, thread);
+    return holder && sf_read_i32(&objects->vm->memory, holder + objects->status, status);
+}
+
+struct sf_java_attributes sf_thread_object_attributes(struct sf_thread_objects *objects,
+                                                      uint64_t thread)
+{
+    const struct sf_memory *memory = &objects->vm->memory;
+    uint64_t holder = find_holder(objects, thread);
+    uint64_t id = sf_thread_object_id(objects, thread);
+    int32_t priority;
+    uint8_t is_daemon;
+    if (holder && objects->priority && objects->daemon &&
+        sf_read_i32(memory, holder + objects->priority, &priority) &&
+        sf_read_u8(memory, holder + objects->daemon, &is_daemon))
+        return (struct sf_java_attributes){id, priority, is_daemon};
+    return (struct sf_java_attributes){.id = id};
 }
 
 const char *sf_thread_object_state(struct sf_thread_objects *objects, uint64_t thread)

@@ -2,6 +2,7 @@
 #ifndef SF_REPLAY_READ_STOPPED_THREAD_OBJECTS_H
 #define SF_REPLAY_READ_STOPPED_THREAD_OBJECTS_H
 
+#include "replay/read/input/input.h"
 #include "walker/api/hotspot.h"
 
 /* A longer name is cut. */
@@ -23,7 +24,8 @@ enum {
 struct sf_thread_objects {
     const struct sf_vm *vm;
     uint64_t thread_class;
-    uint32_t name, id, status, holder, holder_status;
+    uint32_t name, id, holder;
+    uint32_t status, priority, daemon; /* in the holder, where there is one */
     uint64_t string_class;
     uint32_t value, coder;
 };
@@ -52,6 +54,9 @@ bool sf_thread_object_status(struct sf_thread_objects *objects, uint64_t thread,
 
 /* A platform thread's Thread.State, or NULL. */
 const char *sf_thread_object_state(struct sf_thread_objects *objects, uint64_t thread);
+
+struct sf_java_attributes sf_thread_object_attributes(struct sf_thread_objects *objects,
+                                                      uint64_t thread);
 
 /* Thread.threadId(), or 0. */
 uint64_t sf_thread_object_id(struct sf_thread_objects *objects, uint64_t thread);
