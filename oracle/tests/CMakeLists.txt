@@ -9,6 +9,8 @@ sf_add_unit_test(java_truth_test
           ../jvm/call_table.c
           ../jvm/machine_${CMAKE_SYSTEM_PROCESSOR}.c ../jvm/scopes.c
   LIBRARIES sf_judge sf_jni)
+sf_add_unit_test(own_readings_test SOURCES own_readings_test.c ../jvm/own_readings.c ../jvm/scopes.c
+                 LIBRARIES sf_judge sf_jni)
 sf_add_unit_test(patched_entry_test SOURCES patched_entry_test.c LIBRARIES sf_judge)
 target_compile_definitions(patched_entry_test PRIVATE PACKS="${PROJECT_SOURCE_DIR}/corpus/packs")
 

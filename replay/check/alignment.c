@@ -96,8 +96,10 @@ static void align_window(struct aligner *a)
             (a->best[i][j] == a->best[i][j + 1] || a->best[i][j] == a->best[i + 1][j]))
             pairs = false;
         a->has_paired |= pairs;
-        /* Of two rows that could come in either order, the true frame comes first. */
-        bool has_truth = pairs || a->best[i][j] == a->best[i][j + 1];
+        /* Of two rows that could come in either order, the true frame comes first, but after a
+         * hole that stands for it. */
+        bool has_truth = pairs || (sf_is_frame(&a->walk->claims[a->walked]) &&
+                                   a->best[i][j] == a->best[i][j + 1]);
         bool has_walk = pairs || !has_truth;
         add_row(a, has_walk, has_truth);
         i += has_walk;

@@ -41,7 +41,7 @@ static bool grade(struct search *search, size_t index)
     return true;
 }
 
-/* Of two that are as bad, the one with the whole truth is easier to read. */
+/* Of two that are as bad, one whose Java frames are all known says more. */
 static bool find_worst(struct search *search, enum sf_rank least, enum sf_rank most)
 {
     size_t worst = 0;
@@ -49,8 +49,9 @@ static bool find_worst(struct search *search, enum sf_rank least, enum sf_rank m
     for (size_t i = 0; i < sf_pack_count(search->pack); i++) {
         if (!grade(search, i) || search->rank < least || search->rank > most)
             continue;
-        const struct sf_answer *truth = search->grades.of[search->walker].truth;
-        unsigned weight = 2 * search->rank + (truth && !truth->note);
+        const struct sf_judgement *ours = &search->grades.of[SF_GRADED_SUREFOOT].judgement;
+        unsigned weight =
+            2 * search->rank + (ours->verdict == SF_VERDICT_EXACT && ours->is_whole_java_stack);
         if (weight > heaviest) {
             heaviest = weight;
             worst = i;

@@ -88,7 +88,8 @@ static void write_stacks(const struct page *page, json_object *evidence)
     json_object *rows = sf_json_get(evidence, "rows");
     for (size_t i = 0; i < sf_json_length(rows); i++) {
         json_object *row = json_object_array_get_idx(rows, i);
-        const char *mark = sf_json_get_text(row, "mark"), *absent = mark ? "(no frame)" : "";
+        const char *mark = sf_json_get_text(row, "mark"),
+                   *absent = mark && sf_json_get_text(evidence, "kind") ? "(no frame)" : "";
         if (sf_json_get(row, "left_out")) {
             fprintf(file, "\n<tr><td class=\"left-out\" colspan=\"2\">%" PRIu64 " more",
                     sf_json_get_number(row, "left_out"));

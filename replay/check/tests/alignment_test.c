@@ -62,6 +62,8 @@ static void a_hole_excuses_the_frames_that_it_stands_for(void **state)
     (void)state;
     align("abc", "a.", false);
     assert_rows("a-bc", "a.--", "    ");
+    align("a.", "abc", false);
+    assert_rows("a.--", "a-bc", "    ");
 }
 
 static void in_recursion_a_difference_of_position_is_on_top(void **state)
