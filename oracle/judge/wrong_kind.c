@@ -1,6 +1,7 @@
 #include "oracle/judge/wrong_kind.h"
 
 #include "oracle/judge/comparison.h"
+#include "oracle/judge/readings.h"
 
 #define NO_FAULT SF_WRONG_KIND_COUNT
 
@@ -187,10 +188,12 @@ static struct fault least_fault(const struct evidence *evidence, const struct sf
     if (!(walk->lists & truth->lists & list) || sf_frames_agree(&plain))
         return (struct fault){NO_FAULT, NULL};
     struct fault least = fault_under(walk, truth, &(struct sf_account){0}, list);
-    for (size_t i = 0; i < evidence->count && least.kind != SF_WRONG_POSITION; i++) {
+    for (size_t i = 0, tried = 0;
+         i < evidence->count && tried < SF_MAX_READINGS && least.kind != SF_WRONG_POSITION; i++) {
         const struct sf_account *reading = &evidence->accounts[i];
         if (reading->lists != SF_LISTS_READING)
             continue;
+        tried++;
         struct fault fault = fault_under(walk, truth, reading, list);
         if (fault.kind > least.kind)
             least = fault;
