@@ -36,12 +36,17 @@ static int run(int argc, char **argv)
                               &size, &error);
     enum sf_result result =
         sf_close_and_print_notes(input, written ? SF_RESULT_OK : SF_RESULT_PARTIAL);
-    if (written)
+    if (written) {
         sf_print_message("wrote %zu thread%s to %s (%" PRIu64 " KiB, %s)", count,
                          count == 1 ? "" : "s", arguments.output, (size + 1023) / 1024,
                          arguments.raw ? "not scrubbed" : "scrubbed");
-    else
+        sf_print_message("it keeps the names of threads, classes and methods, their code, the "
+                         "classes and addresses of locks, and %s",
+                         arguments.raw ? "all that was on stacks and in registers"
+                                       : "small integers from stacks and registers");
+    } else {
         sf_print_message("%s: %s", arguments.output, error.message);
+    }
     return sf_exit_status(result);
 }
 
@@ -50,8 +55,9 @@ const struct sf_command sf_extract_command = {
     "write a small, scrubbed pack to attach to a bug report",
     "Usage: surefoot extract [OPTION]... INPUT [LOG] -o PACK\n"
     "       surefoot extract [OPTION]... --pid N -o PACK\n"
-    "Writes a pack that gives the same stacks on any machine, with no JDK. It holds code and the\n"
-    "names of classes, methods and threads, but no paths, arguments or application data.\n\n"
+    "Writes a pack that gives the same stacks and findings on any machine, with no JDK. It holds\n"
+    "code, the names of classes, methods and threads, the classes and addresses of locks, and\n"
+    "small integers, but no paths, arguments or other application data.\n\n"
     "  -o, --output PACK  the file to write\n"
     "  --raw              do not scrub stacks and registers: they may hold "
     "secrets\n" SF_INPUT_OPTIONS_HELP "\n"

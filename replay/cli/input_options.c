@@ -21,6 +21,7 @@ enum {
     OPTION_LIBRARY,
     OPTION_DEBUGINFOD,
     OPTION_JSON,
+    OPTION_LOCALS,
     OPTION_RAW,
     OPTION_FULL,
     OPTION_JSTACK,
@@ -38,6 +39,7 @@ static const struct option options[] = {
     {"library", required_argument, NULL, OPTION_LIBRARY},
     {"debuginfod", no_argument, NULL, OPTION_DEBUGINFOD},
     {"json", no_argument, NULL, OPTION_JSON},
+    {"locals", no_argument, NULL, OPTION_LOCALS},
     {"raw", no_argument, NULL, OPTION_RAW},
     {"output", required_argument, NULL, 'o'},
     {"full", no_argument, NULL, OPTION_FULL},
@@ -98,6 +100,7 @@ static bool take_option(struct sf_input_arguments *arguments, int option)
         arguments->options.virtual_threads |= option == OPTION_VIRTUAL_THREADS;
         arguments->options.debuginfod |= option == OPTION_DEBUGINFOD;
         arguments->json |= option == OPTION_JSON;
+        arguments->locals |= option == OPTION_LOCALS;
         arguments->raw |= option == OPTION_RAW;
         arguments->full |= option == OPTION_FULL;
         arguments->jstack |= option == OPTION_JSTACK;
@@ -109,6 +112,8 @@ static const char *find_foreign_option(const struct sf_input_arguments *argument
 {
     if (arguments->json && !(extras & SF_TAKES_JSON))
         return "has no option --json";
+    if (arguments->locals && !(extras & SF_TAKES_LOCALS))
+        return "has no option --locals";
     if ((arguments->raw || arguments->output) && !(extras & SF_TAKES_OUTPUT))
         return arguments->raw ? "has no option --raw" : "has no option -o";
     if ((arguments->full || arguments->jstack) && !(extras & SF_TAKES_VIEW))
@@ -168,7 +173,7 @@ struct sf_input *sf_input_arguments_open(const struct sf_input_arguments *argume
             ? sf_process_input_open((pid_t)arguments->pid, &arguments->options, &error)
             : sf_input_open(arguments->paths, arguments->path_count, &arguments->options, &error);
     if (input && sf_selection_check(&arguments->selection, input, &error) &&
-        (sf_diagnose_hangs(input, false) || sf_fail_no_memory(&error)))
+        (sf_diagnose_hangs(input, arguments->locals) || sf_fail_no_memory(&error)))
         return input;
     sf_close_and_print_notes(input, SF_RESULT_UNUSABLE);
     sf_report_unusable(&error);

@@ -9,7 +9,8 @@
 enum sf_input_extra_option {
     SF_TAKES_JSON = 1 << 0,
     SF_TAKES_OUTPUT = 1 << 1, /* -o and --raw */
-    SF_TAKES_VIEW = 1 << 3,   /* --full and --jstack */
+    SF_TAKES_LOCALS = 1 << 2,
+    SF_TAKES_VIEW = 1 << 3, /* --full and --jstack */
     SF_TAKES_MANY =
         1 << 4, /* any number of files and --jobs, but no process or choice of threads */
 };
@@ -21,6 +22,7 @@ struct sf_input_arguments {
     struct sf_input_options options;
     struct sf_selection selection;
     bool json;
+    bool locals;
     bool raw;
     const char *output;
     bool full, jstack;

@@ -15,7 +15,8 @@ static int show(const struct sf_input_arguments *arguments, const struct sf_form
 static int run_walk(int argc, char **argv)
 {
     struct sf_input_arguments arguments;
-    if (!sf_input_arguments_parse(&arguments, argc, argv, SF_TAKES_JSON | SF_TAKES_VIEW))
+    if (!sf_input_arguments_parse(&arguments, argc, argv,
+                                  SF_TAKES_JSON | SF_TAKES_LOCALS | SF_TAKES_VIEW))
         return SF_EXIT_USAGE;
     if (arguments.json || arguments.jstack)
         return show(&arguments, arguments.json ? &sf_json_format : &sf_jstack_format);
@@ -39,6 +40,7 @@ const struct sf_command sf_walk_command = {
     "crashed\n"
     "thread first. Equal stacks and the rounds of a recursion are shown once.\n"
     "INPUT is a pack, a core file or an hs_err log, plain, .zst or .gz; - is standard input.\n\n"
+    "  --locals           the arguments and locals of Java frames, which may be secrets\n"
     "  --full             every frame of every thread, with its pc and how it was found\n"
     "  --jstack           Java frames alone, in jstack's format\n"
     "  --json             print JSON\n" SF_INPUT_OPTIONS_HELP "\n"

@@ -1,6 +1,7 @@
 #include "replay/show/findings_text.h"
 
 #include "replay/read/base/clean_text.h"
+#include "replay/show/stack_text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -10,19 +11,10 @@
 #define MAX_LINES_OF_FINDING 8
 #define MAX_NAMES_IN_LINE 3
 
-static void print_after(FILE *stream, const char *before, const char *text)
-{
-    if (!text)
-        return;
-    fputs(before, stream);
-    sf_text_print(stream, text);
-}
-
 static void print_quoted(FILE *stream, const char *before, const char *text)
 {
-    print_after(stream, before, text ? "\"" : "(unnamed)");
-    print_after(stream, "", text);
-    fputs(text ? "\"" : "", stream);
+    fprintf(stream, "%s%s", before, text ? "" : "(unnamed)");
+    sf_print_between(stream, "\"", text, "\"");
 }
 
 static const char *plural(size_t count, const char *one, const char *many)
@@ -50,7 +42,7 @@ static void print_object(FILE *stream, const struct sf_object *object)
         return;
     }
     if (object->mirror_of)
-        print_after(stream, "class ", object->mirror_of);
+        sf_print_between(stream, "class ", object->mirror_of, "");
     else
         sf_text_print(stream, object->class_name);
     fprintf(stream, " 0x%" PRIx64, object->address);
@@ -134,7 +126,7 @@ static void print_threads(FILE *stream, const struct sf_finding *finding)
         const struct sf_finding_thread *thread = &finding->threads[shown];
         fputs("  ", stream);
         print_identity(stream, thread->identity);
-        print_after(stream, " at ", thread->identity->at);
+        sf_print_between(stream, " at ", thread->identity->at, "");
         if (thread->waiting_for) {
             fputc(' ', stream);
             print_wait(stream, thread->waiting_for);
@@ -154,8 +146,8 @@ static void print_owners(FILE *stream, const struct sf_wait *wait)
         const struct sf_thread_identity *owner = wait->owners[i];
         fprintf(stream, "  %s", verb);
         print_identity(stream, owner);
-        print_after(stream, ", which is ", owner->state);
-        print_after(stream, " at ", owner->at);
+        sf_print_between(stream, ", which is ", owner->state, "");
+        sf_print_between(stream, " at ", owner->at, "");
         fputs(i + 1 == MAX_NAMES_IN_LINE && i + 1 < wait->owner_count ? ", and others\n" : "\n",
               stream);
     }
@@ -171,7 +163,7 @@ static void print_contention(FILE *stream, const struct sf_finding *finding)
     print_goal(stream, first->waiting_for);
     fputs(plural(finding->count, ": ", ", such as "), stream);
     print_identity(stream, first->identity);
-    print_after(stream, " at ", first->identity->at);
+    sf_print_between(stream, " at ", first->identity->at, "");
     fputc('\n', stream);
     print_owners(stream, first->waiting_for);
 }
@@ -231,6 +223,45 @@ static void print_lock(FILE *stream, const struct sf_lock *lock)
     fputc('\n', stream);
 }
 
+static void print_value(FILE *stream, const struct sf_local *local)
+{
+    static const char *const causes[] = {
+        [SF_MISSING_OPTIMIZED_OUT] = "optimised out",
+        [SF_MISSING_SCALAR_REPLACED] = "optimised out: scalar replaced",
+        [SF_MISSING_DEAD_SLOT] = "dead slot: it reads as zero, but may have been cleared",
+        [SF_MISSING_NO_DEBUG_RECORD] = "unknown: no debug record is for this pc",
+        [SF_MISSING_UNKNOWN_REGISTER] = "unknown: in a register that was not saved",
+        [SF_MISSING_MOVING_OBJECT] = "unknown: the collector may have moved it",
+        [SF_MISSING_UNREADABLE] = "unknown: unreadable",
+    };
+    bool is_char = local->type && strcmp(local->type, "char") == 0;
+    if (local->missing) {
+        fprintf(stream, "<%s>", causes[local->missing]);
+    } else if (local->value && local->object.address) {
+        print_quoted(stream, "", local->value);
+        fputs(local->is_cut ? "..." : "", stream);
+    } else if (local->value) {
+        sf_print_between(stream, is_char ? "'" : "", local->value, is_char ? "'" : "");
+    } else {
+        print_object(stream, &local->object);
+    }
+    if (local->length >= 0 && (local->is_cut || !local->value))
+        fprintf(stream, " (length %" PRId32 ")", local->length);
+}
+
+static void print_local(FILE *stream, const struct sf_local *local)
+{
+    fputs("         ", stream);
+    sf_print_between(stream, "", local->type, " ");
+    if (local->name)
+        sf_text_print(stream, local->name);
+    else
+        fprintf(stream, "<%s %u>", local->is_argument ? "argument in slot" : "slot", local->slot);
+    fputs(" = ", stream);
+    print_value(stream, local);
+    fputc('\n', stream);
+}
+
 void sf_print_frame_contents(FILE *stream, const struct sf_frame_contents *contents)
 {
     if (!contents)
@@ -239,4 +270,6 @@ void sf_print_frame_contents(FILE *stream, const struct sf_frame_contents *conte
         fputs("       - its monitors are unknown\n", stream);
     for (size_t i = 0; i < contents->lock_count; i++)
         print_lock(stream, &contents->locks[i]);
+    for (size_t i = 0; i < contents->local_count; i++)
+        print_local(stream, &contents->locals[i]);
 }

@@ -60,6 +60,8 @@ static void add_java_members(struct sf_json *json, const struct sf_stack_frame *
     sf_json_add_flag(json, "inferred", frame->flags & SF_FRAME_INFERRED);
     sf_json_add_flag(json, "carrier", frame->flags & SF_FRAME_CARRIER);
     sf_json_add(json, "locks", sf_locks_to_json(shown->contents));
+    if (shown->contents && shown->contents->has_locals)
+        sf_json_add(json, "locals", sf_locals_to_json(shown->contents));
 }
 
 static void add_native_members(struct sf_json *json, const struct sf_stack_frame *shown)

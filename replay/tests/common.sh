@@ -64,20 +64,25 @@ stopped_flags=(-Xmx64m -XX:ReservedCodeCacheSize=16m -XX:CompressedClassSpaceSiz
     -XX:+UnlockExperimentalVMOptions -XX:-TieredCompilation -XX:CompileCommand=quiet
     '-XX:CompileCommand=dontinline,Stopped::opaque' '-XX:CompileCommand=exclude,Stopped::length')
 
-# start_stopped [FLAG]...: starts Stopped.java, under the command in the array `wrapper` if there is
-# one, and sets jvm_pid. The JVM ends when descriptor 9 is closed, at the latest with the test.
+# start_java ARGUMENT...: starts a JVM, under the command in the array `wrapper` if there is one, sets
+# jvm_pid, and waits for the file `ready`. The JVM ends when descriptor 9 is closed, at the latest
+# with the test.
 wrapper=()
-start_stopped() {
+start_java() {
     rm -f ready input
     mkfifo input
-    MALLOC_ARENA_MAX=1 "${wrapper[@]}" "${java:-$JAVA_HOME/bin/java}" "${stopped_flags[@]}" "$@" \
-        -cp "$STOPPED_JAR" Stopped <input >jvm.out 2>&1 &
+    MALLOC_ARENA_MAX=1 "${wrapper[@]}" "${java:-$JAVA_HOME/bin/java}" "$@" <input >jvm.out 2>&1 &
     jvm_pid=$!
     exec 9>input
     until [[ -e ready ]]; do
         kill -0 "$jvm_pid" || fail "the JVM has ended: $(cat jvm.out)"
         sleep 0.05
     done
+}
+
+# start_stopped [FLAG]...
+start_stopped() {
+    start_java "${stopped_flags[@]}" "$@" -cp "$STOPPED_JAR" Stopped
 }
 
 end_stopped() {

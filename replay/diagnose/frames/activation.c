@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-/* The saved fp and the return address, which lie just below the caller's sp. */
-#define LINK_SIZE (2 * (uint64_t)SF_WORD_SIZE)
 /* Room for the frames that sf_prune_chains() has dropped. */
 #define SPARE_FRAMES 1024
 #define MAX_FRAME_WORDS (1 << 20)
@@ -65,7 +63,8 @@ static bool find_links(struct traversal *traversal, const struct sf_frame *frame
 {
     const struct sf_vm *vm = traversal->inspector->vm;
     const struct sf_frame *callee = traversal->callee;
-    activation->saved_fp = traversal->callee_fp ? traversal->callee_fp : frame->sp - LINK_SIZE;
+    activation->saved_fp =
+        traversal->callee_fp ? traversal->callee_fp : frame->sp - SF_FRAME_LINK_SIZE;
     if (callee && callee->kind == SF_FRAME_STUB)
         activation->stub = callee;
     if (frame->flags & SF_FRAME_FROZEN) {
@@ -73,7 +72,7 @@ static bool find_links(struct traversal *traversal, const struct sf_frame *frame
         if (!chunk)
             return false;
         if (frame->sp == chunk->frames.start) {
-            activation->saved_fp = frame->sp - LINK_SIZE;
+            activation->saved_fp = frame->sp - SF_FRAME_LINK_SIZE;
             activation->stub = NULL;
         }
         activation->oops = sf_oop_format_of_chunk(traversal->inspector, chunk->whole.start);

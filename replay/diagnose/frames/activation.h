@@ -5,6 +5,9 @@
 #include "replay/diagnose/frames/stack_oops.h"
 #include "replay/read/input/input.h"
 
+/* The saved fp and the return address, which lie just below the caller's sp. */
+#define SF_FRAME_LINK_SIZE (2 * (uint64_t)SF_WORD_SIZE)
+
 enum sf_activation_kind {
     SF_ACTIVATION_UNKNOWN, /* it is being built, moved or replaced, or cannot be read */
     SF_ACTIVATION_INTERPRETED,
@@ -18,7 +21,7 @@ struct sf_activation {
     struct sf_stack_frame *shown;
     bool is_innermost; /* of the thread's Java frames */
     struct sf_oop_format oops;
-    uint64_t fp; /* if it is interpreted */
+    uint64_t fp; /* the register, which compiled methods use for anything; or 0 */
 
     struct sf_nmethod nmethod;
     uint32_t scope;              /* its decode offset */

@@ -8,6 +8,7 @@
 
 /* A frame that lists more is taken for a bad one. */
 #define MAX_MONITORS 1024
+#define MAX_PUSHED 1024
 #define MAX_SEARCHED_SCOPES (1 << 16)
 
 struct monitor_list {
@@ -87,9 +88,14 @@ static bool list_wrapper(struct monitor_list *list)
                sf_method_names(vm, &method, &symbols) &&
                add(list, sf_member_object(vm, symbols.holder, "Klass::_java_mirror"), SF_LOCK_HELD);
     }
-    return sf_oop_map_at(list->inspector, &list->activation->nmethod.blob, frame->pc, &map) &&
+    /* On its way to a contended monitor it has pushed its arguments, so sp is of no use. */
+    const struct sf_blob *blob = &list->activation->nmethod.blob;
+    uint64_t base =
+        sf_offset(list->activation->fp + SF_FRAME_LINK_SIZE, -(int64_t)blob->frame_size);
+    return base - frame->sp <= MAX_PUSHED &&
+           sf_oop_map_at(list->inspector, blob, frame->pc, &map) &&
            sf_oop_map_lowest_oop(list->inspector, &map, &offset) &&
-           add_from_slot(list, frame->sp + offset);
+           add_from_slot(list, base + offset);
 }
 
 /* Code that takes a monitor has a slow path, whose scope lists it. */
@@ -172,7 +178,8 @@ static void apply_wait(struct monitor_list *list, const struct sf_wait *wait)
     if (is_blocked && last->object.address && last->object.address == wait->object.address)
         list->locks.count--;
     else if (last->state == SF_LOCK_HELD &&
-             may_be_changing(list->inspector, &activation->shown->frame))
+             ((is_blocked && !last->object.address) ||
+              may_be_changing(list->inspector, &activation->shown->frame)))
         last->state = SF_LOCK_UNKNOWN;
 }
 

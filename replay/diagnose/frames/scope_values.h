@@ -11,13 +11,15 @@ enum sf_scope_list {
     SF_SCOPE_MONITORS,
 };
 
+enum sf_value_kind {
+    SF_VALUE_32_BITS,
+    SF_VALUE_64_BITS,
+    SF_VALUE_REFERENCE,
+};
+
 struct sf_value {
     enum sf_missing missing;
-    enum {
-        SF_VALUE_32_BITS,
-        SF_VALUE_64_BITS,
-        SF_VALUE_REFERENCE,
-    } kind;
+    enum sf_value_kind kind;
     uint64_t bits; /* of a reference: its object's address, or 0 */
 };
 

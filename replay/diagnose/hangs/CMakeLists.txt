@@ -10,3 +10,5 @@ add_library(sf_diagnose_hangs STATIC
   synchronizers.c
   vm_waits.c)
 target_link_libraries(sf_diagnose_hangs PUBLIC sf_diagnose_frames)
+
+add_subdirectory(tests)

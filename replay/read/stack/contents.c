@@ -102,8 +102,6 @@ static struct sf_json local_to_json(const struct sf_local *local)
 
 struct sf_json sf_locals_to_json(const struct sf_frame_contents *contents)
 {
-    if (!contents || !contents->has_locals)
-        return (struct sf_json){0};
     struct sf_json locals = sf_json_array();
     for (size_t i = 0; i < contents->local_count; i++)
         sf_json_add(&locals, NULL, local_to_json(&contents->locals[i]));

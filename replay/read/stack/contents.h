@@ -67,6 +67,7 @@ struct sf_object sf_object_from_json(json_object *json, struct sf_pool *pool);
 
 /* An array, or null if they are unknown. `contents` may be NULL. */
 struct sf_json sf_locks_to_json(const struct sf_frame_contents *contents);
+
 struct sf_json sf_locals_to_json(const struct sf_frame_contents *contents);
 
 /* From what sf_locks_to_json() gave. NULL if memory ran out. */
