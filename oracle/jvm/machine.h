@@ -8,6 +8,8 @@
 
 #include <ucontext.h>
 
+#define SF_ADDRESS_MASK ((UINT64_C(1) << 48) - 1) /* above it, a pointer's signature */
+
 /* Registers by DWARF number. */
 struct sf_machine {
     enum sf_arch arch;
@@ -33,6 +35,10 @@ bool sf_ends_in_long_jump(const uint8_t *end);
 
 /* Whether the code begins by saving and setting the frame pointer. */
 bool sf_links_frame_at(uint64_t pc);
+
+/* Whether the C function that starts at `start` has, by `pc`, pointed fp at an AArch64 frame
+ * record: the caller's fp and the return address. */
+bool sf_has_frame_record(uint64_t start, uint64_t pc);
 
 /* Whether an entry codelet of the interpreter has the code that builds a frame. */
 bool sf_builds_frame(uint64_t start, uint64_t end);

@@ -74,6 +74,16 @@ bool sf_links_frame_at(uint64_t pc)
            0xa9bf7bfd; /* stp fp, lr, [sp, -16]! */
 }
 
+bool sf_has_frame_record(uint64_t start, uint64_t pc)
+{
+    for (; start < pc; start += INSTRUCTION_SIZE) {
+        if ((instruction_at(sf_own_pointer(start), 0) & 0xffc003ff) ==
+            0x910003fd) /* add fp, sp, offset */
+            return true;
+    }
+    return false;
+}
+
 bool sf_builds_frame(uint64_t start, uint64_t end)
 {
     for (uint64_t pc = start; pc < end; pc += INSTRUCTION_SIZE) {

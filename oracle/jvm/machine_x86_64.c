@@ -79,6 +79,12 @@ bool sf_links_frame_at(uint64_t pc)
     return memcmp(sf_own_pointer(pc), link_frame, sizeof link_frame) == 0;
 }
 
+bool sf_has_frame_record(uint64_t start, uint64_t pc)
+{
+    (void)start, (void)pc;
+    return false;
+}
+
 bool sf_builds_frame(uint64_t start, uint64_t end)
 {
     /* A GC barrier may also begin with push rbp; mov rbp, rsp. Only a method entry goes on with

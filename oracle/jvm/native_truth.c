@@ -85,9 +85,41 @@ void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth)
     unwind_from(context, false, truth);
 }
 
+/* Returns why it stopped, or NULL at the root, where fp is 0. */
+static const char *follow_frame_records(uint64_t pc, uint64_t fp, struct sf_native_truth *truth)
+{
+    for (truth->account.count = 0; truth->account.count < SF_MAX_NATIVE_FRAMES;) {
+        truth->fps[truth->account.count] = fp;
+        truth->claims[truth->account.count++] =
+            (struct sf_claim){.pc = pc, .bci = SF_NO_BCI, .flags = SF_CLAIM_PHYSICAL};
+        struct sf_own_blob blob;
+        unw_proc_info_t function;
+        truth->reached_generated_code = sf_own_blob_at(pc, &blob);
+        if (truth->reached_generated_code)
+            return "frame records stop at generated code";
+        if (!fp)
+            return NULL;
+        if (unw_get_proc_info_by_ip(unw_local_addr_space, pc - 1, &function, NULL) != 0 ||
+            !sf_has_frame_record(function.start_ip, pc))
+            return "no frame record";
+        pc = sf_own_word(fp, SF_WORD_SIZE) & SF_ADDRESS_MASK;
+        fp = sf_own_word(fp, 0);
+    }
+    return "too many native frames";
+}
+
 void sf_native_truth_of_caller(const struct sf_registers *caller, struct sf_native_truth *truth)
 {
     ucontext_t context = {0};
     sf_set_context(&context, caller);
     unwind_from(&context, true, truth);
+    /* libunwind 1.6 cannot read the CFI of a function that may sign its return address. */
+    if (sf_machine.arch == SF_ARCH_AARCH64 && truth->account.cause &&
+        !truth->reached_generated_code) {
+        truth->is_caller = true;
+        truth->account.cause =
+            follow_frame_records(caller->pc, caller->value[sf_machine.fp], truth);
+        if (truth->account.cause)
+            truth->claims[truth->account.count++] = SF_HOLE(SF_CLAIM_PHYSICAL);
+    }
 }

@@ -21,7 +21,8 @@ struct sf_native_truth {
 /* For a signal handler. It takes the dynamic loader's lock. */
 void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth);
 
-/* The same from an older frame of that stack, given its return address, sp and fp. */
+/* The same from an older frame of that stack, given its return address, sp and fp. Where libunwind
+ * fails on AArch64, frame records give the pcs alone. */
 void sf_native_truth_of_caller(const struct sf_registers *caller, struct sf_native_truth *truth);
 
 #endif

@@ -9,7 +9,6 @@
 #include "oracle/step/processor.h"
 
 #define WORD ((uint64_t)SF_WORD_SIZE)
-#define ADDRESS_MASK ((UINT64_C(1) << 48) - 1) /* above it, a pointer's signature */
 #define LARGEST_ENTRY_FRAME 65536
 
 enum progress {
@@ -49,7 +48,7 @@ static uint64_t word_at(uint64_t address)
 /* Every frame ends in its caller's fp and a return address. */
 static struct place place_of_caller(uint64_t frame_end)
 {
-    return (struct place){.pc = word_at(frame_end - WORD) & ADDRESS_MASK,
+    return (struct place){.pc = word_at(frame_end - WORD) & SF_ADDRESS_MASK,
                           .fp = word_at(frame_end - 2 * WORD),
                           .sp = frame_end};
 }
@@ -121,7 +120,7 @@ static bool describe_compiled(const struct sf_code_position *position, const str
     *frame = compiled_frame(position, at->sp);
     frame->pc = at->pc;
     if (position->role == SF_ROLE_HANDLER) /* it awaits deoptimisation */
-        frame->pc = word_at(at->sp + position->original_pc_offset) & ADDRESS_MASK;
+        frame->pc = word_at(at->sp + position->original_pc_offset) & SF_ADDRESS_MASK;
     if (at->call_sp)
         frame->sp = at->call_sp;
     frame->record = sf_code_record_after(position->event, frame->pc - 1);
@@ -198,7 +197,7 @@ static enum progress add_native(struct search *search, struct sf_thread_anchor a
     if (!native->reached_generated_code) {
         uint64_t pc = anchor.pc ? anchor.pc : word_at(anchor.sp - WORD);
         search->at =
-            (struct place){pc & ADDRESS_MASK, anchor.fp, anchor.sp, .is_from_anchor = true};
+            (struct place){pc & SF_ADDRESS_MASK, anchor.fp, anchor.sp, .is_from_anchor = true};
         return anchor.sp && add(search, &(struct sf_shadow_frame){.kind = SF_SHADOW_NO_CFI})
                    ? GOES_ON
                    : STUCK;
@@ -207,8 +206,9 @@ static enum progress add_native(struct search *search, struct sf_thread_anchor a
     search->at = (struct place){.pc = caller->pc,
                                 .fp = native->fps[count],
                                 .sp = anchor.sp ? anchor.sp : caller->sp,
-                                .call_sp = caller->sp};
-    return native->is_caller && search->at.sp >= caller->sp ? GOES_ON : STUCK;
+                                .call_sp = caller->sp,
+                                .is_from_anchor = !caller->sp};
+    return native->is_caller && search->at.sp && search->at.sp >= caller->sp ? GOES_ON : STUCK;
 }
 
 static bool add_stub_frame(struct search *search, const struct sf_code_position *position,

@@ -4,6 +4,7 @@
  * trap between the two would make the store fail for ever. */
 #include "oracle/step/processor.h"
 
+#include "oracle/jvm/machine.h"
 #include "oracle/jvm/vmstructs.h"
 #include "walker/api/base.h"
 
@@ -17,7 +18,6 @@
 #define FP 29
 #define LR 30
 #define SP_OR_ZERO 31
-#define ADDRESS_MASK ((UINT64_C(1) << 48) - 1) /* above it, a pointer's signature */
 #define COPY_COUNT (1U << 20)
 #define MAX_PROBES 64
 
@@ -116,10 +116,10 @@ struct sf_cpu_state sf_cpu_state_of(const ucontext_t *context)
                                  .effect = effect_of(word_at(cpu->pc)),
                                  .sp = cpu->sp,
                                  .fp = cpu->regs[FP],
-                                 .link = cpu->regs[LR] & ADDRESS_MASK,
+                                 .link = cpu->regs[LR] & SF_ADDRESS_MASK,
                                  .method = cpu->regs[12],
                                  .bcp = cpu->regs[22],
-                                 .exception_pc = cpu->regs[3] & ADDRESS_MASK};
+                                 .exception_pc = cpu->regs[3] & SF_ADDRESS_MASK};
 }
 
 int64_t sf_sp_field_loaded_at(uint64_t pc)

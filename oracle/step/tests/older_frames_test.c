@@ -31,7 +31,7 @@ enum {
 #define SLOT(index) (0x10000 + 8 * (uint64_t)(index))
 #define JAVA_THREAD SLOT(60)
 
-static uint64_t memory[64];
+static uint64_t words[64];
 static struct sf_shadow shadow;
 static struct sf_older_frames scratch;
 
@@ -43,8 +43,8 @@ static const struct sf_code_event enter_special = {.start = ENTER_SPECIAL};
 static bool read_memory(void *context, uint64_t address, void *out, size_t size)
 {
     (void)context;
-    return address >= SLOT(0) && address + size <= SLOT(SF_COUNT_OF(memory)) &&
-           memcpy(out, (const char *)memory + (address - SLOT(0)), size);
+    return address >= SLOT(0) && address + size <= SLOT(SF_COUNT_OF(words)) &&
+           memcpy(out, (const char *)words + (address - SLOT(0)), size);
 }
 
 /* In place of a JVM. An interpreted frame has its method's letter at fp - 3, and is at bci 5. */
@@ -109,10 +109,10 @@ struct sf_thread_anchor sf_thread_anchor(void)
     return (struct sf_thread_anchor){.sp = SLOT(2), .pc = RUNTIME_STUB};
 }
 
-struct sf_thread_anchor sf_call_wrapper_anchor(const struct sf_memory *view, uint64_t wrapper)
+struct sf_thread_anchor sf_call_wrapper_anchor(const struct sf_memory *memory, uint64_t wrapper)
 {
     struct sf_thread_anchor anchor = {0};
-    sf_read_word(view, wrapper, &anchor.sp);
+    sf_read_word(memory, wrapper, &anchor.sp);
     return anchor;
 }
 
@@ -145,14 +145,14 @@ void sf_native_truth_of_caller(const struct sf_registers *caller, struct sf_nati
 static int build_stack(void **state)
 {
     (void)state;
-    static const uint64_t stack[SF_COUNT_OF(memory)] = {
+    static const uint64_t stack[SF_COUNT_OF(words)] = {
         [5] = IN_C,                         /* the stub's frame is 2 to 5 */
         [8] = SLOT(14),  [9] = INTERPRETER, /* c's is 6 to 9 */
         [11] = 'a',      [13] = SLOT(16),   /* a's method, and its sender's sp */
         [14] = SLOT(18), [15] = CALL_STUB,  /* a's fp points here */
         [17] = SLOT(22),                    /* a JavaCallWrapper with no anchor */
     };
-    memcpy(memory, stack, sizeof memory);
+    memcpy(words, stack, sizeof words);
     top_stub = RUNTIME_STUB;
     return 0;
 }
@@ -205,7 +205,7 @@ static void a_stack_that_jvmti_did_not_list_is_refused(void **state)
 static void frames_beyond_an_obstacle_stay_logical(void **state)
 {
     (void)state;
-    memory[9] = NO_EVENT;
+    words[9] = NO_EVENT;
     assert_int_equal(FIND(NULL, AT('i', 2), AT('c', 7), AT('a', 5)), SF_OLDER_FOUND);
     assert_string_equal(stack(), "@1 @500 i2 c7@110 ~ a5");
 }
@@ -221,7 +221,7 @@ static void the_anchor_leads_past_native_code_without_cfi(void **state)
 static void a_root_is_not_believed_while_an_anchor_remains(void **state)
 {
     (void)state;
-    memory[22] = SLOT(30);
+    words[22] = SLOT(30);
     assert_int_equal(FIND(NULL, AT('i', 2), AT('c', 7), AT('a', 5)), SF_OLDER_FOUND);
     assert_string_equal(stack(), "@1 @500 i2 c7@110 a5@300 ~");
 }
@@ -229,8 +229,8 @@ static void a_root_is_not_believed_while_an_anchor_remains(void **state)
 static void a_frame_that_awaits_deoptimisation_has_its_original_pc(void **state)
 {
     (void)state;
-    memory[5] = C_DEOPT_HANDLER;
-    memory[6] = IN_C;
+    words[5] = C_DEOPT_HANDLER;
+    words[6] = IN_C;
     assert_int_equal(FIND(NULL, AT('i', 2), AT('c', 7), AT('a', 5)), SF_OLDER_FOUND);
     assert_string_equal(stack(), "@1 @500 i2 c7@110 a5@300 @400 @1");
 }
@@ -247,12 +247,12 @@ static void a_frame_at_a_poll_has_only_an_sp(void **state)
 static void a_return_barrier_leads_through_the_chunk_to_the_carrier(void **state)
 {
     (void)state;
-    memory[9] = BARRIER;
-    memory[61] = SLOT(24); /* the ContinuationEntry: enterSpecial's frame is 24 to 27 */
-    memory[26] = SLOT(30);
-    memory[27] = CALL_STUB;
-    memory[29] = SLOT(34);
-    memory[41] = IN_C; /* a chunk with one frame */
+    words[9] = BARRIER;
+    words[61] = SLOT(24); /* the ContinuationEntry: enterSpecial's frame is 24 to 27 */
+    words[26] = SLOT(30);
+    words[27] = CALL_STUB;
+    words[29] = SLOT(34);
+    words[41] = IN_C; /* a chunk with one frame */
     const struct sf_chunks chunks = {{{SLOT(42), SLOT(46)}}, 1};
     assert_int_equal(
         FIND(&chunks, AT('i', 2), AT('c', 7), AT('i', 2), AT('c', 7), AT('e', SF_NO_BCI)),
@@ -260,7 +260,7 @@ static void a_return_barrier_leads_through_the_chunk_to_the_carrier(void **state
     assert_string_equal(stack(), "@1 @500 i2 c7@110 i2 c7@110 e @400 @1");
     assert_int_equal(claims[6].sp, SLOT(24));
 
-    memory[41] = 0; /* the collector has moved it */
+    words[41] = 0; /* the collector has moved it */
     FIND(&chunks, AT('i', 2), AT('c', 7), AT('i', 2), AT('c', 7), AT('e', SF_NO_BCI));
     assert_string_equal(stack(), "@1 @500 i2 c7@110 ~ i2 c7 e @400 @1");
 }
