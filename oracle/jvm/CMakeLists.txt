@@ -9,6 +9,7 @@ add_library(sf_oracle_jvm STATIC
   codelets.c
   libraries.c
   listings.c
+  loader_lock.c
   machine_${CMAKE_SYSTEM_PROCESSOR}.c
   method_ids.c
   methods.c

@@ -1,6 +1,7 @@
 #include "oracle/jvm/native_truth.h"
 
 #include "oracle/jvm/code_cache.h"
+#include "oracle/jvm/loader_lock.h"
 #include "oracle/jvm/machine.h"
 #include "oracle/jvm/vmstructs.h"
 #include "walker/api/base.h"
@@ -71,11 +72,15 @@ static void unwind_from(const ucontext_t *context, bool is_caller, struct sf_nat
     truth->is_caller = is_caller;
     sf_registers_from_context(context, &truth->generated);
 
-    unw_cursor_t cursor;
-    account->cause =
-        unw_init_local2(&cursor, (unw_context_t *)context, is_caller ? 0 : UNW_INIT_SIGNAL_FRAME)
-            ? "libunwind cannot start"
-            : unwind(&cursor, truth->generated.pc, truth);
+    account->cause = "the dynamic loader is busy";
+    if (sf_loader_try_lock()) {
+        unw_cursor_t cursor;
+        int flags = is_caller ? 0 : UNW_INIT_SIGNAL_FRAME;
+        account->cause = unw_init_local2(&cursor, (unw_context_t *)context, flags)
+                             ? "libunwind cannot start"
+                             : unwind(&cursor, truth->generated.pc, truth);
+        sf_loader_unlock();
+    }
     if (account->cause)
         truth->claims[account->count++] = SF_HOLE(SF_CLAIM_PHYSICAL);
 }

@@ -18,7 +18,7 @@ struct sf_native_truth {
     bool is_caller;                /* and whether that pc is a return address */
 };
 
-/* For a signal handler. It takes the dynamic loader's lock. */
+/* For a signal handler. It gives only a hole if it cannot get the dynamic loader's lock. */
 void sf_native_truth(const ucontext_t *context, struct sf_native_truth *truth);
 
 /* The same from an older frame of that stack, given its return address, sp and fp. Where libunwind

@@ -1,5 +1,6 @@
 #include "oracle/link/recorder_link.h"
 
+#include "oracle/jvm/loader_lock.h"
 #include "oracle/jvm/machine.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/jvm/threads.h"
@@ -164,14 +165,18 @@ bool sf_probe_submit(const ucontext_t *context, const struct sf_probe_answer *an
                      const char *label)
 {
     uint64_t loader_changes = 0;
-    dl_iterate_phdr(count_loader_changes, &loader_changes);
+    if (sf_loader_try_lock()) {
+        dl_iterate_phdr(count_loader_changes, &loader_changes);
+        sf_loader_unlock();
+    }
     lock_mailbox();
     struct sf_mailbox *mailbox = &shared->mailbox;
     struct mailbox_writer writer = {mailbox, 1, 0};
     sf_probe_thread_state(context, &mailbox->thread);
     mailbox->stack_end = end_of_stack(mailbox->thread.registers.value[sf_machine.sp]);
     mailbox->tid = (uint64_t)gettid();
-    mailbox->loader_changes = loader_changes;
+    if (loader_changes)
+        mailbox->loader_changes = loader_changes;
     mailbox->thread_name = add_text(&writer, sf_probe_thread()->name);
     mailbox->label = add_text(&writer, label);
     mailbox->answer_count = 0;

@@ -3,6 +3,7 @@
 #include "oracle/jvm/code_events.h"
 #include "oracle/jvm/codelets.h"
 #include "oracle/jvm/listings.h"
+#include "oracle/jvm/loader_lock.h"
 #include "oracle/jvm/machine.h"
 #include "oracle/jvm/methods.h"
 #include "oracle/jvm/own_jvm.h"
@@ -132,6 +133,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
     struct sf_error *error = &shared->failure;
     if (!subscribe(vm, error))
         return JNI_ERR;
+    sf_loader_lock_init();
     describe_vm(&shared->vm);
     bool started = sf_agct_init(shared, error) && sf_code_events_start(vm, error) &&
                    sf_listings_start(vm, error) &&

@@ -65,7 +65,7 @@ static bool may_be_continuation(uint64_t pc)
     return !method || strstr(method->name, "/Continuation.");
 }
 
-/* JDK 25's return bytecodes call the VM without saving their bcp. Below a stub, AGCT takes the
+/* A return bytecode may call the VM without saving its bcp. Below a stub, AGCT takes the
  * PcDesc after that of the call. */
 static struct sf_agct_start at_anchor(uint64_t anchor_pc)
 {

@@ -9,8 +9,8 @@
 bool sf_sampling_start(struct sf_error *error);
 
 /* Samples the calling thread, from its signal handler. `jvmti_frames` is JVMTI's account of it, or
- * NULL. False if another thread is being sampled: waiting for it could deadlock, since libunwind
- * needs a lock that this thread may hold. */
+ * NULL. False if another thread is being sampled: this one may hold a lock that a graded walker
+ * needs, so it must not wait. */
 bool sf_take_sample(const ucontext_t *context, const struct sf_account *jvmti_frames);
 
 /* How many samples the timer has triggered. */
