@@ -321,18 +321,30 @@ struct sf_bytes sf_section_bytes(Elf_Scn *section)
                                : (struct sf_bytes){0};
 }
 
-uint64_t sf_image_dynamic(const struct sf_image *image, int64_t tag)
+static bool find_dynamic(const struct sf_image *image, int64_t tag, Elf64_Dyn *entry)
 {
     const Elf64_Phdr *segment = sf_image_segment(image, PT_DYNAMIC);
     if (!segment)
-        return 0;
+        return false;
     struct sf_bytes entries = sf_image_bytes_at(image, segment->p_vaddr);
-    Elf64_Dyn entry;
-    for (size_t i = 0; sf_bytes_item(entries, i, &entry, sizeof entry) && entry.d_tag; i++) {
-        if (entry.d_tag == tag)
-            return entry.d_un.d_val;
+    for (size_t i = 0; sf_bytes_item(entries, i, entry, sizeof *entry) && entry->d_tag; i++) {
+        if (entry->d_tag == tag)
+            return true;
     }
-    return 0;
+    return false;
+}
+
+uint64_t sf_image_dynamic(const struct sf_image *image, int64_t tag)
+{
+    Elf64_Dyn entry;
+    return find_dynamic(image, tag, &entry) ? entry.d_un.d_val : 0;
+}
+
+bool sf_image_has_text_relocations(const struct sf_image *image)
+{
+    Elf64_Dyn entry;
+    return find_dynamic(image, DT_TEXTREL, &entry) ||
+           sf_image_dynamic(image, DT_FLAGS) & DF_TEXTREL;
 }
 
 struct sf_bytes sf_image_dynamic_table(const struct sf_image *image, int64_t tag, int64_t size_tag)

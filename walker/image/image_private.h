@@ -58,6 +58,7 @@ struct sf_bytes sf_section_bytes(Elf_Scn *section);
 
 /* The value of a dynamic entry, or 0. */
 uint64_t sf_image_dynamic(const struct sf_image *image, int64_t tag);
+bool sf_image_has_text_relocations(const struct sf_image *image);
 
 /* The bytes that a dynamic entry points to, cut to the size that `size_tag` gives unless that is
  * DT_NULL. */

@@ -46,13 +46,17 @@ static void compare_notes(struct image_comparison *comparison)
     }
 }
 
-/* Code is left out: debuggers and probes patch it. */
+/* Code is left out: debuggers and probes patch it. With text relocations, as in Graal's library,
+ * the loader patches constants too, and only its own tables in the first segment are as in the
+ * file. */
 static void compare_constants(struct image_comparison *comparison)
 {
+    bool is_patched = sf_image_has_text_relocations(comparison->image);
     compare_page(comparison, comparison->image->layout.start);
     for (size_t i = 0; i < comparison->image->segment_count; i++) {
         const Elf64_Phdr *segment = &comparison->image->segments[i];
-        if (segment->p_type != PT_LOAD || segment->p_flags != PF_R)
+        if (segment->p_type != PT_LOAD || segment->p_flags != PF_R ||
+            (is_patched && segment->p_offset > 0))
             continue;
         uint64_t step = (segment->p_memsz / SF_IMAGE_PAGE_SIZE / SAMPLES + 1) * SF_IMAGE_PAGE_SIZE;
         for (uint64_t offset = 0; offset < segment->p_memsz; offset += step)

@@ -108,3 +108,10 @@ other_variable:
         .ascii VARIANT
 
         .section .note.GNU-stack, "", @progbits
+
+#ifdef PATCHED_CONSTANT
+        .section .rodata
+        .balign 8
+patched:
+        .quad patched
+#endif

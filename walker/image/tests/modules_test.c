@@ -140,6 +140,8 @@ static void tells_a_file_from_another_build(void **state)
     assert_int_equal(match(FIXTURE("other"), FIXTURE("fixture"), NULL), SF_MATCH_DIFFERENT);
 
     assert_int_equal(match(FIXTURE("no_id"), FIXTURE("no_id"), NULL), SF_MATCH_SAME);
+    assert_int_equal(match(FIXTURE("patched"), FIXTURE("patched"), NULL), SF_MATCH_SAME);
+    assert_int_equal(match(FIXTURE("patched"), FIXTURE("no_id"), NULL), SF_MATCH_DIFFERENT);
     assert_int_equal(match(FIXTURE("no_id_other"), FIXTURE("no_id"), NULL), SF_MATCH_DIFFERENT);
 
     assert_int_equal(match(FIXTURE("fixture"), FIXTURE("fixture"), "framed"), SF_MATCH_SAME);
