@@ -14,7 +14,6 @@
 
 static int64_t comp_level;
 static uint64_t use_jvmci_compiler; /* the flag's address, or 0 */
-static uint64_t can_hotswap;
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
 {
@@ -35,9 +34,8 @@ bool sf_listings_start(JavaVM *vm, struct sf_error *error)
 {
     comp_level = sf_jvm_offset("nmethod", "_comp_level");
     use_jvmci_compiler = sf_jvm_flag("UseJVMCICompiler");
-    can_hotswap = sf_jvm_static("JvmtiExport", "_can_hotswap_or_post_breakpoint");
-    if (comp_level < 0 || !can_hotswap)
-        return sf_fail(error, "this JVM does not export nmethod::_comp_level or JvmtiExport");
+    if (comp_level < 0)
+        return sf_fail(error, "this JVM does not export nmethod::_comp_level");
 
     const jvmtiCapabilities capabilities = {.can_generate_native_method_bind_events = 1};
     const jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init, .NativeMethodBind = on_bind};
@@ -114,7 +112,7 @@ struct sf_listing sf_list_method(jmethodID id, int32_t bci)
         .name = method->name,
         .file = method->file ? basename(method->file) : NULL,
         /* JVMTI does not say which version of a redefined method a frame runs. */
-        .has_source = !sf_own_byte(can_hotswap, 0),
+        .has_source = sf_is_first_version(method),
         .bci = bci,
         .line = line_at(method, bci)};
 }

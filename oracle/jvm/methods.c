@@ -1,5 +1,7 @@
 #include "oracle/jvm/methods.h"
 
+#include "oracle/jvm/own_jvm.h"
+#include "oracle/jvm/vmstructs.h"
 #include "walker/api/base.h"
 
 #include <stdatomic.h>
@@ -20,6 +22,17 @@ static _Atomic(struct method_entry *) buckets[BUCKETS];
 static _Atomic(struct method_entry *) *bucket_of(jmethodID id)
 {
     return &buckets[sf_hash_word((uint64_t)id) % BUCKETS];
+}
+
+/* A jmethodID points at its Method until JDK 26. */
+static uint64_t current_version(jmethodID id)
+{
+    return sf_own_jvm()->release < 26 ? sf_own_word((uintptr_t)id, 0) : 0;
+}
+
+bool sf_is_first_version(const struct sf_probe_method *method)
+{
+    return method->first_version && method->first_version == current_version(method->id);
 }
 
 const struct sf_probe_method *sf_methods_find(jmethodID id)
@@ -69,6 +82,7 @@ static void add_method(jvmtiEnv *jvmti, jmethodID id, const char *type, const ch
     }
     entry->method.calls = calls;
     entry->method.file = file;
+    entry->method.first_version = current_version(id);
     entry->next = *bucket_of(id);
     while (!atomic_compare_exchange_weak(bucket_of(id), &entry->next, entry))
         continue;

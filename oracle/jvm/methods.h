@@ -18,7 +18,8 @@ struct sf_probe_method {
     const char *file; /* its class's SourceFile, or NULL */
     jvmtiLineNumberEntry *lines;
     jint line_count;
-    uint64_t selector;                 /* sf_selector() of its name and signature */
+    uint64_t first_version; /* its Method when the class was prepared; 0 if that is not known */
+    uint64_t selector;      /* sf_selector() of its name and signature */
     const struct sf_call_table *calls; /* of its class */
 };
 
@@ -26,5 +27,8 @@ void sf_methods_add_class(jvmtiEnv *jvmti, jclass type);
 
 /* NULL if its class has not been added. */
 const struct sf_probe_method *sf_methods_find(jmethodID id);
+
+/* False if its class has been redefined, or may have been. */
+bool sf_is_first_version(const struct sf_probe_method *method);
 
 #endif
