@@ -165,6 +165,41 @@ static size_t find_first_row(const struct comparison *c)
     return first_difference;
 }
 
+static void write_description(char *text, const char *kind, const char *name, const char *file,
+                              int32_t line, const struct sf_listing *code)
+{
+    text[0] = '\0';
+    append(text, "%s %.*s", kind, name ? (int)strcspn(name, "\n") : 0, name ? name : "");
+    if (file && *file)
+        append(text, line ? " (%s:%" PRId32 ")" : " (%s)", file, line);
+    if (code->tier || code->compiler)
+        append(text, " %s tier %u", sf_compiler_name(code->compiler), code->tier);
+}
+
+/* For a frame that is in the right place, but is not what the listings say. */
+static void misdescription_texts(const struct comparison *c, char *walk, char *truth)
+{
+    static const char *const kinds[] = {[SF_LISTED_INTERPRETER] = "interpreter",
+                                        [SF_LISTED_NMETHOD] = "nmethod",
+                                        [SF_LISTED_STUB] = "stub",
+                                        [SF_LISTED_LIBRARY] = "native"};
+    const struct sf_listing *code = &c->grade->misdescribed.code;
+    const struct sf_listing *method = &c->grade->misdescribed.method;
+    const struct sf_frame *frame = &c->shown->trace->frames[c->grade->misdescribed.frame];
+    struct sf_description names;
+    sf_describe(c->shown->walker, frame, &names);
+    write_description(walk, sf_frame_kind_name(frame->kind), names.name,
+                      frame->method ? names.file : names.module, names.line,
+                      &(struct sf_listing){.tier = frame->tier, .compiler = frame->compiler});
+    const char *kind = code->is < SF_COUNT_OF(kinds) && code->is ? kinds[code->is] : "listed";
+    if (method->is == SF_NOT_LISTED)
+        write_description(truth, kind, code->name, code->file, 0, code);
+    else
+        write_description(truth, kind,
+                          method->is == SF_LISTED_NATIVE_METHOD ? "native method" : "method",
+                          method->file, method->line, code);
+}
+
 static struct sf_json row_json(const struct comparison *c, size_t index)
 {
     struct sf_aligned_row row = c->alignment.rows.items[index];
@@ -177,6 +212,10 @@ static struct sf_json row_json(const struct comparison *c, size_t index)
         walk_text(c, row.walk, with_address, walk);
     if (row.truth != SF_NO_CLAIM)
         answer_text(c, &c->answer->frames[row.truth], with_address, truth);
+    const struct sf_misdescribed *misdescribed = &c->grade->misdescribed;
+    if (misdescribed->cause && misdescribed->cause == c->grade->judgement.cause &&
+        row.walk == misdescribed->frame)
+        misdescription_texts(c, walk, truth);
     struct sf_json json = sf_json_object();
     sf_json_add_text(&json, "walk", walk);
     sf_json_add_text(&json, "truth", truth);

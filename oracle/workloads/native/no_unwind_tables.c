@@ -14,6 +14,8 @@ static __attribute__((noinline)) jint fibonacci(jint n)
 
 JNIEXPORT jint JNICALL ENTRY(JNIEnv *env, jclass holder, jint n)
 {
-    volatile jint result = fibonacci(n);
-    return result;
+    /* AArch64 needs a shifted immediate for a frame of 4 KB or more. */
+    volatile jint results[2048];
+    results[0] = fibonacci(n);
+    return results[0];
 }

@@ -24,7 +24,14 @@ if(NOT CMAKE_CROSSCOMPILING)
            COMMAND ${PROJECT_SOURCE_DIR}/ci/cmake/in-empty-folder ${PROJECT_BINARY_DIR}/live/fast_path
                    ${here}/fast-path $<TARGET_FILE:surefoot> ${packs} $<TARGET_FILE:reference_only>
                    $<TARGET_FILE:faulty_drop_in>)
-  set_tests_properties(check_command hard_cases fast_path PROPERTIES LABELS corpus)
+  sf_add_test_program(misdescribing SOURCES check_packs.c misdescribing.c LIBRARIES sf_check)
+  target_link_options(misdescribing PRIVATE
+                      LINKER:--wrap=sf_describe LINKER:--wrap=sf_fast_path_walk)
+  add_test(NAME misdescriptions
+           COMMAND ${PROJECT_SOURCE_DIR}/ci/cmake/in-empty-folder
+                   ${PROJECT_BINARY_DIR}/live/misdescriptions
+                   ${here}/misdescriptions $<TARGET_FILE:misdescribing> ${packs})
+  set_tests_properties(misdescriptions check_command hard_cases fast_path PROPERTIES LABELS corpus)
 endif()
 
 sf_add_live_test(record_javac THOROUGH_ON 11 17 COMMAND ${here}/record-and-check javac 600)
