@@ -91,6 +91,8 @@ static void finds_the_address_of_a_general_protection_fault(void **state)
     static const struct example examples[] = {
         {NO_ADDRESS X86("RDI=0xdeadbeef00000000", "8b 47 18"), SF_CAUSE_BAD_ACCESS,
          "read 0xdeadbeef00000018 through [rdi + 0x18]"},
+        {MAPERR("0x0") X86("RDI=0xdeadbeef00000000", "8b 07"), SF_CAUSE_BAD_ACCESS,
+         "non-canonical"},
         {NO_ADDRESS X86("RBX=0xdeadbeef00000000", "ff d3"), /* call rbx */
          SF_CAUSE_BAD_CALL, "called 0xdeadbeef00000000 through rbx"},
         {NO_ADDRESS X86("RBX=0x7f0000", "ff 53 08"), /* the log lacks the word at rbx+8 */

@@ -124,6 +124,10 @@ static bool must_fault(const struct sf_crash *crash, const struct sf_crash_scene
 static void find_operand(struct sf_crash *crash, const struct sf_crash_scene *scene,
                          const struct sf_uses *uses)
 {
+    /* macOS and qemu report 0 where they have no address. */
+    const struct sf_use *first = &uses->items[0];
+    if (crash->address == 0 && first->has_address && is_non_canonical(crash, first->address))
+        crash->has_address = false;
     for (size_t i = 0; i < uses->count; i++) {
         const struct sf_use *use = &uses->items[i];
         if (!crash->has_address && must_fault(crash, scene, use)) {

@@ -97,12 +97,12 @@ static bool is_trampoline(const struct sf_stopped_jvm *jvm, const struct sf_stac
     if (frame->kind != SF_FRAME_NATIVE)
         return false;
     if (index + 1 < stack->frames.count &&
-        stack->frames.items[index + 1].frame.found_by == SF_FOUND_BY_SIGNAL_CONTEXT)
-        return true;
+        stack->frames.items[index + 1].frame.kind != SF_FRAME_GAP)
+        return stack->frames.items[index + 1].frame.found_by == SF_FOUND_BY_SIGNAL_CONTEXT;
     /* The signal may have interrupted a pc at which the walk found no frame. */
-    const struct sf_module *module = sf_module_at(jvm->target.modules, frame->pc);
-    const struct sf_rule *rule = module ? sf_module_rule(module, frame->pc) : NULL;
-    return rule && rule->kind == SF_RULE_SIGNAL;
+    struct sf_inspection inspection;
+    sf_inspect(jvm->input.walker, frame->pc, &inspection);
+    return inspection.rule.kind == SF_RULE_SIGNAL;
 }
 
 static bool read_interrupted_registers(struct sf_stopped_jvm *jvm, uint64_t trampoline_sp)
@@ -157,6 +157,16 @@ static void describe_interruption(struct sf_stopped_jvm *jvm, const struct sf_st
     }
 }
 
+static bool has_function(const struct sf_stack *stack, const char *name)
+{
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        const struct sf_stack_frame *frame = &stack->frames.items[i];
+        if (frame->frame.kind == SF_FRAME_NATIVE && strcmp(frame->names.name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Returns whether a handler ran. One that fails while HotSpot reports an error of its own is not
  * the cause. */
 static bool describe_crash(struct sf_stopped_jvm *jvm, const struct sf_stack *stack,
@@ -172,6 +182,10 @@ static bool describe_crash(struct sf_stopped_jvm *jvm, const struct sf_stack *st
     if (!last)
         return false;
     describe_signal(jvm, last);
+    /* qemu's core does not say where a signal came from. */
+    if (last->number == SIGABRT && last->code == SF_UNKNOWN_SIGNAL_CODE)
+        jvm->crash.is_sent = sf_stack_is_complete(stack) && !has_function(stack, "abort") &&
+                             !has_function(stack, "raise");
     if (!is_error && is_fault(last->number) && !jvm->crash.is_sent && stack->frames.count > 0) {
         jvm->crash.registers = jvm->threads.items[0].thread.registers;
         jvm->crash.pc = jvm->crash.registers.pc;
@@ -224,10 +238,7 @@ bool sf_mark_aborting_thread_crashed(struct sf_stopped_jvm *jvm)
     for (size_t i = 0; i < jvm->threads.count; i++) {
         struct sf_stack stack = {0};
         bool walked = sf_input_walk_unmerged(&jvm->input, &jvm->threads.items[i], &stack);
-        bool aborts = false;
-        for (size_t at = 0; at < stack.frames.count; at++)
-            aborts |= stack.frames.items[at].frame.kind == SF_FRAME_NATIVE &&
-                      strcmp(stack.frames.items[at].names.name, "abort") == 0;
+        bool aborts = has_function(&stack, "abort");
         sf_stack_deinit(&stack);
         if (!walked || aborts)
             return walked && sf_stopped_jvm_mark_crashed(jvm, i, NULL);

@@ -173,7 +173,11 @@ check_sent() {
 }
 
 sent_abort() {
-    [[ ! -v is_emulated ]] || return 0 # qemu's core does not have the signal's details
+    if [[ -v is_emulated ]]; then # qemu's core does not name the sender
+        stage sent_abort
+        summary_is '.kind, .sender.pid' $'sent_signal\nnull' core
+        return
+    fi
     check_sent core
     check_pack
 }
@@ -183,6 +187,7 @@ sent_fault() {
 }
 
 compiler() {
+    [[ ! -v is_emulated ]] || return 0 # its launcher sets the library path
     cp "$INCIDENT_LIBRARY" hsdis-amd64.so
     cp "$INCIDENT_LIBRARY" hsdis-aarch64.so
     LD_LIBRARY_PATH=$PWD stage compiler -Xbatch -XX:+UnlockDiagnosticVMOptions \
@@ -196,7 +201,7 @@ deleted_library() {
     local input other=$share/libworkloads.so
     for input in core log; do
         summary_is '.frame.file' null --library "$other" $input
-        said 'unpacked.tmp.*--library'
+        [[ -v is_emulated ]] || said 'unpacked.tmp.*--library'
         summary_is "$parsing" "$in_parse" --library "$other" --library "$INCIDENT_LIBRARY" $input
     done
 }
