@@ -202,6 +202,7 @@ static bool read_line(struct reader *reader, char *line)
         reader->has_problematic_frame =
             sf_scan(&line, "# ") && sf_parse_frame(line, &reader->problematic_frame);
         reader->section = HEADER;
+        log->in_message = false;
         return true;
     case COMPILE_TASK:
         sf_log_read_compile_task(log, line);
