@@ -7,6 +7,7 @@ struct rule_search {
     struct sf_flow *flow;
     struct sf_flow_result *result;
     enum sf_certainty certainty;
+    bool is_declared; /* the rule is from the declared size */
     /* The return address that a stub stores in its own frame before it calls the VM. */
     struct sf_location stored_return_address;
 };
@@ -25,25 +26,14 @@ struct sf_rule sf_entry_rule(const struct sf_arch_info *arch)
     return rule;
 }
 
-struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t frame_size)
+struct sf_rule sf_frame_rule(unsigned base, int32_t size)
 {
     return (struct sf_rule){
         .kind = SF_RULE_CALLER,
-        .caller_sp = sf_in_register(arch->sp, frame_size),
-        .return_address = sf_in_slot(arch->sp, frame_size - SF_WORD_SIZE),
-        .preserved[SF_PRESERVED_FP] = sf_in_slot(arch->sp, frame_size - 2 * SF_WORD_SIZE),
+        .caller_sp = sf_in_register(base, size),
+        .return_address = sf_in_slot(base, size - SF_WORD_SIZE),
+        .preserved[SF_PRESERVED_FP] = sf_in_slot(base, size - 2 * SF_WORD_SIZE),
     };
-}
-
-/* A stub may fill in its return address through fp. A path that starts after fp was set does not
- * see that this is the slot which it finds through sp. */
-static struct sf_value return_address_of(const struct sf_flow *flow, const struct sf_path *path,
-                                         struct sf_links links)
-{
-    struct sf_value slot = sf_value_plus(sf_initial_value(flow->arch->fp), SF_WORD_SIZE);
-    bool is_stub = !flow->routine->is_compiled_java && flow->routine->frame_size > 0;
-    return is_stub && sf_state_has_stored(&path->state, slot) ? sf_state_load(&path->state, slot)
-                                                              : links.return_address;
 }
 
 static struct sf_value caller_sp_of(const struct sf_path *path, struct sf_links links)
@@ -115,8 +105,7 @@ static enum sf_visit propose_rule(struct rule_search *search, const struct sf_pa
     struct sf_rule rule = {
         .kind = SF_RULE_CALLER,
         .caller_sp = sf_location_at_start(caller_sp),
-        .return_address =
-            return_address_now(path, links, return_address_of(search->flow, path, links)),
+        .return_address = return_address_now(path, links, links.return_address),
         .preserved[SF_PRESERVED_FP] = preserved_location(path, links, links.fp, arch->fp),
     };
     /* Code that is about to take its sp from the thread is leaving for another stack. */
@@ -149,23 +138,44 @@ static enum sf_visit propose_declared(struct rule_search *search, const struct s
     int32_t size = search->flow->routine->frame_size;
     if (size == 0)
         return SF_VISIT_END_PATH;
-    return propose_rule(search, path, sf_links_below(path, sf_value_plus(sp, size)), false,
-                        SF_FLOW_CERTAIN);
+    enum sf_visit next = propose_rule(search, path, sf_links_below(path, sf_value_plus(sp, size)),
+                                      false, SF_FLOW_CERTAIN);
+    search->is_declared = next == SF_VISIT_DONE;
+    return next;
 }
 
-static enum sf_visit propose_anchored(struct rule_search *search, const struct sf_path *path)
+static bool is_runtime_stub(const struct sf_routine *routine)
 {
-    struct sf_value slot =
-        sf_value_plus(path->state.registers[search->flow->arch->fp], SF_WORD_SIZE);
-    if (sf_state_has_stored(&path->state, slot))
-        search->stored_return_address = sf_location_at_start(sf_state_load(&path->state, slot));
+    return !routine->is_compiled_java && routine->frame_size > 0;
+}
+
+/* A stub may fill in its return address through fp. A path that starts after fp was set does not
+ * see that this is the slot which it finds through sp. */
+static bool has_written_return_address(const struct sf_flow *flow, const struct sf_path *path)
+{
+    struct sf_value slot = sf_value_plus(sf_initial_value(flow->arch->fp), SF_WORD_SIZE);
+    return is_runtime_stub(flow->routine) && sf_state_has_stored(&path->state, slot);
+}
+
+static enum sf_visit propose_at_vm_call(struct rule_search *search, const struct sf_path *path)
+{
+    struct sf_value fp = path->state.registers[search->flow->arch->fp];
+    struct sf_links by_fp = sf_links_below(path, sf_value_plus(fp, 2 * SF_WORD_SIZE));
+    if (sf_state_has_stored(&path->state, sf_value_plus(fp, SF_WORD_SIZE)))
+        search->stored_return_address = sf_location_at_start(by_fp.return_address);
+    if (has_written_return_address(search->flow, path))
+        return propose_rule(search, path, by_fp, false, SF_FLOW_CERTAIN);
     return propose_declared(search, path, path->anchor);
 }
 
 static enum sf_visit propose_exit(struct rule_search *search, const struct sf_path *path,
                                   enum sf_certainty certainty)
 {
-    return propose_rule(search, path, sf_entry_links(search->flow, path), true, certainty);
+    struct sf_links links = sf_entry_links(search->flow, path);
+    /* After its call of the VM, a stub swaps a good return address, and not on every path. */
+    if (has_written_return_address(search->flow, path))
+        links.return_address = (struct sf_value){search->flow->arch->fp, true, SF_WORD_SIZE, 0};
+    return propose_rule(search, path, links, true, certainty);
 }
 
 static enum sf_visit propose_jump_out(struct rule_search *search, const struct sf_path *path)
@@ -228,14 +238,18 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     case SF_CONTROL_RETURN:
         return visit_return(search, path);
     case SF_CONTROL_JUMP:
-        if (sf_range_holds(routine->code, instruction->target))
+        /* A stub's jump goes to itself until it is bound. */
+        if (sf_range_holds(routine->code, instruction->target) &&
+            (instruction->target != path->pc || routine->is_compiled_java))
             return SF_VISIT_CONTINUE;
         return propose_jump_out(search, path);
     case SF_CONTROL_JUMP_INDIRECT:
         return visit_indirect_jump(search, path, instruction->target_register);
     default:
-        if (instruction->control == SF_CONTROL_CALL && path->anchor.root != SF_ROOT_UNKNOWN)
-            return propose_anchored(search, path);
+        if (instruction->control == SF_CONTROL_CALL &&
+            (path->anchor.root != SF_ROOT_UNKNOWN ||
+             has_written_return_address(search->flow, path)))
+            return propose_at_vm_call(search, path);
         if (sf_is_at_pc_desc(routine, path->pc, instruction))
             return propose_declared(search, path, sp);
         return SF_VISIT_CONTINUE;
@@ -301,25 +315,34 @@ static bool look_ahead_from_earlier(struct sf_flow *flow, const struct sf_routin
     return true;
 }
 
+static bool have_same_sp(const struct sf_flow_result *a, const struct sf_flow_result *b)
+{
+    return memcmp(&a->rule.caller_sp, &b->rule.caller_sp, sizeof a->rule.caller_sp) == 0;
+}
+
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result)
 {
     struct rule_search search = look_ahead(flow, routine, pc, result);
     enum sf_certainty ahead = search.certainty;
     struct sf_flow_result behind;
-    bool may_have_entries = !routine->is_compiled_java && routine->frame_size > 0;
+    /* A stub of Graal's does not save fp where a declared frame has it. */
+    if (ahead == SF_FLOW_CERTAIN && search.is_declared && is_runtime_stub(routine) && entry &&
+        sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind) &&
+        have_same_sp(&behind, result))
+        result->rule.preserved[SF_PRESERVED_FP] = behind.rule.preserved[SF_PRESERVED_FP];
     if (ahead == SF_FLOW_CERTAIN || !entry ||
         !(sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind) ||
-          (may_have_entries && sf_flow_behind(flow, routine, SF_ENTRY_UNKNOWN, 0, pc, &behind))))
-        return ahead != SF_FLOW_NONE || look_ahead_from_earlier(flow, routine, pc, result);
+          (is_runtime_stub(routine) &&
+           sf_flow_behind(flow, routine, SF_ENTRY_UNKNOWN, 0, pc, &behind))))
+        return ahead != SF_FLOW_NONE || look_ahead_from_earlier(flow, routine, pc, result) ||
+               (routine->is_compiled_java &&
+                sf_flow_behind(flow, routine, SF_ENTRY_DECLARED_FRAME, 0, pc, result));
     /* Such a stub is entered from a signal handler, so it has no return address at its entry. */
     if (search.stored_return_address.kind != SF_LOCATION_UNKNOWN)
         behind.rule.return_address = search.stored_return_address;
     /* Where they agree, looking ahead gives the more exact sf_place. */
-    bool agree =
-        ahead != SF_FLOW_NONE && routine->is_compiled_java &&
-        memcmp(&behind.rule.caller_sp, &result->rule.caller_sp, sizeof behind.rule.caller_sp) == 0;
-    if (!agree)
+    if (ahead == SF_FLOW_NONE || !routine->is_compiled_java || !have_same_sp(&behind, result))
         *result = behind;
     return true;
 }

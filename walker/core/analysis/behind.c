@@ -118,17 +118,47 @@ static bool make_result(const struct sf_flow *flow, const struct sf_path *path,
                 find_preserved(state, arch->preserved[i], sf_initial_value(arch->preserved[i]));
     *result = (struct sf_flow_result){.rule = rule,
                                       .method = find(state, path->links.method),
+                                      .is_in_caller = path->is_in_caller,
                                       .place = place_of(flow, path, kind)};
     result->may_have_method =
         path->links.method.root != SF_ROOT_UNKNOWN && !is_found(result->method);
     return true;
 }
 
+static bool is_interpreted(enum sf_entry_kind kind)
+{
+    return kind == SF_ENTRY_INTERPRETED_CALL || kind == SF_ENTRY_INTERPRETER_FRAME;
+}
+
+struct pc_search {
+    const struct sf_flow *flow;
+    enum sf_entry_kind kind;
+    uint64_t pc;
+};
+
+/* To pop a frame for a debugger, or to throw from an abstract method, the interpreter drops its
+ * return address and goes on in its caller's frame. That shows when it uses the caller's fp. */
+static bool uses_callers_frame(const struct sf_path *path, const struct sf_instruction *instruction)
+{
+    uint8_t fp = path->state.arch->fp;
+    const struct sf_effect *effect = instruction->effects;
+    return instruction->effect_count > 0 && effect->base == fp &&
+           (effect->kind == SF_EFFECT_LOAD || effect->kind == SF_EFFECT_STORE) &&
+           effect->offset < 0 && sf_values_equal(path->state.registers[fp], path->links.fp);
+}
+
 static enum sf_visit stop_at_pc(void *context, struct sf_path *path,
                                 const struct sf_instruction *instruction)
 {
-    (void)instruction;
-    return path->pc == *(const uint64_t *)context ? SF_VISIT_DONE : SF_VISIT_CONTINUE;
+    const struct pc_search *search = context;
+    if (path->pc == search->pc)
+        return SF_VISIT_DONE;
+    if (is_interpreted(search->kind) && uses_callers_frame(path, instruction)) {
+        sf_path_init(search->flow, path, path->pc);
+        path->links = links_at_entry(search->flow, path, SF_ENTRY_INTERPRETER_FRAME);
+        path->is_in_caller = true;
+    }
+    return SF_VISIT_CONTINUE;
 }
 
 static bool reach(struct sf_flow *flow, enum sf_entry_kind kind, uint64_t entry, uint64_t pc,
@@ -136,7 +166,36 @@ static bool reach(struct sf_flow *flow, enum sf_entry_kind kind, uint64_t entry,
 {
     sf_path_init(flow, path, entry);
     path->links = links_at_entry(flow, path, kind);
-    return sf_paths_explore(flow, path, stop_at_pc, &pc);
+    return sf_paths_explore(flow, path, stop_at_pc, &(struct pc_search){flow, kind, pc});
+}
+
+/* A GC barrier may build a frame of its own inside an interpreted one, with no call. */
+static bool make_outer_result(const struct sf_flow *flow, struct sf_path *path,
+                              enum sf_entry_kind kind, struct sf_flow_result *result)
+{
+    struct sf_value outer = frame_slot(path, 0);
+    bool has_inner_frame =
+        is_interpreted(kind) &&
+        sf_values_equal(
+            path->links.method,
+            sf_state_load(&path->state,
+                          sf_value_plus(outer, flow->routine->interpreter->method_slot)));
+    if (has_inner_frame)
+        path->state.registers[flow->arch->fp] = outer;
+    if (!make_result(flow, path, kind, result))
+        return false;
+    result->has_inner_frame = has_inner_frame;
+    return true;
+}
+
+static bool may_be_entry(struct sf_flow *flow, uint64_t pc)
+{
+    const struct sf_routine *routine = flow->routine;
+    if (!routine->is_compiled_java)
+        return true;
+    flow->budget--;
+    return routine->has_pc_desc && routine->has_pc_desc(routine->context, pc) &&
+           sf_flow_follows_call(flow, pc);
 }
 
 bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum sf_entry_kind kind,
@@ -149,11 +208,12 @@ bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum
     sf_paths_begin(flow, routine, pc);
     flow->looks_behind = true;
     if (entry)
-        return reach(flow, kind, entry, pc, &path) && make_result(flow, &path, kind, result);
+        return reach(flow, kind, entry, pc, &path) && make_outer_result(flow, &path, kind, result);
 
     for (entry = flow->span.start; entry <= pc && entry < flow->span.end && flow->budget; entry++)
-        if (!sf_paths_visited(flow, entry) && reach(flow, kind, entry, pc, &path))
-            return make_result(flow, &path, kind, result);
+        if (!sf_paths_visited(flow, entry) && may_be_entry(flow, entry) &&
+            reach(flow, kind, entry, pc, &path))
+            return make_outer_result(flow, &path, kind, result);
     return false;
 }
 
@@ -182,8 +242,9 @@ bool sf_flow_behind_from(struct sf_flow *flow, const struct sf_routine *routine,
                                           : value_at(&path.state, fp),
         .method = sf_unknown_value(),
     };
-    return sf_paths_explore(flow, &path, stop_at_pc, &pc) &&
-           make_result(flow, &path, SF_ENTRY_DECLARED_FRAME, result);
+    struct pc_search search = {flow, SF_ENTRY_DECLARED_FRAME, pc};
+    return sf_paths_explore(flow, &path, stop_at_pc, &search) &&
+           make_result(flow, &path, search.kind, result);
 }
 
 static enum sf_visit stop_at_frame(void *context, struct sf_path *path,

@@ -40,6 +40,8 @@ struct sf_flow_result {
     struct sf_rule rule;
     struct sf_location method; /* while an interpreted frame exists */
     bool may_have_method;      /* `method` is unknown only because some path overwrites it */
+    bool is_in_caller;         /* the frame is that of the caller of the code's entry */
+    bool has_inner_frame;      /* fp points at the fp that the locations mean */
     enum sf_place place;
     int32_t pushed; /* in a thaw stub: bytes pushed since it reserved stack space */
 };
@@ -65,7 +67,8 @@ struct sf_flow;
 enum sf_certainty sf_flow_ahead(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
                                 struct sf_flow_result *result);
 
-/* With an `entry` of 0, every instruction that earlier ones do not lead to is an entry. */
+/* With an `entry` of 0, every instruction that earlier ones do not lead to is an entry or, in
+ * compiled Java, every return address with a PcDesc. */
 bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum sf_entry_kind kind,
                     uint64_t entry, uint64_t pc, struct sf_flow_result *result);
 
@@ -74,7 +77,7 @@ bool sf_flow_behind_from(struct sf_flow *flow, const struct sf_routine *routine,
                          struct sf_rule rule, uint64_t pc, struct sf_flow_result *result);
 
 /* Looks ahead, then behind from `entry` unless that is 0, then from any other entry, then
- * trusts a tail call, and last looks ahead from a little before the pc. */
+ * trusts a tail call, then looks ahead from a little before the pc, and last behind from a call. */
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result);
 
@@ -127,7 +130,14 @@ bool sf_flow_decode(struct sf_flow *flow, uint64_t pc, struct sf_instruction *in
 /* The rule at the first instruction of a function. */
 struct sf_rule sf_entry_rule(const struct sf_arch_info *arch);
 
+/* The rule for a frame that ends so many bytes above a register. */
+struct sf_rule sf_frame_rule(unsigned base, int32_t size);
+
 /* The rule wherever a frame has its declared size. */
-struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch, int32_t frame_size);
+static inline struct sf_rule sf_declared_frame_rule(const struct sf_arch_info *arch,
+                                                    int32_t frame_size)
+{
+    return sf_frame_rule(arch->sp, frame_size);
+}
 
 #endif

@@ -46,6 +46,7 @@ void sf_path_init(const struct sf_flow *flow, struct sf_path *path, uint64_t pc)
     path->pc = pc;
     path->anchor = sf_unknown_value();
     path->loaded_sp = sf_unknown_value();
+    path->links.sp = sf_unknown_value();
     path->sp_after_first = sf_initial_value(flow->arch->sp);
     path->fp_after_first = sf_initial_value(flow->arch->fp);
     sf_state_init(&path->state, flow->arch,
@@ -112,6 +113,12 @@ static bool fetch(struct sf_flow *flow, uint64_t pc, struct sf_instruction *inst
                                 buffered->end - pc, pc, instruction);
 }
 
+static void take_links_from_anchor(const struct sf_flow *flow, struct sf_path *path)
+{
+    if (path->anchor.root != SF_ROOT_UNKNOWN)
+        path->links = sf_links_below(path, sf_value_plus(path->anchor, flow->routine->frame_size));
+}
+
 static void note_store(const struct sf_flow *flow, struct sf_path *path, struct sf_effect store)
 {
     const struct sf_routine *routine = flow->routine;
@@ -127,15 +134,22 @@ static void note_store(const struct sf_flow *flow, struct sf_path *path, struct 
     /* Storing anything but the stack pointer clears the anchor. */
     bool is_set = sf_values_related(value, path->state.registers[flow->arch->sp]);
     path->anchor = is_set ? value : sf_unknown_value();
-    if (is_set)
-        path->links = sf_links_below(path, sf_value_plus(value, routine->frame_size));
+    take_links_from_anchor(flow, path);
+}
+
+/* A frame of the declared size is aligned, and so is its caller. */
+static bool is_aligned(const struct sf_flow *flow, const struct sf_path *path, struct sf_value sp)
+{
+    const int32_t alignment = 2 * SF_WORD_SIZE;
+    return sf_values_equal(sp, path->anchor) ||
+           (flow->routine->frame_size > 0 && sf_values_related(sp, path->links.sp) &&
+            ((int64_t)sp.offset - path->links.sp.offset) % alignment == 0);
 }
 
 static void apply_effect(const struct sf_flow *flow, struct sf_path *path, struct sf_effect effect)
 {
     struct sf_value *registers = path->state.registers;
-    /* A frame that the thread is anchored to is aligned already. */
-    if (effect.kind == SF_EFFECT_ALIGN && sf_values_equal(registers[effect.base], path->anchor))
+    if (effect.kind == SF_EFFECT_ALIGN && is_aligned(flow, path, registers[effect.base]))
         effect.kind = SF_EFFECT_SET;
     if (effect.kind == SF_EFFECT_STORE)
         note_store(flow, path, effect);
@@ -182,6 +196,8 @@ static struct sf_path *defer(struct sf_flow *flow, const struct sf_path *path, u
 
 static void call(struct sf_flow *flow, struct sf_path *path, uint64_t target)
 {
+    /* A stub may have filled in its return address since it set the anchor. */
+    take_links_from_anchor(flow, path);
     if (!flow->looks_behind || sf_paths_visited(flow, target)) {
         sf_state_after_call(&path->state);
         return;

@@ -27,6 +27,7 @@ struct sf_path {
     bool has_grown;    /* sp has been lower than at the start */
     bool has_saved_fp; /* the initial fp has been stored */
     bool has_polled;   /* passed a poll, a branch, or a store into the thread */
+    bool is_in_caller; /* the interpreter has gone on in its caller's frame */
     bool has_started;  /* an instruction has taken effect */
     struct sf_state state;
 };

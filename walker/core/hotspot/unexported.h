@@ -68,6 +68,9 @@ enum sf_blob_kind {
 
 #define SF_ADAPTER_BLOB_NAME "I2C/C2I adapters"
 
+/* upcallLinker_<arch>.cpp and, for the handler that they share from JDK 22, the stub generators. */
+#define SF_UPCALL_STUB_PREFIX "upcall_stub"
+
 /* The two native methods of jdk.internal.vm.Continuation whose wrappers switch stacks. */
 #define SF_CONTINUATION_CLASS "jdk/internal/vm/Continuation"
 #define SF_CONTINUATION_ENTER "enterSpecial"

@@ -10,9 +10,11 @@ static bool is_method_entry(const struct sf_vm *vm, uint64_t address, enum sf_en
         return true;
     if (!sf_blob_at(vm, address, &blob))
         return false;
-    if (blob.kind == SF_BLOB_ADAPTER)
-        *entry = SF_ENTRY_CALL;
-    return blob.kind == SF_BLOB_ADAPTER || blob.kind == SF_BLOB_METHOD_HANDLES;
+    if (blob.kind == SF_BLOB_METHOD_HANDLES)
+        return true;
+    /* An abstract method has a runtime stub in place of its adapter. */
+    *entry = SF_ENTRY_CALL;
+    return blob.kind == SF_BLOB_ADAPTER || (blob.frame_size > 0 && address == blob.code.start);
 }
 
 /* Not every JDK exports where its archives are, so a trampoline is known by where it goes. */

@@ -67,18 +67,20 @@ bool sf_site_in_interpreter(struct sf_site_analyser *analyser, struct sf_site *s
         site->method = sf_in_register(analyser->vm->facts.interpreter.method_register, 0);
         site->traits = SF_SITE_METHOD_IN_DOUBT | SF_SITE_METHOD_ENTRY;
     }
-    if (result.method.kind == SF_LOCATION_UNKNOWN || shape == FRAMELESS)
+    if (result.method.kind == SF_LOCATION_UNKNOWN || (shape == FRAMELESS && !result.is_in_caller))
         return true;
 
     site->kind = SF_FRAME_INTERPRETED;
     site->method = result.method;
     site->traits = SF_SITE_INTERPRETER;
-    if (memcmp(&result.rule, &whole.rule, sizeof whole.rule) == 0 &&
-        memcmp(&result.method, &whole.method, sizeof whole.method) == 0) {
+    if (result.has_inner_frame) {
+        site->traits |= SF_SITE_INNER_FRAME;
+    } else if (memcmp(&result.rule, &whole.rule, sizeof whole.rule) == 0 &&
+               memcmp(&result.method, &whole.method, sizeof whole.method) == 0) {
         site->traits |= SF_SITE_WHOLE_FRAME;
         site->finds_caller_by = SF_FOUND_BY_INTERPRETER_LINK;
     }
-    if (codelet->is_method_entry)
+    if (codelet->is_method_entry && !result.is_in_caller)
         site->traits |= SF_SITE_METHOD_ENTRY;
     else if (codelet->is_bytecode || !sf_flow_reloads_bytecode(analyser->flow, &routine, site->pc))
         site->traits |= SF_SITE_LIVE_BYTECODE;

@@ -59,6 +59,9 @@ static bool is_in_handler(const struct sf_compiled *code, uint64_t handler, stru
 {
     struct sf_routine near = code->routine;
     near.code = sf_around_handler(handler);
+    /* Among the stubs, it may go on to check that it never returns, or be a debug build's. */
+    if (handler >= code->nmethod.stubs && near.code.end < code->routine.code.end)
+        near.code.end = code->routine.code.end;
     return sf_range_holds(near.code, site->pc) &&
            sf_range_holds(code->nmethod.blob.code, handler) &&
            sf_site_look_behind(code->analyser->flow, &near, SF_ENTRY_DECLARED_FRAME, handler, site);

@@ -25,6 +25,7 @@ enum sf_site_trait {
     SF_SITE_WHOLE_FRAME = 1 << 12,     /* an interpreted frame with every slot in place */
     SF_SITE_METHOD_IN_DOUBT = 1 << 13, /* a stub, unless `method` has this codelet as entry */
     SF_SITE_PREEMPTED = 1 << 14,       /* the preempt stub: the caller's pc is in a chunk */
+    SF_SITE_INNER_FRAME = 1 << 15,     /* fp points at the interpreted frame's fp */
 };
 
 struct sf_site {

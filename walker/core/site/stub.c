@@ -44,6 +44,37 @@ static struct sf_stub stub_around(const struct sf_vm *vm, const struct sf_blob *
     return stub;
 }
 
+/* A stub may put the trap for a failed check before its entry, which is aligned. */
+static uint64_t entry_of(const struct sf_site_analyser *analyser, struct sf_range code)
+{
+    const unsigned longest_stop = 4; /* instructions: three load its message */
+    struct sf_instruction last = {0};
+    uint64_t pc = code.start;
+    for (unsigned i = 0; i < longest_stop && last.control == SF_CONTROL_NEXT &&
+                         sf_flow_decode(analyser->flow, pc, &last);
+         i++)
+        pc += last.length;
+    uint64_t mask = analyser->vm->code_entry_alignment - 1;
+    return last.control == SF_CONTROL_TRAP ? (pc + mask) & ~mask : code.start;
+}
+
+/* An exception that leaves an upcall goes to code that ends the VM. That is entered in the upcall
+ * stub's frame and never leaves it, so only the name shows that fp points at one. */
+static bool in_upcall_handler(struct sf_site_analyser *analyser, const struct sf_routine *routine,
+                              struct sf_site *site)
+{
+    const struct sf_vm *vm = analyser->vm;
+    char name[sizeof SF_UPCALL_STUB_PREFIX - 1];
+    struct sf_flow_result result;
+    if (!sf_read(&vm->memory, site->subject, name, sizeof name) ||
+        memcmp(name, SF_UPCALL_STUB_PREFIX, sizeof name) != 0 ||
+        sf_flow_ahead(analyser->flow, routine, site->pc, &result) != SF_FLOW_NONE)
+        return false;
+    result = (struct sf_flow_result){.rule = sf_frame_rule(vm->arch->fp, 2 * SF_WORD_SIZE)};
+    sf_site_take_rule(site, &result);
+    return true;
+}
+
 void sf_site_in_stub(struct sf_site_analyser *analyser, const struct sf_blob *blob,
                      struct sf_site *site)
 {
@@ -67,8 +98,9 @@ void sf_site_in_stub(struct sf_site_analyser *analyser, const struct sf_blob *bl
         routine.code = stub.code;
         (void)sf_site_look_behind(analyser->flow, &routine, SF_ENTRY_INTERPRETED_CALL, 0, site);
     } else if (!in_thaw_stub(analyser, stub.code, site) &&
-               !sf_site_in_preempt_stub(analyser, stub.code, site)) {
-        uint64_t entry = is_dispatch(blob->kind) ? 0 : stub.code.start;
+               !sf_site_in_preempt_stub(analyser, stub.code, site) &&
+               (is_dispatch(blob->kind) || !in_upcall_handler(analyser, &routine, site))) {
+        uint64_t entry = is_dispatch(blob->kind) ? 0 : entry_of(analyser, stub.code);
         sf_site_find_rule(analyser->flow, &routine, entry, site);
     }
 }

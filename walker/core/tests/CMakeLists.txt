@@ -12,6 +12,7 @@ sf_add_unit_test(prune_test SOURCES prune_test.c LIBRARIES sf_core)
 sf_add_unit_test(body_cache_test SOURCES body_cache_test.c LIBRARIES sf_core)
 sf_add_unit_test(walk_test SOURCES walk_test.c LIBRARIES sf_core)
 sf_add_unit_test(instructions_test SOURCES instructions_test.c LIBRARIES sf_core)
+sf_add_unit_test(rare_paths_test SOURCES rare_paths_test.c listing.c LIBRARIES sf_toy_jvm)
 sf_add_unit_test(base_test SOURCES base_test.c LIBRARIES sf_core)
 
 add_library(sf_toy_jvm STATIC toy_jvm.c toy_walk.c)

@@ -195,7 +195,7 @@ static void a_stub_may_fill_in_its_return_address(void **state)
         {"fd7bbfa9", "stp x29, x30, [sp, #-16]!", BODY, IS(SF_SP, 0), AT(SF_X28, 0x358), SAME},
         {"fd030091", "mov x29, sp",               BODY, IS(SF_SP, 16), AT(SF_X28, 0x358), AT(SF_SP, 0)},
         {"e02f880c", "st1 {v0-v3}, [sp], x8",     BODY, IS(SF_X29, 16), AT(SF_X28, 0x358), AT(SF_X29, 0)},
-        {"e8030091", "mov x8, sp",                BODY, IS(SF_SP, 48), AT(SF_X28, 0x358), AT(SF_SP, 32)},
+        {"e8030091", "mov x8, sp",                BODY, IS(SF_X29, 16), AT(SF_X28, 0x358), AT(SF_X29, 0)},
         {"887b01f9", "str x8, [x28, #0x2f0]",     UNCHECKED},
         {"94af41f9", "ldr x20, [x28, #0x358]",    UNCHECKED},
         {"b40700f9", "str x20, [x29, #8]",        UNCHECKED},

@@ -162,6 +162,13 @@ static bool skip_to_older_java_frames(struct sf_cursor *cursor)
            sf_cursor_fail(cursor, SF_END_BAD_STACK_POINTER, sp);
 }
 
+static bool leave_inner_frame(struct sf_cursor *cursor)
+{
+    uint8_t fp = cursor->vm->arch->fp;
+    return sf_location_value(&cursor->vm->memory, &cursor->registers, NULL, sf_in_slot(fp, 0),
+                             &cursor->registers.value[fp]);
+}
+
 /* False at the root, or where the next frame cannot be found. */
 static bool step_to_caller(struct sf_cursor *cursor)
 {
@@ -181,6 +188,8 @@ static bool step_to_caller(struct sf_cursor *cursor)
     if (site->kind == SF_FRAME_STUB && cursor->java_thread &&
         !sf_register_known(&cursor->registers, thread_register))
         sf_register_set(&cursor->registers, thread_register, cursor->java_thread);
+    if ((site->traits & SF_SITE_INNER_FRAME) && !leave_inner_frame(cursor))
+        return sf_cursor_fail(cursor, SF_END_UNREADABLE_STACK, sf_cursor_sp(cursor));
     uint64_t array = site->traits & SF_SITE_DEOPTIMIZING ? sf_deoptimization_under_way(cursor) : 0;
     if (array)
         return sf_cursor_add_frames(cursor, site, NULL) && sf_cross_deoptimization(cursor, array);
