@@ -12,7 +12,7 @@ target_link_libraries(sf_damage PUBLIC sf_judge)
 target_compile_definitions(sf_damage PRIVATE SF_CORPUS_PACKS="${PROJECT_SOURCE_DIR}/corpus/packs")
 
 add_library(sf_fuzz_show STATIC targets/show.c)
-target_link_libraries(sf_fuzz_show PUBLIC sf_show)
+target_link_libraries(sf_fuzz_show PUBLIC sf_audit sf_show)
 foreach(function madvise sf_file_candidate sf_image_find_debug_file)
   target_link_options(sf_fuzz_show INTERFACE LINKER:--wrap=${function})
 endforeach()

@@ -103,6 +103,8 @@ static void survey(struct core *core)
     core->thread_count = input->thread_count;
     for (run.recipe.snapshot = 0; run.recipe.snapshot < core->thread_count; run.recipe.snapshot++)
         sf_show_thread(input, run.recipe.snapshot);
+    run.recipe.snapshot = 0;
+    sf_show_audit(input);
     sf_input_close(input);
     run.surveyed = NULL;
 }
@@ -146,6 +148,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct sf_input *input = sf_open_to_show(core->unpacked);
     if (input)
         sf_show_thread(input, run.recipe.snapshot);
+    if (input && run.recipe.snapshot == 0)
+        sf_show_audit(input);
     sf_input_close(input);
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "fuzz/targets/show.h"
 
 #include "fuzz/engine/target.h"
+#include "replay/audit/report.h"
 #include "replay/diagnose/hangs/hangs.h"
 #include "replay/read/open.h"
 #include "replay/show/input.h"
@@ -103,6 +104,25 @@ void sf_show_thread(struct sf_input *input, size_t index)
     show(input, &one, &sf_json_format);
 }
 
+void sf_show_audit(struct sf_input *input)
+{
+    struct sf_error error;
+    struct sf_audit *audit = sf_audit_create(input, &error);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (stream && audit && sf_audit_run(audit, 1, NULL, &error)) {
+        struct sf_json report = sf_audit_to_json(audit);
+        if (!report.failed)
+            sf_print_audit(stream, report.value);
+        json_object_put(report.value);
+    }
+    if (stream && fclose(stream) == 0)
+        check_text(text, size, &sf_text_format);
+    free(text);
+    sf_audit_destroy(audit);
+}
+
 void sf_show_file(char *path)
 {
     struct sf_input *input = sf_open_to_show(path);
@@ -116,5 +136,6 @@ void sf_show_file(char *path)
     /* Explaining native code with no unwind table takes ten times as long as reading a core. */
     if (strcmp(input->kind, "core") != 0)
         show(input, &selection, &sf_explain_format);
+    sf_show_audit(input);
     sf_input_close(input);
 }

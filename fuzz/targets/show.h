@@ -13,6 +13,8 @@ struct sf_input *sf_open_to_show(char *path);
 /* As `walk` does, in text and JSON. */
 void sf_show_thread(struct sf_input *input, size_t index);
 
+void sf_show_audit(struct sf_input *input);
+
 /* Shows all threads if they are few, and otherwise the first. */
 void sf_show_file(char *path);
 

@@ -25,6 +25,7 @@ struct sf_command {
 
 /* Each command is defined in its own file, and listed in main.c. */
 extern const struct sf_command sf_add_command;
+extern const struct sf_command sf_audit_command;
 extern const struct sf_command sf_check_command;
 extern const struct sf_command sf_explain_command;
 extern const struct sf_command sf_extract_command;

@@ -6,17 +6,9 @@
 #include <string.h>
 
 static const struct sf_command *const commands[] = {
-    &sf_walk_command,
-    &sf_explain_command,
-    &sf_extract_command,
-    &sf_triage_command,
-    &sf_record_command,
-    &sf_check_command,
-    &sf_add_command,
-    &sf_verify_command,
-    &sf_validate_command,
-    &sf_profile_command,
-    NULL,
+    &sf_walk_command,   &sf_explain_command,  &sf_extract_command, &sf_triage_command,
+    &sf_record_command, &sf_check_command,    &sf_add_command,     &sf_verify_command,
+    &sf_audit_command,  &sf_validate_command, &sf_profile_command, NULL,
 };
 
 static void print_help(FILE *stream)

@@ -12,11 +12,7 @@
 static void print_rule(const struct sf_output *output, const struct sf_inspection *inspection)
 {
     const struct sf_arch_info *arch = sf_walker_vm(output->input->walker)->arch;
-    sf_print_rule(output->stream, arch, &inspection->rule);
-    if (inspection->method.kind != SF_LOCATION_UNKNOWN) {
-        fputs(" method=", output->stream);
-        sf_print_location(output->stream, arch, inspection->method);
-    }
+    sf_print_inspected_rule(output->stream, arch, inspection);
     fputc('\n', output->stream);
 }
 

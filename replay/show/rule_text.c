@@ -52,3 +52,15 @@ void sf_print_rule(FILE *stream, const struct sf_arch_info *arch, const struct s
         }
     }
 }
+
+void sf_print_inspected_rule(FILE *stream, const struct sf_arch_info *arch,
+                             const struct sf_inspection *inspection)
+{
+    if (inspection->has_inner_frame)
+        fprintf(stream, "with [%s] for %s: ", base_name(arch, arch->fp), base_name(arch, arch->fp));
+    sf_print_rule(stream, arch, &inspection->rule);
+    if (inspection->method.kind != SF_LOCATION_UNKNOWN) {
+        fputs(" method=", stream);
+        sf_print_location(stream, arch, inspection->method);
+    }
+}

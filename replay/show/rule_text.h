@@ -1,7 +1,7 @@
 #ifndef SF_REPLAY_SHOW_RULE_TEXT_H
 #define SF_REPLAY_SHOW_RULE_TEXT_H
 
-#include "walker/api/base.h"
+#include "walker/api/inspection.h"
 
 #include <stdio.h>
 
@@ -10,5 +10,9 @@ void sf_print_location(FILE *stream, const struct sf_arch_info *arch, struct sf_
 
 /* "cfa=rsp+16 ra=[cfa-8] rbp=[cfa-16]". Leaves out registers that are unchanged or unknown. */
 void sf_print_rule(FILE *stream, const struct sf_arch_info *arch, const struct sf_rule *rule);
+
+/* The same, and then "method=[rbp-24]" if that is known. */
+void sf_print_inspected_rule(FILE *stream, const struct sf_arch_info *arch,
+                             const struct sf_inspection *inspection);
 
 #endif

@@ -23,6 +23,9 @@ for place in java jni; do
     same "the pack's stacks" "$(stacks "$place.json")" "$(stacks out)"
 done
 
+expect 0 audit --json --sysroot "$sysroot" jni.core
+same "the audit" true "$(jq '.no_rule == 0 and .instructions > 50000' out)"
+
 # The last core again, rewritten in Mach-O format, which has no thread ids and no signal.
 java_threads() {
     jq -c '.threads | map(select(.state)) | sort_by(.tid)[] | {name, tid, crashed}, .frames[]' "$1"

@@ -79,7 +79,19 @@ static const char *code_kind(const struct sf_vm *vm, const struct sf_site *site)
     return is_adapter ? "adapter" : "stub";
 }
 
+bool sf_inspect_site(struct sf_walker *walker, uint64_t pc, bool interrupted, struct sf_site *site)
+{
+    enum sf_end failure;
+    return sf_site_analyse(&walker->analyser, pc, interrupted, site, &failure);
+}
+
 void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *inspection)
+{
+    sf_inspect_as(walker, pc, true, inspection);
+}
+
+void sf_inspect_as(struct sf_walker *walker, uint64_t pc, bool interrupted,
+                   struct sf_inspection *inspection)
 {
     *inspection = (struct sf_inspection){.code_kind = "unknown"};
     struct sf_instruction instruction;
@@ -88,9 +100,8 @@ void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *ins
         inspection->length = instruction.length;
 
     struct sf_site site;
-    enum sf_end failure;
     walker->analyser.bounds = (struct sf_range){pc, pc};
-    if (!sf_site_analyse(&walker->analyser, pc, true, &site, &failure))
+    if (!sf_inspect_site(walker, pc, interrupted, &site))
         return;
     struct sf_range routine = walker->analyser.bounds;
     const struct sf_module *module = sf_module_at(walker->vm.modules, pc);
@@ -101,6 +112,43 @@ void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *ins
     inspection->code_end = routine.end;
     inspection->rule = site.rule;
     inspection->method = site.method;
+    inspection->has_inner_frame = site.traits & SF_SITE_INNER_FRAME;
     inspection->place = site.place;
     inspection->found_by = site.finds_caller_by;
+}
+
+struct decoded_instructions {
+    struct sf_decoder decoder; /* as it was */
+    struct decoded {
+        uint64_t pc;
+        struct sf_instruction instruction;
+    } items[1 << 15];
+};
+
+static bool decode_once(struct sf_decoder *decoder, const uint8_t *bytes, size_t size, uint64_t pc,
+                        struct sf_instruction *instruction)
+{
+    struct decoded_instructions *known = decoder->owner;
+    uint64_t index = decoder->arch == SF_ARCH_AARCH64 ? pc / sizeof(uint32_t) : pc;
+    struct decoded *item = &known->items[index % SF_COUNT_OF(known->items)];
+    if (item->pc == pc && item->instruction.length > 0 && item->instruction.length <= size) {
+        *instruction = item->instruction;
+        return true;
+    }
+    if (!known->decoder.decode(&known->decoder, bytes, size, pc, instruction))
+        return false;
+    *item = (struct decoded){pc, *instruction};
+    return true;
+}
+
+void *sf_inspect_unchanging_code(struct sf_walker *walker)
+{
+    struct sf_decoder *decoder = &walker->flow.decoder;
+    struct decoded_instructions *known = calloc(1, sizeof *known);
+    if (known) {
+        known->decoder = *decoder;
+        decoder->decode = decode_once;
+        decoder->owner = known;
+    }
+    return known;
 }

@@ -5,6 +5,7 @@
 #include "walker/api/hotspot.h"
 #include "walker/core/fast/fast.h"
 #include "walker/core/site/archive.h"
+#include "walker/core/site/site.h"
 #include "walker/core/walk/java_frames.h"
 #include "walker/core/walk/reference.h"
 
@@ -14,6 +15,7 @@ struct sf_inspection {
     uint64_t code_start, code_end; /* the routine around the pc: decoding may begin at its start */
     struct sf_rule rule;
     struct sf_location method; /* in the interpreter */
+    bool has_inner_frame;      /* fp points at the fp that those two mean */
     enum sf_place place;
     enum sf_found_by found_by;
     uint32_t length; /* of the instruction; 0 if its bytes are missing or undecodable */
@@ -22,6 +24,17 @@ struct sf_inspection {
 
 /* Treats `pc` as the next instruction to run. */
 void sf_inspect(struct sf_walker *walker, uint64_t pc, struct sf_inspection *inspection);
+
+/* The same, or else as a return address. */
+void sf_inspect_as(struct sf_walker *walker, uint64_t pc, bool interrupted,
+                   struct sf_inspection *inspection);
+
+/* The reference's site, whichever walker this is. Its scopes last until the walker's next use. */
+bool sf_inspect_site(struct sf_walker *walker, uint64_t pc, bool interrupted, struct sf_site *site);
+
+/* Has the walker decode each instruction once, for a target whose code never changes. Free the
+ * result after the walker. NULL if there is no memory, and then the walker is only slower. */
+void *sf_inspect_unchanging_code(struct sf_walker *walker);
 
 /* For flow analysis without a walker. */
 struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,

@@ -112,6 +112,11 @@ static bool load(struct process_input *self, pid_t pid, const struct sf_input_op
     return loaded || sf_fail_no_memory(error);
 }
 
+void sf_process_input_resume(struct sf_input *input)
+{
+    sf_tracer_resume_all(&((struct process_input *)input)->tracer);
+}
+
 static void close_process(struct sf_input *input)
 {
     struct process_input *self = (struct process_input *)input;

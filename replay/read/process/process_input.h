@@ -9,4 +9,7 @@
 struct sf_input *sf_process_input_open(pid_t pid, const struct sf_input_options *options,
                                        struct sf_error *error);
 
+/* Lets the JVM run on before the input is closed. Its threads can then no longer be walked. */
+void sf_process_input_resume(struct sf_input *input);
+
 #endif

@@ -1,0 +1,752 @@
+/* A first pass works out the facts at the start of each block. A second compares the rules. */
+#include "replay/audit/edges.h"
+
+#include "replay/audit/facts.h"
+#include "replay/audit/graph.h"
+
+#include <stdlib.h>
+
+/* StackAlignmentInBytes, which holds wherever a frame has its declared size. */
+#define STACK_ALIGNMENT 16
+
+struct state {
+    struct sf_facts facts;
+    bool has_interpreted_caller;
+    bool has_foreign_frame; /* on some path, a stub was entered with its frame in place */
+};
+
+struct block {
+    struct sf_node *first;
+    bool is_reached, is_queued;
+    struct state state;
+};
+
+struct checker {
+    const struct sf_auditee *auditee;
+    const struct sf_arch_info *arch;
+    const struct sf_code_region *region;
+    struct sf_code_graph graph;
+    SF_ARRAY(struct block) blocks; /* a node's `block` is an index plus 1, or 0 inside one */
+    SF_ARRAY(uint32_t) queue;
+    struct sf_audit_findings *findings;
+    bool is_comparing;
+};
+
+/* The values that a rule leads to. */
+struct links {
+    struct sf_term of[SF_LINK_COUNT];
+};
+
+/* One instruction, and the caller that its rule gave before it ran. */
+struct step {
+    const struct sf_node *node;
+    struct links links;
+    struct sf_term sp;
+};
+
+static struct sf_term evaluate(struct sf_facts *facts, struct sf_location location,
+                               struct sf_term caller_sp)
+{
+    if (location.kind != SF_LOCATION_REGISTER && location.kind != SF_LOCATION_SLOT)
+        return (struct sf_term){0};
+    struct sf_term base =
+        location.base >= SF_BASE_CALLER_SP ? caller_sp : sf_name_register(facts, location.base);
+    struct sf_term value = sf_term_plus(base, location.offset);
+    return location.kind == SF_LOCATION_REGISTER
+               ? value
+               : sf_term_plus(sf_name_slot(facts, value), location.addend);
+}
+
+static struct links links_of(const struct sf_arch_info *arch, struct sf_facts *facts,
+                             const struct sf_claim *claim)
+{
+    struct links links = {0};
+    struct sf_term fp = facts->registers[arch->fp];
+    if (claim->has_inner_frame) {
+        fp = sf_name_register(facts, arch->fp);
+        facts->registers[arch->fp] = sf_name_slot(facts, fp);
+    }
+    for (unsigned link = 0; link < SF_LINK_COUNT && claim->has_rule; link++)
+        links.of[link] = evaluate(facts, claim->links[link], links.of[SF_LINK_SP]);
+    if (claim->has_inner_frame)
+        facts->registers[arch->fp] = fp;
+    return links;
+}
+
+/* SF_LINK_COUNT if none differs. Only an interpreted frame has a Method to compare. */
+static enum sf_link first_difference(const struct links *a, const struct links *b)
+{
+    for (unsigned link = 0; link < SF_LINK_COUNT; link++) {
+        bool is_given = link != SF_LINK_METHOD || (a->of[link].symbol && b->of[link].symbol);
+        if (is_given && !sf_terms_equal(a->of[link], b->of[link]))
+            return link;
+    }
+    return SF_LINK_COUNT;
+}
+
+static bool leads_to(const struct checker *checker, struct sf_facts facts,
+                     const struct sf_claim *claim, const struct links *links)
+{
+    struct links others = links_of(checker->arch, &facts, claim);
+    return first_difference(links, &others) == SF_LINK_COUNT;
+}
+
+static struct sf_claim frame_claim(unsigned base, int32_t size)
+{
+    return (struct sf_claim){.has_rule = true,
+                             .links = {sf_in_register(base, size),
+                                       sf_in_slot(base, size - SF_WORD_SIZE),
+                                       sf_in_slot(base, size - 2 * SF_WORD_SIZE)}};
+}
+
+/* The conventions are written out again here, so that the walker's own cannot vouch for it. */
+static struct sf_claim declared_claim(const struct checker *checker, enum sf_convention convention)
+{
+    const struct sf_arch_info *arch = checker->arch;
+    const struct sf_interpreter_layout *interpreter = &checker->auditee->facts->interpreter;
+    struct sf_claim claim = {
+        .has_rule = true,
+        .links = {sf_in_register(arch->sp, arch->call_push),
+                  arch->call_push ? sf_in_slot(arch->sp, 0) : sf_in_register(arch->link, 0),
+                  sf_in_register(arch->fp, 0)}};
+    switch (convention) {
+    case SF_ENTERED_WITH_FRAME:
+        return frame_claim(arch->sp, checker->region->frame_size);
+    case SF_ENTERED_AS_INTERPRETED:
+        claim.links[SF_LINK_SP] = sf_in_register(interpreter->caller_sp_register, 0);
+        claim.links[SF_LINK_METHOD] = sf_in_register(interpreter->method_register, 0);
+        return claim;
+    case SF_ENTERED_IN_INTERPRETER_FRAME:
+        claim = frame_claim(arch->fp, 2 * SF_WORD_SIZE);
+        claim.links[SF_LINK_SP] = sf_in_slot(arch->fp, interpreter->caller_sp_slot);
+        claim.links[SF_LINK_METHOD] = sf_in_slot(arch->fp, interpreter->method_slot);
+        return claim;
+    default:
+        return claim;
+    }
+}
+
+static struct sf_claim claim_at(const struct checker *checker, uint64_t pc, bool interrupted)
+{
+    return checker->auditee->claim(checker->auditee->context, pc, interrupted);
+}
+
+static void report(const struct checker *checker, const struct sf_node *node,
+                   struct sf_audit_finding finding)
+{
+    finding.kind = checker->region->kind;
+    finding.pc = node->pc;
+    finding.count = finding.count ? finding.count : 1;
+    for (size_t i = SF_FINDING_CONTEXT; i-- > 0 && node > checker->graph.nodes.items; node--) {
+        if (node[-1].pc + node[-1].operation.length != node->pc)
+            break;
+        finding.before[i] = node[-1].pc;
+    }
+    sf_audit_findings_add(checker->findings, finding);
+}
+
+static struct sf_counts *counts_of(const struct checker *checker)
+{
+    return &checker->findings->counts[checker->region->kind];
+}
+
+static void pass_over(const struct checker *checker, const struct sf_node *node,
+                      enum sf_finding_type why, uint64_t target)
+{
+    counts_of(checker)->edges++;
+    report(checker, node, (struct sf_audit_finding){.type = why, .target = target});
+}
+
+/* Where sp comes from, if the instruction sets it: from itself, or from elsewhere. */
+static bool takes_sp_from_elsewhere(const struct checker *checker, const struct sf_node *node)
+{
+    const struct sf_operation *operation = &node->operation;
+    for (unsigned i = 0; i < operation->transfer_count; i++) {
+        struct sf_transfer transfer = operation->transfers[i];
+        if (transfer.kind != SF_STORE && transfer.reg == checker->arch->sp &&
+            (transfer.kind == SF_LOAD || transfer.base != checker->arch->sp))
+            return true;
+    }
+    return false;
+}
+
+static bool agree_but_for(const struct links *a, struct links b, enum sf_link link)
+{
+    b.of[link] = a->of[link];
+    return first_difference(a, &b) == SF_LINK_COUNT;
+}
+
+static bool accesses_through(const struct sf_operation *operation, unsigned base)
+{
+    for (unsigned i = 0; i < operation->transfer_count; i++)
+        if (operation->transfers[i].base == base &&
+            (operation->transfers[i].kind == SF_LOAD || operation->transfers[i].kind == SF_STORE))
+            return true;
+    return false;
+}
+
+/* Having left its own frame, or never built one, it uses the caller's fp as its own. */
+static bool goes_on_in_caller(const struct checker *checker, const struct step *step,
+                              const struct sf_facts *after, const struct links *links)
+{
+    const struct sf_claim whole = declared_claim(checker, SF_ENTERED_IN_INTERPRETER_FRAME);
+    return checker->region->kind == SF_CODE_INTERPRETER &&
+           accesses_through(&step->node->operation, checker->arch->fp) &&
+           sf_terms_equal(after->registers[checker->arch->fp], step->links.of[SF_LINK_FP]) &&
+           leads_to(checker, *after, &whole, links);
+}
+
+static struct sf_term return_address_in_place(const struct checker *checker, struct sf_facts *facts,
+                                              const struct links *links)
+{
+    const struct sf_arch_info *arch = checker->arch;
+    struct sf_term caller_sp = links->of[SF_LINK_SP];
+    return !arch->call_push && sf_terms_equal(facts->registers[arch->sp], caller_sp)
+               ? sf_name_register(facts, arch->link)
+               : sf_name_slot(facts, sf_term_plus(caller_sp, -SF_WORD_SIZE));
+}
+
+/* A stub's rule may give the return address that the stub is going to store: from a register, or
+ * from memory that is not the stack. If the stub then does not, a later edge is inconsistent. */
+static bool foresees_return_address(const struct checker *checker, const struct sf_claim *claim)
+{
+    struct sf_location place = claim->links[SF_LINK_RETURN_ADDRESS];
+    bool is_in_stack = place.base == checker->arch->sp || place.base == checker->arch->fp ||
+                       place.base == SF_BASE_CALLER_SP;
+    return claim->is_stub && !is_in_stack && (place.kind == SF_LOCATION_SLOT || place.offset == 0);
+}
+
+static bool has_new_return_address(const struct checker *checker, const struct step *step,
+                                   struct sf_facts after, const struct sf_claim *claim,
+                                   const struct links *links)
+{
+    struct sf_term now = return_address_in_place(checker, &after, links);
+    if (sf_terms_equal(now, step->links.of[SF_LINK_RETURN_ADDRESS]))
+        return foresees_return_address(checker, claim);
+    return claim->is_stub && sf_terms_equal(now, links->of[SF_LINK_RETURN_ADDRESS]) &&
+           (accesses_through(&step->node->operation, checker->arch->sp) ||
+            sf_terms_equal(after.registers[checker->arch->sp], step->sp)) &&
+           !leads_to(checker, after, &step->node->claim, &step->links);
+}
+
+/* An interpreted caller is found by fp, and restores its own sp. So code that serves only such
+ * callers may move sp for good, or ignore the register that has the old one. */
+static bool drops_interpreted_sp(const struct checker *checker, const struct step *step,
+                                 const struct state *after, const struct sf_claim *claim,
+                                 const struct links *links)
+{
+    const struct sf_arch_info *arch = checker->arch;
+    const struct sf_location passed =
+        sf_in_register(checker->auditee->facts->interpreter.caller_sp_register, 0);
+    const struct sf_location *old = &step->node->claim.links[SF_LINK_SP];
+    const struct sf_location *new = &claim->links[SF_LINK_SP];
+    bool is_leaving = step->node->operation.control == SF_CONTROL_RETURN &&
+                      checker->region->kind == SF_CODE_INTERPRETER &&
+                      memcmp(old, &passed, sizeof passed) == 0;
+    bool is_at_sp = new->kind == SF_LOCATION_REGISTER &&new->base == arch->sp &&new->offset >= 0 &&
+                    new->offset <= arch->call_push;
+    return (after->has_interpreted_caller || is_leaving) && is_at_sp &&
+           agree_but_for(&step->links, *links, SF_LINK_SP);
+}
+
+/* The instruction leaves the caller alone, but the rules reach it through different registers. */
+static bool only_changes_base(const struct checker *checker, const struct step *step,
+                              const struct sf_facts *after, const struct links *links)
+{
+    return !sf_terms_related(step->links.of[SF_LINK_SP], links->of[SF_LINK_SP]) &&
+           leads_to(checker, *after, &step->node->claim, &step->links);
+}
+
+/* Code may really change its caller. Any other difference is the walker's fault. */
+static enum sf_finding_type explain(const struct checker *checker, const struct step *step,
+                                    const struct state *after, const struct sf_claim *claim,
+                                    enum sf_comparison comparison)
+{
+    struct sf_facts facts = after->facts;
+    const struct links links = links_of(checker->arch, &facts, claim);
+    struct sf_term sp = facts.registers[checker->arch->sp];
+    if (drops_interpreted_sp(checker, step, after, claim, &links))
+        return SF_UNCHECKED_EXTENSION;
+    if (after->has_foreign_frame && only_changes_base(checker, step, &facts, &links))
+        return SF_UNCHECKED_FOREIGN_FRAME;
+    if (comparison != SF_WITH_NEXT_RULE)
+        return SF_INCONSISTENT;
+    if (goes_on_in_caller(checker, step, &facts, &links))
+        return SF_UNCHECKED_IN_CALLER;
+    if (takes_sp_from_elsewhere(checker, step->node) && !sf_terms_related(sp, step->sp) &&
+        !sf_terms_related(sp, step->links.of[SF_LINK_SP]) &&
+        sf_terms_related(sp, links.of[SF_LINK_SP]))
+        return SF_UNCHECKED_SWITCH;
+    if (agree_but_for(&step->links, links, SF_LINK_RETURN_ADDRESS) &&
+        has_new_return_address(checker, step, facts, claim, &links))
+        return SF_UNCHECKED_NEW_RETURN;
+    return SF_INCONSISTENT;
+}
+
+static void compare(const struct checker *checker, const struct step *step, struct state *after,
+                    const struct sf_claim *claim, struct sf_audit_finding finding)
+{
+    const struct sf_node *node = step->node;
+    if (!node->claim.has_rule || !claim->has_rule) {
+        bool uses_thread = (node->claim.has_rule || node->claim.uses_thread) &&
+                           (claim->has_rule || claim->uses_thread);
+        pass_over(checker, node, uses_thread ? SF_UNCHECKED_THREAD : SF_UNCHECKED_NO_RULE,
+                  finding.target);
+        return;
+    }
+    counts_of(checker)->edges++;
+    counts_of(checker)->declarations += finding.comparison >= SF_WITH_ENTRY;
+    struct links links = links_of(checker->arch, &after->facts, claim);
+    finding.link = first_difference(&step->links, &links);
+    if (finding.link == SF_LINK_COUNT)
+        return;
+    finding.type = explain(checker, step, after, claim, finding.comparison);
+    report(checker, node, finding);
+}
+
+static void compare_with_declared(const struct checker *checker, const struct step *step,
+                                  struct state state, struct sf_claim declared,
+                                  enum sf_comparison comparison)
+{
+    compare(checker, step, &state, &declared, (struct sf_audit_finding){.comparison = comparison});
+}
+
+static void compare_with_next(const struct checker *checker, const struct step *step,
+                              struct state *after, const struct sf_claim *claim, uint64_t pc)
+{
+    compare(checker, step, after, claim,
+            (struct sf_audit_finding){.comparison = SF_WITH_NEXT_RULE, .target = pc});
+}
+
+static void compare_with_return_rule(const struct checker *checker, const struct step *step,
+                                     struct state *after, uint64_t pc)
+{
+    struct sf_claim claim = claim_at(checker, pc, false);
+    struct sf_audit_finding finding = {.comparison = SF_WITH_RETURN_RULE, .target = pc};
+    compare(checker, step, after, &claim, finding);
+    finding.type = SF_NO_RULE;
+    if (step->node->claim.has_rule && !claim.has_rule && !claim.uses_thread)
+        report(checker, step->node, finding);
+}
+
+static void enqueue(struct checker *checker, struct block *block)
+{
+    if (!block->is_queued)
+        checker->findings->out_of_memory |= !sf_array_push(&checker->queue, block->first->block);
+    block->is_queued = true;
+    block->is_reached = true;
+}
+
+static void flow_into(struct checker *checker, const struct sf_node *node, struct state *state)
+{
+    struct block *block = &checker->blocks.items[node->block - 1];
+    (void)sf_name_register(&state->facts, checker->arch->sp);
+    (void)sf_name_register(&state->facts, checker->auditee->facts->thread_register);
+    (void)links_of(checker->arch, &state->facts, &node->claim);
+    if (!block->is_reached) {
+        block->state = *state;
+        enqueue(checker, block);
+        return;
+    }
+    bool has_lost = (block->state.has_interpreted_caller && !state->has_interpreted_caller) ||
+                    (!block->state.has_foreign_frame && state->has_foreign_frame);
+    block->state.has_foreign_frame |= state->has_foreign_frame;
+    block->state.has_interpreted_caller &= state->has_interpreted_caller;
+    if (sf_facts_join(&block->state.facts, &state->facts) || has_lost)
+        enqueue(checker, block);
+}
+
+static void go_to(struct checker *checker, const struct step *step, struct state *after,
+                  const struct sf_node *node)
+{
+    if (checker->is_comparing)
+        compare_with_next(checker, step, after, &node->claim, node->pc);
+    else if (node->block)
+        flow_into(checker, node, after);
+}
+
+static bool is_entry_rule(const struct checker *checker, struct sf_facts *facts,
+                          const struct sf_claim *claim, struct links *links)
+{
+    const struct sf_claim entry = declared_claim(checker, SF_ENTERED_BY_CALL);
+    struct links claimed = links_of(checker->arch, facts, claim);
+    *links = links_of(checker->arch, facts, &entry);
+    return foresees_return_address(checker, claim)
+               ? agree_but_for(links, claimed, SF_LINK_RETURN_ADDRESS)
+               : first_difference(links, &claimed) == SF_LINK_COUNT;
+}
+
+/* A handler may jump to a stub as if it had called it from the pc that threw. */
+static bool is_called_from_throw(const struct checker *checker, const struct step *step,
+                                 const struct sf_facts *facts, const struct sf_claim *claim)
+{
+    const struct sf_arch_info *arch = checker->arch;
+    const struct sf_claim frame = declared_claim(checker, SF_ENTERED_WITH_FRAME);
+    const struct sf_location thrown_at =
+        sf_in_register(checker->auditee->facts->exception_pc_register, 0);
+    /* Where there is a link register, that has the same address. */
+    struct sf_claim callee = declared_claim(checker, SF_ENTERED_BY_CALL);
+    if (arch->call_push) {
+        callee.links[SF_LINK_SP] = sf_in_register(arch->sp, 0);
+        callee.links[SF_LINK_RETURN_ADDRESS] = thrown_at;
+    }
+    return step->node->claim.is_throwing && leads_to(checker, *facts, &frame, &step->links) &&
+           claim->has_rule && memcmp(claim->links, callee.links, sizeof callee.links) == 0;
+}
+
+/* Code may also make a call by putting an address of its own where a call would, and jumping. */
+static void jump_to_address(struct checker *checker, const struct step *step, struct state after,
+                            uint64_t pc)
+{
+    const struct sf_node *node = sf_code_graph_node_at(&checker->graph, pc);
+    if (!node && !checker->auditee->is_generated(checker->auditee->context, pc)) {
+        pass_over(checker, step->node, SF_UNCHECKED_LEAVES, pc);
+        return;
+    }
+    struct sf_claim claim = node ? node->claim : claim_at(checker, pc, true);
+    struct links callee;
+    if (is_called_from_throw(checker, step, &after.facts, &claim)) {
+        counts_of(checker)->edges++;
+    } else if (is_entry_rule(checker, &after.facts, &claim, &callee) &&
+               callee.of[SF_LINK_RETURN_ADDRESS].symbol == SF_SYMBOL_ZERO &&
+               !leads_to(checker, after.facts, &claim, &step->links)) {
+        after.facts.registers[checker->arch->sp] = callee.of[SF_LINK_SP];
+        compare_with_return_rule(checker, step, &after, callee.of[SF_LINK_RETURN_ADDRESS].offset);
+    } else {
+        compare_with_next(checker, step, &after, &claim, pc);
+    }
+}
+
+static void push_return_address(const struct checker *checker, struct sf_facts *facts, uint64_t pc)
+{
+    const struct sf_arch_info *arch = checker->arch;
+    struct sf_term *sp = &facts->registers[arch->sp];
+    *sp = sf_term_plus(*sp, -arch->call_push);
+    if (arch->call_push)
+        sf_facts_store(facts, *sp, SF_WORD_SIZE, sf_constant_term(pc));
+    else
+        facts->registers[arch->link] = sf_constant_term(pc);
+}
+
+static int compare_words(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static bool has_pc_desc(const struct sf_code_region *region, uint64_t pc)
+{
+    return region->pc_descs.count > 0 &&
+           bsearch(&pc, region->pc_descs.items, region->pc_descs.count, sizeof pc, compare_words);
+}
+
+/* The callee starts a frame of its own, or else is a part of the caller. True for the first. */
+static bool enter_callee(struct checker *checker, const struct step *step, struct state inside,
+                         uint64_t target)
+{
+    const struct sf_node *node = step->node;
+    push_return_address(checker, &inside.facts, node->pc + node->operation.length);
+    if (!node->target && (!checker->is_comparing ||
+                          !checker->auditee->is_generated(checker->auditee->context, target)))
+        return true;
+    struct sf_claim claim = node->target ? node->target->claim : claim_at(checker, target, true);
+    struct links callee;
+    if (is_entry_rule(checker, &inside.facts, &claim, &callee)) {
+        counts_of(checker)->edges += checker->is_comparing;
+        if (node->target && !checker->is_comparing)
+            flow_into(checker, node->target, &(struct state){0});
+        return true;
+    }
+    if (node->target)
+        go_to(checker, step, &inside, node->target);
+    else
+        compare_with_next(checker, step, &inside, &claim, target);
+    return false;
+}
+
+static uint64_t target_of(const struct sf_node *node, const struct sf_facts *facts)
+{
+    uint8_t reg = node->operation.target_register;
+    return reg != SF_NO_REGISTER && facts->registers[reg].symbol == SF_SYMBOL_ZERO
+               ? facts->registers[reg].offset
+               : node->operation.target;
+}
+
+/* False if nothing comes back to the next instruction. */
+static bool call(struct checker *checker, const struct step *step, struct state *state)
+{
+    const struct sf_node *node = step->node;
+    uint64_t next = node->pc + node->operation.length;
+    uint64_t target = target_of(node, &state->facts);
+    if (target && !enter_callee(checker, step, *state, target) && target == next)
+        return false;
+    if (checker->is_comparing && has_pc_desc(checker->region, next))
+        compare_with_declared(checker, step, *state, declared_claim(checker, SF_ENTERED_WITH_FRAME),
+                              SF_WITH_FRAME_SIZE);
+    sf_facts_after_call(&state->facts, checker->arch);
+    if (checker->is_comparing)
+        compare_with_return_rule(checker, step, state, next);
+    /* What follows a call that never returns is other code, which is checked on the way to it. */
+    const struct sf_node *other = node->next;
+    while (other && other->arrivals < 2 && other->operation.is_filler)
+        other = other->next;
+    if (!other || other->arrivals < 2 || !node->claim.has_rule || !other->claim.has_rule ||
+        leads_to(checker, state->facts, &other->claim, &step->links))
+        return true;
+    if (checker->is_comparing)
+        pass_over(checker, node, SF_UNCHECKED_NO_RETURN, next);
+    return false;
+}
+
+static void leave(struct checker *checker, const struct step *step, struct state after)
+{
+    const struct sf_arch_info *arch = checker->arch;
+    const struct sf_node *node = step->node;
+    /* An inline cache stub that is no longer used may jump to code that has been freed. */
+    if (node->operation.control != SF_CONTROL_RETURN && checker->region->kind != SF_CODE_DISPATCH) {
+        uint64_t target = target_of(node, &after.facts);
+        if (target)
+            jump_to_address(checker, step, after, target);
+        else
+            pass_over(checker, node, SF_UNCHECKED_COMPUTED, 0);
+        return;
+    }
+    const struct sf_claim entry = declared_claim(checker, SF_ENTERED_BY_CALL);
+    struct links links = links_of(checker->arch, &after.facts, &entry);
+    struct sf_term to = links.of[SF_LINK_RETURN_ADDRESS];
+    const struct sf_claim whole = declared_claim(checker, SF_ENTERED_IN_INTERPRETER_FRAME);
+    if (to.symbol == SF_SYMBOL_ZERO &&
+        !sf_terms_equal(to, step->links.of[SF_LINK_RETURN_ADDRESS])) {
+        after.facts.registers[arch->sp] = links.of[SF_LINK_SP];
+        jump_to_address(checker, step, after, to.offset);
+    } else if (checker->region->kind == SF_CODE_INTERPRETER &&
+               leads_to(checker, after.facts, &whole, &step->links)) {
+        /* The interpreter's own subroutines run in its frame. */
+        pass_over(checker, node, SF_UNCHECKED_COMPUTED, 0);
+    } else {
+        compare_with_declared(checker, step, after, entry, SF_WITH_RETURN);
+    }
+}
+
+/* The register that the instruction stores in _last_Java_sp, or SF_NO_REGISTER. */
+static unsigned anchored_register(const struct checker *checker, const struct sf_node *node)
+{
+    struct sf_transfer store = node->operation.transfers[0];
+    bool is_anchor = node->operation.transfer_count == 1 && store.kind == SF_STORE &&
+                     store.base == checker->auditee->facts->thread_register &&
+                     store.number == (uint64_t)checker->auditee->anchor_offset;
+    return is_anchor ? store.reg : SF_NO_REGISTER;
+}
+
+/* By storing sp in its anchor, code tells the VM that its frame has the declared size. A stub need
+ * not have filled in its return address yet, and Graal's keep fp elsewhere. */
+static void check_anchor(const struct checker *checker, const struct step *step,
+                         const struct state *state)
+{
+    unsigned reg = anchored_register(checker, step->node);
+    if (checker->region->frame_size == 0 || reg == SF_NO_REGISTER ||
+        !sf_terms_related(state->facts.registers[reg], step->sp))
+        return;
+    struct sf_claim declared = frame_claim(reg, checker->region->frame_size);
+    for (unsigned link = SF_LINK_SP + 1; link < SF_LINK_COUNT && step->node->claim.is_stub; link++)
+        declared.links[link] = step->node->claim.links[link];
+    compare_with_declared(checker, step, *state, declared, SF_WITH_FRAME_SIZE);
+}
+
+/* A caller's sp is aligned: always on AArch64, and on x86-64 if the callee has a declared frame. */
+static struct sf_operation simplified(const struct checker *checker, const struct step *step,
+                                      const struct sf_facts *facts)
+{
+    struct sf_operation operation = step->node->operation;
+    struct sf_transfer *mask = operation.transfers;
+    struct sf_term caller_sp = step->links.of[SF_LINK_SP];
+    if (operation.transfer_count == 1 && mask->kind == SF_MASK && mask->base != SF_NO_REGISTER &&
+        ~mask->number < STACK_ALIGNMENT &&
+        (checker->region->frame_size > 0 || checker->arch->id == SF_ARCH_AARCH64) &&
+        sf_terms_related(caller_sp, facts->registers[mask->base]) &&
+        (caller_sp.offset - facts->registers[mask->base].offset) % STACK_ALIGNMENT == 0)
+        *mask = (struct sf_transfer){SF_COPY, mask->reg, mask->base, 0, 0};
+    return operation;
+}
+
+/* Takes the state past the instruction. False if that does not fall through. */
+static bool run_node(struct checker *checker, const struct sf_node *node, struct state *state)
+{
+    struct step step = {.node = node,
+                        .links = links_of(checker->arch, &state->facts, &node->claim),
+                        .sp = state->facts.registers[checker->arch->sp]};
+    if (checker->is_comparing)
+        check_anchor(checker, &step, state);
+    const struct sf_operation operation = simplified(checker, &step, &state->facts);
+    sf_facts_apply(&state->facts, checker->arch, &operation);
+    enum sf_control control = node->operation.control;
+    if (control == SF_CONTROL_CALL) {
+        if (!call(checker, &step, state))
+            return false;
+    } else if (node->target) {
+        go_to(checker, &step, state, node->target);
+    } else if (checker->is_comparing && control != SF_CONTROL_NEXT && control != SF_CONTROL_TRAP) {
+        leave(checker, &step, *state);
+    }
+    if (node->next)
+        go_to(checker, &step, state, node->next);
+    return node->next;
+}
+
+static void run_block(struct checker *checker, const struct block *block)
+{
+    struct state state = block->state;
+    const struct sf_node *node = block->first;
+    while (run_node(checker, node, &state) && !node->next->block)
+        node++;
+}
+
+static void settle(struct checker *checker)
+{
+    for (size_t i = 0; i < checker->queue.count; i++) {
+        struct block *block = &checker->blocks.items[checker->queue.items[i] - 1];
+        block->is_queued = false;
+        run_block(checker, block);
+    }
+    checker->queue.count = 0;
+}
+
+/* An adapter's first entry is for the interpreter alone, and so is enterSpecial's. A method's entry
+ * in the interpreter is not. */
+static struct state state_at(const struct sf_code_region *region, struct sf_entry entry)
+{
+    bool is_for_interpreter =
+        region->kind == SF_CODE_NATIVE_WRAPPER && entry.convention == SF_ENTERED_AS_INTERPRETED;
+    return (struct state){.has_interpreted_caller =
+                              region->kind == SF_CODE_ADAPTER || is_for_interpreter};
+}
+
+static bool has_saved_fp(const struct sf_node *node)
+{
+    return node->claim.links[SF_LINK_FP].kind == SF_LOCATION_SLOT && node->claim.is_stub;
+}
+
+/* Code that nothing is seen to lead to starts with no facts. So does what is left after that: a
+ * loop that is entered from a table. */
+static void find_facts(struct checker *checker)
+{
+    for (size_t i = 0; i < checker->region->entries.count; i++) {
+        struct sf_entry entry = checker->region->entries.items[i];
+        const struct sf_node *node = sf_code_graph_node_at(&checker->graph, entry.pc);
+        struct state state = state_at(checker->region, entry);
+        if (node && entry.convention != SF_ENTERED_SOMEHOW)
+            flow_into(checker, node, &state);
+    }
+    for (unsigned round = 0; round < 2; round++) {
+        for (size_t i = 0; i < checker->blocks.count; i++) {
+            const struct block *block = &checker->blocks.items[i];
+            if (!block->is_reached && (round > 0 || block->first->arrivals == 0))
+                flow_into(checker, block->first,
+                          &(struct state){.has_foreign_frame = has_saved_fp(block->first)});
+            settle(checker);
+        }
+    }
+}
+
+static bool start_block(struct checker *checker, struct sf_node *node)
+{
+    if (!node || node->block)
+        return true;
+    node->block = (uint32_t)checker->blocks.count + 1;
+    return sf_array_push(&checker->blocks, (struct block){.first = node});
+}
+
+static bool find_blocks(struct checker *checker)
+{
+    for (size_t i = 0; i < checker->region->entries.count; i++)
+        if (!start_block(checker, sf_code_graph_node_at(&checker->graph,
+                                                        checker->region->entries.items[i].pc)))
+            return false;
+    for (size_t i = 0; i < checker->graph.nodes.count; i++) {
+        struct sf_node *node = &checker->graph.nodes.items[i];
+        if ((node->arrivals == 0 && !start_block(checker, node)) ||
+            !start_block(checker, node->target))
+            return false;
+    }
+    return true;
+}
+
+static bool adds_register_to_sp(const struct checker *checker, const struct sf_operation *operation)
+{
+    return (operation->overwritten >> checker->arch->sp & 1) ||
+           (operation->transfer_count > 0 && operation->transfers[0].kind == SF_ADD &&
+            operation->transfers[0].reg == checker->arch->sp);
+}
+
+/* A deoptimisation calls the VM for a vframeArray, pops the old frame, pushes the new ones and
+ * anchors them. From that call to that anchor, the walker uses the array in place of any rule. */
+static void note_unpacking(struct checker *checker)
+{
+    struct sf_node *nodes = checker->graph.nodes.items;
+    size_t after_call = 0;
+    bool has_popped = false;
+    for (size_t i = 0; i < checker->graph.nodes.count && nodes[i].claim.is_deoptimizing; i++) {
+        if (nodes[i].operation.control == SF_CONTROL_CALL && !has_popped)
+            after_call = i + 1;
+        has_popped |= after_call && adds_register_to_sp(checker, &nodes[i].operation);
+        if (has_popped && anchored_register(checker, &nodes[i]) != SF_NO_REGISTER) {
+            while (after_call <= i)
+                nodes[after_call++].claim = (struct sf_claim){.uses_thread = true};
+            return;
+        }
+    }
+}
+
+static void ask_walker(struct checker *checker)
+{
+    struct sf_node *nodes = checker->graph.nodes.items;
+    size_t count = checker->graph.nodes.count;
+    for (size_t i = 0; i < count; i++)
+        nodes[i].claim = claim_at(checker, nodes[i].pc, true);
+    note_unpacking(checker);
+    for (size_t first = 0, end; first < count; first = end + 1) {
+        for (end = first;
+             end < count && !nodes[end].claim.has_rule && !nodes[end].claim.uses_thread;)
+            end++;
+        if (end > first)
+            report(checker, &nodes[first],
+                   (struct sf_audit_finding){.type = SF_NO_RULE, .count = end - first});
+    }
+}
+
+static void check_entries(const struct checker *checker)
+{
+    for (size_t i = 0; i < checker->region->entries.count; i++) {
+        struct sf_entry entry = checker->region->entries.items[i];
+        const struct sf_node *node = sf_code_graph_node_at(&checker->graph, entry.pc);
+        if (!node || entry.convention == SF_ENTERED_SOMEHOW)
+            continue;
+        const struct sf_claim declared = declared_claim(checker, entry.convention);
+        struct state state = state_at(checker->region, entry);
+        struct step step = {.node = node,
+                            .links = links_of(checker->arch, &state.facts, &declared)};
+        compare(checker, &step, &state, &node->claim,
+                (struct sf_audit_finding){.comparison = SF_WITH_ENTRY});
+    }
+}
+
+bool sf_audit_region(const struct sf_auditee *auditee, const struct sf_code_region *region,
+                     struct sf_audit_findings *findings)
+{
+    struct checker checker = {
+        .auditee = auditee, .arch = auditee->arch, .region = region, .findings = findings};
+    if (sf_code_graph_build(&checker.graph, auditee, region, findings) && find_blocks(&checker)) {
+        ask_walker(&checker);
+        find_facts(&checker);
+        checker.is_comparing = true;
+        check_entries(&checker);
+        for (size_t i = 0; i < checker.blocks.count; i++)
+            run_block(&checker, &checker.blocks.items[i]);
+    } else {
+        findings->out_of_memory = true;
+    }
+    sf_code_graph_deinit(&checker.graph);
+    free(checker.blocks.items);
+    free(checker.queue.items);
+    return !findings->out_of_memory;
+}
