@@ -14,8 +14,8 @@ static __attribute__((noinline)) jint fibonacci(jint n)
 
 JNIEXPORT jint JNICALL ENTRY(JNIEnv *env, jclass holder, jint n)
 {
-    /* AArch64 needs a shifted immediate for a frame of 4 KB or more. */
-    volatile jint results[2048];
+    /* So large a frame is made with a shifted immediate on AArch64. */
+    volatile jint results[16401];
     results[0] = fibonacci(n);
     return results[0];
 }
