@@ -120,10 +120,11 @@ void sf_native_truth_of_caller(const struct sf_registers *caller, struct sf_nati
     unwind_from(&context, true, truth);
     /* libunwind 1.6 cannot read the CFI of a function that may sign its return address. */
     if (sf_machine.arch == SF_ARCH_AARCH64 && truth->account.cause &&
-        !truth->reached_generated_code) {
+        !truth->reached_generated_code && sf_loader_try_lock()) {
         truth->is_caller = true;
         truth->account.cause =
             follow_frame_records(caller->pc, caller->value[sf_machine.fp], truth);
+        sf_loader_unlock();
         if (truth->account.cause)
             truth->claims[truth->account.count++] = SF_HOLE(SF_CLAIM_PHYSICAL);
     }

@@ -2,6 +2,7 @@ add_library(sf_oracle_sample STATIC
   agct_trust.c
   calls.c
   java_truth.c
+  redirected_return.c
   sampling.c
   suspended_threads.c)
 set_target_properties(sf_oracle_sample PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -9,6 +9,7 @@
 #include "oracle/link/recorder_link.h"
 #include "oracle/sample/agct_trust.h"
 #include "oracle/sample/java_truth.h"
+#include "oracle/sample/redirected_return.h"
 #include "walker/api/live.h"
 
 #include <string.h>
@@ -95,6 +96,7 @@ static void take_sample(const ucontext_t *context, const struct sf_account *jvmt
     if (repeats_last_sample(context) && !jvmti_frames)
         return;
     sf_native_truth(context, &sample.native);
+    sf_forget_redirected_return(&sample.native);
     /* Zero runs Java in C++ frames. */
     bool runs_no_java =
         !sample.native.account.cause && !(sf_own_jvm()->is_zero && sf_probe_thread()->java_thread);

@@ -6,6 +6,7 @@ sf_add_unit_test(machine_test SOURCES machine_test.c LIBRARIES sf_oracle_jvm)
 # It defines the rest of oracle/jvm itself.
 sf_add_unit_test(java_truth_test
   SOURCES java_truth_test.c ../sample/agct_trust.c ../sample/java_truth.c ../sample/calls.c
+          ../sample/redirected_return.c
           ../jvm/call_table.c
           ../jvm/machine_${CMAKE_SYSTEM_PROCESSOR}.c ../jvm/scopes.c
   LIBRARIES sf_judge sf_jni)

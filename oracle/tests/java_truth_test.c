@@ -1,4 +1,4 @@
-/* What the sampling oracle takes from AGCT's answer, in a made-up JVM. */
+/* What the sampling oracle takes from AGCT's and libunwind's answers, in a made-up JVM. */
 #include "oracle/jvm/code_cache.h"
 #include "oracle/jvm/code_events.h"
 #include "oracle/jvm/codelets.h"
@@ -8,6 +8,7 @@
 #include "oracle/jvm/threads.h"
 #include "oracle/sample/agct_trust.h"
 #include "oracle/sample/java_truth.h"
+#include "oracle/sample/redirected_return.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -44,7 +45,8 @@ static bool is_in(uint64_t pc, const uint8_t *part)
 /* `work` is compiled, and has one record, at the end of its body. */
 static struct sf_code_scope scope = {(jmethodID)&work, ADD_BCI};
 static struct sf_code_record record = {(uint64_t)cache.handlers, &scope, 1};
-static struct sf_code_event event = {.method = (jmethodID)&work, &record, 1};
+static struct sf_code_event event = {
+    .start = (uint64_t)cache.body, .method = (jmethodID)&work, &record, 1};
 
 const struct sf_code_event *sf_code_event_at(uint64_t pc)
 {
@@ -162,12 +164,30 @@ static void an_impossible_answer_is_no_truth_in_any_place(void **state)
                 "AGCT names a caller whose bytecode cannot make the call");
 }
 
+static uint64_t believed_pc(const uint8_t *pc, bool is_caller)
+{
+    static struct sf_native_truth native = {.account.count = 3, .reached_generated_code = true};
+    native.is_caller = is_caller;
+    native.claims[1].pc = native.generated.pc = (uint64_t)pc; /* between C code and the hole */
+    sf_forget_redirected_return(&native);
+    return native.claims[1].pc;
+}
+
+static void no_call_returns_to_the_start_of_a_routine(void **state)
+{
+    (void)state;
+    assert_int_equal(believed_pc(cache.body, true), 0);
+    assert_int_equal(believed_pc(cache.body + 8, true), (uint64_t)cache.body + 8);
+    assert_int_equal(believed_pc(cache.body, false), (uint64_t)cache.body);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plausible_answer_is_truth_only_in_a_trusted_place),
         cmocka_unit_test(the_anchor_decides_whatever_the_pc),
         cmocka_unit_test(an_interpreted_bci_is_truth_only_while_the_saved_bcp_is_current),
-        cmocka_unit_test(an_impossible_answer_is_no_truth_in_any_place)};
+        cmocka_unit_test(an_impossible_answer_is_no_truth_in_any_place),
+        cmocka_unit_test(no_call_returns_to_the_start_of_a_routine)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
