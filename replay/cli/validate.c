@@ -7,8 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LONG_COMBINATIONS 100
+
 enum {
     OPTION_BASELINE = 256,
+    OPTION_COMBINATIONS,
+    OPTION_SEED,
     OPTION_JOBS,
     OPTION_JSON,
     OPTION_LONG,
@@ -22,6 +26,7 @@ enum {
 struct validate_arguments {
     struct sf_validate_options options;
     char walker[PATH_MAX + 256];
+    bool has_combinations;
 };
 
 /* Each run has its own working folder, so the library's path must be absolute. */
@@ -47,6 +52,11 @@ static bool take_option(int option, struct validate_arguments *arguments)
     case OPTION_BASELINE:
         options->baseline = optarg;
         return true;
+    case OPTION_COMBINATIONS:
+        arguments->has_combinations = true;
+        return sf_option_number("--combinations", optarg, 0, 10000, &options->combinations);
+    case OPTION_SEED:
+        return sf_option_number("--seed", optarg, 0, UINT32_MAX, &options->seed);
     case OPTION_JOBS:
         return sf_option_number("--jobs", optarg, 1, SF_MAX_VALIDATE_JOBS, &options->jobs);
     case OPTION_JSON:
@@ -79,6 +89,8 @@ static int run(int argc, char **argv)
 {
     static const struct option known[] = {
         {"baseline", required_argument, NULL, OPTION_BASELINE},
+        {"combinations", required_argument, NULL, OPTION_COMBINATIONS},
+        {"seed", required_argument, NULL, OPTION_SEED},
         {"jobs", required_argument, NULL, OPTION_JOBS},
         {"json", no_argument, NULL, OPTION_JSON},
         {"long", no_argument, NULL, OPTION_LONG},
@@ -91,12 +103,15 @@ static int run(int argc, char **argv)
         {0},
     };
     struct validate_arguments arguments = {.options.jobs = sf_default_jobs(SF_MAX_VALIDATE_JOBS),
+                                           .options.seed = 1,
                                            .options.folder = "surefoot-validation"};
     for (int option; (option = sf_next_option(argc, argv, "o:", known)) != -1;)
         if (!take_option(option, &arguments))
             return SF_EXIT_USAGE;
     if (argc - optind != 1)
         return sf_usage_error("validate needs the home folder of one JDK or JRE");
+    if (arguments.options.is_long && !arguments.has_combinations)
+        arguments.options.combinations = LONG_COMBINATIONS;
 
     return sf_exit_status(sf_validate(&arguments.options, argv[optind]));
 }
@@ -117,7 +132,10 @@ const struct sf_command sf_validate_command = {
     "  --max-incomplete P    fail if over P% of the guest's walks are incomplete; with no guest,\n"
     "                        of Surefoot's (default: 0.1)\n"
     "  --require agct        also fail if the JDK's AsyncGetCallTrace crashes or never works\n"
-    "  --long                run four times as long, and every workload under every collector\n"
+    "  --long                run four times as long, every workload under every collector, and\n"
+    "                        100 combinations of flags\n"
+    "  --combinations N      try so many combinations of flags, drawn from the JVM's own table\n"
+    "  --seed N              the number of the first combination (default: 1)\n"
     "  --only PATTERN        run only those whose names match a regular expression\n"
     "  --jobs N              JVMs to run at once (default: one for each processor)\n"
     "  --json                print the report as JSON\n\n"

@@ -9,11 +9,15 @@ add_library(sf_validate STATIC
   report_files.c
   report_page.c
   report_text.c
+  run_command.c
   run_result.c
   runner.c
+  settings.c
+  shrink.c
   survey.c
   validate.c
-  validation.c)
+  validation.c
+  vm_flags.c)
 target_link_libraries(sf_validate PUBLIC sf_show PRIVATE sf_check sf_session)
 
 add_subdirectory(tests)

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define SECONDS 120
-#define MAX_OUTPUT 65536
+#define MAX_OUTPUT (1 << 20)
 
 const struct sf_collector sf_collectors[SF_COLLECTOR_COUNT] = {
     {"serial", "-XX:+UseSerialGC"}, {"parallel", "-XX:+UseParallelGC"},     {"g1", "-XX:+UseG1GC"},
@@ -73,7 +73,8 @@ bool sf_identify_jdk(struct sf_validation *validation, const char *home, struct 
         return sf_fail(error, "%s is not the home of a JDK or JRE: it has no bin/java", home);
 
     struct sf_child child = {0};
-    sf_add_java(validation, &child, "-XshowSettings:properties -version");
+    sf_add_java(validation, &child,
+                SF_UNLOCK_FLAGS " -XX:+PrintFlagsFinal -XshowSettings:properties -version");
     sf_remove_folder(validation->folder, "jdk");
     if (sf_child_run(&child, validation->folder, "jdk", SECONDS) != 0) {
         char last_error[256];
@@ -81,7 +82,11 @@ bool sf_identify_jdk(struct sf_validation *validation, const char *home, struct 
         return sf_fail(error, "%s/bin/java does not start: %s", home, last_error);
     }
     char *settings = sf_read_text(child.folder, "log", MAX_OUTPUT);
-    bool is_hotspot = describe(validation, settings, error);
+    char *flags = sf_read_text(child.folder, "out", MAX_OUTPUT);
+    bool is_hotspot =
+        (sf_vm_flags_parse(&validation->flags, flags ? flags : "") || sf_fail_no_memory(error)) &&
+        describe(validation, settings, error);
+    free(flags);
     free(settings);
     sf_remove_folder(validation->folder, "jdk");
     return is_hotspot;

@@ -1,8 +1,10 @@
 #include "replay/validate/plan.h"
 
+#include "replay/validate/settings.h"
 #include "walker/api/base.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +35,7 @@ static const struct {
     {"^exceptions-interpreted$", "throw exception"},
     {"^safepoints$", "SafepointBlob|polling_page"},
     {"^(interpreter|method-handles-interpreted|redefinition)$", "method entry point"},
-    {"^adapters$", "adapters"},
+    {"^adapters$", "adapters|^stub: [LIJFD]+$"}, /* from an AOT cache, the signature alone */
     {"^dispatch$", "[vi]table"},
     {"^intrinsics$", "arraycopy"},
     {"^allocation", "new_"},
@@ -45,6 +47,8 @@ static const struct {
 /* Without --long, only these workloads run under every collector: those whose stacks the
  * collector's barriers and stack scanning affect. */
 #define FOR_EVERY_COLLECTOR "^(javac|exceptions|virtual-threads)$"
+#define FOR_DRAWN_FLAGS                                                                            \
+    "^(javac|mixed|exceptions|deoptimization|intrinsics|method-handles|virtual-threads)$"
 #define FOR_ZERO "^(javac|mixed|interpreter|threads|(exceptions|jni|method-handles)-interpreted)$"
 
 bool sf_regex_matches(const char *pattern, const char *text)
@@ -79,22 +83,59 @@ static const char *reason_to_skip(const struct sf_validation *validation, char *
     return NULL;
 }
 
-static bool add_run(struct sf_plan *plan, const struct sf_validation *validation,
-                    struct sf_planned_run run)
+static bool is_chosen(const struct sf_validation *validation, const struct sf_planned_run *run)
 {
-    snprintf(run.name, sizeof run.name, "%s%s%s-%s", run.workload, run.collector ? "-" : "",
-             run.collector ? run.collector->name : "", run.steps ? "stepped" : "sampled");
     const char *only = validation->options->only;
-    return (run.steps && validation->is_zero) || (only && !sf_regex_matches(only, run.name)) ||
-           sf_array_push(&plan->runs, run);
+    return !(run->steps && validation->is_zero) && (!only || sf_regex_matches(only, run->name));
+}
+
+static void name_run(struct sf_planned_run *run, const char *variant, bool steps)
+{
+    run->steps = steps;
+    snprintf(run->name, sizeof run->name, "%s%s%s-%s", run->workload, *variant ? "-" : "", variant,
+             steps ? "stepped" : "sampled");
 }
 
 static bool add_stepped_and_sampled(struct sf_plan *plan, const struct sf_validation *validation,
-                                    struct sf_planned_run run)
+                                    struct sf_planned_run run, const char *variant)
 {
-    struct sf_planned_run stepped = run;
-    stepped.steps = true;
-    return add_run(plan, validation, stepped) && add_run(plan, validation, run);
+    for (int steps = 1; steps >= 0; steps--) {
+        name_run(&run, variant, steps);
+        if (is_chosen(validation, &run) && !sf_array_push(&plan->runs, run))
+            return false;
+    }
+    return true;
+}
+
+/* The JVM's own choice has had its runs. */
+static bool add_collectors(struct sf_plan *plan, const struct sf_validation *validation,
+                           struct sf_planned_run run)
+{
+    for (size_t i = 0; i < SF_COLLECTOR_COUNT; i++) {
+        const char *flag = sf_collectors[i].flag;
+        const char *is_default = sf_vm_flag_value(&validation->flags, flag + strlen("-XX:+"));
+        snprintf(run.setting, sizeof run.setting, "-Xmx512m %s", flag);
+        if (validation->has_collector[i] && !(is_default && strcmp(is_default, "true") == 0) &&
+            !add_stepped_and_sampled(plan, validation, run, sf_collectors[i].name))
+            return false;
+    }
+    return true;
+}
+
+static bool add_settings(struct sf_plan *plan, const struct sf_validation *validation,
+                         struct sf_planned_run run)
+{
+    for (const struct sf_setting *setting = sf_settings; setting->name; setting++) {
+        name_run(&run, setting->name, true);
+        if (strcmp(setting->workload, run.workload) != 0 ||
+            !sf_setting_applies(validation, setting) || !is_chosen(validation, &run))
+            continue;
+        snprintf(run.setting, sizeof run.setting, "%s", setting->flags);
+        run.skipped = sf_prepare_setting(validation, setting);
+        if (!sf_array_push(&plan->runs, run))
+            return false;
+    }
+    return true;
 }
 
 static bool add_workload(struct sf_plan *plan, const struct sf_validation *validation, char **row)
@@ -104,15 +145,39 @@ static bool add_workload(struct sf_plan *plan, const struct sf_validation *valid
                                  .cases = strcmp(row[CASES], "-") ? row[CASES] : "",
                                  .landmark = landmark_of(row[NAME]),
                                  .skipped = reason_to_skip(validation, row)};
-    bool has_room = add_stepped_and_sampled(plan, validation, run);
-    if (run.skipped || sf_regex_matches("Use[A-Za-z0-9]+GC", run.flags) ||
-        !(validation->options->is_long || sf_regex_matches(FOR_EVERY_COLLECTOR, run.workload)))
-        return has_room;
-    for (size_t i = 0; has_room && i < SF_COLLECTOR_COUNT; i++) {
-        run.collector = &sf_collectors[i];
-        has_room = !validation->has_collector[i] || add_stepped_and_sampled(plan, validation, run);
+    if (!add_stepped_and_sampled(plan, validation, run, ""))
+        return false;
+    if (run.skipped)
+        return true;
+    bool tries_collectors =
+        !sf_regex_matches("Use[A-Za-z0-9]+GC", run.flags) &&
+        (validation->options->is_long || sf_regex_matches(FOR_EVERY_COLLECTOR, run.workload));
+    return (!tries_collectors || add_collectors(plan, validation, run)) &&
+           add_settings(plan, validation, run) &&
+           (!sf_regex_matches(FOR_DRAWN_FLAGS, run.workload) ||
+            sf_array_push(&plan->for_drawn_flags, run));
+}
+
+/* A combination's number is its seed, and chooses its workload too. Any code will do as a landmark,
+ * since the flags may take the workload's own away. */
+static bool add_drawn_runs(struct sf_plan *plan, const struct sf_validation *validation)
+{
+    const struct sf_validate_options *options = validation->options;
+    for (uint64_t i = 0; plan->for_drawn_flags.count && i < options->combinations; i++) {
+        uint64_t seed = options->seed + i;
+        struct sf_planned_run run = plan->for_drawn_flags.items[seed % plan->for_drawn_flags.count];
+        char variant[32];
+        snprintf(variant, sizeof variant, "flags-%" PRIu64, seed);
+        name_run(&run, variant, true);
+        run.is_drawn = true;
+        run.landmark = ".";
+        if (!is_chosen(validation, &run))
+            continue;
+        sf_draw_vm_flags(&validation->flags, seed, run.setting, sizeof run.setting);
+        if (!sf_array_push(&plan->runs, run))
+            return false;
     }
-    return has_room;
+    return true;
 }
 
 bool sf_plan_init(struct sf_plan *plan, const struct sf_validation *validation,
@@ -128,11 +193,14 @@ bool sf_plan_init(struct sf_plan *plan, const struct sf_validation *validation,
         if (row[CASES] && row[NAME][0] != '#' && !add_workload(plan, validation, row))
             return sf_fail_no_memory(error);
     }
+    if (!add_drawn_runs(plan, validation))
+        return sf_fail_no_memory(error);
     return plan->runs.count || sf_fail(error, "--only matches the name of no run");
 }
 
 void sf_plan_deinit(struct sf_plan *plan)
 {
     free(plan->runs.items);
+    free(plan->for_drawn_flags.items);
     free(plan->table);
 }

@@ -1,13 +1,17 @@
-/* The runs of a validation: each workload, stepped and sampled, and some under each collector. */
+/* The runs of a validation: each workload, stepped and sampled, and some under each collector,
+ * setting and drawn combination of flags. */
 #ifndef SF_REPLAY_VALIDATE_PLAN_H
 #define SF_REPLAY_VALIDATE_PLAN_H
 
 #include "replay/validate/validation.h"
 
+#define SF_SETTING_SIZE 1024
+
 struct sf_planned_run {
     char name[128];
     const char *workload, *flags, *cases; /* from workloads.tsv */
-    const struct sf_collector *collector; /* or NULL for the workload's own */
+    char setting[SF_SETTING_SIZE];        /* more flags; or empty */
+    bool is_drawn;                        /* those were drawn from the JVM's table */
     bool steps;
     const char *landmark; /* a regular expression for code that a stepped run must pass through */
     const char *skipped;  /* why it does not apply to this JVM, or NULL */
@@ -16,6 +20,7 @@ struct sf_planned_run {
 struct sf_plan {
     char *table; /* which the runs point into */
     SF_ARRAY(struct sf_planned_run) runs;
+    SF_ARRAY(struct sf_planned_run) for_drawn_flags;
 };
 
 /* Deinitialise it whatever the result. */

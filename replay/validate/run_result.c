@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define MIN_SAMPLES 50
-#define SECONDS 60
 
 bool sf_has_reached_case(const struct sf_planned_run *run, json_object *output)
 {
@@ -58,18 +57,6 @@ static void describe_differences(json_object *output, char *text, size_t size)
              count_differences(output), sf_json_get_text_or(first, "cause", "?"));
 }
 
-/* Runs the workload without our agent. If it fails even so, the JDK is at fault. */
-static bool fails_without_probe(const struct sf_validation *validation,
-                                const struct sf_planned_run *run)
-{
-    struct sf_child child = {0};
-    sf_add_java(validation, &child, run->flags);
-    sf_child_add_words(&child, run->collector ? "-XX:+UnlockExperimentalVMOptions" : "");
-    sf_child_add_words(&child, run->collector ? run->collector->flag : "");
-    sf_add_workload(validation, &child, run->workload, 2);
-    return sf_child_run(&child, validation->folder, run->name, SECONDS) != 0;
-}
-
 /* Leaves `text` empty if the run has passed. */
 static enum sf_suspect find_failure(const struct sf_validation *validation,
                                     const struct sf_planned_run *run, const struct sf_child *child,
@@ -90,10 +77,12 @@ static enum sf_suspect find_failure(const struct sf_validation *validation,
         return SF_SUSPECT_GUEST;
     } else if (child->has_hung || trouble) {
         snprintf(text, size, "%s", child->has_hung ? "the JVM hung" : trouble);
-        return fails_without_probe(validation, run) ? SF_SUSPECT_JDK : SF_SUSPECT_SUREFOOT;
+        return sf_fails_without_probe(validation, run) ? SF_SUSPECT_JDK : SF_SUSPECT_SUREFOOT;
     } else if (!output) {
         sf_child_last_error(child, text, size);
-        return strstr(text, "cannot load the walker") ? SF_SUSPECT_GUEST : SF_SUSPECT_SUREFOOT;
+        if (strstr(text, "cannot load the walker"))
+            return SF_SUSPECT_GUEST;
+        return sf_fails_without_probe(validation, run) ? SF_SUSPECT_JDK : SF_SUSPECT_SUREFOOT;
     } else if (!sf_has_reached_case(run, output)) {
         snprintf(text, size, "the case was not reached: %s%s",
                  run->steps ? "no stepped code matches " : "too few samples",
@@ -108,12 +97,19 @@ struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_p
     struct sf_json result = sf_json_object();
     sf_json_add_text(&result, "name", run->name);
     sf_json_add_text(&result, "cases", run->cases);
+    sf_json_add_text(&result, "flags", run->setting);
     sf_json_add_text(&result, "skipped", run->skipped);
     if (run->skipped)
         return result;
 
     char failure[512] = "";
     enum sf_suspect suspect = find_failure(validation, run, child, output, failure, sizeof failure);
+    if (run->is_drawn && *failure && suspect == SF_SUSPECT_JDK) {
+        sf_json_add_text(&result, "skipped",
+                         "the JVM refuses these flags, or fails with them alone");
+        sf_remove_folder(validation->folder, run->name);
+        return result;
+    }
     sf_json_add_text(&result, "failure", failure);
     static const char *const counts[] = {"walkers", "fast_path", "physical_frames",
                                          "steps_not_judged"};

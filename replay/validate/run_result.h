@@ -3,9 +3,7 @@
 #ifndef SF_REPLAY_VALIDATE_RUN_RESULT_H
 #define SF_REPLAY_VALIDATE_RUN_RESULT_H
 
-#include "replay/validate/plan.h"
-
-#define SF_FAILURES_PACK "failures.pack"
+#include "replay/validate/run_command.h"
 
 /* Whether a stepped run executed the code that it is meant to test, or a sampled run got enough
  * samples. */

@@ -1,24 +1,18 @@
 /* Runs `surefoot verify` for each run of the plan, several at a time. */
 #include "replay/show/message.h"
 #include "replay/validate/run_result.h"
+#include "replay/validate/settings.h"
+#include "replay/validate/shrink.h"
 #include "walker/api/base.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* A run ends after this time or this many steps or samples, whichever comes first. The javac
- * workload checks the time only when it writes class files. */
-#define STEPPED_SECONDS 1.0
-#define SAMPLED_SECONDS 0.5
-#define STEPS 50000
-#define SAMPLES 1000
-#define LONG_FACTOR 4
 /* A run that never executed the code that it is meant to test is repeated, each time for twice as
  * long. */
 #define MAX_REPEATS 5
-#define SPARE_SECONDS 120
-#define CRASH_LOG "hs_err.log"
+#define MAX_SHRUNK 5
 #define CRASH_LOG_HEAD 8192
 
 struct slot {
@@ -43,28 +37,8 @@ static bool start(struct runner *runner, size_t index)
     const struct sf_validation *validation = runner->validation;
     struct slot *slot = &runner->slots[index];
     const struct sf_planned_run *run = &runner->plan.runs.items[slot->run];
-    unsigned factor = (validation->options->is_long ? LONG_FACTOR : 1U) << slot->repeats;
-    double seconds = (run->steps ? STEPPED_SECONDS : SAMPLED_SECONDS) * factor;
-    struct sf_child *child = &runner->children[index];
-    *child = (struct sf_child){0};
     slot->asked_agct = !validation->skips_agct;
-    sf_child_add_surefoot(child, "verify --json -o " SF_FAILURES_PACK);
-    sf_child_add(child, "--count=%u", (run->steps ? STEPS : SAMPLES) * factor);
-    sf_child_add_words(child, run->steps ? "--step --interval 3ms" : "");
-    sf_child_add_words(child, slot->asked_agct ? "" : "--no-agct");
-    if (validation->options->walker)
-        sf_child_add(child, "--walker=%s", validation->options->walker);
-    sf_child_add(child, "--");
-    sf_add_java(validation, child, run->flags);
-    sf_child_add(child, "-XX:ErrorFile=" CRASH_LOG);
-    if (run->collector) {
-        sf_child_add_words(child, "-XX:+UnlockExperimentalVMOptions -Xmx512m");
-        sf_child_add(child, "%s", run->collector->flag);
-    }
-    sf_add_workload(validation, child, run->workload, seconds);
-    sf_remove_folder(validation->folder, run->name);
-    return sf_child_start(child, validation->folder, run->name,
-                          (unsigned)seconds * 4 + SPARE_SECONDS);
+    return sf_start_run(validation, run, slot->repeats, &runner->children[index]);
 }
 
 /* Keeps the run's folder, with its hs_err log, under another name, and adds a finding. */
@@ -82,7 +56,7 @@ static void note_crash(struct sf_validation *validation, const struct sf_child *
 /* JDK-8173361: a method's class is unloaded while its event waits in the JVM's queue. */
 static bool has_crashed_in_event(const struct sf_child *child)
 {
-    char *log = sf_read_text(child->folder, CRASH_LOG, CRASH_LOG_HEAD);
+    char *log = sf_read_text(child->folder, SF_CRASH_LOG, CRASH_LOG_HEAD);
     bool has_crashed = log && strstr(log, "JvmtiExport::post_compiled_method_load");
     free(log);
     return has_crashed;
@@ -176,8 +150,13 @@ static bool run_plan(struct runner *runner, struct sf_error *error)
     }
     run_all(runner);
     struct sf_json runs = sf_json_array();
-    for (size_t i = 0; i < runner->plan.runs.count; i++)
+    for (size_t i = 0, shrunk = 0; i < runner->plan.runs.count; i++) {
+        const struct sf_planned_run *run = &runner->plan.runs.items[i];
+        if (run->is_drawn && sf_json_get_text(runner->results[i].value, "failure") &&
+            shrunk++ < MAX_SHRUNK)
+            sf_shrink_run(validation, run, &runner->results[i]);
         sf_json_add(&runs, NULL, runner->results[i]);
+    }
     sf_json_add(&validation->report, "unresolved", sf_unresolved_code(runs.value));
     sf_json_add(&validation->report, "runs", runs);
     free(runner->results);
@@ -191,6 +170,7 @@ bool sf_run_plan(struct sf_validation *validation, struct sf_error *error)
         return sf_fail_no_memory(error);
     runner->validation = validation;
     bool has_run = sf_plan_init(&runner->plan, validation, error) && run_plan(runner, error);
+    sf_remove_folder(validation->folder, SF_ARCHIVE_FOLDER);
     sf_plan_deinit(&runner->plan);
     free(runner);
     return has_run;

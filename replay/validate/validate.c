@@ -5,6 +5,7 @@
 #include "replay/validate/validation.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -56,6 +57,7 @@ static json_object *validate(const struct sf_validate_options *options, const ch
     bool is_whole = run_stages(&validation, home, error);
     if (sf_is_interrupted())
         is_whole = sf_fail(error, "interrupted");
+    free(validation.flags.all.items);
     json_object_put(validation.findings.value);
     if (is_whole)
         return validation.report.value;

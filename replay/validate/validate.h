@@ -16,6 +16,7 @@ struct sf_validate_options {
     const char *only;     /* a regular expression for the names of runs, or NULL */
     struct sf_limits limits;
     uint64_t jobs;
+    uint64_t combinations, seed; /* of drawn flags: how many, and the first one's number */
     bool is_long;
     bool requires_agct;
     bool json;

@@ -5,9 +5,12 @@
 
 #include "replay/validate/child.h"
 #include "replay/validate/validate.h"
+#include "replay/validate/vm_flags.h"
 #include "surefoot.h"
 
 #include <stdio.h>
+
+#define SF_UNLOCK_FLAGS "-XX:+UnlockDiagnosticVMOptions -XX:+UnlockExperimentalVMOptions"
 
 struct sf_collector {
     const char *name;
@@ -24,6 +27,7 @@ struct sf_validation {
     int release;
     bool is_zero;
     bool has_collector[SF_COLLECTOR_COUNT];
+    struct sf_vm_flags flags;
     bool skips_agct;
     struct sf_json report;
     struct sf_json findings;
