@@ -50,7 +50,7 @@ bool sf_listings_start(JavaVM *vm, struct sf_error *error)
     return true;
 }
 
-static enum sf_compiler compiler_of(uint8_t tier)
+static uint8_t compiler_of(uint8_t tier)
 {
     if (tier < FULL_OPTIMIZATION)
         return tier ? SF_COMPILER_C1 : SF_COMPILER_NONE;
