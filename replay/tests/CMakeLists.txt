@@ -7,15 +7,21 @@ add_test(NAME replay_command_test
                  ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh ${sf_command})
 set_tests_properties(replay_command_test PROPERTIES LABELS unit)
 
-set(stopped_jar ${PROJECT_BINARY_DIR}/tests/stopped.jar)
-add_custom_command(
-  OUTPUT ${stopped_jar}
-  COMMAND ${Java_JAVAC_EXECUTABLE} --release 8 -g -Xlint:all,-options -d classes
-          ${CMAKE_CURRENT_SOURCE_DIR}/Stopped.java
-  COMMAND ${Java_JAR_EXECUTABLE} cf ${stopped_jar} -C classes .
-  DEPENDS Stopped.java
-  VERBATIM)
-add_custom_target(stopped_jar ALL DEPENDS ${stopped_jar})
+# add_test_jar(NAME SOURCE): builds tests/NAME.jar, and sets NAME_jar to its path.
+function(add_test_jar name source)
+  set(jar ${PROJECT_BINARY_DIR}/tests/${name}.jar)
+  add_custom_command(
+    OUTPUT ${jar}
+    COMMAND ${Java_JAVAC_EXECUTABLE} --release 8 -g -Xlint:all,-options -d classes
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+    COMMAND ${Java_JAR_EXECUTABLE} cf ${jar} -C classes .
+    DEPENDS ${source}
+    VERBATIM)
+  add_custom_target(${name}_jar ALL DEPENDS ${jar})
+  set(${name}_jar ${jar} PARENT_SCOPE)
+endfunction()
+
+add_test_jar(stopped Stopped.java)
 sf_add_test_program(pack_contains SOURCES pack_contains.c LIBRARIES sf_corpus)
 
 set(with_tools env STOPPED_JAR=${stopped_jar} PACK_CONTAINS=$<TARGET_FILE:pack_contains>)

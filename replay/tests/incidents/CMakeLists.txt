@@ -1,12 +1,4 @@
-set(jar ${PROJECT_BINARY_DIR}/tests/incident.jar)
-add_custom_command(
-  OUTPUT ${jar}
-  COMMAND ${Java_JAVAC_EXECUTABLE} --release 8 -g -Xlint:all,-options -d classes
-          ${CMAKE_CURRENT_SOURCE_DIR}/Incident.java
-  COMMAND ${Java_JAR_EXECUTABLE} cf ${jar} -C classes .
-  DEPENDS Incident.java
-  VERBATIM)
-add_custom_target(incident_jar ALL DEPENDS ${jar})
+add_test_jar(incident Incident.java)
 
 add_library(incident MODULE incident.c)
 target_link_libraries(incident PRIVATE sf_jni ${CMAKE_DL_LIBS})
@@ -14,7 +6,7 @@ target_compile_options(incident PRIVATE -O2 -g -fno-sanitize=all -fno-stack-prot
 target_link_options(incident PRIVATE -fno-sanitize=all LINKER:--build-id)
 set_target_properties(incident PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-set(with_incident ${with_tools} INCIDENT_JAR=${jar} INCIDENT_LIBRARY=$<TARGET_FILE:incident>)
+set(with_incident ${with_tools} INCIDENT_JAR=${incident_jar} INCIDENT_LIBRARY=$<TARGET_FILE:incident>)
 set(command ${with_incident} ${CMAKE_CURRENT_SOURCE_DIR}/incidents_test.sh)
 sf_add_live_test(replay_incidents COMMAND ${command})
 sf_add_live_test(replay_all_incidents COMMAND ${command} all EMULATED TIMEOUT 300

@@ -2,7 +2,9 @@ import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Incident LIBRARY NAME: loads the library and deletes it if its name ends in .tmp, then crashes. */
+/**
+ * Incident LIBRARY NAME: loads the library and deletes it if its name ends in .tmp, then crashes.
+ */
 public final class Incident {
     private static native void stage(String name);
 
@@ -18,10 +20,12 @@ public final class Incident {
 
         if (arguments[1].equals("out_of_memory")) {
             List<byte[]> hoard = new ArrayList<>();
-            while (hoard.add(new byte[1 << 20])) {}
+            while (hoard.add(new byte[1 << 20])) {
+            }
         } else if (arguments[1].equals("compiler")) {
-            for (int i = 0; i < 100_000; i++)
-                hot(i);
+            for (int i = 0; i < 100_000; i++) hot(i);
+        } else if (arguments[1].equals("exception")) {
+            throw new ArithmeticException();
         } else {
             stage(arguments[1]);
         }

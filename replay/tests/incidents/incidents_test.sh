@@ -10,7 +10,7 @@ need_core_dumps
 incidents=(null_pointer unmapped non_canonical truncated_file stack_overflow
     out_of_memory bad_call bad_return illegal_instruction double_free
     deleted_library uncaught_exception fatal_error plain_abort sent_abort
-    sent_fault compiler failed_assert)
+    sent_fault compiler failed_assert jvm_error)
 finding=() # options that say where the files are
 if [[ $JAVA_HOME == *-arm64 && $(uname -m) != aarch64 ]]; then
     is_emulated=
@@ -163,6 +163,14 @@ out_of_memory() {
         (.frame.name | test("alloc"; "i"))' \
         $'java_out_of_memory\nfatal error: OutOfMemory encountered: Java heap space\ntrue\ntrue' \
         'Java heap space'
+}
+
+jvm_error() {
+    ((SUREFOOT_JDK > 8)) || return 0 # only its debug builds have the flag
+    stage exception -XX:+UnlockDiagnosticVMOptions -XX:AbortVMOnException=ArithmeticException
+    local reported
+    reported=$(sed -n 's/^#  \(Internal Error.*\), pid=.*/\1;/p; s/^#  fatal/fatal/p' log | xargs)
+    check 'core log' '.kind, .message' $'jvm_error\n'"$reported" 'ArithmeticException'
 }
 
 # check_sent INPUTS
