@@ -1,5 +1,5 @@
 /* Usage: shrink_core CORE SMALL. Cuts the core of a JVM on x86-64 Linux down to what `walk
- * --virtual-threads` reads: other bytes are zero, and pages with no others are left out.
+ * --virtual-threads --locals` reads: other bytes are zero, and pages with no others are left out.
  *
  * The small core needs no other file. It has the Java threads and the VM thread, the VMStructs
  * entries and flags that are looked up, and stand-ins for libjvm and libc. With no native code, its
@@ -7,6 +7,7 @@
 #include "fuzz/engine/target.h"
 #include "fuzz/tools/core_writer.h"
 #include "fuzz/tools/stand_in.h"
+#include "replay/diagnose/hangs/hangs.h"
 #include "replay/read/base/page_cache.h"
 #include "replay/read/input/thread_walk.h"
 #include "replay/read/open.h"
@@ -127,6 +128,7 @@ static struct sf_input *open_and_show(char *path)
     static const struct sf_input_options options = {.virtual_threads = true};
     struct sf_input *input = sf_input_open(&path, 1, &options, &error);
     sf_require(input, error.message);
+    sf_require(sf_diagnose_hangs(input, true), "there is memory");
     FILE *nowhere = fopen("/dev/null", "w");
     bool complete = true;
     sf_require(!input->native_only && nowhere &&

@@ -31,6 +31,10 @@ uint64_t sf_frame_likeness(const struct sf_stack_frame *frame)
         const struct sf_lock *lock = &frame->contents->locks[i];
         hash = with_word(with_text(hash, lock->object.class_name), lock->state);
     }
+    for (size_t i = 0; frame->contents && i < frame->contents->local_count; i++) {
+        const struct sf_local *local = &frame->contents->locals[i];
+        hash = with_word(with_text(hash, local->value), local->object.address + local->missing);
+    }
     return with_word(hash, frame->frame.flags & (SF_FRAME_INFERRED | SF_FRAME_CARRIER));
 }
 

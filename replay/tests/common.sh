@@ -45,6 +45,15 @@ need_core_dumps() {
         skip "the kernel does not write core files to the working folder"
 }
 
+# take_core FILE
+take_core() {
+    if compgen -G 'qemu_*.core' >/dev/null; then # the other core is qemu's own
+        rm -f core*
+        mv qemu_*.core core
+    fi
+    mv core* "$1"
+}
+
 # crash PLACE [FLAG]...: runs surefoot.Crash, and leaves PLACE.core and PLACE.log.
 crash() {
     local place=$1 flags
@@ -52,11 +61,7 @@ crash() {
     mapfile -t flags <"$share/crash.flags"
     ("${java:-$JAVA_HOME/bin/java}" "${flags[@]}" -XX:ErrorFile="$place.log" -XX:-UsePerfData "$@" \
         -cp "$SUREFOOT_WORKLOADS" surefoot.Crash "$place" || true) >crash.out 2>&1
-    if compgen -G 'qemu_*.core' >/dev/null; then # the other core is qemu's own
-        rm -f core*
-        mv qemu_*.core core
-    fi
-    mv core* "$place.core" || fail "the JVM left no core: $(cat crash.out)"
+    take_core "$place.core" || fail "the JVM left no core: $(cat crash.out)"
 }
 
 # Small reservations keep gcore's files small.
@@ -94,5 +99,5 @@ end_stopped() {
 abort_stopped() {
     kill -ABRT "$jvm_pid"
     { wait "$jvm_pid" || true; } 2>/dev/null
-    mv core* "$1"
+    take_core "$1"
 }

@@ -28,11 +28,29 @@ static const struct {
     [SF_FIELD_REFERENT] = {"java/lang/ref/Reference", "referent"},
 };
 
+static uint64_t read_number(const struct sf_inspector *inspector, uint64_t address, size_t size)
+{
+    uint64_t value = 0;
+    return sf_read(&inspector->vm->memory, address, &value, size) ? value : 0;
+}
+
+/* ZGlobalsForVMStructs holds pointers to the variables. */
+static uint64_t zgc_global(const struct sf_inspector *inspector, uint64_t member)
+{
+    uint64_t globals = read_number(inspector, inspector->vm->zgc.globals, SF_WORD_SIZE);
+    return read_number(inspector, read_number(inspector, globals + member, SF_WORD_SIZE),
+                       SF_WORD_SIZE);
+}
+
 void sf_inspector_init(struct sf_inspector *inspector, struct sf_walker *walker)
 {
     const struct sf_vm *vm = sf_walker_vm(walker);
     *inspector = (struct sf_inspector){.walker = walker, .vm = vm, .threads.vm = vm};
     sf_layouts_init(&inspector->layouts, vm);
+    if (vm->zgc.kind == SF_ZGC_SINGLE) {
+        inspector->good_colour = zgc_global(inspector, sf_exported(inspector, SF_X_Z_GOOD_MASK));
+        inspector->offset_mask = zgc_global(inspector, vm->zgc.offset_mask);
+    }
     uint64_t heap = 0;
     uint64_t is_in_pause = 0;
     inspector->is_collecting = sf_vm_read(vm, SF_COLLECTED_HEAP, 0, &heap) &&
@@ -47,12 +65,6 @@ void sf_inspector_deinit(struct sf_inspector *inspector)
     free((void *)inspector->names.items);
     sf_map_deinit(&inspector->field_offsets);
     sf_map_deinit(&inspector->takes_monitors);
-}
-
-static uint64_t read_number(const struct sf_inspector *inspector, uint64_t address, size_t size)
-{
-    uint64_t value = 0;
-    return sf_read(&inspector->vm->memory, address, &value, size) ? value : 0;
 }
 
 uint64_t sf_member(const struct sf_inspector *inspector, uint64_t object, enum sf_export field,
@@ -111,7 +123,7 @@ struct sf_object sf_object_at(struct sf_inspector *inspector, uint64_t address)
     object.class_name = sf_class_name(inspector, klass);
     if (!object.class_name)
         return object;
-    object.address = address;
+    object.address = sf_canonical(inspector, address);
     if (strcmp(object.class_name, "java.lang.Class") == 0)
         object.mirror_of = sf_class_name(inspector, klass_of_mirror(inspector, address));
     return object;
@@ -146,7 +158,9 @@ uint64_t sf_field_reference(struct sf_inspector *inspector, uint64_t object,
 {
     uint64_t address = sf_field_address(inspector, object, field);
     uint64_t value = 0;
-    return address && sf_heap_reference(inspector->vm, address, &value) ? value : 0;
+    return address && sf_heap_reference(inspector->vm, address, &value)
+               ? sf_canonical(inspector, value)
+               : 0;
 }
 
 uint64_t sf_field_number(struct sf_inspector *inspector, uint64_t object, enum sf_java_field field,

@@ -12,6 +12,7 @@ struct sf_inspector {
     struct sf_layouts layouts;
     /* A collector's pause is under way, so a reference may lead to where its object is not yet. */
     bool is_collecting;
+    uint64_t good_colour, offset_mask; /* of ZGC with one generation; otherwise 0 */
     struct sf_thread_objects threads;
     struct sf_chunk_layout chunk_layout;
     struct sf_pool pool; /* pool.failed stands for every lack of memory in a diagnosis */
@@ -52,6 +53,15 @@ char *sf_copy_symbol(const struct sf_inspector *inspector, uint64_t symbol, stru
 
 /* As Class.getName() gives it. NULL if it is no Klass. */
 const char *sf_class_name(struct sf_inspector *inspector, uint64_t klass);
+
+/* ZGC with one generation maps each object at three addresses. This picks one, as jstack would, so
+ * that addresses can be compared. What this file gives has been through it. */
+static inline uint64_t sf_canonical(const struct sf_inspector *inspector, uint64_t object)
+{
+    return object && inspector->good_colour
+               ? (object & inspector->offset_mask) | inspector->good_colour
+               : object;
+}
 
 /* All zeros unless there is an object at this address. */
 struct sf_object sf_object_at(struct sf_inspector *inspector, uint64_t address);

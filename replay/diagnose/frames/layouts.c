@@ -58,12 +58,17 @@ void sf_layouts_init(struct sf_layouts *layouts, const struct sf_vm *vm)
         .chunk_flags = {1 << 3, 1 << 4},
         /* mutex.hpp and mutex_posix.hpp: a pthread_mutex_t follows, whose first word is a futex. */
         .mutex_futex = SF_WORD_SIZE,
+        /* instanceKlass.hpp of JDK 20, 22 and early updates of 21. The Monitor has an owner, then
+         * glibc's mutex, whose size differs with the processor, and then its condition. */
+        .init_monitor = {.slot = -SF_WORD_SIZE, .start = 48, .end = 104},
         /* syscall(2). */
         .syscall_argument = is_aarch64 ? SF_X0 : SF_RDI,
         /* bytecodes.hpp: JDK 8u92 added one, and moved those after it. */
         .first_fast_bytecode = has_bytecode(vm, "fast_zputfield") ? 220 : 219,
     };
     look_up_exports(layouts, &vm->tables);
+    /* That state of a class came and went with the Monitor. */
+    layouts->init_monitor.is_native = layouts->exported[SF_X_BEING_LINKED] != SF_ABSENT;
     /* VMRegImpl::stack0 in vmreg.cpp. */
     layouts->first_stack_vm_register =
         (uint32_t)((layouts->exported[SF_X_VM_REGISTER_COUNT] + 7) & (UINT16_MAX - 7));

@@ -36,6 +36,11 @@ struct sf_layouts {
     struct {
         uint8_t gc_mode, has_bitmap;
     } chunk_flags;
+    struct {
+        bool is_native;
+        int8_t slot;        /* of the pointer to it, from InstanceKlass::_init_thread */
+        uint8_t start, end; /* of its condition variable */
+    } init_monitor;
     uint8_t mutex_futex;         /* from Mutex::_owner */
     uint8_t syscall_argument;    /* the register of a system call's first */
     uint8_t first_fast_bytecode; /* that follows the fast_putfields */

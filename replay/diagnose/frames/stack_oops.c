@@ -55,12 +55,14 @@ static bool resolve_uncoloured(const struct sf_vm *vm, uint64_t thread_colour, u
         unsigned shift =
             vm->facts.colour_bits ? vm->facts.colour_bits : first_remap_bit(vm) + number + 1;
         uint64_t moved = address << shift | colour;
-        bool is_resolved = sf_zgc_resolve(vm, &moved);
-        if (is_resolved && moved != address && colour == thread_colour) {
+        /* A core leaves out the forwarding table of a generation that has never moved anything. */
+        if (!sf_zgc_resolve(vm, &moved) || moved == address)
+            continue;
+        if (colour == thread_colour) {
             *object = moved;
             return true;
         }
-        is_in_doubt |= !is_resolved || moved != address;
+        is_in_doubt = true;
     }
     return !is_in_doubt;
 }
@@ -95,5 +97,6 @@ enum sf_missing sf_read_stack_oop(const struct sf_inspector *inspector, struct s
     bool is_resolved =
         !inspector->is_collecting && (is_narrow ? sf_heap_reference(vm, address, object)
                                                 : read_wide(inspector, format, address, object));
+    *object = sf_canonical(inspector, *object);
     return is_resolved ? SF_MISSING_NOTHING : SF_MISSING_MOVING_OBJECT;
 }

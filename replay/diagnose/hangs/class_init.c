@@ -20,8 +20,20 @@ static void index_by_lock(struct sf_graph *graph, struct sf_index *index, uint64
         uint64_t object = 0;
         if (sf_heap_reference(vm, mirror + at, &object) &&
             sf_is_instance(graph->inspector, object, "[I"))
-            sf_index_put(graph, index, object, resource);
+            sf_index_put(graph, index, sf_canonical(graph->inspector, object), resource);
     }
+}
+
+static void index_by_futex(struct sf_graph *graph, struct sf_index *index, uint64_t klass,
+                           struct sf_resource *resource)
+{
+    const struct sf_inspector *inspector = graph->inspector;
+    const struct sf_layouts *layouts = &inspector->layouts;
+    uint64_t monitor =
+        sf_member_word(inspector, sf_offset(klass, layouts->init_monitor.slot), SF_X_INIT_THREAD);
+    for (unsigned at = layouts->init_monitor.start; monitor && at < layouts->init_monitor.end;
+         at += sizeof(uint32_t))
+        sf_index_put(graph, index, monitor + at, resource);
 }
 
 static void add_if_being_initialized(struct sf_graph *graph, struct sf_index *index, uint64_t klass)
@@ -45,8 +57,10 @@ static void add_if_being_initialized(struct sf_graph *graph, struct sf_index *in
     sf_resource_add_owner(
         graph, resource,
         sf_index_find(&graph->by_vm_thread, sf_member_word(inspector, klass, SF_X_INIT_THREAD)));
-    sf_index_put(graph, index, klass, resource);
-    index_by_lock(graph, index, klass, resource);
+    if (inspector->layouts.init_monitor.is_native)
+        index_by_futex(graph, index, klass, resource);
+    else
+        index_by_lock(graph, index, klass, resource);
 }
 
 /* A class waits for its superclass's initialiser before it has a frame of its own, so stacks do not

@@ -4,9 +4,8 @@
 
 #include "replay/diagnose/hangs/graph.h"
 
-/* Zero-initialise an index to start. It is filled on first use. */
-
-/* The initialisation whose lock is this object, or NULL. */
+/* The initialisation with this lock, or NULL. A lock is an object or, where classes have a native
+ * Monitor, a futex in that. `index` starts as zeros, and is filled on first use. */
 struct sf_resource *sf_initialization_with_lock(struct sf_graph *graph, struct sf_index *index,
                                                 const struct sf_party *waiter, uint64_t lock);
 

@@ -32,9 +32,10 @@ void *sf_index_find(const struct sf_index *index, uint64_t key)
 uint64_t sf_platform_thread_object(const struct sf_graph *graph, const struct sf_party *party)
 {
     uint64_t java_thread = party->thread->thread.java_thread;
-    return java_thread
-               ? sf_member_object(graph->inspector->vm, java_thread, "JavaThread::_threadObj")
-               : 0;
+    uint64_t object =
+        java_thread ? sf_member_object(graph->inspector->vm, java_thread, "JavaThread::_threadObj")
+                    : 0;
+    return sf_canonical(graph->inspector, object);
 }
 
 static const char *copy_name(struct sf_graph *graph, uint64_t object)
@@ -50,6 +51,7 @@ static struct sf_party *add_party(struct sf_graph *graph, struct sf_input_thread
     if (!party || !thread || !sf_stored(graph->inspector, sf_array_push(&graph->parties, party)))
         return NULL;
     party->thread = thread;
+    thread->object = sf_canonical(graph->inspector, thread->object);
     party->identity = (struct sf_thread_identity){
         .name = thread->name, .tid = thread->tid, .state = thread->state};
     uint64_t platform_object = sf_platform_thread_object(graph, party);
@@ -97,8 +99,9 @@ static void list_unmounted(struct sf_graph *graph)
         return;
     sf_stored(inspector, sf_list_virtual_threads(inspector->vm, &list));
     for (size_t i = 0; i < list.objects.count; i++) {
-        if (!sf_index_find(&graph->by_object, list.objects.items[i]))
-            sf_stored(inspector, sf_array_push(&graph->unmounted, list.objects.items[i]));
+        uint64_t object = sf_canonical(inspector, list.objects.items[i]);
+        if (!sf_index_find(&graph->by_object, object))
+            sf_stored(inspector, sf_array_push(&graph->unmounted, object));
     }
     if (list.objects.count > list.limit)
         sf_stored(inspector, sf_input_note(&graph->jvm->input,
@@ -188,6 +191,16 @@ void sf_party_wait_for(struct sf_graph *graph, struct sf_party *party, struct sf
     wait.has_timeout = has_timeout;
     wait.is_reentry = is_reentry;
     sf_party_set_wait(graph, party, &wait);
+}
+
+uint64_t sf_party_futex(const struct sf_graph *graph, const struct sf_party *party)
+{
+    const struct sf_registers *registers = &party->thread->thread.registers;
+    unsigned argument = graph->inspector->layouts.syscall_argument;
+    return sf_register_known(registers, argument) &&
+                   !sf_code_heap_at(graph->inspector->vm, registers->pc)
+               ? registers->value[argument]
+               : 0;
 }
 
 void sf_party_walk(struct sf_graph *graph, const struct sf_party *party, struct sf_stack *stack)

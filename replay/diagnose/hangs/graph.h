@@ -76,6 +76,9 @@ void sf_party_wait_for(struct sf_graph *graph, struct sf_party *party, struct sf
 /* For what nobody owns. */
 void sf_party_set_wait(struct sf_graph *graph, struct sf_party *party, const struct sf_wait *wait);
 
+/* If the thread sleeps in the C library, the word on which it does. Otherwise anything, or 0. */
+uint64_t sf_party_futex(const struct sf_graph *graph, const struct sf_party *party);
+
 /* Walks into an empty stack, without the frames' contents. */
 void sf_party_walk(struct sf_graph *graph, const struct sf_party *party, struct sf_stack *stack);
 

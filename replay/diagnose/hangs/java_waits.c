@@ -88,12 +88,15 @@ static void wait_in_park(struct search *search, struct sf_party *party, bool has
 static void wait_for_initializer(struct search *search, struct sf_party *party, uint64_t monitor)
 {
     struct sf_graph *graph = search->graph;
-    struct sf_object lock = sf_monitor_object(graph->inspector, monitor);
-    if (lock.address && strcmp(lock.class_name, "[I") == 0)
-        sf_party_wait_for(
-            graph, party,
-            sf_initialization_with_lock(graph, &search->initializations, party, lock.address),
-            false, false);
+    uint64_t lock = 0;
+    if (graph->inspector->layouts.init_monitor.is_native)
+        lock = sf_party_futex(graph, party);
+    else if (monitor)
+        lock = sf_monitor_object(graph->inspector, monitor).address;
+    if (lock)
+        sf_party_wait_for(graph, party,
+                          sf_initialization_with_lock(graph, &search->initializations, party, lock),
+                          false, false);
 }
 
 /* The status is the carrier's, also while a virtual thread blocks it. */
@@ -110,7 +113,7 @@ static void examine_java_thread(struct search *search, struct sf_party *party)
     bool has_timeout = status & SF_STATUS_WAITING_WITH_TIMEOUT;
     if (pending || (waiting && (status & SF_STATUS_BLOCKED_ON_MONITOR_ENTER)))
         wait_to_enter(search, party, pending ? pending : waiting, waiting != 0);
-    else if (waiting && (status & SF_STATUS_RUNNABLE))
+    else if (status & SF_STATUS_RUNNABLE)
         wait_for_initializer(search, party, waiting);
     else if (waiting)
         wait_for_notification(search, party, waiting, has_timeout);

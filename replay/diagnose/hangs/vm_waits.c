@@ -48,14 +48,10 @@ void sf_find_mutex_waits(struct sf_graph *graph)
          i++)
         sf_stored(inspector, sf_map_put(&mutexes, mutex + futex_offset, mutex));
 
-    unsigned argument = inspector->layouts.syscall_argument;
     for (size_t i = 0; i < graph->parties.count; i++) {
         struct sf_party *party = graph->parties.items[i];
-        const struct sf_registers *registers = &party->thread->thread.registers;
-        const uint64_t *found = sf_register_known(registers, argument)
-                                    ? sf_map_find(&mutexes, registers->value[argument])
-                                    : NULL;
-        if (found && !party->thread->waiting_for && !sf_code_heap_at(vm, registers->pc))
+        const uint64_t *found = sf_map_find(&mutexes, sf_party_futex(graph, party));
+        if (found && !party->thread->waiting_for)
             wait_for_mutex(graph, party, *found);
     }
     sf_map_deinit(&mutexes);

@@ -11,7 +11,7 @@ start_program() {
     start_java -Xmx64m -XX:ReservedCodeCacheSize=16m -XX:CompressedClassSpaceSize=16m -Xbatch \
         -XX:+UnlockExperimentalVMOptions -XX:+UnlockDiagnosticVMOptions -XX:CompileCommand=quiet \
         '-XX:CompileCommand=dontinline,Stage::*' -Djdk.virtualThreadScheduler.parallelism=8 \
-        -Djava.library.path="$(dirname "$INCIDENTS_JAR")" -cp "$INCIDENTS_JAR:." "$@"
+        -Djava.library.path=".:$(dirname "$INCIDENTS_JAR")" -cp "$INCIDENTS_JAR:." "$@"
 }
 
 # Both of these print, sorted:
