@@ -88,10 +88,13 @@ static bool list_wrapper(struct monitor_list *list)
                sf_method_names(vm, &method, &symbols) &&
                add(list, sf_member_object(vm, symbols.holder, "Klass::_java_mirror"), SF_LOCK_HELD);
     }
-    /* On its way to a contended monitor it has pushed its arguments, so sp is of no use. */
+    /* On its way to a contended monitor it has pushed its arguments, so only an anchor's sp is of
+     * use. */
     const struct sf_blob *blob = &list->activation->nmethod.blob;
     uint64_t base =
-        sf_offset(list->activation->fp + SF_FRAME_LINK_SIZE, -(int64_t)blob->frame_size);
+        frame->found_by == SF_FOUND_BY_ANCHOR
+            ? frame->sp
+            : sf_offset(list->activation->fp + SF_FRAME_LINK_SIZE, -(int64_t)blob->frame_size);
     return base - frame->sp <= MAX_PUSHED &&
            sf_oop_map_at(list->inspector, blob, frame->pc, &map) &&
            sf_oop_map_lowest_oop(list->inspector, &map, &offset) &&

@@ -219,6 +219,13 @@ bool sf_stack_has_frame(const struct sf_stack *stack, const char *class_name, co
     return false;
 }
 
+/* The JDK also writes the class of each lambda. */
+static bool is_of_application(const struct sf_stack_frame *frame)
+{
+    const char *class_name = frame->names.class_name;
+    return !sf_is_jdk_class(class_name) && !strstr(class_name, "$$Lambda");
+}
+
 /* Of an approximate chain only the compiled method is certain, and not its line. */
 void sf_party_locate(struct sf_graph *graph, struct sf_party *party)
 {
@@ -228,13 +235,11 @@ void sf_party_locate(struct sf_graph *graph, struct sf_party *party)
     struct sf_stack stack = {0};
     sf_party_walk(graph, party, &stack);
     struct sf_stack_frame *best = NULL;
-    for (size_t i = 0; i < stack.frames.count && (!best || sf_is_jdk_class(best->names.class_name));
-         i++) {
+    for (size_t i = 0; i < stack.frames.count && (!best || !is_of_application(best)); i++) {
         struct sf_stack_frame *frame = &stack.frames.items[i];
         bool is_in_doubt =
             frame->frame.kind == SF_FRAME_INLINED && (frame->frame.flags & SF_FRAME_APPROXIMATE);
-        if (sf_frame_is_java(&frame->frame) && !is_in_doubt &&
-            (!best || !sf_is_jdk_class(frame->names.class_name)))
+        if (sf_frame_is_java(&frame->frame) && !is_in_doubt && (!best || is_of_application(frame)))
             best = frame;
     }
     if (best) {
