@@ -64,6 +64,15 @@ static void compare_constants(struct image_comparison *comparison)
     }
 }
 
+/* A library is mapped, and listed, a little before it is relocated. */
+static bool is_as_in_file(const struct image_comparison *comparison, uint64_t address)
+{
+    uint64_t in_file, found;
+    return sf_bytes_item(sf_image_bytes_at(comparison->image, address), 0, &in_file,
+                         sizeof in_file) &&
+           sf_read_word(comparison->memory, comparison->base + address, &found) && found == in_file;
+}
+
 /* Even a core with no file pages has the pointers that the loader wrote into constant data. They
  * tell where the functions and strings of the loaded file lay. */
 static void compare_relocations(struct image_comparison *comparison)
@@ -77,7 +86,8 @@ static void compare_relocations(struct image_comparison *comparison)
     size_t step = table.size / sizeof entry / SAMPLES + 1;
     for (size_t i = 0; constant && sf_bytes_item(table, i, &entry, sizeof entry); i += step) {
         uint64_t pointer = sf_offset(comparison->base, entry.r_addend);
-        if (entry.r_info == relative && entry.r_offset - constant->p_vaddr < constant->p_memsz)
+        if (entry.r_info == relative && entry.r_offset - constant->p_vaddr < constant->p_memsz &&
+            !is_as_in_file(comparison, entry.r_offset))
             compare(comparison, entry.r_offset, &pointer, sizeof pointer);
     }
 }

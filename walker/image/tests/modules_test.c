@@ -1,5 +1,6 @@
 /* Module lists, symbols and matching, on builds of fixture.S. */
 #include "walker/image/demangle.h"
+#include "walker/image/image_private.h"
 #include "walker/image/tests/fixture.h"
 
 static void follows_dlopen_and_dlclose(void **state)
@@ -133,6 +134,27 @@ static enum sf_match match(const char *file, const char *loaded, const char *low
     return result;
 }
 
+#define UNRELOCATED_BASE 0x70000000
+
+/* A library as it is between its mapping and its relocation. */
+static bool read_unrelocated(void *image, uint64_t address, void *out, size_t size)
+{
+    struct sf_bytes bytes = sf_image_bytes_at(image, address - UNRELOCATED_BASE);
+    return bytes.size >= size && memcpy(out, bytes.data, size);
+}
+
+static void knows_a_library_before_it_is_relocated(void **state)
+{
+    (void)state;
+    struct sf_error error;
+    struct sf_image *image = sf_image_open(FIXTURE("no_id"), &error);
+    assert_non_null(image);
+    assert_int_equal(
+        sf_image_match(image, &(struct sf_memory){read_unrelocated, image}, UNRELOCATED_BASE),
+        SF_MATCH_SAME);
+    sf_image_destroy(image);
+}
+
 static void tells_a_file_from_another_build(void **state)
 {
     (void)state;
@@ -198,6 +220,7 @@ int main(void)
         cmocka_unit_test(converts_only_the_functions_asked_for),
         cmocka_unit_test(takes_the_fullest_symbols_there_are),
         cmocka_unit_test(reads_a_replaced_library_from_memory),
+        cmocka_unit_test(knows_a_library_before_it_is_relocated),
         cmocka_unit_test(tells_a_file_from_another_build),
         cmocka_unit_test(refuses_what_is_no_library),
         cmocka_unit_test(parses_a_line_of_the_memory_map),
