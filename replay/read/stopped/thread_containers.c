@@ -142,19 +142,35 @@ static bool follow_static_roots(struct container_search *search, uint64_t klass)
     return true;
 }
 
+/* A damaged list may run in a cycle. That comes back to the mark, which moves ever more rarely. */
+struct list_guard {
+    size_t count;
+    uint64_t mark;
+};
+
+static bool goes_on(struct list_guard *guard, uint64_t item)
+{
+    if (!item || guard->count == MAX_CLASSES)
+        return false;
+    guard->count = item == guard->mark ? MAX_CLASSES : guard->count + 1;
+    if ((guard->count & (guard->count - 1)) == 0)
+        guard->mark = item;
+    return guard->count < MAX_CLASSES;
+}
+
 static bool follow_all_static_roots(struct container_search *search)
 {
     const struct sf_vm *vm = search->vm;
-    size_t count = 0;
+    struct list_guard guard = {0};
     for (uint64_t loader = member_word(vm, 0, "ClassLoaderDataGraph::_head");
-         loader && ++count < MAX_CLASSES;
-         loader = member_word(vm, loader, "ClassLoaderData::_next")) {
+         goes_on(&guard, loader); loader = member_word(vm, loader, "ClassLoaderData::_next")) {
         for (uint64_t klass = member_word(vm, loader, "ClassLoaderData::_klasses");
-             klass && ++count < MAX_CLASSES; klass = member_word(vm, klass, "Klass::_next_link")) {
+             goes_on(&guard, klass); klass = member_word(vm, klass, "Klass::_next_link")) {
             if (!follow_static_roots(search, klass))
                 return false;
         }
     }
+    search->list->some_unreadable |= guard.count == MAX_CLASSES;
     return true;
 }
 
