@@ -1,5 +1,6 @@
-/* Reads a core as `surefoot walk --virtual-threads` would. The input is the file itself, or a
- * recipe that names a real JVM's core in fuzz/cores, the thread to show, and damage to the memory:
+/* Reads a core as `surefoot walk --virtual-threads --locals` would. The input is the file itself,
+ * or a recipe that names a real JVM's core in fuzz/cores, the thread to show, and damage to the
+ * memory:
  *
  *     snapshot jdk21-g1.zst 12
  *     write fc15d748 4 fc15d740
