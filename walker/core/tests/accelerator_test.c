@@ -348,6 +348,9 @@ static void names_are_read_once(void **state)
 
     /* When the text runs out, all is forgotten. */
     uint64_t last = toy_method(toy.klass, "last");
+    fast->names_used = sizeof fast->names - sizeof "Toy fits ()V Toy.java" - 1;
+    describe(toy_method(toy.klass, "fits"), SF_DETAIL_ALL);
+    assert_int_equal(fast->names_used, sizeof fast->names - 1);
     fast->names_used = sizeof fast->names - sizeof "Toy last ()V Toy.java";
     describe(last, SF_DETAIL_ALL);
     assert_int_equal(fast->names_used, 0);

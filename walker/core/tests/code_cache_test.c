@@ -150,6 +150,8 @@ static void the_list_of_stubs_is_the_longest_that_reaches_the_call_stub(void **s
     assert_true(sf_stub_at(vm, code + 0x30, &stub) && stub.code.end == code + 0x38);
     assert_false(sf_stub_at(vm, code + 0x10, &stub));
     assert_needs_all_it_reads(sf_stub_at(vm, code, &stub));
+    data[23] = data[30] = data[1] = call_stub;
+    assert_int_equal(sf_stub_list_locate(vm, &toy.libjvm), (uintptr_t)&data[1]);
     data[23] = data[30] = data[1] = 0;
     assert_int_equal(sf_stub_list_locate(vm, &toy.libjvm), 0);
 }

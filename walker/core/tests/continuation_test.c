@@ -1,6 +1,7 @@
 /* Virtual threads, with frames in stack chunks and on their way in and out. */
 #include "walker/core/tests/toy_walk.h"
 #include "walker/core/walk/reference.h"
+#include "walker/core/walk/special_cases.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -355,6 +356,9 @@ static void a_preempted_frame_stays_on_the_stack_until_the_stub_drops_it(void **
         toy_thread_at(switched - 3, SLOT(12)), "stub preempt stub sp=0 by registers interrupted",
         "interpreted run@5 sp=0 by continuation", carrier[0], carrier[1], carrier[2], "root");
 
+    toy_write(IN_CHUNK(chunk, -3), 15, SF_WORD_SIZE); /* its sp: the chunk is empty */
+    EXPECT_WALK(toy_thread_at(toy.leaf, SLOT(12)), LEAF, "continuation");
+
     /* From then on the stub runs in enterSpecial's frame. */
     struct sf_thread thread = toy_thread_at(switched, SLOT(44));
     sf_register_set(&thread.registers, SF_RSP, SLOT(AT_ENTRY));
@@ -401,6 +405,31 @@ static void under_zgc_a_thread_outside_java_code_has_a_stale_entry(void **state)
     EXPECT_WALK(toy_thread_at(toy.leaf, 0), MOUNTED, RUN, SECOND, FROM_ENTRY);
 }
 
+static uint64_t innermost_entry(uint64_t java_thread)
+{
+    struct sf_cursor cursor = {.vm = &toy.vm, .java_thread = java_thread};
+    cursor.walker = sf_reference_create(&toy.target, &toy.vm, &(struct sf_error){0});
+    uint64_t entry = sf_continuation_entry(&cursor);
+    sf_walker_destroy(cursor.walker);
+    return entry;
+}
+
+static void an_entry_that_cannot_be_read_is_none(void **state)
+{
+    (void)state;
+    boot();
+    toy_write(toy.thread, UINT64_MAX, SF_WORD_SIZE); /* a decoy */
+    assert_int_equal(innermost_entry(0), 0);
+    assert_needs_all_it_reads(innermost_entry(toy.thread));
+    toy_remove(SF_THREAD_CONTINUATION_ENTRY);
+    assert_int_equal(innermost_entry(toy.thread), SLOT(AT_ENTRY));
+    const uint64_t holes[] = {toy.vm.stub_list, barrier, toy.thread + TOY_CONTINUATION_ENTRY};
+    for (size_t i = 0; i < SF_COUNT_OF(holes); i++) {
+        toy.hole = (struct sf_range){holes[i], holes[i] + 1};
+        assert_int_equal(innermost_entry(toy.thread), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -416,6 +445,7 @@ int main(void)
         cmocka_unit_test(a_preempted_frame_stays_on_the_stack_until_the_stub_drops_it),
         cmocka_unit_test(a_deoptimised_frames_frozen_callers_come_before_the_carrier),
         cmocka_unit_test(under_zgc_a_thread_outside_java_code_has_a_stale_entry),
+        cmocka_unit_test(an_entry_that_cannot_be_read_is_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

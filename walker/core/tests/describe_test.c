@@ -156,6 +156,18 @@ static void a_chain_is_borrowed_if_each_pc_desc_has_an_oop_map(void **state)
                          "c2 c@1 by registers approximate interrupted borrowed"));
 }
 
+static void a_chain_that_is_cut_short_stays_as_it_is(void **state)
+{
+    (void)state;
+    boot();
+    struct sf_frame frames[] = {{.kind = SF_FRAME_INLINED},
+                                {.kind = SF_FRAME_INLINED},
+                                {.kind = SF_FRAME_COMPILED /* past the end */}};
+    struct sf_trace trace = {frames, 2, 2};
+    sf_prune_chains(walker, &trace);
+    assert_int_equal(trace.count, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -164,6 +176,7 @@ int main(void)
         cmocka_unit_test(a_buffer_says_whether_all_has_fitted),
         cmocka_unit_test(a_thread_is_found_by_an_address_in_its_stack),
         cmocka_unit_test(a_chain_is_borrowed_if_each_pc_desc_has_an_oop_map),
+        cmocka_unit_test(a_chain_that_is_cut_short_stays_as_it_is),
     };
     return cmocka_run_group_tests(tests, NULL, destroy_walker);
 }

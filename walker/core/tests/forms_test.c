@@ -2,6 +2,7 @@
 #include "walker/core/base/array.h"
 #include "walker/core/base/map.h"
 #include "walker/core/fast/forms.h"
+#include "walker/core/tests/hex.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -142,10 +143,47 @@ static void no_form_ends_before_its_opcode(void **state)
     sf_decoder_deinit(&decoder);
 }
 
+/* Capstone sees the first of each pair, and need not see the second. */
+static void common_forms_are_learnt_from_one_example(void **state)
+{
+    (void)state;
+    static const char *const pairs[][2] = {
+        {"488b4608", "488b4610"},                         /* mov rax, [rsi+8] */
+        {"488b442408", "488b442410"},                     /* mov rax, [rsp+8] */
+        {"48898c2400010000", "48898c2400020000"},         /* mov [rsp+0x100], rcx */
+        {"8b44ce10", "8b44ce18"},                         /* mov eax, [rsi+rcx*8+16] */
+        {"4883ec10", "4883ec20"},                         /* sub rsp, 16 */
+        {"4883e4f0", "4883e4c0"},                         /* and rsp, -16 */
+        {"c7460c01000000", "c7461002000000"},             /* mov dword [rsi+12], 1 */
+        {"49ba0100000000700000", "49ba0200000000000000"}, /* movabs r10, address */
+        {"0f8501000000", "0f8502000000"},                 /* jne */
+        {"ff5340", "ff5348"},                             /* call [rbx+0x40] */
+        {"41ff7720", "41ff7728"},                         /* push [r15+0x20] */
+        {"0fb64610", "0fb64611"},                         /* movzx eax, byte [rsi+16] */
+        {"f20f38f14610", "f20f38f14614"},                 /* crc32 eax, dword [rsi+16] */
+        {"c5fb11442408", "c5fb11442410"},                 /* vmovsd [rsp+8], xmm0 */
+        {"c4c17b104210", "c4c17b104218"},                 /* vmovsd xmm0, [r10+16] */
+    };
+    static struct sf_decoder decoder;
+    static struct sf_forms forms;
+    assert_true(sf_decoder_init(&decoder, SF_ARCH_X86_64, &(struct sf_error){0}));
+    sf_forms_install(&forms, &decoder);
+    for (size_t i = 0; i < 2 * SF_COUNT_OF(pairs); i++) {
+        uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH] = {0};
+        sf_bytes_from_hex(pairs[i / 2][i % 2], bytes);
+        if (check_form(&decoder, bytes, PC) != i % 2)
+            fail_msg("%s is %s", pairs[i / 2][i % 2], i % 2 ? "not known" : "known too soon");
+    }
+    sf_decoder_deinit(&decoder);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(remembered_forms_agree_with_capstone),
-                                       cmocka_unit_test(the_modrm_operand_does_not_change_a_family),
-                                       cmocka_unit_test(no_form_ends_before_its_opcode)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(remembered_forms_agree_with_capstone),
+        cmocka_unit_test(the_modrm_operand_does_not_change_a_family),
+        cmocka_unit_test(no_form_ends_before_its_opcode),
+        cmocka_unit_test(common_forms_are_learnt_from_one_example),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

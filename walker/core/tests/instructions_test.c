@@ -5,6 +5,7 @@
 #include "walker/core/fast/forms.h"
 #include "walker/core/tests/hex.h"
 
+#include <dlfcn.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -484,6 +485,14 @@ static int destroy_decoders(void **state)
     return 0;
 }
 
+/* Capstone allocates while it decodes, which a signal handler must not leave to malloc. */
+static void capstones_small_blocks_are_static(void **state)
+{
+    (void)state;
+    Dl_info object;
+    assert_true(dladdr(decoders[0].decoded, &object));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -499,6 +508,7 @@ int main(void)
         cmocka_unit_test(aarch64_extensions_are_known_by_their_class),
         cmocka_unit_test(x86_64_writes_a_register_by_any_of_its_names),
         cmocka_unit_test(aarch64_has_no_instruction_at_an_odd_address),
+        cmocka_unit_test(capstones_small_blocks_are_static),
     };
     return cmocka_run_group_tests(tests, create_decoders, destroy_decoders);
 }

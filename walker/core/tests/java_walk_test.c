@@ -342,6 +342,9 @@ static void a_frame_that_is_being_deoptimised_is_in_the_vframe_array(void **stat
         toy.hole = (struct sf_range){array + members[i], array + members[i] + 1};
         EXPECT_WALK(toy_thread_at(toy.leaf, 0), leaf, stub, "bad_metadata");
     }
+    toy.hole = (struct sf_range){array + 64, array + 128}; /* the caller */
+    EXPECT_WALK(toy_thread_at(toy.leaf, 0), leaf, stub, "inlined inner@3 sp=20 by deoptimization",
+                "c2 outer@7 sp=20 by deoptimization", "bad_metadata");
     toy_write(array + SF_WORD_SIZE, toy_pcs.after_invoke, SF_WORD_SIZE);
     EXPECT_WALK(toy_thread_at(toy.leaf, 0), leaf, stub, "bad_metadata");
 }
@@ -359,6 +362,43 @@ static void a_call_through_a_bad_slot_has_a_caller(void **state)
                 "stub linker sp=1 by flow", "native start_thread sp=2 by flow", "root");
     EXPECT_WALK(with(thread, SF_RBX, WORDS(0x123450, 0)), "unknown_code");
     EXPECT_WALK(toy_thread_at(0x10000, 0), "unknown_code");
+}
+
+static void only_the_anchors_own_frame_spends_the_anchor(void **state)
+{
+    (void)state;
+    boot(25, 4);
+    const char *const *java = LINES("inlined inner@3 sp=4 by anchor", "c2 outer@7 sp=4 by anchor",
+                                    TO_ROOT(8, "frame_size", 16));
+    uint64_t in_stub;
+    toy_stub("flush_icache_stub", (const struct toy_line[]){{"c3", "ret", &in_stub}, {0}});
+    toy_anchor(toy.thread, SLOT(4), code.after_call, 0);
+    DRAW(toy.no_rule, LINKS(4, 0, code.body /* no return address */),
+         COMPILED(4, SLOT(14), toy_pcs.call_stub), FIRST_ENTRY(14));
+    EXPECT_WALK(
+        toy_thread_at(in_stub, 0), "stub flush_icache_stub sp=0 by registers interrupted epilogue",
+        "native ? sp=1 by flow", "gap no_unwind_rule", java[0], java[1], java[2], java[3], "root");
+    EXPECT_WALK(toy_thread_at(toy.framed, SLOT(4)), "native framed sp=0 by registers interrupted",
+                "gap bad_return_address", java[0], java[1], java[2], java[3], "root");
+
+    /* A leaf that has pushed nothing, as on AArch64, shares the anchor's sp. */
+    struct sf_thread thread = with(toy_thread_at(toy.no_rule, 0), SF_RSP, SLOT(4));
+    EXPECT_WALK(thread, "native ? sp=4 by registers interrupted", "gap no_unwind_rule", java[0],
+                java[1], java[2], java[3], "root");
+}
+
+static void a_chain_must_be_readable_and_have_an_end(void **state)
+{
+    (void)state;
+    boot(25, 4);
+    DRAW(code.after_call, COMPILED(1, SLOT(11), toy_pcs.call_stub), FIRST_ENTRY(11));
+    const char *const *frames = LINES("native leaf sp=0 by registers interrupted", "bad_metadata");
+    uint64_t scopes =
+        toy_get(code.blob, SF_NMETHOD_IMMUTABLE_DATA) + toy_get(code.blob, SF_NMETHOD_SCOPES);
+    toy_write(scopes + 1, 1 + toy.vm.facts.excluded_bytes, 1); /* outer is its own sender */
+    toy_expect_walk(toy_thread_at(toy.leaf, 0), frames);
+    toy_set(code.blob, SF_NMETHOD_IMMUTABLE_SIZE, toy_get(code.blob, SF_NMETHOD_SCOPES));
+    toy_expect_walk(toy_thread_at(toy.leaf, 0), frames);
 }
 
 int main(void)
@@ -379,6 +419,8 @@ int main(void)
         cmocka_unit_test(a_poll_handler_returns_to_the_poll_though_it_has_stepped_past_it),
         cmocka_unit_test(a_frame_that_is_being_deoptimised_is_in_the_vframe_array),
         cmocka_unit_test(a_call_through_a_bad_slot_has_a_caller),
+        cmocka_unit_test(only_the_anchors_own_frame_spends_the_anchor),
+        cmocka_unit_test(a_chain_must_be_readable_and_have_an_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

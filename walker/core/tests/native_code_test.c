@@ -226,6 +226,40 @@ static void the_span_of_an_analysis_lies_around_its_pc(void **state)
     }
 }
 
+static void a_known_rule_is_carried_through_a_call_inside_the_routine(void **state)
+{
+    (void)state;
+    start(SF_ARCH_X86_64);
+    uint64_t pc = code("e801000000" /* call part */ "c3" /* ret */ "90" /* part: nop */);
+    struct sf_flow_result result;
+    assert_true(sf_flow_behind_from(&walker->flow, &(struct sf_routine){.code = {pc, pc + 7}}, pc,
+                                    sf_entry_rule(toy.vm.arch), pc + 6, &result));
+    expect_location(result.rule.return_address, sf_in_slot(SF_RSP, 8));
+}
+
+/* JDK 8 has such exits, for a method handle's call only. */
+static void another_path_to_a_return_is_preferred_to_one_that_takes_sp_from_fp(void **state)
+{
+    (void)state;
+    start(SF_ARCH_X86_64);
+    uint64_t pc = code("7404" /* je out */ "488d65f8" /* lea rsp, [rbp-8] */ "c3" /* out: ret */);
+    struct sf_flow_result result;
+    assert_int_equal(
+        sf_flow_ahead(&walker->flow, &(struct sf_routine){.code = {pc, pc + 7}}, pc, &result),
+        SF_FLOW_CERTAIN);
+    expect_location(result.rule.caller_sp, sf_in_register(SF_RSP, 8));
+}
+
+static void a_search_goes_on_at_the_first_byte_after_a_hole(void **state)
+{
+    (void)state;
+    start(SF_ARCH_X86_64);
+    uint64_t last_byte = put_code(toy_new(0) + TOY_SEGMENT - 1, "5d" /* pop rbp */);
+    toy.hole = (struct sf_range){last_byte - 8, last_byte};
+    assert_true(sf_flow_writes_fp(&walker->flow,
+                                  &(struct sf_routine){.code = {last_byte - 8, last_byte + 1}}));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +271,9 @@ int main(void)
         cmocka_unit_test(c_code_gives_back_the_registers_that_it_has_saved),
         cmocka_unit_test(an_indirect_jump_in_c_may_be_a_tail_call_or_a_switch),
         cmocka_unit_test(the_span_of_an_analysis_lies_around_its_pc),
+        cmocka_unit_test(a_known_rule_is_carried_through_a_call_inside_the_routine),
+        cmocka_unit_test(another_path_to_a_return_is_preferred_to_one_that_takes_sp_from_fp),
+        cmocka_unit_test(a_search_goes_on_at_the_first_byte_after_a_hole),
     };
     return cmocka_run_group_tests(tests, NULL, destroy_walker);
 }

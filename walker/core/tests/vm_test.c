@@ -3,6 +3,7 @@
 #include "walker/core/hotspot/stubs.h"
 #include "walker/core/tests/toy_jvm.h"
 
+#include <malloc.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -457,6 +458,19 @@ static void a_colour_says_which_generation_has_moved_an_object(void **state)
     }
 }
 
+static void a_jvm_that_is_forgotten_keeps_no_memory(void **state)
+{
+    (void)state;
+    start(SF_ARCH_X86_64, 25);
+    boot();
+    size_t in_use[2];
+    for (size_t round = 0; round < 40; round++) { /* malloc first fills its own caches */
+        sf_walker_destroy(sf_walker_create(&toy.target, &error));
+        in_use[round >= 20] = mallinfo2().uordblks;
+    }
+    assert_in_range(in_use[1], 0, in_use[0] + 4096);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -468,6 +482,7 @@ int main(void)
         cmocka_unit_test(a_blobs_kind_overrules_its_name),
         cmocka_unit_test(a_single_generation_forwards_references_of_a_stale_colour),
         cmocka_unit_test(a_colour_says_which_generation_has_moved_an_object),
+        cmocka_unit_test(a_jvm_that_is_forgotten_keeps_no_memory),
     };
     return cmocka_run_group_tests(tests, NULL, forget_jvm);
 }

@@ -587,23 +587,6 @@ static void a_stub_may_call_a_part_of_itself(void **state)
     sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_CALL, lines);
 }
 
-/* As in JDK 8, where the first path to the return is that exit. */
-static void an_exit_that_takes_sp_from_fp_serves_only_method_handles(void **state)
-{
-    (void)state;
-    /* clang-format off */
-    static const struct sf_line lines[] = {
-        {"0f1f840000010000", "nop dword ptr [rax+rax+0x100]", UNCHECKED},
-        {"85c0",             "test eax, eax",                 BODY, NO_FRAME},
-        {"7404",             "je .+6",                        BODY, NO_FRAME},
-        {"488d65f8",         "lea rsp, [rbp-8]",              UNCHECKED},
-        {"c3",               "ret",                           EPILOGUE, NO_FRAME},
-        {0},
-    };
-    /* clang-format on */
-    check_stub(0, lines);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -633,7 +616,6 @@ int main(void)
         cmocka_unit_test(a_leaf_may_save_fp_in_the_red_zone),
         cmocka_unit_test(a_copy_of_the_callers_sp_in_the_frame_is_the_last_resort),
         cmocka_unit_test(a_stub_may_call_a_part_of_itself),
-        cmocka_unit_test(an_exit_that_takes_sp_from_fp_serves_only_method_handles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
