@@ -36,13 +36,21 @@ bool sf_stub_read(const struct sf_vm *vm, uint64_t descriptor, struct sf_stub *s
     return sf_code_heap_at(vm, stub->code.start) != NULL;
 }
 
+/* Most are constants in libjvm. Those of JDK 11's ZGC are made at run time. */
+static bool may_be_name(const struct sf_vm *vm, uint64_t name)
+{
+    uint8_t first;
+    return sf_module_at(vm->modules, name) ||
+           (sf_read_u8(&vm->memory, name, &first) && first > ' ' && first <= '~');
+}
+
 /* How many descriptors lead up to the call stub's, that one included; 0 if none is. */
 static unsigned distance_to_call_stub(const struct sf_vm *vm, uint64_t descriptor, unsigned *reads)
 {
     for (unsigned distance = 1; distance <= SF_MAX_STUBS && *reads > 0; distance++) {
         struct sf_stub stub;
         --*reads;
-        if (!sf_stub_read(vm, descriptor, &stub) || !sf_module_at(vm->modules, stub.name))
+        if (!sf_stub_read(vm, descriptor, &stub) || !may_be_name(vm, stub.name))
             break;
         if (sf_range_holds(stub.code, vm->call_stub_return))
             return distance;

@@ -138,7 +138,7 @@ static void the_list_of_stubs_is_the_longest_that_reaches_the_call_stub(void **s
                               code + 16, code + 32),
                    code + 16, code + 32);
     data[3] = descriptor(head, toy.stack, toy.stack + 8); /* its code is not in the code cache */
-    data[4] = WORDS(head, 0, toy.stack, code + 16, code + 32); /* its name is in no library */
+    data[4] = WORDS(head, 0, toy.stack, code + 16, code + 32); /* its name is no text */
     data[23] = head;
     data[30] = head;                                   /* a later copy */
     data[32] = descriptor(head, code + 16, code + 32); /* past libjvm's data */
@@ -150,6 +150,9 @@ static void the_list_of_stubs_is_the_longest_that_reaches_the_call_stub(void **s
     assert_true(sf_stub_at(vm, code + 0x30, &stub) && stub.code.end == code + 0x38);
     assert_false(sf_stub_at(vm, code + 0x10, &stub));
     assert_needs_all_it_reads(sf_stub_at(vm, code, &stub));
+    data[5] = WORDS(head, 0, toy_string("load_barrier_stub_rax"), code + 0x40, code + 0x48);
+    assert_int_equal(sf_stub_list_locate(vm, &toy.libjvm), (uintptr_t)&data[5]);
+    data[5] = 0;
     data[23] = data[30] = data[1] = call_stub;
     assert_int_equal(sf_stub_list_locate(vm, &toy.libjvm), (uintptr_t)&data[1]);
     data[23] = data[30] = data[1] = 0;
