@@ -75,7 +75,10 @@ target_link_libraries(sf_example PRIVATE sf_core)
 if(CMAKE_CROSSCOMPILING OR SUREFOOT_SANITIZE)
   return()
 endif()
-add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/package_test.sh ${PROJECT_BINARY_DIR}
+set(test ${CMAKE_CURRENT_SOURCE_DIR}/tests/package_test.sh ${PROJECT_BINARY_DIR}
          ${Java_JAVA_EXECUTABLE} $<TARGET_FILE:guests> $<TARGET_FILE:in_process_walker>)
-# The longest test starts first.
-set_tests_properties(package PROPERTIES LABELS package TIMEOUT 300 COST 100)
+add_test(NAME package COMMAND ${test} packages)
+add_test(NAME package_clone COMMAND ${test} clone)
+# The longest tests start first.
+set_tests_properties(package package_clone PROPERTIES LABELS package TIMEOUT 300 COST 100)
+set_tests_properties(package_clone PROPERTIES LABELS "package;thorough" SKIP_RETURN_CODE 77)

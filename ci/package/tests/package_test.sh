@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# package_test.sh BUILD JAVA GUESTS IN_PROCESS_WALKER: uses the .deb, the tarball and an installation
-# from a clone, as an ordinary user and outside the checkout.
+# package_test.sh BUILD JAVA GUESTS IN_PROCESS_WALKER packages|clone: uses the .deb and the tarball, or
+# an installation from a clone, as an ordinary user and outside the checkout.
 set -euo pipefail
 build=$1 java=$2 guests=$3 in_process_walker=$4
 home=$(dirname "$(dirname "$(realpath "$java")")")
@@ -89,7 +89,6 @@ check_manual_and_completion() {
     expect '^--output$' complete_words record --ou
 }
 
-cpack --config "$build/CPackConfig.cmake" -B packages
 cp -r "$example" example
 cp "$guests" guests.so
 cp "$in_process_walker" in_process_walker.so
@@ -97,6 +96,16 @@ mkdir runs "moved tarball"
 chmod 755 .
 chmod 777 runs
 
+if [[ $5 == clone ]]; then
+    [[ -e $checkout/.git ]] || exit 77
+    install_from_clone
+    tree=$work/prefix
+    check_command "$tree"
+    check_libraries
+    exit
+fi
+
+cpack --config "$build/CPackConfig.cmake" -B packages
 dpkg-deb --extract packages/*.deb deb
 expect 'libcapstone' dpkg-deb --field packages/*.deb Depends
 tree=$work/deb/usr
@@ -107,11 +116,3 @@ check_manual_and_completion
 
 tar -xzf packages/*.tar.gz --strip-components=1 -C "moved tarball"
 check_command "$work/moved tarball"
-
-if [[ -e $checkout/.git ]]; then
-    install_from_clone
-    tree=$work/prefix
-    check_command "$tree"
-    rm -r example/build
-    check_libraries
-fi
