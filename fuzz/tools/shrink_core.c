@@ -131,7 +131,7 @@ static struct sf_input *open_and_show(char *path)
     sf_require(sf_diagnose_hangs(input, true), "there is memory");
     FILE *nowhere = fopen("/dev/null", "w");
     bool complete = true;
-    sf_require(!input->native_only && nowhere && sf_diagnose_hangs(input, true) &&
+    sf_require(!input->native_only && nowhere &&
                    sf_show_threads(&(struct sf_selection){0}, input, &sf_json_format, nowhere,
                                    false, &complete),
                "the core has a JVM");
