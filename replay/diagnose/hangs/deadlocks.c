@@ -43,7 +43,7 @@ static void list_cycle(struct search *search, size_t start)
 static void advance(struct search *search)
 {
     struct step *step = &search->path[search->depth - 1];
-    if (step->next_owner == step->resource->owners.count) {
+    if (step->resource->is_open || step->next_owner == step->resource->owners.count) {
         search->places[step->resource->index] = FINISHED;
         search->depth--;
         return;

@@ -23,6 +23,8 @@ struct sf_resource {
     SF_ARRAY(struct sf_party *) owners;
     struct sf_party *first_waiter, *last_waiter;
     size_t index;
+    /* Only readers wait for it, and only readers hold it: they have been woken, and will get it. */
+    bool is_open;
 };
 
 /* From words to things in the input's pool. */

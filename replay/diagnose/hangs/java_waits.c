@@ -69,6 +69,16 @@ static void wait_for_notification(struct search *search, struct sf_party *party,
     sf_party_wait_for(graph, party, resource, has_timeout, false);
 }
 
+static bool wants_write_lock(struct sf_graph *graph, const struct sf_party *party)
+{
+    struct sf_stack stack = {0};
+    sf_party_walk(graph, party, &stack);
+    bool wants = sf_stack_has_frame(
+        &stack, "java/util/concurrent/locks/ReentrantReadWriteLock$WriteLock", "");
+    sf_stack_deinit(&stack);
+    return wants;
+}
+
 static void wait_in_park(struct search *search, struct sf_party *party, bool has_timeout)
 {
     struct sf_graph *graph = search->graph;
@@ -78,6 +88,8 @@ static void wait_in_park(struct search *search, struct sf_party *party, bool has
     const struct sf_wait wait = {.kind = SF_WAIT_PARK,
                                  .object = sf_object_at(graph->inspector, blocker),
                                  .has_timeout = has_timeout};
+    if (lock && lock->is_open)
+        lock->is_open = !wants_write_lock(graph, party);
     if (lock)
         sf_party_wait_for(graph, party, lock, has_timeout, false);
     else

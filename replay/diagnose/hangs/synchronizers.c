@@ -62,6 +62,7 @@ static void add_readers(struct sf_synchronizers *self, uint64_t lock, struct sf_
     struct sf_graph *graph = self->graph;
     uint64_t first = sf_field_reference(graph->inspector, lock, SF_FIELD_FIRST_READER);
     uint64_t read_holds = sf_field_reference(graph->inspector, lock, SF_FIELD_READ_HOLDS);
+    resource->is_open = true;
     sf_resource_add_owner(graph, resource, sf_party_of_object(graph, first));
     if (!self->has_read_holds)
         list_read_holds(self);

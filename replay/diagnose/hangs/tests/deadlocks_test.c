@@ -41,16 +41,20 @@ static struct sf_resource *lock(struct scene *scene, size_t number)
                           &is_new);
 }
 
-/* Each lock is written as its waiters, ">" and its owners. The result lists each deadlock's threads
- * in order, and then after "|" each group of other waiters. */
+/* Each lock is written as its waiters, ">", its owners, and "?" if it is open. The result lists
+ * each deadlock's threads in order, and then after "|" each group of other waiters. */
 static void expect_findings(const char *locks, const char *expected)
 {
     struct scene scene;
     scene_init(&scene, 128);
     for (const char *at = locks; *at; at += strcspn(at, " "), at += strspn(at, " ")) {
         struct sf_resource *resource = lock(&scene, (size_t)(at - locks));
-        for (const char *owner = strchr(at, '>') + 1; *owner > ' '; owner++)
-            sf_resource_add_owner(&scene.graph, resource, &scene.parties[(size_t)*owner]);
+        for (const char *owner = strchr(at, '>') + 1; *owner > ' '; owner++) {
+            if (*owner == '?')
+                resource->is_open = true;
+            else
+                sf_resource_add_owner(&scene.graph, resource, &scene.parties[(size_t)*owner]);
+        }
         for (const char *waiter = at; *waiter != '>'; waiter++)
             sf_party_wait_for(&scene.graph, &scene.parties[(size_t)*waiter], resource, false,
                               false);
@@ -102,6 +106,12 @@ static void a_thread_is_in_one_deadlock_at_most(void **state)
     expect_findings("ab>ab", "a |b");
 }
 
+static void readers_that_have_been_woken_are_in_no_deadlock(void **state)
+{
+    (void)state;
+    expect_findings("a>b? b>a", "|a |b");
+}
+
 static void a_long_cycle_needs_no_deep_stack(void **state)
 {
     (void)state;
@@ -126,6 +136,7 @@ int main(void)
         cmocka_unit_test(each_cycle_is_found),
         cmocka_unit_test(any_reader_can_close_a_cycle),
         cmocka_unit_test(a_thread_is_in_one_deadlock_at_most),
+        cmocka_unit_test(readers_that_have_been_woken_are_in_no_deadlock),
         cmocka_unit_test(a_long_cycle_needs_no_deep_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
