@@ -62,9 +62,8 @@ static void copy_to_output(int file)
         fwrite(buffer, 1, (size_t)size, stdout);
 }
 
-static void finish(const struct job *job)
+static void finish(const struct sf_jobs *jobs, const struct job *job)
 {
-    const struct sf_jobs *jobs = job->jobs;
     copy_to_output(job->text);
     lseek(job->result, 0, SEEK_SET);
     json_object *result = job->status == 0 ? json_object_from_fd(job->result) : NULL;
@@ -88,6 +87,6 @@ void sf_jobs_run(const struct sf_jobs *jobs)
         if (window[finished % WINDOW].child)
             running -= wait_for_any(window);
         else
-            finish(&window[finished++ % WINDOW]);
+            finish(jobs, &window[finished++ % WINDOW]);
     }
 }

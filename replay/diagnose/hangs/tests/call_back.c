@@ -3,6 +3,7 @@
 
 JNIEXPORT void JNICALL Java_Stage_callBack(JNIEnv *env, jobject self, jobject task)
 {
+    (void)self;
     jmethodID run = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, task), "run", "()V");
     (*env)->CallVoidMethod(env, task, run);
 }
