@@ -116,34 +116,65 @@ static void sign_java_frames(const struct signing *signing, const struct sf_stac
             add(signing, frame);
 }
 
-/* `frame` may be an inlined function. Offsets in the JDK's libraries differ between releases. */
+static const struct sf_stack_frame *physical_frame(const struct signing *signing,
+                                                   const struct sf_stack_frame *frame)
+{
+    while (frame + 1 < signing->end && sf_stack_frame_is_inlined(frame))
+        frame++;
+    return frame;
+}
+
+static bool has_line(const struct sf_stack_frame *frame)
+{
+    return frame->names.line && frame->names.file[0];
+}
+
+static void add_function(const struct signing *signing, const struct sf_stack_frame *frame,
+                         bool is_exact, const char *from)
+{
+    const struct sf_stack_frame *physical = physical_frame(signing, frame);
+    if (is_exact && has_line(frame))
+        sf_signature_add(signing->signature, "%s in %s at %s:%" PRId32 "%s", signing->kind,
+                         name_of(frame).text, basename(frame->names.file), frame->names.line, from);
+    if (physical->names.name[0] && is_exact)
+        sf_signature_add(signing->signature, "%s in %s+0x%" PRIx64 "%s", signing->kind,
+                         name_of(physical).text, physical->names.symbol_offset, from);
+    else if (physical->names.name[0])
+        sf_signature_add(signing->signature, "%s in %s%s", signing->kind, name_of(physical).text,
+                         from);
+}
+
+/* `frame` may be an inlined function. A bad pointer often comes from the caller, so that counts
+ * too. Offsets and callers in the JDK's libraries differ between releases. */
 static void sign_library_frame(const struct signing *signing, const struct sf_stack_frame *frame)
 {
-    const struct sf_stack_frame *physical = frame;
-    while (physical + 1 < signing->end && sf_stack_frame_is_inlined(physical))
-        physical++;
+    const struct sf_stack_frame *physical = physical_frame(signing, frame);
+    const struct sf_stack_frame *caller = physical_frame(signing, physical + 1);
     const struct sf_stack_frame *java = first_java_frame(signing);
-    bool is_exact = signing->has_exact_place &&
-                    !(java < signing->end && sf_is_jdk_class(java->names.class_name));
-    bool has_line = is_exact && frame->names.line && frame->names.file[0];
-    if (has_line)
-        sf_signature_add(signing->signature, "%s in %s at %s:%" PRId32, signing->kind,
-                         name_of(frame).text, basename(frame->names.file), frame->names.line);
-    if (physical->names.name[0] && is_exact)
-        sf_signature_add(signing->signature, "%s in %s+0x%" PRIx64, signing->kind,
-                         name_of(physical).text, physical->names.symbol_offset);
-    else if (physical->names.name[0])
-        add(signing, physical);
+    bool is_jdks = java < signing->end && sf_is_jdk_class(java->names.class_name);
+    bool is_exact = signing->has_exact_place && !is_jdks;
+    bool lacks_caller = caller == signing->end || caller->frame.kind == SF_FRAME_GAP;
+    if (!is_jdks && !lacks_caller && caller->frame.kind == SF_FRAME_NATIVE &&
+        !sf_frame_is_in_runtime_library(caller) && !sf_frame_is_in_jvm(caller)) {
+        char from[NAME_SIZE + sizeof " from "];
+        snprintf(from, sizeof from, " from %s", name_of(caller).text);
+        lacks_caller = !caller->names.name[0];
+        if (!lacks_caller)
+            add_function(signing, frame, is_exact, from);
+    }
+    add_function(signing, frame, is_exact, "");
     add_library_offset(signing, physical);
     if (java < signing->end)
         add(signing, java);
-    signing->signature->is_partial = is_exact ? !has_line : !physical->names.name[0];
+    /* A log's Java frames follow its first C frame directly where the JVM could not unwind. */
+    lacks_caller = lacks_caller || !(caller->origin & SF_ORIGIN_WALKED);
+    signing->signature->is_partial =
+        lacks_caller || (is_exact ? !has_line(frame) : !physical->names.name[0]);
 }
 
 static void sign_jvm_frame(const struct signing *signing, const struct sf_stack_frame *frame)
 {
-    while (frame + 1 < signing->end && sf_stack_frame_is_inlined(frame))
-        frame++;
+    frame = physical_frame(signing, frame);
     if (frame->names.name[0])
         add(signing, frame);
     add_library_offset(signing, frame);

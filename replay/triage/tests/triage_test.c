@@ -92,6 +92,15 @@ static void a_library_gives_one_group_whatever_is_known_of_it(void **state)
                   "null_pointer in parse at db.c:30: other\n");
 }
 
+static void a_helper_is_told_apart_by_its_caller(void **state)
+{
+    (void)state;
+    CRASH("get", BAD_ACCESS, C("libdb.so", "parse", 8), C("libdb.so", "get", 4));
+    CRASH("put", BAD_ACCESS, C("libdb.so", "parse", 8), C("libdb.so", "put", 4));
+    expect_groups("bad_access in parse from get: get\n"
+                  "bad_access in parse from put: put\n");
+}
+
 static void an_input_that_fits_two_groups_joins_neither(void **state)
 {
     (void)state;
@@ -166,6 +175,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_library_gives_one_group_whatever_is_known_of_it),
+        cmocka_unit_test(a_helper_is_told_apart_by_its_caller),
         cmocka_unit_test(an_input_that_fits_two_groups_joins_neither),
         cmocka_unit_test(unsafe_gives_one_group_in_every_tier),
         cmocka_unit_test(a_recursion_gives_one_group_wherever_the_stack_ends),
