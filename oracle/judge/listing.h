@@ -23,7 +23,7 @@ struct sf_listing {
     /* Of the codelet, stub, function or method; NULL if unknown. Aliases are on a line each. */
     const char *name;
     /* The base name of the library or source file. For a stub that is a whole blob, the blob's own
-     * name, which in an AOT cache is not the one that JVMTI gives. */
+     * name, which for an upcall stub or in an AOT cache is not the one that JVMTI gives. */
     const char *file;
     bool has_source; /* methods: the file and line are known, even if as none */
 

@@ -14,7 +14,7 @@ static struct {
     int64_t space_low, space_high;
     int64_t block_used, block_size;
     int64_t blob_name, blob_size;
-    int64_t blob_frame_size;
+    int64_t blob_frame_size, blob_data;
     int64_t compile_id;
 } layout;
 
@@ -36,6 +36,7 @@ bool sf_own_blobs_init(struct sf_error *error)
     layout.blob_name = sf_jvm_offset("CodeBlob", "_name");
     layout.blob_size = sf_jvm_offset("CodeBlob", "_size");
     layout.blob_frame_size = sf_jvm_offset("CodeBlob", "_frame_size");
+    layout.blob_data = sf_jvm_offset("CodeBlob", "_data_offset");
     layout.compile_id = sf_jvm_offset("nmethod", "_compile_id");
 
     int64_t all = layout.array_length | layout.array_data | layout.heap_memory |
@@ -88,6 +89,8 @@ bool sf_own_blob_at(uint64_t address, struct sf_own_blob *blob)
         return false;
     *blob = (struct sf_own_blob){.start = start};
     blob->end = start + (uint32_t)sf_own_int(start, layout.blob_size);
+    if (layout.blob_data >= 0)
+        blob->code_end = start + (uint32_t)sf_own_int(start, layout.blob_data);
     blob->name = sf_own_pointer(sf_own_word(start, layout.blob_name));
     if (address >= blob->end || !blob->name)
         return false;

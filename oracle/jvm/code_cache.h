@@ -7,6 +7,7 @@
 struct sf_own_blob {
     uint64_t start; /* the CodeBlob */
     uint64_t end;
+    uint64_t code_end; /* or 0 */
     const char *name;
     bool is_nmethod;    /* a compiled method, a native wrapper or a method-handle linker */
     bool has_frame;     /* _frame_size > 0, unlike in a BufferBlob */

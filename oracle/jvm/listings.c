@@ -80,7 +80,8 @@ struct sf_listing sf_list_code(uint64_t address)
     if (!event->method)
         return (struct sf_listing){.is = SF_LISTED_STUB,
                                    .name = stub_name(event),
-                                   .file = blob.has_frame ? blob.name : NULL,
+                                   .file = blob.has_frame || event->end == blob.code_end ? blob.name
+                                                                                         : NULL,
                                    .address = address};
     uint8_t tier = sf_own_byte(blob.start, comp_level);
     return (struct sf_listing){

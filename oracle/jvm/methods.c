@@ -24,10 +24,27 @@ static _Atomic(struct method_entry *) *bucket_of(jmethodID id)
     return &buckets[sf_hash_word((uint64_t)id) % BUCKETS];
 }
 
-/* A jmethodID points at its Method until JDK 26. */
+static struct {
+    int64_t const_method, pool, pool_length;
+} layout;
+
+void sf_methods_init(void)
+{
+    layout.const_method = sf_jvm_offset("Method", "_constMethod");
+    layout.pool = sf_jvm_offset("ConstMethod", "_constants");
+    layout.pool_length = sf_jvm_offset("ConstantPool", "_length");
+}
+
+/* A jmethodID points at its Method until JDK 26. A later version may get the address of an earlier
+ * one, so ConstantPool::_saved._version, which follows _length, counts too. */
 static uint64_t current_version(jmethodID id)
 {
-    return sf_own_jvm()->release < 26 ? sf_own_word((uintptr_t)id, 0) : 0;
+    uint64_t method = sf_own_jvm()->release < 26 ? sf_own_word((uintptr_t)id, 0) : 0;
+    if (!method || (layout.const_method | layout.pool | layout.pool_length) < 0)
+        return 0;
+    uint64_t pool = sf_own_word(sf_own_word(method, layout.const_method), layout.pool);
+    return sf_hash_word(method) +
+           (uint32_t)sf_own_int(pool, layout.pool_length + (int64_t)sizeof(int));
 }
 
 bool sf_is_first_version(const struct sf_probe_method *method)

@@ -18,10 +18,13 @@ struct sf_probe_method {
     const char *file; /* its class's SourceFile, or NULL */
     jvmtiLineNumberEntry *lines;
     jint line_count;
-    uint64_t first_version; /* its Method when the class was prepared; 0 if that is not known */
+    uint64_t first_version; /* stands for the version that was prepared; 0 if it is not known */
     uint64_t selector;      /* sf_selector() of its name and signature */
     const struct sf_call_table *calls; /* of its class */
 };
+
+/* Call in Agent_OnLoad. */
+void sf_methods_init(void);
 
 void sf_methods_add_class(jvmtiEnv *jvmti, jclass type);
 

@@ -135,6 +135,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
         return JNI_ERR;
     sf_loader_lock_init();
     describe_vm(&shared->vm);
+    sf_methods_init();
     bool started = sf_agct_init(shared, error) && sf_code_events_start(vm, error) &&
                    sf_listings_start(vm, error) &&
                    (sf_link_options()->step ? start_stepping(error)
