@@ -186,6 +186,8 @@ static enum sf_visit propose_jump_out(struct rule_search *search, const struct s
         /* Setting the link register and jumping is a call. It is certainly a tail call only if lr
          * was reloaded from the stack. */
         struct sf_value link = path->state.registers[arch->link];
+        if (link.root == SF_ROOT_ADDRESS && is_certain)
+            return propose_declared(search, path, path->state.registers[arch->sp]);
         if (link.root == SF_ROOT_UNKNOWN || sf_value_is_constant(link))
             return SF_VISIT_END_PATH;
         is_certain &= link.is_loaded;
@@ -326,6 +328,14 @@ bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64
     struct rule_search search = look_ahead(flow, routine, pc, result);
     enum sf_certainty ahead = search.certainty;
     struct sf_flow_result behind;
+    /* Compiled code sets lr right before a jump that is a call. A path from the entry would be no
+     * better a guide: it may run past a call that never returns. */
+    if (ahead == SF_FLOW_IF_TAIL_CALL && routine->is_compiled_java && !flow->arch->call_push &&
+        result->rule.caller_sp.base == flow->arch->sp) {
+        if (look_ahead_from_earlier(flow, routine, pc, &behind) && !have_same_sp(&behind, result))
+            *result = behind;
+        return true;
+    }
     /* A stub of Graal's does not save fp where a declared frame has it. */
     if (ahead == SF_FLOW_CERTAIN && search.is_declared && is_runtime_stub(routine) && entry &&
         sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind) &&

@@ -21,7 +21,12 @@ bool sf_compiled_read(struct sf_site_analyser *analyser, const struct sf_blob *b
     code->routine.is_compiled_java = blob->kind == SF_BLOB_NMETHOD;
     code->routine.has_pc_desc = blob->kind == SF_BLOB_NMETHOD ? has_pc_desc : NULL;
     code->routine.context = code;
-    return sf_nmethod_read(analyser->vm, blob, &code->nmethod) && code->nmethod.method;
+    if (!sf_nmethod_read(analyser->vm, blob, &code->nmethod))
+        return false;
+    /* The last call never returns, so no path runs on into the stubs. */
+    if (sf_range_holds(blob->code, code->nmethod.stubs))
+        code->routine.code.end = code->nmethod.stubs;
+    return code->nmethod.method;
 }
 
 bool sf_compiled_describe(struct sf_compiled *code, struct sf_site *site)
@@ -59,8 +64,10 @@ static bool is_in_handler(const struct sf_compiled *code, uint64_t handler, stru
 {
     struct sf_routine near = code->routine;
     near.code = sf_around_handler(handler);
-    /* Among the stubs, it may go on to check that it never returns, or be a debug build's. */
-    if (handler >= code->nmethod.stubs && near.code.end < code->routine.code.end)
+    /* Among the stubs, it may go on to check that it never returns. Graal's come before them. */
+    if (handler >= code->nmethod.stubs)
+        near.code.end = code->nmethod.blob.code.end;
+    else if (near.code.end > code->routine.code.end)
         near.code.end = code->routine.code.end;
     return sf_range_holds(near.code, site->pc) &&
            sf_range_holds(code->nmethod.blob.code, handler) &&

@@ -58,6 +58,26 @@ static void a_trap_after_a_call_has_the_frame_of_that_call(void **state)
     check(SF_ARCH_X86_64, true, 0x30, lines);
 }
 
+/* C1 leaves for monitorexit with a return address of its own. The poll's stub follows a call. */
+static void on_aarch64_a_jump_is_a_call_if_lr_was_set_for_it(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"ff8300d1", "sub sp, sp, #32",         UNCHECKED},
+        {"fd7b01a9", "stp x29, x30, [sp, #16]", UNCHECKED},
+        {"fb3f0094", "bl throw_exception",      UNCHECKED},
+        {"08000010", "adr x8, poll",            EPILOGUE, IS(SF_SP, 0), IS(SF_X30, 0), SAME},
+        {"f93f0014", "b poll_handler",          EPILOGUE, IS(SF_SP, 0), IS(SF_X30, 0), SAME},
+        {"e00300f9", "str x0, [sp]",            BODY, IS(SF_SP, 32), AT(SF_SP, 24), AT(SF_SP, 16)},
+        {"1e000010", "adr x30, continuation",   BODY, IS(SF_SP, 32), AT(SF_SP, 24), AT(SF_SP, 16)},
+        {"f63f0014", "b monitorexit",           BODY, IS(SF_SP, 32), AT(SF_SP, 24), AT(SF_SP, 16)},
+        {0},
+    };
+    /* clang-format on */
+    check(SF_ARCH_AARCH64, true, 32, lines);
+}
+
 static void c1s_exception_handler_goes_on_to_a_check_that_it_never_returns(void **state)
 {
     (void)state;
@@ -86,6 +106,36 @@ static void c1s_exception_handler_goes_on_to_a_check_that_it_never_returns(void 
     struct sf_thread thread = toy_thread_at(end, 0);
     sf_register_set(&thread.registers, SF_RDX, after_call);
     EXPECT_WALK(thread, "c1 thrower@3 sp=0 by registers interrupted", TO_ROOT(20, "flow", 28));
+}
+
+static void graals_handlers_do_not_run_on_into_a_static_call_stub(void **state)
+{
+    (void)state;
+    toy_boot(17);
+    uint64_t method = toy_method(toy.klass, "caller");
+    uint64_t after_call;
+    uint64_t handler;
+    uint64_t stub;
+    /* clang-format off */
+    uint64_t blob = toy_nmethod(method, 4, 4, (const struct toy_line[]){
+        {"e900000100", "jmp handle_wrong_method"},
+        {"e800000100", "call uncommon_trap"},
+        {"90",         "nop", &after_call},
+        {"e800000100", "call deoptimization_blob", &handler},
+        {"90",         "nop"},
+        {"e900000100", "jmp c2i", &stub},
+        {0}});
+    /* clang-format on */
+    toy_set(blob, SF_NMETHOD_STUBS, stub - blob);
+    toy_set(blob, SF_NMETHOD_DEOPT_HANDLER, handler);
+    toy_pc_desc(blob, after_call, CHAIN({method, 3}));
+    DRAW(toy_pcs.call_stub, FIRST_ENTRY(7));
+    EXPECT_WALK(toy_thread_at(stub, SLOT(7)),
+                "stub static call stub sp=0 by registers interrupted epilogue",
+                TO_ROOT(1, "flow", 9));
+    DRAW(COMPILED(0, SLOT(10), toy_pcs.call_stub), FIRST_ENTRY(10));
+    EXPECT_WALK(toy_thread_at(after_call, 0), "c2 caller sp=0 by registers approximate interrupted",
+                TO_ROOT(4, "flow", 12));
 }
 
 /* The word that it pushed first only keeps a place. */
@@ -283,7 +333,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stub_that_is_not_yet_bound_jumps_to_itself),
         cmocka_unit_test(a_trap_after_a_call_has_the_frame_of_that_call),
+        cmocka_unit_test(on_aarch64_a_jump_is_a_call_if_lr_was_set_for_it),
         cmocka_unit_test(c1s_exception_handler_goes_on_to_a_check_that_it_never_returns),
+        cmocka_unit_test(graals_handlers_do_not_run_on_into_a_static_call_stub),
         cmocka_unit_test(a_poll_handler_forwards_an_exception_from_the_poll),
         cmocka_unit_test(a_stub_keeps_the_throwing_pc_until_it_stores_the_handlers),
         cmocka_unit_test(graals_stubs_save_fp_among_the_other_registers),
