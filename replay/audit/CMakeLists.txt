@@ -13,6 +13,6 @@ add_library(sf_audit STATIC
   report_json.c
   report_text.c
   x86_64.c)
-target_link_libraries(sf_audit PUBLIC sf_show PRIVATE Threads::Threads)
+target_link_libraries(sf_audit PUBLIC sf_show Threads::Threads)
 
 add_subdirectory(tests)

@@ -30,16 +30,16 @@ static bool is_in_stub(const struct sf_vm *vm, const struct sf_site *site)
            (site->blob && sf_blob_at(vm, site->pc, &blob) && blob.kind == SF_BLOB_STUB);
 }
 
-static struct sf_claim claim(void *context, uint64_t pc, bool interrupted)
+static struct sf_pc_claim claim(void *context, uint64_t pc, bool interrupted)
 {
     struct sf_walker *walker = ((struct worker *)context)->walker;
     struct sf_site site;
     if (!sf_inspect_site(walker, pc, interrupted, &site))
-        return (struct sf_claim){0};
+        return (struct sf_pc_claim){0};
     struct sf_location fp = site.rule.preserved[SF_PRESERVED_FP];
     if (fp.kind == SF_LOCATION_SAME)
         fp = sf_in_register(sf_walker_vm(walker)->arch->fp, 0);
-    return (struct sf_claim){
+    return (struct sf_pc_claim){
         .has_rule = site.rule.kind == SF_RULE_CALLER && fp.kind != SF_LOCATION_UNKNOWN,
         .uses_thread = site.traits & (SF_SITE_THAW | SF_SITE_PREEMPTED),
         .is_deoptimizing = site.traits & SF_SITE_DEOPTIMIZING,

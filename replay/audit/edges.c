@@ -58,7 +58,7 @@ static struct sf_term evaluate(struct sf_facts *facts, struct sf_location locati
 }
 
 static struct links links_of(const struct sf_arch_info *arch, struct sf_facts *facts,
-                             const struct sf_claim *claim)
+                             const struct sf_pc_claim *claim)
 {
     struct links links = {0};
     struct sf_term fp = facts->registers[arch->fp];
@@ -85,26 +85,27 @@ static enum sf_link first_difference(const struct links *a, const struct links *
 }
 
 static bool leads_to(const struct checker *checker, struct sf_facts facts,
-                     const struct sf_claim *claim, const struct links *links)
+                     const struct sf_pc_claim *claim, const struct links *links)
 {
     struct links others = links_of(checker->arch, &facts, claim);
     return first_difference(links, &others) == SF_LINK_COUNT;
 }
 
-static struct sf_claim frame_claim(unsigned base, int32_t size)
+static struct sf_pc_claim frame_claim(unsigned base, int32_t size)
 {
-    return (struct sf_claim){.has_rule = true,
-                             .links = {sf_in_register(base, size),
-                                       sf_in_slot(base, size - SF_WORD_SIZE),
-                                       sf_in_slot(base, size - 2 * SF_WORD_SIZE)}};
+    return (struct sf_pc_claim){.has_rule = true,
+                                .links = {sf_in_register(base, size),
+                                          sf_in_slot(base, size - SF_WORD_SIZE),
+                                          sf_in_slot(base, size - 2 * SF_WORD_SIZE)}};
 }
 
 /* The conventions are written out again here, so that the walker's own cannot vouch for it. */
-static struct sf_claim declared_claim(const struct checker *checker, enum sf_convention convention)
+static struct sf_pc_claim declared_claim(const struct checker *checker,
+                                         enum sf_convention convention)
 {
     const struct sf_arch_info *arch = checker->arch;
     const struct sf_interpreter_layout *interpreter = &checker->auditee->facts->interpreter;
-    struct sf_claim claim = {
+    struct sf_pc_claim claim = {
         .has_rule = true,
         .links = {sf_in_register(arch->sp, arch->call_push),
                   arch->call_push ? sf_in_slot(arch->sp, 0) : sf_in_register(arch->link, 0),
@@ -126,7 +127,7 @@ static struct sf_claim declared_claim(const struct checker *checker, enum sf_con
     }
 }
 
-static struct sf_claim claim_at(const struct checker *checker, uint64_t pc, bool interrupted)
+static struct sf_pc_claim claim_at(const struct checker *checker, uint64_t pc, bool interrupted)
 {
     return checker->auditee->claim(checker->auditee->context, pc, interrupted);
 }
@@ -189,7 +190,7 @@ static bool accesses_through(const struct sf_operation *operation, unsigned base
 static bool goes_on_in_caller(const struct checker *checker, const struct step *step,
                               const struct sf_facts *after, const struct links *links)
 {
-    const struct sf_claim whole = declared_claim(checker, SF_ENTERED_IN_INTERPRETER_FRAME);
+    const struct sf_pc_claim whole = declared_claim(checker, SF_ENTERED_IN_INTERPRETER_FRAME);
     return checker->region->kind == SF_CODE_INTERPRETER &&
            accesses_through(&step->node->operation, checker->arch->fp) &&
            sf_terms_equal(after->registers[checker->arch->fp], step->links.of[SF_LINK_FP]) &&
@@ -208,7 +209,7 @@ static struct sf_term return_address_in_place(const struct checker *checker, str
 
 /* A stub's rule may give the return address that the stub is going to store: from a register, or
  * from memory that is not the stack. If the stub then does not, a later edge is inconsistent. */
-static bool foresees_return_address(const struct checker *checker, const struct sf_claim *claim)
+static bool foresees_return_address(const struct checker *checker, const struct sf_pc_claim *claim)
 {
     struct sf_location place = claim->links[SF_LINK_RETURN_ADDRESS];
     bool is_in_stack = place.base == checker->arch->sp || place.base == checker->arch->fp ||
@@ -217,7 +218,7 @@ static bool foresees_return_address(const struct checker *checker, const struct 
 }
 
 static bool has_new_return_address(const struct checker *checker, const struct step *step,
-                                   struct sf_facts after, const struct sf_claim *claim,
+                                   struct sf_facts after, const struct sf_pc_claim *claim,
                                    const struct links *links)
 {
     struct sf_term now = return_address_in_place(checker, &after, links);
@@ -232,7 +233,7 @@ static bool has_new_return_address(const struct checker *checker, const struct s
 /* An interpreted caller is found by fp, and restores its own sp. So code that serves only such
  * callers may move sp for good, or ignore the register that has the old one. */
 static bool drops_interpreted_sp(const struct checker *checker, const struct step *step,
-                                 const struct state *after, const struct sf_claim *claim,
+                                 const struct state *after, const struct sf_pc_claim *claim,
                                  const struct links *links)
 {
     const struct sf_arch_info *arch = checker->arch;
@@ -259,8 +260,8 @@ static bool only_changes_base(const struct checker *checker, const struct step *
 
 /* Code may really change its caller. Any other difference is the walker's fault. */
 static enum sf_finding_type explain(const struct checker *checker, const struct step *step,
-                                    const struct state *after, const struct sf_claim *claim,
-                                    enum sf_comparison comparison)
+                                    const struct state *after, const struct sf_pc_claim *claim,
+                                    enum sf_compared_with comparison)
 {
     struct sf_facts facts = after->facts;
     const struct links links = links_of(checker->arch, &facts, claim);
@@ -284,7 +285,7 @@ static enum sf_finding_type explain(const struct checker *checker, const struct 
 }
 
 static void compare(const struct checker *checker, const struct step *step, struct state *after,
-                    const struct sf_claim *claim, struct sf_audit_finding finding)
+                    const struct sf_pc_claim *claim, struct sf_audit_finding finding)
 {
     const struct sf_node *node = step->node;
     if (!node->claim.has_rule || !claim->has_rule) {
@@ -305,14 +306,14 @@ static void compare(const struct checker *checker, const struct step *step, stru
 }
 
 static void compare_with_declared(const struct checker *checker, const struct step *step,
-                                  struct state state, struct sf_claim declared,
-                                  enum sf_comparison comparison)
+                                  struct state state, struct sf_pc_claim declared,
+                                  enum sf_compared_with comparison)
 {
     compare(checker, step, &state, &declared, (struct sf_audit_finding){.comparison = comparison});
 }
 
 static void compare_with_next(const struct checker *checker, const struct step *step,
-                              struct state *after, const struct sf_claim *claim, uint64_t pc)
+                              struct state *after, const struct sf_pc_claim *claim, uint64_t pc)
 {
     compare(checker, step, after, claim,
             (struct sf_audit_finding){.comparison = SF_WITH_NEXT_RULE, .target = pc});
@@ -321,7 +322,7 @@ static void compare_with_next(const struct checker *checker, const struct step *
 static void compare_with_return_rule(const struct checker *checker, const struct step *step,
                                      struct state *after, uint64_t pc)
 {
-    struct sf_claim claim = claim_at(checker, pc, false);
+    struct sf_pc_claim claim = claim_at(checker, pc, false);
     struct sf_audit_finding finding = {.comparison = SF_WITH_RETURN_RULE, .target = pc};
     compare(checker, step, after, &claim, finding);
     finding.type = SF_NO_RULE;
@@ -366,9 +367,9 @@ static void go_to(struct checker *checker, const struct step *step, struct state
 }
 
 static bool is_entry_rule(const struct checker *checker, struct sf_facts *facts,
-                          const struct sf_claim *claim, struct links *links)
+                          const struct sf_pc_claim *claim, struct links *links)
 {
-    const struct sf_claim entry = declared_claim(checker, SF_ENTERED_BY_CALL);
+    const struct sf_pc_claim entry = declared_claim(checker, SF_ENTERED_BY_CALL);
     struct links claimed = links_of(checker->arch, facts, claim);
     *links = links_of(checker->arch, facts, &entry);
     return foresees_return_address(checker, claim)
@@ -378,14 +379,14 @@ static bool is_entry_rule(const struct checker *checker, struct sf_facts *facts,
 
 /* A handler may jump to a stub as if it had called it from the pc that threw. */
 static bool is_called_from_throw(const struct checker *checker, const struct step *step,
-                                 const struct sf_facts *facts, const struct sf_claim *claim)
+                                 const struct sf_facts *facts, const struct sf_pc_claim *claim)
 {
     const struct sf_arch_info *arch = checker->arch;
-    const struct sf_claim frame = declared_claim(checker, SF_ENTERED_WITH_FRAME);
+    const struct sf_pc_claim frame = declared_claim(checker, SF_ENTERED_WITH_FRAME);
     const struct sf_location thrown_at =
         sf_in_register(checker->auditee->facts->exception_pc_register, 0);
     /* Where there is a link register, that has the same address. */
-    struct sf_claim callee = declared_claim(checker, SF_ENTERED_BY_CALL);
+    struct sf_pc_claim callee = declared_claim(checker, SF_ENTERED_BY_CALL);
     if (arch->call_push) {
         callee.links[SF_LINK_SP] = sf_in_register(arch->sp, 0);
         callee.links[SF_LINK_RETURN_ADDRESS] = thrown_at;
@@ -403,7 +404,7 @@ static void jump_to_address(struct checker *checker, const struct step *step, st
         pass_over(checker, step->node, SF_UNCHECKED_LEAVES, pc);
         return;
     }
-    struct sf_claim claim = node ? node->claim : claim_at(checker, pc, true);
+    struct sf_pc_claim claim = node ? node->claim : claim_at(checker, pc, true);
     struct links callee;
     if (is_called_from_throw(checker, step, &after.facts, &claim)) {
         counts_of(checker)->edges++;
@@ -449,7 +450,7 @@ static bool enter_callee(struct checker *checker, const struct step *step, struc
     if (!node->target && (!checker->is_comparing ||
                           !checker->auditee->is_generated(checker->auditee->context, target)))
         return true;
-    struct sf_claim claim = node->target ? node->target->claim : claim_at(checker, target, true);
+    struct sf_pc_claim claim = node->target ? node->target->claim : claim_at(checker, target, true);
     struct links callee;
     if (is_entry_rule(checker, &inside.facts, &claim, &callee)) {
         counts_of(checker)->edges += checker->is_comparing;
@@ -472,6 +473,11 @@ static uint64_t target_of(const struct sf_node *node, const struct sf_facts *fac
                : node->operation.target;
 }
 
+static bool is_also_reached(const struct sf_node *node)
+{
+    return node->arrivals > 1 || node->is_entry;
+}
+
 /* False if nothing comes back to the next instruction. */
 static bool call(struct checker *checker, const struct step *step, struct state *state)
 {
@@ -488,9 +494,9 @@ static bool call(struct checker *checker, const struct step *step, struct state 
         compare_with_return_rule(checker, step, state, next);
     /* What follows a call that never returns is other code, which is checked on the way to it. */
     const struct sf_node *other = node->next;
-    while (other && other->arrivals < 2 && other->operation.is_filler)
+    while (other && !is_also_reached(other) && other->operation.is_filler)
         other = other->next;
-    if (!other || other->arrivals < 2 || !node->claim.has_rule || !other->claim.has_rule ||
+    if (!other || !is_also_reached(other) || !node->claim.has_rule || !other->claim.has_rule ||
         leads_to(checker, state->facts, &other->claim, &step->links))
         return true;
     if (checker->is_comparing)
@@ -511,10 +517,10 @@ static void leave(struct checker *checker, const struct step *step, struct state
             pass_over(checker, node, SF_UNCHECKED_COMPUTED, 0);
         return;
     }
-    const struct sf_claim entry = declared_claim(checker, SF_ENTERED_BY_CALL);
+    const struct sf_pc_claim entry = declared_claim(checker, SF_ENTERED_BY_CALL);
     struct links links = links_of(checker->arch, &after.facts, &entry);
     struct sf_term to = links.of[SF_LINK_RETURN_ADDRESS];
-    const struct sf_claim whole = declared_claim(checker, SF_ENTERED_IN_INTERPRETER_FRAME);
+    const struct sf_pc_claim whole = declared_claim(checker, SF_ENTERED_IN_INTERPRETER_FRAME);
     if (to.symbol == SF_SYMBOL_ZERO &&
         !sf_terms_equal(to, step->links.of[SF_LINK_RETURN_ADDRESS])) {
         after.facts.registers[arch->sp] = links.of[SF_LINK_SP];
@@ -547,7 +553,7 @@ static void check_anchor(const struct checker *checker, const struct step *step,
     if (checker->region->frame_size == 0 || reg == SF_NO_REGISTER ||
         !sf_terms_related(state->facts.registers[reg], step->sp))
         return;
-    struct sf_claim declared = frame_claim(reg, checker->region->frame_size);
+    struct sf_pc_claim declared = frame_claim(reg, checker->region->frame_size);
     for (unsigned link = SF_LINK_SP + 1; link < SF_LINK_COUNT && step->node->claim.is_stub; link++)
         declared.links[link] = step->node->claim.links[link];
     compare_with_declared(checker, step, *state, declared, SF_WITH_FRAME_SIZE);
@@ -658,13 +664,9 @@ static bool start_block(struct checker *checker, struct sf_node *node)
 
 static bool find_blocks(struct checker *checker)
 {
-    for (size_t i = 0; i < checker->region->entries.count; i++)
-        if (!start_block(checker, sf_code_graph_node_at(&checker->graph,
-                                                        checker->region->entries.items[i].pc)))
-            return false;
     for (size_t i = 0; i < checker->graph.nodes.count; i++) {
         struct sf_node *node = &checker->graph.nodes.items[i];
-        if ((node->arrivals == 0 && !start_block(checker, node)) ||
+        if (((node->arrivals == 0 || node->is_entry) && !start_block(checker, node)) ||
             !start_block(checker, node->target))
             return false;
     }
@@ -691,7 +693,7 @@ static void note_unpacking(struct checker *checker)
         has_popped |= after_call && adds_register_to_sp(checker, &nodes[i].operation);
         if (has_popped && anchored_register(checker, &nodes[i]) != SF_NO_REGISTER) {
             while (after_call <= i)
-                nodes[after_call++].claim = (struct sf_claim){.uses_thread = true};
+                nodes[after_call++].claim = (struct sf_pc_claim){.uses_thread = true};
             return;
         }
     }
@@ -721,7 +723,7 @@ static void check_entries(const struct checker *checker)
         const struct sf_node *node = sf_code_graph_node_at(&checker->graph, entry.pc);
         if (!node || entry.convention == SF_ENTERED_SOMEHOW)
             continue;
-        const struct sf_claim declared = declared_claim(checker, entry.convention);
+        const struct sf_pc_claim declared = declared_claim(checker, entry.convention);
         struct state state = state_at(checker->region, entry);
         struct step step = {.node = node,
                             .links = links_of(checker->arch, &state.facts, &declared)};

@@ -30,7 +30,7 @@ enum sf_finding_type {
 #define SF_FIRST_UNCHECKED SF_UNCHECKED_SWITCH
 
 /* What the rule at a finding's pc was compared with. */
-enum sf_comparison {
+enum sf_compared_with {
     SF_WITH_NOTHING,
     SF_WITH_NEXT_RULE,
     SF_WITH_RETURN_RULE, /* the one for a call's return address */
@@ -42,7 +42,7 @@ enum sf_comparison {
 struct sf_audit_finding {
     enum sf_code_kind kind;
     enum sf_finding_type type;
-    enum sf_comparison comparison;
+    enum sf_compared_with comparison;
     enum sf_link link; /* that differs */
     uint64_t count;
     uint64_t pc;

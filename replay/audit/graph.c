@@ -73,20 +73,23 @@ static bool has_sensible_target(const struct search *search, const struct sf_ope
     return search->auditee->is_code(search->auditee->context, operation->target);
 }
 
-/* Whether instructions run from here into known ones, or to a jump, return or trap. Each byte is
- * tried only once. */
+/* Whether instructions run from here into known ones, or to a jump, a return or a call that may not
+ * return. HotSpot often puts a stop after a jump, with nothing that leads to it. So a line that can
+ * only trap counts if it is declared. Each byte is tried only once. */
 static bool reads_as_code(const struct search *search, uint64_t pc, bool is_declared)
 {
     struct sf_operation operation;
+    bool may_trap = is_declared;
     for (; is_inside(search, pc) && *mark_at(search, pc) < NOT_CODE; pc += operation.length) {
         *mark_at(search, pc) = NOT_CODE;
         if (!fits(search, pc, &operation) || !has_sensible_target(search, &operation))
             return false;
-        /* A stub has a trap after its last jump, with nothing that leads there. */
         if (operation.control == SF_CONTROL_TRAP)
-            return is_declared || search->region->kind != SF_CODE_STUB;
+            return may_trap;
+        may_trap |= operation.control == SF_CONTROL_BRANCH;
         if (!sf_falls_through(&operation) ||
-            (operation.control == SF_CONTROL_CALL && operation.target))
+            (operation.control == SF_CONTROL_CALL &&
+             search->auditee->is_generated(search->auditee->context, operation.target)))
             return true;
     }
     return is_inside(search, pc) && *mark_at(search, pc) == START;
@@ -138,6 +141,8 @@ static void follow_line(struct search *search, uint64_t pc)
         memset(mark_at(search, pc), INSIDE, operation.length);
         *mark_at(search, pc) = START;
         note_targets(search, &operation);
+        if (pc + operation.length == search->region->stubs)
+            return;
     }
 }
 
@@ -204,7 +209,8 @@ static void try_gap(struct search *search, uint64_t pc, unsigned left_over)
         for (unsigned length; is_free(search, pc) && (length = filler_length(search, pc));
              pc += length)
             fill(search, pc, pc + length);
-        bool is_old = pc >= search->region->old_bytes && !reads_as_leaf(search, pc);
+        bool is_old = pc >= search->region->old_bytes &&
+                      (search->region->kind != SF_CODE_STUB || !reads_as_leaf(search, pc));
         if (!is_free(search, pc) || is_old || try_entry(search, pc, false) || pc >= last)
             return;
     }
@@ -307,13 +313,18 @@ static void link_nodes(struct sf_code_graph *graph)
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct sf_node *node = &graph->nodes.items[i];
         if (sf_falls_through(&node->operation) && i + 1 < graph->nodes.count &&
-            node[1].pc == node->pc + node->operation.length) {
+            node[1].pc == node->pc + node->operation.length && node[1].pc != graph->region->stubs) {
             node->next = node + 1;
             node->next->arrivals++;
         }
         node->target = sf_code_graph_node_at(graph, node->operation.target);
         if (node->target)
             node->target->arrivals++;
+    }
+    for (size_t i = 0; i < graph->region->entries.count; i++) {
+        struct sf_node *node = sf_code_graph_node_at(graph, graph->region->entries.items[i].pc);
+        if (node)
+            node->is_entry = true;
     }
 }
 

@@ -7,11 +7,12 @@
 struct sf_node {
     uint64_t pc;
     struct sf_operation operation;
-    struct sf_claim claim;
+    struct sf_pc_claim claim;
     struct sf_node *next;   /* where it falls through to, or NULL */
     struct sf_node *target; /* where in the region it jumps or calls to, or NULL */
     uint32_t arrivals;      /* how many nodes lead here */
-    uint32_t block;         /* for the checker */
+    bool is_entry;
+    uint32_t block; /* for the checker */
 };
 
 /* Zero-initialise one. It may be used for one region after another. */

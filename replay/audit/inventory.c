@@ -112,8 +112,13 @@ static bool take_block(const struct taker *taker, const struct sf_code_heap *hea
     struct sf_item item;
     if (!sf_blob_is_live(taker->vm, start))
         return true;
-    if (!sf_blob_at(taker->vm, start, &item.blob) || item.blob.whole.end > block.end ||
-        item.blob.code.end - item.blob.code.start > MAX_CODE_SIZE ||
+    bool is_blob = sf_blob_at(taker->vm, start, &item.blob) && item.blob.whole.end <= block.end;
+    /* Under the code cache's lock, one block at most is allocated and not yet filled in. */
+    if (!is_blob && !taker->inventory->has_unborn_blob) {
+        taker->inventory->has_unborn_blob = true;
+        return add_item(taker->inventory, (struct sf_item){SF_CODE_IDLE, .blob.code = block});
+    }
+    if (!is_blob || item.blob.code.end - item.blob.code.start > MAX_CODE_SIZE ||
         sf_copy_range(taker->copy, item.blob.whole) < item.blob.whole.end - start) {
         taker->inventory->lost_bytes += block.end - block.start;
         return true;
@@ -238,6 +243,7 @@ static bool declare_nmethod(struct sf_code_region *region, const struct sf_vm *v
         (void)read_member(vm, "nmethod::_entry_point", blob->whole.start, &unverified,
                           sizeof unverified);
     bool is_compiled = blob->kind == SF_BLOB_NMETHOD;
+    region->stubs = nmethod.stubs;
     /* In place of an unverified entry, this one has an entry for the interpreter. */
     bool is_enter = !is_compiled &&
                     sf_method_is(vm, nmethod.method, SF_CONTINUATION_CLASS, SF_CONTINUATION_ENTER);

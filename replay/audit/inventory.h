@@ -18,6 +18,7 @@ struct sf_inventory {
     struct sf_archived_code archived;
     uint64_t bytes;      /* of all the items' code */
     uint64_t lost_bytes; /* of the code cache, which are missing or make no sense */
+    bool has_unborn_blob;
 };
 
 /* Lists the code, and copies all that the walker reads to analyse it. The walker's view must be the

@@ -36,6 +36,7 @@ struct sf_code_region {
     enum sf_code_kind kind;
     struct sf_range code;
     int32_t frame_size;
+    uint64_t stubs;     /* where an nmethod's second section starts: nothing falls into that */
     uint64_t old_bytes; /* from here on, bytes may be left from a blob that has been freed */
     SF_ARRAY(uint8_t) bytes;
     SF_ARRAY(struct sf_entry) entries;
@@ -52,7 +53,7 @@ enum sf_link {
 };
 
 /* What the walker says of a pc. */
-struct sf_claim {
+struct sf_pc_claim {
     bool has_rule;
     bool uses_thread; /* the caller is in a stack chunk, which the thread leads to */
     bool is_deoptimizing;
@@ -68,7 +69,7 @@ struct sf_auditee {
     const struct sf_unexported *facts;
     int32_t anchor_offset; /* of _last_Java_sp in a JavaThread */
     /* For a thread that was interrupted at the pc, or else one that will return there. */
-    struct sf_claim (*claim)(void *context, uint64_t pc, bool interrupted);
+    struct sf_pc_claim (*claim)(void *context, uint64_t pc, bool interrupted);
     bool (*is_code)(void *context, uint64_t address); /* generated or native */
     bool (*is_generated)(void *context, uint64_t address);
     void *context;

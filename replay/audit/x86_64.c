@@ -19,7 +19,7 @@ static const char two_byte_writes[] =
     ".g.........!.n.." "nwnwnnnwnnnnnnnn" "........nwnw??nn" ".c.............."
     "rrrrrrrrrrrrrrrr" "rnnnnnnnnnnnnnnn" "nnnnnnnnnnnnnnnn" "nnnnnnn-??nnnn?w"
     "!!!!!!!!!!!!!!!!" "MMMMMMMMMMMMMMMM" "..cnmm.....mmmgr" "Kk.m..rrr.gmrrrr"
-    "Bbnmnrnkoooooooo" "nnnnnnwrnnnnnnnn" "nnnnnnnwnnnnnnnn" "nnnnnnnnnnnnnnn.";
+    "Bbnmnrnkoooooooo" "nnnnnnwrnnnnnnnn" "nnnnnnnwnnnnnnnn" "nnnnnnnnnnnnnnnn";
 /* The bytes of the immediate. z is 2 or 4, and v may also be 8. */
 static const char one_byte_immediates[] =
     "00001z0000001z00" "00001z0000001z00" "00001z0000001z00" "00001z0000001z00"
@@ -211,6 +211,10 @@ static unsigned immediate_size(const struct encoding *in)
     unsigned full = in->is_16_bit && !in->is_wide ? 2 : 4;
     if (in->map == MAP_0F && in->opcode >> 4 == 8)
         return 4;
+    /* A deoptimisation writes ud0 over the start of the nop after a call. The rest stays with it.
+     */
+    if (in->map == MAP_0F && in->opcode == 0xff)
+        return 5;
     if (in->map != 0)
         return in->map == MAP_0F3A ||
                (in->map == MAP_0F &&
@@ -527,7 +531,8 @@ bool sf_read_x86_64_operation(const uint8_t *bytes, size_t size, uint64_t pc,
     if (class == '.' || in.at > in.size)
         return false;
     operation->length = (uint8_t)in.at;
-    operation->is_filler = in.opcode == (in.map == 0 ? 0x90 : 0x1f) && in.map <= MAP_0F;
+    operation->is_filler =
+        in.map <= MAP_0F && is_among(in.opcode, in.map == 0 ? "\x90" : "\x1f\xff");
     uint64_t next = pc + in.at;
     if (in.map == 0 && read_word_transfer(&in, next, operation))
         return true;

@@ -38,7 +38,7 @@ static struct {
     size_t count;
 } listing;
 
-static struct sf_claim claim(void *context, uint64_t pc, bool interrupted)
+static struct sf_pc_claim claim(void *context, uint64_t pc, bool interrupted)
 {
     (void)context;
     (void)interrupted;
@@ -47,9 +47,9 @@ static struct sf_claim claim(void *context, uint64_t pc, bool interrupted)
     for (size_t i = 0; i < listing.count; i++)
         if (listing.pcs[i] == pc)
             line = &listing.lines[i];
-    return (struct sf_claim){.has_rule = line->sp.kind != SF_LOCATION_UNKNOWN,
-                             .is_stub = listing.kind == SF_CODE_STUB,
-                             .links = {line->sp, line->return_address, line->fp}};
+    return (struct sf_pc_claim){.has_rule = line->sp.kind != SF_LOCATION_UNKNOWN,
+                                .is_stub = listing.kind == SF_CODE_STUB,
+                                .links = {line->sp, line->return_address, line->fp}};
 }
 
 static bool is_code(void *context, uint64_t address)

@@ -48,8 +48,8 @@ static void compare_decoders(enum sf_arch arch, uint64_t pc)
     if (!sf_read_operation(arch, bytes, sf_read_some(memory, pc, bytes, sizeof bytes), pc, &ours) ||
         !sf_flow_decode(flow, pc, &theirs))
         return;
-    if (ours.length != theirs.length || ours.control != theirs.control ||
-        (ours.control != SF_CONTROL_TRAP && ours.target != theirs.target)) {
+    if (ours.control != theirs.control ||
+        (!ours.is_filler && (ours.length != theirs.length || ours.target != theirs.target))) {
         printf("The decoders differ at 0x%" PRIx64 "\n", pc);
         misread++;
     }
