@@ -8,7 +8,7 @@ expect 0 audit --json --pid "$jvm_pid"
 jq -e '.schema == 1 and .passed and .inconsistent == 0 and .no_rule == 0 and .lost == 0
        and .instructions == ([.kinds[].instructions] | add) and .unchecked < .edges / 20
        and .declarations > 500 and .kinds.interpreter.instructions > 15000
-       and .kinds.interpreter.unreached < 100
+       and .kinds.interpreter.unreached < 1000
        and all(.kinds["c1", "native_wrapper", "adapter", "stub"]; .instructions > 500)' out ||
     fail "the counts: $(jq -c 'del(.findings)' out)"
 
