@@ -1,5 +1,6 @@
 add_library(sf_validate STATIC
   child.c
+  code_audit.c
   comparison.c
   crash_round_trip.c
   evidence.c
@@ -18,6 +19,6 @@ add_library(sf_validate STATIC
   validate.c
   validation.c
   vm_flags.c)
-target_link_libraries(sf_validate PUBLIC sf_show PRIVATE sf_check sf_session)
+target_link_libraries(sf_validate PUBLIC sf_show PRIVATE sf_audit sf_check sf_session)
 
 add_subdirectory(tests)

@@ -138,6 +138,12 @@ static bool reap(struct sf_child *child)
     return true;
 }
 
+static void await_signal(struct timespec longest)
+{
+    int number = sigtimedwait(&watched, NULL, &longest);
+    is_interrupted |= number > 0 && number != SIGCHLD;
+}
+
 struct sf_child *sf_child_wait(struct sf_child *children, size_t count)
 {
     for (;;) {
@@ -149,9 +155,27 @@ struct sf_child *sf_child_wait(struct sf_child *children, size_t count)
         }
         if (!any_runs)
             return NULL;
-        int number = sigtimedwait(&watched, NULL, &(struct timespec){.tv_sec = 1});
-        is_interrupted |= number > 0 && number != SIGCHLD;
+        await_signal((struct timespec){.tv_sec = 1});
     }
+}
+
+bool sf_child_wait_for_cpu(struct sf_child *child, unsigned seconds)
+{
+    clockid_t clock;
+    struct timespec used = {0};
+    while (!reap(child)) {
+        if (clock_getcpuclockid(child->pid, &clock) != 0 || clock_gettime(clock, &used) != 0 ||
+            used.tv_sec >= seconds)
+            return true;
+        await_signal((struct timespec){.tv_nsec = 50L * 1000 * 1000});
+    }
+    return false;
+}
+
+void sf_child_stop(struct sf_child *child)
+{
+    child->deadline = 0;
+    sf_child_wait(child, 1);
 }
 
 int sf_child_run(struct sf_child *child, const char *parent, const char *name, unsigned seconds)

@@ -44,6 +44,11 @@ bool sf_child_start(struct sf_child *child, const char *parent, const char *name
 /* Waits for one of those that are running. NULL if none is. */
 struct sf_child *sf_child_wait(struct sf_child *children, size_t count);
 
+/* Waits until it has used so much CPU time. False if it ends first. */
+bool sf_child_wait_for_cpu(struct sf_child *child, unsigned seconds);
+
+void sf_child_stop(struct sf_child *child);
+
 /* Starts and waits. Returns its exit status, or -1. */
 int sf_child_run(struct sf_child *child, const char *parent, const char *name, unsigned seconds);
 

@@ -41,9 +41,8 @@ static void print_survey(FILE *stream, json_object *report)
     fputs("\nCode shapes\n", stream);
     print_names(stream, sf_json_get(report, "shapes"), false);
     json_object *unresolved = sf_json_get(report, "unresolved");
-    fputs(member_count(unresolved) ? "  Walks that found no unwind rule:\n"
-                                   : "  No walk met code that the analysis cannot resolve.\n",
-          stream);
+    if (member_count(unresolved))
+        fputs("  Walks that found no unwind rule:\n", stream);
     print_names(stream, unresolved, true);
 }
 
@@ -97,10 +96,30 @@ static void print_rates(FILE *stream, json_object *report, enum sf_graded walker
     putc('\n', stream);
 }
 
+static void print_audits(FILE *stream, json_object *audits)
+{
+    if (sf_json_length(audits))
+        fputs("\nAudit of all generated code\n", stream);
+    for (size_t i = 0; i < sf_json_length(audits); i++) {
+        json_object *audit = json_object_array_get_idx(audits, i);
+        fprintf(stream, "  %-26s", sf_json_get_text_or(audit, "name", ""));
+        if (sf_json_get_text(audit, "skipped"))
+            print_line(stream, " Skipped: ", sf_json_get_text(audit, "skipped"));
+        else
+            fprintf(stream,
+                    " %" PRIu64 " instructions, %" PRIu64 " with no rule; %" PRIu64
+                    " edges, %" PRIu64 " inconsistent, %" PRIu64 " not checked\n",
+                    sf_json_get_number(audit, "instructions"), sf_json_get_number(audit, "no_rule"),
+                    sf_json_get_number(audit, "edges"), sf_json_get_number(audit, "inconsistent"),
+                    sf_json_get_number(audit, "unchecked"));
+    }
+}
+
 static void print_health(FILE *stream, json_object *report)
 {
     json_object *crash = sf_json_get(report, "crash"), *jfr = sf_json_get(report, "jfr");
     const char *skipped = sf_json_get_text(crash, "skipped");
+    print_audits(stream, sf_json_get(report, "audits"));
     fputs("\nCrash and core\n", stream);
     print_line(
         stream, skipped ? "  Skipped: " : "  ",

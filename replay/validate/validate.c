@@ -38,8 +38,7 @@ static bool run_stages(struct sf_validation *validation, const char *home, struc
     if (sf_survey_jdk(validation)) {
         if (!sf_run_plan(validation, error))
             return false;
-        sf_check_crash_round_trip(validation);
-        sf_count_jfr_samples(validation);
+        sf_audit_code_caches(validation, sf_count_jfr_samples, sf_check_crash_round_trip);
     }
     sf_conclude(validation);
     return !validation->report.failed || sf_fail_no_memory(error);

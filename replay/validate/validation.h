@@ -59,8 +59,11 @@ void sf_add_workload(const struct sf_validation *validation, struct sf_child *ch
 bool sf_identify_jdk(struct sf_validation *validation, const char *home, struct sf_error *error);
 bool sf_survey_jdk(struct sf_validation *validation);
 bool sf_run_plan(struct sf_validation *validation, struct sf_error *error);
-void sf_check_crash_round_trip(struct sf_validation *validation);
-void sf_count_jfr_samples(struct sf_validation *validation);
+typedef void sf_stage(struct sf_validation *validation);
+sf_stage sf_count_jfr_samples, sf_check_crash_round_trip;
+/* Each of those keeps one processor busy, so the audit takes another meanwhile. */
+void sf_audit_code_caches(struct sf_validation *validation, sf_stage *while_filling,
+                          sf_stage *while_checking);
 void sf_conclude(struct sf_validation *validation);
 
 /* What differs between two reports, as an array of sentences. */
