@@ -17,8 +17,10 @@ static const struct sf_crash crash = {
     .context_count = 2,
 };
 
-static const struct sf_input input = {
-    .kind = "core", .thread_count = 1, .vm = {"21.0.10+7", "x86-64", "linux", 41}, .crash = &crash};
+static const struct sf_input input = {.kind = "core",
+                                      .thread_count = 1,
+                                      .vm = {"21.0.10+7", "x86-64", "linux", .pid = 41},
+                                      .crash = &crash};
 
 static const struct sf_input_thread thread = {.tid = 42,
                                               .name = "\"main\"\033[2J\xff",

@@ -142,10 +142,12 @@ struct sf_json sf_group_incidents(json_object *incidents)
                                 json_object_new_object(), false};
     grouping.failed = !grouping.certain || !grouping.fuller || !grouping.groups;
     size_t count = sf_json_length(incidents);
-    for (size_t i = 0; !grouping.failed && i < 2 * count; i++) {
-        json_object *incident = json_object_array_get_idx(incidents, i % count);
-        if (is_partial(incident) == (i >= count))
-            note_signatures(&grouping, incident);
+    for (int partial = 0; partial <= 1; partial++) {
+        for (size_t i = 0; !grouping.failed && i < count; i++) {
+            json_object *incident = json_object_array_get_idx(incidents, i);
+            if (is_partial(incident) == partial)
+                note_signatures(&grouping, incident);
+        }
     }
     for (size_t i = 0; !grouping.failed && i < count; i++)
         join_group(&grouping, json_object_array_get_idx(incidents, i));
