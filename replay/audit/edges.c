@@ -3,6 +3,7 @@
 
 #include "replay/audit/facts.h"
 #include "replay/audit/graph.h"
+#include "walker/api/image.h"
 
 #include <stdlib.h>
 
@@ -429,16 +430,11 @@ static void push_return_address(const struct checker *checker, struct sf_facts *
         facts->registers[arch->link] = sf_constant_term(pc);
 }
 
-static int compare_words(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 static bool has_pc_desc(const struct sf_code_region *region, uint64_t pc)
 {
     return region->pc_descs.count > 0 &&
-           bsearch(&pc, region->pc_descs.items, region->pc_descs.count, sizeof pc, compare_words);
+           bsearch(&pc, region->pc_descs.items, region->pc_descs.count, sizeof pc,
+                   sf_compare_first_words);
 }
 
 /* The callee starts a frame of its own, or else is a part of the caller. True for the first. */
