@@ -60,6 +60,27 @@ install_packages() {
         apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+debian_mirror() {
+    # shellcheck disable=SC2016 # apt expands it
+    apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p
+}
+
+# use_private_apt FOLDER deb|deb-src SUITE ARCHITECTURE: sets $apt to an apt-get that knows only that
+# suite, and keeps its state in the folder.
+use_private_apt() {
+    local mirror keys=/usr/share/keyrings/debian-archive-keyring.gpg
+    [[ $(debian_mirror) ]] || update_package_lists
+    mirror=$(debian_mirror)
+    [[ $mirror ]] || die "apt knows no Debian mirror"
+    mkdir -p "$1"/{state/lists/partial,cache/archives/partial}
+    touch "$1/status"
+    echo "$2 [arch=$4 signed-by=$keys] $mirror $3 main" >"$1/sources.list"
+    apt=(apt-get -qq -o "Dir::State=$1/state" -o "Dir::State::status=$1/status"
+        -o "Dir::Cache=$1/cache" -o "Dir::Etc::sourcelist=$1/sources.list"
+        -o Dir::Etc::sourceparts=- -o "APT::Architecture=$4" -o "APT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update --error-on=any
+}
+
 # configure FOLDER [CMAKE OPTION...]
 configure() {
     local generator=(-G Ninja)
