@@ -27,6 +27,7 @@ add_library(surefoot-agent SHARED
   agent/libraries.c
   agent/method_ids.c
   agent/mixed_walk.c
+  agent/options.c
   agent/own_thread.c
   agent/pool.c
   agent/profile.c

@@ -1,9 +1,10 @@
-/* The agent's entry points, options and JVMTI events. */
+/* The agent's entry points and JVMTI events. */
 #include "walker/core/base/array.h"
 #include "walker/core/base/error.h"
 #include "walker/live/agent/java_threads.h"
 #include "walker/live/agent/libraries.h"
 #include "walker/live/agent/method_ids.h"
+#include "walker/live/agent/options.h"
 #include "walker/live/agent/pool.h"
 #include "walker/live/agent/profile.h"
 #include "walker/live/agent/requests.h"
@@ -12,42 +13,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct options {
-    bool prints_counts;
-    bool skips_method_ids;
-    struct sf_profile_order profile;
-};
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static jvmtiEnv *agent;
 static _Atomic bool prints_counts;
 static _Atomic bool makes_method_ids;
-
-/* Takes `text` apart. */
-static bool parse_options(char *text, struct options *options, struct sf_error *error)
-{
-    char *const names[] = {"counts", "no-method-ids", "profile", "interval", "only-names", NULL};
-    while (*text) {
-        char *value = NULL;
-        const char *option = text;
-        int index = getsubopt(&text, names, &value);
-        if (index == 0 && !value)
-            options->prints_counts = true;
-        else if (index == 1 && !value)
-            options->skips_method_ids = true;
-        else if (index == 2 && value)
-            options->profile.socket = value;
-        else if (index == 3 && value)
-            options->profile.interval_ns = strtoull(value, NULL, 10);
-        else if (index == 4 && !value)
-            options->profile.detail = SF_DETAIL_NAMES;
-        else
-            return sf_fail(error, "the agent has no option '%s'; it has counts and no-method-ids",
-                           option);
-    }
-    return !options->profile.socket == !options->profile.interval_ns ||
-           sf_fail(error, "the options profile and interval are for `surefoot profile` to give");
-}
 
 static void make_all_method_ids(jvmtiEnv *jvmti, JNIEnv *env)
 {
@@ -178,7 +147,7 @@ static bool prepare(JavaVM *vm, struct sf_error *error)
 }
 
 /* The library may be started many times: on the command line, by profilers, and by each attach. */
-static bool start(JavaVM *vm, const struct options *options, struct sf_error *error)
+static bool start(JavaVM *vm, const struct sf_agent_options *options, struct sf_error *error)
 {
     if (!agent && !prepare(vm, error))
         return false;
@@ -190,7 +159,7 @@ static bool start(JavaVM *vm, const struct options *options, struct sf_error *er
     jvmtiPhase phase = JVMTI_PHASE_ONLOAD;
     void *env = NULL;
     (*agent)->GetPhase(agent, &phase);
-    if (options->profile.socket &&
+    if (options->wants_profile &&
         !sf_profile_start(&options->profile, phase != JVMTI_PHASE_LIVE, error))
         return false;
     if (phase != JVMTI_PHASE_LIVE)
@@ -201,12 +170,12 @@ static bool start(JavaVM *vm, const struct options *options, struct sf_error *er
 
 bool surefoot_start(JavaVM *vm, const char *options, struct sf_error *error)
 {
-    struct options parsed = {0};
+    struct sf_agent_options parsed = {0};
     char *text = strdup(options ? options : "");
     if (!text)
         return sf_fail_no_memory(error);
     pthread_mutex_lock(&lock);
-    bool started = parse_options(text, &parsed, error) && start(vm, &parsed, error);
+    bool started = sf_agent_options_parse(text, &parsed, error) && start(vm, &parsed, error);
     pthread_mutex_unlock(&lock);
     free(text);
     return started;
