@@ -20,6 +20,7 @@ struct received_thread {
 struct sf_receiver {
     const struct sf_profile_format *format;
     void *writer;
+    struct sf_receiver *host;     /* whose writer that is, or NULL for its own */
     struct sf_map threads;        /* by tid: the latest thread with it */
     struct received_thread *kept; /* earlier ones, which the writer refers to */
     struct sf_map provisional;    /* by tag: a copy of such a sample, or NULL if superseded */
@@ -49,6 +50,17 @@ struct sf_receiver *sf_receiver_create(const struct sf_profile_format *format,
     return NULL;
 }
 
+struct sf_receiver *sf_receiver_create_guest(struct sf_receiver *host)
+{
+    struct sf_receiver *guest = calloc(1, sizeof *guest);
+    if (guest) {
+        guest->format = host->format;
+        guest->writer = host->writer;
+        guest->host = host;
+    }
+    return guest;
+}
+
 static void destroy_thread(struct received_thread *thread)
 {
     if (thread)
@@ -56,17 +68,30 @@ static void destroy_thread(struct received_thread *thread)
     free(thread);
 }
 
+/* `keeper` is NULL once the writer has gone. */
+static void retire_thread(struct sf_receiver *keeper, struct received_thread *thread)
+{
+    if (keeper && thread && thread->is_sampled) {
+        thread->next_kept = keeper->kept;
+        keeper->kept = thread;
+    } else {
+        destroy_thread(thread);
+    }
+}
+
 void sf_receiver_destroy(struct sf_receiver *receiver)
 {
     if (!receiver)
         return;
-    receiver->format->destroy(receiver->writer);
+    if (!receiver->host)
+        receiver->format->destroy(receiver->writer);
     for (size_t i = 0; i < receiver->threads.capacity; i++)
         if (receiver->threads.entries[i].used)
-            destroy_thread((struct received_thread *)receiver->threads.entries[i].value);
+            retire_thread(receiver->host,
+                          (struct received_thread *)receiver->threads.entries[i].value);
     for (struct received_thread *thread; (thread = receiver->kept);) {
         receiver->kept = thread->next_kept;
-        destroy_thread(thread);
+        retire_thread(receiver->host, thread);
     }
     for (size_t i = 0; i < receiver->provisional.capacity; i++)
         if (receiver->provisional.entries[i].used)
@@ -90,12 +115,7 @@ static struct received_thread *add_thread(struct sf_receiver *receiver, int32_t 
         free(thread);
         return NULL;
     }
-    if (earlier && earlier->is_sampled) {
-        earlier->next_kept = receiver->kept;
-        receiver->kept = earlier;
-    } else {
-        destroy_thread(earlier);
-    }
+    retire_thread(receiver, earlier);
     thread->public.tid = tid;
     return thread;
 }

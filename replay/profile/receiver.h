@@ -9,6 +9,11 @@ struct sf_receiver;
 /* NULL if memory ran out. */
 struct sf_receiver *sf_receiver_create(const struct sf_profile_format *format,
                                        const struct sf_profile_settings *settings);
+
+/* A receiver for the stream of one more JVM, whose samples go to the host's writer. Addresses, ids
+ * and totals are each JVM's own. A guest is destroyed before its host, and is not finished. */
+struct sf_receiver *sf_receiver_create_guest(struct sf_receiver *host);
+
 void sf_receiver_destroy(struct sf_receiver *receiver);
 
 /* Takes the stream's next bytes, in pieces of any size. Fails if the agent has failed. */
