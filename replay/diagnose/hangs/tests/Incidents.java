@@ -22,7 +22,7 @@ public final class Incidents {
     private static final Stage.Meeting INITIALIZERS = new Stage.Meeting(2);
     private static final Stage.Meeting MIXED = new Stage.Meeting(3);
     private static final Object MIXED_MONITOR = new Object();
-    private static volatile boolean isSpinning;
+    private static volatile int lastToSpin;
     private static volatile Object kept;
 
     private Incidents() {}
@@ -203,7 +203,7 @@ private static void spin(int count, ByteBuffer gate, int index, int size) {
 spinning:
     for (int i = 0; i < count; i++) {
         for (int j = 0; j < count; j++) {
-            isSpinning = true;
+            lastToSpin = index;
             if (gate.get(index) != 0) {
                 break spinning;
             }
@@ -212,10 +212,11 @@ spinning:
     kept = new byte[size];
 }
 
+/** Returns once this very thread is in the loop: until then a safepoint would stop it. */
 private static void startSpinner(String name, ByteBuffer gate, int index) throws Exception {
-    isSpinning = false;
+    lastToSpin = -1;
     Stage.start(name, () -> spin(Integer.MAX_VALUE - 5, gate, index, 30 << 20));
-    while (!isSpinning) {
+    while (lastToSpin != index) {
         Thread.sleep(1);
     }
 }
