@@ -22,7 +22,7 @@ struct series {
 struct contestant {
     const char *name;
     call_trace_function *walk;
-    struct series first, repeat;
+    struct series first, repeat, frames;
 };
 
 enum {
@@ -35,7 +35,6 @@ enum {
 
 static struct contestant contestants[MAX_CONTESTANTS];
 static unsigned contestant_count = GUEST;
-static struct series depths;
 static uint64_t interval_us;
 
 static void add(struct series *series, uint64_t value)
@@ -64,7 +63,8 @@ static uint64_t time_walk(unsigned who, const ucontext_t *context, jint *found)
 }
 
 /* A walker that follows another finds the stack and the metadata in the processor's caches, so only
- * the leader's first walk counts. Contexts count if AGCT and the drop-in find as many frames. */
+ * the leader's first walk counts. Contexts count if AGCT has an answer, and the drop-in's is no
+ * shorter: it gives more of a virtual thread. */
 static void race(const ucontext_t *context)
 {
     static unsigned turn;
@@ -76,12 +76,13 @@ static void race(const ucontext_t *context)
         first[who] = time_walk(who, context, &found[who]);
         repeat[who] = time_walk(who, context, &found[who]);
     }
-    if (found[AGCT] <= 0 || found[AGCT] != found[DROP_IN])
+    if (found[AGCT] <= 0 || found[AGCT] > found[DROP_IN])
         return;
-    add(&depths, (uint64_t)found[AGCT]);
     add(&contestants[leader].first, first[leader]);
-    for (unsigned who = 0; who < contestant_count; who++)
+    for (unsigned who = 0; who < contestant_count; who++) {
         add(&contestants[who].repeat, repeat[who]);
+        add(&contestants[who].frames, found[who] > 0 ? (uint64_t)found[who] : 0);
+    }
     turn++;
 }
 
@@ -144,24 +145,26 @@ static double percentile(struct series *series, size_t percent)
     return (double)series->values[rank];
 }
 
-static void print_times(struct series *times, struct series *agct)
+static void print_times(struct series *times, struct series *yardstick)
 {
-    printf(" %9.2f %8.2f %6.2f", percentile(times, 50) / 1000, percentile(times, 99) / 1000,
-           percentile(times, 50) / percentile(agct, 50));
+    for (size_t percent = 50; percent < 100; percent += 49)
+        printf(" %8.2f (%5.2f)", percentile(times, percent) / 1000,
+               percentile(times, percent) / percentile(yardstick, percent));
 }
 
 bool test_end(void)
 {
     sf_sampler_stop();
-    printf("%zu contexts, with a median of %.0f Java frames; times in microseconds\n", depths.count,
-           percentile(&depths, 50));
-    printf("%-30s %9s %8s %6s %9s %8s %6s\n", "", "first", "99%", "/AGCT", "repeat", "99%",
-           "/AGCT");
+    struct contestant *yardstick = &contestants[contestant_count > GUEST ? GUEST : AGCT];
+    printf("%zu contexts; microseconds (and over those of %s)\n", yardstick->frames.count,
+           yardstick->name);
+    printf("%-30s %6s %16s %16s %16s %16s\n", "", "frames", "first: median", "99%",
+           "repeat: median", "99%");
     for (unsigned who = 0; who < contestant_count; who++) {
-        printf("%-30s", contestants[who].name);
-        print_times(&contestants[who].first, &contestants[AGCT].first);
-        print_times(&contestants[who].repeat, &contestants[AGCT].repeat);
+        printf("%-30s %6.0f", contestants[who].name, percentile(&contestants[who].frames, 50));
+        print_times(&contestants[who].first, &yardstick->first);
+        print_times(&contestants[who].repeat, &yardstick->repeat);
         putchar('\n');
     }
-    return depths.count > 0;
+    return yardstick->frames.count > 0;
 }
