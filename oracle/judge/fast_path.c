@@ -8,6 +8,7 @@ struct sf_fast_path {
     struct sf_walker *fast, *drop_in, *reference;
     struct sf_frame *fast_frames, *reference_frames;
     struct sf_java_frame *fast_java, *reference_java;
+    void *instructions; /* that the reference has decoded */
     char difference[64];
 };
 
@@ -39,12 +40,18 @@ struct sf_fast_path *sf_fast_path_create(struct sf_walker *fast, struct sf_in_pr
     return NULL;
 }
 
+void sf_fast_path_expect_use(struct sf_fast_path *comparer)
+{
+    comparer->instructions = sf_decode_once(comparer->reference);
+}
+
 void sf_fast_path_destroy(struct sf_fast_path *comparer)
 {
     if (!comparer)
         return;
     sf_walker_destroy(comparer->drop_in);
     sf_walker_destroy(comparer->reference);
+    free(comparer->instructions);
     free(comparer->fast_frames);
     free(comparer->fast_java);
     free(comparer);

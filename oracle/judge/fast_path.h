@@ -20,6 +20,10 @@ struct sf_fast_path *sf_fast_path_create(struct sf_walker *fast, struct sf_in_pr
                                          size_t capacity, struct sf_error *error);
 void sf_fast_path_destroy(struct sf_fast_path *comparer);
 
+/* Before many walks: Capstone then sees the same bytes at the same address only once. The reference
+ * still analyses the code anew in each walk. */
+void sf_fast_path_expect_use(struct sf_fast_path *comparer);
+
 /* Fills `trace` by sf_walk() with the fast walker, and compares that and the other routes:
  * sf_walk_java(), and the drop-in's at two depths. Safe in a signal handler. */
 struct sf_comparison sf_fast_path_walk(struct sf_fast_path *comparer,

@@ -81,6 +81,8 @@ bool sf_walkers_init(struct sf_error *error)
     sf_method_ids_init(&vm);
     walker = sf_fast_create(&target, &vm, &in_process, NULL, error);
     fast_path = walker ? sf_fast_path_create(walker, &in_process, MAX_WALK_FRAMES, error) : NULL;
+    if (fast_path)
+        sf_fast_path_expect_use(fast_path);
     return fast_path;
 }
 

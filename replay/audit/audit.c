@@ -119,7 +119,7 @@ static bool prepare_worker(struct worker *worker, struct work *work, struct sf_e
     worker->work = work;
     worker->walker = sf_fast_create(&audit->target, sf_walker_vm(audit->walker), NULL, NULL, error);
     if (worker->walker)
-        worker->instructions = sf_inspect_unchanging_code(worker->walker);
+        worker->instructions = sf_decode_once(worker->walker);
     return worker->walker;
 }
 

@@ -28,6 +28,8 @@ bool sf_scorer_start_comparing(struct sf_scorer *scorer, struct sf_walker *walke
                                struct sf_error *error)
 {
     scorer->fast_path = sf_fast_path_create(walker, NULL, MAX_FRAMES, error);
+    if (scorer->fast_path)
+        sf_fast_path_expect_use(scorer->fast_path);
     return scorer->fast_path;
 }
 

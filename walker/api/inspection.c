@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,
                                struct sf_error *error)
@@ -121,6 +122,7 @@ struct decoded_instructions {
     struct sf_decoder decoder; /* as it was */
     struct decoded {
         uint64_t pc;
+        uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
         struct sf_instruction instruction;
     } items[1 << 15];
 };
@@ -131,17 +133,19 @@ static bool decode_once(struct sf_decoder *decoder, const uint8_t *bytes, size_t
     struct decoded_instructions *known = decoder->owner;
     uint64_t index = decoder->arch == SF_ARCH_AARCH64 ? pc / sizeof(uint32_t) : pc;
     struct decoded *item = &known->items[index % SF_COUNT_OF(known->items)];
-    if (item->pc == pc && item->instruction.length > 0 && item->instruction.length <= size) {
+    if (item->pc == pc && item->instruction.length > 0 && item->instruction.length <= size &&
+        memcmp(item->bytes, bytes, item->instruction.length) == 0) {
         *instruction = item->instruction;
         return true;
     }
     if (!known->decoder.decode(&known->decoder, bytes, size, pc, instruction))
         return false;
-    *item = (struct decoded){pc, *instruction};
+    *item = (struct decoded){.pc = pc, .instruction = *instruction};
+    memcpy(item->bytes, bytes, instruction->length);
     return true;
 }
 
-void *sf_inspect_unchanging_code(struct sf_walker *walker)
+void *sf_decode_once(struct sf_walker *walker)
 {
     struct sf_decoder *decoder = &walker->flow.decoder;
     struct decoded_instructions *known = calloc(1, sizeof *known);

@@ -32,9 +32,9 @@ void sf_inspect_as(struct sf_walker *walker, uint64_t pc, bool interrupted,
 /* The reference's site, whichever walker this is. Its scopes last until the walker's next use. */
 bool sf_inspect_site(struct sf_walker *walker, uint64_t pc, bool interrupted, struct sf_site *site);
 
-/* Has the walker decode each instruction once, for a target whose code never changes. Free the
- * result after the walker. NULL if there is no memory, and then the walker is only slower. */
-void *sf_inspect_unchanging_code(struct sf_walker *walker);
+/* Has the walker decode each instruction once, until its bytes change. Free the result after the
+ * walker. NULL if there is no memory, and then the walker is only slower. */
+void *sf_decode_once(struct sf_walker *walker);
 
 /* For flow analysis without a walker. */
 struct sf_flow *sf_flow_create(enum sf_arch arch, const struct sf_memory *memory,
