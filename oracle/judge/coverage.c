@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-void sf_coverage_add(struct sf_coverage *coverage, const char *name, bool is_new_pc)
+struct sf_routine_coverage *sf_coverage_add(struct sf_coverage *coverage, const char *name,
+                                            bool is_new_pc)
 {
     size_t length = strnlen(name, sizeof coverage->routines[0].name - 1);
     uint64_t hash = sf_hash_text(0, name, length);
@@ -15,7 +16,8 @@ void sf_coverage_add(struct sf_coverage *coverage, const char *name, bool is_new
         if (strncmp(slot->name, name, sizeof slot->name - 1) == 0) {
             slot->steps++;
             slot->pcs += is_new_pc;
-            return;
+            return slot;
         }
     }
+    return NULL;
 }

@@ -11,15 +11,25 @@
 struct sf_routine_coverage {
     char name[64]; /* empty while the slot is free */
     uint64_t steps;
+    uint64_t judged; /* steps whose truth was known */
     uint64_t pcs;
+};
+
+/* Hard cases that have no routine of their own. */
+enum sf_situation {
+    SF_ON_PRIMORDIAL_THREAD,
+    SF_AFTER_POP_FRAME,
+    SF_SITUATION_COUNT,
 };
 
 struct sf_coverage {
     _Atomic uint64_t bursts;
+    uint64_t judged_in[SF_SITUATION_COUNT]; /* steps */
     struct sf_routine_coverage routines[SF_COVERAGE_ROUTINES];
 };
 
-/* One thread at a time. Safe in a signal handler. */
-void sf_coverage_add(struct sf_coverage *coverage, const char *name, bool is_new_pc);
+/* One thread at a time. Safe in a signal handler. NULL if the table is full. */
+struct sf_routine_coverage *sf_coverage_add(struct sf_coverage *coverage, const char *name,
+                                            bool is_new_pc);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef SF_ORACLE_STEP_BACKLOG_H
 #define SF_ORACLE_STEP_BACKLOG_H
 
+#include "oracle/judge/coverage.h"
 #include "oracle/step/shadow.h"
 #include "oracle/step/walkers.h"
 
@@ -14,6 +15,8 @@ struct sf_step {
     struct sf_account truth; /* with a hole for the unknown frames */
     size_t revealed;         /* how many of those had been revealed by then */
     struct sf_step_walks walks;
+    struct sf_routine_coverage *routine; /* where it is counted, or NULL */
+    bool is_in[SF_SITUATION_COUNT];
 };
 
 struct sf_claim_run {

@@ -9,9 +9,10 @@ enum sf_step_effect {
     SF_EFFECT_CALL,
     SF_EFFECT_RETURN,
     SF_EFFECT_INDIRECT_JUMP,
-    SF_EFFECT_SET_FP,  /* from sp */
-    SF_EFFECT_LEAVE,   /* sets sp from fp */
-    SF_EFFECT_LOAD_SP, /* as when a continuation's entry sp is loaded from the JavaThread */
+    SF_EFFECT_SET_FP,    /* from sp */
+    SF_EFFECT_LEAVE,     /* sets sp from fp */
+    SF_EFFECT_LOAD_SP,   /* as when a continuation's entry sp is loaded from the JavaThread */
+    SF_EFFECT_LOAD_SLOT, /* a word from below fp */
     SF_EFFECT_SYSCALL,
     SF_EFFECT_FAULT, /* it did not run: the JVM's signal handler chose the next pc */
 };

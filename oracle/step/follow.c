@@ -298,10 +298,24 @@ static void follow_interpreter(struct sf_shadow_frame *top, const struct sf_cpu_
         top->fp = to->fp;
     else if (top->fp ? from->effect == SF_EFFECT_LEAVE && from->fp == top->fp
                      : to->method != top->method)
-        *top = (struct sf_shadow_frame){
-            .kind = SF_SHADOW_STUB, .routine = to->position.routine, .entry_sp = to->sp};
+        *top = (struct sf_shadow_frame){.kind = SF_SHADOW_STUB,
+                                        .routine = to->position.routine,
+                                        .entry_sp = to->sp,
+                                        .has_left = top->fp};
     else if (to->bcp != from->bcp)
         sf_interpreted_move(top, to->bcp);
+}
+
+/* After PopFrame no jump leads to an interpreted caller. The code that has removed the frame just
+ * goes on in the caller's. */
+static const char *follow_pop_frame(struct sf_shadow *shadow, const struct sf_cpu_state *from,
+                                    const struct sf_cpu_state *to)
+{
+    shadow->has_popped_frame = top_of(shadow)->has_left && from->effect == SF_EFFECT_LOAD_SLOT;
+    if (!shadow->has_popped_frame)
+        return NULL;
+    shadow->count--;
+    return resume_java(shadow, to);
 }
 
 /* The VM may change the innermost Java frame's bcp, for instance to an exception handler. */
@@ -367,7 +381,9 @@ const char *sf_follow(struct sf_shadow *shadow, const struct sf_cpu_state *from,
         return "no code event for a compiled method";
     if (top_of(shadow)->kind == SF_SHADOW_INTERPRETED)
         follow_interpreter(top_of(shadow), from, to);
-    const char *lost = follow_transfer(shadow, from, to);
+    const char *lost = follow_pop_frame(shadow, from, to);
+    if (!lost)
+        lost = follow_transfer(shadow, from, to);
     if (!lost)
         lost = follow_stack_pointer(shadow, from, to);
     if (!lost)

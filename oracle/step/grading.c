@@ -6,6 +6,7 @@
 #include "oracle/step/blame.h"
 #include "oracle/step/processor.h"
 #include "oracle/step/snapshot_picker.h"
+#include "oracle/step/thread.h"
 #include "oracle/step/triggers.h"
 #include "walker/api/base.h"
 
@@ -51,13 +52,13 @@ static bool mark_seen(uint64_t pc)
 }
 
 /* Native functions are too many to list. */
-static bool count_coverage(const struct sf_code_position *position)
+static bool count_coverage(const struct sf_code_position *position, struct sf_step *step)
 {
     bool is_new = mark_seen(position->pc);
     struct sf_code_name name = {.text = "native"};
     if (position->kind != SF_IN_NATIVE_CODE)
         name = sf_name_code(position->pc);
-    sf_coverage_add(&sf_link_shared()->coverage, name.text, is_new);
+    step->routine = sf_coverage_add(&sf_link_shared()->coverage, name.text, is_new);
     return is_new;
 }
 
@@ -93,6 +94,18 @@ static struct sf_judgement score(uint64_t pc, const struct sf_account *truth,
     return judgement;
 }
 
+static struct sf_judgement score_step(const struct sf_step *step)
+{
+    struct sf_judgement judgement = score(step->pc, &step->truth, &step->walks);
+    if (judgement.verdict == SF_VERDICT_UNJUDGED)
+        return judgement;
+    if (step->routine)
+        step->routine->judged++;
+    for (size_t i = 0; i < SF_SITUATION_COUNT; i++)
+        sf_link_shared()->coverage.judged_in[i] += step->is_in[i];
+    return judgement;
+}
+
 static void score_without_truth(uint64_t pc, const struct sf_step_walks *walks, const char *cause)
 {
     score(pc, &(struct sf_account){.source = SF_SOURCE_STEPPING, .cause = cause}, walks);
@@ -102,8 +115,11 @@ struct sf_step_outcome sf_grade_step(const ucontext_t *context, const struct sf_
                                      const struct sf_shadow *shadow, struct sf_backlog *backlog)
 {
     pthread_mutex_lock(&grading_lock);
-    struct sf_step_outcome outcome = {.is_new_pc = count_coverage(&now->position)};
-    struct sf_step step = {.pc = now->position.pc, .revealed = shadow->revealed.count};
+    struct sf_step step = {.pc = now->position.pc,
+                           .revealed = shadow->revealed.count,
+                           .is_in[SF_ON_PRIMORDIAL_THREAD] = sf_stepped_thread()->is_primordial,
+                           .is_in[SF_AFTER_POP_FRAME] = shadow->has_popped_frame};
+    struct sf_step_outcome outcome = {.is_new_pc = count_coverage(&now->position, &step)};
     ask(context, outcome.is_new_pc, &step.walks);
     if (!sf_shadow_account(shadow, now, scratch.of[0], SF_MAX_CLAIMS, &step.truth))
         outcome.lost = "stack too deep";
@@ -115,7 +131,7 @@ struct sf_step_outcome sf_grade_step(const ucontext_t *context, const struct sf_
     } else {
         struct sf_judgement judgement =
             shadow->has_unknown ? sf_judge(&step.walks.accounts[SF_GRADED_SUREFOOT], &step.truth, 1)
-                                : score(now->position.pc, &step.truth, &step.walks);
+                                : score_step(&step);
         sf_picker_offer(context, &step.truth, &step.walks, &judgement);
     }
     pthread_mutex_unlock(&grading_lock);
@@ -141,7 +157,7 @@ void sf_grade_backlog(struct sf_backlog *backlog, const struct sf_claim_list *un
         struct sf_step step = sf_backlog_step(backlog, i, unknown, &scratch);
         if (!unknown)
             step.truth.cause = cause;
-        struct sf_judgement judgement = score(step.pc, &step.truth, &step.walks);
+        struct sf_judgement judgement = score_step(&step);
         sf_picker_note_late_failure(step.pc, &step.walks.accounts[SF_GRADED_SUREFOOT], &judgement);
     }
     pthread_mutex_unlock(&grading_lock);

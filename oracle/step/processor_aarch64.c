@@ -106,6 +106,8 @@ static enum sf_step_effect effect_of(uint32_t word)
         return SF_EFFECT_SET_FP;
     if ((word & 0xfffffc1f) == 0x9100001f) /* mov sp, register */
         return field(word, 5, 5) == FP ? SF_EFFECT_LEAVE : SF_EFFECT_LOAD_SP;
+    if ((word & 0xfff00fe0) == 0xf85003a0) /* ldur register, [x29, #-offset] */
+        return SF_EFFECT_LOAD_SLOT;
     return word == 0xd4000001 ? SF_EFFECT_SYSCALL : SF_EFFECT_NONE;
 }
 

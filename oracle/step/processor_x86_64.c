@@ -57,6 +57,8 @@ static enum sf_step_effect effect_at(uint64_t pc)
         return SF_EFFECT_SET_FP;
     if (code[0] == 0x49 && code[1] == 0x8b && (code[2] == 0xa7 || code[2] == 0x67))
         return SF_EFFECT_LOAD_SP; /* mov rsp, [r15 + offset] */
+    if ((code[0] & 0xfb) == 0x48 && code[1] == 0x8b && (code[2] & 0xc7) == 0x45 && code[3] & 0x80)
+        return SF_EFFECT_LOAD_SLOT; /* mov register, [rbp - offset] */
     while (is_prefix(*code))
         code++;
     if (code[0] == REX2 && code[1] < 0x80)

@@ -7,6 +7,7 @@ void sf_shadow_clear(struct sf_shadow *shadow)
     shadow->count = 0;
     shadow->has_root = false;
     shadow->has_unknown = false;
+    shadow->has_popped_frame = false;
 }
 
 void sf_shadow_seed(struct sf_shadow *shadow, const struct sf_scopes *seed)

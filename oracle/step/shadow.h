@@ -46,6 +46,7 @@ struct sf_shadow_frame {
     uint64_t method; /* its Method */
     uint64_t bytecodes, bytecodes_end;
     uint64_t saved_bcp; /* as it was when the frame last called */
+    bool has_left;      /* a stub that is the rest of an interpreted frame, after its `leave` */
 };
 
 struct sf_claim_list {
@@ -58,6 +59,7 @@ struct sf_shadow {
     size_t count;
     bool has_root;            /* the outermost frame is the thread's first */
     bool has_unknown;         /* there is at most one unknown frame */
+    bool has_popped_frame;    /* for JVMTI's PopFrame, in the last step */
     uint64_t deoptimised_end; /* below this address, deoptimisation has since rebuilt its frames */
     struct sf_claim_list revealed; /* the frames that it has turned out to hold so far */
 };

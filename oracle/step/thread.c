@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #ifndef SS_AUTODISARM
 #define SS_AUTODISARM INT32_MIN /* from <linux/signal.h>, which clashes with <signal.h> */
@@ -52,6 +53,7 @@ struct sf_stepped_thread *sf_stepped_thread_open(void)
         if (thread == MAP_FAILED)
             return NULL;
         thread->pthread = pthread_self();
+        thread->is_primordial = gettid() == getpid();
         use_signal_stack(thread);
         pthread_setspecific(exit_key, thread);
         this_thread = thread;

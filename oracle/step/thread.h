@@ -59,6 +59,7 @@ struct sf_stepped_thread {
     struct sf_skip skip;
     struct sf_processor processor;
     bool has_faulted;
+    bool is_primordial;
 
     struct sf_scopes trace;  /* from JVMTI; the states say which thread may use it */
     struct sf_chunks chunks; /* of the same moment */

@@ -52,9 +52,16 @@ void sf_coverage_add_json(const struct sf_coverage *coverage, struct sf_json *re
         struct sf_json item = sf_json_object();
         sf_json_add_text(&item, "code", name_of(routine).text);
         sf_json_add_number(&item, "steps", true, (int64_t)routine->steps);
+        sf_json_add_number(&item, "judged", true, (int64_t)routine->judged);
         sf_json_add_number(&item, "pcs", true, (int64_t)routine->pcs);
         sf_json_add(&list, NULL, item);
     }
     sf_json_add_number(report, "bursts", true, (int64_t)coverage->bursts);
     sf_json_add(report, "stepped", list);
+
+    static const char *const names[SF_SITUATION_COUNT] = {"primordial_thread", "pop_frame"};
+    struct sf_json situations = sf_json_object();
+    for (size_t i = 0; i < SF_SITUATION_COUNT; i++)
+        sf_json_add_number(&situations, names[i], true, (int64_t)coverage->judged_in[i]);
+    sf_json_add(report, "judged_in", situations);
 }

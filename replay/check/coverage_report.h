@@ -8,7 +8,7 @@
 /* Prints the share of each kind of code to standard output. */
 void sf_coverage_print(const struct sf_coverage *coverage);
 
-/* Adds "bursts", and "stepped": [{"code", "steps", "pcs"}]. */
+/* Adds "bursts", "stepped": [{"code", "steps", "judged", "pcs"}], and "judged_in". */
 void sf_coverage_add_json(const struct sf_coverage *coverage, struct sf_json *report);
 
 #endif

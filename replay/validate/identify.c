@@ -24,6 +24,15 @@ static void find_property(const char *settings, const char *name, char *out, siz
     snprintf(out, size, "%.*s", (int)strcspn(value, "\n"), value);
 }
 
+static void locate_libjvm(struct sf_validation *validation, const char *settings, const char *name)
+{
+    char libraries[PATH_MAX - 32];
+    find_property(settings, "sun.boot.library.path", libraries, sizeof libraries);
+    const char *variant = strstr(name, "Client") ? "client" : "server";
+    snprintf(validation->libjvm, sizeof validation->libjvm, "%s/%s/libjvm.so", libraries,
+             validation->is_zero ? "zero" : variant);
+}
+
 static struct sf_json find_collectors(struct sf_validation *validation)
 {
     struct sf_json names = sf_json_array();
@@ -55,6 +64,8 @@ static bool describe(struct sf_validation *validation, const char *settings, str
     if (validation->release < 8)
         return sf_fail(error, "%s is Java %s, and Surefoot needs 8 or later", validation->home,
                        release);
+
+    locate_libjvm(validation, settings, name);
 
     struct sf_json jdk = sf_json_object();
     sf_json_add_text(&jdk, "name", name);

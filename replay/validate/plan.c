@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define MAX_TABLE (1 << 20)
+#define LOADING_SECONDS 60
 
 enum column {
     NAME,
@@ -20,8 +21,8 @@ enum column {
     COLUMNS
 };
 
-/* Code that a stepped run of each workload must execute, by its name in `verify --step --json`. Any
- * other workload must reach an nmethod. */
+/* The code or situation in which a stepped run of each workload must have steps judged, by its name
+ * in `verify --step --json`. Any other workload must reach an nmethod. */
 static const struct {
     const char *workloads;
     const char *landmark;
@@ -41,6 +42,10 @@ static const struct {
     {"^allocation", "new_"},
     {"^panama$", "upcall"},
     {"^virtual-threads", "return.?barrier"},
+    {"^preemption", "preempt"},
+    {"^pop-frame$", "pop_frame"},
+    {"^early-return$", "earlyret"},
+    {"^primordial", "primordial_thread"},
     {"^(threads|unloading|signals|stack-overflow|no-unwind-tables|clock)$", "^native$"},
 };
 
@@ -49,7 +54,8 @@ static const struct {
 #define FOR_EVERY_COLLECTOR "^(javac|exceptions|virtual-threads)$"
 #define FOR_DRAWN_FLAGS                                                                            \
     "^(javac|mixed|exceptions|deoptimization|intrinsics|method-handles|virtual-threads)$"
-#define FOR_ZERO "^(javac|mixed|interpreter|threads|(exceptions|jni|method-handles)-interpreted)$"
+#define FOR_ZERO                                                                                   \
+    "^(javac|mixed|interpreter|threads|primordial|(exceptions|jni|method-handles)-interpreted)$"
 
 bool sf_regex_matches(const char *pattern, const char *text)
 {
@@ -69,6 +75,14 @@ static const char *landmark_of(const char *workload)
     return "^nmethod";
 }
 
+/* It cannot where the JDK brings its own C library, or needs an emulator. */
+static bool launcher_loads_jvm(const struct sf_validation *validation)
+{
+    struct sf_child child = {0};
+    sf_add_java(validation, &child, SF_PRIMORDIAL_FLAG);
+    return sf_child_run(&child, validation->folder, SF_ARCHIVE_FOLDER, LOADING_SECONDS) == 0;
+}
+
 static const char *reason_to_skip(const struct sf_validation *validation, char **row)
 {
     if (strtol(row[MIN_JDK], NULL, 10) > validation->release)
@@ -77,6 +91,8 @@ static const char *reason_to_skip(const struct sf_validation *validation, char *
         return "Zero has no compiler";
     if (strcmp(row[NAME], "javac") == 0 && !sf_has_tool(validation, "javac"))
         return "a JRE has no javac";
+    if (strstr(row[FLAGS], SF_PRIMORDIAL_FLAG) && !launcher_loads_jvm(validation))
+        return "only the JDK's own launcher can load this libjvm";
     for (size_t i = 0; i < SF_COLLECTOR_COUNT; i++)
         if (strstr(row[FLAGS], sf_collectors[i].flag) && !validation->has_collector[i])
             return "this build lacks the collector";
@@ -180,17 +196,28 @@ static bool add_drawn_runs(struct sf_plan *plan, const struct sf_validation *val
     return true;
 }
 
-bool sf_plan_init(struct sf_plan *plan, const struct sf_validation *validation,
-                  struct sf_error *error)
+static bool add_table(struct sf_plan *plan, const struct sf_validation *validation, char *table)
 {
-    *plan = (struct sf_plan){.table = sf_read_text(validation->data, "workloads.tsv", MAX_TABLE)};
-    if (!plan->table)
-        return sf_fail(error, "%s/workloads.tsv: %s", validation->data, strerror(errno));
-    for (char *rest = plan->table, *line; (line = strsep(&rest, "\n"));) {
+    for (char *rest = table, *line; (line = strsep(&rest, "\n"));) {
         char *row[COLUMNS];
         for (size_t i = 0; i < COLUMNS; i++)
             row[i] = strsep(&line, "\t");
         if (row[CASES] && row[NAME][0] != '#' && !add_workload(plan, validation, row))
+            return false;
+    }
+    return true;
+}
+
+bool sf_plan_init(struct sf_plan *plan, const struct sf_validation *validation,
+                  struct sf_error *error)
+{
+    static const char *const names[SF_WORKLOAD_TABLES] = {"workloads.tsv", "hosted.tsv"};
+    *plan = (struct sf_plan){0};
+    for (size_t i = 0; i < SF_WORKLOAD_TABLES; i++) {
+        plan->tables[i] = sf_read_text(validation->data, names[i], MAX_TABLE);
+        if (!plan->tables[i])
+            return sf_fail(error, "%s/%s: %s", validation->data, names[i], strerror(errno));
+        if (!add_table(plan, validation, plan->tables[i]))
             return sf_fail_no_memory(error);
     }
     if (!add_drawn_runs(plan, validation))
@@ -202,5 +229,6 @@ void sf_plan_deinit(struct sf_plan *plan)
 {
     free(plan->runs.items);
     free(plan->for_drawn_flags.items);
-    free(plan->table);
+    for (size_t i = 0; i < SF_WORKLOAD_TABLES; i++)
+        free(plan->tables[i]);
 }

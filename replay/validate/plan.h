@@ -6,10 +6,11 @@
 #include "replay/validate/validation.h"
 
 #define SF_SETTING_SIZE 1024
+#define SF_WORKLOAD_TABLES 2
 
 struct sf_planned_run {
     char name[128];
-    const char *workload, *flags, *cases; /* from workloads.tsv */
+    const char *workload, *flags, *cases; /* from its table */
     char setting[SF_SETTING_SIZE];        /* more flags; or empty */
     bool is_drawn;                        /* those were drawn from the JVM's table */
     bool steps;
@@ -18,7 +19,7 @@ struct sf_planned_run {
 };
 
 struct sf_plan {
-    char *table; /* which the runs point into */
+    char *tables[SF_WORKLOAD_TABLES]; /* which the runs point into */
     SF_ARRAY(struct sf_planned_run) runs;
     SF_ARRAY(struct sf_planned_run) for_drawn_flags;
 };

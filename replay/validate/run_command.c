@@ -1,11 +1,12 @@
 #include "replay/validate/run_command.h"
 
-/* A run ends after this time or this many steps or samples, whichever comes first. The javac
+/* A run ends after this time or this many steps or samples, times a factor. The javac
  * workload checks the time only when it writes class files. */
 #define STEPPED_SECONDS 1.0
 #define SAMPLED_SECONDS 0.5
 #define STEPS 50000
 #define SAMPLES 1000
+#define DEFAULT_FACTOR 0.7
 #define LONG_FACTOR 4
 #define SPARE_SECONDS 120
 #define SECONDS_WITHOUT_PROBE 2
@@ -20,17 +21,23 @@ static void add_program(const struct sf_validation *validation, const struct sf_
     sf_add_workload(validation, child, run->workload, seconds);
 }
 
+static double factor_of(const struct sf_validation *validation, const struct sf_planned_run *run)
+{
+    if (run->is_drawn)
+        return 1;
+    return validation->options->is_long ? LONG_FACTOR : DEFAULT_FACTOR;
+}
+
 /* Returns for how many seconds the workload runs. */
 static double write_command(const struct sf_validation *validation,
                             const struct sf_planned_run *run, unsigned repeats,
                             struct sf_child *child)
 {
-    unsigned factor = (validation->options->is_long && !run->is_drawn ? LONG_FACTOR : 1U)
-                      << repeats;
+    double factor = factor_of(validation, run) * (1U << repeats);
     double seconds = (run->steps ? STEPPED_SECONDS : SAMPLED_SECONDS) * factor;
     *child = (struct sf_child){0};
     sf_child_add_surefoot(child, "verify --json -o " SF_FAILURES_PACK);
-    sf_child_add(child, "--count=%u", (run->steps ? STEPS : SAMPLES) * factor);
+    sf_child_add(child, "--count=%.0f", (run->steps ? STEPS : SAMPLES) * factor);
     sf_child_add_words(child, run->steps ? "--step --interval 3ms" : "");
     /* Or the steps would all be those of the JVM's start. */
     sf_child_add_words(child, run->is_drawn ? "--delay 150ms" : "");

@@ -10,17 +10,22 @@
 
 #define MIN_SAMPLES 50
 
+static uint64_t judged_at_landmark(const struct sf_planned_run *run, json_object *output)
+{
+    uint64_t steps = 0;
+    json_object *stepped = sf_json_get(output, "stepped");
+    for (size_t i = 0; i < sf_json_length(stepped); i++) {
+        json_object *routine = json_object_array_get_idx(stepped, i);
+        if (sf_regex_matches(run->landmark, sf_json_get_text_or(routine, "code", "")))
+            steps += sf_json_get_number(routine, "judged");
+    }
+    return steps + sf_json_get_number(sf_json_get(output, "judged_in"), run->landmark);
+}
+
 bool sf_has_reached_case(const struct sf_planned_run *run, json_object *output)
 {
-    if (!run->steps)
-        return sf_verdict_total(sf_json_get(sf_json_get(output, "walkers"), "surefoot")) >=
-               MIN_SAMPLES;
-    json_object *stepped = sf_json_get(output, "stepped");
-    for (size_t i = 0; i < sf_json_length(stepped); i++)
-        if (sf_regex_matches(run->landmark, sf_json_get_text_or(
-                                                json_object_array_get_idx(stepped, i), "code", "")))
-            return true;
-    return false;
+    return run->steps ? judged_at_landmark(run, output) > 0
+                      : sf_verdict_total(sf_counts_of(output, SF_GRADED_SUREFOOT)) >= MIN_SAMPLES;
 }
 
 static uint64_t count_differences(json_object *output)
@@ -85,7 +90,7 @@ static enum sf_suspect find_failure(const struct sf_validation *validation,
         return sf_fails_without_probe(validation, run) ? SF_SUSPECT_JDK : SF_SUSPECT_SUREFOOT;
     } else if (!sf_has_reached_case(run, output)) {
         snprintf(text, size, "the case was not reached: %s%s",
-                 run->steps ? "no stepped code matches " : "too few samples",
+                 run->steps ? "no step was judged in " : "too few samples",
                  run->steps ? run->landmark : "");
     }
     return SF_SUSPECT_SUREFOOT;
@@ -115,6 +120,9 @@ struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_p
                                          "steps_not_judged"};
     for (size_t i = 0; i < SF_COUNT_OF(counts); i++)
         sf_json_add(&result, counts[i], sf_json_share(sf_json_get(output, counts[i])));
+    sf_json_add_text(&result, "landmark", run->steps ? run->landmark : NULL);
+    sf_json_add_number(&result, "judged_at_landmark", run->steps,
+                       (int64_t)judged_at_landmark(run, output));
     if (*failure)
         sf_add_finding(validation, suspect, true, "%s: %s", run->name, failure);
     sf_json_add_text(&result, "folder", child->folder);

@@ -45,9 +45,23 @@ bool sf_has_tool(const struct sf_validation *validation, const char *name)
     return access(path, X_OK) == 0;
 }
 
+static bool take_flag(const char **flags, const char *flag)
+{
+    bool is_first = strncmp(*flags, flag, strlen(flag)) == 0;
+    *flags += is_first ? strlen(flag) : 0;
+    return is_first;
+}
+
 void sf_add_java(const struct sf_validation *validation, struct sf_child *child, const char *flags)
 {
-    sf_child_add(child, "%s/bin/java", validation->home);
+    if (take_flag(&flags, SF_PRIMORDIAL_FLAG)) {
+        sf_child_add(child, "%s/../../libexec/surefoot-primordial", validation->data);
+        sf_child_add(child, "--libjvm=%s", validation->libjvm);
+    } else {
+        sf_child_add(child, "%s/bin/java", validation->home);
+    }
+    if (take_flag(&flags, SF_AGENT_FLAG))
+        sf_child_add(child, "-agentpath:%s/libworkloads.so", validation->data);
     sf_child_add_words(child, flags);
 }
 
@@ -57,7 +71,7 @@ void sf_add_workload(const struct sf_validation *validation, struct sf_child *ch
     sf_child_add(child, "-jar");
     sf_child_add(child, "%s/workloads.jar", validation->data);
     sf_child_add(child, "%s", workload);
-    sf_child_add(child, "%.1f", seconds);
+    sf_child_add(child, "%.2f", seconds);
 }
 
 json_object *sf_counts_of(json_object *holder, enum sf_graded walker)

@@ -24,6 +24,7 @@ struct sf_validation {
     const char *folder; /* for the report, and the files of failures */
     char home[PATH_MAX];
     char data[PATH_MAX]; /* the folder of the workloads */
+    char libjvm[PATH_MAX];
     int release;
     bool is_zero;
     bool has_collector[SF_COLLECTOR_COUNT];
@@ -48,8 +49,13 @@ const char *sf_first_fatal_finding(json_object *report);
 
 bool sf_has_tool(const struct sf_validation *validation, const char *name);
 
-/* Append to a command line: bin/java with flags, which may be empty; and the arguments that run a
- * workload. */
+/* In hosted.tsv: the first flag of a workload that needs another launcher than `java`, and that of
+ * one whose library must be an agent. */
+#define SF_PRIMORDIAL_FLAG "--primordial"
+#define SF_AGENT_FLAG "-agentlib:workloads"
+
+/* Append to a command line: the launcher with flags, which may be empty; and the arguments that run
+ * a workload. */
 void sf_add_java(const struct sf_validation *validation, struct sf_child *child, const char *flags);
 void sf_add_workload(const struct sf_validation *validation, struct sf_child *child,
                      const char *workload, double seconds);

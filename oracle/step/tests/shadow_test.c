@@ -283,6 +283,36 @@ static void a_thaw_that_gives_up_ends_the_burst(void **state)
         follow(thawing, SF_EFFECT_RETURN, in_wrapper('e', ENTER, ENTER + 0x30, ENTRY_SP)));
 }
 
+static struct sf_cpu_state in_interpreter(uint64_t pc, uint64_t fp)
+{
+    return (struct sf_cpu_state){
+        .position = {.pc = pc, .kind = SF_IN_INTERPRETER, .routine = 0x700}, .fp = fp};
+}
+
+static void after_pop_frame_the_code_goes_on_in_the_caller(void **state)
+{
+    (void)state;
+    const uint64_t caller_fp = 0x9000, victim_fp = 0x8000;
+    sf_shadow_clear(&shadow);
+    struct sf_shadow_frame frame = {.kind = SF_SHADOW_INTERPRETED, .scope = AT('a', 4)};
+    sf_shadow_push(&shadow, &frame);
+    frame.scope.method = (jmethodID)(uintptr_t)'v';
+    frame.fp = victim_fp;
+    sf_shadow_push(&shadow, &frame);
+
+    assert_null(follow(in_interpreter(0x700, victim_fp), SF_EFFECT_LOAD_SLOT,
+                       in_interpreter(0x704, victim_fp)));
+    assert_string_equal(stack_at(0x704), "v4@704 a4 ~");
+    assert_null(follow(in_interpreter(0x704, victim_fp), SF_EFFECT_LEAVE,
+                       in_interpreter(0x705, caller_fp)));
+    assert_string_equal(stack_at(0x705), "@705 a4 ~");
+    assert_false(shadow.has_popped_frame);
+    assert_null(follow(in_interpreter(0x705, caller_fp), SF_EFFECT_LOAD_SLOT,
+                       in_interpreter(0x709, caller_fp)));
+    assert_string_equal(stack_at(0x709), "a4@709 ~");
+    assert_true(shadow.has_popped_frame);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -295,6 +325,7 @@ int main(void)
         cmocka_unit_test(frames_that_jvmti_listed_in_a_thaw_are_not_thawed_again),
         cmocka_unit_test(a_preemption_drops_the_frames_and_can_be_cancelled),
         cmocka_unit_test(a_thaw_that_gives_up_ends_the_burst),
+        cmocka_unit_test(after_pop_frame_the_code_goes_on_in_the_caller),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

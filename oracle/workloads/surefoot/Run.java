@@ -9,7 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Starts a workload of workloads.tsv by name. */
+/** Starts a workload of workloads.tsv or hosted.tsv by name. */
 public final class Run {
     private static final String USAGE = "usage: java [FLAGS] -jar workloads.jar NAME [SECONDS]\n"
         + "       java -jar workloads.jar --list";
@@ -20,7 +20,7 @@ public final class Run {
 
     public static void main(String[] args) throws Throwable {
         if (args.length == 1 && args[0].equals("--list")) {
-            table().forEach(System.out::println);
+            table("workloads").forEach(System.out::println);
             return;
         }
         if (args.length < 1 || args.length > 2) {
@@ -60,7 +60,9 @@ public final class Run {
     }
 
     private static Workload create(String name) throws IOException, ReflectiveOperationException {
-        for (String line : table()) {
+        List<String> lines = table("workloads");
+        lines.addAll(table("hosted"));
+        for (String line : lines) {
             String[] row = line.split("\t");
             if (line.startsWith("#") || !row[NAME].equals(name)) {
                 continue;
@@ -81,9 +83,9 @@ public final class Run {
         return (long) (Double.parseDouble(seconds) * 1000);
     }
 
-    private static List<String> table() throws IOException {
+    private static List<String> table(String name) throws IOException {
         try (BufferedReader reader = new BufferedReader(new InputStreamReader(
-                 Run.class.getResourceAsStream("/workloads.tsv"), StandardCharsets.UTF_8))) {
+                 Run.class.getResourceAsStream("/" + name + ".tsv"), StandardCharsets.UTF_8))) {
             return reader.lines().collect(Collectors.toList());
         }
     }
