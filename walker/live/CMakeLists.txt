@@ -1,7 +1,8 @@
 find_package(Threads REQUIRED)
-find_library(CAPSTONE_ARCHIVE libcapstone.a HINTS ${capstone_LIBRARY_DIRS} REQUIRED)
+add_subdirectory(capstone)
 
-set(walk_sources collections.c kernel_copy_linux.c lasting_memory.c os_linux.c own_memory.c)
+set(walk_sources collections.c kernel_copy_linux.c lasting_memory.c os_linux.c os_posix.c
+                 own_memory.c pipe_copy.c)
 add_library(sf_live STATIC ${walk_sources} connection_linux.c libraries_linux.c stack_switch.c)
 target_link_libraries(sf_live PUBLIC sf_core Threads::Threads)
 
@@ -14,9 +15,8 @@ target_link_libraries(sf_message PUBLIC sf_core sf_jni)
 # For a library that walks in a signal handler. It gets a private copy of Capstone, and binds its
 # symbols at once, so that no handler runs the dynamic loader.
 add_library(sf_in_handler STATIC agent/capstone_hooks.c)
-target_link_libraries(sf_in_handler PUBLIC sf_core)
+target_link_libraries(sf_in_handler PUBLIC sf_own_capstone sf_core)
 target_link_options(sf_in_handler INTERFACE
-                    LINKER:--whole-archive,${CAPSTONE_ARCHIVE},--no-whole-archive,--as-needed
                     LINKER:--exclude-libs,ALL LINKER:-z,now LINKER:-z,defs LINKER:-z,nodelete)
 
 add_library(surefoot-agent SHARED

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -97,7 +98,7 @@ static bool resize(int file, size_t size)
 
 void *sf_os_share_memory(int connection, size_t size, struct sf_error *error)
 {
-    int file = memfd_create("surefoot", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int file = (int)syscall(SYS_memfd_create, "surefoot", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     void *memory = file >= 0 && resize(file, size) && fcntl(file, F_ADD_SEALS, SEALS) == 0 &&
                            send_descriptor(connection, file)
                        ? map_shared(file, size)

@@ -1,5 +1,5 @@
-/* What the agent asks of the operating system beyond C11 and pthread mutexes. A port writes again
- * the files whose names end in _linux.c. Functions marked "signal-safe" may change errno. */
+/* What the agent asks of the operating system beyond C11 and pthread mutexes. The files for one
+ * system end in _linux.c or _macos.c. Functions marked "signal-safe" may change errno. */
 #ifndef SF_LIVE_OS_H
 #define SF_LIVE_OS_H
 
@@ -7,9 +7,8 @@
 #include "walker/core/fast/hints.h"
 
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
-#include <ucontext.h>
+#include <sys/ucontext.h>
 
 #define SF_NS_PER_MS UINT64_C(1000000)
 #define SF_NS_PER_SECOND UINT64_C(1000000000)
@@ -17,8 +16,13 @@
 /* Protection is the same throughout an aligned block of this size. */
 #define SF_OS_SMALLEST_PAGE 4096
 
-/* Other kinds of thread-local storage are allocated at first use, which a signal handler cannot. */
+/* glibc allocates other kinds of thread-local storage at first use, which a signal handler cannot.
+ * musl allocates all kinds beforehand, and refuses to dlopen() a library that has this one. */
+#ifdef __GLIBC__
 #define SF_HANDLER_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define SF_HANDLER_LOCAL _Thread_local
+#endif
 
 /* Signal-safe. */
 uint64_t sf_os_now_ns(void);
@@ -53,7 +57,7 @@ uint64_t sf_os_stack_end(void);
 
 bool sf_os_visit_threads(void (*visit)(int32_t tid, void *context), void *context);
 
-/* Starts a thread of Surefoot's own, which takes none of the program's signals. */
+/* Starts a thread of Surefoot's own, which takes none of the program's signals. `name` lasts. */
 bool sf_os_start_thread(const char *name, void (*run)(void), pthread_t *thread,
                         struct sf_error *error);
 
@@ -68,8 +72,8 @@ bool sf_os_find_thread_key(uint64_t value, pthread_key_t *key);
 
 /* Lets a signal handler wake a thread. */
 struct sf_os_wakeup {
-    sem_t semaphore;
-    _Atomic bool has_rung;
+    _Atomic uint32_t has_rung; /* on Linux, a futex */
+    uint32_t semaphore;        /* on macOS, a Mach port */
 };
 
 void sf_os_wakeup_init(struct sf_os_wakeup *wakeup);

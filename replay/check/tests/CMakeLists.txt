@@ -24,6 +24,9 @@ if(NOT CMAKE_CROSSCOMPILING)
            COMMAND ${PROJECT_SOURCE_DIR}/ci/cmake/in-empty-folder ${PROJECT_BINARY_DIR}/live/fast_path
                    ${here}/fast-path $<TARGET_FILE:surefoot> ${packs} $<TARGET_FILE:reference_only>
                    $<TARGET_FILE:faulty_drop_in>)
+  sf_add_test_program(trimmed_capstone SOURCES check_packs.c LIBRARIES sf_own_capstone sf_check)
+  add_test(NAME corpus_on_trimmed_capstone COMMAND trimmed_capstone ${packs}/${CMAKE_SYSTEM_PROCESSOR})
+  set_tests_properties(corpus_on_trimmed_capstone PROPERTIES LABELS "corpus;thorough")
   sf_add_test_program(misdescribing SOURCES check_packs.c misdescribing.c LIBRARIES sf_check)
   target_link_options(misdescribing PRIVATE
                       LINKER:--wrap=sf_describe LINKER:--wrap=sf_fast_path_walk)

@@ -6,6 +6,7 @@
 #include "walker/live/agent/capstone_hooks.h"
 #include "walker/live/agent/java_threads.h"
 #include "walker/live/lasting_memory.h"
+#include "walker/live/registers_here.h"
 #include "walker/live/stack_switch.h"
 
 #include <errno.h>
@@ -226,7 +227,8 @@ SF_USUAL static void run_task(void *taken)
     struct sf_walker_slot *slot = *(struct sf_walker_slot **)taken;
     slot->libraries = sf_libraries();
     slot->modules = slot->libraries->modules;
-    sf_registers_from_context(slot->context, &slot->thread.registers);
+    if (slot->context)
+        sf_registers_from_context(slot->context, &slot->thread.registers);
     slot->thread.java_thread = 0;
     if (is_open) {
         const struct sf_current_thread *current = sf_current_thread(&jvm);
@@ -244,10 +246,8 @@ SF_USUAL static void run_task(void *taken)
 SF_RARE static void run_task_undisturbed(struct sf_walker_slot *slot)
 {
     pthread_sigmask(SIG_BLOCK, &asynchronous_signals, &slot->saved_signals);
-    if (!slot->context) {
-        slot->context = &slot->own_context;
-        getcontext(&slot->own_context);
-    }
+    if (!slot->context)
+        sf_registers_here(&slot->thread.registers);
     sf_call_on_stack(&slot, run_task, slot->stack_top);
     pthread_sigmask(SIG_SETMASK, &slot->saved_signals, NULL);
 }

@@ -31,7 +31,6 @@ struct sf_walker_slot {
     struct sf_walk_memory memory;
 
     sigset_t saved_signals;
-    ucontext_t own_context;
     struct sf_module loaded_modules[SF_MAX_LOADED_MODULES];
     struct sf_frame frames[SF_SLOT_FRAMES];
     _Alignas(max_align_t) char scratch[SF_MAX_MESSAGE_SIZE];

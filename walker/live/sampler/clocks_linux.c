@@ -11,6 +11,11 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+/* The kernel's name for it, which musl has and glibc lacks. */
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 /* The JDK, valgrind and qemu take real-time signals from the top, and programs from the bottom. */
 #define FIRST_REAL_TIME_CHOICE (SIGRTMAX - 8)
 
@@ -137,7 +142,7 @@ bool sf_clock_open(struct sf_clock *clock, enum sf_clock_kind kind, int32_t tid,
                                  kind == SF_CLOCK_PROCESS ? SIGEV_SIGNAL : SIGEV_THREAD_ID,
                              .sigev_signo = tick_signal,
                              .sigev_value.sival_ptr = &tags[kind]};
-    event._sigev_un._tid = tid;
+    event.sigev_notify_thread_id = tid;
     clockid_t id = kind == SF_CLOCK_PROCESS
                        ? sf_cpu_clock(0, SF_CPUCLOCK_PROF)
                        : sf_cpu_clock(tid, SF_CPUCLOCK_PERTHREAD | SF_CPUCLOCK_SCHED);

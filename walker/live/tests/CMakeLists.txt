@@ -80,3 +80,10 @@ sf_add_unit_test(agent_own_memory_test SOURCES own_memory_test.c LIBRARIES sf_li
 sf_add_unit_test(agent_queue_test SOURCES queue_test.c LIBRARIES sf_live sf_message)
 sf_add_unit_test(agent_capstone_hooks_test SOURCES capstone_hooks_test.c ../agent/capstone_hooks.c
                  LIBRARIES sf_core)
+
+sf_add_test_program(whole_capstone SOURCES print_decodings.c LIBRARIES sf_core)
+sf_add_test_program(own_capstone SOURCES print_decodings.c LIBRARIES sf_own_capstone sf_core)
+add_test(NAME agent_own_capstone_test
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/own-capstone-test $<TARGET_FILE:whole_capstone>
+                 $<TARGET_FILE:own_capstone> ${CMAKE_CROSSCOMPILING_EMULATOR})
+set_tests_properties(agent_own_capstone_test PROPERTIES LABELS unit)
