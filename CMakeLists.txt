@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(surefoot VERSION 0.1.0 LANGUAGES C)
+set(versioned_header ${CMAKE_CURRENT_SOURCE_DIR}/walker/include/surefoot.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${versioned_header})
+file(STRINGS ${versioned_header} version REGEX "^#define SUREFOOT_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(surefoot VERSION ${version} LANGUAGES C)
+unset(version)
 
 option(SUREFOOT_WERROR "Treat compiler warnings as errors" OFF)
 option(SUREFOOT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -14,6 +14,18 @@
 extern "C" {
 #endif
 
+/* The project's version, which the build takes from here. */
+#define SUREFOOT_VERSION_MAJOR 0
+#define SUREFOOT_VERSION_MINOR 1
+#define SUREFOOT_VERSION_PATCH 0
+
+/** One number that grows with each release: 1.2.3 is 1002003. */
+#define SUREFOOT_VERSION                                                                           \
+    (SUREFOOT_VERSION_MAJOR * 1000000 + SUREFOOT_VERSION_MINOR * 1000 + SUREFOOT_VERSION_PATCH)
+
+/** The SUREFOOT_VERSION of the libsurefoot that is loaded. */
+uint32_t sf_version(void);
+
 enum sf_arch {
     SF_ARCH_X86_64,
     SF_ARCH_AARCH64,
@@ -106,7 +118,7 @@ struct sf_frame {
     uint64_t pc;
     uint64_t sp;
     uint64_t method;    /**< Java frames: HotSpot's Method; otherwise 0 */
-    uint64_t method_id; /**< Java frames of sf_walk_java(): the jmethodID, if it has one */
+    uint64_t method_id; /**< from sf_walk_java() and the agent: the jmethodID, or 0 */
     uint64_t stub_name; /**< stubs: the same for every frame of one stub; otherwise 0 */
     int32_t bci;        /**< -1 at a compiled method's entry; SF_NO_BCI where there is none */
     uint8_t kind;       /**< enum sf_frame_kind */

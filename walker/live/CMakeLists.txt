@@ -10,7 +10,7 @@ add_library(sf_sampler STATIC sampler/clocks_linux.c sampler/sampler.c sampler/t
 target_link_libraries(sf_sampler PUBLIC sf_live)
 
 add_library(sf_message STATIC message.c queue.c)
-target_link_libraries(sf_message PUBLIC sf_core sf_jni)
+target_link_libraries(sf_message PUBLIC sf_live sf_jni)
 
 # For a library that walks in a signal handler. It gets a private copy of Capstone, and binds its
 # symbols at once, so that no handler runs the dynamic loader.
@@ -23,15 +23,18 @@ add_library(surefoot-agent SHARED
   agent/agent.c
   agent/call_trace.c
   agent/early_trace.c
+  agent/handles.c
   agent/java_threads.c
   agent/libraries.c
   agent/method_ids.c
   agent/mixed_walk.c
   agent/options.c
+  agent/other_thread.c
   agent/own_thread.c
   agent/pool.c
   agent/profile.c
-  agent/requests.c)
+  agent/requests.c
+  agent/samples.c)
 # Optimised as a whole, a walk's code takes fewer cache lines. The agent compiles its own copy of
 # the core for that, so that the installed archive holds only machine code.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)

@@ -86,6 +86,24 @@ void sf_os_wakeup_wait(struct sf_os_wakeup *wakeup, uint64_t timeout_ns);
  * error report. */
 void sf_os_fill_asynchronous_signals(sigset_t *signals);
 
+/* Signal-safe. Reads the registers of a ucontext_t whose address is in doubt. */
+static inline bool sf_os_read_context(const struct sf_memory *memory, uint64_t address,
+                                      struct sf_registers *registers)
+{
+    ucontext_t copy;
+    if (!sf_read(memory, address, &copy,
+                 offsetof(ucontext_t, uc_mcontext) + sizeof copy.uc_mcontext))
+        return false;
+#ifdef __APPLE__
+    __typeof__(*copy.uc_mcontext) machine;
+    if (!sf_read(memory, (uintptr_t)copy.uc_mcontext, &machine, sizeof machine))
+        return false;
+    copy.uc_mcontext = &machine;
+#endif
+    sf_registers_from_context(&copy, registers);
+    return true;
+}
+
 /* Libraries */
 
 /* Changes whenever a library is loaded or unloaded. */

@@ -5,6 +5,7 @@
 
 #define CLOSED (UINT64_C(1) << 63)
 #define FILLED (UINT32_C(1) << 31)
+#define MAX_WAITS_FOR_WRITERS 2000
 
 _Static_assert(2 * SF_MAX_MESSAGE_SIZE <= SF_QUEUE_CELLS * SF_QUEUE_CELL_SIZE,
                "an empty queue has room for any message, wherever its head is");
@@ -68,6 +69,23 @@ bool sf_queue_pop(struct sf_queue *queue)
     queue->lengths[tail % SF_QUEUE_CELLS] = 0;
     queue->tail = start_of(tail, length) + length;
     return true;
+}
+
+void sf_queue_drain(struct sf_queue *queue, void (*take)(struct sf_message *message, void *context),
+                    void *context)
+{
+    uint64_t end = queue->head & ~CLOSED;
+    for (unsigned waits = 0; queue->tail < end && waits < MAX_WAITS_FOR_WRITERS;) {
+        size_t size;
+        struct sf_message *message = sf_queue_front(queue, &size);
+        if (message) {
+            take(message, context);
+            (void)sf_queue_pop(queue);
+        } else {
+            sf_os_sleep(SF_NS_PER_MS);
+            waits++;
+        }
+    }
 }
 
 void sf_queue_close(struct sf_queue *queue)

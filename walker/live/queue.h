@@ -37,6 +37,11 @@ struct sf_message *sf_queue_front(struct sf_queue *queue, size_t *size);
  */
 bool sf_queue_pop(struct sf_queue *queue);
 
+/* For a reader in the writers' process. Hands it each message that was reserved before the call,
+ * and waits some seconds at most for writers that were preempted. */
+void sf_queue_drain(struct sf_queue *queue, void (*take)(struct sf_message *message, void *context),
+                    void *context);
+
 void sf_queue_close(struct sf_queue *queue);
 
 #endif

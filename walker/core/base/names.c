@@ -72,3 +72,8 @@ const char *sf_end_name(enum sf_end end)
     };
     return NAME_OF(names, end);
 }
+
+uint32_t sf_version(void)
+{
+    return SUREFOOT_VERSION;
+}

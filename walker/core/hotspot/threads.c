@@ -43,6 +43,17 @@ bool sf_java_thread_next(const struct sf_vm *vm, struct sf_thread_cursor *cursor
     return sf_java_thread_read(vm, address, thread);
 }
 
+bool sf_java_thread_is_listed(const struct sf_vm *vm, uint64_t address)
+{
+    uint64_t listed;
+    for (struct sf_thread_cursor cursor = {0};
+         cursor.index < SF_MAX_THREADS && next_address(vm, &cursor, &listed) && listed;
+         cursor = (struct sf_thread_cursor){cursor.index + 1, listed})
+        if (listed == address)
+            return true;
+    return false;
+}
+
 bool sf_anchor_read(const struct sf_vm *vm, uint64_t address, struct sf_anchor *anchor)
 {
     return sf_vm_read(vm, SF_ANCHOR_SP, address, &anchor->sp) &&

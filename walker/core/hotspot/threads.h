@@ -32,6 +32,9 @@ struct sf_anchor {
 bool sf_java_thread_next(const struct sf_vm *vm, struct sf_thread_cursor *cursor,
                          struct sf_java_thread *thread);
 
+/* A JavaThread leaves the list before it is freed. Takes time linear in the threads. */
+bool sf_java_thread_is_listed(const struct sf_vm *vm, uint64_t address);
+
 bool sf_java_thread_read(const struct sf_vm *vm, uint64_t address, struct sf_java_thread *thread);
 
 /* Reads the JavaFrameAnchor at this address. */

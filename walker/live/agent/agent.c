@@ -1,13 +1,13 @@
 /* The agent's entry points and JVMTI events. */
 #include "walker/core/base/array.h"
 #include "walker/core/base/error.h"
+#include "walker/live/agent/handles.h"
 #include "walker/live/agent/java_threads.h"
 #include "walker/live/agent/libraries.h"
 #include "walker/live/agent/method_ids.h"
 #include "walker/live/agent/options.h"
 #include "walker/live/agent/pool.h"
 #include "walker/live/agent/profile.h"
-#include "walker/live/agent/requests.h"
 #include "walker/live/sampler/sampler.h"
 
 #include <stdlib.h>
@@ -72,12 +72,9 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
 static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *env)
 {
     sf_profile_end_with_vm(jvmti, env);
-    sf_requests_close();
-    if (prints_counts) {
-        struct surefoot_counts counts;
-        surefoot_get_counts(&counts);
-        sf_counts_print(&counts, "requests", stderr);
-    }
+    sf_handles_close();
+    if (prints_counts)
+        sf_handles_print_counts(stderr);
 }
 
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
@@ -166,6 +163,11 @@ static bool start(JavaVM *vm, const struct sf_agent_options *options, struct sf_
         return true;
     (*vm)->GetEnv(vm, &env, JNI_VERSION_1_6);
     return go_live(env, error);
+}
+
+uint32_t surefoot_version(void)
+{
+    return sf_version();
 }
 
 bool surefoot_start(JavaVM *vm, const char *options, struct sf_error *error)

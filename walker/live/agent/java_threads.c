@@ -1,11 +1,13 @@
 #include "walker/live/agent/java_threads.h"
 
+#include "surefoot_agent.h"
 #include "walker/core/base/error.h"
 #include "walker/core/fast/hints.h"
 #include "walker/live/os.h"
 
 static jfieldID java_thread_field;
-static uint64_t env_offset; /* in a JavaThread */
+static _Atomic(jclass) thread_class; /* set last */
+static uint64_t env_offset;          /* in a JavaThread */
 static uint64_t jni_functions;
 static pthread_key_t thread_key;
 
@@ -20,12 +22,20 @@ bool sf_java_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
         return sf_fail(error, "this JVM does not keep its threads as HotSpot does");
     env_offset = (uint64_t)env - thread;
     jni_functions = (uint64_t)*env;
+    thread_class = (*env)->NewGlobalRef(env, type);
     return true;
 }
 
 uint64_t sf_java_thread_of_object(JNIEnv *env, jthread thread)
 {
     return (uint64_t)(*env)->GetLongField(env, thread, java_thread_field);
+}
+
+JNIEnv *surefoot_env_of(JNIEnv *env, jobject thread)
+{
+    bool is_thread = thread_class && thread && (*env)->IsInstanceOf(env, thread, thread_class);
+    uint64_t address = is_thread ? sf_java_thread_of_object(env, thread) : 0;
+    return address ? (JNIEnv *)(uintptr_t)(address + env_offset) : NULL;
 }
 
 void sf_expect_local_references(JNIEnv *env, jint count)

@@ -1,8 +1,9 @@
 #include "walker/live/agent/mixed_walk.h"
 
 #include "walker/core/base/map.h"
-#include "walker/core/fast/fast.h"
+#include "walker/core/fast/caches.h"
 #include "walker/live/agent/libraries.h"
+#include "walker/live/agent/other_thread.h"
 #include "walker/live/agent/own_thread.h"
 #include "walker/live/collections.h"
 
@@ -32,9 +33,12 @@ static bool name_frame(struct namer *namer, struct surefoot_frame *named)
     struct sf_description *names = &named->names;
     if (*recent && is_same_place(&(*recent)->frame, frame)) {
         *names = (*recent)->names;
+        named->frame.method_id = (*recent)->frame.method_id;
         return true;
     }
     *recent = named;
+    named->frame.method_id =
+        frame->method ? sf_fast_method_id(sf_fast_of(namer->walker), frame->method) : 0;
     sf_fast_describe(namer->walker, frame, namer->detail, &namer->room, names);
     return !namer->room.is_full;
 }
@@ -144,23 +148,36 @@ SF_USUAL struct sf_message *sf_trace_message_fill(struct sf_walker_slot *slot,
     return &message->header;
 }
 
-struct buffer {
+/* It lies on the caller's stack. */
+struct walk_order {
+    struct sf_wanted_thread wanted;
     struct surefoot_trace *trace;
     size_t size;
+    enum surefoot_status status;
 };
 
 SF_USUAL static void walk_into_buffer(struct sf_walker_slot *slot, void *argument)
 {
-    const struct buffer *buffer = argument;
-    struct surefoot_trace *trace = buffer->trace;
-    *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(), .tid = sf_own_thread()->tid};
-    (void)walk_and_name(slot, SF_DETAIL_ALL, trace, buffer->size - sizeof *trace);
+    struct walk_order *order = argument;
+    struct surefoot_trace *trace = order->trace;
+    int32_t tid = sf_own_thread()->tid;
+    order->status = sf_turn_to_thread(slot, &order->wanted, &tid);
+    if (order->status != SUREFOOT_OK)
+        return;
+    *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(), .tid = tid};
+    (void)walk_and_name(slot, SF_DETAIL_ALL, trace, order->size - sizeof *trace);
 }
 
-const struct surefoot_trace *surefoot_walk(void *ucontext, void *buffer, size_t size)
+SF_USUAL enum surefoot_status surefoot_walk_thread(JNIEnv *thread, void *ucontext, void *buffer,
+                                                   size_t size)
 {
-    return size >= sizeof(struct surefoot_trace) && sf_pool_vm() &&
-                   sf_pool_run(ucontext, walk_into_buffer, &(struct buffer){buffer, size})
-               ? buffer
-               : NULL;
+    struct walk_order order = {{thread, ucontext}, buffer, size, SUREFOOT_NO_TRACE};
+    if (size >= sizeof *order.trace && sf_pool_vm())
+        (void)sf_pool_run(sf_own_context(&order.wanted), walk_into_buffer, &order);
+    return order.status;
+}
+
+SF_USUAL const struct surefoot_trace *surefoot_walk(void *ucontext, void *buffer, size_t size)
+{
+    return surefoot_walk_thread(NULL, ucontext, buffer, size) == SUREFOOT_OK ? buffer : NULL;
 }

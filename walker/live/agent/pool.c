@@ -12,8 +12,6 @@
 #include <errno.h>
 #include <stdatomic.h>
 
-/* A thread that is preempted in its handler keeps its slot, so the need is not known beforehand. */
-#define MAX_SLOTS 64
 #define FIRST_SLOTS 3
 #define BUSY_SLOTS 2
 #define SPARE_SLOTS 4
@@ -25,7 +23,7 @@
 #define LIKELY_FOREIGN_STACK 1024
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for adding slots and walkers */
-static struct sf_walker_slot *slots[MAX_SLOTS];
+static struct sf_walker_slot *slots[SF_MAX_SLOTS];
 static _Atomic unsigned slot_count;
 static _Atomic unsigned slots_used; /* the most that were ever needed at once */
 static _Atomic bool is_converted;
@@ -99,7 +97,7 @@ static void keep_up(void)
             sf_lasting_add_code_cache(&jvm);
         while (is_open && busy_slots < slots_used && busy_slots < slot_count)
             sf_fast_expect_use(slots[busy_slots++]->walker);
-        while ((is_open || slots_used > 0) && slot_count < MAX_SLOTS &&
+        while ((is_open || slots_used > 0) && slot_count < SF_MAX_SLOTS &&
                slot_count < 2 * slots_used + SPARE_SLOTS && add_slot(&ignored))
             continue;
         pthread_mutex_unlock(&lock);
@@ -190,7 +188,7 @@ SF_RARE static struct sf_walker_slot *find_other_slot(unsigned count)
     unsigned index = 0;
     while (index < count && !try_slot(index))
         index++;
-    if (index >= slots_used && index < MAX_SLOTS) {
+    if (index >= slots_used && index < SF_MAX_SLOTS) {
         slots_used = index + 1;
         sf_os_wakeup_signal(&upkeep_wakeup);
     }

@@ -6,6 +6,8 @@
 #include "walker/live/message.h"
 #include "walker/live/own_memory.h"
 
+/* A thread that is preempted in its handler keeps its slot, so the need is not known beforehand. */
+#define SF_MAX_SLOTS 64
 #define SF_SLOT_FRAMES (1U << 16)
 
 struct sf_walker_slot;

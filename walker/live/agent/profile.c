@@ -4,7 +4,7 @@
 #include "walker/core/hotspot/threads.h"
 #include "walker/live/agent/java_threads.h"
 #include "walker/live/agent/pool.h"
-#include "walker/live/agent/requests.h"
+#include "walker/live/agent/samples.h"
 #include "walker/live/sampler/sampler.h"
 
 #include <string.h>
@@ -38,7 +38,7 @@ static void end(const struct sf_error *error)
         if (error)
             send_failure(channel, error);
         sf_sampler_stop();
-        (void)sf_requests_set_channel(NULL, &ignored);
+        (void)sf_samples_set_channel(NULL, &ignored);
         channel->has_ended = true;
         sf_os_hang_up(connection);
         knows_jvm = false;
@@ -57,7 +57,7 @@ static void let_go(void)
 
 SF_USUAL static void sample(const ucontext_t *context, uint32_t intervals)
 {
-    sf_requests_sample(context, intervals, detail);
+    sf_samples_take(context, intervals, detail);
 }
 
 SF_USUAL static void on_tick(const ucontext_t *context, uint32_t intervals)
@@ -101,7 +101,7 @@ bool sf_profile_start(const struct sf_profile_order *order, bool is_jvm_new, str
     state = RUNNING;
 
     pthread_t thread;
-    if (sf_requests_set_channel(channel, error) &&
+    if (sf_samples_set_channel(channel, error) &&
         sf_sampler_start(order->interval_ns, on_tick, &channel->cpu, error) &&
         sf_os_start_thread("surefoot-link", await_end, &thread, error)) {
         pthread_detach(thread);

@@ -24,6 +24,7 @@ public final class ApiTest {
         }
         descend(DEEP, true);
         Redefining.test();
+        OtherThreads.test();
         walkUnmappedStack();
         expectTheJvmsOwnFaults();
         countRequests();

@@ -31,7 +31,7 @@ add_custom_command(
   VERBATIM)
 add_custom_target(agent_tests_jar ALL DEPENDS ${jar})
 
-add_test_agent(api_test api_test.c)
+add_test_agent(api_test api_test.c other_threads.c)
 target_compile_options(api_test PRIVATE -Wno-missing-prototypes) # JNI finds its functions by name
 target_link_libraries(api_test PRIVATE sf_message)
 
@@ -76,6 +76,7 @@ sf_add_live_test(agent_safety EMULATED THOROUGH_ON 11 17 21
 sf_add_live_test(agent_collections MIN_JDK 21
                  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh collections ${PROJECT_BINARY_DIR})
 sf_add_unit_test(agent_collections_test SOURCES collections_test.c LIBRARIES sf_live)
+sf_add_unit_test(agent_handles_test SOURCES handles_test.c ../agent/handles.c LIBRARIES sf_message)
 sf_add_unit_test(agent_own_memory_test SOURCES own_memory_test.c LIBRARIES sf_live sf_refusal)
 sf_add_unit_test(agent_queue_test SOURCES queue_test.c LIBRARIES sf_live sf_message)
 sf_add_unit_test(agent_capstone_hooks_test SOURCES capstone_hooks_test.c ../agent/capstone_hooks.c

@@ -1,7 +1,7 @@
 /* The native methods of ApiTest.java: each calls the agent from a real signal handler. */
+#include "walker/live/tests/api_test.h"
 #include "walker/core/base/error.h"
 #include "walker/live/message.h"
-#include "walker/live/tests/test_agent.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -53,8 +53,7 @@ static void walk_mixed(ucontext_t *context)
     mixed = surefoot_walk(context, buffer, sizeof buffer);
 }
 
-static size_t count_frames(const struct surefoot_trace *trace, const char *class_name,
-                           const char *name)
+size_t count_frames(const struct surefoot_trace *trace, const char *class_name, const char *name)
 {
     size_t count = 0;
     for (size_t i = 0; i < trace->count; i++)
@@ -111,6 +110,7 @@ static void compare_names(void)
         if (!mixed->frames[i].frame.method)
             continue;
         jvmtiFrameInfo truth = true_frames[index++];
+        EXPECT(mixed->frames[i].frame.method_id == (uintptr_t)truth.method);
         (*tool)->GetMethodName(tool, truth.method, &name, &signature, NULL);
         EXPECT(strcmp(names->name, name) == 0 && strcmp(names->signature, signature) == 0);
         EXPECT(names->line == line_of(truth));
@@ -134,6 +134,12 @@ static jint java_count;
 static void walk_java(ucontext_t *context)
 {
     java_count = call_drop_in(test_env(), DEPTH, context);
+    walk_mixed(context);
+    jint index = 0;
+    for (const struct surefoot_frame *at = mixed->frames; at < mixed->frames + mixed->count; at++)
+        EXPECT(at->frame.method_id ==
+               (at->frame.method ? (uintptr_t)java_frames[index++].method_id : 0));
+    EXPECT(index == java_count);
 }
 
 JNIEXPORT jint Java_Redefining_countFramesOf(JNIEnv *env, jclass type, jobject method)
@@ -250,6 +256,29 @@ static size_t count_delivered(const char *class_name, const char *method)
     return wanted_frames;
 }
 
+static void receive_second_embedders(const struct surefoot_trace *trace, void *received)
+{
+    const struct surefoot_frame *frame = trace->frames;
+    while (frame < trace->frames + trace->count - 1 && !frame->frame.method)
+        frame++;
+    EXPECT(trace->tag == 4711 && frame->frame.method_id == (uintptr_t)true_frames[0].method);
+    ++*(unsigned *)received;
+}
+
+/* The first embedder's receiver is stuck, and its queue is full. */
+static void be_a_second_embedder(void)
+{
+    struct sf_error error;
+    struct surefoot_counts counts;
+    unsigned received = 0;
+    (*tool)->GetStackTrace(tool, NULL, 0, 1, true_frames, &true_count);
+    surefoot_handle handle = surefoot_open(receive_second_embedders, &received, &error);
+    EXPECT(surefoot_handle_request(handle, NULL, NULL, 4711) == SUREFOOT_OK);
+    EXPECT(surefoot_stop(handle, &counts, &error) && received == 1);
+    EXPECT(counts.requests == 1 && counts.outcomes[SUREFOOT_EXACT] == 1);
+    EXPECT(surefoot_handle_request(handle, NULL, NULL, 4711) == SUREFOOT_BAD_HANDLE);
+}
+
 JNIEXPORT void Java_ApiTest_countRequests(void)
 {
     Java_ApiTest_requestTrace();
@@ -259,6 +288,7 @@ JNIEXPORT void Java_ApiTest_countRequests(void)
     for (unsigned i = 0; was_accepted && i < 100000; i++)
         Java_ApiTest_requestTrace();
     uint64_t accepted = next_tag - first_tag;
+    be_a_second_embedder();
     EXPECT(accepted > 1000 && count_delivered("ApiTest", "countRequests") == accepted);
 
     struct surefoot_counts counts;
@@ -354,6 +384,7 @@ static void ask_too_early(ucontext_t *context)
 bool test_load(JavaVM *vm, char *options, struct sf_error *error)
 {
     (void)options;
+    EXPECT(surefoot_version() == SUREFOOT_VERSION);
     in_handler(SIGUSR1, ask_too_early);
     EXPECT(!surefoot_start(vm, "counts,colour", error) && strstr(error->message, "'colour'"));
     return true;
