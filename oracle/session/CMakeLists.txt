@@ -2,6 +2,7 @@ add_library(sf_session STATIC
   attach_socket.c
   attach_target.c
   attachable.c
+  foreign_root.c
   jstack.c
   launch.c
   mailbox.c

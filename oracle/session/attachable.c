@@ -1,8 +1,10 @@
 #include "oracle/session/attachable.h"
 
+#include "oracle/session/foreign_root.h"
 #include "walker/api/hotspot.h"
 #include "walker/api/image.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -13,6 +15,8 @@
 
 /* From this release on, and in later updates of 8 and 11, a JVM replaces a socket that has gone. */
 #define RENEWING_RELEASE 14
+/* More than a libjvm.so with its debug information. The target decides how long its files are. */
+#define MOST_BYTES_SEARCHED (1U << 30)
 
 struct facts {
     int release; /* 0 if unknown */
@@ -20,16 +24,16 @@ struct facts {
 };
 
 /* The byte after a string among the terminated strings of a file, or EOF. */
-static int byte_after(const char *path, const char *wanted)
+static int byte_after(int descriptor, const char *wanted)
 {
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    FILE *file = descriptor >= 0 ? fdopen(descriptor, "r") : NULL;
     if (!file)
         return EOF;
     size_t size = strlen(wanted) + 1;
     size_t matched = 0;
     int byte;
-    while ((byte = getc_unlocked(file)) != EOF && matched < size)
+    for (size_t i = 0;
+         (byte = i < MOST_BYTES_SEARCHED ? getc_unlocked(file) : EOF) != EOF && matched < size; i++)
         matched = byte == wanted[matched] ? matched + 1 : byte == wanted[0];
     fclose(file);
     return byte;
@@ -42,7 +46,7 @@ static int byte_in_mapped_file(const struct sf_attach_target *target, const char
     char path[PATH_MAX];
     struct sf_error ignored;
     return sf_attach_mapped_file(target, part, path, sizeof path, &ignored)
-               ? byte_after(path, wanted)
+               ? byte_after(sf_root_open_file(target->root, path), wanted)
                : EOF;
 }
 
@@ -109,16 +113,46 @@ static bool read_flag(const struct sf_vm *vm, const char *name, bool *is_set)
     return is_read;
 }
 
-static bool read_memory(pid_t pid, struct facts *facts)
+struct search {
+    int root;
+    struct sf_memory memory;
+};
+
+/* Only libjvm.so: from its file if that is what the JVM has loaded, or else from memory. */
+static struct sf_image *find_jvm_image(void *context, const struct sf_mapping *mapping)
+{
+    const struct search *search = context;
+    struct sf_error ignored;
+    if (!strstr(mapping->path, "/libjvm.so"))
+        return NULL;
+    struct sf_image *image = NULL;
+    int file = sf_root_open_file(search->root, mapping->path);
+    if (file >= 0) {
+        struct sf_descriptor_path path = sf_descriptor_path(file, NULL);
+        image = sf_image_open(path.text, &ignored);
+        close(file);
+    }
+    if (image && sf_image_match(image, &search->memory, mapping->start) == SF_MATCH_SAME)
+        return image;
+    sf_image_destroy(image);
+    return sf_image_read(&search->memory, mapping->start, &ignored);
+}
+
+static bool read_memory(const struct sf_attach_target *target, struct facts *facts)
 {
     struct sf_error ignored;
+    pid_t pid = target->pid;
+    struct search search = {target->root, sf_process_view(&pid)};
+    struct sf_mappings mappings = {0};
     struct sf_module_list *list = sf_module_list_create();
     struct sf_vm *vm = malloc(sizeof *vm);
-    bool is_read = list && vm && sf_module_list_refresh(list, pid, &ignored) &&
-                   sf_vm_init(vm,
-                              &(struct sf_target){SF_HOST_ARCH, sf_process_view(&pid),
-                                                  sf_module_list_modules(list)},
-                              &ignored);
+    bool is_read =
+        list && vm && sf_mappings_read(&mappings, pid, &ignored) &&
+        sf_module_list_update(list, &mappings, find_jvm_image, &search, &ignored) &&
+        sf_vm_init(vm,
+                   &(struct sf_target){SF_HOST_ARCH, search.memory, sf_module_list_modules(list)},
+                   &ignored);
+    sf_mappings_deinit(&mappings);
     if (is_read) {
         is_read = read_flag(vm, "DisableAttachMechanism", &facts->forbids_attaching) &&
                   read_flag(vm, "ReduceSignalUsage", &facts->reduces_signal_usage);
@@ -147,10 +181,10 @@ static bool read_counters(const struct sf_attach_target *target, struct facts *f
 
 static bool renews_socket(const struct sf_attach_target *target, const struct facts *facts)
 {
-    char path[PATH_MAX];
+    char name[32];
     struct stat status;
-    snprintf(path, sizeof path, "%s/tmp/.java_pid%d", target->root, (int)target->own_pid);
-    return stat(path, &status) != 0 &&
+    snprintf(name, sizeof name, ".java_pid%d", (int)target->own_pid);
+    return fstatat(target->tmp, name, &status, AT_SYMLINK_NOFOLLOW) != 0 &&
            (facts->release >= RENEWING_RELEASE ||
             byte_in_mapped_file(target, "/libjvm.so", "AttachListener17check_socket_fileEv") !=
                 EOF ||
@@ -165,15 +199,16 @@ static bool has_no_foreign_attach_file(const struct sf_attach_target *target,
     struct stat status;
     snprintf(path, sizeof path, "/proc/%d/cwd/.attach_pid%d", (int)target->pid,
              (int)target->own_pid);
-    return stat(path, &status) != 0 || status.st_uid == target->user ||
-           sf_fail(error, "cannot attach while another user's %s is there", path);
+    return lstat(path, &status) != 0 ||
+           (status.st_uid == target->user && !S_ISLNK(status.st_mode)) ||
+           sf_fail(error, "cannot attach while %s is a link, or another user's", path);
 }
 
 bool sf_is_attachable(const struct sf_attach_target *target, struct sf_error *error)
 {
     int pid = (int)target->pid;
     struct facts facts = {0};
-    if (!read_memory(pid, &facts) && !read_counters(target, &facts))
+    if (!read_memory(target, &facts) && !read_counters(target, &facts))
         return sf_fail(error,
                        "JVM %d is still starting, or neither its memory nor its counters can be "
                        "read to see if it allows attaching: try as root, or start it with "

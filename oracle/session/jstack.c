@@ -67,8 +67,10 @@ static bool open_attach_socket(pid_t pid)
 {
     struct sf_attach_target target;
     struct sf_error ignored;
-    int connection =
-        sf_attach_find(pid, &target, &ignored) ? sf_attach_connect(&target, &ignored) : -1;
+    if (!sf_attach_find(pid, &target, &ignored))
+        return false;
+    int connection = sf_attach_connect(&target, &ignored);
+    sf_attach_release(&target);
     return connection >= 0 && close(connection) == 0;
 }
 

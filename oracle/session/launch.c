@@ -28,15 +28,25 @@ bool sf_find_library(const char *name, char path[PATH_MAX], struct sf_error *err
             sf_fail(error, "a JVM cannot load an agent whose path holds '=': %s", path));
 }
 
+static bool is_named(const char *program, const char *name)
+{
+    const char *slash = strrchr(program, '/');
+    return strcmp(slash ? slash + 1 : program, name) == 0;
+}
+
 /* The JDK's other launchers, such as javac, pass on the options that start with -J. */
 static const char *option_prefix(const char *launcher)
 {
     static const char *const tools[] = {"jar", "javac", "javadoc", "javap", "jdeps", "jshell"};
-    const char *slash = strrchr(launcher, '/');
     for (size_t i = 0; i < SF_COUNT_OF(tools); i++)
-        if (strcmp(slash ? slash + 1 : launcher, tools[i]) == 0)
+        if (is_named(launcher, tools[i]))
             return "-J";
     return "";
+}
+
+bool sf_is_launcher(const char *program)
+{
+    return is_named(program, "java") || option_prefix(program)[0];
 }
 
 bool sf_launch_with_agent(char *const *command, const char *library, const char *options,

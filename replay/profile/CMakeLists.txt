@@ -5,6 +5,7 @@ string(REGEX REPLACE ".." "'\\\\x\\0'," page "${page}")
 file(CONFIGURE OUTPUT flame_graph.html.inc CONTENT "${page}\n")
 
 add_library(sf_profile STATIC
+  agent_copy.c
   agent_link.c
   attach.c
   call_tree.c
@@ -13,6 +14,9 @@ add_library(sf_profile STATIC
   intern.c
   jfr.c
   jfr_encoding.c
+  listener.c
+  output_file.c
+  program.c
   receiver.c
   run.c
   sample.c

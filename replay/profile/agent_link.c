@@ -1,116 +1,96 @@
 #include "replay/profile/agent_link.h"
 
-#include "oracle/session/launch.h"
-#include "replay/profile/attach.h"
 #include "walker/api/base.h"
-#include "walker/live/os.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#define AGENT "libsurefoot-agent.so"
-#define POLL_MS 50
+/* Far more than a JVM has on its way to main(), and far fewer than fill a chunk of a recording. */
+#define FRAMES_OF_A_RUNNING_PROGRAM 200000
 
-/* A socket in the JVM's /tmp, in a folder that only its user may enter. */
-struct listener {
-    int socket;
-    char folder[80]; /* empty until it exists */
-    struct sockaddr_un address;
-    char agent_options[192];
-};
-
-static bool listen_in(const char *root, uid_t user, const struct sf_profile_options *options,
-                      struct listener *listener, struct sf_error *error)
+pid_t sf_peer_of(int connection)
 {
-    char folder[sizeof listener->folder];
-    *listener = (struct listener){.socket = -1, .address.sun_family = AF_UNIX};
-    snprintf(folder, sizeof folder, "%s/tmp/surefoot-XXXXXX", root);
-    if (!mkdtemp(folder))
-        return sf_fail(error, "cannot create a folder in %s/tmp: %s", root, strerror(errno));
-    memcpy(listener->folder, folder, sizeof folder);
-
-    char *path = listener->address.sun_path;
-    snprintf(path, sizeof listener->address.sun_path, "%s/socket", folder);
-    snprintf(listener->agent_options, sizeof listener->agent_options,
-             "no-method-ids,profile=%s,interval=%" PRIu64 "%s", path + strlen(root),
-             options->interval_us * UINT64_C(1000),
-             options->format->shows_only_names ? ",only-names" : "");
-    listener->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    return (listener->socket >= 0 &&
-            bind(listener->socket, (const struct sockaddr *)&listener->address,
-                 sizeof listener->address) == 0 &&
-            listen(listener->socket, 1) == 0 && lchown(path, user, (gid_t)-1) == 0 &&
-            lchown(folder, user, (gid_t)-1) == 0) ||
-           sf_fail(error, "cannot listen on %s: %s", path, strerror(errno));
+    struct ucred peer = {0};
+    socklen_t size = sizeof peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
 }
 
-static void stop_listening(const struct listener *listener)
+bool sf_link_init(struct sf_agent_link *link, int connection, struct sf_receiver *host,
+                  struct sf_error *error)
 {
-    if (listener->socket >= 0)
-        close(listener->socket);
-    if (listener->folder[0]) {
-        unlink(listener->address.sun_path);
-        rmdir(listener->folder);
+    *link = (struct sf_agent_link){connection, sf_peer_of(connection), NULL,
+                                   sf_receiver_create_guest(host)};
+    if (link->receiver)
+        return true;
+    sf_os_disconnect(connection);
+    return sf_fail_no_memory(error);
+}
+
+void sf_link_deinit(struct sf_agent_link *link)
+{
+    sf_os_hang_up(link->connection);
+    sf_os_disconnect(link->connection);
+    if (link->channel)
+        sf_os_unmap(link->channel, sizeof *link->channel);
+    sf_receiver_destroy(link->receiver);
+}
+
+void sf_link_ask_to_stop(const struct sf_agent_link *link)
+{
+    shutdown(link->connection, SHUT_WR);
+}
+
+static bool accept_channel(struct sf_agent_link *link, bool is_last, struct sf_error *error)
+{
+    if (poll(&(struct pollfd){link->connection, POLLIN, 0}, 1, 0) > 0)
+        link->channel = sf_os_accept_memory(link->connection, sizeof *link->channel);
+    else if (!is_last)
+        return true;
+    return link->channel ||
+           sf_fail(error, "the agent shares no memory for its samples. The JVM's own output may "
+                          "say why, or it holds another version of Surefoot");
+}
+
+static void begin_output_if_due(const struct sf_agent_link *link, struct sf_output_file *output)
+{
+    const struct sf_received *received = sf_receiver_totals(link->receiver);
+    if (received->has_program_code || received->frames > FRAMES_OF_A_RUNNING_PROGRAM)
+        sf_output_begin(output);
+}
+
+/* Reads at most one queue's worth, since the agent may write faster than this reads. Once the agent
+ * has gone, a half-written message is skipped. */
+static bool take_messages(struct sf_agent_link *link, bool is_agent_gone,
+                          struct sf_output_file *output, struct sf_error *error)
+{
+    struct sf_queue *queue = &link->channel->queue;
+    for (size_t i = 0; i < SF_QUEUE_CELLS; i++) {
+        size_t size;
+        const struct sf_message *message = sf_queue_front(queue, &size);
+        if (message && !sf_receiver_take(link->receiver, message, size, error))
+            return false;
+        begin_output_if_due(link, output);
+        if ((!message && !is_agent_gone) || !sf_queue_pop(queue))
+            break;
     }
+    return true;
 }
 
-static int accept_agent(const struct listener *listener)
+bool sf_link_receive(struct sf_agent_link *link, bool is_last, struct sf_output_file *output,
+                     struct sf_error *error)
 {
-    return accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
+    if (!link->channel && !accept_channel(link, is_last, error))
+        return false;
+    if (!link->channel)
+        return true;
+    if (!take_messages(link, is_last, output, error) ||
+        (is_last && !sf_receiver_take_provisional(link->receiver, error)))
+        return false;
+    begin_output_if_due(link, output);
+    return true;
 }
 
-/* Leaves the child to be waited for. */
-static bool is_running(pid_t child)
+size_t sf_link_backlog(const struct sf_agent_link *link)
 {
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0;
-}
-
-int sf_launch_and_connect(const struct sf_profile_options *options, pid_t *child,
-                          struct sf_error *error)
-{
-    struct listener listener;
-    char *const *command = options->command;
-    int connection = -1;
-    if (listen_in("", geteuid(), options, &listener, error) &&
-        sf_launch_with_agent(command, AGENT, listener.agent_options, false, child, error)) {
-        struct pollfd call = {listener.socket, POLLIN, 0};
-        while (poll(&call, 1, POLL_MS) == 0 && is_running(*child))
-            continue;
-        connection = accept_agent(&listener);
-        if (connection < 0)
-            sf_fail(error, "%s did not start a JVM with the agent in it", command[0]);
-    }
-    stop_listening(&listener);
-    return connection;
-}
-
-/* An agent that refuses to start still connects, to give its reason. */
-int sf_attach_and_connect(const struct sf_profile_options *options, struct sf_error *error)
-{
-    pid_t pid = options->pid;
-    struct sf_attach_target target;
-    char library[PATH_MAX];
-    if (!sf_attach_find(pid, &target, error) || !sf_find_library(AGENT, library, error))
-        return -1;
-    struct listener listener;
-    int connection = -1;
-    if (listen_in(target.root, target.user, options, &listener, error)) {
-        bool is_loaded = sf_attach_load(&target, library, listener.agent_options, error);
-        connection = accept_agent(&listener);
-        if (is_loaded && connection < 0)
-            sf_fail(error, "JVM %d has loaded the agent, which does not call back", (int)pid);
-    }
-    stop_listening(&listener);
-    return connection;
+    return link->channel ? sf_queue_backlog(&link->channel->queue) : 0;
 }

@@ -1,14 +1,37 @@
-/* Loads the agent into a JVM, and accepts its connection. */
+/* The command's end of the connection to one JVM's agent, and of the memory that they share. */
 #ifndef SF_REPLAY_PROFILE_AGENT_LINK_H
 #define SF_REPLAY_PROFILE_AGENT_LINK_H
 
-#include "replay/profile/run.h"
+#include "replay/profile/output_file.h"
+#include "replay/profile/receiver.h"
+#include "walker/api/live.h"
 
-/* Each returns the connection on which the agent sends its messages, or -1. */
+struct sf_agent_link {
+    int connection;
+    pid_t pid;
+    struct sf_channel *channel; /* NULL until the agent has sent it */
+    struct sf_receiver *receiver;
+};
 
-/* Sets `child` whenever the command has started, even if it then fails. */
-int sf_launch_and_connect(const struct sf_profile_options *options, pid_t *child,
-                          struct sf_error *error);
-int sf_attach_and_connect(const struct sf_profile_options *options, struct sf_error *error);
+/* The process at the other end of a connection, or 0. */
+pid_t sf_peer_of(int connection);
+
+/* Owns the connection, even if it fails. The samples go to the host's writer. */
+bool sf_link_init(struct sf_agent_link *link, int connection, struct sf_receiver *host,
+                  struct sf_error *error);
+
+/* The agent stops, if it has not yet. */
+void sf_link_deinit(struct sf_agent_link *link);
+
+/* The agent closes its side once it has stopped. */
+void sf_link_ask_to_stop(const struct sf_agent_link *link);
+
+/* Takes what has come, without waiting. With `is_last`, nothing more will come. Begins `output`
+ * once the program's own code runs. */
+bool sf_link_receive(struct sf_agent_link *link, bool is_last, struct sf_output_file *output,
+                     struct sf_error *error);
+
+/* The bytes that wait to be taken. */
+size_t sf_link_backlog(const struct sf_agent_link *link);
 
 #endif

@@ -1,11 +1,11 @@
 #include "replay/profile/attach.h"
 
+#include "oracle/session/attach_socket.h"
+#include "replay/profile/agent_copy.h"
+#include "replay/profile/listener.h"
 #include "walker/api/base.h"
 #include "walker/live/os.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -29,24 +29,55 @@ static bool read_reply(int connection, const char *hint, struct sf_error *error)
     return sf_fail(error, "the JVM did not load the agent:%s%s", complaint, hint);
 }
 
-bool sf_attach_load(const struct sf_attach_target *target, const char *library, const char *options,
-                    struct sf_error *error)
+static bool load(const struct sf_attach_target *target, const struct sf_agent_copy *agent,
+                 const char *options, struct sf_error *error)
 {
-    char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s%s", target->root, library);
-    if (faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) != 0)
-        return sf_fail(error, "JVM %d cannot see %s: run surefoot inside its container",
-                       (int)target->pid, library);
     int connection = sf_attach_connect(target, error);
     if (connection < 0)
         return false;
 
     /* The protocol's version, the command, and its three arguments. */
-    const char *const request[] = {"1", "load", library, "true", options};
+    const char *const request[] = {"1", "load", agent->path, "true", options};
     for (size_t i = 0; i < SF_COUNT_OF(request); i++)
         (void)sf_os_send(connection, request[i], strlen(request[i]) + 1);
-    const char *hint = target->user == geteuid() ? "" : "; can its user read the library?";
+    const char *hint = agent->folder < 0 ? "" : "; is its C library too old for the agent?";
     bool is_loaded = read_reply(connection, hint, error);
     close(connection);
     return is_loaded;
+}
+
+static bool is_target(const struct ucred *peer, const void *target)
+{
+    return peer->pid == ((const struct sf_attach_target *)target)->pid;
+}
+
+/* An agent that refuses to start still connects, to give its reason. */
+static int load_and_accept(const struct sf_attach_target *target, const char *terms,
+                           struct sf_error *error)
+{
+    struct sf_listener listener;
+    struct sf_agent_copy agent;
+    int connection = -1;
+    if (!sf_listener_open(&listener, target->tmp, terms, error))
+        return -1;
+    if (sf_agent_copy_place(&agent, target, error)) {
+        bool is_loaded = load(target, &agent, listener.agent_options, error);
+        sf_agent_copy_remove(&agent);
+        connection = sf_listener_accept(&listener, is_target, target);
+        if (is_loaded && connection < 0)
+            sf_fail(error, "JVM %d has loaded the agent, which does not call back",
+                    (int)target->pid);
+    }
+    sf_listener_close(&listener);
+    return connection;
+}
+
+int sf_attach_agent(pid_t pid, const char *terms, struct sf_error *error)
+{
+    struct sf_attach_target target;
+    if (!sf_attach_find(pid, &target, error))
+        return -1;
+    int connection = load_and_accept(&target, terms, error);
+    sf_attach_release(&target);
+    return connection;
 }

@@ -2,9 +2,11 @@
 #ifndef SF_REPLAY_PROFILE_ATTACH_H
 #define SF_REPLAY_PROFILE_ATTACH_H
 
-#include "oracle/session/attach_socket.h"
+#include "surefoot.h"
 
-bool sf_attach_load(const struct sf_attach_target *target, const char *library, const char *options,
-                    struct sf_error *error);
+#include <sys/types.h>
+
+/* Returns the agent's connection, or -1. `terms` are its options, but for the socket. */
+int sf_attach_agent(pid_t pid, const char *terms, struct sf_error *error);
 
 #endif

@@ -1,245 +1,305 @@
 #include "replay/profile/run.h"
 
+#include "oracle/session/launch.h"
 #include "replay/profile/agent_link.h"
+#include "replay/profile/attach.h"
+#include "replay/profile/listener.h"
+#include "replay/profile/program.h"
 #include "replay/profile/summary.h"
-#include "replay/show/markup.h"
-#include "replay/show/message.h"
-#include "walker/api/base.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define LONGEST_PAUSE_MS 50
 #define CALM_BACKLOG (256U << 10)
-/* Far more than a JVM has on its way to main(), and far fewer than fill a chunk of a recording. */
-#define FRAMES_OF_A_RUNNING_PROGRAM 200000
-#define TIMEOUT_NS (10 * SF_NS_PER_SECOND)
+#define STOP_TIMEOUT_NS (10 * SF_NS_PER_SECOND)
+/* For which the processes that a command has left may take to start a JVM. */
+#define PATIENCE_SECONDS 10
+#define NEVER UINT64_MAX
 
-static volatile sig_atomic_t is_interrupted;
-static pid_t child;
+struct run {
+    const struct sf_profile_options *options;
+    struct sf_output_file output;
+    struct sf_receiver *host; /* it has the writer, and no JVM */
+    struct sf_listener listener;
+    SF_ARRAY(struct sf_agent_link) links;
+    SF_ARRAY(struct pollfd) polled; /* the listener, and then the links */
+    int pause_ms;
+    uint64_t end_ns;      /* of --duration; once it is stopping, of the agents' time to stop */
+    uint64_t patience_ns; /* until which a JVM is waited for, while there is none and no command */
+    bool is_stopping;
+    bool has_told_of_daemon;
 
-/* Ctrl-C reaches the program from the terminal. A signal from any other sender has to be forwarded.
+    struct sf_summary summary;
+    size_t connected, sampled, failed, broken_off; /* JVMs */
+};
+
+static void note_failure(struct run *run, const struct sf_error *error)
+{
+    sf_print_message("%s", error->message);
+    run->failed++;
+}
+
+static void add_jvm(struct run *run, int connection)
+{
+    struct sf_error error;
+    if (run->connected++ == 0 && run->options->seconds)
+        run->end_ns = sf_os_now_ns() + run->options->seconds * SF_NS_PER_SECOND;
+    if (!sf_array_reserve(&run->links, 1) ||
+        !sf_array_reserve(&run->polled, run->links.count + 2)) {
+        close(connection);
+        sf_fail_no_memory(&error);
+    } else if (sf_link_init(&run->links.items[run->links.count], connection, run->host, &error)) {
+        run->links.count++;
+        return;
+    }
+    note_failure(run, &error);
+}
+
+static void accept_jvms(struct run *run)
+{
+    for (int next; (next = sf_listener_accept(&run->listener, sf_is_of_program, NULL)) >= 0;) {
+        add_jvm(run, next);
+        if (sf_is_launcher(run->options->command[0]))
+            sf_listener_close(&run->listener);
+    }
+}
+
+/* A JVM that could not start is no failure: scripts try out options in that way. */
+static void remove_jvm(struct run *run, size_t index, bool has_failed)
+{
+    struct sf_agent_link *link = &run->links.items[index];
+    const struct sf_received *received = sf_receiver_totals(link->receiver);
+    bool has_ended = !has_failed && link->channel->has_ended;
+    if (has_ended || received->frames > 0) {
+        sf_summary_add(&run->summary, received, link->channel);
+        run->sampled += !has_failed;
+        run->broken_off += !has_failed && !has_ended;
+    }
+    sf_link_deinit(link);
+    *link = run->links.items[--run->links.count];
+}
+
+/* Waits for a JVM to come or go, or for as long as the agents' queues allow. Takes their samples.
  */
-static void on_interrupt(int number, siginfo_t *info, void *context)
+static void receive(struct run *run)
 {
-    (void)context;
-    is_interrupted = true;
-    if (child > 0 && info->si_code != SI_KERNEL)
-        kill(child, number);
-}
+    struct pollfd only_listener;
+    struct pollfd *polled = run->polled.items ? run->polled.items : &only_listener;
+    polled[0] = (struct pollfd){run->listener.socket, POLLIN, 0};
+    for (size_t i = 0; i < run->links.count; i++)
+        polled[i + 1] = (struct pollfd){run->links.items[i].connection, POLLRDHUP, 0};
+    (void)poll(polled, run->links.count + 1, run->pause_ms);
 
-static void catch_interrupts(void)
-{
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction action = {.sa_sigaction = on_interrupt, .sa_flags = SA_SIGINFO};
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
-        struct sigaction old;
-        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(signals[i], &action, NULL);
+    bool is_overdue = run->is_stopping && sf_os_now_ns() >= run->end_ns;
+    bool is_calm = true;
+    for (size_t i = run->links.count; i-- > 0;) {
+        struct sf_error error;
+        bool is_gone = is_overdue || polled[i + 1].revents;
+        is_calm = is_calm && sf_link_backlog(&run->links.items[i]) <= CALM_BACKLOG;
+        bool has_failed = !sf_link_receive(&run->links.items[i], is_gone, &run->output, &error);
+        if (has_failed)
+            note_failure(run, &error);
+        if (has_failed || is_gone)
+            remove_jvm(run, i, has_failed);
     }
+    if (!is_calm)
+        run->pause_ms /= 2;
+    else if (run->pause_ms < LONGEST_PAUSE_MS && run->links.count > 0)
+        run->pause_ms++;
 }
 
-/* The file is opened before the program runs, and emptied only once there is a profile for it. */
-struct profile_file {
-    FILE *file;
-    bool is_new;
-    bool has_contents;
-    bool is_begun;
-};
-
-static bool open_output(const char *path, struct profile_file *output, struct sf_error *error)
+static void stop(struct run *run)
 {
-    struct stat status = {0};
-    *output = (struct profile_file){.is_new = stat(path, &status) != 0};
-    output->has_contents = status.st_size > 0;
-    output->file = fopen(path, "ae");
-    return output->file || sf_fail(error, "%s: %s", path, strerror(errno));
+    sf_listener_close(&run->listener);
+    for (size_t i = 0; i < run->links.count; i++)
+        sf_link_ask_to_stop(&run->links.items[i]);
+    run->is_stopping = true;
+    run->end_ns = sf_os_now_ns() + STOP_TIMEOUT_NS;
 }
 
-static void begin_output(struct profile_file *output)
+static void tell_of_daemon(struct run *run)
 {
-    /* A pipe has nothing to empty. */
-    if (!output->is_begun && ftruncate(fileno(output->file), 0) != 0)
-        errno = 0;
-    output->is_begun = true;
+    sf_print_message("%s has ended; sampling JVM %d until it exits, or %s",
+                     run->options->command[0], (int)run->links.items[0].pid,
+                     run->options->seconds ? "the time is up" : "until Ctrl-C");
+    run->has_told_of_daemon = true;
 }
 
-struct agent_session {
-    int connection;
-    struct sf_channel *channel;
-    struct sf_receiver *receiver;
-    struct profile_file *output;
-    bool has_hung_up;
-};
-
-static void begin_output_if_due(const struct agent_session *session)
+/* A script that starts a daemon may end before that JVM has loaded the agent. */
+static bool is_out_of_patience(struct run *run)
 {
-    const struct sf_received *received = sf_receiver_totals(session->receiver);
-    if (received->has_program_code || received->frames > FRAMES_OF_A_RUNNING_PROGRAM)
-        begin_output(session->output);
+    if (run->patience_ns == NEVER)
+        run->patience_ns = sf_os_now_ns() + PATIENCE_SECONDS * SF_NS_PER_SECOND;
+    return run->listener.socket < 0 || sf_os_now_ns() >= run->patience_ns;
 }
 
-/* Reads at most one queue's worth, since the agent may write faster than this reads. Once the agent
- * has gone, a half-written message is skipped. */
-static bool take_messages(struct agent_session *session, bool is_agent_gone, struct sf_error *error)
+/* It looks for processes before it looks for connections, so as to miss no JVM that has just ended.
+ */
+static bool is_over(struct run *run)
 {
-    struct sf_queue *queue = &session->channel->queue;
-    for (size_t i = 0; i < SF_QUEUE_CELLS; i++) {
-        size_t size;
-        const struct sf_message *message = sf_queue_front(queue, &size);
-        if (message && !sf_receiver_take(session->receiver, message, size, error))
-            return false;
-        begin_output_if_due(session);
-        if ((!message && !is_agent_gone) || !sf_queue_pop(queue))
-            break;
-    }
-    return true;
+    bool is_running = run->options->command && sf_program_is_running();
+    bool is_daemon_known = run->has_told_of_daemon && run->links.count > 0;
+    bool has_survivors =
+        run->options->command && !is_running && (is_daemon_known || sf_program_has_survivors());
+    accept_jvms(run);
+    if (!run->is_stopping && (sf_profile_is_interrupted() || sf_os_now_ns() >= run->end_ns))
+        stop(run);
+    if (run->is_stopping || !run->options->command)
+        return run->links.count == 0;
+    if (!is_running && run->links.count == 0)
+        return !has_survivors || is_out_of_patience(run);
+    run->patience_ns = NEVER;
+    if (has_survivors && !run->has_told_of_daemon)
+        tell_of_daemon(run);
+    return false;
 }
 
-/* Shutting down our side of the socket asks the agent to stop. It closes its side once it has. */
-static bool receive(struct agent_session *session, uint64_t seconds, struct sf_error *error)
+static bool fail_without_jvm(char *const *command, struct sf_error *error)
 {
-    uint64_t end_ns = seconds ? sf_os_now_ns() + seconds * SF_NS_PER_SECOND : UINT64_MAX;
-    int pause_ms = LONGEST_PAUSE_MS / 4;
-    for (bool is_agent_gone = false; !is_agent_gone;) {
-        if (!session->has_hung_up && (is_interrupted || sf_os_now_ns() >= end_ns)) {
-            shutdown(session->connection, SHUT_WR);
-            session->has_hung_up = true;
-            end_ns = sf_os_now_ns() + TIMEOUT_NS;
-        }
-        is_agent_gone =
-            poll(&(struct pollfd){session->connection, POLLRDHUP, 0}, 1, pause_ms) > 0 ||
-            (session->has_hung_up && sf_os_now_ns() >= end_ns);
-        if (sf_queue_backlog(&session->channel->queue) > CALM_BACKLOG)
-            pause_ms /= 2;
-        else if (pause_ms < LONGEST_PAUSE_MS)
-            pause_ms++;
-        if (!take_messages(session, is_agent_gone, error))
-            return false;
-    }
-    if (!sf_receiver_take_provisional(session->receiver, error))
-        return false;
-    begin_output_if_due(session);
-    return session->channel->has_ended || sf_receiver_totals(session->receiver)->frames > 0 ||
-           sf_fail(error, "the JVM ended before it could be sampled");
-}
-
-/* Leaves the child to be waited for. */
-static bool program_fails(void)
-{
-    siginfo_t info = {0};
-    return child > 0 &&
-           TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child, &info, WEXITED | WNOWAIT)) == 0 &&
-           info.si_status != 0;
+    return sf_fail(error, "%s did not start a JVM with the agent in it%s", command[0],
+                   sf_is_launcher(command[0]) ? "" : ", or did not pass JAVA_TOOL_OPTIONS on");
 }
 
 /* A JVM starts, and is sampled, before it finds that there is no such main class. */
-static bool decide_on_output(const struct agent_session *session, struct sf_error *error)
+static bool decide_on_output(struct run *run, struct sf_error *error)
 {
-    struct profile_file *output = session->output;
-    if (!output->is_begun && output->has_contents && !session->has_hung_up && program_fails())
+    struct sf_output_file *output = &run->output;
+    if (run->connected == 0)
+        return fail_without_jvm(run->options->command, error);
+    if (run->sampled == 0)
+        return run->failed > 0 || sf_fail(error, "the JVM ended before it could be sampled");
+    if (!output->is_begun && output->has_contents && !run->is_stopping && sf_program_has_failed())
         return sf_fail(error, "the program failed before any of its code was sampled, "
                               "so the output file is left as it was");
-    begin_output(output);
+    sf_output_begin(output);
     return true;
 }
 
-/* The title comes from the file's name, not the command line, which may hold secrets. */
-static void make_title(const struct sf_profile_options *options, char *title, size_t size)
-{
-    const char *slash = strrchr(options->path, '/');
-    const char *name = slash ? slash + 1 : options->path;
-    snprintf(title, size, "CPU profile: %.*s",
-             (int)(strlen(name) - strlen(options->format->extension)), name);
-}
-
-static enum sf_result write_profile(struct agent_session *session,
-                                    const struct sf_profile_options *options)
+static enum sf_result write_profile(struct run *run)
 {
     struct sf_error error;
-    bool is_whole = receive(session, options->seconds, &error) && decide_on_output(session, &error);
-    sf_os_hang_up(session->connection);
-    if (!is_whole)
-        sf_print_message("%s", error.message);
-    if (!session->output->is_begun)
-        return SF_RESULT_UNUSABLE;
-    if (!sf_receiver_finish(session->receiver, &error))
+    if (!decide_on_output(run, &error))
         return sf_report_unusable(&error);
-    sf_profile_print_summary(sf_receiver_totals(session->receiver), session->channel,
-                             options->interval_us, stderr);
-    if (is_whole && !session->channel->has_ended)
-        sf_print_message("the JVM broke off; the profile has its samples up to then");
-    return is_whole && session->channel->has_ended ? SF_RESULT_OK : SF_RESULT_PARTIAL;
+    if (!run->output.is_begun)
+        return SF_RESULT_UNUSABLE;
+    if (!sf_receiver_finish(run->host, &error))
+        return sf_report_unusable(&error);
+    sf_summary_print(&run->summary, run->options->interval_us, stderr);
+    if (run->broken_off > 0)
+        sf_print_message("%s JVM broke off; the profile has its samples up to then",
+                         run->summary.jvms > 1 ? "a" : "the");
+    return run->failed + run->broken_off > 0 ? SF_RESULT_PARTIAL : SF_RESULT_OK;
 }
 
-static enum sf_result profile(int connection, const struct sf_profile_options *options,
-                              struct profile_file *output)
+static bool launch(struct run *run, const char *terms, struct sf_error *error)
 {
+    int tmp = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (tmp < 0)
+        return sf_fail(error, "/tmp: %s", strerror(errno));
+    bool is_listening = sf_listener_open(&run->listener, tmp, terms, error);
+    close(tmp);
+    return is_listening &&
+           sf_program_start(run->options->command, run->listener.agent_options, error);
+}
+
+static bool attach(struct run *run, const char *terms, struct sf_error *error)
+{
+    int connection = sf_attach_agent(run->options->pid, terms, error);
+    if (connection < 0)
+        return false;
+    add_jvm(run, connection);
+    if (!run->options->seconds)
+        sf_print_message("sampling JVM %d until it exits, or until Ctrl-C", (int)run->options->pid);
+    return true;
+}
+
+static bool start(struct run *run, struct sf_error *error)
+{
+    const struct sf_profile_options *options = run->options;
+    char terms[96];
+    snprintf(terms, sizeof terms, "ns=%" PRIu64 "%s", options->interval_us * UINT64_C(1000),
+             options->format->shows_only_names ? ",only-names" : "");
+    if (!options->is_for_agent)
+        return options->command ? launch(run, terms, error) : attach(run, terms, error);
+    add_jvm(run, STDIN_FILENO);
+    return dprintf(STDOUT_FILENO, "%s", terms) > 0 || sf_fail(error, "the JVM has gone");
+}
+
+/* The title comes from the file's name, not the command line, which may hold secrets. */
+static void make_title(const struct run *run, char *title, size_t size)
+{
+    const char *slash = strrchr(run->output.path, '/');
+    const char *name = slash ? slash + 1 : run->output.path;
+    snprintf(title, size, "CPU profile: %.*s",
+             (int)(strlen(name) - strlen(run->options->format->extension)), name);
+}
+
+static enum sf_result profile(struct run *run)
+{
+    const struct sf_profile_options *options = run->options;
+    struct sf_error error;
     char title[512];
-    make_title(options, title, sizeof title);
-    struct sf_profile_settings settings = {output->file, title, options->interval_us,
-                                           options->by_thread};
-    struct agent_session session = {connection,
-                                    sf_os_accept_memory(connection, sizeof *session.channel),
-                                    sf_receiver_create(options->format, &settings), output, false};
-    enum sf_result status = SF_RESULT_UNUSABLE;
-    if (!session.channel)
-        sf_print_message(
-            "the agent shares no memory for its samples. The JVM's own output may say why, "
-            "or it holds another version of Surefoot");
-    else if (!session.receiver)
-        sf_print_message("out of memory");
-    else
-        status = write_profile(&session, options);
-    if (session.channel)
-        sf_os_unmap(session.channel, sizeof *session.channel);
-    sf_receiver_destroy(session.receiver);
-    close(connection);
+    make_title(run, title, sizeof title);
+    run->host = sf_receiver_create(
+        options->format, &(struct sf_profile_settings){run->output.file, title,
+                                                       options->interval_us, options->by_thread});
+    bool is_started = run->host ? start(run, &error) : sf_fail_no_memory(&error);
+    while (is_started && !is_over(run))
+        receive(run);
+    sf_listener_close(&run->listener);
+    enum sf_result status = is_started ? write_profile(run) : sf_report_unusable(&error);
+    while (run->links.count > 0)
+        sf_link_deinit(&run->links.items[--run->links.count]);
+    sf_receiver_destroy(run->host);
+    free(run->links.items);
+    free(run->polled.items);
     return status;
 }
 
-static bool wait_for_program(void)
+/* The JVM must not find a child that it did not start, or share its signals or files with one. */
+static bool leave_jvm(struct sf_error *error)
 {
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    child = 0;
-    if (is_interrupted || status == 0)
-        return true;
-    if (WIFSIGNALED(status))
-        sf_print_message("the program was ended by a signal: %s", strsignal(WTERMSIG(status)));
-    else
-        sf_print_message("the program exited with status %d", WEXITSTATUS(status));
-    return false;
+    pid_t copy = fork();
+    if (copy > 0)
+        _exit(EXIT_SUCCESS);
+    setsid();
+    closefrom(STDERR_FILENO + 1);
+    signal(SIGPIPE, SIG_IGN);
+    return copy == 0 || sf_fail(error, "cannot start a process: %s", strerror(errno));
+}
+
+static bool open_output(struct run *run, struct sf_error *error)
+{
+    const char *path = run->options->path;
+    if (!run->options->is_for_agent)
+        return sf_output_open(&run->output, path, error);
+    pid_t jvm = sf_peer_of(STDIN_FILENO);
+    return (jvm || sf_fail(error, "--for-agent is for the agent to give")) && leave_jvm(error) &&
+           sf_output_open_new(&run->output, path, jvm, error);
 }
 
 enum sf_result sf_profile_run(const struct sf_profile_options *options)
 {
     struct sf_error error;
-    struct profile_file output;
-    if (!open_output(options->path, &output, &error))
+    struct run run = {.options = options,
+                      .listener.socket = -1,
+                      .pause_ms = LONGEST_PAUSE_MS / 4,
+                      .end_ns = NEVER,
+                      .patience_ns = NEVER};
+    if (!open_output(&run, &error))
         return sf_report_unusable(&error);
-    catch_interrupts();
-    int connection = options->command ? sf_launch_and_connect(options, &child, &error)
-                                      : sf_attach_and_connect(options, &error);
-    if (connection >= 0 && !options->command && !options->seconds)
-        sf_print_message("sampling JVM %d until it exits, or until Ctrl-C", (int)options->pid);
-    enum sf_result status =
-        connection < 0 ? sf_report_unusable(&error) : profile(connection, options, &output);
-
-    if (!sf_report_close(output.file, options->path, &error))
+    sf_profile_catch_interrupts();
+    enum sf_result status = profile(&run);
+    if (!sf_output_close(&run.output, &error))
         status = sf_report_unusable(&error);
     else if (status != SF_RESULT_UNUSABLE)
-        sf_print_message("wrote %s", options->path);
-    if (!output.is_begun && output.is_new)
-        unlink(options->path);
-    if (child > 0 && !wait_for_program() && status == SF_RESULT_OK)
-        status = SF_RESULT_PARTIAL;
-    return status;
+        sf_print_message("wrote %s", run.output.path);
+    return !sf_program_finish() && status == SF_RESULT_OK ? SF_RESULT_PARTIAL : status;
 }

@@ -1,4 +1,4 @@
-/* One profile, from getting the agent into the JVM to writing the file. */
+/* One profile, from getting the agent into the JVMs to writing the file. */
 #ifndef SF_REPLAY_PROFILE_RUN_H
 #define SF_REPLAY_PROFILE_RUN_H
 
@@ -10,10 +10,12 @@
 struct sf_profile_options {
     const char *path;
     const struct sf_profile_format *format;
-    char *const *command; /* or NULL, to attach */
+    /* The JVMs: one of these three. */
+    char *const *command;
     pid_t pid;
+    bool is_for_agent; /* it has started this process: see walker/live/agent/profile_writer.h */
     uint32_t interval_us;
-    uint64_t seconds; /* 0: until the JVM exits or the user interrupts */
+    uint64_t seconds; /* 0: until the JVMs exit or the user interrupts */
     bool by_thread;
 };
 

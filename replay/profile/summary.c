@@ -10,37 +10,59 @@ static double seconds(uint64_t ns)
     return (double)ns / (double)SF_NS_PER_SECOND;
 }
 
-static void print_counts(struct surefoot_counts counts, const struct sf_channel *channel, FILE *out)
+static void add_counts(uint64_t *sums, const uint64_t *counts, size_t count)
 {
-    for (size_t i = 0; i < SUREFOOT_DROP_COUNT; i++) {
-        counts.dropped[i] = channel->dropped[i];
-        counts.outcomes[SUREFOOT_DROPPED] += counts.dropped[i];
-    }
-    counts.requests += counts.outcomes[SUREFOOT_DROPPED];
-    sf_counts_print(&counts, "samples", out);
+    for (size_t i = 0; i < count; i++)
+        sums[i] += counts[i];
 }
 
-void sf_profile_print_summary(const struct sf_received *received, const struct sf_channel *channel,
-                              uint32_t interval_us, FILE *out)
+void sf_summary_add(struct sf_summary *summary, const struct sf_received *received,
+                    const struct sf_channel *channel)
 {
-    print_counts(received->counts, channel, out);
+    struct surefoot_counts *counts = &summary->counts;
+    counts->requests += received->counts.requests;
+    add_counts(counts->outcomes, received->counts.outcomes, SF_COUNT_OF(counts->outcomes));
+    add_counts(counts->incomplete, received->counts.incomplete, SF_COUNT_OF(counts->incomplete));
+    for (size_t i = 0; i < SUREFOOT_DROP_COUNT; i++) {
+        uint64_t dropped = channel->dropped[i];
+        counts->dropped[i] += dropped;
+        counts->outcomes[SUREFOOT_DROPPED] += dropped;
+        counts->requests += dropped;
+    }
+    summary->intervals += received->intervals;
+    summary->dropped_intervals += channel->dropped_intervals;
+    summary->before_ns += channel->before_ns;
+    summary->process_ns += channel->cpu.process_ns;
+    summary->unreached_ns += channel->cpu.unreached_ns;
+    summary->own_threads_ns += channel->cpu.own_threads_ns;
+    summary->jvms++;
+}
+
+void sf_summary_print(const struct sf_summary *summary, uint32_t interval_us, FILE *out)
+{
+    if (summary->jvms > 1)
+        fprintf(out, "surefoot: the profile is of %zu JVMs together\n", summary->jvms);
+    sf_counts_print(&summary->counts, "samples", out);
+    if (summary->intervals == 0)
+        fputs("surefoot: the profile is empty: no thread was sampled while it used the CPU\n", out);
 
     double interval = seconds(interval_us * UINT64_C(1000));
-    double sampled = (double)received->intervals * interval;
-    double used = seconds(channel->before_ns) + seconds(channel->cpu.process_ns);
+    double sampled = (double)summary->intervals * interval;
+    double used = seconds(summary->before_ns) + seconds(summary->process_ns);
     double missing = used > sampled ? used - sampled : 0;
     fprintf(out,
-            "surefoot: the samples stand for %.2f s, and the process used %.2f s of CPU time: "
+            "surefoot: the samples stand for %.2f s, and the %s used %.2f s of CPU time: "
             "%.2f s (%.0f%%) is unaccounted for\n",
-            sampled, used, missing, missing > 0 ? 100 * missing / used : 0);
+            sampled, summary->jvms > 1 ? "processes" : "process", used, missing,
+            missing > 0 ? 100 * missing / used : 0);
     const struct {
         double time;
         const char *reason;
     } causes[] = {
-        {seconds(channel->cpu.unreached_ns), "in threads that blocked the sampling signal"},
-        {(double)channel->dropped_intervals * interval, "in the samples that were dropped"},
-        {seconds(channel->cpu.own_threads_ns), "in Surefoot's own threads"},
-        {seconds(channel->before_ns), "before the JVM loaded the agent"},
+        {seconds(summary->unreached_ns), "in threads that blocked the sampling signal"},
+        {(double)summary->dropped_intervals * interval, "in the samples that were dropped"},
+        {seconds(summary->own_threads_ns), "in Surefoot's own threads"},
+        {seconds(summary->before_ns), "before the JVM loaded the agent"},
         {missing,
          "between samples: by chance, or in threads that ended before a clock reached them"},
     };

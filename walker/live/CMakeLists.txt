@@ -33,6 +33,7 @@ add_library(surefoot-agent SHARED
   agent/own_thread.c
   agent/pool.c
   agent/profile.c
+  agent/profile_writer_linux.c
   agent/requests.c
   agent/samples.c)
 # Optimised as a whole, a walk's code takes fewer cache lines. The agent compiles its own copy of
@@ -46,7 +47,8 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
 endif()
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map)
 set_target_properties(surefoot-agent PROPERTIES LINK_DEPENDS ${exports})
-target_link_libraries(surefoot-agent PRIVATE sf_image sf_in_handler sf_message sf_sampler)
+target_link_libraries(surefoot-agent PRIVATE sf_image sf_in_handler sf_message sf_sampler
+                      ${CMAKE_DL_LIBS})
 target_link_options(surefoot-agent PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic)
 
 add_subdirectory(tests)

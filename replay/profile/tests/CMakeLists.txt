@@ -4,9 +4,9 @@ add_custom_command(
   OUTPUT ${jar}
   COMMAND ${Java_JAVAC_EXECUTABLE} -source 8 -target 8 -g -Xlint:all,-options -d classes
           ${CMAKE_CURRENT_SOURCE_DIR}/Busy.java ${CMAKE_CURRENT_SOURCE_DIR}/Events.java
-          ${CMAKE_CURRENT_SOURCE_DIR}/Copying.java
+          ${CMAKE_CURRENT_SOURCE_DIR}/Copying.java ${CMAKE_CURRENT_SOURCE_DIR}/Brief.java
   COMMAND ${Java_JAR_EXECUTABLE} cf ${jar} -C classes .
-  DEPENDS Busy.java Copying.java Events.java
+  DEPENDS Brief.java Busy.java Copying.java Events.java
   VERBATIM)
 add_custom_target(profile_tests_jar ALL DEPENDS ${jar})
 sf_add_test_program(known_profile SOURCES known_profile.c LIBRARIES sf_profile)
@@ -14,6 +14,9 @@ sf_add_unit_test(profile_distinct_test SOURCES distinct_test.c LIBRARIES sf_prof
 
 set(run env PROFILE_TESTS_JAR=${jar} ${CMAKE_CURRENT_SOURCE_DIR})
 sf_add_live_test(profile_launch THOROUGH_ON 8 17 21 EMULATED COMMAND ${run}/launch_test.sh)
+sf_add_live_test(profile_commands THOROUGH_ON 8 OLDEST NEWEST COMMAND ${run}/commands_test.sh)
+sf_add_live_test(profile_option THOROUGH_ON 8 OLDEST NEWEST COMMAND ${run}/option_test.sh)
+sf_add_live_test(profile_container THOROUGH_ON 8 11 17 21 COMMAND ${run}/container_test.sh)
 sf_add_live_test(profile_neighbours THOROUGH_ON aarch64 EMULATED OLDEST NEWEST
                  COMMAND ${run}/neighbours_test.sh)
 sf_add_live_test(profile_weights NEWEST COMMAND ${run}/weights_test.sh)

@@ -4,6 +4,7 @@
 #include "walker/core/hotspot/threads.h"
 #include "walker/live/agent/java_threads.h"
 #include "walker/live/agent/pool.h"
+#include "walker/live/agent/profile_writer.h"
 #include "walker/live/agent/samples.h"
 #include "walker/live/sampler/sampler.h"
 
@@ -80,11 +81,9 @@ static bool await_turn(struct sf_error *error)
     return state == IDLE || sf_fail(error, "this JVM is already being profiled");
 }
 
-bool sf_profile_start(const struct sf_profile_order *order, bool is_jvm_new, struct sf_error *error)
+static bool start_sampling(int opened, const struct sf_profile_order *order, bool is_jvm_new,
+                           struct sf_error *error)
 {
-    int opened = sf_os_connect(order->socket, error);
-    if (opened < 0)
-        return false;
     struct sf_channel *shared = sf_os_share_memory(opened, sizeof *shared, error);
     if (!shared || !await_turn(error)) {
         if (shared) {
@@ -110,6 +109,20 @@ bool sf_profile_start(const struct sf_profile_order *order, bool is_jvm_new, str
     end(error);
     let_go();
     return false;
+}
+
+/* A JVM may inherit the option in its environment, and start long after the command has gone. */
+bool sf_profile_start(const struct sf_profile_order *order, bool is_jvm_new, struct sf_error *error)
+{
+    struct sf_profile_order agreed = *order;
+    int opened =
+        order->file ? sf_profile_writer_start(&agreed, error) : sf_os_connect(order->socket, error);
+    if (opened < 0)
+        return is_jvm_new && !order->file;
+    bool is_started = start_sampling(opened, &agreed, is_jvm_new, error);
+    if (!is_started && is_jvm_new)
+        fprintf(stderr, "surefoot: %s\n", error->message);
+    return is_started || is_jvm_new;
 }
 
 void sf_profile_fail(const struct sf_error *error)
@@ -179,4 +192,5 @@ void sf_profile_end_with_vm(jvmtiEnv *jvmti, JNIEnv *env)
 {
     note_all_threads(jvmti, env, SF_MESSAGE_THREAD_ENDED);
     end(NULL);
+    sf_profile_writer_await();
 }

@@ -11,10 +11,14 @@ struct sf_profile_order {
     const char *socket;
     uint64_t interval_ns;
     enum sf_detail detail;
+    /* Or else the user's own words, for a command that the agent starts. */
+    const char *file, *interval, *duration;
+    bool by_thread;
 };
 
-/* Connects to the command's socket, and starts sampling. One profile runs at a time. The pool must
- * be prepared. */
+/* Connects to the command, and starts sampling. One profile runs at a time. The pool must be
+ * prepared. For a new JVM, which would not start after a failure, it fails only if the user's file
+ * cannot be written. */
 bool sf_profile_start(const struct sf_profile_order *order, bool is_jvm_new,
                       struct sf_error *error);
 

@@ -1,4 +1,4 @@
-/* refusing process_vm_writev|perf_event_open COMMAND...: runs it with that system call refused. */
+/* refusing SYSTEM_CALL COMMAND...: runs it with that system call refused. */
 #include "walker/live/tests/refusal.h"
 
 #include <stdio.h>
@@ -7,11 +7,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static unsigned number_of(const char *name)
+{
+    if (strcmp(name, "openat2") == 0)
+        return SYS_openat2;
+    return strcmp(name, "perf_event_open") == 0 ? SYS_perf_event_open : SYS_process_vm_writev;
+}
+
 int main(int count, char **words)
 {
-    if (count > 2 &&
-        refuse_system_call(strcmp(words[1], "perf_event_open") == 0 ? SYS_perf_event_open
-                                                                    : SYS_process_vm_writev))
+    if (count > 2 && refuse_system_call(number_of(words[1])))
         execvp(words[2], words + 2);
     perror("refusing");
     return EXIT_FAILURE;
