@@ -169,63 +169,94 @@ SF_INLINE bool pass_interpreted(struct run *run, struct sf_anchor *caller)
     return true;
 }
 
-/* Goes on from the cursor, and moves it. Returns how many frames it has written. */
-SF_INLINE size_t run_from(struct sf_cursor *cursor, struct sf_frame *frames,
-                          struct sf_java_frame *java_frames, size_t capacity)
+/* The frame at which a run starts, and then the one at which it has stopped. */
+struct position {
+    struct sf_anchor frame;
+    uint8_t found_by;
+    bool interrupted;
+};
+
+SF_INLINE struct sf_word_window mapped_stack(const struct sf_fast_walker *fast)
 {
-    const struct sf_vm *vm = cursor->vm;
-    struct sf_registers *registers = &cursor->registers;
+    return sf_words_in(fast->in_process ? fast->in_process->stack : (struct sf_range){0});
+}
+
+/* Returns how many frames it has written: to `frames` or, if that is NULL, to `java_frames`. */
+SF_INLINE size_t run_from(struct sf_fast_walker *fast, struct position *at, bool wants_ids,
+                          struct sf_frame *frames, struct sf_java_frame *java_frames,
+                          size_t capacity)
+{
+    const struct sf_vm *vm = &fast->reference.vm;
     const struct sf_range interpreter = {vm->interpreter_start, vm->interpreter_end};
     const uint64_t address_mask = vm->arch->address_mask;
-    const unsigned fp = vm->arch->fp;
     struct run run;
     run.frames = frames;
     run.java_frames = java_frames;
     run.is_direct = !frames;
-    run.wants_ids = run.is_direct || cursor->is_java_only;
+    run.wants_ids = wants_ids;
     run.capacity = capacity;
     run.count = run.whole_pc = 0;
-    run.fast = sf_fast_of(cursor->walker);
+    run.fast = fast;
     run.vm = vm;
-    run.identity = run.fast->identity;
-    run.stack =
-        sf_words_in(run.fast->in_process ? run.fast->in_process->stack : (struct sf_range){0});
-    run.frame = (struct sf_anchor){sf_cursor_sp(cursor), registers->pc,
-                                   sf_register_known(registers, fp) ? registers->value[fp] : 0};
-    run.found_by = (uint8_t)cursor->found_by;
+    run.identity = fast->identity;
+    run.stack = mapped_stack(fast);
+    run.frame = at->frame;
+    run.found_by = at->found_by;
     struct sf_anchor caller;
-    bool goes_on = !cursor->interrupted || pass_compiled(&run, true, &caller);
-    if (cursor->interrupted && goes_on)
+    bool goes_on = !at->interrupted || pass_compiled(&run, true, &caller);
+    if (at->interrupted && goes_on)
         run.frame = (struct sf_anchor){caller.sp, caller.pc & address_mask, caller.fp};
     while (goes_on &&
            (sf_range_holds(interpreter, run.frame.pc) ? pass_interpreted(&run, &caller)
                                                       : pass_compiled(&run, false, &caller)))
         run.frame = (struct sf_anchor){caller.sp, caller.pc & address_mask, caller.fp};
-    if (run.count > 0) {
-        sf_cursor_move(cursor, run.frame, run.found_by);
-        sf_register_set(registers, fp, run.frame.fp);
-    }
+    at->frame = run.frame;
+    at->found_by = run.found_by;
     return run.count;
 }
 
-/* The reference step has more to do near an anchor or a stub, and where C code has preserved the
- * bytecode register. */
+SF_INLINE struct position position_of(const struct sf_vm *vm, const struct sf_registers *registers,
+                                      enum sf_found_by found_by, bool interrupted)
+{
+    unsigned fp = vm->arch->fp;
+    return (struct position){{registers->value[vm->arch->sp], registers->pc,
+                              sf_register_known(registers, fp) ? registers->value[fp] : 0},
+                             (uint8_t)found_by,
+                             interrupted};
+}
+
+static void move_cursor(struct sf_cursor *cursor, const struct position *to)
+{
+    sf_cursor_move(cursor, to->frame, to->found_by);
+    sf_register_set(&cursor->registers, cursor->vm->arch->fp, to->frame.fp);
+}
+
+/* The reference step has more to do where C code has preserved the bytecode register. */
+SF_INLINE bool can_run_from(const struct sf_vm *vm, const struct sf_registers *registers,
+                            bool interrupted)
+{
+    return sf_register_known(registers, vm->arch->sp) && sf_code_heap_at(vm, registers->pc) &&
+           !(interrupted ? sf_in_interpreter(vm, registers->pc)
+                         : sf_register_known(registers, vm->facts.interpreter.bytecode_register));
+}
+
+/* It also has near an anchor or a stub. */
 static bool can_run(const struct sf_cursor *cursor)
 {
-    const struct sf_vm *vm = cursor->vm;
-    const struct sf_registers *registers = &cursor->registers;
     return !cursor->anchor.sp && !sf_cursor_follows_stub(cursor) &&
-           sf_register_known(registers, vm->arch->sp) && sf_code_heap_at(vm, registers->pc) &&
-           !(cursor->interrupted
-                 ? sf_in_interpreter(vm, registers->pc)
-                 : sf_register_known(registers, vm->facts.interpreter.bytecode_register));
+           can_run_from(cursor->vm, &cursor->registers, cursor->interrupted);
 }
 
 __attribute__((noinline)) static void run_into_trace(struct sf_cursor *cursor)
 {
     struct sf_trace *trace = cursor->trace;
-    trace->count +=
-        run_from(cursor, trace->frames + trace->count, NULL, trace->capacity - trace->count);
+    struct position at =
+        position_of(cursor->vm, &cursor->registers, cursor->found_by, cursor->interrupted);
+    size_t count = run_from(sf_fast_of(cursor->walker), &at, cursor->is_java_only,
+                            trace->frames + trace->count, NULL, trace->capacity - trace->count);
+    trace->count += count;
+    if (count > 0)
+        move_cursor(cursor, &at);
 }
 
 static void walk_into_trace(struct sf_cursor *cursor)
@@ -245,34 +276,89 @@ SF_USUAL void sf_fast_walk(struct sf_walker *walker, const struct sf_thread *thr
     walk_into_trace(&cursor);
 }
 
+/* Whether this is an entry frame whose JavaCallWrapper has no older Java frames. */
+SF_INLINE bool is_first_entry_frame(struct sf_fast_walker *fast, struct sf_anchor frame)
+{
+    const struct sf_vm *vm = &fast->reference.vm;
+    const struct sf_cached_site *entry =
+        frame.pc == vm->call_stub_return ? sf_site_entry(fast, frame.pc, false) : NULL;
+    struct sf_word_window stack = mapped_stack(fast);
+    uint64_t wrapper, sp, pc, fp;
+    if (!entry || entry->site.traits != SF_SITE_JAVA_CALL ||
+        entry->site.rule.kind == SF_RULE_ROOT ||
+        !sf_read_stack(stack, &vm->memory, sf_offset(frame.fp, vm->facts.call_wrapper_slot),
+                       &wrapper))
+        return false;
+    uint64_t anchor = wrapper + sf_vm_offset(vm, SF_CALL_WRAPPER_ANCHOR);
+    return sf_read_stack(stack, &vm->memory, anchor + sf_vm_offset(vm, SF_ANCHOR_SP), &sp) && !sp &&
+           sf_read_stack(stack, &vm->memory, anchor + sf_vm_offset(vm, SF_ANCHOR_PC), &pc) &&
+           sf_read_stack(stack, &vm->memory, anchor + sf_vm_offset(vm, SF_ANCHOR_FP), &fp);
+}
+
+/* Adds a run to the caller's frames, and empties the trace. Returns whether there was one. If it
+ * ends the walk, it sets `is_whole`. */
+SF_USUAL static bool run_directly(struct sf_fast_walker *fast, struct position *at,
+                                  struct sf_trace *scratch, struct sf_java_frames *java)
+{
+    size_t count =
+        run_from(fast, at, true, NULL, java->frames + java->count, java->capacity - java->count);
+    if (count == 0)
+        return false;
+    java->count += count;
+    java->is_whole = is_first_entry_frame(fast, at->frame);
+    *scratch = (struct sf_trace){scratch->frames, scratch->capacity, .end = SF_END_ROOT};
+    return true;
+}
+
+static void run_directly_from(struct sf_cursor *cursor, struct sf_java_frames *java)
+{
+    struct position at =
+        position_of(cursor->vm, &cursor->registers, cursor->found_by, cursor->interrupted);
+    struct sf_java_frames longer = *java;
+    if (sf_java_frames_append(&longer, cursor->trace) &&
+        run_directly(sf_fast_of(cursor->walker), &at, cursor->trace, &longer)) {
+        *java = longer;
+        move_cursor(cursor, &at);
+    }
+}
+
+static bool has_anchor(const struct sf_vm *vm, uint64_t thread)
+{
+    uint64_t sp;
+    return thread &&
+           sf_vm_read(vm, SF_ANCHOR_SP, thread + sf_vm_offset(vm, SF_THREAD_ANCHOR), &sp) && sp;
+}
+
 /* The drop-in's route. Runs are written straight to the caller's frames, and the trace holds only
  * the steps since the last run. That will not do in a continuation, whose steps look further back.
- */
+ * A stack that is one run needs no cursor at all. */
 SF_USUAL void sf_fast_walk_java_frames(struct sf_walker *walker, const struct sf_thread *thread,
                                        struct sf_trace *scratch, struct sf_java_frames *java)
 {
-    struct sf_cursor cursor;
-    sf_walk_begin(&cursor, walker, thread, true, scratch);
-    bool is_direct = !walker->vm.is_zero && !sf_continuation_entry(&cursor);
-    if (!is_direct) {
-        walk_into_trace(&cursor);
+    const struct sf_vm *vm = &walker->vm;
+    if (vm->is_zero || sf_continuation_entry(walker, thread->java_thread)) {
+        sf_fast_walk(walker, thread, true, scratch);
         sf_java_frames_finish(java, scratch);
         return;
     }
-    do {
-        if (!can_run(&cursor))
-            continue;
-        struct sf_java_frames longer = *java;
-        if (!sf_java_frames_append(&longer, scratch))
-            break;
-        size_t count =
-            run_from(&cursor, NULL, longer.frames + longer.count, longer.capacity - longer.count);
-        if (count > 0) {
-            *java = longer;
-            java->count += count;
-            scratch->count = 0;
-        }
-    } while (java->count < java->capacity && sf_step(&cursor));
-    sf_walk_end(&cursor);
-    sf_java_frames_finish(java, scratch);
+    struct position at = position_of(vm, &thread->registers, SF_FOUND_BY_REGISTERS, true);
+    bool is_anchored = has_anchor(vm, thread->java_thread);
+    bool has_run = !is_anchored && can_run_from(vm, &thread->registers, true) &&
+                   run_directly(sf_fast_of(walker), &at, scratch, java);
+    if (java->is_whole)
+        return;
+
+    struct sf_cursor cursor;
+    sf_walk_begin(&cursor, walker, thread, true, scratch);
+    if (has_run)
+        move_cursor(&cursor, &at);
+    else if (is_anchored && can_run(&cursor))
+        run_directly_from(&cursor, java);
+    while (!java->is_whole && java->count < java->capacity && sf_step(&cursor))
+        if (can_run(&cursor))
+            run_directly_from(&cursor, java);
+    if (!java->is_whole) {
+        sf_walk_end(&cursor);
+        sf_java_frames_finish(java, scratch);
+    }
 }

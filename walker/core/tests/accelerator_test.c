@@ -94,7 +94,7 @@ static size_t walk_from(uint64_t pc)
     return java.count;
 }
 
-static void a_repeated_walk_takes_one_reference_step_and_reads_no_metadata(void **state)
+static void a_repeated_walk_takes_no_reference_step_and_reads_no_metadata(void **state)
 {
     (void)state;
     boot();
@@ -107,13 +107,13 @@ static void a_repeated_walk_takes_one_reference_step_and_reads_no_metadata(void 
     /* The second pc was passed in the analysis of the first. */
     for (uint64_t pc = code.body; pc <= code.body + 2; pc += 2) {
         assert_int_equal(walk_from(pc), 6);
-        assert_int_equal(steps, 1);
+        assert_int_equal(steps, 0);
         assert_int_equal(reads_outside(own, SF_COUNT_OF(own)), 0);
     }
     struct sf_frame whole[16];
     struct sf_thread thread = toy_thread_at(code.body, 0);
     sf_walk(walker, &thread, &(struct sf_trace){whole, SF_COUNT_OF(whole)});
-    assert_int_equal(steps, 1 + 2); /* the call stub and the root */
+    assert_int_equal(steps, 2); /* the call stub and the root */
 
     /* A pc that needs the full analysis gets it once. */
     walk_from(code.epilogue);
@@ -433,7 +433,7 @@ static void all_that_naming_reads_is_announced_first(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_repeated_walk_takes_one_reference_step_and_reads_no_metadata),
+        cmocka_unit_test(a_repeated_walk_takes_no_reference_step_and_reads_no_metadata),
         cmocka_unit_test(code_that_is_out_of_use_asks_for_its_ids_again),
         cmocka_unit_test(a_site_lapses_with_its_code),
         cmocka_unit_test(two_pcs_with_the_same_hash_are_both_kept),

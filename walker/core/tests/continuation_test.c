@@ -407,10 +407,9 @@ static void under_zgc_a_thread_outside_java_code_has_a_stale_entry(void **state)
 
 static uint64_t innermost_entry(uint64_t java_thread)
 {
-    struct sf_cursor cursor = {.vm = &toy.vm, .java_thread = java_thread};
-    cursor.walker = sf_reference_create(&toy.target, &toy.vm, &(struct sf_error){0});
-    uint64_t entry = sf_continuation_entry(&cursor);
-    sf_walker_destroy(cursor.walker);
+    struct sf_walker *walker = sf_reference_create(&toy.target, &toy.vm, &(struct sf_error){0});
+    uint64_t entry = sf_continuation_entry(walker, java_thread);
+    sf_walker_destroy(walker);
     return entry;
 }
 

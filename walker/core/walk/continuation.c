@@ -73,21 +73,18 @@ static int32_t find_entry_offset(struct sf_walker *walker)
     return 0;
 }
 
-uint64_t sf_continuation_entry(struct sf_cursor *cursor)
+uint64_t sf_continuation_entry(struct sf_walker *walker, uint64_t thread)
 {
-    const struct sf_vm *vm = cursor->vm;
-    int32_t *offset = &cursor->walker->continuation_entry_offset;
+    const struct sf_vm *vm = &walker->vm;
+    int32_t *offset = &walker->continuation_entry_offset;
     uint64_t entry;
-    if (!cursor->java_thread || !sf_vm_has(vm, SF_THREAD_VIRTUAL_THREAD))
+    if (!thread || !sf_vm_has(vm, SF_THREAD_VIRTUAL_THREAD))
         return 0;
     if (sf_vm_has(vm, SF_THREAD_CONTINUATION_ENTRY))
-        return sf_vm_read(vm, SF_THREAD_CONTINUATION_ENTRY, cursor->java_thread, &entry) ? entry
-                                                                                         : 0;
+        return sf_vm_read(vm, SF_THREAD_CONTINUATION_ENTRY, thread, &entry) ? entry : 0;
     if (!*offset)
-        *offset = find_entry_offset(cursor->walker);
-    return *offset && sf_read_word(&vm->memory, sf_offset(cursor->java_thread, *offset), &entry)
-               ? entry
-               : 0;
+        *offset = find_entry_offset(walker);
+    return *offset && sf_read_word(&vm->memory, sf_offset(thread, *offset), &entry) ? entry : 0;
 }
 
 bool sf_may_be_freezing(struct sf_cursor *cursor)
@@ -97,14 +94,14 @@ bool sf_may_be_freezing(struct sf_cursor *cursor)
     if (site && ((site->flags & SF_FRAME_CARRIER) || (site->traits & SF_SITE_YIELD)))
         return true;
     /* The anchor gets the entry's sp before its pc. */
-    return sf_continuation_entry(cursor) == anchor.sp;
+    return sf_continuation_entry(cursor->walker, cursor->java_thread) == anchor.sp;
 }
 
 /* A ContinuationEntry lies at the sp of its enterSpecial frame. */
 static bool find_entry(struct sf_cursor *cursor, uint64_t *entry)
 {
     const struct sf_vm *vm = cursor->vm;
-    *entry = sf_continuation_entry(cursor);
+    *entry = sf_continuation_entry(cursor->walker, cursor->java_thread);
     for (unsigned depth = 0; *entry && depth < SF_MAX_NESTED_CONTINUATIONS; depth++) {
         if (*entry >= sf_cursor_sp(cursor))
             return true;

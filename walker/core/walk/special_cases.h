@@ -23,7 +23,7 @@ bool sf_cross_continuation(struct sf_cursor *cursor, const struct sf_site *stub)
 bool sf_add_frames_above_entry(struct sf_cursor *cursor);
 
 /* The thread's innermost ContinuationEntry, or 0. */
-uint64_t sf_continuation_entry(struct sf_cursor *cursor);
+uint64_t sf_continuation_entry(struct sf_walker *walker, uint64_t thread);
 
 /* A freeze moves the thread's anchor to the ContinuationEntry, past frames still on the stack. */
 bool sf_may_be_freezing(struct sf_cursor *cursor);
