@@ -72,7 +72,12 @@ static struct sf_location find_return_address(const struct sf_path *path)
     const struct sf_arch_info *arch = path->state.arch;
     if (sf_values_equal(path->state.registers[arch->sp], path->links.sp) && !arch->call_push)
         return sf_in_register(arch->link, 0);
-    return sf_state_slot_at(&path->state, sf_value_plus(path->links.sp, -SF_WORD_SIZE));
+    /* Code that never returns need not save lr. Without a frame record, the slot is something else.
+     */
+    struct sf_value record = sf_value_plus(path->links.sp, -2 * SF_WORD_SIZE);
+    if (!arch->call_push && !sf_values_equal(sf_state_load(&path->state, record), path->links.fp))
+        return location;
+    return sf_state_slot_at(&path->state, sf_value_plus(record, SF_WORD_SIZE));
 }
 
 static enum sf_place place_of(const struct sf_flow *flow, const struct sf_path *path,

@@ -287,6 +287,22 @@ static void a_stub_may_call_a_part_of_itself(void **state)
     sf_check_listing_behind(SF_ARCH_AARCH64, SF_ENTRY_CALL, lines);
 }
 
+/* As verify_oop does, to report a bad oop. The word below the caller's sp is then no return
+ * address. */
+static void a_call_that_never_returns_may_lose_the_link_register(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    static const struct sf_line lines[] = {
+        {"fc77bfa9", "stp x28, x29, [sp, #-16]!", BODY, NO_FRAME},
+        {"00013fd6", "blr x8",                    BODY, IS(SF_SP, 16), IS(SF_X30, 0), AT(SF_SP, 8)},
+        {"000040d4", "hlt #0",                    .has_no_rule = true},
+        {0},
+    };
+    /* clang-format on */
+    sf_check_listing(SF_ARCH_AARCH64, (struct sf_routine){.thread_register = SF_X28}, lines);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -303,6 +319,7 @@ int main(void)
         cmocka_unit_test(an_interpreted_frame_is_removed_through_registers),
         cmocka_unit_test(a_frame_of_several_pages_is_built_with_shifted_immediates),
         cmocka_unit_test(a_stub_may_call_a_part_of_itself),
+        cmocka_unit_test(a_call_that_never_returns_may_lose_the_link_register),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
