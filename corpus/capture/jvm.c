@@ -221,7 +221,8 @@ static void keep_stub_descriptor(struct sf_capturer *capturer, uint64_t descript
     if (!sf_read(&vm->memory, descriptor, words, size))
         return;
     /* The pointers before the code's bounds are its group and name. */
-    for (size_t i = 1; i < vm->facts.stub_descriptor.begin / SF_WORD_SIZE; i++) {
+    size_t group = vm->facts.stub_descriptor.next / SF_WORD_SIZE + 1;
+    for (size_t i = group; i < vm->facts.stub_descriptor.begin / SF_WORD_SIZE; i++) {
         if (i > vm->facts.stub_descriptor.name / SF_WORD_SIZE)
             words[i] = (uint32_t)words[i];
         else

@@ -1,7 +1,7 @@
 #include "walker/core/hotspot/stubs.h"
 
 enum {
-    MAX_DESCRIPTOR_WORDS = 6,
+    MAX_DESCRIPTOR_WORDS = 7,
     MAX_DATA_SIZE = 16 << 20,
     /* Small, so that a pack need hold only the aligned 64 bytes around the head. */
     SCAN_WORDS = 8,

@@ -64,8 +64,8 @@ void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int vers
         .archive_has_vtable_patchers = version < 10,
         /* class frame in frame.hpp: JDK 19 put an oop map before the platform's two members. */
         .frame_object = {8, version >= 19 ? 40 : 32, version >= 19 ? 48 : 40},
-        /* continuationEntry.hpp: an empty member comes first, and takes up a word. */
-        .continuation_entry = {8, 16},
+        /* continuationEntry.hpp: from JDK 20 an empty member comes first, and takes up a word. */
+        .continuation_entry = {version >= 20 ? 8 : 0, version >= 20 ? 16 : 8},
         /* thaw_size() in continuationFreezeThaw.cpp. */
         .thaw_margin_words = 4,
         /* thaw_slow() in the same file. */
@@ -80,9 +80,30 @@ void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int vers
     facts->interpreter.locals_slot = facts->interpreter.bytecode_slot + SF_WORD_SIZE;
 }
 
+void sf_unexported_fit_build(struct sf_unexported *facts, const struct sf_layout *layout)
+{
+    /* allocation.hpp of older releases gives each CHeapObj a vtable, except in a product build. A
+     * StubQueue is one too, and has one word of its own before its buffer. */
+    if (layout->fields[SF_STUB_QUEUE_BUFFER].offset == 2 * (uint64_t)SF_WORD_SIZE) {
+        facts->stub_descriptor.next += SF_WORD_SIZE;
+        facts->stub_descriptor.name += SF_WORD_SIZE;
+        facts->stub_descriptor.begin += SF_WORD_SIZE;
+        facts->stub_descriptor.end += SF_WORD_SIZE;
+    }
+    /* From JDK 19, assertions add frame::_frame_index before the platform's members. They also put
+     * a cookie at the start of a ContinuationEntry, which shares its word with the empty member. */
+    if (layout->fields[SF_FRAME_OBJECT_SIZE].offset ==
+        facts->frame_object.unextended_sp + 2 * (uint64_t)SF_WORD_SIZE) {
+        facts->frame_object.fp += SF_WORD_SIZE;
+        facts->frame_object.unextended_sp += SF_WORD_SIZE;
+        facts->continuation_entry.parent = SF_WORD_SIZE;
+        facts->continuation_entry.continuation = 2 * SF_WORD_SIZE;
+    }
+}
+
 enum sf_blob_kind sf_blob_kind_from_name(const char *name)
 {
-    /* The constructors in codeBlob.cpp and nmethod.cpp. */
+    /* The constructors in codeBlob.cpp and nmethod.cpp, and generate_cont_doYield() of JDK 19. */
     static const struct {
         const char *name;
         enum sf_blob_kind kind;
@@ -96,6 +117,7 @@ enum sf_blob_kind sf_blob_kind_from_name(const char *name)
         {"DeoptimizationBlob", SF_BLOB_DEOPTIMIZATION},
         {"UncommonTrapBlob", SF_BLOB_DEOPTIMIZATION},
         {"SafepointBlob", SF_BLOB_SAFEPOINT},
+        {"cont_doYield", SF_BLOB_YIELD},
     };
     for (size_t i = 0; i < SF_COUNT_OF(classes); i++)
         if (strcmp(name, classes[i].name) == 0)

@@ -3,7 +3,7 @@
 #ifndef SF_CORE_UNEXPORTED_H
 #define SF_CORE_UNEXPORTED_H
 
-#include "surefoot.h"
+#include "walker/core/hotspot/layout.h"
 
 /* How the interpreter keeps its state. Slots are in bytes from the frame pointer. */
 struct sf_interpreter_layout {
@@ -52,7 +52,11 @@ struct sf_unexported {
     uint8_t colour_bits, first_remap_bit;
 };
 
+/* For a product build. */
 void sf_unexported_init(struct sf_unexported *facts, enum sf_arch arch, int version);
+
+/* Moves what a debug build has moved, as its exported structures show. */
+void sf_unexported_fit_build(struct sf_unexported *facts, const struct sf_layout *layout);
 
 enum sf_blob_kind {
     SF_BLOB_STUB,
@@ -64,6 +68,7 @@ enum sf_blob_kind {
     SF_BLOB_INLINE_CACHES,  /* likewise, behind an ICStub */
     SF_BLOB_DEOPTIMIZATION, /* replaces its caller's frame with interpreted ones */
     SF_BLOB_SAFEPOINT,      /* entered from a poll, with no call */
+    SF_BLOB_YIELD,          /* JDK 19 has it in place of a wrapper for Continuation.doYield */
 };
 
 #define SF_ADAPTER_BLOB_NAME "I2C/C2I adapters"

@@ -111,6 +111,7 @@ static bool read_fixed_addresses(struct sf_vm *vm, const struct sf_module *jvm,
     if (!read_version(vm))
         return sf_fail(error, "cannot read the JVM's version");
     sf_unexported_init(&vm->facts, vm->arch->id, vm->version);
+    sf_unexported_fit_build(&vm->facts, &vm->layout);
     /* Every port with machine frames exports its anchor's fp. */
     vm->is_zero = !sf_vm_has(vm, SF_ANCHOR_FP);
     read_flags(vm);

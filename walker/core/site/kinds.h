@@ -16,6 +16,10 @@ bool sf_site_look_behind(struct sf_flow *flow, const struct sf_routine *routine,
 void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                        struct sf_site *site);
 
+/* The same for Continuation.doYield. */
+void sf_site_in_yield(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                      struct sf_site *site);
+
 bool sf_site_in_interpreter(struct sf_site_analyser *analyser, struct sf_site *site,
                             enum sf_end *failure);
 

@@ -140,15 +140,12 @@ static void in_native_wrapper(const struct sf_compiled *code, struct sf_site *si
     struct sf_flow *flow = code->analyser->flow;
     struct sf_flow_result result;
     site->kind = SF_FRAME_JNI;
-    if (sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_YIELD))
-        site->traits |= SF_SITE_YIELD;
+    if (sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_YIELD)) {
+        sf_site_in_yield(flow, &code->routine, code->nmethod.verified_entry, site);
+        return;
+    }
     if (!sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_ENTER)) {
         sf_site_find_rule(flow, &code->routine, code->nmethod.verified_entry, site);
-        /* doYield loads the ContinuationEntry's sp, but keeps its own caller until it sets sp. */
-        uint8_t base = site->rule.caller_sp.base;
-        if ((site->traits & SF_SITE_YIELD) && base != vm->arch->sp && base != vm->arch->fp)
-            (void)sf_site_look_behind(flow, &code->routine, SF_ENTRY_CALL,
-                                      code->nmethod.verified_entry, site);
         return;
     }
 

@@ -1,3 +1,4 @@
+#include "walker/core/analysis/paths.h"
 #include "walker/core/site/kinds.h"
 
 struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range code,
@@ -38,6 +39,17 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
     at_site.is_caller = !site->interrupted;
     if (sf_flow_find(flow, &at_site, entry, site->pc, &result))
         sf_site_take_rule(site, &result);
+}
+
+void sf_site_in_yield(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
+                      struct sf_site *site)
+{
+    site->traits |= SF_SITE_YIELD;
+    sf_site_find_rule(flow, routine, entry, site);
+    /* It loads the ContinuationEntry's sp, but keeps its own caller until it sets sp. */
+    uint8_t base = site->rule.caller_sp.base;
+    if (base != flow->arch->sp && base != flow->arch->fp)
+        (void)sf_site_look_behind(flow, routine, SF_ENTRY_CALL, entry, site);
 }
 
 static bool in_code_cache(struct sf_site_analyser *analyser, struct sf_site *site,

@@ -97,6 +97,8 @@ void sf_site_in_stub(struct sf_site_analyser *analyser, const struct sf_blob *bl
     } else if (blob->kind == SF_BLOB_METHOD_HANDLES) {
         routine.code = stub.code;
         (void)sf_site_look_behind(analyser->flow, &routine, SF_ENTRY_INTERPRETED_CALL, 0, site);
+    } else if (blob->kind == SF_BLOB_YIELD) {
+        sf_site_in_yield(analyser->flow, &routine, blob->code.start, site);
     } else if (!in_thaw_stub(analyser, stub.code, site) &&
                !sf_site_in_preempt_stub(analyser, stub.code, site) &&
                (is_dispatch(blob->kind) || !in_upcall_handler(analyser, &routine, site))) {

@@ -240,6 +240,44 @@ static void frames_that_a_freeze_has_copied_are_shown_once(void **state)
                 "c2 second@2 sp=9 by frame_size", "gap continuation", FROM_ENTRY);
 }
 
+static void jdk_19_yields_in_a_stub_and_has_a_shorter_entry(void **state)
+{
+    (void)state;
+    boot();
+    struct sf_unexported jdk_19;
+    sf_unexported_init(&jdk_19, SF_ARCH_X86_64, 19);
+    toy.vm.facts.continuation_entry = jdk_19.continuation_entry;
+    uint64_t after_freeze, after_switch;
+    /* clang-format off */
+    toy_blob("cont_doYield", 2, (const struct toy_line[]){
+        {"55",                     "push rbp"},
+        {"4889e5",                 "mov rbp, rsp"},
+        {"4989a700050000",         "mov [r15+0x500], rsp"},
+        {"41ffd2",                 "call r10"},
+        {"49c7870005000000000000", "mov qword ptr [r15+0x500], 0", &after_freeze},
+        {"4885c0",                 "test rax, rax"},
+        {"750d",                   "jne .+15"},
+        {"498ba728050000",         "mov rsp, [r15+0x528]"},
+        {"4883c420",               "add rsp, 0x20",                &after_switch},
+        {"5d",                     "pop rbp"},
+        {"c3",                     "ret"},
+        {"c9",                     "leave"},
+        {"c3",                     "ret"},
+        {0}});
+    /* clang-format on */
+    /* The freeze has copied `first`, which is shown once. */
+    DRAW(after_freeze, LINKS(1, 0, first.after_call), COMPILED(3, 0, barrier),
+         [AT_ENTRY + 1] = CONTINUATION(three_frames(0, 2)),
+         COMPILED(AT_ENTRY + 2, SLOT(52), toy_pcs.call_stub), FIRST_ENTRY(52));
+    EXPECT_WALK(toy_thread_at(toy.leaf, SLOT(1)), LEAF, "stub cont_doYield sp=1 by cfi",
+                "c2 first@1 sp=3 by flow", RUN, SECOND, FROM_ENTRY);
+
+    struct sf_thread unmounted = toy_thread_at(after_switch, SLOT(1));
+    sf_register_set(&unmounted.registers, SF_RSP, SLOT(AT_ENTRY));
+    EXPECT_WALK(unmounted, "stub cont_doYield sp=40 by registers interrupted",
+                "stub call_stub sp=46 by flow", "native start_thread sp=54 by flow", "root");
+}
+
 /* The thread is in the VM's thaw, with the room from `sp` up to the entry. */
 static struct sf_thread thawing_at(uint64_t sp)
 {
@@ -436,6 +474,7 @@ int main(void)
         cmocka_unit_test(only_a_call_of_java_code_is_frozen_below_the_top),
         cmocka_unit_test(a_freeze_may_have_overwritten_the_top_frames_links),
         cmocka_unit_test(a_return_barrier_leads_through_the_chunks_to_the_carrier),
+        cmocka_unit_test(jdk_19_yields_in_a_stub_and_has_a_shorter_entry),
         cmocka_unit_test(a_chunk_that_fails_part_of_the_way_is_a_gap),
         cmocka_unit_test(frames_that_a_freeze_has_copied_are_shown_once),
         cmocka_unit_test(a_thaws_room_shows_where_the_chunks_top_was),

@@ -179,6 +179,45 @@ static void a_field_has_the_width_and_sign_of_its_type(void **state)
     assert_false(sf_vm_read(&vm, SF_THREADS_FIRST, object, &value));
 }
 
+static void boot_build(int version, uint64_t frame_size, uint64_t stub_buffer)
+{
+    start(SF_ARCH_X86_64, version);
+    uint64_t queue = toy_get(0, SF_INTERPRETER_CODE);
+    uint64_t buffer = toy_get(queue, SF_STUB_QUEUE_BUFFER);
+    toy.vm.layout.fields[SF_FRAME_OBJECT_SIZE].offset = frame_size;
+    toy.vm.layout.fields[SF_STUB_QUEUE_BUFFER].offset = stub_buffer;
+    toy_set(queue, SF_STUB_QUEUE_BUFFER, buffer);
+    boot();
+}
+
+/* The offsets are those that the classes' declarations give. */
+static void exported_structures_show_a_debug_build(void **state)
+{
+    (void)state;
+    static const struct {
+        int version;
+        uint8_t frame_size, stub_buffer; /* exported */
+        uint8_t frame_fp, stub_next, stub_end, entry_parent;
+    } builds[] = {
+        {8, 48, 8, 32, 0, 40, 0},  {8, 48, 16, 32, 8, 48, 0},  /* product, and debug */
+        {17, 48, 8, 32, 0, 32, 0}, {17, 48, 16, 32, 8, 40, 0}, /* no continuations yet */
+        {18, 48, 8, 32, 0, 32, 0}, {18, 48, 16, 32, 8, 40, 0},
+        {19, 56, 8, 40, 0, 32, 0}, {19, 64, 16, 48, 8, 40, 8}, /* the cookie comes first */
+        {25, 56, 8, 40, 0, 32, 8}, {25, 64, 8, 48, 0, 32, 8},  /* it is beside the empty member */
+    };
+    for (size_t i = 0; i < SF_COUNT_OF(builds); i++) {
+        boot_build(builds[i].version, builds[i].frame_size, builds[i].stub_buffer);
+        assert_int_equal(vm.facts.frame_object.fp, builds[i].frame_fp);
+        assert_int_equal(vm.facts.frame_object.unextended_sp, builds[i].frame_fp + 8);
+        assert_int_equal(vm.facts.stub_descriptor.next, builds[i].stub_next);
+        assert_int_equal(vm.facts.stub_descriptor.name, builds[i].stub_next + 16);
+        assert_int_equal(vm.facts.stub_descriptor.begin, builds[i].stub_end - 8);
+        assert_int_equal(vm.facts.stub_descriptor.end, builds[i].stub_end);
+        assert_int_equal(vm.facts.continuation_entry.parent, builds[i].entry_parent);
+        assert_int_equal(vm.facts.continuation_entry.continuation, builds[i].entry_parent + 8);
+    }
+}
+
 static bool reads_tables(void)
 {
     struct sf_vmstructs found;
@@ -475,6 +514,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_field_has_the_width_and_sign_of_its_type),
+        cmocka_unit_test(exported_structures_show_a_debug_build),
         cmocka_unit_test(tables_are_read_whole_or_not_at_all),
         cmocka_unit_test(a_refusal_says_what_is_missing),
         cmocka_unit_test(flags_give_the_format_of_the_heap_and_the_alignment_of_code),
