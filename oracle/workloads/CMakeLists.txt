@@ -25,7 +25,8 @@ add_link_options(-fno-sanitize=all)
 link_libraries(sf_jni)
 
 add_library(sf_workloads_jni MODULE native/crash.c native/debugger.c native/jni.c native/mixed.c
-            native/panama.c native/redefinition.c native/signals.c native/threads.c)
+            native/panama.c native/redefinition.c native/signals.c native/staged.c
+            native/threads.c)
 set_target_properties(sf_workloads_jni PROPERTIES
                       OUTPUT_NAME workloads LIBRARY_OUTPUT_DIRECTORY ${SF_DATA_DIR})
 

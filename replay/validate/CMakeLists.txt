@@ -1,4 +1,5 @@
 add_library(sf_validate STATIC
+  abilities.c
   child.c
   code_audit.c
   comparison.c
@@ -15,6 +16,7 @@ add_library(sf_validate STATIC
   runner.c
   settings.c
   shrink.c
+  staged_process.c
   survey.c
   validate.c
   validation.c

@@ -18,6 +18,7 @@
 
 #define MAX_LOG (1 << 20)
 
+static const struct timespec poll_period = {.tv_nsec = 50L * 1000 * 1000};
 static sigset_t watched, original_mask;
 static bool is_interrupted;
 
@@ -167,8 +168,18 @@ bool sf_child_wait_for_cpu(struct sf_child *child, unsigned seconds)
         if (clock_getcpuclockid(child->pid, &clock) != 0 || clock_gettime(clock, &used) != 0 ||
             used.tv_sec >= seconds)
             return true;
-        await_signal((struct timespec){.tv_nsec = 50L * 1000 * 1000});
+        await_signal(poll_period);
     }
+    return false;
+}
+
+bool sf_child_wait_for_file(struct sf_child *child, const char *name)
+{
+    char path[PATH_MAX + NAME_MAX + 1];
+    snprintf(path, sizeof path, "%s/%s", child->folder, name);
+    for (; !reap(child); await_signal(poll_period))
+        if (access(path, F_OK) == 0)
+            return true;
     return false;
 }
 

@@ -47,6 +47,9 @@ struct sf_child *sf_child_wait(struct sf_child *children, size_t count);
 /* Waits until it has used so much CPU time. False if it ends first. */
 bool sf_child_wait_for_cpu(struct sf_child *child, unsigned seconds);
 
+/* Waits until it has created that file in its folder. False if it ends first. */
+bool sf_child_wait_for_file(struct sf_child *child, const char *name);
+
 void sf_child_stop(struct sf_child *child);
 
 /* Starts and waits. Returns its exit status, or -1. */

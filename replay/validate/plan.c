@@ -93,10 +93,7 @@ static const char *reason_to_skip(const struct sf_validation *validation, char *
         return "a JRE has no javac";
     if (strstr(row[FLAGS], SF_PRIMORDIAL_FLAG) && !launcher_loads_jvm(validation))
         return "only the JDK's own launcher can load this libjvm";
-    for (size_t i = 0; i < SF_COLLECTOR_COUNT; i++)
-        if (strstr(row[FLAGS], sf_collectors[i].flag) && !validation->has_collector[i])
-            return "this build lacks the collector";
-    return NULL;
+    return sf_lacks_collector_of(validation, row[FLAGS]) ? "this build lacks the collector" : NULL;
 }
 
 static bool is_chosen(const struct sf_validation *validation, const struct sf_planned_run *run)

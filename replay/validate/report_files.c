@@ -6,16 +6,16 @@
 
 #define PATH_SIZE (PATH_MAX + 32)
 
-/* Each run and audit is a test, as are the crash and the verdict on the whole. */
+/* Each ability, run and audit is a test, as are the crash and the verdict on the whole. */
 static bool write_junit(json_object *report, const char *path, struct sf_error *error)
 {
-    json_object *runs = sf_json_get(report, "runs");
+    static const char *const lists[] = {"abilities", "runs", "audits"};
     struct sf_json tests = sf_json_array(), whole = sf_json_object();
-    for (size_t i = 0; i < sf_json_length(runs); i++)
-        sf_json_add(&tests, NULL, sf_json_share(json_object_array_get_idx(runs, i)));
-    json_object *audits = sf_json_get(report, "audits");
-    for (size_t i = 0; i < sf_json_length(audits); i++)
-        sf_json_add(&tests, NULL, sf_json_share(json_object_array_get_idx(audits, i)));
+    for (size_t i = 0; i < SF_COUNT_OF(lists); i++) {
+        json_object *list = sf_json_get(report, lists[i]);
+        for (size_t j = 0; j < sf_json_length(list); j++)
+            sf_json_add(&tests, NULL, sf_json_share(json_object_array_get_idx(list, j)));
+    }
     if (sf_json_get(report, "crash"))
         sf_json_add(&tests, NULL, sf_json_share(sf_json_get(report, "crash")));
     sf_json_add_text(&whole, "name", "verdict");

@@ -31,13 +31,34 @@ static void print_names(FILE *stream, json_object *set, bool with_counts)
     }
 }
 
+static size_t count_having(json_object *list, const char *member)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sf_json_length(list); i++)
+        count += sf_json_get_text(json_object_array_get_idx(list, i), member) != NULL;
+    return count;
+}
+
+static void print_abilities(FILE *stream, json_object *abilities)
+{
+    size_t count = sf_json_length(abilities);
+    size_t lost = count_having(abilities, "failure"), skipped = count_having(abilities, "skipped");
+    fprintf(stream, "\nAbilities\n  %zu kept, %zu lost, %zu not checked\n", count - lost - skipped,
+            lost, skipped);
+    /* Those that are skipped come last, and for one reason. */
+    if (skipped)
+        print_line(stream, "  Skipped: ",
+                   sf_json_get_text(json_object_array_get_idx(abilities, count - 1), "skipped"));
+}
+
 static void print_survey(FILE *stream, json_object *report)
 {
     fprintf(stream,
             "\nVMStructs\n  %zu entries that the walker uses are there, and all that it "
-            "requires.\n  %zu optional ones, of other releases or builds, are not.\n",
+            "requires.\n  %zu optional ones are not.\n",
             member_count(sf_json_get(report, "fields")),
             sf_json_length(sf_json_get(report, "absent_optional_fields")));
+    print_abilities(stream, sf_json_get(report, "abilities"));
     fputs("\nCode shapes\n", stream);
     print_names(stream, sf_json_get(report, "shapes"), false);
     json_object *unresolved = sf_json_get(report, "unresolved");
@@ -121,11 +142,11 @@ static void print_health(FILE *stream, json_object *report)
     const char *skipped = sf_json_get_text(crash, "skipped");
     print_audits(stream, sf_json_get(report, "audits"));
     fputs("\nCrash and core\n", stream);
-    print_line(
-        stream, skipped ? "  Skipped: " : "  ",
-        skipped ? skipped
-                : sf_json_get_text_or(crash, "failure",
-                                      "The core file and its pack give the stack that crashed."));
+    print_line(stream, skipped ? "  Skipped: " : "  ",
+               skipped ? skipped
+                       : sf_json_get_text_or(
+                             crash, "failure",
+                             "The core file and its pack give the Java frames that crashed."));
     fputs("\nWalkers and samplers\n", stream);
     print_rates(stream, report, SF_GRADED_SUREFOOT);
     json_object *fast_path = sf_json_get(report, "fast_path");
@@ -220,6 +241,22 @@ static bool has_fatal_finding(json_object *findings, const char *suspect)
     return false;
 }
 
+/* A pass says nothing about these. */
+static void print_omissions(FILE *stream, json_object *report)
+{
+    static const char *const lists[] = {"runs", "abilities", "audits"};
+    for (size_t i = 0; i < SF_COUNT_OF(lists); i++) {
+        json_object *list = sf_json_get(report, lists[i]);
+        if (count_having(list, "skipped"))
+            fprintf(stream, " Skipped %s: %zu of %zu.", lists[i], count_having(list, "skipped"),
+                    sf_json_length(list));
+    }
+    if (sf_json_get_text(sf_json_get(report, "crash"), "skipped"))
+        fputs(" No core file was read.", stream);
+    if (sf_json_get_text(report, "only"))
+        fputs(" Runs that do not match --only were left out.", stream);
+}
+
 void sf_print_conclusion(FILE *stream, json_object *report)
 {
     static const char *const diagnoses[][2] = {
@@ -233,7 +270,9 @@ void sf_print_conclusion(FILE *stream, json_object *report)
         fprintf(stream, "Passed: %s, and every case that was run was reached.",
                 sf_json_get_number(sf_counts_of(report, SF_GRADED_GUEST), "wrong")
                     ? "the guest was wrong only in position"
-                    : "no walk was wrong");
+                    : "no walk was found wrong");
+    if (passed)
+        print_omissions(stream, report);
     for (size_t i = 0; i < SF_COUNT_OF(diagnoses); i++)
         if (has_fatal_finding(sf_json_get(report, "findings"), diagnoses[i][0]))
             fputs(diagnoses[i][1], stream);

@@ -24,8 +24,11 @@ static uint64_t judged_at_landmark(const struct sf_planned_run *run, json_object
 
 bool sf_has_reached_case(const struct sf_planned_run *run, json_object *output)
 {
-    return run->steps ? judged_at_landmark(run, output) > 0
-                      : sf_verdict_total(sf_counts_of(output, SF_GRADED_SUREFOOT)) >= MIN_SAMPLES;
+    if (run->steps)
+        return judged_at_landmark(run, output) > 0;
+    json_object *counts = sf_counts_of(output, SF_GRADED_SUREFOOT);
+    uint64_t samples = sf_verdict_total(counts);
+    return samples >= MIN_SAMPLES && samples > sf_json_get_number(counts, "unjudged");
 }
 
 static uint64_t count_differences(json_object *output)
@@ -90,7 +93,7 @@ static enum sf_suspect find_failure(const struct sf_validation *validation,
         return sf_fails_without_probe(validation, run) ? SF_SUSPECT_JDK : SF_SUSPECT_SUREFOOT;
     } else if (!sf_has_reached_case(run, output)) {
         snprintf(text, size, "the case was not reached: %s%s",
-                 run->steps ? "no step was judged in " : "too few samples",
+                 run->steps ? "no step was judged in " : "too few samples, or none judged",
                  run->steps ? run->landmark : "");
     }
     return SF_SUSPECT_SUREFOOT;
@@ -122,7 +125,7 @@ struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_p
         sf_json_add(&result, counts[i], sf_json_share(sf_json_get(output, counts[i])));
     sf_json_add_text(&result, "landmark", run->steps ? run->landmark : NULL);
     sf_json_add_number(&result, "judged_at_landmark", run->steps,
-                       (int64_t)judged_at_landmark(run, output));
+                       run->steps ? (int64_t)judged_at_landmark(run, output) : 0);
     if (*failure)
         sf_add_finding(validation, suspect, true, "%s: %s", run->name, failure);
     sf_json_add_text(&result, "folder", child->folder);

@@ -2,7 +2,7 @@
  * and epilogues that its compilers emit. */
 #include "corpus/pack/reader.h"
 #include "replay/read/stack/frame_text.h"
-#include "replay/validate/validation.h"
+#include "replay/validate/abilities.h"
 #include "walker/api/inspection.h"
 
 #include <string.h>
@@ -52,6 +52,13 @@ static struct sf_json list_stubs(const struct sf_vm *vm)
             sf_json_add_flag(&names, name, true);
     }
     return names;
+}
+
+static void describe_vm(struct sf_validation *validation, const struct sf_vm *vm)
+{
+    add_fields(&validation->report, &vm->tables);
+    sf_json_add(&validation->report, "stubs", list_stubs(vm));
+    sf_check_needs(validation, vm);
 }
 
 static void append_mnemonic(char *shape, const char *text)
@@ -130,8 +137,8 @@ static bool survey(struct sf_validation *validation, const char *flags, struct s
     struct sf_walker *walker = pack ? sf_walker_create(sf_pack_target(pack), error) : NULL;
     if (walker) {
         find_shapes(shapes, pack, walker);
-        add_fields(&validation->report, &sf_walker_vm(walker)->tables);
-        sf_json_add(&validation->report, "stubs", list_stubs(sf_walker_vm(walker)));
+        if (!sf_json_get(validation->report.value, "fields"))
+            describe_vm(validation, sf_walker_vm(walker));
     }
     sf_walker_destroy(walker);
     sf_pack_close(pack);

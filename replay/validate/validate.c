@@ -36,6 +36,7 @@ static bool run_stages(struct sf_validation *validation, const char *home, struc
         return false;
     sf_print_message("validating %s", validation->home);
     if (sf_survey_jdk(validation)) {
+        sf_check_staged_process(validation);
         if (!sf_run_plan(validation, error))
             return false;
         sf_audit_code_caches(validation, sf_count_jfr_samples, sf_check_crash_round_trip);
@@ -49,8 +50,9 @@ static json_object *validate(const struct sf_validate_options *options, const ch
                              const char *folder, struct sf_error *error)
 {
     struct sf_validation validation = {options, folder, .report = sf_json_object(),
-                                       .findings = sf_json_array()};
+                                       .findings = sf_json_array(), .abilities = sf_json_array()};
     sf_json_add_number(&validation.report, "schema", true, 1);
+    sf_json_add_text(&validation.report, "only", options->only);
     if (options->walker)
         sf_json_add_text(&validation.report, "guest", strrchr(options->walker, ':') + 1);
     bool is_whole = run_stages(&validation, home, error);
@@ -58,6 +60,7 @@ static json_object *validate(const struct sf_validate_options *options, const ch
         is_whole = sf_fail(error, "interrupted");
     free(validation.flags.all.items);
     json_object_put(validation.findings.value);
+    json_object_put(validation.abilities.value);
     if (is_whole)
         return validation.report.value;
     json_object_put(validation.report.value);

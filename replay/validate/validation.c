@@ -45,6 +45,14 @@ bool sf_has_tool(const struct sf_validation *validation, const char *name)
     return access(path, X_OK) == 0;
 }
 
+bool sf_lacks_collector_of(const struct sf_validation *validation, const char *flags)
+{
+    for (size_t i = 0; i < SF_COLLECTOR_COUNT; i++)
+        if (strstr(flags, sf_collectors[i].flag) && !validation->has_collector[i])
+            return true;
+    return false;
+}
+
 static bool take_flag(const char **flags, const char *flag)
 {
     bool is_first = strncmp(*flags, flag, strlen(flag)) == 0;
@@ -219,8 +227,9 @@ void sf_conclude(struct sf_validation *validation)
                 sum_pair(runs, "/physical_frames", "walked", "compared"));
     add_sum(&validation->report, runs, "", "steps_not_judged");
 
+    sf_json_add(&validation->report, "abilities", sf_json_share(validation->abilities.value));
     sf_json_add(&validation->report, "findings", sf_json_share(validation->findings.value));
     sf_json_add_flag(&validation->report, "passed",
-                     !validation->findings.failed &&
+                     !validation->findings.failed && !validation->abilities.failed &&
                          !sf_first_fatal_finding(validation->report.value));
 }

@@ -31,7 +31,7 @@ struct sf_validation {
     struct sf_vm_flags flags;
     bool skips_agct;
     struct sf_json report;
-    struct sf_json findings;
+    struct sf_json findings, abilities;
 };
 
 /* Whose fault a finding seems to be. */
@@ -48,6 +48,8 @@ void sf_add_finding(struct sf_validation *validation, enum sf_suspect suspect, b
 const char *sf_first_fatal_finding(json_object *report);
 
 bool sf_has_tool(const struct sf_validation *validation, const char *name);
+/* Whether the flags choose a collector that the build does not have. */
+bool sf_lacks_collector_of(const struct sf_validation *validation, const char *flags);
 
 /* In hosted.tsv: the first flag of a workload that needs another launcher than `java`, and that of
  * one whose library must be an agent. */
@@ -66,8 +68,8 @@ bool sf_identify_jdk(struct sf_validation *validation, const char *home, struct 
 bool sf_survey_jdk(struct sf_validation *validation);
 bool sf_run_plan(struct sf_validation *validation, struct sf_error *error);
 typedef void sf_stage(struct sf_validation *validation);
-sf_stage sf_count_jfr_samples, sf_check_crash_round_trip;
-/* Each of those keeps one processor busy, so the audit takes another meanwhile. */
+sf_stage sf_check_staged_process, sf_count_jfr_samples, sf_check_crash_round_trip;
+/* Each of the last two keeps one processor busy, so the audit takes another meanwhile. */
 void sf_audit_code_caches(struct sf_validation *validation, sf_stage *while_filling,
                           sf_stage *while_checking);
 void sf_conclude(struct sf_validation *validation);

@@ -1,4 +1,5 @@
-/* An agent that takes the field named by its option, as TYPE::FIELD, out of the JVM's VMStructs. */
+/* An agent that takes the fields named by its option, as ",TYPE::FIELD,TYPE::FIELD,", out of the
+ * JVM's VMStructs. */
 #include "oracle/jvm/vmstructs.h"
 
 #include <dlfcn.h>
@@ -23,8 +24,8 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
         if (!type)
             return JNI_OK;
         char name[256];
-        snprintf(name, sizeof name, "%s::%s", type, *field);
-        if (strcmp(name, options) == 0)
+        snprintf(name, sizeof name, ",%s::%s,", type, *field);
+        if (strstr(options, name))
             *field = "_hidden";
     }
 }
