@@ -5,9 +5,6 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-/* Far more than a JVM has on its way to main(), and far fewer than fill a chunk of a recording. */
-#define FRAMES_OF_A_RUNNING_PROGRAM 200000
-
 pid_t sf_peer_of(int connection)
 {
     struct ucred peer = {0};
@@ -19,7 +16,7 @@ bool sf_link_init(struct sf_agent_link *link, int connection, struct sf_receiver
                   struct sf_error *error)
 {
     *link = (struct sf_agent_link){connection, sf_peer_of(connection), NULL,
-                                   sf_receiver_create_guest(host)};
+                                   sf_receiver_create_guest(host), 0};
     if (link->receiver)
         return true;
     sf_os_disconnect(connection);
@@ -51,10 +48,12 @@ static bool accept_channel(struct sf_agent_link *link, bool is_last, struct sf_e
                           "say why, or it holds another version of Surefoot");
 }
 
-static void begin_output_if_due(const struct sf_agent_link *link, struct sf_output_file *output)
+static void begin_output_if_due(struct sf_agent_link *link, struct sf_output_file *output)
 {
     const struct sf_received *received = sf_receiver_totals(link->receiver);
-    if (received->has_program_code || received->frames > FRAMES_OF_A_RUNNING_PROGRAM)
+    sf_output_count_frames(output, received->frames - link->frames_reported);
+    link->frames_reported = received->frames;
+    if (received->has_program_code)
         sf_output_begin(output);
 }
 

@@ -11,6 +11,7 @@ struct sf_agent_link {
     pid_t pid;
     struct sf_channel *channel; /* NULL until the agent has sent it */
     struct sf_receiver *receiver;
+    uint64_t frames_reported; /* to the output */
 };
 
 /* The process at the other end of a connection, or 0. */

@@ -94,6 +94,7 @@ static void add_frame(struct sf_call_tree *tree, const struct surefoot_frame *fr
     const struct sf_description *names = &frame->names;
     uint8_t traits = (frame->frame.kind == SF_FRAME_INLINED ? SF_CALL_INLINED : 0) |
                      (frame->frame.kind == SF_FRAME_INTERPRETED ? SF_CALL_INTERPRETED : 0) |
+                     (frame->frame.kind == SF_FRAME_JNI ? SF_CALL_NATIVE_METHOD : 0) |
                      (frame->frame.flags & SF_FRAME_APPROXIMATE ? SF_CALL_APPROXIMATE : 0);
     uint8_t kind[] = {(uint8_t)sf_category_of(frame), frame->frame.cause, traits};
     sf_put_bytes(&tree->key, kind, sizeof kind);

@@ -11,7 +11,8 @@ enum sf_call_trait {
     SF_CALL_INLINED = 1 << 0,
     SF_CALL_INTERPRETED = 1 << 1,
     SF_CALL_APPROXIMATE = 1 << 2,
-    SF_CALL_TRAIT_BITS = 3,
+    SF_CALL_NATIVE_METHOD = 1 << 3,
+    SF_CALL_TRAIT_BITS = 4,
 };
 
 struct sf_call_frame {

@@ -25,6 +25,8 @@ struct type {
 static const char annotation[] = "java.lang.annotation.Annotation";
 static const char event[] = "jdk.jfr.Event";
 
+/* A type that the JDK has too has all of JDK 25's fields, in its order: some readers count on that,
+ * and do not look at the metadata. */
 static const struct type types[SF_JFR_TYPE_COUNT] = {
     [SF_JFR_BOOLEAN] = {.name = "boolean"},
     [SF_JFR_INT] = {.name = "int"},
@@ -49,16 +51,40 @@ static const struct type types[SF_JFR_TYPE_COUNT] = {
                                    {"tag", SF_JFR_LONG, "Tag"},
                                    {"failed", SF_JFR_BOOLEAN, "Failed"},
                                    {"biased", SF_JFR_BOOLEAN, "Biased"}}},
+    [SF_JFR_ACTIVE_SETTING] = {"jdk.ActiveSetting",
+                               event,
+                               "Recording Setting",
+                               {{"startTime", SF_JFR_LONG, "Start Time"},
+                                {"id", SF_JFR_LONG, "Event Id"},
+                                {"name", SF_JFR_STRING, "Setting Name"},
+                                {"value", SF_JFR_STRING, "Setting Value"}}},
     [SF_JFR_STACK_FRAME] = {"jdk.types.StackFrame",
                             .fields = {{"method", SF_JFR_METHOD, "Method"},
                                        {"lineNumber", SF_JFR_INT, "Line Number"},
                                        {"bytecodeIndex", SF_JFR_INT, "Bytecode Index"},
                                        {"type", SF_JFR_FRAME_TYPE, "Frame Type"}}},
-    [SF_JFR_CLASS] = {"java.lang.Class", .fields = {{"name", SF_JFR_SYMBOL, "Name"}}},
+    [SF_JFR_CLASS] = {"java.lang.Class",
+                      .fields = {{"classLoader", SF_JFR_CLASS_LOADER, "Class Loader"},
+                                 {"name", SF_JFR_SYMBOL, "Name"},
+                                 {"package", SF_JFR_PACKAGE, "Package"},
+                                 {"modifiers", SF_JFR_INT, "Access Modifiers"},
+                                 {"hidden", SF_JFR_BOOLEAN, "Hidden"}}},
+    [SF_JFR_CLASS_LOADER] = {"jdk.types.ClassLoader", .fields = {{"type", SF_JFR_CLASS, "Type"},
+                                                                 {"name", SF_JFR_SYMBOL, "Name"}}},
     [SF_JFR_FRAME_TYPE] = {"jdk.types.FrameType", .fields = {{"description", SF_JFR_STRING, NULL}}},
     [SF_JFR_METHOD] = {"jdk.types.Method", .fields = {{"type", SF_JFR_CLASS, "Type"},
                                                       {"name", SF_JFR_SYMBOL, "Name"},
-                                                      {"descriptor", SF_JFR_SYMBOL, "Descriptor"}}},
+                                                      {"descriptor", SF_JFR_SYMBOL, "Descriptor"},
+                                                      {"modifiers", SF_JFR_INT, "Access Modifiers"},
+                                                      {"hidden", SF_JFR_BOOLEAN, "Hidden"}}},
+    [SF_JFR_MODULE] = {"jdk.types.Module",
+                       .fields = {{"name", SF_JFR_SYMBOL, "Name"},
+                                  {"version", SF_JFR_SYMBOL, "Version"},
+                                  {"location", SF_JFR_SYMBOL, "Location"},
+                                  {"classLoader", SF_JFR_CLASS_LOADER, "Class Loader"}}},
+    [SF_JFR_PACKAGE] = {"jdk.types.Package", .fields = {{"name", SF_JFR_SYMBOL, "Name"},
+                                                        {"module", SF_JFR_MODULE, "Module"},
+                                                        {"exported", SF_JFR_BOOLEAN, "Exported"}}},
     [SF_JFR_STACK_TRACE] = {"jdk.types.StackTrace",
                             .fields = {{"truncated", SF_JFR_BOOLEAN, "Truncated"},
                                        {"frames", SF_JFR_STACK_FRAME, "Stack Frames"}}},
@@ -67,7 +93,12 @@ static const struct type types[SF_JFR_TYPE_COUNT] = {
                        .fields = {{"osName", SF_JFR_STRING, "OS Thread Name"},
                                   {"osThreadId", SF_JFR_LONG, "OS Thread Id"},
                                   {"javaName", SF_JFR_STRING, "Java Thread Name"},
-                                  {"javaThreadId", SF_JFR_LONG, "Java Thread Id"}}},
+                                  {"javaThreadId", SF_JFR_LONG, "Java Thread Id"},
+                                  {"group", SF_JFR_THREAD_GROUP, "Java Thread Group"},
+                                  {"virtual", SF_JFR_BOOLEAN, "Virtual Thread"}}},
+    [SF_JFR_THREAD_GROUP] = {"jdk.types.ThreadGroup",
+                             .fields = {{"parent", SF_JFR_THREAD_GROUP, "Parent"},
+                                        {"name", SF_JFR_STRING, "Name"}}},
     [SF_JFR_THREAD_STATE] = {"jdk.types.ThreadState", .fields = {{"name", SF_JFR_STRING, NULL}}},
 };
 
@@ -111,13 +142,18 @@ void sf_jfr_put_string(struct sf_buffer *out, const char *text)
 }
 
 /* The size counts its own bytes. */
-void sf_jfr_put_event(struct sf_buffer *out, struct sf_buffer *body)
+void sf_jfr_put_event_size(struct sf_buffer *out, size_t body_size)
 {
     uint8_t bytes[9];
     size_t width = 1;
-    while (encode(body->count + width, bytes) > width)
+    while (encode(body_size + width, bytes) > width)
         width++;
     sf_put_bytes(out, bytes, width);
+}
+
+void sf_jfr_put_event(struct sf_buffer *out, struct sf_buffer *body)
+{
+    sf_jfr_put_event_size(out, body->count);
     sf_put_bytes(out, body->items, body->count);
     out->failed |= body->failed;
     body->count = 0;

@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Far more than a JVM has on its way to main(), and far fewer than fill a chunk of a recording. */
+#define FRAMES_OF_A_RUNNING_PROGRAM 200000
+
 bool sf_output_open(struct sf_output_file *output, const char *path, struct sf_error *error)
 {
     struct stat status = {0};
@@ -60,6 +63,13 @@ void sf_output_begin(struct sf_output_file *output)
     if (!output->is_begun && ftruncate(fileno(output->file), 0) != 0)
         errno = 0;
     output->is_begun = true;
+}
+
+void sf_output_count_frames(struct sf_output_file *output, uint64_t count)
+{
+    output->frames += count;
+    if (output->frames > FRAMES_OF_A_RUNNING_PROGRAM)
+        sf_output_begin(output);
 }
 
 bool sf_output_close(struct sf_output_file *output, struct sf_error *error)

@@ -15,6 +15,7 @@ struct sf_output_file {
     bool is_new;
     bool has_contents;
     bool is_begun;
+    uint64_t frames;
 };
 
 bool sf_output_open(struct sf_output_file *output, const char *path, struct sf_error *error);
@@ -26,6 +27,9 @@ bool sf_output_open_new(struct sf_output_file *output, const char *pattern, pid_
 
 /* Empties it, the first time. */
 void sf_output_begin(struct sf_output_file *output);
+
+/* Begins it once the JVMs have sent so many frames that a writer may have to write. */
+void sf_output_count_frames(struct sf_output_file *output, uint64_t count);
 
 /* A new file that was never begun is removed. */
 bool sf_output_close(struct sf_output_file *output, struct sf_error *error);

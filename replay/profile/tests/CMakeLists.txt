@@ -5,12 +5,14 @@ add_custom_command(
   COMMAND ${Java_JAVAC_EXECUTABLE} -source 8 -target 8 -g -Xlint:all,-options -d classes
           ${CMAKE_CURRENT_SOURCE_DIR}/Busy.java ${CMAKE_CURRENT_SOURCE_DIR}/Events.java
           ${CMAKE_CURRENT_SOURCE_DIR}/Copying.java ${CMAKE_CURRENT_SOURCE_DIR}/Brief.java
+          ${CMAKE_CURRENT_SOURCE_DIR}/Types.java
   COMMAND ${Java_JAR_EXECUTABLE} cf ${jar} -C classes .
-  DEPENDS Brief.java Busy.java Copying.java Events.java
+  DEPENDS Brief.java Busy.java Copying.java Events.java Types.java
   VERBATIM)
 add_custom_target(profile_tests_jar ALL DEPENDS ${jar})
 sf_add_test_program(known_profile SOURCES known_profile.c LIBRARIES sf_profile)
 sf_add_unit_test(profile_distinct_test SOURCES distinct_test.c LIBRARIES sf_profile)
+sf_add_unit_test(profile_jfr_keys_test SOURCES jfr_keys_test.c LIBRARIES sf_profile)
 
 set(run env PROFILE_TESTS_JAR=${jar} ${CMAKE_CURRENT_SOURCE_DIR})
 sf_add_live_test(profile_launch THOROUGH_ON 8 17 21 EMULATED COMMAND ${run}/launch_test.sh)

@@ -12,7 +12,10 @@ public final class Events {
         try (RecordingFile file = new RecordingFile(Paths.get(args[0]));
              PrintStream out = new PrintStream(System.out, false, "UTF-8")) {
             while (file.hasMoreEvents()) {
-                out.println(describe(file.readEvent()));
+                RecordedEvent event = file.readEvent();
+                if (event.hasField("stackTrace")) {
+                    out.println(describe(event));
+                }
             }
         }
     }

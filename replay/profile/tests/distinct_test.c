@@ -65,7 +65,7 @@ static void a_frame_takes_a_few_bytes(void **state)
 static void a_recording_keeps_one_chunk(void **state)
 {
     (void)state;
-    assert_in_range(peak_of(&sf_jfr_format), 0, 12 << 20);
+    assert_in_range(peak_of(&sf_jfr_format), 0, 5 << 20);
 }
 
 int main(void)

@@ -15,46 +15,58 @@ test_collapsed() {
 [main tid=100];call_stub;app/Main.main;app/Sum.all;app/Sum.add 3" "$(<known.collapsed)"
 }
 
+# with_paths AWK: known.html with the paths that this prints.
+with_paths() {
+    awk '/id="paths"/ { printf "<pre hidden id=\"paths\">"; is_old = 1; '"$1"' }
+         /^<\/pre>/ { is_old = 0 } !is_old' known.html
+}
+
 test_page() {
     command -v chromium >/dev/null || skip "there is no chromium"
     "$known_profile" 1 >/dev/null
     ! grep -E '(src|href)="?(http|//)|@import' known.html || fail "the page is not self-contained"
-    cat known.html "$(dirname "$0")/page_test.html" >driven.html
+    with_paths '' >empty.html
+    # A thousand stacks of a hundred frames, each wide enough to draw, that differ from the first on.
+    with_paths 'for (i = 0; i < 1000; i++) {
+        printf "1 0"; for (bit = 9; bit > -91; bit--) printf " %d", 16 + 16 * (int(i / 2 ^ bit) % 2); print ""
+    }' >wide.html
+    with_paths 'for (i = 1; i <= 2; i++) {
+        printf "1 0"; for (depth = 0; depth < 6000; depth++) printf " %d", 16 * (i + depth % 2); print ""
+    }' >deep.html
+    cp "$(dirname "$0")/page_test.html" driven.html
     "$(dirname "$0")/../../tests/page-dom" driven.html >dom
     same "what the page shows" "title: <b>known</b>
 summary: 10 samples of 10 ms
-injected: 0
-colours: 6
+colours: 6 light, 6 dark, 0 in common; the page is light, then dark
 width: 30%
 hover: app/Odd.$hostile
-numbers: 5 samples (50.00%), 5 in itself
-borrowed: hatched; 1 samples (10.00%), 1 in itself, 100.00% inlined, 100.00% approximate
-zoomed: 75%, 8 frames
-back: 30%, 17 frames
-search: 2 frames; Found in 4 of 10 samples (40.00%)" \
+numbers: Java, compiled. 5 samples (50.00%), 5 in itself
+kinds: Java, 67% inlined, 33% interpreted|Stub|VM|Native|Incomplete stack|Thread
+borrowed: hatched; Java, inlined, approximate. 1 sample (10.00%), 1 in itself
+zoomed: 75%, 8 frames; focus on app/Sum.all
+keys: app/Sum.add|[approximate]|app/Far.away|[approximate]|app/Sum.add|app/Sum.all
+back: 30%, 17 frames; focus on app/Sum.all
+search: 2 frames; Found in 4 of 10 samples (40.00%)
+reversed: app/Odd.$hostile|app/Sum.add|app/Far.away|[libz.so.1]
+table: 50.00% 5 50.00% Java, compiled app/Odd.$hostile|30.00% 3 30.00% Java, 67% inlined, 33% interpreted app/Sum.add
+by total: call_stub; found: app/Sum.add|app/Sum.all
+from the table: #view=reversed&zoom=1.1; focus on app/Sum.add, called by app/Sum.all
+address: #zoom=2.4&search=app.sum&theme=dark
+restored: 75%, 8 frames; app.sum; dark
+hostile address: 17 frames; <img src=x>; injected: 0
+empty: This profile is empty: no thread was sampled while it used the CPU.
+wide: within limits; says that frames are left out
+deep: within limits; after a zoom the frame has the focus, and is in sight; it reaches row 6000; back in sight" \
         "$(sed -n '/^NOTES$/,/^END$/{//d; s/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g; p}' dom)"
-
-    # A thousand stacks of a hundred frames, each wide enough to draw, that differ from the first on.
-    awk '/id="paths"/ { printf "<pre hidden id=\"paths\">"; is_old = 1
-                        for (i = 0; i < 1000; i++) {
-                            printf "1 0"
-                            for (bit = 9; bit > -91; bit--) printf " %d", 8 + 8 * (int(i / 2 ^ bit) % 2)
-                            print ""
-                        } }
-         /^<\/pre>/ { is_old = 0 } !is_old' known.html >wide.html
-    "$(dirname "$0")/../../tests/page-dom" wide.html >dom
-    local boxes
-    boxes=$(grep -o '<div class' dom | wc -l)
-    ((boxes > 100 && boxes <= 10000)) || fail "the page draws $boxes frames"
 }
 
 test_jfr() {
     [[ -x $JAVA_HOME/bin/jfr ]] || skip "this JDK has no Flight Recorder"
-    local root='app.Main.main(I)V:42 Interpreted|stub.call_stub()V:-1 Stub'
+    local root='app.Main.main(I)V:42 Interpreted|stub.call_stub()V:-1 Native code'
     local inlined="whole|app.Sum.add(I)V:42 Inlined|app.Sum.all(I)V:42 JIT compiled|$root"
     local interpreted=${inlined/Inlined/Interpreted}
-    local borrowed=${inlined/Sum.add(I)V:42/Far.away(I)V:42 Inlined|inlined.[approximate]()V:-1}
-    local native="libz.so.1.[libz.so.1]()V:-1 Native code|libjvm.so.JavaCalls::call()V:-1 VM|$root"
+    local borrowed=${inlined/Sum.add(I)V:42 Inlined/Far.away(I)V:42 Inlined|inlined.[approximate]()V:-1 Native code}
+    local native="libz.so.1.[libz.so.1]()V:-1 Native code|libjvm.so.JavaCalls::call()V:-1 Native code|$root"
     local odd="whole|app.Odd.$hostile(I)V:42 JIT compiled|$root"
     "$known_profile" 140000 >/dev/null
     "$JAVA_HOME/bin/jfr" summary known.jfr | grep -x ' Chunks: 2'
@@ -73,6 +85,9 @@ test_jfr() {
 1 jdk.AsyncStackTrace|$hostile|4|$odd" "$(<events)"
 
     "$known_profile" 1 >/dev/null
+    same "the types that are as the JDK's" "java.lang.Class java.lang.Thread jdk.ExecutionSample \
+jdk.types.ClassLoader jdk.types.Method jdk.types.Module jdk.types.Package jdk.types.StackFrame \
+jdk.types.StackTrace jdk.types.ThreadGroup" "$("$JAVA_HOME/bin/java" -cp "$PROFILE_TESTS_JAR" Types known.jfr | xargs)"
     "$JAVA_HOME/bin/jfr" print known.jfr >printed
     same "samples in jfr print" 10 "$(grep -c '^jdk.ExecutionSample {' printed)"
     grep -q '^    app.Sum.add(int) line: 42' printed || fail "jfr print shows: $(<printed)"
