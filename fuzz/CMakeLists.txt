@@ -43,7 +43,8 @@ target_compile_definitions(fuzz_core PRIVATE SF_CORES="${CMAKE_CURRENT_SOURCE_DI
 target_link_options(fuzz_core PRIVATE LINKER:--wrap=sf_page_cache_view)
 add_fuzzer(hs_err RUNS 300 SOURCES targets/hs_err.c LIBRARIES sf_fuzz_show)
 add_fuzzer(library RUNS 2000 SOURCES targets/library.c LIBRARIES sf_fuzz_show)
-add_fuzzer(names RUNS 10000 SOURCES targets/names.c LIBRARIES sf_image)
+add_fuzzer(unwind RUNS 20000 SOURCES targets/unwind.c LIBRARIES sf_image)
+add_fuzzer(names RUNS 10000 SOURCES targets/names.c LIBRARIES sf_image sf_demangle)
 add_fuzzer(profile RUNS 1000 SOURCES targets/profile.c LIBRARIES sf_profile)
 add_fuzzer(jstack RUNS 10000 SOURCES targets/jstack.c LIBRARIES sf_session)
 

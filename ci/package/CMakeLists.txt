@@ -3,7 +3,7 @@
 
 include(CMakePackageConfigHelpers)
 
-set(parts sf_base sf_hotspot sf_analysis sf_site sf_walk sf_fast sf_image)
+set(parts sf_base sf_unwind sf_hotspot sf_analysis sf_site sf_walk sf_fast sf_image)
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/walker/include/*.h)
 
 # The shared library exports what the public headers declare.

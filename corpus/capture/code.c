@@ -151,8 +151,7 @@ static struct sf_range code_around(const struct sf_module *module, uint64_t addr
 static void keep_function_without_cfi(struct sf_capturer *capturer, const struct sf_module *module,
                                       uint64_t address)
 {
-    const struct sf_rule *rule = sf_module_rule(module, address);
-    if (rule && rule->kind != SF_RULE_NONE)
+    if (sf_module_has_rule(module, NULL, address))
         return;
     const struct sf_symbol *function = sf_module_function(module, address);
     if (function && function->size > 0 && function->size <= MAX_FUNCTION)

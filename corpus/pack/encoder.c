@@ -183,6 +183,7 @@ void sf_encode_module(struct sf_encoder *encoder, const struct sf_module *module
 enum module_part {
     PART_ROW,
     PART_FUNCTION,
+    PART_NAMELESS_CODE,
 };
 
 static bool is_new_part(struct sf_encoder *encoder, uint64_t module_id, enum module_part part,
@@ -212,12 +213,12 @@ static size_t rule_id(struct sf_encoder *encoder, const struct sf_rule *rule)
     return intern(encoder, &encoder->rules, SF_ENTRY_RULE, &encoder->body);
 }
 
-static void put_row(struct sf_encoder *encoder, const struct sf_module *module, uint64_t module_id,
-                    const struct sf_unwind_row *row)
+static void put_row(struct sf_encoder *encoder, uint64_t module_id, const struct sf_row *row)
 {
-    if (!is_new_part(encoder, module_id, PART_ROW, row->start))
+    if (row->rule.kind == SF_RULE_NONE ||
+        !is_new_part(encoder, module_id, PART_ROW, (uint32_t)row->start))
         return;
-    size_t rule = rule_id(encoder, &module->rules[row->rule]);
+    size_t rule = rule_id(encoder, &row->rule);
     sf_put_number(&encoder->body, module_id);
     sf_put_delta(&encoder->body, &encoder->row_end, row->start);
     sf_put_number(&encoder->body, row->end - row->start);
@@ -226,35 +227,37 @@ static void put_row(struct sf_encoder *encoder, const struct sf_module *module, 
     encoder->row_end = row->end;
 }
 
-static size_t first_row_ending_after(const struct sf_module *module, uint32_t offset)
+static struct sf_row row_at(const struct sf_module *module, uint64_t offset)
 {
-    size_t low = 0;
-    size_t high = module->row_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (module->rows[middle].end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return sf_module_row(module, NULL, module->base + offset);
 }
 
-static void put_rows_around(struct sf_encoder *encoder, const struct sf_module *module,
-                            uint64_t module_id, uint32_t offset)
+static void put_rows(struct sf_encoder *encoder, const struct sf_module *module, uint64_t module_id,
+                     struct sf_range offsets)
 {
-    const struct sf_unwind_row *rows = module->rows;
-    size_t middle = first_row_ending_after(module, offset);
-    if (middle == module->row_count || rows[middle].start > offset)
-        return;
-    size_t first = middle;
-    while (first > 0 && middle - first < NEIGHBOUR_ROWS && rows[first - 1].end == rows[first].start)
-        first--;
-    for (size_t i = first; i < module->row_count && i <= middle + NEIGHBOUR_ROWS; i++) {
-        if (i > first && rows[i - 1].end != rows[i].start)
-            break;
-        put_row(encoder, module, module_id, &rows[i]);
+    for (uint64_t at = offsets.start; at < offsets.end;) {
+        struct sf_row row = row_at(module, at);
+        put_row(encoder, module_id, &row);
+        at = row.end;
     }
+}
+
+/* The offsets of the rows around this one, up to the first code that has none. */
+static struct sf_range rows_around(const struct sf_module *module, uint64_t offset)
+{
+    struct sf_range offsets = {offset, offset};
+    struct sf_row row;
+    for (unsigned i = 0;
+         i <= NEIGHBOUR_ROWS && (row = row_at(module, offsets.end)).rule.kind != SF_RULE_NONE;
+         i++) {
+        offsets.start = i == 0 ? row.start : offsets.start;
+        offsets.end = row.end;
+    }
+    for (unsigned i = 0; i < NEIGHBOUR_ROWS && offsets.end > offset &&
+                         (row = row_at(module, offsets.start - 1)).rule.kind != SF_RULE_NONE;
+         i++)
+        offsets.start = row.start;
+    return offsets;
 }
 
 void sf_encode_function(struct sf_encoder *encoder, const struct sf_module *module,
@@ -266,20 +269,15 @@ void sf_encode_function(struct sf_encoder *encoder, const struct sf_module *modu
         return;
     uint64_t module_id = *known_id;
     const struct sf_symbol *function = sf_module_function(module, address);
-    if (!function) {
-        put_rows_around(encoder, module, module_id, (uint32_t)offset);
+    if (!function && is_new_part(encoder, module_id, PART_NAMELESS_CODE, (uint32_t)offset))
+        put_rows(encoder, module, module_id, rows_around(module, offset));
+    if (!function || !is_new_part(encoder, module_id, PART_FUNCTION, function->start))
         return;
-    }
-    if (is_new_part(encoder, module_id, PART_FUNCTION, function->start)) {
-        sf_put_number(&encoder->body, module_id);
-        put_symbol(encoder, function);
-        sf_put_entry(&encoder->out, SF_ENTRY_FUNCTION, &encoder->body);
-    }
-    uint64_t end = (uint64_t)function->start + function->size;
-    for (size_t i = first_row_ending_after(module, function->start);
-         i < module->row_count && (module->rows[i].start < end || module->rows[i].start <= offset);
-         i++)
-        put_row(encoder, module, module_id, &module->rows[i]);
+    sf_put_number(&encoder->body, module_id);
+    put_symbol(encoder, function);
+    sf_put_entry(&encoder->out, SF_ENTRY_FUNCTION, &encoder->body);
+    put_rows(encoder, module, module_id,
+             (struct sf_range){function->start, (uint64_t)function->start + function->size});
 }
 
 /* Snapshots */

@@ -283,9 +283,10 @@ static void modules_come_and_go_with_the_parts_that_were_used(void **state)
     sf_pack_switch(pack, 1);
     const struct sf_module *module = sf_module_at(modules, 0x70120);
     assert_string_equal(sf_module_function(module, 0x70120)->name, "first");
-    assert_memory_equal(sf_module_rule(module, 0x70100), &rules[0], sizeof rules[0]);
-    assert_int_equal(sf_module_rule(module, 0x70210)->kind, SF_RULE_ROOT);
-    assert_null(sf_module_rule(module, 0x70150));
+    struct sf_row row = sf_module_row(module, NULL, 0x70100);
+    assert_memory_equal(&row.rule, &rules[0], sizeof rules[0]);
+    assert_int_equal(sf_module_row(module, NULL, 0x70210).rule.kind, SF_RULE_ROOT);
+    assert_false(sf_module_has_rule(module, NULL, 0x70150));
     assert_int_equal(sf_module_variable(module, "gHotSpotVMStructs"), 0x71800);
 
     struct scratch small = scratch_file();
@@ -294,8 +295,8 @@ static void modules_come_and_go_with_the_parts_that_were_used(void **state)
     sf_pack_close(pack);
     pack = scratch_open(&small);
     module = sf_module_at(sf_pack_target(pack)->modules, 0x70120);
-    assert_non_null(sf_module_rule(module, 0x70120));
-    assert_null(sf_module_rule(module, 0x70210));
+    assert_true(sf_module_has_rule(module, NULL, 0x70120));
+    assert_false(sf_module_has_rule(module, NULL, 0x70210));
     sf_pack_close(pack);
 }
 

@@ -1,5 +1,4 @@
-/* Converts any bytes, as an ELF or Mach-O file and as a loaded image, to symbols and unwind rules.
- */
+/* Reads any bytes, as an ELF or Mach-O file and as a loaded image, for symbols and unwind rules. */
 #include "fuzz/engine/target.h"
 #include "fuzz/targets/show.h"
 #include "walker/api/debug_info.h"
@@ -7,39 +6,22 @@
 #include <string.h>
 
 enum {
-    LOADED_AT = 0x10000000
+    LOADED_AT = 0x10000000,
+    MAX_ROWS = 256,
 };
 
-static bool read_image(void *context, uint64_t address, void *out, size_t size)
+static void use(const struct sf_module *module, const struct sf_memory *memory)
 {
-    const struct sf_bytes *bytes = context;
-    uint64_t offset = address - LOADED_AT;
-    if (offset > bytes->size || size > bytes->size - offset)
-        return false;
-    memcpy(out, bytes->data + offset, size);
-    return true;
-}
-
-static void convert(const struct sf_image *image, const struct sf_wanted *wanted)
-{
-    struct sf_unwind_table unwind = {0};
-    if (sf_image_unwind_rules(image, wanted, &unwind)) {
-        const struct sf_unwind_row *rows = unwind.rows.items;
-        for (size_t i = 0; i < unwind.rows.count; i++)
-            sf_require(rows[i].rule < unwind.rules.count && rows[i].start <= rows[i].end &&
-                           (i == 0 || rows[i - 1].start <= rows[i].start),
-                       "unwind rows are sorted, and their rules exist");
+    uint64_t at = module->code_start;
+    for (unsigned i = 0; i < MAX_ROWS && at < module->code_end; i++) {
+        struct sf_row row = sf_module_row(module, memory, at);
+        sf_require(module->base + row.end > at, "a row ends after the address that it is for");
+        at = module->base + row.end;
     }
-    sf_unwind_table_deinit(&unwind);
-
-    struct sf_symbol_table table = {0};
-    if (sf_image_functions(image, wanted, &table)) {
-        char name[256];
-        for (size_t i = 0; i < table.symbols.count; i++)
-            sf_require(sf_demangle(table.symbols.items[i].name, name, sizeof name),
-                       "every function has a name");
-    }
-    sf_symbol_table_deinit(&table);
+    char name[256];
+    for (size_t i = 0; i < module->function_count; i++)
+        sf_require(sf_demangle(module->functions[i].name, name, sizeof name),
+                   "every function has a name");
 }
 
 static void examine(struct sf_image *image, const struct sf_memory *memory)
@@ -51,20 +33,29 @@ static void examine(struct sf_image *image, const struct sf_memory *memory)
     sf_image_enable_debug_info(image, "");
     for (uint64_t at = address - 0x140; at < address + 0x140; at += 16)
         sf_image_sources(image, at, sources);
-    convert(image, &(struct sf_wanted){.everything = true});
-    convert(image, &(struct sf_wanted){.addresses = &address, .count = 1});
-    struct sf_symbol_table variables = {0};
-    sf_image_variables(image, &variables);
-    sf_symbol_table_deinit(&variables);
     sf_image_match(image, memory, LOADED_AT);
-    sf_image_destroy(image);
+    sf_image_find_variable(image, "gHotSpotVMStructs");
+    struct sf_library library;
+    if (sf_library_init(&library, image, "", 0, LOADED_AT) &&
+        sf_library_cover(&library, &(struct sf_wanted){.addresses = &address, .count = 1}) &&
+        sf_library_cover(&library, &(struct sf_wanted){.everything = true}))
+        use(&library.module, NULL);
+    sf_library_deinit(&library);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct sf_error error;
     struct sf_bytes bytes = {data, size};
-    const struct sf_memory memory = {read_image, &bytes};
+    const struct sf_memory file = sf_bytes_view(&bytes);
+    struct sf_shifted_memory loaded = {&file, 0 - (uint64_t)LOADED_AT};
+    const struct sf_memory memory = sf_shifted_view(&loaded);
+    struct sf_module module;
+    if (sf_module_read(&memory, LOADED_AT, &module)) {
+        module.fingerprint = sf_module_fingerprint(&module, &memory);
+        sf_require(sf_module_is_loaded(&module, &memory), "a library is itself");
+        use(&module, &memory);
+    }
     examine(sf_image_open(sf_file_of(data, size), &error), &memory);
     examine(sf_image_read(&memory, LOADED_AT, &error), &memory);
     return 0;

@@ -14,7 +14,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct sf_error error;
         sf_require(receiver, "the fuzzer has memory");
         (void)sf_receiver_take(receiver, data, size, &error);
-        sf_require(sf_receiver_take_provisional(receiver, &error), "the fuzzer has memory");
         sf_require(sf_receiver_finish(receiver, &error), "what has come can be written");
         sf_receiver_destroy(receiver);
     }

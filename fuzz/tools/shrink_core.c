@@ -56,7 +56,8 @@ static bool read_and_keep(void *context, uint64_t address, void *out, size_t siz
     (void)context;
     const struct sf_module *module = sf_module_at(original->target->modules, address);
     /* Native code is what has an unwind rule: on JDK 8 the same segment holds the strings. */
-    if (module && sf_module_rule(module, address) && address - trampoline.pc >= TRAMPOLINE_SIZE)
+    if (module && sf_module_has_rule(module, NULL, address) &&
+        address - trampoline.pc >= TRAMPOLINE_SIZE)
         return false;
     if (is_searching)
         return sf_read(&whole_memory, address, out, size);

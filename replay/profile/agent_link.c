@@ -82,8 +82,7 @@ bool sf_link_receive(struct sf_agent_link *link, bool is_last, struct sf_output_
         return false;
     if (!link->channel)
         return true;
-    if (!take_messages(link, is_last, output, error) ||
-        (is_last && !sf_receiver_take_provisional(link->receiver, error)))
+    if (!take_messages(link, is_last, output, error))
         return false;
     begin_output_if_due(link, output);
     return true;

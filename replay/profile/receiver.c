@@ -23,7 +23,6 @@ struct sf_receiver {
     struct sf_receiver *host;     /* whose writer that is, or NULL for its own */
     struct sf_map threads;        /* by tid: the latest thread with it */
     struct received_thread *kept; /* earlier ones, which the writer refers to */
-    struct sf_map provisional;    /* by tag: a copy of such a sample, or NULL if superseded */
     uint64_t now_ns;
     struct sf_received totals;
     size_t filled;
@@ -93,10 +92,6 @@ void sf_receiver_destroy(struct sf_receiver *receiver)
         receiver->kept = thread->next_kept;
         retire_thread(receiver->host, thread);
     }
-    for (size_t i = 0; i < receiver->provisional.capacity; i++)
-        if (receiver->provisional.entries[i].used)
-            free((void *)receiver->provisional.entries[i].value);
-    sf_map_deinit(&receiver->provisional);
     sf_map_deinit(&receiver->threads);
     free(receiver);
 }
@@ -176,7 +171,7 @@ static void add_to_totals(struct sf_received *totals, const struct surefoot_trac
     totals->has_program_code = totals->has_program_code || has_program_code(trace);
 }
 
-/* Early samples come late. */
+/* Threads' samples may come out of order. */
 static void note_time(struct sf_receiver *receiver, uint64_t time_ns)
 {
     if (time_ns > receiver->now_ns)
@@ -200,37 +195,6 @@ static bool take_trace(struct sf_receiver *receiver, const struct sf_trace_messa
                                  &(struct sf_sample){trace, &thread->public, intervals});
 }
 
-static bool take_sample(struct sf_receiver *receiver, const struct sf_trace_message *message)
-{
-    note_time(receiver, message->trace.time_ns);
-    uint64_t *held = sf_map_find(&receiver->provisional, message->trace.tag);
-    if (held) {
-        free((void *)*held);
-        *held = 0;
-    }
-    if (!message->is_provisional)
-        return take_trace(receiver, message);
-    struct sf_message *copy = malloc(message->header.size);
-    if (!copy || !sf_map_put(&receiver->provisional, message->trace.tag, (uint64_t)copy)) {
-        free(copy);
-        return false;
-    }
-    memcpy(copy, message, message->header.size);
-    return true;
-}
-
-bool sf_receiver_take_provisional(struct sf_receiver *receiver, struct sf_error *error)
-{
-    for (size_t i = 0; i < receiver->provisional.capacity; i++) {
-        if (!receiver->provisional.entries[i].used)
-            continue;
-        struct sf_trace_message *held = (void *)receiver->provisional.entries[i].value;
-        if (held && sf_message_settle(&held->header) && !take_trace(receiver, held))
-            return sf_fail_no_memory(error);
-    }
-    return true;
-}
-
 static bool fail_damaged(struct sf_error *error)
 {
     return sf_fail(error, "cannot make sense of the agent's messages; "
@@ -245,7 +209,6 @@ static bool take_message(struct sf_receiver *receiver, struct sf_error *error)
     case SF_MESSAGE_FAILURE:
         return sf_fail(error, "%s", receiver->message.failure.error.message);
     case SF_MESSAGE_SAMPLE:
-        return take_sample(receiver, &receiver->message.trace) || sf_fail_no_memory(error);
     case SF_MESSAGE_REQUEST:
         return take_trace(receiver, &receiver->message.trace) || sf_fail_no_memory(error);
     default:

@@ -20,10 +20,6 @@ void sf_receiver_destroy(struct sf_receiver *receiver);
 bool sf_receiver_take(struct sf_receiver *receiver, const void *bytes, size_t size,
                       struct sf_error *error);
 
-/* Call it once, when no more can come. Takes the provisional samples that nothing has superseded.
- */
-bool sf_receiver_take_provisional(struct sf_receiver *receiver, struct sf_error *error);
-
 /* Writes what has come. */
 bool sf_receiver_finish(struct sf_receiver *receiver, struct sf_error *error);
 

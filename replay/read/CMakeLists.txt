@@ -11,7 +11,7 @@ add_library(sf_read_stack STATIC
   stack/listing.c
   stack/merge.c
   stack/stack.c)
-target_link_libraries(sf_read_stack PUBLIC sf_read_base sf_image)
+target_link_libraries(sf_read_stack PUBLIC sf_read_base sf_image sf_demangle)
 
 add_library(sf_read_input STATIC
   input/crash.c

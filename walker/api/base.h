@@ -6,5 +6,6 @@
 #include "walker/core/base/error.h"
 #include "walker/core/base/map.h"
 #include "walker/core/base/modules.h"
+#include "walker/core/unwind/unwind.h"
 
 #endif

@@ -4,9 +4,9 @@
 
 #include "walker/api/base.h"
 #include "walker/image/demangle.h"
+#include "walker/image/library.h"
 #include "walker/image/macho_format.h"
 #include "walker/image/process.h"
 #include "walker/image/sort.h"
-#include "walker/image/tables.h"
 
 #endif

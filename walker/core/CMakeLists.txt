@@ -15,7 +15,9 @@ endfunction()
 add_layer(base ""
   arch.c array.c error.c map.c memory.c modules.c names.c rule.c)
 target_include_directories(sf_base PUBLIC ../include)
-add_layer(hotspot "sf_base"
+add_layer(unwind "sf_base"
+  cfi.c compact.c compact_encoding.c cursor.c expression.c fde.c unwind.c)
+add_layer(hotspot "sf_unwind"
   chunks.c code_cache.c heap.c layout.c method.c nmethod.c stubs.c threads.c unexported.c
   unsigned5.c vm.c vmstructs.c zgc.c)
 add_layer(analysis "sf_hotspot;PkgConfig::capstone"

@@ -1,9 +1,10 @@
 #include "walker/image/bare_code.h"
 
+#include "walker/core/unwind/unwind.h"
 #include "walker/image/image_private.h"
 
 /* Older C libraries have no CFI for a program's _start. It ends with a call and a hlt. */
-static bool add_x86_64_entry(const struct sf_image *image, struct sf_unwind_builder *builder)
+static bool add_x86_64_entry(const struct sf_image *image, struct sf_unwind_table *table)
 {
     enum {
         LONGEST = 64,
@@ -16,7 +17,7 @@ static bool add_x86_64_entry(const struct sf_image *image, struct sf_unwind_buil
         return true;
     for (size_t at = CALL_SIZE; at < code.size && at < LONGEST; at++) {
         if (code.data[at] == HLT && code.data[at - CALL_SIZE] == CALL)
-            return sf_unwind_add(builder, image->entry, image->entry + at + 1,
+            return sf_unwind_add(table, image->entry, image->entry + at + 1,
                                  &(struct sf_rule){.kind = SF_RULE_ROOT});
     }
     return true;
@@ -24,7 +25,8 @@ static bool add_x86_64_entry(const struct sf_image *image, struct sf_unwind_buil
 
 /* Older linkers give the PLT no CFI. As the psABI has it, an entry jumps through its slot, pushes
  * its index and jumps to the header, which pushes again. */
-static bool add_x86_64_plt(const struct sf_image *image, struct sf_unwind_builder *builder)
+static bool add_x86_64_plt(const struct sf_image *image, const Elf64_Shdr *plt,
+                           struct sf_unwind_table *table)
 {
     enum {
         ENTRY_SIZE = 16,
@@ -33,9 +35,8 @@ static bool add_x86_64_plt(const struct sf_image *image, struct sf_unwind_builde
         PUSH = 0x68,
         ENTRY_PUSHED = 11,
     };
-    const Elf64_Shdr *plt = elf64_getshdr(sf_image_section(image, ".plt"));
-    struct sf_bytes code = plt ? sf_image_bytes_at(image, plt->sh_addr) : (struct sf_bytes){0};
-    if (!plt || plt->sh_size > code.size || plt->sh_size < 2 * (uint64_t)ENTRY_SIZE ||
+    struct sf_bytes code = sf_image_bytes_at(image, plt->sh_addr);
+    if (plt->sh_size > code.size || plt->sh_size < 2 * (uint64_t)ENTRY_SIZE ||
         code.data[ENTRY_SIZE + PUSH_AT] != PUSH)
         return true;
     for (uint64_t at = 0; at + ENTRY_SIZE <= plt->sh_size; at += ENTRY_SIZE) {
@@ -43,38 +44,83 @@ static bool add_x86_64_plt(const struct sf_image *image, struct sf_unwind_builde
         uint64_t pushed = start + (at ? ENTRY_PUSHED : HEADER_PUSHED);
         struct sf_rule before = sf_rule_of_leaf(SF_ARCH_X86_64, at ? 0 : 8);
         struct sf_rule after = sf_rule_of_leaf(SF_ARCH_X86_64, at ? 8 : 16);
-        if (!sf_unwind_add(builder, start, pushed, &before) ||
-            !sf_unwind_add(builder, pushed, start + ENTRY_SIZE, &after))
+        if (!sf_unwind_add(table, start, pushed, &before) ||
+            !sf_unwind_add(table, pushed, start + ENTRY_SIZE, &after))
             return false;
     }
     return true;
 }
 
 /* Only the PLT's header, which jumps to the lazy resolver, moves sp. */
-static bool add_aarch64_plt(const struct sf_image *image, struct sf_unwind_builder *builder)
+static bool add_aarch64_plt(const struct sf_image *image, const Elf64_Shdr *plt,
+                            struct sf_unwind_table *table)
 {
     enum {
         HEADER_SIZE = 32
     };
     static const uint32_t push = 0xa9bf7bf0; /* stp x16, x30, [sp, #-16]! */
-    const Elf64_Shdr *plt = elf64_getshdr(sf_image_section(image, ".plt"));
-    struct sf_bytes code = plt ? sf_image_bytes_at(image, plt->sh_addr) : (struct sf_bytes){0};
+    struct sf_bytes code = sf_image_bytes_at(image, plt->sh_addr);
     uint32_t first[2]; /* a bti may come before the push */
-    if (!plt || plt->sh_size > code.size || !sf_bytes_item(code, 0, first, sizeof first) ||
+    if (plt->sh_size > code.size || !sf_bytes_item(code, 0, first, sizeof first) ||
         (first[0] != push && first[1] != push))
         return true;
     uint64_t pushed = plt->sh_addr + (first[0] == push ? sizeof push : sizeof first);
     uint64_t entries = plt->sh_addr + HEADER_SIZE;
     struct sf_rule leaf = sf_rule_of_leaf(SF_ARCH_AARCH64, 0);
     struct sf_rule deeper = sf_rule_of_leaf(SF_ARCH_AARCH64, 16);
-    return sf_unwind_add(builder, plt->sh_addr, pushed, &leaf) &&
-           sf_unwind_add(builder, pushed, entries, &deeper) &&
-           sf_unwind_add(builder, entries, plt->sh_addr + plt->sh_size, &leaf);
+    return sf_unwind_add(table, plt->sh_addr, pushed, &leaf) &&
+           sf_unwind_add(table, pushed, entries, &deeper) &&
+           sf_unwind_add(table, entries, plt->sh_addr + plt->sh_size, &leaf);
 }
 
-bool sf_add_bare_code(const struct sf_image *image, struct sf_unwind_builder *builder)
+/* Apple's tables do not mark these. _sigtramp's rule leads to the saved registers: on x86-64
+ * through the ucontext_t in rbx, and on AArch64 past the siginfo_t and ucontext_t above its frame.
+ */
+static struct sf_rule rule_by_name(const struct sf_image *image, const char *name)
 {
-    return image->layout.arch == SF_ARCH_X86_64
-               ? add_x86_64_entry(image, builder) && add_x86_64_plt(image, builder)
-               : add_aarch64_plt(image, builder);
+    enum {
+        CONTEXT_POINTER = 48,
+        EXCEPTION_STATE_SIZE = 16,
+        ARM64_CONTEXT = 16 + 104 + 56,
+    };
+    struct sf_rule rule = {0};
+    if (strcmp(name, "thread_start") == 0 || strcmp(name, "start_wqthread") == 0 ||
+        strcmp(name, "start") == 0)
+        rule.kind = image->macho->is_system ? SF_RULE_ROOT : SF_RULE_NONE;
+    if (strcmp(name, "_sigtramp") != 0)
+        return rule;
+    rule.kind = SF_RULE_SIGNAL;
+    rule.caller_sp = sf_in_register(SF_X29, ARM64_CONTEXT + EXCEPTION_STATE_SIZE);
+    if (image->layout.arch == SF_ARCH_X86_64) {
+        rule.caller_sp = sf_in_slot(SF_RBX, CONTEXT_POINTER);
+        rule.caller_sp.addend = EXCEPTION_STATE_SIZE;
+    }
+    return rule;
+}
+
+static bool add_named_functions(const struct sf_image *image, const struct sf_module *module,
+                                struct sf_unwind_table *table)
+{
+    for (size_t i = 0; i < module->function_count; i++) {
+        const struct sf_symbol *function = &module->functions[i];
+        struct sf_rule rule = rule_by_name(image, function->name);
+        if (!sf_unwind_add(table, function->start, (uint64_t)function->start + function->size,
+                           &rule))
+            return false;
+    }
+    return true;
+}
+
+bool sf_add_bare_code(const struct sf_image *image, const struct sf_module *module,
+                      struct sf_unwind_table *table)
+{
+    if (image->macho)
+        return add_named_functions(image, module, table);
+    bool is_x86_64 = image->layout.arch == SF_ARCH_X86_64;
+    if (is_x86_64 && !sf_module_has_rule(module, NULL, module->base + image->entry) &&
+        !add_x86_64_entry(image, table))
+        return false;
+    const Elf64_Shdr plt = sf_image_section(image, ".plt").header;
+    return plt.sh_size == 0 || sf_module_has_rule(module, NULL, module->base + plt.sh_addr) ||
+           (is_x86_64 ? add_x86_64_plt : add_aarch64_plt)(image, &plt, table);
 }

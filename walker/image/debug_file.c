@@ -1,15 +1,28 @@
 /* Finds separate debug files where gdb does: by build ID, and by .gnu_debuglink. */
 #include "walker/image/image_private.h"
 
-#include <elfutils/libdwelf.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <zlib.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define MAX_BUILD_ID_SIZE 64
+
+/* As zlib's, which the agent does not link. */
+static uint32_t crc_of(struct sf_bytes bytes)
+{
+    uint32_t table[256];
+    for (uint32_t i = 0; i < SF_COUNT_OF(table); i++) {
+        table[i] = i;
+        for (unsigned bit = 0; bit < 8; bit++)
+            table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
+    }
+    uint32_t crc = UINT32_MAX;
+    for (size_t i = 0; i < bytes.size; i++)
+        crc = crc >> 8 ^ table[(uint8_t)crc ^ bytes.data[i]];
+    return ~crc;
+}
 
 static bool belongs_to(const struct sf_image *debug, const struct sf_image *image)
 {
@@ -18,9 +31,8 @@ static bool belongs_to(const struct sf_image *debug, const struct sf_image *imag
         struct sf_bytes found = sf_image_build_id(debug);
         return found.size == wanted.size && memcmp(found.data, wanted.data, found.size) == 0;
     }
-    GElf_Word checksum = 0;
-    return dwelf_elf_gnu_debuglink(image->elf, &checksum) &&
-           crc32_z(0, debug->file.data, debug->file.size) == checksum;
+    uint32_t checksum = 0;
+    return sf_image_debug_link(image, &checksum) && crc_of(debug->file) == checksum;
 }
 
 bool sf_image_has_all_symbols(const struct sf_image *image)
@@ -29,13 +41,14 @@ bool sf_image_has_all_symbols(const struct sf_image *image)
     if (image->macho)
         return image->macho->symbols.size > 0 &&
                sf_macho_read(image->macho, image->macho->symbols.address, &byte, 1);
-    return image->debug || sf_image_section(image, ".symtab");
+    return image->debug || sf_image_section_index(image, ".symtab");
 }
 
 bool sf_image_has_dwarf(const struct sf_image *image)
 {
-    return sf_image_section(image, ".debug_info") || sf_image_section(image, ".zdebug_info") ||
-           sf_image_section(image, ".debug_frame");
+    return sf_image_section_index(image, ".debug_info") ||
+           sf_image_section_index(image, ".zdebug_info") ||
+           sf_image_section_index(image, ".debug_frame");
 }
 
 bool sf_image_wants_debug_file(const struct sf_image *image)
@@ -89,8 +102,8 @@ void sf_image_find_debug_file(struct sf_image *image, const char *root, const ch
     if (sf_build_id_path(sf_image_build_id(image), root, by_id))
         sf_image_use_debug_file(image, by_id);
 
-    GElf_Word checksum = 0;
-    const char *link = dwelf_elf_gnu_debuglink(image->elf, &checksum);
+    uint32_t checksum = 0;
+    const char *link = sf_image_debug_link(image, &checksum);
     const char *slash = strrchr(path, '/');
     if (!link || !slash)
         return;

@@ -1,8 +1,6 @@
 #include "walker/image/debug_info_private.h"
 
-#include "walker/image/cfi.h"
 #include "walker/image/image_private.h"
-#include "walker/image/sort.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -19,13 +17,14 @@
 struct debug_info {
     struct sf_image_extension extension;
     const char *root;
-    bool has_tried_dwarf, has_tried_shared, has_tried_mini;
+    bool has_tried_elf, has_tried_dwarf, has_tried_shared, has_tried_mini;
+    Elf *elf; /* of the file that has the DWARF */
     Dwarf *dwarf;
     Dwarf *shared; /* what .gnu_debugaltlink names */
     int shared_fd;
     bool is_whole;
     SF_ARRAY(uint8_t) mini_bytes;
-    struct sf_image mini; /* only its `elf` is set */
+    struct sf_image mini; /* only its file and sections are set */
 };
 
 static struct debug_info *info_of(const struct sf_image *image)
@@ -38,12 +37,40 @@ static const struct sf_image *holder_of_dwarf(const struct sf_image *image)
     return image->debug && sf_image_has_dwarf(image->debug) ? image->debug : image;
 }
 
+/* libelf changes its section headers as it decompresses, so it maps the file for itself. */
+static Elf *open_again(const struct sf_image *image)
+{
+    struct stat status;
+    int fd = image->path ? open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return NULL;
+    elf_version(EV_CURRENT);
+    bool is_same = fstat(fd, &status) == 0 && status.st_dev == image->status.st_dev &&
+                   status.st_ino == image->status.st_ino;
+    Elf *elf = is_same ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
+    if (elf && (!elf_rawfile(elf, NULL) || elf_cntl(elf, ELF_C_FDDONE) != 0)) {
+        elf_end(elf);
+        elf = NULL;
+    }
+    close(fd);
+    return elf;
+}
+
+static Elf *elf_of(const struct sf_image *image)
+{
+    struct debug_info *info = info_of(image);
+    if (!info->has_tried_elf && sf_image_has_dwarf(holder_of_dwarf(image)))
+        info->elf = open_again(holder_of_dwarf(image));
+    info->has_tried_elf = true;
+    return info->elf;
+}
+
 Dwarf *sf_image_dwarf(const struct sf_image *image)
 {
     struct debug_info *info = info_of(image);
     if (info && !info->has_tried_dwarf) {
         info->has_tried_dwarf = true;
-        info->dwarf = dwarf_begin_elf(holder_of_dwarf(image)->elf, DWARF_C_READ, NULL);
+        info->dwarf = elf_of(image) ? dwarf_begin_elf(info->elf, DWARF_C_READ, NULL) : NULL;
     }
     return info ? info->dwarf : NULL;
 }
@@ -128,61 +155,25 @@ static const struct sf_image *more_symbols(const struct sf_image *image)
 {
     struct debug_info *info = info_of(image);
     if (!info->has_tried_mini) {
-        struct sf_bytes packed = sf_section_bytes(sf_image_section(image, ".gnu_debugdata"));
+        struct sf_bytes packed = sf_image_section(image, ".gnu_debugdata").bytes;
         if (packed.size > 0 && unpack(packed, info))
-            info->mini.elf = elf_memory((char *)info->mini_bytes.items, info->mini_bytes.count);
+            info->mini.file = (struct sf_bytes){info->mini_bytes.items, info->mini_bytes.count};
+        sf_image_find_sections(&info->mini);
     }
     info->has_tried_mini = true;
-    return info->mini.elf ? &info->mini : NULL;
+    return info->mini.sections.size ? &info->mini : NULL;
 }
 
-struct function_list {
-    SF_ARRAY(struct sf_range) ranges;
-};
-
-/* In .debug_frame, an FDE begins with its address and its length as whole words. */
-static bool list_functions(const struct sf_image *image, Elf_Data *data,
-                           const struct sf_wanted *wanted, struct function_list *list)
+static struct sf_bytes debug_frame(const struct sf_image *image)
 {
-    const unsigned char *ident = (unsigned char *)elf_getident(holder_of_dwarf(image)->elf, NULL);
-    Dwarf_CFI_Entry entry;
-    for (Dwarf_Off at = 0, next = 0;
-         dwarf_next_cfi(ident, data, false, at, &next, &entry) == 0 && next > at; at = next) {
-        uint64_t words[2];
-        if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (ptrdiff_t)sizeof words)
-            continue;
-        memcpy(words, entry.fde.start, sizeof words);
-        struct sf_range range = {words[0], words[0] + words[1]};
-        if (range.start && range.start >= image->layout.code_start &&
-            words[1] <= sf_image_bytes_at(image, range.start).size &&
-            sf_wanted_includes(wanted, range.start, range.end) &&
-            !sf_array_push(&list->ranges, range))
-            return false;
-    }
-    if (list->ranges.count > 0)
-        qsort(list->ranges.items, list->ranges.count, sizeof *list->ranges.items,
-              sf_compare_first_words);
-    return true;
-}
-
-static bool more_rules(const struct sf_image *image, const struct sf_wanted *wanted,
-                       struct sf_unwind_builder *builder)
-{
-    Elf_Scn *section = sf_image_section(holder_of_dwarf(image), ".debug_frame");
-    Dwarf *dwarf = section ? sf_image_dwarf(image) : NULL;
-    Dwarf_CFI *cfi = dwarf ? dwarf_getcfi(dwarf) : NULL;
-    Elf_Data *data = cfi ? elf_getdata(section, NULL) : NULL;
-    struct function_list list = {0};
-    bool converted = !data || !data->d_buf || list_functions(image, data, wanted, &list);
-    for (size_t i = 0, done = 0; converted && i < list.ranges.count; i++) {
-        struct sf_range range = list.ranges.items[i];
-        if (range.start < done)
-            continue;
-        converted = sf_convert_cfi(cfi, image->layout.arch, range.start, range.end, builder);
-        done = range.end;
-    }
-    free(list.ranges.items);
-    return converted;
+    size_t index = sf_image_section_index(holder_of_dwarf(image), ".debug_frame");
+    Elf_Scn *section = index ? elf_getscn(elf_of(image), index) : NULL;
+    const Elf64_Shdr *header = elf64_getshdr(section);
+    if (!header || ((header->sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0))
+        return (struct sf_bytes){0};
+    const Elf_Data *data = elf_getdata(section, NULL);
+    return data && data->d_buf ? (struct sf_bytes){data->d_buf, data->d_size}
+                               : (struct sf_bytes){0};
 }
 
 static void destroy(struct sf_image_extension *extension)
@@ -193,7 +184,7 @@ static void destroy(struct sf_image_extension *extension)
         dwarf_end(info->shared);
         close(info->shared_fd);
     }
-    elf_end(info->mini.elf);
+    elf_end(info->elf);
     free(info->mini_bytes.items);
     free(info);
 }
@@ -203,7 +194,7 @@ void sf_image_enable_debug_info(struct sf_image *image, const char *root)
     struct debug_info *info = image->macho || image->extension ? NULL : calloc(1, sizeof *info);
     if (!info)
         return;
-    info->extension = (struct sf_image_extension){more_symbols, more_rules, destroy};
+    info->extension = (struct sf_image_extension){more_symbols, debug_frame, destroy};
     info->root = root;
     image->extension = &info->extension;
 }

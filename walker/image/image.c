@@ -3,9 +3,9 @@
 #include "walker/core/base/error.h"
 #include "walker/core/base/memory.h"
 
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,7 +24,7 @@ static void widen(uint64_t *start, uint64_t *end, const Elf64_Phdr *segment)
         *end = segment->p_vaddr + segment->p_memsz;
 }
 
-bool sf_image_measure(struct sf_image *image, struct sf_error *error)
+static const char *measure(struct sf_image *image)
 {
     struct sf_image_layout *layout = &image->layout;
     for (size_t i = 0; i < image->segment_count; i++) {
@@ -33,7 +33,7 @@ bool sf_image_measure(struct sf_image *image, struct sf_error *error)
             continue;
         /* Module tables hold 32-bit offsets. */
         if (segment->p_vaddr > UINT32_MAX || segment->p_memsz > UINT32_MAX - segment->p_vaddr)
-            return sf_fail(error, "it has a segment beyond 4 GiB");
+            return "it has a segment beyond 4 GiB";
         widen(&layout->start, &layout->end, segment);
         if (segment->p_flags & PF_X)
             widen(&layout->code_start, &layout->code_end, segment);
@@ -41,29 +41,45 @@ bool sf_image_measure(struct sf_image *image, struct sf_error *error)
             widen(&layout->data_start, &layout->data_end, segment);
     }
     layout->start -= layout->start % SF_IMAGE_PAGE_SIZE;
-    return layout->end > layout->start || sf_fail(error, "it has nothing to load");
+    return layout->end > layout->start ? NULL : "it has nothing to load";
 }
 
-/* Takes the headers from a memory view, which serves files and loaded images alike. */
-static bool read_headers(struct sf_image *image, const struct sf_memory *memory, uint64_t address,
-                         Elf64_Ehdr *header, struct sf_error *error)
+static const char *read_elf_headers(struct sf_image *image, const struct sf_memory *memory,
+                                    uint64_t address)
 {
-    if (!sf_read(memory, address, header, sizeof *header) ||
-        memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-        return sf_fail(error, "it is not an ELF or 64-bit Mach-O file");
-    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
-        (header->e_machine != EM_X86_64 && header->e_machine != EM_AARCH64))
-        return sf_fail(error, "it is not for x86-64 or AArch64");
-    if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
-        return sf_fail(error, "it is not an executable or a shared library");
-    if (header->e_phnum > SF_MAX_SEGMENTS || header->e_phentsize != sizeof(Elf64_Phdr) ||
-        !sf_read(memory, address + header->e_phoff, image->segments,
-                 header->e_phnum * sizeof(Elf64_Phdr)))
-        return sf_fail(error, "its program headers are damaged");
-    image->entry = header->e_entry;
-    image->segment_count = header->e_phnum;
-    image->layout.arch = header->e_machine == EM_X86_64 ? SF_ARCH_X86_64 : SF_ARCH_AARCH64;
-    return sf_image_measure(image, error);
+    Elf64_Ehdr header;
+    if (!sf_read(memory, address, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return "it is not an ELF or 64-bit Mach-O file";
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
+        (header.e_machine != EM_X86_64 && header.e_machine != EM_AARCH64))
+        return "it is not for x86-64 or AArch64";
+    if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+        return "it is not an executable or a shared library";
+    if (header.e_phnum > SF_MAX_SEGMENTS || header.e_phentsize != sizeof(Elf64_Phdr) ||
+        !sf_read(memory, address + header.e_phoff, image->segments,
+                 header.e_phnum * sizeof(Elf64_Phdr)))
+        return "its program headers are damaged";
+    image->entry = header.e_entry;
+    image->segment_count = header.e_phnum;
+    image->layout.arch = header.e_machine == EM_X86_64 ? SF_ARCH_X86_64 : SF_ARCH_AARCH64;
+    return NULL;
+}
+
+const char *sf_image_read_headers(struct sf_image *image, const struct sf_memory *memory,
+                                  uint64_t address)
+{
+    uint32_t magic = 0;
+    bool is_macho = sf_read(memory, address, &magic, sizeof magic) && magic == SF_MACHO_MAGIC;
+    const char *problem = (is_macho ? sf_macho_load : read_elf_headers)(image, memory, address);
+    return problem ? problem : measure(image);
+}
+
+static bool load_headers(struct sf_image *image, const struct sf_memory *memory, uint64_t address,
+                         struct sf_error *error)
+{
+    const char *problem = sf_image_read_headers(image, memory, address);
+    return !problem || sf_fail(error, "%s", problem);
 }
 
 static bool read_file(void *context, uint64_t offset, void *out, size_t size)
@@ -76,37 +92,63 @@ struct sf_memory sf_file_view(int *fd)
     return (struct sf_memory){read_file, fd};
 }
 
-static bool is_macho(const struct sf_memory *memory, uint64_t address)
+static bool read_bytes(void *context, uint64_t offset, void *out, size_t size)
 {
-    uint32_t magic = 0;
-    return sf_read(memory, address, &magic, sizeof magic) && magic == SF_MACHO_MAGIC;
+    const struct sf_bytes *bytes = context;
+    return size > 0 && offset < bytes->size &&
+           sf_bytes_item((struct sf_bytes){bytes->data + offset, bytes->size - offset}, 0, out,
+                         size);
 }
 
-static bool map_macho_file(struct sf_image *image, int fd, struct sf_error *error)
+struct sf_memory sf_bytes_view(const struct sf_bytes *bytes)
 {
-    off_t size = lseek(fd, 0, SEEK_END);
-    void *bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0);
+    return (struct sf_memory){read_bytes, (void *)bytes};
+}
+
+static bool read_image(void *context, uint64_t address, void *out, size_t size)
+{
+    const struct sf_image *image = context;
+    if (image->macho && !image->path)
+        return sf_macho_read(image->macho, address, out, size);
+    return size > 0 && sf_bytes_item(sf_image_bytes_at(image, address), 0, out, size);
+}
+
+struct sf_memory sf_image_view(const struct sf_image *image)
+{
+    return (struct sf_memory){read_image, (void *)image};
+}
+
+/* Gives the image the file's pages, or with no file zeroed ones. NULL on failure. */
+static unsigned char *map(struct sf_image *image, int fd, size_t size)
+{
+    image->is_shared = fd >= 0;
+    void *bytes =
+        fd >= 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0)
+                : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bytes == MAP_FAILED)
-        return sf_fail(error, "%s", strerror(errno));
-    image->file = (struct sf_bytes){bytes, (size_t)size};
-    image->is_mapped = true;
-    image->macho->memory = sf_macho_file_view(image);
-    return true;
+        return NULL;
+    image->file = (struct sf_bytes){bytes, size};
+    return bytes;
 }
 
 static bool map_file(struct sf_image *image, int fd, bool may_change, struct sf_error *error)
 {
     struct sf_memory file = sf_file_view(&fd);
-    if (is_macho(&file, 0))
-        return sf_macho_load(image, &file, 0, error) && map_macho_file(image, fd, error);
-    Elf64_Ehdr header;
-    if (!read_headers(image, &file, 0, &header, error))
+    if (!load_headers(image, &file, 0, error))
         return false;
-    image->is_read = may_change && lseek(fd, 0, SEEK_END) <= MAX_READ_SIZE;
-    image->elf = elf_begin(fd, image->is_read ? ELF_C_READ : ELF_C_READ_MMAP, NULL);
-    image->file.data = (const unsigned char *)elf_rawfile(image->elf, &image->file.size);
-    if (!image->file.data || elf_cntl(image->elf, ELF_C_FDDONE) != 0)
-        return sf_fail(error, "%s", elf_errmsg(-1));
+    if (fstat(fd, &image->status) != 0)
+        return sf_fail(error, "%s", strerror(errno));
+    size_t size = (size_t)image->status.st_size;
+    bool is_copied = may_change && size <= MAX_READ_SIZE;
+    unsigned char *bytes = map(image, is_copied ? -1 : fd, size);
+    if (!bytes)
+        return sf_fail(error, "%s", strerror(errno));
+    if (is_copied && !sf_read(&file, 0, bytes, size))
+        return sf_fail(error, "it changed while it was read");
+    if (image->macho)
+        image->macho->memory = sf_image_view(image);
+    else
+        sf_image_find_sections(image);
     return true;
 }
 
@@ -117,6 +159,8 @@ static bool open_file(struct sf_image *image, const char *path, bool may_change,
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return sf_fail(error, "it is not a regular file");
+    if (!(image->path = strdup(path)))
+        return sf_fail_no_memory(error);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return sf_fail(error, "%s", strerror(errno));
@@ -127,19 +171,13 @@ static bool open_file(struct sf_image *image, const char *path, bool may_change,
 
 static struct sf_image *create(struct sf_error *error)
 {
-    elf_version(EV_CURRENT);
     struct sf_image *image = calloc(1, sizeof *image);
     if (!image)
         sf_fail_no_memory(error);
     return image;
 }
 
-struct sf_image *sf_image_open(const char *path, struct sf_error *error)
-{
-    return sf_image_open_changing(path, false, error);
-}
-
-struct sf_image *sf_image_open_changing(const char *path, bool may_change, struct sf_error *error)
+static struct sf_image *open_image(const char *path, bool may_change, struct sf_error *error)
 {
     struct sf_image *image = create(error);
     if (image && open_file(image, path, may_change, error))
@@ -148,8 +186,28 @@ struct sf_image *sf_image_open_changing(const char *path, bool may_change, struc
     return NULL;
 }
 
-static void copy_segment(struct sf_image *image, const struct sf_memory *memory,
-                         const Elf64_Phdr *segment)
+struct sf_image *sf_image_open(const char *path, struct sf_error *error)
+{
+    return open_image(path, false, error);
+}
+
+struct sf_image *sf_image_open_loaded(const struct sf_memory *memory, uint64_t header,
+                                      const char *root, const char *path, bool may_change)
+{
+    char whole_path[PATH_MAX];
+    struct sf_error ignored;
+    int length = snprintf(whole_path, sizeof whole_path, "%s%s", root, path);
+    if (path[0] != '/' || length < 0 || (size_t)length >= sizeof whole_path)
+        return NULL;
+    struct sf_image *image = open_image(whole_path, may_change, &ignored);
+    if (image && sf_image_match(image, memory, header) == SF_MATCH_SAME)
+        return image;
+    sf_image_destroy(image);
+    return NULL;
+}
+
+static void copy_segment(const struct sf_image *image, const struct sf_memory *memory,
+                         const Elf64_Phdr *segment, unsigned char *copy)
 {
     for (uint64_t done = 0; done < segment->p_filesz;) {
         uint64_t address = image->copy_base + segment->p_vaddr + done;
@@ -157,7 +215,7 @@ static void copy_segment(struct sf_image *image, const struct sf_memory *memory,
         if (size > segment->p_filesz - done)
             size = segment->p_filesz - done;
         /* A page that the view lacks stays zero. */
-        (void)sf_read(memory, address, image->copy + segment->p_offset + done, size);
+        (void)sf_read(memory, address, copy + segment->p_offset + done, size);
         done += size;
     }
 }
@@ -165,10 +223,7 @@ static void copy_segment(struct sf_image *image, const struct sf_memory *memory,
 static bool copy_image(struct sf_image *image, const struct sf_memory *memory, uint64_t address,
                        struct sf_error *error)
 {
-    Elf64_Ehdr header;
-    if (!read_headers(image, memory, address, &header, error))
-        return false;
-    uint64_t size = sizeof header;
+    uint64_t size = sizeof(Elf64_Ehdr);
     for (size_t i = 0; i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
         if (segment->p_type != PT_LOAD)
@@ -178,29 +233,23 @@ static bool copy_image(struct sf_image *image, const struct sf_memory *memory, u
         if (segment->p_offset + segment->p_filesz > size)
             size = segment->p_offset + segment->p_filesz;
     }
-    image->copy = calloc(1, size);
-    if (!image->copy)
+    unsigned char *copy = map(image, -1, size);
+    if (!copy)
         return sf_fail_no_memory(error);
-    image->file = (struct sf_bytes){image->copy, size};
     image->copy_base = address - image->layout.start;
     for (size_t i = 0; i < image->segment_count; i++) {
         if (image->segments[i].p_type == PT_LOAD)
-            copy_segment(image, memory, &image->segments[i]);
+            copy_segment(image, memory, &image->segments[i], copy);
     }
-
-    /* Section headers are not loaded. */
-    header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
-    memcpy(image->copy, &header, sizeof header);
-    image->elf = elf_memory((char *)image->copy, size);
-    return image->elf || sf_fail(error, "%s", elf_errmsg(-1));
+    return true;
 }
 
 struct sf_image *sf_image_read(const struct sf_memory *memory, uint64_t address,
                                struct sf_error *error)
 {
     struct sf_image *image = create(error);
-    if (image && (is_macho(memory, address) ? sf_macho_load(image, memory, address, error)
-                                            : copy_image(image, memory, address, error))) {
+    if (image && load_headers(image, memory, address, error) &&
+        (image->macho || copy_image(image, memory, address, error))) {
         if (image->macho)
             image->macho->memory = *memory;
         return image;
@@ -215,11 +264,9 @@ void sf_image_destroy(struct sf_image *image)
         struct sf_image *debug = image->debug;
         if (image->extension)
             image->extension->destroy(image->extension);
-        elf_end(image->elf);
-        if (image->is_mapped)
+        if (image->file.data)
             munmap((void *)image->file.data, image->file.size);
-        free(image->macho);
-        free(image->copy);
+        free(image->path);
         free(image);
         image = debug;
     }
@@ -228,7 +275,7 @@ void sf_image_destroy(struct sf_image *image)
 void sf_image_release_pages(const struct sf_image *image)
 {
     for (; image; image = image->debug)
-        if (!sf_image_is_copy(image) && !image->is_read)
+        if (image->is_shared)
             (void)madvise((void *)image->file.data, image->file.size, MADV_DONTNEED);
 }
 
@@ -239,7 +286,7 @@ const struct sf_image_layout *sf_image_layout(const struct sf_image *image)
 
 bool sf_image_is_copy(const struct sf_image *image)
 {
-    return image->copy || (image->macho && !image->is_mapped);
+    return !image->path;
 }
 
 uint64_t sf_image_offset(const struct sf_image *image, uint64_t address)
@@ -262,15 +309,6 @@ bool sf_image_constant_page(const struct sf_image *image, uint64_t address, void
         return true;
     }
     return false;
-}
-
-struct sf_bytes sf_image_build_id(const struct sf_image *image)
-{
-    if (image->macho)
-        return (struct sf_bytes){image->macho->uuid, image->macho->has_uuid ? SF_UUID_SIZE : 0};
-    const void *id = NULL;
-    ssize_t size = dwelf_elf_gnu_build_id(image->elf, &id);
-    return (struct sf_bytes){id, size > 0 ? (size_t)size : 0};
 }
 
 struct sf_bytes sf_image_bytes_at(const struct sf_image *image, uint64_t address)
@@ -297,28 +335,6 @@ const Elf64_Phdr *sf_image_segment(const struct sf_image *image, uint32_t type)
             return &image->segments[i];
     }
     return NULL;
-}
-
-Elf_Scn *sf_image_section(const struct sf_image *image, const char *name)
-{
-    size_t names = 0;
-    if (elf_getshdrstrndx(image->elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = elf_nextscn(image->elf, NULL); section;
-         section = elf_nextscn(image->elf, section)) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        const char *found = header ? elf_strptr(image->elf, names, header->sh_name) : NULL;
-        if (found && strcmp(found, name) == 0)
-            return section;
-    }
-    return NULL;
-}
-
-struct sf_bytes sf_section_bytes(Elf_Scn *section)
-{
-    const Elf_Data *data = elf_rawdata(section, NULL);
-    return data && data->d_buf ? (struct sf_bytes){data->d_buf, data->d_size}
-                               : (struct sf_bytes){0};
 }
 
 static bool find_dynamic(const struct sf_image *image, int64_t tag, Elf64_Dyn *entry)

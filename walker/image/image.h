@@ -4,6 +4,8 @@
 
 #include "surefoot.h"
 
+#include <string.h>
+
 struct sf_image;
 
 /* Addresses as the file gives them, before the loader adds a base. */
@@ -22,11 +24,16 @@ struct sf_bytes {
 /* An open file, with offsets for addresses. `fd` must outlive the view. */
 struct sf_memory sf_file_view(int *fd);
 
+/* The same for bytes in memory. `bytes` must outlive the view. */
+struct sf_memory sf_bytes_view(const struct sf_bytes *bytes);
+
 struct sf_image *sf_image_open(const char *path, struct sf_error *error);
 
-/* A mapped file raises SIGBUS if it is rewritten while it is read. With `may_change`, an ELF file
- * of up to 32 MiB is read into memory instead. */
-struct sf_image *sf_image_open_changing(const char *path, bool may_change, struct sf_error *error);
+/* Opens `path` within `root`, unless it is not the image that is loaded at `header`. A mapped file
+ * raises SIGBUS if it is rewritten while it is read. So with `may_change`, a file of up to 32 MiB
+ * is copied instead. */
+struct sf_image *sf_image_open_loaded(const struct sf_memory *memory, uint64_t header,
+                                      const char *root, const char *path, bool may_change);
 
 /* The image whose header is loaded at `address`: the vDSO, or a library whose file is gone. It
  * lacks whatever `memory` lacks. An ELF image is copied, and has only its exported symbols; a
@@ -58,6 +65,9 @@ struct sf_bytes sf_image_build_id(const struct sf_image *image);
 /* The bytes from a file address to the end of their segment. Empty if the file has none there. */
 struct sf_bytes sf_image_bytes_at(const struct sf_image *image, uint64_t address);
 
+/* Reads by file address. It lasts as long as the image. */
+struct sf_memory sf_image_view(const struct sf_image *image);
+
 enum sf_match {
     SF_MATCH_SAME,
     SF_MATCH_DIFFERENT,
@@ -80,5 +90,11 @@ bool sf_image_has_all_symbols(const struct sf_image *image);
 /* Takes what it wants from a separate debug file, if one that belongs to it
  * lies beside `path` or under `root`/usr/lib/debug. `path` is the image's own, within `root`. */
 void sf_image_find_debug_file(struct sf_image *image, const char *root, const char *path);
+
+static inline const char *sf_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
 
 #endif

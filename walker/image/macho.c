@@ -1,6 +1,5 @@
 #include "walker/image/macho.h"
 
-#include "walker/core/base/error.h"
 #include "walker/core/base/memory.h"
 #include "walker/image/image_private.h"
 
@@ -95,18 +94,15 @@ static void add_tables(struct sf_macho *macho, struct sf_macho_commands commands
     }
 }
 
-bool sf_macho_load(struct sf_image *image, const struct sf_memory *memory, uint64_t address,
-                   struct sf_error *error)
+const char *sf_macho_load(struct sf_image *image, const struct sf_memory *memory, uint64_t address)
 {
     struct sf_macho_commands commands;
     if (!sf_macho_commands_init(&commands, memory, address))
-        return sf_fail(error, "it is not for x86-64 or AArch64");
+        return "it is not for x86-64 or AArch64";
     if (commands.header.file_type == SF_MACHO_CORE ||
         commands.header.commands_size > MAX_COMMANDS_SIZE)
-        return sf_fail(error, "it is not an executable or a shared library");
-    struct sf_macho *macho = calloc(1, sizeof *macho);
-    if (!macho)
-        return sf_fail_no_memory(error);
+        return "it is not an executable or a shared library";
+    struct sf_macho *macho = &image->macho_storage;
     image->macho = macho;
     image->layout.arch = commands.arch;
     macho->header = address;
@@ -114,23 +110,10 @@ bool sf_macho_load(struct sf_image *image, const struct sf_memory *memory, uint6
     macho->is_system = macho->in_shared_cache || commands.header.file_type == SF_MACHO_LOADER;
     macho->has_uuid = read_uuid(commands, macho->uuid);
     add_tables(macho, commands, add_segments(image, commands));
-    if (!sf_image_measure(image, error))
-        return false;
-    if (macho->text.address > image->layout.code_end ||
-        macho->text.size > image->layout.code_end - macho->text.address)
+    uint64_t text_size = image->segments[0].p_flags & PF_X ? image->segments[0].p_memsz : 0;
+    if (macho->text.address > text_size || macho->text.size > text_size - macho->text.address)
         macho->text = (struct sf_macho_part){0};
-    return true;
-}
-
-static bool read_file(void *image, uint64_t address, void *out, size_t size)
-{
-    struct sf_bytes bytes = sf_image_bytes_at(image, address);
-    return size > 0 && sf_bytes_item(bytes, 0, out, size);
-}
-
-struct sf_memory sf_macho_file_view(struct sf_image *image)
-{
-    return (struct sf_memory){read_file, image};
+    return NULL;
 }
 
 bool sf_macho_read(const struct sf_macho *macho, uint64_t address, void *out, size_t size)

@@ -23,13 +23,9 @@ struct sf_macho {
     struct sf_macho_part text, compact_unwind, dwarf_unwind, symbols, names, function_starts;
 };
 
-/* Fills in the image from the header at `address`, and leaves image->macho->memory to the caller.
- */
-bool sf_macho_load(struct sf_image *image, const struct sf_memory *memory, uint64_t address,
-                   struct sf_error *error);
-
-/* A view of an image's file for macho->memory. */
-struct sf_memory sf_macho_file_view(struct sf_image *image);
+/* Signal-safe. Lists the image's segments from the header at `address`, and leaves
+ * image->macho->memory to the caller. Returns what is wrong with it, or NULL. */
+const char *sf_macho_load(struct sf_image *image, const struct sf_memory *memory, uint64_t address);
 
 /* By an address in the image. */
 bool sf_macho_read(const struct sf_macho *macho, uint64_t address, void *out, size_t size);
@@ -44,7 +40,5 @@ enum sf_match sf_macho_match(const struct sf_macho *macho, const struct sf_memor
 bool sf_macho_functions(const struct sf_macho *macho, const struct sf_wanted *wanted,
                         struct sf_symbol_table *table);
 bool sf_macho_variables(const struct sf_image *image, struct sf_symbol_table *table);
-bool sf_macho_unwind_rules(const struct sf_image *image, const struct sf_wanted *wanted,
-                           struct sf_unwind_table *table);
 
 #endif

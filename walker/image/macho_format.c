@@ -1,8 +1,7 @@
 #include "walker/image/macho_format.h"
 
 #include "walker/core/base/memory.h"
-
-#include <elf.h>
+#include "walker/image/elf_format.h"
 
 bool sf_macho_commands_init(struct sf_macho_commands *commands, const struct sf_memory *memory,
                             uint64_t address)

@@ -1,31 +1,19 @@
 #include "walker/image/module_list.h"
 
 #include "walker/core/base/error.h"
+#include "walker/image/library.h"
 #include "walker/image/sort.h"
-#include "walker/image/tables.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct tables {
-    struct tables *older;
-    struct sf_symbol_table functions;
-    struct sf_unwind_table unwind;
-};
-
 /* Nothing that was once published is freed before the list, since a walk may still be using it. */
 struct listed_image {
     struct listed_image *next;
-    struct sf_image *image;
-    char *path; /* without " (deleted)" */
+    struct sf_library library; /* its path has no " (deleted)" */
     uint64_t inode;
-    uint64_t base;
     bool loaded;
-    bool doubted;
-    bool whole;
-    struct sf_symbol_table variables;
-    struct tables *tables;
 };
 
 struct state {
@@ -37,35 +25,9 @@ struct state {
 struct sf_module_list {
     struct listed_image *entries;
     struct sf_modules modules;
+    struct sf_memory running; /* unset unless the list follows a target */
     _Atomic(struct state *) state;
 };
-
-static struct sf_module describe(const struct listed_image *entry)
-{
-    const struct sf_image_layout *layout = sf_image_layout(entry->image);
-    const char *slash = strrchr(entry->path, '/');
-    struct sf_module module = {
-        .name = slash ? slash + 1 : entry->path,
-        .base = entry->base,
-        .start = entry->base + layout->start,
-        .end = entry->base + layout->end,
-        .code_start = entry->base + layout->code_start,
-        .code_end = entry->base + layout->code_end,
-        .data_start = entry->base + layout->data_start,
-        .data_end = entry->base + layout->data_end,
-        .variables = entry->variables.symbols.items,
-        .variable_count = entry->variables.symbols.count,
-    };
-    if (entry->tables) {
-        module.rows = entry->tables->unwind.rows.items;
-        module.row_count = entry->tables->unwind.rows.count;
-        module.rules = entry->tables->unwind.rules.items;
-        module.rule_count = entry->tables->unwind.rules.count;
-        module.functions = entry->tables->functions.symbols.items;
-        module.function_count = entry->tables->functions.symbols.count;
-    }
-    return module;
-}
 
 static int compare_modules(const void *left, const void *right)
 {
@@ -82,10 +44,11 @@ static bool publish(struct sf_module_list *list)
     if (!state)
         return false;
     state->older = atomic_load(&list->state);
-    state->modules = (struct sf_modules){state->items, 0, list->modules.address_bits};
+    state->modules =
+        (struct sf_modules){.items = state->items, .address_bits = list->modules.address_bits};
     for (const struct listed_image *entry = list->entries; entry; entry = entry->next) {
         if (entry->loaded)
-            state->items[state->modules.count++] = describe(entry);
+            state->items[state->modules.count++] = entry->library.module;
     }
     qsort(state->items, count, sizeof state->items[0], compare_modules);
     list->modules = state->modules;
@@ -102,23 +65,9 @@ struct sf_module_list *sf_module_list_create(void)
     return NULL;
 }
 
-static void destroy_tables(struct tables *tables)
-{
-    while (tables) {
-        struct tables *older = tables->older;
-        sf_symbol_table_deinit(&tables->functions);
-        sf_unwind_table_deinit(&tables->unwind);
-        free(tables);
-        tables = older;
-    }
-}
-
 static void destroy_entry(struct listed_image *entry)
 {
-    destroy_tables(entry->tables);
-    sf_symbol_table_deinit(&entry->variables);
-    sf_image_destroy(entry->image);
-    free(entry->path);
+    sf_library_deinit(&entry->library);
     free(entry);
 }
 
@@ -144,6 +93,11 @@ void sf_module_list_set_address_bits(struct sf_module_list *list, unsigned bits)
     list->modules.address_bits = bits;
 }
 
+void sf_module_list_follow(struct sf_module_list *list, struct sf_memory memory)
+{
+    list->running = memory;
+}
+
 const struct sf_modules *sf_module_list_modules(const struct sf_module_list *list)
 {
     return &list->modules;
@@ -157,20 +111,21 @@ const struct sf_modules *sf_module_list_published(const struct sf_module_list *l
 static bool maps_file_of(const struct sf_mapping *mapping, const struct listed_image *entry)
 {
     return mapping && mapping->inode == entry->inode &&
-           sf_mapping_path_length(mapping->path) == strlen(entry->path) &&
-           strncmp(mapping->path, entry->path, strlen(entry->path)) == 0;
+           sf_mapping_path_length(mapping->path) == strlen(entry->library.path) &&
+           strncmp(mapping->path, entry->library.path, strlen(entry->library.path)) == 0;
 }
 
 static bool has_writable_data(const struct listed_image *entry, const struct sf_mappings *mappings)
 {
-    struct sf_module module = describe(entry);
+    struct sf_module module = entry->library.module;
     const struct sf_mapping *end = mappings->items + mappings->count;
     for (const struct sf_mapping *data = sf_mapping_at(mappings, module.data_start);
          data && data < end && data->start < module.data_end; data++) {
         uint64_t address = data->start > module.data_start ? data->start : module.data_start;
         if (data->writable && maps_file_of(data, entry))
-            return data->offset + (address - data->start) ==
-                   sf_image_offset(entry->image, address - entry->base);
+            return !entry->library.image ||
+                   data->offset + (address - data->start) ==
+                       sf_image_offset(entry->library.image, address - module.base);
     }
     return false;
 }
@@ -179,7 +134,7 @@ static bool has_writable_data(const struct listed_image *entry, const struct sf_
  * qemu no code is executable either. */
 static bool is_loaded(const struct listed_image *entry, const struct sf_mappings *mappings)
 {
-    struct sf_module module = describe(entry);
+    struct sf_module module = entry->library.module;
     const struct sf_mapping *header = sf_mapping_at(mappings, module.start);
     const struct sf_mapping *code = sf_mapping_at(mappings, module.code_start);
     return maps_file_of(header, entry) && header->start == module.start && header->offset == 0 &&
@@ -208,12 +163,18 @@ static bool may_begin_module(const struct sf_mappings *mappings, size_t index)
 static struct listed_image *entry_at(const struct sf_module_list *list, uint64_t address)
 {
     for (struct listed_image *entry = list->entries; entry; entry = entry->next) {
-        const struct sf_image_layout *layout = sf_image_layout(entry->image);
-        if (entry->loaded && address - entry->base >= layout->start &&
-            address - entry->base < layout->end)
+        const struct sf_module *module = &entry->library.module;
+        if (entry->loaded && address >= module->start && address < module->end)
             return entry;
     }
     return NULL;
+}
+
+static bool detach(const struct sf_module_list *list, struct sf_library *library)
+{
+    library->module.fingerprint = sf_module_fingerprint(&library->module, &list->running);
+    return sf_library_cover(library, &(struct sf_wanted){.everything = true}) &&
+           sf_library_detach(library, false);
 }
 
 /* Takes over `image`. */
@@ -225,15 +186,12 @@ static bool add_entry(struct sf_module_list *list, const struct sf_mappings *map
         sf_image_destroy(image);
         return false;
     }
-    *entry = (struct listed_image){
-        .next = list->entries,
-        .image = image,
-        .path = strndup(mapping->path, sf_mapping_path_length(mapping->path)),
-        .inode = mapping->inode,
-        .base = mapping->start - sf_image_layout(image)->start,
-    };
-    bool filled = entry->path && sf_image_variables(image, &entry->variables);
+    *entry = (struct listed_image){.next = list->entries, .inode = mapping->inode};
+    bool filled = sf_library_init(&entry->library, image, mapping->path,
+                                  sf_mapping_path_length(mapping->path), mapping->start);
     entry->loaded = filled && is_loaded(entry, mappings);
+    if (entry->loaded && list->running.read)
+        entry->loaded = filled = detach(list, &entry->library);
     if (entry->loaded)
         list->entries = entry;
     else
@@ -246,7 +204,9 @@ bool sf_module_list_update(struct sf_module_list *list, const struct sf_mappings
 {
     bool changed = false;
     for (struct listed_image *entry = list->entries; entry; entry = entry->next) {
-        bool loaded = entry->loaded && !entry->doubted && is_loaded(entry, mappings);
+        /* A file that was rewritten in place has its old path and inode. */
+        bool loaded = entry->loaded && is_loaded(entry, mappings) &&
+                      sf_module_is_loaded(&entry->library.module, &list->running);
         changed |= loaded != entry->loaded;
         entry->loaded = loaded;
     }
@@ -263,33 +223,10 @@ bool sf_module_list_update(struct sf_module_list *list, const struct sf_mappings
     return ((!changed || publish(list)) && added) || sf_fail_no_memory(error);
 }
 
-void sf_module_list_doubt(struct sf_module_list *list, uint64_t address)
-{
-    struct listed_image *entry = entry_at(list, address);
-    if (entry)
-        entry->doubted = true;
-}
-
-static bool convert(struct listed_image *entry, const struct sf_wanted *wanted)
-{
-    struct tables *tables = calloc(1, sizeof *tables);
-    if (!tables || !sf_image_functions(entry->image, wanted, &tables->functions) ||
-        !sf_image_unwind_rules(entry->image, wanted, &tables->unwind)) {
-        destroy_tables(tables);
-        return false;
-    }
-    tables->older = entry->tables;
-    entry->tables = tables;
-    entry->whole = wanted->everything;
-    if (entry->whole)
-        sf_image_release_pages(entry->image);
-    return true;
-}
-
 static struct sf_wanted narrow(struct sf_wanted wanted, const struct listed_image *entry)
 {
-    struct sf_module module = describe(entry);
-    wanted.base = entry->base;
+    struct sf_module module = entry->library.module;
+    wanted.base = module.base;
     while (wanted.count > 0 && wanted.addresses[0] < module.code_start) {
         wanted.addresses++;
         wanted.count--;
@@ -304,9 +241,9 @@ static bool cover(struct sf_module_list *list, struct sf_wanted all, struct sf_e
     bool changed = false;
     for (struct listed_image *entry = list->entries; entry; entry = entry->next) {
         struct sf_wanted wanted = narrow(all, entry);
-        if (!entry->loaded || entry->whole || (!wanted.everything && wanted.count == 0))
+        if (!entry->loaded || entry->library.is_whole || (!wanted.everything && wanted.count == 0))
             continue;
-        if (!convert(entry, &wanted))
+        if (!sf_library_cover(&entry->library, &wanted))
             return sf_fail_no_memory(error);
         changed = true;
     }
@@ -329,5 +266,5 @@ bool sf_module_list_cover(struct sf_module_list *list, uint64_t *addresses, size
 const struct sf_image *sf_module_list_image(const struct sf_module_list *list, uint64_t address)
 {
     const struct listed_image *entry = entry_at(list, address);
-    return entry ? entry->image : NULL;
+    return entry ? entry->library.image : NULL;
 }

@@ -1,7 +1,8 @@
 /* Builds and owns the module tables that a walk reads.
  *
- * A new module has its ranges and variables at once. Its functions and unwind rules come with
- * sf_module_list_cover_all() or, much faster for a few stacks, sf_module_list_cover().
+ * A new module has its ranges, variables and unwind tables at once. Its functions, and the rules
+ * for code that those tables leave out, come with sf_module_list_cover_all() or, faster for a few
+ * stacks, sf_module_list_cover().
  * One thread at a time may change a list. */
 #ifndef SF_IMAGE_MODULE_LIST_H
 #define SF_IMAGE_MODULE_LIST_H
@@ -34,13 +35,13 @@ typedef struct sf_image *sf_image_finder(void *context, const struct sf_mapping 
 bool sf_module_list_update(struct sf_module_list *list, const struct sf_mappings *mappings,
                            sf_image_finder *find, void *context, struct sf_error *error);
 
-/* Has the next update read the module at this address anew, although its file may seem the same. */
-void sf_module_list_doubt(struct sf_module_list *list, uint64_t address);
+/* For a target that runs on, and may unload a library and rewrite its file. Each module that is
+ * added from now on is covered whole, keeps no image, and reads its unwind tables from `memory`. */
+void sf_module_list_follow(struct sf_module_list *list, struct sf_memory memory);
 
-/* Converts every module that is not yet converted whole. */
 bool sf_module_list_cover_all(struct sf_module_list *list, struct sf_error *error);
 
-/* Converts only the functions that contain or end at one of `addresses`, which may be any words.
+/* Lists only the functions that contain or end at one of `addresses`, which may be any words.
  * They replace those of an earlier call. Sorts `addresses`. */
 bool sf_module_list_cover(struct sf_module_list *list, uint64_t *addresses, size_t count,
                           struct sf_error *error);

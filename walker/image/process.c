@@ -49,8 +49,8 @@ struct sf_memory sf_process_view(pid_t *pid)
 struct image_search {
     pid_t pid;
     struct sf_memory memory;
-    bool (*is_permanent)(uint64_t address); /* or NULL */
-    const struct sf_image_hook *hook;       /* or NULL */
+    bool may_change;
+    const struct sf_image_hook *hook; /* or NULL */
 };
 
 static struct sf_image *prepare(const struct image_search *search, struct sf_image *image)
@@ -63,19 +63,12 @@ static struct sf_image *prepare(const struct image_search *search, struct sf_ima
 static struct sf_image *open_if_loaded(const struct image_search *search, const char *root,
                                        const struct sf_mapping *mapping)
 {
-    bool may_change = search->is_permanent && !search->is_permanent(mapping->start);
     char path[PATH_MAX];
-    struct sf_error ignored;
-    int length = snprintf(path, sizeof path, "%s%.*s", root,
-                          (int)sf_mapping_path_length(mapping->path), mapping->path);
-    if (mapping->path[0] != '/' || length < 0 || (size_t)length >= sizeof path)
-        return NULL;
-    struct sf_image *image = sf_image_open_changing(path, may_change, &ignored);
-    if (!image || sf_image_match(image, &search->memory, mapping->start) != SF_MATCH_SAME) {
-        sf_image_destroy(image);
-        return NULL;
-    }
-    sf_image_find_debug_file(prepare(search, image), root, mapping->path);
+    snprintf(path, sizeof path, "%.*s", (int)sf_mapping_path_length(mapping->path), mapping->path);
+    struct sf_image *image =
+        sf_image_open_loaded(&search->memory, mapping->start, root, path, search->may_change);
+    if (image)
+        sf_image_find_debug_file(prepare(search, image), root, mapping->path);
     return image;
 }
 
@@ -99,29 +92,10 @@ static struct sf_image *find_image(void *context, const struct sf_mapping *mappi
     return prepare(search, sf_image_read(&memory, mapping->start, &ignored));
 }
 
-unsigned sf_address_bits_below(uint64_t signature_mask)
-{
-    return signature_mask ? (unsigned)__builtin_ctzll(signature_mask) : 0;
-}
-
-static unsigned host_address_bits(void)
-{
-#ifdef __aarch64__
-    /* XPACLRI strips the signature from x30. It is a hint, so a processor that signs nothing
-     * ignores it. Bit 55 would make this a kernel's address. */
-    const uint64_t all_bits = (UINT64_C(1) << 55) - 1;
-    register uint64_t pointer __asm__("x30") = all_bits;
-    __asm__("hint #7" : "+r"(pointer));
-    return sf_address_bits_below(all_bits ^ pointer);
-#else
-    return 0;
-#endif
-}
-
 static bool refresh(struct sf_module_list *list, struct image_search *search,
                     struct sf_error *error)
 {
-    sf_module_list_set_address_bits(list, host_address_bits());
+    sf_module_list_set_address_bits(list, sf_host_address_bits());
     struct sf_mappings mappings = {0};
     bool refreshed = sf_mappings_read(&mappings, search->pid, error) &&
                      sf_module_list_update(list, &mappings, find_image, search, error);
@@ -137,11 +111,10 @@ bool sf_module_list_refresh(struct sf_module_list *list, pid_t pid, struct sf_er
 bool sf_module_list_refresh_with(struct sf_module_list *list, pid_t pid,
                                  const struct sf_image_hook *hook, struct sf_error *error)
 {
-    return refresh(list, &(struct image_search){pid, sf_process_view(&pid), NULL, hook}, error);
+    return refresh(list, &(struct image_search){pid, sf_process_view(&pid), false, hook}, error);
 }
 
-bool sf_module_list_refresh_own(struct sf_module_list *list, struct sf_memory memory,
-                                bool (*is_permanent)(uint64_t address), struct sf_error *error)
+bool sf_module_list_refresh_running(struct sf_module_list *list, pid_t pid, struct sf_error *error)
 {
-    return refresh(list, &(struct image_search){getpid(), memory, is_permanent, NULL}, error);
+    return refresh(list, &(struct image_search){pid, sf_process_view(&pid), true, NULL}, error);
 }

@@ -27,12 +27,7 @@ struct sf_image_hook {
 bool sf_module_list_refresh_with(struct sf_module_list *list, pid_t pid,
                                  const struct sf_image_hook *hook, struct sf_error *error);
 
-/* The same for the calling process, which may unload a library and rewrite its file at any time. */
-bool sf_module_list_refresh_own(struct sf_module_list *list, struct sf_memory memory,
-                                bool (*is_permanent)(uint64_t address), struct sf_error *error);
-
-/* A value for sf_modules.address_bits. The mask is the kernel's NT_ARM_PAC_MASK, which is the same
- * for every process on a machine. */
-unsigned sf_address_bits_below(uint64_t signature_mask);
+/* The same for a list that follows the process, and so must not map its files. */
+bool sf_module_list_refresh_running(struct sf_module_list *list, pid_t pid, struct sf_error *error);
 
 #endif

@@ -23,6 +23,7 @@ struct sf_process *sf_process_open(int pid, struct sf_error *error)
     process->pid = pid;
     process->target = (struct sf_target){SF_HOST_ARCH, sf_process_view(&process->pid),
                                          sf_module_list_modules(process->modules)};
+    sf_module_list_follow(process->modules, process->target.memory);
     if (sf_process_refresh(process, error))
         return process;
     sf_process_close(process);
@@ -38,8 +39,7 @@ void sf_process_close(struct sf_process *process)
 
 bool sf_process_refresh(struct sf_process *process, struct sf_error *error)
 {
-    return sf_module_list_refresh(process->modules, process->pid, error) &&
-           sf_module_list_cover_all(process->modules, error);
+    return sf_module_list_refresh_running(process->modules, process->pid, error);
 }
 
 const struct sf_target *sf_process_target(const struct sf_process *process)

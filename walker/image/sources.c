@@ -70,8 +70,7 @@ static const char *name_of(Dwarf_Die *function)
 /* Line 0 is the compiler's mark for code that comes from no one line. */
 static void set_place(struct sf_source *source, const char *path, uint64_t line)
 {
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    source->file = slash ? slash + 1 : path;
+    source->file = path ? sf_base_name(path) : NULL;
     source->line = path && line <= INT32_MAX ? (int32_t)line : 0;
 }
 

@@ -14,16 +14,12 @@ struct elf_symbols {
 
 static struct elf_symbols make_symbols(struct sf_bytes entries, struct sf_bytes names)
 {
-    const unsigned char *last = names.size ? memrchr(names.data, '\0', names.size) : NULL;
-    names.size = last ? (size_t)(last - names.data) + 1 : 0;
-    return (struct elf_symbols){entries, names};
+    return (struct elf_symbols){entries, sf_string_table(names)};
 }
 
 static const char *name_of(const struct elf_symbols *symbols, const Elf64_Sym *symbol)
 {
-    return symbol->st_name < symbols->names.size
-               ? (const char *)symbols->names.data + symbol->st_name
-               : "";
+    return sf_string_at(symbols->names, symbol->st_name);
 }
 
 /* A GNU hash table gives no count, but its highest chain ends at the last symbol. */
@@ -66,12 +62,8 @@ static struct elf_symbols exported_symbols(const struct sf_image *image)
 
 static struct elf_symbols symbol_table(const struct sf_image *holder)
 {
-    Elf_Scn *section = sf_image_section(holder, ".symtab");
-    struct sf_bytes entries = sf_section_bytes(section);
-    if (entries.size == 0 || !elf64_getshdr(section))
-        return (struct elf_symbols){0};
-    Elf_Scn *names = elf_getscn(holder->elf, elf64_getshdr(section)->sh_link);
-    return make_symbols(entries, sf_section_bytes(names));
+    struct sf_section section = sf_image_section(holder, ".symtab");
+    return make_symbols(section.bytes, sf_image_section_at(holder, section.header.sh_link).bytes);
 }
 
 static struct elf_symbols fullest_symbols(const struct sf_image *image)
@@ -176,18 +168,18 @@ static bool name_plt_section(struct plt_naming *naming, const char *section_name
                              uint64_t usual_entry_size, struct sf_symbol_table *table)
 {
     const struct sf_image *image = naming->image;
-    const Elf64_Shdr *header = elf64_getshdr(sf_image_section(image, section_name));
-    if (!header || header->sh_size > sf_image_bytes_at(image, header->sh_addr).size ||
-        !sf_wanted_includes(naming->wanted, header->sh_addr, header->sh_addr + header->sh_size))
+    const Elf64_Shdr header = sf_image_section(image, section_name).header;
+    if (header.sh_size == 0 || header.sh_size > sf_image_bytes_at(image, header.sh_addr).size ||
+        !sf_wanted_includes(naming->wanted, header.sh_addr, header.sh_addr + header.sh_size))
         return true;
     if (naming->slots.count == 0 &&
         (!index_got(sf_image_dynamic_table(image, DT_JMPREL, DT_PLTRELSZ), &naming->slots) ||
          !index_got(sf_image_dynamic_table(image, DT_RELA, DT_RELASZ), &naming->slots)))
         return false;
 
-    uint64_t size = header->sh_entsize >= 8 ? header->sh_entsize : usual_entry_size;
-    for (uint64_t i = 0; i < header->sh_size / size; i++) {
-        uint64_t start = header->sh_addr + i * size;
+    uint64_t size = header.sh_entsize >= 8 ? header.sh_entsize : usual_entry_size;
+    for (uint64_t i = 0; i < header.sh_size / size; i++) {
+        uint64_t start = header.sh_addr + i * size;
         struct sf_bytes code = sf_image_bytes_at(image, start);
         const uint64_t *index = sf_map_find(&naming->slots, image->layout.arch == SF_ARCH_X86_64
                                                                 ? x86_64_got_slot(code, start)

@@ -1,4 +1,4 @@
-/* Converts an image into the tables of a struct sf_module. Each function here returns false only
+/* Makes the tables of a struct sf_module. Each function here returns false only
  * if memory ran out: what a damaged image does not yield is left out. */
 #ifndef SF_IMAGE_TABLES_H
 #define SF_IMAGE_TABLES_H
@@ -7,7 +7,7 @@
 #include "walker/core/base/modules.h"
 #include "walker/image/image.h"
 
-/* Which functions to convert: those that contain or end at one of the sorted addresses. */
+/* Which functions to list: those that contain or end at one of the sorted addresses. */
 struct sf_wanted {
     bool everything;
     uint64_t base;
@@ -30,6 +30,9 @@ void sf_symbol_table_deinit(struct sf_symbol_table *table);
 bool sf_symbol_table_add_copy(struct sf_symbol_table *table, uint64_t start, uint64_t size,
                               const char *name, const char *suffix);
 
+/* Copies all names into the table, so that it can outlive the image. */
+bool sf_symbol_table_own_names(struct sf_symbol_table *table);
+
 bool sf_is_jvm_variable(const char *name);
 
 bool sf_image_functions(const struct sf_image *image, const struct sf_wanted *wanted,
@@ -46,7 +49,10 @@ struct sf_unwind_table {
 };
 
 void sf_unwind_table_deinit(struct sf_unwind_table *table);
-bool sf_image_unwind_rules(const struct sf_image *image, const struct sf_wanted *wanted,
-                           struct sf_unwind_table *table);
+
+/* Adds a row, unless it overlaps one that is there or has no rule. Quick for rows in order that
+ * have few rules between them. */
+bool sf_unwind_add(struct sf_unwind_table *table, uint64_t start, uint64_t end,
+                   const struct sf_rule *rule);
 
 #endif

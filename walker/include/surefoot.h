@@ -175,7 +175,7 @@ struct sf_walker;
 /** A process on this machine, which may be the caller's own. */
 struct sf_process;
 
-/** Reads the unwind rules and symbols of its libraries. Returns NULL and fills `error` on failure.
+/** Lists its libraries and reads their symbols. Returns NULL and fills `error` on failure.
  * It is up to the caller to hold a thread still while its stack is walked. */
 struct sf_process *sf_process_open(int pid, struct sf_error *error);
 void sf_process_close(struct sf_process *process);

@@ -22,7 +22,6 @@ target_link_options(sf_in_handler INTERFACE
 add_library(surefoot-agent SHARED
   agent/agent.c
   agent/call_trace.c
-  agent/early_trace.c
   agent/handles.c
   agent/java_threads.c
   agent/libraries.c

@@ -1,22 +1,27 @@
-#include "walker/core/base/map.h"
 #include "walker/live/os.h"
+#include "walker/live/own_memory.h"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
-/* Of a library's start, and of its unwind tables. */
-#define FINGERPRINT_SIZE 2048
+/* A list that is changing may lead in a circle. */
+#define MAX_STEPS 4096
 
-/* The loader lists a library a while before it can find it by address, so count those too. */
+/* The loader's r_debug, as it is from glibc 2.35 on. Version 1 ends before `next`. */
+struct name_space {
+    int32_t version;
+    uint64_t first_map, breakpoint, state, loader_base;
+    uint64_t next;
+};
+
+static _Atomic uint64_t first_name_space;
+
 static int count_changes(struct dl_phdr_info *library, size_t size, void *changes)
 {
     (void)size;
-    struct dl_find_object object;
-    uint64_t *count = changes;
-    uint32_t found = (uint32_t)*count + (_dl_find_object((void *)library->dlpi_phdr, &object) == 0);
-    *count = (uint64_t)(library->dlpi_adds + library->dlpi_subs) << 32 | found;
-    return 0;
+    *(uint64_t *)changes = (uint64_t)library->dlpi_adds << 32 | (uint32_t)library->dlpi_subs;
+    return 1;
 }
 
 uint64_t sf_os_library_changes(void)
@@ -26,122 +31,118 @@ uint64_t sf_os_library_changes(void)
     return changes;
 }
 
-static int count_unloads(struct dl_phdr_info *library, size_t size, void *count)
-{
-    (void)size;
-    *(uint64_t *)count = library->dlpi_subs;
-    return 1;
-}
-
-uint64_t sf_os_library_unloads(void)
-{
-    uint64_t count = 0;
-    dl_iterate_phdr(count_unloads, &count);
-    return count;
-}
-
-struct held_call {
-    void (*function)(void *context);
+struct library_visit {
+    void (*visit)(const struct sf_os_library *library, void *context);
     void *context;
+    size_t permanent_count, count;
 };
 
-static int call_once(struct dl_phdr_info *library, size_t size, void *held)
+static uint64_t name_space_after(const struct sf_memory *memory, uint64_t address)
 {
-    (void)library;
+    struct name_space space;
+    return sf_read(memory, address, &space, sizeof space) && space.version >= 2 ? space.next : 0;
+}
+
+/* Follows the lists that the loader keeps for debuggers. A header lies at the base, except in a
+ * program that is linked for fixed addresses, or a prelinked library. */
+static void visit_link_maps(const struct sf_memory *memory, uint64_t space,
+                            const struct library_visit *visit)
+{
+    unsigned steps = 0;
+    for (; space && ++steps < MAX_STEPS; space = name_space_after(memory, space)) {
+        uint64_t at = 0;
+        (void)sf_read_word(memory, space + offsetof(struct name_space, first_map), &at);
+        for (struct link_map map;
+             at && ++steps < MAX_STEPS && sf_read(memory, at, &map, sizeof map);
+             at = (uintptr_t)map.l_next)
+            visit->visit(&(struct sf_os_library){.header = map.l_addr, .path = map.l_name},
+                         visit->context);
+    }
+}
+
+static void find_name_spaces(const struct dl_phdr_info *program)
+{
+    for (size_t i = 0; i < program->dlpi_phnum; i++) {
+        if (program->dlpi_phdr[i].p_type != PT_DYNAMIC)
+            continue;
+        const ElfW(Dyn) *entry = (const void *)(program->dlpi_addr + program->dlpi_phdr[i].p_vaddr);
+        for (; entry->d_tag != DT_NULL; entry++)
+            if (entry->d_tag == DT_DEBUG)
+                first_name_space = entry->d_un.d_ptr;
+    }
+}
+
+static uint64_t header_of(const struct dl_phdr_info *library)
+{
+    for (size_t i = 0; i < library->dlpi_phnum; i++)
+        if (library->dlpi_phdr[i].p_type == PT_LOAD)
+            return library->dlpi_addr + library->dlpi_phdr[i].p_vaddr -
+                   library->dlpi_phdr[i].p_offset;
+    return 0;
+}
+
+/* The loader lists itself among the program's own libraries, and adds later ones at the end. */
+static int count_up_to_loader(struct dl_phdr_info *library, size_t size, void *count)
+{
     (void)size;
-    const struct held_call *call = held;
-    call->function(call->context);
-    return 1;
+    ++*(size_t *)count;
+    return library->dlpi_addr == getauxval(AT_BASE);
 }
 
-void sf_os_hold_libraries(void (*function)(void *context), void *context)
+static const char *path_of_program(void)
 {
-    dl_iterate_phdr(call_once, &(struct held_call){function, context});
+    static const char link[] = "/proc/self/exe";
+    const char *as_started = (const char *)getauxval(AT_EXECFN);
+    return access(link, F_OK) == 0 || !as_started ? link : as_started;
 }
 
-static uint64_t add_to_hash(uint64_t hash, const struct sf_memory *memory, const void *start)
+static int visit_one(struct dl_phdr_info *info, size_t size, void *context)
 {
-    uint64_t words[FINGERPRINT_SIZE / SF_WORD_SIZE];
-    size_t size = start ? sf_read_some(memory, (uintptr_t)start, words, sizeof words) : 0;
-    for (size_t i = 0; i < size / SF_WORD_SIZE; i++)
-        hash = sf_hash_word(hash + words[i]);
-    return hash;
+    (void)size;
+    struct library_visit *visit = context;
+    struct sf_os_library library = {.header = header_of(info),
+                                    .path = info->dlpi_name,
+                                    .is_permanent = visit->count < visit->permanent_count};
+    if (visit->count++ == 0) {
+        find_name_spaces(info);
+        library.path = path_of_program();
+    } else if (library.header == getauxval(AT_SYSINFO_EHDR)) {
+        library.path = "[vdso]";
+        library.is_permanent = true;
+    }
+    visit->visit(&library, visit->context);
+    return 0;
 }
 
-/* A rebuilt library may have the old one's path, address and size. Its first bytes have its build
- * ID, if it has one, and the sizes of its parts. Those of a small one have its exported names too.
- */
-uint64_t sf_os_library_identity(const struct sf_memory *memory, uint64_t address)
+void sf_os_visit_libraries(void (*visit)(const struct sf_os_library *library, void *context),
+                           void *context)
 {
-    struct dl_find_object found;
-    uint64_t name;
-    char path[FINGERPRINT_SIZE];
-    if (_dl_find_object((void *)address, &found) != 0 ||
-        !sf_read_word(memory, (uintptr_t)&found.dlfo_link_map->l_name, &name))
-        return 0;
-    uint64_t hash = (uint64_t)found.dlfo_map_end;
-    (void)sf_read_string(memory, name, path, sizeof path);
-    for (const char *at = path; *at; at++)
-        hash = hash * 33 + (uint8_t)*at;
-    hash = add_to_hash(hash, memory, found.dlfo_map_start);
-    return add_to_hash(hash, memory, found.dlfo_eh_frame);
+    struct library_visit state = {.visit = visit, .context = context};
+    if (!dl_iterate_phdr(count_up_to_loader, &state.permanent_count))
+        state.permanent_count = 1;
+    dl_iterate_phdr(visit_one, &state);
+    /* That leaves out what dlmopen has loaded. */
+    visit_link_maps(&sf_own_memory, name_space_after(&sf_own_memory, first_name_space), &state);
 }
 
 struct library_search {
     uint64_t address;
-    struct sf_range *segments;
-    size_t capacity, count;
-    bool is_found;
+    struct sf_os_library nearest;
 };
 
-static struct sf_range readable_range(const struct dl_phdr_info *library, size_t index)
+static void keep_if_nearer(const struct sf_os_library *library, void *context)
 {
-    const ElfW(Phdr) *segment = &library->dlpi_phdr[index];
-    uint64_t start = library->dlpi_addr + segment->p_vaddr;
-    bool is_readable = segment->p_type == PT_LOAD && (segment->p_flags & PF_R);
-    return (struct sf_range){start, is_readable ? start + segment->p_memsz : start};
-}
-
-static bool holds(const struct dl_phdr_info *library, uint64_t address)
-{
-    for (size_t i = 0; i < library->dlpi_phnum; i++)
-        if (sf_range_holds(readable_range(library, i), address))
-            return true;
-    return false;
-}
-
-/* The loader lists itself among the program's own libraries, and adds later ones at the end. */
-static int search_up_to_loader(struct dl_phdr_info *library, size_t size, void *context)
-{
-    (void)size;
     struct library_search *search = context;
-    search->is_found |= holds(library, search->address);
-    return library->dlpi_addr == getauxval(AT_BASE);
+    if (library->header <= search->address && library->header > search->nearest.header)
+        search->nearest = *library;
 }
 
-bool sf_os_library_is_permanent(uint64_t address)
+bool sf_os_library_below(const struct sf_memory *memory, uint64_t address,
+                         struct sf_os_library *library)
 {
     struct library_search search = {.address = address};
-    return dl_iterate_phdr(search_up_to_loader, &search) && search.is_found;
-}
-
-static int list_segments(struct dl_phdr_info *library, size_t size, void *context)
-{
-    (void)size;
-    struct library_search *search = context;
-    if (!holds(library, search->address))
-        return 0;
-    for (size_t i = 0; i < library->dlpi_phnum && search->count < search->capacity; i++) {
-        search->segments[search->count] = readable_range(library, i);
-        search->count +=
-            search->segments[search->count].end > search->segments[search->count].start;
-    }
-    return 1;
-}
-
-size_t sf_os_library_segments(uint64_t address, struct sf_range *segments, size_t capacity)
-{
-    struct library_search search = {address, segments, capacity, 0, false};
-    dl_iterate_phdr(list_segments, &search);
-    return search.count;
+    visit_link_maps(memory, first_name_space,
+                    &(struct library_visit){.visit = keep_if_nearer, .context = &search});
+    *library = search.nearest;
+    return library->header != 0;
 }

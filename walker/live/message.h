@@ -13,7 +13,6 @@
 enum sf_message_kind {
     SF_MESSAGE_SAMPLE = 1,     /* struct sf_trace_message, from the agent's own sampler */
     SF_MESSAGE_REQUEST,        /* struct sf_trace_message, from surefoot_request() */
-    SF_MESSAGE_EARLY,          /* never leaves the agent: see agent/early_trace.h */
     SF_MESSAGE_THREAD_STARTED, /* struct sf_thread_message */
     SF_MESSAGE_THREAD_ENDED,   /* struct sf_thread_message, with the name that it came to have */
     SF_MESSAGE_FAILURE,        /* struct sf_failure_message: the last */
@@ -31,9 +30,6 @@ struct sf_trace_message {
     uint32_t intervals;
     char thread_name[SF_OS_THREAD_NAME_SIZE];
     uint16_t detail; /* enum sf_detail */
-    /* A sample that was walked before there were unwind rules. It counts unless a better one with
-     * the same tag follows, which a JVM that ends abruptly never sends. */
-    uint16_t is_provisional;
     struct surefoot_trace trace;
 };
 

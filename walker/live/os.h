@@ -41,9 +41,6 @@ void sf_os_unmap(void *memory, size_t size);
 /* The same, above a guard page. Returns its top. It is never freed. */
 void *sf_os_map_stack(size_t size);
 
-/* Gives the free part of the C heap back to the system. */
-void sf_os_trim_heap(void);
-
 /* Threads */
 
 #define SF_OS_THREAD_NAME_SIZE 16
@@ -106,24 +103,26 @@ static inline bool sf_os_read_context(const struct sf_memory *memory, uint64_t a
 
 /* Libraries */
 
+/* The program, or a library that the loader has mapped. */
+struct sf_os_library {
+    uint64_t header; /* where its ELF or Mach-O header lies */
+    /* Unless the library is permanent, this is the loader's own string, which goes with it. */
+    const char *path;
+    bool is_permanent; /* it cannot be unloaded */
+    bool is_deferred;  /* one of very many, whose symbols are read only once a walk has met it */
+};
+
 /* Changes whenever a library is loaded or unloaded. */
 uint64_t sf_os_library_changes(void);
 
-/* How many libraries have been unloaded. */
-uint64_t sf_os_library_unloads(void);
+/* `visit` loads no library, and reads `path` only through a view that cannot fault. */
+void sf_os_visit_libraries(void (*visit)(const struct sf_os_library *library, void *context),
+                           void *context);
 
-/* No library is unloaded while the function runs. */
-void sf_os_hold_libraries(void (*function)(void *context), void *context);
-
-/* Signal-safe. Tells the library that is now at this address from others that were or will be. 0 if
- * there is none. It reads through `memory`, since the library may be unloaded meanwhile. */
-uint64_t sf_os_library_identity(const struct sf_memory *memory, uint64_t address);
-
-/* Whether the library came with the program, and so cannot be unloaded. */
-bool sf_os_library_is_permanent(uint64_t address);
-
-/* The readable segments of the library at this address. Returns how many. */
-size_t sf_os_library_segments(uint64_t address, struct sf_range *segments, size_t capacity);
+/* Signal-safe, once that has been called. The library with the highest header at or below this
+ * address. It reads the loader's list through `memory`, since the list may be changing. */
+bool sf_os_library_below(const struct sf_memory *memory, uint64_t address,
+                         struct sf_os_library *library);
 
 /* A connection to another process */
 

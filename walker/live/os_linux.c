@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <linux/futex.h>
-#include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -13,13 +12,6 @@
 uint64_t sf_os_cpu_ns_of(int32_t tid)
 {
     return sf_read_clock(sf_cpu_clock(tid, SF_CPUCLOCK_PERTHREAD | SF_CPUCLOCK_SCHED));
-}
-
-void sf_os_trim_heap(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
 }
 
 /* glibc has gettid() only since 2.30. */

@@ -1,4 +1,4 @@
-/* Rules that are written as .eh_frame come back the same through libdw. */
+/* Rules that are written as .eh_frame come back the same through the walker's reader. */
 #include "corpus/tests/scratch.h"
 #include "replay/guest/eh_frame.h"
 #include "walker/api/image.h"
@@ -51,20 +51,15 @@ static void assert_round_trip(enum sf_arch arch, const struct sf_rule *rules, si
 {
     struct sf_error error;
     struct sf_image *image = sf_image_open(library_with(arch, rules, count).path, &error);
-    struct sf_unwind_table table = {0};
+    struct sf_library library;
     assert_non_null(image);
-    assert_true(sf_image_unwind_rules(image, &(struct sf_wanted){.everything = true}, &table));
-    struct sf_module read = {.rows = table.rows.items,
-                             .row_count = table.rows.count,
-                             .rules = table.rules.items,
-                             .rule_count = table.rules.count};
+    assert_true(sf_library_init(&library, image, "", 0, 0));
     for (size_t i = 0; i < count; i++) {
-        const struct sf_rule *rule = sf_module_rule(&read, CODE_START + i * ROW_SIZE);
-        if (rules[i].kind != SF_RULE_NONE && (!rule || memcmp(rule, &rules[i], sizeof *rule) != 0))
+        struct sf_row row = sf_module_row(&library.module, NULL, CODE_START + i * ROW_SIZE);
+        if (rules[i].kind != SF_RULE_NONE && memcmp(&row.rule, &rules[i], sizeof row.rule) != 0)
             fail_msg("rule %zu has changed", i);
     }
-    sf_unwind_table_deinit(&table);
-    sf_image_destroy(image);
+    sf_library_deinit(&library);
 }
 
 static void assert_rules_of(const char *path)

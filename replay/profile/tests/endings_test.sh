@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A JVM that ends abruptly, even before the agent has its unwind rules, leaves its last samples.
+# A JVM that ends abruptly, even just after its start, leaves its last samples.
 # shellcheck source=replay/profile/tests/samples.sh
 source "$(dirname "$0")/samples.sh"
 ulimit -c 0

@@ -25,13 +25,9 @@ await() {
     done
 }
 
-has_unwind_rules() {
-    has_thread surefoot-clocks && ! has_thread surefoot-unwind
-}
-
 # Lets the JVM go on from "wait".
 finish_profile() {
-    await has_unwind_rules
+    await has_thread surefoot-clocks
     exec 9>&-
     wait "$watched" || fail "the profile fails: $(cat jvm.out err)"
 }

@@ -55,7 +55,7 @@ static bool add_threads(struct core_input *self)
     return true;
 }
 
-/* The words on the stacks that point into native code. Loading unwind rules for only those
+/* The words on the stacks that point into native code. Loading the symbols of only those
  * functions is what makes a core quick to open. */
 struct native_words {
     const struct sf_modules *modules;
@@ -114,7 +114,7 @@ static bool search_thread(struct core_input *self, const struct sf_input_thread 
     return searched && search_stack(self, sp, thread->stack_end, words);
 }
 
-static bool load_rules_for_stacks(struct core_input *self, struct sf_error *error)
+static bool load_symbols_for_stacks(struct core_input *self, struct sf_error *error)
 {
     struct sf_stopped_jvm *jvm = &self->jvm;
     struct native_words words = {.modules = jvm->target.modules,
@@ -209,7 +209,7 @@ static bool load(struct core_input *self, const char *path, const struct sf_inpu
         sf_input_note(&jvm->input, "the core is truncated: it has %" PRIu64 " of %" PRIu64 " bytes",
                       core->file_size, core->whole_size);
     loaded = loaded && sf_stopped_jvm_create_walker(jvm) && add_threads(self) &&
-             sf_identify_threads(jvm) && load_rules_for_stacks(self, error) &&
+             sf_identify_threads(jvm) && load_symbols_for_stacks(self, error) &&
              sf_name_remaining_threads(jvm) && list_memory(core, &jvm->map) && find_crash(self) &&
              (!options->virtual_threads || sf_add_virtual_threads(jvm));
     jvm->input.thread_count = jvm->threads.count;

@@ -139,7 +139,7 @@ bool sf_core_libraries_load(struct sf_core_libraries *libraries, struct sf_core_
 static const char *effect_of_missing(const struct sf_module *module,
                                      const struct sf_mapping *mapping)
 {
-    if (module && module->row_count > 0)
+    if (module && sf_module_has_unwind_tables(module))
         return "only its exported functions have names";
     if (sf_is_libjvm(mapping->path) && !(module && module->variable_count > 0))
         return "Java frames and the JVM's own cannot be walked";

@@ -152,10 +152,10 @@ static enum sf_found_by find_rule(const struct sf_log_walker *walker, struct sf_
     }
     uint64_t inside = is_top ? pc : pc - 1;
     const struct sf_module *module = sf_log_binary_at(walker->binaries, inside);
-    const struct sf_rule *cfi = module ? sf_module_rule(module, inside) : NULL;
-    if (!cfi || cfi->kind == SF_RULE_NONE)
+    struct sf_row cfi = module ? sf_module_row(module, NULL, inside) : (struct sf_row){0};
+    if (cfi.rule.kind == SF_RULE_NONE)
         return SF_FOUND_BY_FLOW;
-    *rule = *cfi;
+    *rule = cfi.rule;
     return SF_FOUND_BY_CFI;
 }
 

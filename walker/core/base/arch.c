@@ -157,3 +157,22 @@ void sf_registers_from_context(const void *ucontext, struct sf_registers *regist
         memcpy(&registers->value[i], context + (arch->signal_register_offsets[i] - start),
                sizeof registers->value[i]);
 }
+
+unsigned sf_address_bits_below(uint64_t signature_mask)
+{
+    return signature_mask ? (unsigned)__builtin_ctzll(signature_mask) : 0;
+}
+
+unsigned sf_host_address_bits(void)
+{
+#ifdef __aarch64__
+    /* XPACLRI strips the signature from x30. It is a hint, so a processor that signs nothing
+     * ignores it. Bit 55 would make this a kernel's address. */
+    const uint64_t all_bits = (UINT64_C(1) << 55) - 1;
+    register uint64_t pointer __asm__("x30") = all_bits;
+    __asm__("hint #7" : "+r"(pointer));
+    return sf_address_bits_below(all_bits ^ pointer);
+#else
+    return 0;
+#endif
+}

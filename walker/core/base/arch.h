@@ -84,6 +84,13 @@ const struct sf_arch_info *sf_target_arch_info(const struct sf_target *target);
 /* Its sf_modules.address_bits. `target` may be NULL. */
 unsigned sf_target_address_bits(const struct sf_target *target);
 
+/* A value for sf_modules.address_bits. The mask is the kernel's NT_ARM_PAC_MASK, which is the same
+ * for every process on a machine. */
+unsigned sf_address_bits_below(uint64_t signature_mask);
+
+/* The same for the processes of this machine. */
+unsigned sf_host_address_bits(void);
+
 static inline bool sf_register_known(const struct sf_registers *registers, unsigned number)
 {
     return number < SF_REGISTER_COUNT && (registers->known >> number & 1U);

@@ -1,7 +1,12 @@
 #include "walker/core/base/modules.h"
 
+#include "walker/core/base/map.h"
+
 #include <stdlib.h>
 #include <string.h>
+
+/* Of a library's path, of its start, and of its unwind tables. */
+#define FINGERPRINT_SIZE 2048
 
 static int compare_range(uint64_t key, uint64_t start, uint64_t end)
 {
@@ -12,12 +17,6 @@ static int compare_module(const void *address, const void *item)
 {
     const struct sf_module *module = item;
     return compare_range(*(const uint64_t *)address, module->start, module->end);
-}
-
-static int compare_row(const void *offset, const void *item)
-{
-    const struct sf_unwind_row *row = item;
-    return compare_range(*(const uint64_t *)offset, row->start, row->end);
 }
 
 static int compare_function(const void *offset, const void *item)
@@ -47,13 +46,6 @@ const struct sf_module *sf_module_of_jvm(const struct sf_modules *modules)
     return NULL;
 }
 
-const struct sf_rule *sf_module_rule(const struct sf_module *module, uint64_t address)
-{
-    const struct sf_unwind_row *row =
-        search(address - module->base, module->rows, module->row_count, sizeof *row, compare_row);
-    return row && row->rule < module->rule_count ? &module->rules[row->rule] : NULL;
-}
-
 const struct sf_symbol *sf_module_function(const struct sf_module *module, uint64_t address)
 {
     return search(address - module->base, module->functions, module->function_count,
@@ -69,6 +61,43 @@ bool sf_module_routine(const struct sf_module *module, uint64_t address, struct 
         bounds->end = bounds->start + function->size;
     }
     return function != NULL;
+}
+
+/* What lies past the module's end, or its first writable byte, may change. */
+static uint64_t add_to_hash(uint64_t hash, const struct sf_module *module,
+                            const struct sf_memory *memory, uint64_t start)
+{
+    uint64_t words[FINGERPRINT_SIZE / SF_WORD_SIZE];
+    uint64_t end = module->data_end > start && module->data_end > module->data_start
+                       ? module->data_start
+                       : module->end;
+    uint64_t left = end > start ? end - start : 0;
+    size_t size = sf_read_some(memory, start, words, left < sizeof words ? left : sizeof words);
+    for (size_t i = 0; i < size / SF_WORD_SIZE; i++)
+        hash = sf_hash_word(hash + words[i] + 1);
+    return hash;
+}
+
+static uint64_t hash_path(const struct sf_memory *memory, uint64_t address)
+{
+    char path[FINGERPRINT_SIZE];
+    uint64_t hash = 0;
+    if (address && sf_read_string(memory, address, path, sizeof path))
+        for (const char *at = path; *at; at++)
+            hash = hash * 33 + (uint8_t)*at;
+    return hash;
+}
+
+/* A rebuilt library may have the old one's path, address and size. Its first bytes have its build
+ * ID, if it has one, and the sizes of its parts. Those of a small one have its exported names too.
+ */
+uint64_t sf_module_fingerprint(const struct sf_module *module, const struct sf_memory *memory)
+{
+    const struct sf_unwind_tables *tables = &module->tables;
+    uint64_t table = tables->eh_frame_hdr.header + tables->unwind_info.start; /* one is 0 */
+    uint64_t hash =
+        add_to_hash(hash_path(memory, module->loaders_path), module, memory, module->start);
+    return (table ? add_to_hash(hash, module, memory, module->base + table) : hash) | 1;
 }
 
 uint64_t sf_module_variable(const struct sf_module *module, const char *name)

@@ -98,3 +98,19 @@ bool sf_rule_apply(const struct sf_arch_info *arch, const struct sf_memory *memo
     }
     return true;
 }
+
+struct sf_rule sf_rule_of_leaf(enum sf_arch arch, int32_t depth)
+{
+    const struct sf_arch_info *info = sf_arch_info(arch);
+    struct sf_rule rule = {.kind = SF_RULE_CALLER};
+    if (arch == SF_ARCH_X86_64) {
+        rule.caller_sp = sf_in_register(info->sp, depth + SF_WORD_SIZE);
+        rule.return_address = sf_in_slot(SF_BASE_CALLER_SP, -SF_WORD_SIZE);
+    } else {
+        rule.caller_sp = sf_in_register(info->sp, depth);
+        rule.return_address = sf_in_register(info->link, 0);
+    }
+    for (unsigned i = 0; i < info->preserved_count; i++)
+        rule.preserved[i].kind = SF_LOCATION_SAME;
+    return rule;
+}

@@ -49,6 +49,9 @@ static inline struct sf_location sf_in_slot(unsigned base, int32_t offset)
     return (struct sf_location){SF_LOCATION_SLOT, (uint8_t)base, 0, offset};
 }
 
+/* A frame whose registers are all still the caller's, `depth` bytes below where it began. */
+struct sf_rule sf_rule_of_leaf(enum sf_arch arch, int32_t depth);
+
 /* Whether both lead to one caller, whatever they say of its preserved registers. */
 static inline bool sf_rules_share_caller(const struct sf_rule *a, const struct sf_rule *b)
 {

@@ -31,6 +31,10 @@ struct sf_walker *sf_fast_create(const struct sf_target *target, const struct sf
                                  struct sf_in_process *in_process, struct sf_method_cache *methods,
                                  struct sf_error *error);
 
+/* A walker that was created with no `vm` knows only native code, until it is given one here. */
+void sf_fast_meet_jvm(struct sf_walker *walker, const struct sf_vm *vm,
+                      struct sf_method_cache *methods);
+
 /* Asks for a huge page for the caches. Until then they have small ones, and only those in use. */
 void sf_fast_expect_use(struct sf_walker *walker);
 

@@ -27,6 +27,7 @@ SF_USUAL static bool identify(const struct sf_fast_walker *fast, const struct sf
         if (module)
             *identity = sf_hash_word(sf_hash_word(module->base + module->row_count) +
                                      (uintptr_t)module->rows) +
+                        sf_hash_word((uintptr_t)module->functions) + module->fingerprint +
                         (uintptr_t)module->name;
         return module;
     }

@@ -95,6 +95,17 @@ struct sf_walker *sf_fast_create(const struct sf_target *target, const struct sf
     return meet_jvm(&fast->reference, methods);
 }
 
+void sf_fast_meet_jvm(struct sf_walker *walker, const struct sf_vm *vm,
+                      struct sf_method_cache *methods)
+{
+    const struct sf_memory memory = walker->vm.memory;
+    const struct sf_modules *modules = walker->vm.modules;
+    walker->vm = *vm;
+    walker->vm.memory = memory;
+    walker->vm.modules = modules;
+    meet_jvm(walker, methods);
+}
+
 void sf_fast_expect_use(struct sf_walker *walker)
 {
     use_huge_page(sf_fast_of(walker));

@@ -1,5 +1,6 @@
 /* Sites outside the code cache. */
 #include "walker/core/site/kinds.h"
+#include "walker/core/unwind/unwind.h"
 
 /* The kernel's trampoline may have no unwind table, or no file at all. */
 static bool is_signal_trampoline(struct sf_site_analyser *analyser, const struct sf_site *site)
@@ -37,37 +38,56 @@ static void follow_flow(struct sf_flow *flow, const struct sf_module *module, ui
         sf_site_take_rule(site, &result);
 }
 
-bool sf_site_in_native_code(struct sf_site_analyser *analyser, struct sf_site *site)
+/* `module` may be NULL. */
+static bool find_rule(struct sf_site_analyser *analyser, const struct sf_module *module,
+                      uint64_t inside, struct sf_site *site)
 {
-    /* A call may be the last instruction of its function. */
-    uint64_t inside = site->interrupted ? site->pc : site->pc - 1;
-    const struct sf_module *module = sf_module_at(analyser->vm->modules, inside);
+    const struct sf_memory *memory = &analyser->vm->memory;
     bool is_code = module && inside >= module->code_start && inside < module->code_end;
-    const struct sf_rule *rule = is_code ? sf_module_rule(module, inside) : NULL;
+    struct sf_row row = is_code ? sf_module_row(module, memory, inside) : (struct sf_row){0};
+    const struct sf_rule *rule = &row.rule;
+    bool may_be_trampoline =
+        rule->kind == SF_RULE_NONE ||
+        (site->pc - module->base >= row.end && !sf_module_has_rule(module, memory, site->pc));
     /* A linker's veneer has a symbol, yet runs in the frame of the function that it jumps into. */
-    uint64_t target =
-        is_code && !rule && site->interrupted ? sf_flow_veneer_target(analyser->flow, inside) : 0;
+    uint64_t target = is_code && rule->kind == SF_RULE_NONE && site->interrupted
+                          ? sf_flow_veneer_target(analyser->flow, inside)
+                          : 0;
     if (target && target >= module->code_start && target < module->code_end) {
         inside = target;
-        rule = sf_module_rule(module, target);
+        row = sf_module_row(module, memory, target);
     }
     site->kind = SF_FRAME_NATIVE;
 
     /* Apple's unwind tables hold only at calls. */
-    bool holds_here = rule && (!analyser->vm->arch->is_darwin || !site->interrupted ||
-                               rule->kind == SF_RULE_ROOT);
-    bool may_be_trampoline = !rule || !sf_module_rule(module, site->pc);
+    bool holds_here =
+        rule->kind != SF_RULE_NONE &&
+        (!analyser->vm->arch->is_darwin || !site->interrupted || rule->kind == SF_RULE_ROOT);
     if (may_be_trampoline && is_signal_trampoline(analyser, site))
         site->rule.kind = SF_RULE_SIGNAL;
     else if (holds_here)
         site->rule = *rule;
     else if (!is_code)
         return false;
-    else if (!rule || rule->kind != SF_RULE_SIGNAL)
+    else if (rule->kind != SF_RULE_SIGNAL)
         follow_flow(analyser->flow, module, inside, site);
 
     if (site->finds_caller_by != SF_FOUND_BY_FLOW)
         site->finds_caller_by =
             site->rule.kind == SF_RULE_SIGNAL ? SF_FOUND_BY_SIGNAL_CONTEXT : SF_FOUND_BY_CFI;
     return true;
+}
+
+bool sf_site_in_native_code(struct sf_site_analyser *analyser, struct sf_site *site)
+{
+    /* A call may be the last instruction of its function. */
+    uint64_t inside = site->interrupted ? site->pc : site->pc - 1;
+    const struct sf_modules *modules = analyser->vm->modules;
+    const struct sf_module *module = sf_module_at(modules, inside);
+    /* Another library may lie where this one's tables were. */
+    if (module && !sf_module_is_loaded(module, &analyser->vm->memory))
+        module = NULL;
+    if (!module && modules->discover)
+        module = modules->discover(modules->context, inside);
+    return find_rule(analyser, module, inside, site);
 }

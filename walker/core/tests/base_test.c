@@ -1,7 +1,7 @@
 /* Signal contexts, rules, reads, module tables and containers. */
 #include "walker/core/base/array.h"
 #include "walker/core/base/map.h"
-#include "walker/core/base/modules.h"
+#include "walker/core/unwind/unwind.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -217,7 +217,7 @@ static void a_string_must_end_inside_its_buffer_and_its_memory(void **state)
 static void a_modules_ranges_hold_their_start_and_not_their_end(void **state)
 {
     (void)state;
-    const struct sf_rule rules[2] = {0};
+    const struct sf_rule rules[2] = {{.kind = SF_RULE_ROOT}, {.kind = SF_RULE_ROOT}};
     const struct sf_unwind_row rows[] = {{0x10, 0x20, 0}, {0x30, 0x40, 1}};
     const struct sf_symbol function = {0x10, 0x10, "f"};
     const struct sf_module module = {.base = 0x1000,
@@ -237,7 +237,7 @@ static void a_modules_ranges_hold_their_start_and_not_their_end(void **state)
         assert_int_equal(sf_module_at(&(struct sf_modules){&module, 1}, address) != NULL,
                          address != 0xfff && address != 0x1100);
         /* The second row names a rule that the module lacks. */
-        assert_ptr_equal(sf_module_rule(&module, address), is_in_function ? rules : NULL);
+        assert_int_equal(sf_module_has_rule(&module, NULL, address), is_in_function);
         assert_int_equal(sf_module_routine(&module, address, &bounds), is_in_function);
         assert_int_equal(bounds.start, is_in_function ? 0x1010 : 0x1008);
         assert_int_equal(bounds.end, is_in_function ? 0x1020 : 0x1080);

@@ -1,6 +1,7 @@
 /* C code with no unwind table, signal trampolines, and the short sequences that show them. */
 #include "walker/core/tests/hex.h"
 #include "walker/core/tests/toy_walk.h"
+#include "walker/core/unwind/unwind.h"
 #include "walker/core/walk/reference.h"
 #include "walker/core/walk/walker.h"
 
@@ -154,8 +155,8 @@ static void a_veneer_has_the_rule_of_the_place_it_jumps_to(void **state)
     (void)state;
     start(SF_ARCH_X86_64);
     uint64_t veneer = without_rule("ebf6"); /* jmp framed */
-    assert_memory_equal(&site_at(veneer, true)->rule, sf_module_rule(&toy.libjvm, toy.framed),
-                        sizeof(struct sf_rule));
+    struct sf_row row = sf_module_row(&toy.libjvm, NULL, toy.framed);
+    assert_memory_equal(&site_at(veneer, true)->rule, &row.rule, sizeof(struct sf_rule));
     assert_int_equal(site_at(veneer, true)->finds_caller_by, SF_FOUND_BY_CFI);
     assert_null(site_at(toy.libjvm.code_end, true));
     assert_int_equal(site_at(toy.libjvm.code_end, false)->rule.kind, SF_RULE_ROOT);

@@ -1,6 +1,17 @@
 sf_add_unit_test(image_own_process_test SOURCES own_process_test.c
                  LIBRARIES sf_image ${CMAKE_DL_LIBS})
 
+# The C and C++ libraries of this machine and, if they are installed, those for AArch64.
+sf_add_test_program(compare_with_libdw SOURCES compare_with_libdw.c
+                    LIBRARIES sf_debug_info PkgConfig::elfutils)
+set(libraries)
+foreach(folder /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /usr/lib64 /usr/aarch64-linux-gnu/lib)
+  file(GLOB found ${folder}/ld-linux*.so.? ${folder}/lib[cm].so.6 ${folder}/libstdc++.so.6)
+  list(APPEND libraries ${found})
+endforeach()
+add_test(NAME image_libdw_test COMMAND compare_with_libdw ${libraries})
+set_tests_properties(image_libdw_test PROPERTIES LABELS unit)
+
 # Before release 15, ld64.lld does not relocate __eh_frame.
 find_program(SUREFOOT_LD64 NAMES ld64.lld-19 ld64.lld-16 ld64.lld-15)
 find_program(SUREFOOT_CLANG clang)
@@ -33,7 +44,8 @@ add_custom_command(
 add_custom_target(image_fixtures DEPENDS libfixture.so)
 
 foreach(name cfi modules)
-  sf_add_unit_test(image_${name}_test SOURCES ${name}_test.c LIBRARIES sf_image ${CMAKE_DL_LIBS})
+  sf_add_unit_test(image_${name}_test SOURCES ${name}_test.c
+                   LIBRARIES sf_image sf_demangle ${CMAKE_DL_LIBS})
   target_compile_definitions(image_${name}_test PRIVATE
                              FIXTURE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
   add_dependencies(image_${name}_test image_fixtures)

@@ -1,4 +1,4 @@
-/* x86-64 functions with every kind of CFI that the conversion handles. They are never run: the
+/* x86-64 functions with every kind of CFI that the reader handles. They are never run: the
  * tests ask for the rule at each exported label. */
 #define FUNCTION(name) .globl name; .type name, @function; name: .cfi_startproc
 #define END(name) .cfi_endproc; .size name, . - name

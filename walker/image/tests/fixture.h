@@ -2,6 +2,7 @@
 #ifndef SF_IMAGE_TESTS_FIXTURE_H
 #define SF_IMAGE_TESTS_FIXTURE_H
 
+#include "walker/core/unwind/unwind.h"
 #include "walker/image/process.h"
 
 #include <dlfcn.h>
@@ -59,9 +60,19 @@ static inline const char *function_at(const struct sf_module_list *list, uint64_
     return function ? function->name : "";
 }
 
+/* NULL if there is none. It lasts until the next call. */
+static inline const struct sf_rule *rule_in(const struct sf_module *module, uint64_t address)
+{
+    static struct sf_row row;
+    pid_t pid = getpid();
+    struct sf_memory memory = sf_process_view(&pid);
+    row = sf_module_row(module, &memory, address);
+    return row.rule.kind == SF_RULE_NONE ? NULL : &row.rule;
+}
+
 static inline const struct sf_rule *rule_at(const struct sf_module_list *list, uint64_t address)
 {
-    return sf_module_rule(module_at(list, address), address);
+    return rule_in(module_at(list, address), address);
 }
 
 #endif

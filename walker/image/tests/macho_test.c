@@ -1,7 +1,7 @@
 /* Libraries linked by ld64.lld, against LLVM's tools and against what their code really does. */
 #include "walker/core/base/memory.h"
+#include "walker/core/unwind/compact_encoding.h"
 #include "walker/core/walk/reference.h"
-#include "walker/image/compact_encoding.h"
 #include "walker/image/tests/fixture.h"
 
 #include <fcntl.h>
@@ -89,7 +89,9 @@ static void compare_unwind_info(const struct library *library)
             continue;
         uint64_t start = strtoull(strchr(line, '=') + 1, NULL, 16);
         uint32_t encoding = (uint32_t)strtoul(strrchr(line, '=') + 1, NULL, 16);
-        struct sf_rule expected = sf_compact_rule(image, start, encoding);
+        struct sf_memory file = sf_image_view(image);
+        struct sf_rule expected =
+            sf_compact_rule(sf_image_layout(image)->arch, &file, start, encoding);
         const struct sf_rule *rule = rule_at(library->list, library->module->base + start);
         if (sf_compact_is_dwarf(sf_image_layout(image)->arch, encoding))
             assert_non_null(rule);
@@ -161,7 +163,7 @@ static const char *const chain[] = {"top",   "saves_some", "saves_all",
 static void unwind_to_top(struct sf_registers registers)
 {
     for (size_t i = 1; i < SF_COUNT_OF(chain); i++) {
-        const struct sf_rule *rule = sf_module_rule(run.library.module, registers.pc - 1);
+        const struct sf_rule *rule = rule_in(run.library.module, registers.pc - 1);
         struct sf_fault fault;
         if (!rule || !sf_rule_apply(sf_darwin_arch_info(SF_HOST_ARCH), &run.target.memory, rule,
                                     &registers, &run.in_top, &fault))

@@ -40,7 +40,7 @@ static void finds_only_the_jvm_variables(void **state)
     dlclose(fixture);
 }
 
-static void converts_only_the_functions_asked_for(void **state)
+static void names_only_the_functions_asked_for(void **state)
 {
     (void)state;
     struct sf_error error;
@@ -52,10 +52,9 @@ static void converts_only_the_functions_asked_for(void **state)
                         address_of(fixture, "realigned_by_slot")};
     assert_true(sf_module_list_cover(list, words, SF_COUNT_OF(words), &error));
 
-    assert_non_null(rule_at(list, address_of(fixture, "framed")));
-    assert_non_null(rule_at(list, address_of(fixture, "realigned")));
+    assert_string_equal(function_at(list, address_of(fixture, "realigned")), "realigned");
     assert_string_equal(function_at(list, address_of(fixture, "framed")), "framed");
-    assert_null(rule_at(list, address_of(fixture, "outermost")));
+    assert_non_null(rule_at(list, address_of(fixture, "outermost")));
     assert_string_equal(function_at(list, address_of(fixture, "outermost")), "");
     sf_module_list_destroy(list);
     dlclose(fixture);
@@ -217,7 +216,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(follows_dlopen_and_dlclose),
         cmocka_unit_test(finds_only_the_jvm_variables),
-        cmocka_unit_test(converts_only_the_functions_asked_for),
+        cmocka_unit_test(names_only_the_functions_asked_for),
         cmocka_unit_test(takes_the_fullest_symbols_there_are),
         cmocka_unit_test(reads_a_replaced_library_from_memory),
         cmocka_unit_test(knows_a_library_before_it_is_relocated),

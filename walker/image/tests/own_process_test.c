@@ -1,6 +1,5 @@
 /* The modules of the test's own process on any architecture, against the loader and readelf. */
 #include "walker/image/tests/fixture.h"
-#include "walker/image/unwind_builder.h"
 
 #include <link.h>
 #include <sys/auxv.h>
@@ -10,7 +9,7 @@ static int check_loaded(struct dl_phdr_info *info, size_t size, void *list)
     (void)size;
     const struct sf_module *module = module_at(list, (uintptr_t)info->dlpi_phdr);
     assert_int_equal(module->base, info->dlpi_addr);
-    assert_true(module->row_count > 0);
+    assert_true(sf_module_has_unwind_tables(module));
     return 0;
 }
 
@@ -110,8 +109,7 @@ static bool has_buffer_for_cfa(const struct table_line *head, const struct table
 static void compare_row(const struct sf_module *module, const struct table_line *head,
                         const struct table_line *row)
 {
-    const struct sf_rule *rule =
-        sf_module_rule(module, module->base + strtoull(row->cells[0], NULL, 16));
+    const struct sf_rule *rule = rule_in(module, module->base + strtoull(row->cells[0], NULL, 16));
     if (!rule) {
         fail_msg("no rule at %s", row->cells[0]);
         return;

@@ -1,8 +1,9 @@
 /* print_debug_info FILE: for each address on standard input, prints its sources as
  * `eu-addr2line --functions --inlines --basenames` would, less the columns. With a second argument,
  * it prints the symbol and the unwind rule instead. */
+#include "walker/core/unwind/unwind.h"
 #include "walker/image/debug_info.h"
-#include "walker/image/tables.h"
+#include "walker/image/library.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,25 +18,14 @@ static void print_sources(const struct sf_image *image, uint64_t address)
                sources[i].file ? sources[i].file : "??", sources[i].line);
 }
 
-static void print_tables(const struct sf_image *image, uint64_t address)
+static void print_tables(struct sf_library *library, uint64_t address)
 {
-    const struct sf_wanted wanted = {.addresses = &address, .count = 1};
-    struct sf_symbol_table symbols = {0};
-    struct sf_unwind_table unwind = {0};
-    if (!sf_image_functions(image, &wanted, &symbols) ||
-        !sf_image_unwind_rules(image, &wanted, &unwind))
+    if (!sf_library_cover(library, &(struct sf_wanted){.addresses = &address, .count = 1}))
         abort();
-    const struct sf_module module = {.functions = symbols.symbols.items,
-                                     .function_count = symbols.symbols.count,
-                                     .rows = unwind.rows.items,
-                                     .row_count = unwind.rows.count,
-                                     .rules = unwind.rules.items,
-                                     .rule_count = unwind.rules.count};
-    const struct sf_symbol *symbol = sf_module_function(&module, address);
-    const struct sf_rule *rule = sf_module_rule(&module, address);
-    printf("%s %" PRId32 "\n", symbol ? symbol->name : "??", rule ? rule->caller_sp.offset : -1);
-    sf_symbol_table_deinit(&symbols);
-    sf_unwind_table_deinit(&unwind);
+    const struct sf_symbol *symbol = sf_module_function(&library->module, address);
+    struct sf_rule rule = sf_module_row(&library->module, NULL, address).rule;
+    printf("%s %" PRId32 "\n", symbol ? symbol->name : "??",
+           rule.kind == SF_RULE_NONE ? -1 : rule.caller_sp.offset);
 }
 
 int main(int argc, char **argv)
@@ -46,8 +36,15 @@ int main(int argc, char **argv)
         return 1;
     sf_image_enable_debug_info(image, "");
     sf_image_find_debug_file(image, "", argv[1]);
-    for (char line[64]; fgets(line, sizeof line, stdin);)
-        (argc > 2 ? print_tables : print_sources)(image, strtoull(line, NULL, 16));
-    sf_image_destroy(image);
+    struct sf_library library;
+    if (!sf_library_init(&library, image, "", 0, sf_image_layout(image)->start))
+        abort();
+    for (char line[64]; fgets(line, sizeof line, stdin);) {
+        if (argc > 2)
+            print_tables(&library, strtoull(line, NULL, 16));
+        else
+            print_sources(image, strtoull(line, NULL, 16));
+    }
+    sf_library_deinit(&library);
     return 0;
 }

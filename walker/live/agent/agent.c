@@ -17,6 +17,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static jvmtiEnv *agent;
 static _Atomic bool prints_counts;
 static _Atomic bool makes_method_ids;
+static bool is_sampling, is_live;
 
 static void make_all_method_ids(jvmtiEnv *jvmti, JNIEnv *env)
 {
@@ -39,15 +40,13 @@ static bool go_live(JNIEnv *env, struct sf_error *error)
     jthread current;
     if ((*agent)->GetCurrentThread(agent, &current) != JVMTI_ERROR_NONE)
         return sf_fail(error, "the agent must be started on a Java thread");
-    if (!sf_pool_vm() && !(sf_java_threads_init(env, current, error) && sf_pool_open(error))) {
+    is_live = is_live || (sf_java_threads_init(env, current, error) && sf_pool_open(error));
+    if (!is_live) {
         sf_profile_fail(error);
         return false;
     }
-    /* The drop-in cannot put off a walk, and needs rules where the VM is calling into Java. */
-    if (makes_method_ids) {
+    if (makes_method_ids)
         make_all_method_ids(agent, env);
-        sf_pool_await_conversion();
-    }
     sf_profile_meet_jvm(agent, env);
     return true;
 }
@@ -57,6 +56,19 @@ static bool report(bool succeeded, const struct sf_error *error)
     if (!succeeded)
         fprintf(stderr, "surefoot: %s\n", error->message);
     return succeeded;
+}
+
+/* No Java code has run yet. Samples need the JVM's tables from here on. A failure comes again, and
+ * is reported, once the JVM has started. */
+static void JNICALL on_vm_start(jvmtiEnv *jvmti, JNIEnv *env)
+{
+    (void)jvmti;
+    struct sf_error ignored;
+    pthread_mutex_lock(&lock);
+    const struct sf_vm *vm = is_sampling ? sf_pool_read_jvm(&ignored) : NULL;
+    if (vm && sf_java_threads_init_early(env, vm))
+        (void)sf_pool_open(&ignored);
+    pthread_mutex_unlock(&lock);
 }
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
@@ -95,7 +107,7 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *env, jthread threa
     sf_make_method_ids(jvmti, type);
 }
 
-/* A JNI library is converted before its first method runs. Start-up is not kept waiting. */
+/* A JNI library has its symbols before its first method runs. Start-up is not kept waiting. */
 static void JNICALL on_native_bind(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jmethodID method,
                                    void *address, void **replacement)
 {
@@ -105,18 +117,24 @@ static void JNICALL on_native_bind(jvmtiEnv *jvmti, JNIEnv *env, jthread thread,
     (void)method;
     (void)address;
     (void)replacement;
-    if (sf_libraries_have_rules())
-        (void)sf_libraries_update();
+    if (sf_pool_vm())
+        sf_libraries_update();
 }
 
 /* None of these changes the code that the JVM generates. */
 static bool subscribe(jvmtiEnv *jvmti, struct sf_error *error)
 {
-    static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH,
-                                        JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
-                                        JVMTI_EVENT_NATIVE_METHOD_BIND};
-    jvmtiCapabilities capabilities = {.can_generate_native_method_bind_events = 1};
-    jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
+    static const jvmtiEvent events[] = {JVMTI_EVENT_VM_START,   JVMTI_EVENT_VM_INIT,
+                                        JVMTI_EVENT_VM_DEATH,   JVMTI_EVENT_THREAD_START,
+                                        JVMTI_EVENT_THREAD_END, JVMTI_EVENT_NATIVE_METHOD_BIND};
+    /* JDK 8 lacks the second, and sends VMStart that early anyway. */
+    jvmtiCapabilities offered = {0};
+    (*jvmti)->GetPotentialCapabilities(jvmti, &offered);
+    jvmtiCapabilities capabilities = {.can_generate_native_method_bind_events = 1,
+                                      .can_generate_early_vmstart =
+                                          offered.can_generate_early_vmstart};
+    jvmtiEventCallbacks callbacks = {.VMStart = on_vm_start,
+                                     .VMInit = on_vm_init,
                                      .VMDeath = on_vm_death,
                                      .ThreadStart = on_thread_start,
                                      .ThreadEnd = on_thread_end,
@@ -156,6 +174,10 @@ static bool start(JavaVM *vm, const struct sf_agent_options *options, struct sf_
     jvmtiPhase phase = JVMTI_PHASE_ONLOAD;
     void *env = NULL;
     (*agent)->GetPhase(agent, &phase);
+    if (options->wants_profile) {
+        is_sampling = true;
+        sf_libraries_update(); /* a sample's frames are named at once */
+    }
     if (options->wants_profile &&
         !sf_profile_start(&options->profile, phase != JVMTI_PHASE_LIVE, error))
         return false;

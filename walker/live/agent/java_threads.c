@@ -3,6 +3,7 @@
 #include "surefoot_agent.h"
 #include "walker/core/base/error.h"
 #include "walker/core/fast/hints.h"
+#include "walker/core/hotspot/threads.h"
 #include "walker/live/os.h"
 
 static jfieldID java_thread_field;
@@ -12,16 +13,30 @@ static uint64_t jni_functions;
 static pthread_key_t thread_key;
 
 /* GetEnv would do, but it may allocate libjvm's thread-local storage on a thread that has none. */
+static bool learn_from(JNIEnv *env, uint64_t current)
+{
+    if (!current || !sf_os_find_thread_key(current, &thread_key))
+        return false;
+    env_offset = (uint64_t)env - current;
+    jni_functions = (uint64_t)*env;
+    return true;
+}
+
+bool sf_java_threads_init_early(JNIEnv *env, const struct sf_vm *vm)
+{
+    struct sf_java_thread only;
+    return sf_java_thread_next(vm, &(struct sf_thread_cursor){0}, &only) &&
+           learn_from(env, only.address);
+}
+
 bool sf_java_threads_init(JNIEnv *env, jthread current, struct sf_error *error)
 {
     jclass type = (*env)->FindClass(env, "java/lang/Thread");
     java_thread_field = type ? (*env)->GetFieldID(env, type, "eetop", "J") : NULL;
     (*env)->ExceptionClear(env);
     uint64_t thread = java_thread_field ? sf_java_thread_of_object(env, current) : 0;
-    if (!thread || !sf_os_find_thread_key(thread, &thread_key))
+    if (!thread || (!env_offset && !learn_from(env, thread)))
         return sf_fail(error, "this JVM does not keep its threads as HotSpot does");
-    env_offset = (uint64_t)env - thread;
-    jni_functions = (uint64_t)*env;
     thread_class = (*env)->NewGlobalRef(env, type);
     return true;
 }

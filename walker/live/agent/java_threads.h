@@ -9,6 +9,9 @@
 /* `current` is the calling thread's java.lang.Thread. */
 bool sf_java_threads_init(JNIEnv *env, jthread current, struct sf_error *error);
 
+/* The part of that which walks need, for a JVM that has no such object yet, and only one thread. */
+bool sf_java_threads_init_early(JNIEnv *env, const struct sf_vm *vm);
+
 /* 0 unless the thread is alive. */
 uint64_t sf_java_thread_of_object(JNIEnv *env, jthread thread);
 

@@ -74,31 +74,13 @@ static enum surefoot_outcome outcome_of(const struct surefoot_trace *trace, size
     return SUREFOOT_EXACT;
 }
 
-SF_RARE static void hide_module(struct sf_walker_slot *slot, const struct sf_module *hidden)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < slot->modules.count && count < SF_MAX_LOADED_MODULES; i++)
-        if (&slot->modules.items[i] != hidden)
-            slot->loaded_modules[count++] = slot->modules.items[i];
-    slot->modules.items = slot->loaded_modules;
-    slot->modules.count = count;
-}
-
-/* Without a library that has gone, the walk bridges whatever code has taken its place. */
 static void walk_through_loaded_libraries(struct sf_walker_slot *slot, struct sf_trace *walk)
 {
-    for (unsigned repeats = 0;;) {
+    unsigned repeats = 0;
+    do
         sf_walk(slot->walker, &slot->thread, walk);
-        if (sf_must_repeat_walk(sf_walker_vm(slot->walker), &slot->memory, walk, &repeats))
-            continue;
-        const struct sf_module *unloaded =
-            slot->libraries
-                ? sf_libraries_find_unloaded(slot->libraries, &slot->modules, &slot->view, walk)
-                : NULL;
-        if (!unloaded)
-            return;
-        hide_module(slot, unloaded);
-    }
+    while (sf_must_repeat_walk(sf_walker_vm(slot->walker), &slot->memory, walk, &repeats) ||
+           sf_libraries_drop_unloaded(&slot->modules, &slot->view, walk));
 }
 
 SF_RARE static void drop_agents_frames(const struct sf_walker_slot *slot, struct sf_trace *walk)
@@ -126,8 +108,6 @@ SF_USUAL static size_t walk_and_name(struct sf_walker_slot *slot, enum sf_detail
         drop_agents_frames(slot, &walk);
     sf_prefetch_names(slot->walker, walk.frames, walk.count);
     sf_prune_chains(slot->walker, &walk);
-    if (walk.gaps > 0 || walk.end == SF_END_UNKNOWN_CODE)
-        sf_pool_report_unknown_code();
 
     trace->frames = (struct surefoot_frame *)(trace + 1);
     size_t used = name_frames(slot, walk.count, detail, trace, size);

@@ -16,7 +16,6 @@
 #define BUSY_SLOTS 2
 #define SPARE_SLOTS 4
 #define UPKEEP_PERIOD_NS (100 * SF_NS_PER_MS)
-#define MAX_WAITS_FOR_CONVERSION 10000
 #define MAX_WAITS_FOR_TASKS 5000
 /* Far more than a walk takes: other handlers may interrupt it there. */
 #define STACK_SIZE (256U << 10)
@@ -26,7 +25,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for adding slots and
 static struct sf_walker_slot *slots[SF_MAX_SLOTS];
 static _Atomic unsigned slot_count;
 static _Atomic unsigned slots_used; /* the most that were ever needed at once */
-static _Atomic bool is_converted;
 static struct sf_vm jvm;
 static struct sf_method_cache *methods;
 static bool has_read_jvm;
@@ -37,38 +35,20 @@ static sigset_t asynchronous_signals;
 /* The last one that this thread had, whose caches know its code. */
 static SF_HANDLER_LOCAL unsigned usual_slot;
 
-struct sf_walker_slot *sf_walker_slot_create(void)
-{
-    struct sf_walker_slot *slot = sf_os_map(sizeof *slot);
-    if (slot)
-        slot->view = sf_walk_memory_view(&slot->memory);
-    return slot;
-}
-
-void sf_walker_slot_destroy(struct sf_walker_slot *slot)
-{
-    sf_walker_destroy(slot->walker);
-    sf_os_unmap(slot, sizeof *slot);
-}
-
-static bool add_walker(struct sf_walker_slot *slot, bool is_spare, struct sf_error *error)
-{
-    const struct sf_target target = {SF_HOST_ARCH, slot->view, &slot->modules};
-    if (!slot->walker)
-        slot->walker = sf_fast_create(&target, &jvm, &slot->memory.in_process, methods, error);
-    if (slot->walker && !is_spare)
-        sf_fast_expect_use(slot->walker);
-    return slot->walker;
-}
-
 static bool add_slot(struct sf_error *error)
 {
-    struct sf_walker_slot *slot = sf_walker_slot_create();
+    struct sf_walker_slot *slot = sf_os_map(sizeof *slot);
     if (!slot)
         return sf_fail_no_memory(error);
-    if ((is_open && !add_walker(slot, true, error)) ||
-        !(slot->stack_top = sf_os_map_stack(STACK_SIZE))) {
-        sf_walker_slot_destroy(slot);
+    slot->view = sf_walk_memory_view(&slot->memory);
+    slot->own_modules.modules = &slot->modules;
+    slot->own_modules.memory = &slot->view;
+    sf_libraries_lend(&slot->modules, &slot->own_modules);
+    slot->walker = sf_fast_create(&(struct sf_target){SF_HOST_ARCH, slot->view, &slot->modules},
+                                  is_open ? &jvm : NULL, &slot->memory.in_process, methods, error);
+    if (!slot->walker || !(slot->stack_top = sf_os_map_stack(STACK_SIZE))) {
+        sf_walker_destroy(slot->walker);
+        sf_os_unmap(slot, sizeof *slot);
         return sf_fail_no_memory(error);
     }
     slots[slot_count] = slot;
@@ -89,10 +69,11 @@ static void keep_up(void)
 {
     for (unsigned busy_slots = BUSY_SLOTS;;) {
         struct sf_error ignored;
-        bool can_free = is_converted && sf_libraries_update() && sf_pool_await_tasks();
+        sf_libraries_update();
+        bool can_free = sf_libraries_retire() && sf_pool_await_tasks();
         pthread_mutex_lock(&lock);
         if (can_free)
-            sf_libraries_free_superseded();
+            sf_libraries_free_retired();
         if (is_open)
             sf_lasting_add_code_cache(&jvm);
         while (is_open && busy_slots < slots_used && busy_slots < slot_count)
@@ -105,16 +86,9 @@ static void keep_up(void)
     }
 }
 
-static void convert_first(void)
-{
-    (void)sf_libraries_update();
-    is_converted = true;
-    sf_os_trim_heap(); /* libdw has freed megabytes in small blocks */
-}
-
 bool sf_pool_prepare(uint64_t address_in_jvm, struct sf_error *error)
 {
-    pthread_t keeper, converter;
+    pthread_t keeper;
     sf_capstone_hooks_install();
     sf_os_wakeup_init(&upkeep_wakeup);
     sf_os_fill_asynchronous_signals(&asynchronous_signals);
@@ -123,37 +97,55 @@ bool sf_pool_prepare(uint64_t address_in_jvm, struct sf_error *error)
     while (slot_count < FIRST_SLOTS)
         if (!add_slot(error))
             return false;
-    if (!sf_os_start_thread("surefoot", keep_up, &keeper, error) ||
-        !sf_os_start_thread("surefoot-unwind", convert_first, &converter, error))
-        return false;
-    pthread_detach(converter);
-    return true;
+    return sf_os_start_thread("surefoot", keep_up, &keeper, error);
 }
 
 /* Only the keeper frees modules, and it holds the lock for that. */
 static bool read_jvm(struct sf_error *error)
 {
-    const struct sf_modules *modules = &sf_libraries()->modules;
+    struct sf_modules modules;
+    sf_libraries_update();
+    sf_libraries_lend(&modules, NULL);
     if (!methods && !(methods = sf_method_cache_create()))
         return sf_fail_no_memory(error);
     has_read_jvm =
-        sf_vm_init(&jvm, &(struct sf_target){SF_HOST_ARCH, sf_own_memory, modules}, error);
+        sf_vm_init(&jvm, &(struct sf_target){SF_HOST_ARCH, sf_own_memory, &modules}, error);
     jvm.modules = NULL;
     if (has_read_jvm)
         sf_lasting_add_code_cache(&jvm);
     return has_read_jvm;
 }
 
-bool sf_pool_open(struct sf_error *error)
+const struct sf_vm *sf_pool_read_jvm(struct sf_error *error)
 {
     pthread_mutex_lock(&lock);
-    bool has_walkers = has_read_jvm || read_jvm(error);
-    for (unsigned i = 0; has_walkers && i < slot_count; i++)
-        has_walkers = add_walker(slots[i], i >= BUSY_SLOTS, error);
-    is_open = has_walkers;
+    bool is_read = has_read_jvm || read_jvm(error);
+    pthread_mutex_unlock(&lock);
+    return is_read ? &jvm : NULL;
+}
+
+static bool try_slot(unsigned index)
+{
+    return !atomic_exchange(&slots[index]->is_taken, true);
+}
+
+bool sf_pool_open(struct sf_error *error)
+{
+    if (!sf_pool_read_jvm(error))
+        return false;
+    pthread_mutex_lock(&lock);
+    for (unsigned i = 0; !is_open && i < slot_count; i++) {
+        if (i < BUSY_SLOTS)
+            sf_fast_expect_use(slots[i]->walker);
+        while (!try_slot(i))
+            sf_os_sleep(SF_NS_PER_MS);
+        sf_fast_meet_jvm(slots[i]->walker, &jvm, methods);
+        slots[i]->is_taken = false;
+    }
+    is_open = true;
     pthread_mutex_unlock(&lock);
     sf_os_wakeup_signal(&upkeep_wakeup);
-    return has_walkers;
+    return true;
 }
 
 struct sf_method_cache *sf_pool_methods(void)
@@ -161,25 +153,9 @@ struct sf_method_cache *sf_pool_methods(void)
     return methods;
 }
 
-bool sf_pool_is_converted(void)
-{
-    return is_converted;
-}
-
-void sf_pool_await_conversion(void)
-{
-    for (unsigned waits = 0; !is_converted && waits < MAX_WAITS_FOR_CONVERSION; waits++)
-        sf_os_sleep(SF_NS_PER_MS);
-}
-
 const struct sf_vm *sf_pool_vm(void)
 {
     return is_open ? &jvm : NULL;
-}
-
-static bool try_slot(unsigned index)
-{
-    return !atomic_exchange(&slots[index]->is_taken, true);
 }
 
 SF_RARE static struct sf_walker_slot *find_other_slot(unsigned count)
@@ -223,8 +199,7 @@ SF_USUAL static void run_task(void *taken)
         error_number = &errno;
     int saved_errno = *error_number;
     struct sf_walker_slot *slot = *(struct sf_walker_slot **)taken;
-    slot->libraries = sf_libraries();
-    slot->modules = slot->libraries->modules;
+    sf_libraries_lend(&slot->modules, &slot->own_modules);
     if (slot->context)
         sf_registers_from_context(slot->context, &slot->thread.registers);
     slot->thread.java_thread = 0;
@@ -236,6 +211,8 @@ SF_USUAL static void run_task(void *taken)
     }
     slot->task(slot, slot->argument);
     sf_walk_memory_end(&slot->memory);
+    if (sf_libraries_are_doubted(&slot->modules, &slot->own_modules))
+        sf_os_wakeup_signal(&upkeep_wakeup);
     *error_number = saved_errno;
 }
 
@@ -269,9 +246,4 @@ SF_USUAL bool sf_pool_run(const ucontext_t *context, sf_walker_slot_task *task, 
         run_task_undisturbed(slot);
     atomic_store_explicit(&slot->is_taken, false, memory_order_release);
     return true;
-}
-
-void sf_pool_report_unknown_code(void)
-{
-    sf_os_wakeup_signal(&upkeep_wakeup);
 }

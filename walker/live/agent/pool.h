@@ -25,37 +25,29 @@ struct sf_walker_slot {
     void *argument;
     const ucontext_t *context;
 
-    struct sf_walker *_Atomic walker;     /* NULL until the pool is open */
-    const struct sf_libraries *libraries; /* NULL if `modules` needs no check against them */
-    struct sf_modules modules;            /* a copy of theirs, which the walker points to */
-    struct sf_thread thread;              /* the calling one */
-    struct sf_memory view;                /* of `memory` */
+    struct sf_walker *walker;  /* it knows only native code until the pool is open */
+    struct sf_modules modules; /* which the walker points to */
+    struct sf_thread thread;   /* the calling one */
+    struct sf_memory view;     /* of `memory` */
     struct sf_walk_memory memory;
 
     sigset_t saved_signals;
-    struct sf_module loaded_modules[SF_MAX_LOADED_MODULES];
+    struct sf_own_modules own_modules;
     struct sf_frame frames[SF_SLOT_FRAMES];
     _Alignas(max_align_t) char scratch[SF_MAX_MESSAGE_SIZE];
 };
 
-/* One that is not in the pool, and has no stack or walker. */
-struct sf_walker_slot *sf_walker_slot_create(void);
-void sf_walker_slot_destroy(struct sf_walker_slot *slot);
-
-/* Creates the first slots, and starts the threads that convert libraries and add slots. */
+/* Creates the first slots, and starts the thread that reads symbols and adds slots. */
 bool sf_pool_prepare(uint64_t address_in_jvm, struct sf_error *error);
 
-/* Reads the JVM's tables, and gives each slot a walker. The JVM must have started. */
+/* Reads the JVM's tables, once. The JVM must have made its interpreter. NULL on failure. */
+const struct sf_vm *sf_pool_read_jvm(struct sf_error *error);
+
+/* Gives those tables to each walker. */
 bool sf_pool_open(struct sf_error *error);
 
 /* The cache that all walkers share, once the pool is open. */
 struct sf_method_cache *sf_pool_methods(void);
-
-/* Whether the first conversion of libraries is over. */
-bool sf_pool_is_converted(void);
-
-/* Returns once it is, or after some seconds. */
-void sf_pool_await_conversion(void);
 
 /* Signal-safe. NULL until the pool is open. Any thread may read through it. */
 const struct sf_vm *sf_pool_vm(void);
@@ -66,8 +58,5 @@ bool sf_pool_run(const ucontext_t *context, sf_walker_slot_task *task, void *arg
 
 /* Returns once every task that was under way has ended, or false after some seconds. */
 bool sf_pool_await_tasks(void);
-
-/* Signal-safe. Asks for a look at the libraries now. */
-void sf_pool_report_unknown_code(void);
 
 #endif

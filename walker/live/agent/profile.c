@@ -33,13 +33,12 @@ static void send_failure(struct sf_channel *to, const struct sf_error *error)
 /* `error` may be NULL. */
 static void end(const struct sf_error *error)
 {
-    struct sf_error ignored;
     pthread_mutex_lock(&lock);
     if (state == RUNNING) {
         if (error)
             send_failure(channel, error);
         sf_sampler_stop();
-        (void)sf_samples_set_channel(NULL, &ignored);
+        sf_samples_set_channel(NULL);
         channel->has_ended = true;
         sf_os_hang_up(connection);
         knows_jvm = false;
@@ -100,8 +99,8 @@ static bool start_sampling(int opened, const struct sf_profile_order *order, boo
     state = RUNNING;
 
     pthread_t thread;
-    if (sf_samples_set_channel(channel, error) &&
-        sf_sampler_start(order->interval_ns, on_tick, &channel->cpu, error) &&
+    sf_samples_set_channel(channel);
+    if (sf_sampler_start(order->interval_ns, on_tick, &channel->cpu, error) &&
         sf_os_start_thread("surefoot-link", await_end, &thread, error)) {
         pthread_detach(thread);
         return true;

@@ -5,9 +5,9 @@
 #include "walker/core/walk/describe.h"
 #include "walker/live/channel.h"
 
-/* Sends them to the channel, or with NULL to none. The old one first gets those that are waiting. A
- * signal handler may still be writing to it. */
-bool sf_samples_set_channel(struct sf_channel *channel, struct sf_error *error);
+/* Sends them to the channel, or with NULL to none. A signal handler may still be writing to the old
+ * one. */
+void sf_samples_set_channel(struct sf_channel *channel);
 
 /* Signal-safe. Whether there is a channel. */
 bool sf_samples_are_wanted(void);

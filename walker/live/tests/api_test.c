@@ -325,7 +325,7 @@ static void bind_a_native_method(JNIEnv *env, jclass type)
     }
 }
 
-/* Before the agent has heard of a library, a walk may stop there, but must not name the last one.
+/* Before the agent has heard of a library, a walk gets through it, and must not name the last one.
  */
 static void walk_in_new_library(JNIEnv *env, jclass type, const char *folder, unsigned turn)
 {
@@ -338,7 +338,11 @@ static void walk_in_new_library(JNIEnv *env, jclass type, const char *folder, un
     memcpy(&plugin, &symbol, sizeof symbol);
 
     plugin(walk_from_plugin);
-    EXPECT(count_frames(mixed, "", names[1 - turn % 2]) == 0);
+    EXPECT(mixed->outcome == SUREFOOT_EXACT && count_frames(mixed, "", names[1 - turn % 2]) == 0);
+    size_t in_library = 0;
+    for (size_t i = 0; i < mixed->count; i++)
+        in_library += strcmp(mixed->frames[i].names.module, strrchr(path, '/') + 1) == 0;
+    EXPECT(in_library == 1);
     bind_a_native_method(env, type);
     plugin(walk_from_plugin);
     EXPECT(mixed->outcome == SUREFOOT_EXACT && count_frames(mixed, "", names[turn % 2]) == 1);
@@ -360,13 +364,8 @@ JNIEXPORT void Java_ApiTest_replaceLibraries(JNIEnv *env, jclass type, jstring f
     enum {
         TURNS = 400
     };
-    do {
-        sf_os_sleep(10 * SF_NS_PER_MS);
-        walk_from_plugin();
-    } while (mixed->outcome != SUREFOOT_EXACT);
-
     const char *path = (*env)->GetStringUTFChars(env, folder, NULL);
-    size_t before = count_mappings(); /* the agent maps each library's file */
+    size_t before = count_mappings(); /* the agent must not keep a library's file mapped */
     for (unsigned turn = 0; turn < TURNS && !test_failures; turn++)
         walk_in_new_library(env, type, path, turn);
     EXPECT(count_mappings() < before + TURNS / 2);

@@ -1,8 +1,7 @@
-#include "walker/image/compact_encoding.h"
+#include "walker/core/unwind/compact_encoding.h"
 
+#include "walker/core/base/array.h"
 #include "walker/core/base/memory.h"
-#include "walker/image/image_private.h"
-#include "walker/image/unwind_builder.h"
 
 #include <string.h>
 
@@ -90,7 +89,7 @@ static struct sf_rule x86_64_frameless(uint32_t encoding, uint64_t size)
     return rule;
 }
 
-static struct sf_rule x86_64_rule(const struct sf_macho *macho, uint64_t function,
+static struct sf_rule x86_64_rule(const struct sf_memory *memory, uint64_t function,
                                   uint32_t encoding)
 {
     uint32_t field = bits(encoding, 16, 8);
@@ -101,7 +100,7 @@ static struct sf_rule x86_64_rule(const struct sf_macho *macho, uint64_t functio
         return x86_64_frameless(encoding, (uint64_t)field * SF_WORD_SIZE);
     /* The field says where the size is in the function's own `sub`. */
     if (mode_of(encoding) == X86_64_LARGE_STACK &&
-        sf_macho_read(macho, function + field, &subtracted, sizeof subtracted))
+        sf_read(memory, function + field, &subtracted, sizeof subtracted))
         return x86_64_frameless(encoding,
                                 subtracted + (uint64_t)bits(encoding, 13, 3) * SF_WORD_SIZE);
     return (struct sf_rule){0};
@@ -124,8 +123,8 @@ static struct sf_rule arm64_rule(uint32_t encoding)
     return rule;
 }
 
-struct sf_rule sf_compact_rule(const struct sf_image *image, uint64_t function, uint32_t encoding)
+struct sf_rule sf_compact_rule(enum sf_arch arch, const struct sf_memory *memory, uint64_t function,
+                               uint32_t encoding)
 {
-    return image->layout.arch == SF_ARCH_X86_64 ? x86_64_rule(image->macho, function, encoding)
-                                                : arm64_rule(encoding);
+    return arch == SF_ARCH_X86_64 ? x86_64_rule(memory, function, encoding) : arm64_rule(encoding);
 }
