@@ -41,7 +41,7 @@ static double write_command(const struct sf_validation *validation,
     sf_child_add_words(child, run->steps ? "--step --interval 3ms" : "");
     /* Or the steps would all be those of the JVM's start. */
     sf_child_add_words(child, run->is_drawn ? "--delay 150ms" : "");
-    sf_child_add_words(child, validation->skips_agct || run->is_drawn ? "--no-agct" : "");
+    sf_child_add_words(child, sf_asks_agct(validation, run) ? "" : "--no-agct");
     if (validation->options->walker)
         sf_child_add(child, "--walker=%s", validation->options->walker);
     sf_child_add(child, "--");

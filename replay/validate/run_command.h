@@ -7,6 +7,13 @@
 #define SF_FAILURES_PACK "failures.pack"
 #define SF_CRASH_LOG "hs_err.log"
 
+/* AGCT may crash a JVM, and would then be mistaken for a fault of the drawn flags. */
+static inline bool sf_asks_agct(const struct sf_validation *validation,
+                                const struct sf_planned_run *run)
+{
+    return !validation->skips_agct && !run->is_drawn;
+}
+
 /* Starts `surefoot verify` in the run's folder, for twice as long with each repeat. */
 bool sf_start_run(const struct sf_validation *validation, const struct sf_planned_run *run,
                   unsigned repeats, struct sf_child *child);

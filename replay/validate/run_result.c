@@ -106,6 +106,7 @@ struct sf_json sf_run_result(struct sf_validation *validation, const struct sf_p
     sf_json_add_text(&result, "name", run->name);
     sf_json_add_text(&result, "cases", run->cases);
     sf_json_add_text(&result, "flags", run->setting);
+    sf_json_add_flag(&result, "asked_agct", sf_asks_agct(validation, run));
     sf_json_add_text(&result, "skipped", run->skipped);
     if (run->skipped)
         return result;

@@ -37,7 +37,7 @@ static bool start(struct runner *runner, size_t index)
     const struct sf_validation *validation = runner->validation;
     struct slot *slot = &runner->slots[index];
     const struct sf_planned_run *run = &runner->plan.runs.items[slot->run];
-    slot->asked_agct = !validation->skips_agct;
+    slot->asked_agct = sf_asks_agct(validation, run);
     return sf_start_run(validation, run, slot->repeats, &runner->children[index]);
 }
 

@@ -179,10 +179,13 @@ static struct sf_json sum_over_runs(json_object *runs, enum sf_graded walker)
     char path[64];
     snprintf(path, sizeof path, "/walkers/%s", sf_graded_name(walker));
     uint64_t counts[SF_RANK_COUNT] = {0};
-    for (size_t i = 0; i < sf_json_length(runs); i++)
+    for (size_t i = 0; i < sf_json_length(runs); i++) {
+        json_object *run = json_object_array_get_idx(runs, i);
+        if (walker == SF_GRADED_AGCT && !json_object_get_boolean(sf_json_get(run, "asked_agct")))
+            continue;
         for (enum sf_rank rank = 0; rank < SF_RANK_COUNT; rank++)
-            counts[rank] +=
-                sf_json_count(sf_counts_of(json_object_array_get_idx(runs, i), walker), rank);
+            counts[rank] += sf_json_count(sf_counts_of(run, walker), rank);
+    }
     struct sf_json sums = sf_counts_json(counts);
     add_sum(&sums, runs, path, "answered");
     return sums;

@@ -13,7 +13,7 @@ static struct sf_json results_of(struct sf_validation *validation, json_object *
     struct sf_json results = sf_json_array();
     for (size_t i = 0; i < sf_json_length(outputs); i++) {
         json_object *output = json_object_array_get_idx(outputs, i);
-        struct sf_planned_run run = {.cases = ""};
+        struct sf_planned_run run = {.cases = "", .is_drawn = sf_json_get(output, "is_drawn")};
         struct sf_child child = {0};
         snprintf(run.name, sizeof run.name, "%s", sf_json_get_text(output, "name"));
         snprintf(child.folder, sizeof child.folder, "%s/%s", validation->folder, run.name);
