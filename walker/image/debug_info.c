@@ -65,12 +65,27 @@ static Elf *elf_of(const struct sf_image *image)
     return info->elf;
 }
 
+/* libdw decompresses every section that it knows, and passes over those with no bytes. */
+static Elf *without_unused_sections(const struct sf_image *holder, Elf *elf)
+{
+    static const char *const unused[] = {".debug_loc", ".debug_loclists", ".debug_macinfo",
+                                         ".debug_macro", ".debug_pubnames"};
+    for (size_t i = 0; elf && i < SF_COUNT_OF(unused); i++) {
+        size_t index = sf_image_section_index(holder, unused[i]);
+        Elf64_Shdr *header = index ? elf64_getshdr(elf_getscn(elf, index)) : NULL;
+        if (header)
+            header->sh_type = SHT_NOBITS;
+    }
+    return elf;
+}
+
 Dwarf *sf_image_dwarf(const struct sf_image *image)
 {
     struct debug_info *info = info_of(image);
     if (info && !info->has_tried_dwarf) {
         info->has_tried_dwarf = true;
-        info->dwarf = elf_of(image) ? dwarf_begin_elf(info->elf, DWARF_C_READ, NULL) : NULL;
+        Elf *elf = without_unused_sections(holder_of_dwarf(image), elf_of(image));
+        info->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     }
     return info ? info->dwarf : NULL;
 }

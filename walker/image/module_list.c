@@ -44,8 +44,9 @@ static bool publish(struct sf_module_list *list)
     if (!state)
         return false;
     state->older = atomic_load(&list->state);
-    state->modules =
-        (struct sf_modules){.items = state->items, .address_bits = list->modules.address_bits};
+    state->modules = list->modules;
+    state->modules.items = state->items;
+    state->modules.count = 0;
     for (const struct listed_image *entry = list->entries; entry; entry = entry->next) {
         if (entry->loaded)
             state->items[state->modules.count++] = entry->library.module;
@@ -96,6 +97,7 @@ void sf_module_list_set_address_bits(struct sf_module_list *list, unsigned bits)
 void sf_module_list_follow(struct sf_module_list *list, struct sf_memory memory)
 {
     list->running = memory;
+    list->modules.slow_read = memory.read;
 }
 
 const struct sf_modules *sf_module_list_modules(const struct sf_module_list *list)

@@ -36,7 +36,8 @@ bool sf_module_list_update(struct sf_module_list *list, const struct sf_mappings
                            sf_image_finder *find, void *context, struct sf_error *error);
 
 /* For a target that runs on, and may unload a library and rewrite its file. Each module that is
- * added from now on is covered whole, keeps no image, and reads its unwind tables from `memory`. */
+ * added from now on is covered whole, keeps no image, and reads its unwind tables from `memory`.
+ * Walkers take each read of that to be a system call. */
 void sf_module_list_follow(struct sf_module_list *list, struct sf_memory memory);
 
 bool sf_module_list_cover_all(struct sf_module_list *list, struct sf_error *error);

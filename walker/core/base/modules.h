@@ -81,6 +81,8 @@ struct sf_modules {
     /* Unless it is NULL, a walk calls it for a pc in no loaded module. It may change this list. */
     const struct sf_module *(*discover)(void *context, uint64_t address);
     void *context;
+    /* The `read` of the process's view, if each call of it is a system call. */
+    bool (*slow_read)(void *context, uint64_t address, void *out, size_t size);
 };
 
 /* Each returns NULL where there is none. */

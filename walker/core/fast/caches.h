@@ -86,6 +86,7 @@ struct sf_fast_walker {
     struct sf_named_method named_methods[SF_NAMED_METHODS];
     size_t names_used;
     char names[SF_CACHED_NAMES_SIZE];
+    struct sf_page_copies *copies; /* or NULL */
 };
 
 static inline struct sf_fast_walker *sf_fast_of(struct sf_walker *walker)

@@ -1,5 +1,7 @@
 #include "walker/core/fast/caches.h"
+#include "walker/core/fast/page_copies.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
@@ -46,6 +48,7 @@ struct sf_method_cache *sf_method_cache_create(void)
 
 static void free_walker(struct sf_walker *walker)
 {
+    free(sf_fast_of(walker)->copies);
     munmap(sf_fast_of(walker), BLOCK_SIZE);
 }
 
@@ -62,6 +65,29 @@ static void forget(struct sf_walker *walker)
 static const struct sf_walker_functions functions = {
     sf_fast_walk, sf_fast_walk_java_frames, sf_fast_find_site, sf_fast_find_method, forget,
     free_walker};
+
+static void walk_on_copies(struct sf_walker *walker, const struct sf_thread *thread,
+                           bool is_java_only, struct sf_trace *trace)
+{
+    sf_page_copies_toggle(sf_fast_of(walker)->copies);
+    sf_fast_walk(walker, thread, is_java_only, trace);
+    sf_page_copies_toggle(sf_fast_of(walker)->copies);
+}
+
+static const struct sf_walker_functions copying_functions = {
+    walk_on_copies, sf_fast_walk_java_frames, sf_fast_find_site, sf_fast_find_method, forget,
+    free_walker};
+
+/* Without memory for the copies, walks are only slower. */
+static struct sf_target with_copies(struct sf_fast_walker *fast, struct sf_target target)
+{
+    if (fast && target.modules && target.modules->slow_read == target.memory.read &&
+        (fast->copies = calloc(1, sizeof *fast->copies))) {
+        fast->copies->source = target.memory;
+        target.memory = sf_page_copies_view(fast->copies);
+    }
+    return target;
+}
 
 static struct sf_walker *meet_jvm(struct sf_walker *walker, struct sf_method_cache *methods)
 {
@@ -87,7 +113,10 @@ struct sf_walker *sf_fast_create(const struct sf_target *target, const struct sf
                                  struct sf_error *error)
 {
     struct sf_fast_walker *fast = allocate(BLOCK_SIZE);
-    if (!sf_walker_init(fast ? &fast->reference : NULL, &functions, target, vm, error) || !fast)
+    const struct sf_target own = with_copies(fast, *target);
+    if (!sf_walker_init(fast ? &fast->reference : NULL,
+                        fast && fast->copies ? &copying_functions : &functions, &own, vm, error) ||
+        !fast)
         return NULL;
     fast->in_process = in_process;
     if (target->arch == SF_ARCH_X86_64)
@@ -114,7 +143,9 @@ void sf_fast_expect_use(struct sf_walker *walker)
 struct sf_walker *sf_walker_create(const struct sf_target *target, struct sf_error *error)
 {
     struct sf_walker *walker = sf_fast_create(target, NULL, NULL, NULL, error);
-    if (walker)
-        sf_fast_expect_use(walker);
-    return meet_jvm(sf_walker_read_jvm(walker, target, error), NULL);
+    if (!walker)
+        return NULL;
+    sf_fast_expect_use(walker);
+    const struct sf_target own = {target->arch, walker->vm.memory, target->modules};
+    return meet_jvm(sf_walker_read_jvm(walker, &own, error), NULL);
 }

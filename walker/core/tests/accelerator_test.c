@@ -430,6 +430,45 @@ static void all_that_naming_reads_is_announced_first(void **state)
     assert_true(toy.read_count > 0 && reads_outside(announced, announced_count) == 0);
 }
 
+static bool count_read(void *count, uint64_t address, void *out, size_t size)
+{
+    ++*(size_t *)count;
+    return sf_read(&toy.target.memory, address, out, size);
+}
+
+static void a_slow_view_is_read_by_the_page_and_anew_for_each_walk(void **state)
+{
+    (void)state;
+    size_t reads[2] = {0};
+    for (size_t is_slow = 0; is_slow < 2; is_slow++) {
+        boot();
+        toy_new(TOY_OBJECT_SIZE + 4096); /* so that the last page in use is whole */
+        struct sf_modules modules = *toy.vm.modules;
+        modules.slow_read = is_slow ? count_read : NULL;
+        struct sf_walker *remote = sf_fast_create(
+            &(struct sf_target){toy.target.arch, {count_read, &reads[is_slow]}, &modules}, &toy.vm,
+            NULL, NULL, &(struct sf_error){0});
+        struct sf_frame frames[16];
+        struct sf_trace trace = {.frames = frames, .capacity = SF_COUNT_OF(frames)};
+        const struct sf_thread thread = toy_thread_at(code.body, 0);
+        sf_walk(remote, &thread, &trace);
+        assert_int_equal(trace.end, SF_END_ROOT);
+        size_t depth = trace.count;
+
+        /* clang-format off */
+        DRAW(COMPILED(0, SLOT(34), toy_pcs.call_stub),
+             FIRST_ENTRY(34));
+        /* clang-format on */
+        uint64_t word;
+        assert_true(sf_read_word(&sf_walker_vm(remote)->memory, SLOT(3), &word));
+        assert_int_equal(word, toy_pcs.call_stub);
+        sf_walk(remote, &thread, &trace);
+        assert_true(trace.count < depth);
+        sf_walker_destroy(remote);
+    }
+    assert_true(reads[1] < reads[0] / 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -440,6 +479,7 @@ int main(void)
         cmocka_unit_test(caches_start_again_when_their_scopes_run_out),
         cmocka_unit_test(only_the_body_and_its_calls_are_learnt),
         cmocka_unit_test(only_a_live_methods_own_code_has_its_debug_information_pinned),
+        cmocka_unit_test(a_slow_view_is_read_by_the_page_and_anew_for_each_walk),
         cmocka_unit_test(names_are_read_once),
         cmocka_unit_test(names_lapse_with_their_version_of_the_method),
         cmocka_unit_test(all_that_naming_reads_is_announced_first),

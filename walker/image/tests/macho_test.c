@@ -2,6 +2,8 @@
 #include "walker/core/base/memory.h"
 #include "walker/core/unwind/compact_encoding.h"
 #include "walker/core/walk/reference.h"
+#include "walker/image/library.h"
+#include "walker/image/macho_format.h"
 #include "walker/image/tests/fixture.h"
 
 #include <fcntl.h>
@@ -147,6 +149,60 @@ static void a_stripped_function_takes_no_neighbours_name(void **state)
     unload(&whole);
 }
 
+/* As the agent has it: first from the headers alone, in a signal handler, and then with symbols. */
+static void compare_with_loaded(const struct library *file, uint32_t flags)
+{
+    static unsigned char slid[ROOM];
+    static pid_t pid;
+    pid = getpid();
+    const struct sf_memory memory = sf_process_view(&pid);
+    const uint64_t header = (uintptr_t)slid;
+    assert_true(sf_read_some(&memory, file->module->base, slid, ROOM) > 0);
+    for (size_t i = 0; i < sizeof flags; i++)
+        slid[offsetof(struct sf_macho_header, flags) + i] |= (uint8_t)(flags >> 8 * i);
+
+    struct sf_error error;
+    struct sf_module bare;
+    struct sf_library named;
+    assert_true(sf_module_read(&memory, header, &bare));
+    assert_true(sf_library_init(&named, sf_image_read(&memory, header, &error), "", 0, header) &&
+                sf_library_cover(&named, &(struct sf_wanted){.everything = true}) &&
+                sf_library_detach(&named, false));
+    /* In the shared cache, an image's data lies among that of others. */
+    assert_int_equal(bare.end == bare.code_end, flags != 0);
+    assert_int_equal(named.module.function_count, file->module->function_count);
+
+    size_t bare_rules = 0;
+    for (size_t i = 0; i < named.module.function_count; i++) {
+        const struct sf_symbol *function = &file->module->functions[i];
+        assert_string_equal(named.module.functions[i].name, function->name);
+        /* These have their rules by name, the first only in a system library. */
+        if (strstr(function->name, "start") || strcmp(function->name, "_sigtramp") == 0)
+            continue;
+        uint64_t middle = function->start + function->size / 2;
+        struct sf_row expected = sf_module_row(file->module, NULL, file->module->base + middle);
+        struct sf_row found = sf_module_row(&named.module, &memory, header + middle);
+        assert_memory_equal(&found.rule, &expected.rule, sizeof found.rule);
+        found = sf_module_row(&bare, &memory, header + middle);
+        if (found.rule.kind != SF_RULE_NONE && ++bare_rules)
+            assert_memory_equal(&found.rule, &expected.rule, sizeof found.rule);
+    }
+    assert_true(bare_rules >= 5);
+    sf_library_deinit(&named);
+}
+
+static void a_loaded_image_says_what_its_file_does(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < 2; i++) {
+        struct library file;
+        load_library(&file, i ? "arm64" : "x86_64", "framed");
+        compare_with_loaded(&file, 0);
+        compare_with_loaded(&file, SF_MACHO_IN_SHARED_CACHE);
+        unload(&file);
+    }
+}
+
 /* What the handler saw while the library's code ran. */
 static struct fixture_run {
     struct library library;
@@ -260,6 +316,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_llvm),
         cmocka_unit_test(a_stripped_function_takes_no_neighbours_name),
+        cmocka_unit_test(a_loaded_image_says_what_its_file_does),
         cmocka_unit_test(unwinds_running_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,6 +26,35 @@ static void follows_dlopen_and_dlclose(void **state)
     sf_module_list_destroy(list);
 }
 
+/* As sf_process_open() has it. The file may be rewritten once the library is unloaded. */
+static void a_list_that_follows_a_process_keeps_no_file(void **state)
+{
+    (void)state;
+    struct sf_error error;
+    void *fixture = load(FIXTURE("fixture"));
+    uint64_t outermost = address_of(fixture, "outermost");
+    struct sf_process *process = sf_process_open(getpid(), &error);
+    const struct sf_target *target = sf_process_target(process);
+    const struct sf_module *module = sf_module_at(target->modules, outermost);
+    assert_string_equal(sf_module_function(module, outermost)->name, "outermost");
+    assert_int_equal(sf_module_row(module, &target->memory, outermost).rule.kind, SF_RULE_ROOT);
+    assert_true(sf_module_is_loaded(module, &target->memory));
+
+    dlclose(fixture);
+    struct sf_mappings mappings = {0};
+    assert_true(sf_mappings_read(&mappings, getpid(), &error));
+    for (size_t i = 0; i < mappings.count; i++)
+        assert_null(strstr(mappings.items[i].path, "libfixture.so"));
+    sf_mappings_deinit(&mappings);
+    fixture = load(FIXTURE("other"));
+    assert_false(sf_module_is_loaded(module, &target->memory));
+    assert_true(sf_process_refresh(process, &error));
+    assert_string_equal(sf_module_at(target->modules, address_of(fixture, "outermost"))->name,
+                        "libother.so");
+    sf_process_close(process);
+    dlclose(fixture);
+}
+
 static void finds_only_the_jvm_variables(void **state)
 {
     (void)state;
@@ -215,6 +244,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(follows_dlopen_and_dlclose),
+        cmocka_unit_test(a_list_that_follows_a_process_keeps_no_file),
         cmocka_unit_test(finds_only_the_jvm_variables),
         cmocka_unit_test(names_only_the_functions_asked_for),
         cmocka_unit_test(takes_the_fullest_symbols_there_are),

@@ -77,6 +77,15 @@ sf_add_live_test(agent_collections MIN_JDK 21
                  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/agent_test.sh collections ${PROJECT_BINARY_DIR})
 sf_add_unit_test(agent_collections_test SOURCES collections_test.c LIBRARIES sf_live)
 sf_add_unit_test(agent_handles_test SOURCES handles_test.c ../agent/handles.c LIBRARIES sf_message)
+# With dlmopen, a plugin would load a second copy of the sanitizers' runtime.
+if(NOT SUREFOOT_SANITIZE)
+  set(has_name_spaces HAS_NAME_SPACES)
+endif()
+sf_add_unit_test(agent_libraries_test SOURCES libraries_test.c ../agent/libraries.c
+                 LIBRARIES sf_live sf_image ${CMAKE_DL_LIBS})
+target_compile_definitions(agent_libraries_test PRIVATE PLUGIN_FOLDER="${PROJECT_BINARY_DIR}/tests"
+                           ${has_name_spaces})
+add_dependencies(agent_libraries_test plugin_a plugin_b)
 sf_add_unit_test(agent_own_memory_test SOURCES own_memory_test.c LIBRARIES sf_live sf_refusal)
 sf_add_unit_test(agent_queue_test SOURCES queue_test.c LIBRARIES sf_live sf_message)
 sf_add_unit_test(agent_capstone_hooks_test SOURCES capstone_hooks_test.c ../agent/capstone_hooks.c

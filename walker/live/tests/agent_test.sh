@@ -33,6 +33,11 @@ if grep -v '^surefoot_\|^Agent_On' <<<"$exports"; then
     echo "FAILED: the agent exports more than its interface" >&2
     exit 1
 fi
+needed=$(readelf --dynamic "$agent" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p')
+if grep -Ev '^(ld-linux.*|lib(c|dl|pthread|rt|asan|ubsan))\.so' <<<"$needed"; then
+    echo "FAILED: the agent needs more than the C library" >&2
+    exit 1
+fi
 "${java[@]}" -Xss4m -Xbatch -XX:MaxJavaStackTraceDepth=8 "-agentpath:$agent" \
     "-agentpath:$tests/libapi_test.so" ApiTest "$tests"
 "${java[@]}" "-agentpath:$agent=counts" -version 2>&1 | grep -x 'surefoot: 0 requests: 0 exact, .*'
