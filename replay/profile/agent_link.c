@@ -72,6 +72,7 @@ static bool take_messages(struct sf_agent_link *link, bool is_agent_gone,
         if ((!message && !is_agent_gone) || !sf_queue_pop(queue))
             break;
     }
+    sf_queue_rewind(queue);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define CLOSED (UINT64_C(1) << 63)
+#define CELLS_BEFORE_REWIND 512
 #define FILLED (UINT32_C(1) << 31)
 #define MAX_WAITS_FOR_WRITERS 2000
 
@@ -86,6 +87,17 @@ void sf_queue_drain(struct sf_queue *queue, void (*take)(struct sf_message *mess
             waits++;
         }
     }
+}
+
+/* Until the tail has followed, writers have only the cells that lie before it. */
+void sf_queue_rewind(struct sf_queue *queue)
+{
+    uint64_t tail = queue->tail;
+    uint64_t used = tail % SF_QUEUE_CELLS;
+    uint64_t next_lap = tail - used + SF_QUEUE_CELLS;
+    if (used >= CELLS_BEFORE_REWIND &&
+        atomic_compare_exchange_strong(&queue->head, &tail, next_lap))
+        queue->tail = next_lap;
 }
 
 void sf_queue_close(struct sf_queue *queue)

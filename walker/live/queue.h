@@ -42,6 +42,10 @@ bool sf_queue_pop(struct sf_queue *queue);
 void sf_queue_drain(struct sf_queue *queue, void (*take)(struct sf_message *message, void *context),
                     void *context);
 
+/* For the reader. If the queue is empty and has come some way, it starts again at its first cell.
+ * Its other pages are then touched only by a backlog, and until then take no memory. */
+void sf_queue_rewind(struct sf_queue *queue);
+
 void sf_queue_close(struct sf_queue *queue);
 
 #endif

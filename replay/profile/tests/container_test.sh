@@ -28,7 +28,6 @@ enter() {
 export -f enter
 
 namespaces=(unshare --user --map-root-user --mount --pid --net --ipc --fork --kill-child)
-"${namespaces[@]}" --mount-proc true || skip "namespaces are not allowed"
 mkdir root
 mkfifo input
 cp "$PROFILE_TESTS_JAR" tests.jar
@@ -42,6 +41,7 @@ if ((EUID == 0)); then
     user=(unshare --mount bash -c 'mount --bind "$JAVA_HOME" jdk && mount --rbind . /mnt && cd /mnt &&
         JAVA_HOME=/mnt/jdk exec "$@"' bash setpriv --reuid=65534 --regid=65534 --clear-groups)
 fi
+"${user[@]}" "${namespaces[@]}" --mount-proc true || skip "namespaces are not allowed"
 
 start() {
     rm -f ready

@@ -55,6 +55,21 @@ static void the_largest_message_fits_wherever_the_head_is(void **state)
     }
 }
 
+static void a_queue_that_is_kept_empty_uses_only_its_first_cells(void **state)
+{
+    (void)state;
+    for (uint32_t i = 1; i < 1000; i += 2) {
+        assert_int_equal(push(i, 10000), SF_QUEUE_ACCEPTED);
+        assert_int_equal(push(i + 1, 10000), SF_QUEUE_ACCEPTED);
+        assert_int_equal(pop(), i);
+        sf_queue_rewind(&queue);
+        assert_int_equal(pop(), i + 1);
+        sf_queue_rewind(&queue);
+    }
+    static char untouched[sizeof queue.cells - (256 << 10)];
+    assert_memory_equal(queue.cells + (256 << 10), untouched, sizeof untouched);
+}
+
 static void a_full_or_closed_queue_refuses_and_keeps_what_it_has(void **state)
 {
     (void)state;
@@ -118,6 +133,7 @@ static void each_writers_messages_come_whole_and_in_order(void **state)
     for (unsigned i = 0; i < WRITERS * MESSAGES_EACH; i++) {
         uint32_t number = pop();
         assert_int_equal(number / WRITERS, next[number % WRITERS]++);
+        sf_queue_rewind(&queue);
     }
     for (size_t i = 0; i < WRITERS; i++)
         pthread_join(writers[i], NULL);
@@ -127,6 +143,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_largest_message_fits_wherever_the_head_is, empty_queue),
+        cmocka_unit_test_setup(a_queue_that_is_kept_empty_uses_only_its_first_cells, empty_queue),
         cmocka_unit_test_setup(a_full_or_closed_queue_refuses_and_keeps_what_it_has, empty_queue),
         cmocka_unit_test_setup(a_message_that_its_writer_never_finished_can_be_passed_over,
                                empty_queue),
