@@ -37,7 +37,7 @@ struct run {
     bool has_told_of_daemon;
 
     struct sf_summary summary;
-    size_t connected, sampled, failed, broken_off; /* JVMs */
+    size_t connected, sampled, ended, failed, broken_off; /* JVMs */
 };
 
 static void note_failure(struct run *run, const struct sf_error *error)
@@ -71,7 +71,7 @@ static void accept_jvms(struct run *run)
     }
 }
 
-/* A JVM that could not start is no failure: scripts try out options in that way. */
+/* Beside others, a JVM that could not start is no failure: scripts try out options in that way. */
 static void remove_jvm(struct run *run, size_t index, bool has_failed)
 {
     struct sf_agent_link *link = &run->links.items[index];
@@ -80,7 +80,8 @@ static void remove_jvm(struct run *run, size_t index, bool has_failed)
     if (has_ended || received->frames > 0) {
         sf_summary_add(&run->summary, received, link->channel);
         run->sampled += !has_failed;
-        run->broken_off += !has_failed && !has_ended;
+        run->ended += has_ended;
+        run->broken_off += !has_failed && !has_ended && received->has_program_code;
     }
     sf_link_deinit(link);
     *link = run->links.items[--run->links.count];
@@ -192,10 +193,11 @@ static enum sf_result write_profile(struct run *run)
     if (!sf_receiver_finish(run->host, &error))
         return sf_report_unusable(&error);
     sf_summary_print(&run->summary, run->options->interval_us, stderr);
-    if (run->broken_off > 0)
+    bool is_broken_off = run->broken_off > 0 || (run->sampled > 0 && run->ended == 0);
+    if (is_broken_off)
         sf_print_message("%s JVM broke off; the profile has its samples up to then",
                          run->summary.jvms > 1 ? "a" : "the");
-    return run->failed + run->broken_off > 0 ? SF_RESULT_PARTIAL : SF_RESULT_OK;
+    return run->failed > 0 || is_broken_off ? SF_RESULT_PARTIAL : SF_RESULT_OK;
 }
 
 static bool launch(struct run *run, const char *terms, struct sf_error *error)

@@ -3,6 +3,7 @@
 # `surefoot profile` on commands that are not java, and start JVMs in their own ways.
 # shellcheck source=replay/profile/tests/brief.sh
 source "$(dirname "$0")/brief.sh"
+mkfifo input gate
 profile=(profile -o out.collapsed --interval 1ms)
 
 # script STATUS TEXT: in it, "$@" is the JVM.
@@ -16,6 +17,10 @@ JAVA_TOOL_OPTIONS="-Dword='it is kept'" script 0 \
 has_steps out.collapsed first second third
 said 'the profile is of [45] JVMs'
 same "the program's output" 'it is kept' "$(<out)"
+
+script 1 '"$@" second stopped wait & until [ -e stopped ]; do sleep 0.02; done; kill -KILL $!; "$@"'
+said 'a JVM broke off'
+has_steps out.collapsed second
 
 script 1 '"$@" first; exit 7'
 said 'exited with status 7'
@@ -33,7 +38,6 @@ has_steps out.collapsed first
 same "the length of the option" 1000 "$(wc -L <out)"
 
 # A daemon whose JVM starts once the command has gone, and outlives the profile.
-mkfifo input gate
 "$SUREFOOT" "${profile[@]}" -- sh -c 'echo "$$ $JAVA_TOOL_OPTIONS" >started
     (read -r _ <gate; setsid "$@" wait third ended >jvm.out 2>&1) &' sh "${brief[@]}" 2>err &
 profiler=$!
