@@ -26,6 +26,6 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
         char name[256];
         snprintf(name, sizeof name, ",%s::%s,", type, *field);
         if (strstr(options, name))
-            *field = "_hidden";
+            ++*field; /* another name, still within libjvm, where a pack finds it */
     }
 }
