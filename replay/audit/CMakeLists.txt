@@ -12,6 +12,7 @@ add_library(sf_audit STATIC
   inventory.c
   report_json.c
   report_text.c
+  stops.c
   x86_64.c)
 target_link_libraries(sf_audit PUBLIC sf_show Threads::Threads)
 

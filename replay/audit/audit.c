@@ -39,6 +39,9 @@ static struct sf_pc_claim claim(void *context, uint64_t pc, bool interrupted)
     struct sf_location fp = site.rule.preserved[SF_PRESERVED_FP];
     if (fp.kind == SF_LOCATION_SAME)
         fp = sf_in_register(sf_walker_vm(walker)->arch->fp, 0);
+    /* The walker tests such a register at run time, before it believes it. */
+    if (site.traits & SF_SITE_METHOD_IN_DOUBT)
+        site.method = (struct sf_location){0};
     return (struct sf_pc_claim){
         .has_rule = site.rule.kind == SF_RULE_CALLER && fp.kind != SF_LOCATION_UNKNOWN,
         .uses_thread = site.traits & (SF_SITE_THAW | SF_SITE_PREEMPTED),

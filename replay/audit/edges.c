@@ -3,6 +3,7 @@
 
 #include "replay/audit/facts.h"
 #include "replay/audit/graph.h"
+#include "replay/audit/stops.h"
 #include "walker/api/image.h"
 
 #include <stdlib.h>
@@ -285,14 +286,20 @@ static enum sf_finding_type explain(const struct checker *checker, const struct 
     return SF_INCONSISTENT;
 }
 
+static bool lacks_rule(const struct sf_pc_claim *claim)
+{
+    return !claim->has_rule && !claim->uses_thread && !claim->is_lost;
+}
+
 static void compare(const struct checker *checker, const struct step *step, struct state *after,
                     const struct sf_pc_claim *claim, struct sf_audit_finding finding)
 {
     const struct sf_node *node = step->node;
     if (!node->claim.has_rule || !claim->has_rule) {
-        bool uses_thread = (node->claim.has_rule || node->claim.uses_thread) &&
-                           (claim->has_rule || claim->uses_thread);
-        pass_over(checker, node, uses_thread ? SF_UNCHECKED_THREAD : SF_UNCHECKED_NO_RULE,
+        enum sf_finding_type why =
+            node->claim.is_lost || claim->is_lost ? SF_UNCHECKED_STOP : SF_UNCHECKED_THREAD;
+        pass_over(checker, node,
+                  lacks_rule(&node->claim) || lacks_rule(claim) ? SF_UNCHECKED_NO_RULE : why,
                   finding.target);
         return;
     }
@@ -324,10 +331,11 @@ static void compare_with_return_rule(const struct checker *checker, const struct
                                      struct state *after, uint64_t pc)
 {
     struct sf_pc_claim claim = claim_at(checker, pc, false);
+    claim.is_lost = step->node->next && step->node->next->claim.is_lost;
     struct sf_audit_finding finding = {.comparison = SF_WITH_RETURN_RULE, .target = pc};
     compare(checker, step, after, &claim, finding);
     finding.type = SF_NO_RULE;
-    if (step->node->claim.has_rule && !claim.has_rule && !claim.uses_thread)
+    if (step->node->claim.has_rule && lacks_rule(&claim))
         report(checker, step->node, finding);
 }
 
@@ -565,9 +573,11 @@ static struct sf_operation simplified(const struct checker *checker, const struc
     if (operation.transfer_count == 1 && mask->kind == SF_MASK && mask->base != SF_NO_REGISTER &&
         ~mask->number < STACK_ALIGNMENT &&
         (checker->region->frame_size > 0 || checker->arch->id == SF_ARCH_AARCH64) &&
-        sf_terms_related(caller_sp, facts->registers[mask->base]) &&
-        (caller_sp.offset - facts->registers[mask->base].offset) % STACK_ALIGNMENT == 0)
-        *mask = (struct sf_transfer){SF_COPY, mask->reg, mask->base, 0, 0};
+        sf_terms_related(caller_sp, facts->registers[mask->base])) {
+        uint64_t excess = (facts->registers[mask->base].offset - caller_sp.offset) & ~mask->number;
+        *mask = (struct sf_transfer){
+            .kind = SF_COPY, .reg = mask->reg, .base = mask->base, .number = -excess};
+    }
     return operation;
 }
 
@@ -702,9 +712,9 @@ static void ask_walker(struct checker *checker)
     for (size_t i = 0; i < count; i++)
         nodes[i].claim = claim_at(checker, nodes[i].pc, true);
     note_unpacking(checker);
+    sf_mark_fatal_stops(&checker->graph, checker->arch, checker->region);
     for (size_t first = 0, end; first < count; first = end + 1) {
-        for (end = first;
-             end < count && !nodes[end].claim.has_rule && !nodes[end].claim.uses_thread;)
+        for (end = first; end < count && lacks_rule(&nodes[end].claim);)
             end++;
         if (end > first)
             report(checker, &nodes[first],

@@ -56,6 +56,7 @@ enum sf_link {
 struct sf_pc_claim {
     bool has_rule;
     bool uses_thread; /* the caller is in a stack chunk, which the thread leads to */
+    bool is_lost;     /* the audit has seen the code destroy the way to its caller */
     bool is_deoptimizing;
     bool is_stub;         /* and no adapter: it may fill in its own return address */
     bool has_inner_frame; /* fp points at the fp that the links mean */

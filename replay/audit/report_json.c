@@ -19,6 +19,7 @@ const struct sf_finding_words sf_finding_words[] = {
     [SF_UNCHECKED_FOREIGN_FRAME] = {"frame_built_elsewhere", "other code has built the frame"},
     [SF_UNCHECKED_NO_RETURN] = {"no_return", "a call cannot return, as other code follows it"},
     [SF_UNCHECKED_THREAD] = {"caller_from_thread", "the walker finds the caller in the thread"},
+    [SF_UNCHECKED_STOP] = {"fatal_stop", "the code loses its caller as it ends the JVM"},
     [SF_UNCHECKED_NO_RULE] = {"missing_rule", "one end has no rule"},
     [SF_UNCHECKED_COMPUTED] = {"computed_jump", "a jump's target is not a constant"},
     [SF_UNCHECKED_LEAVES] = {"leaves_generated_code", "a jump's target is not generated code"},

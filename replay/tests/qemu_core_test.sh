@@ -23,10 +23,8 @@ for place in java jni; do
     same "the pack's stacks" "$(stacks "$place.json")" "$(stacks out)"
 done
 
-# JDK 17 has one call that loses its return address (docs/figures.md).
-"$SUREFOOT" audit --json --sysroot "$sysroot" jni.core >out || (($? == 1)) || fail "the audit did not run"
-same "the audit" true "$(jq '.no_rule <= 2 and .instructions > 50000 and .inconsistent == 0 and
-    all(.findings[] | select(.type == "no_rule"); .name == "verify_oop")' out)"
+expect 0 audit --json --sysroot "$sysroot" jni.core
+same "the audit" true "$(jq '.no_rule == 0 and .instructions > 50000 and .inconsistent == 0' out)"
 
 # The last core again, rewritten in Mach-O format, which has no thread ids and no signal.
 java_threads() {

@@ -21,7 +21,7 @@ add_layer(hotspot "sf_unwind"
   chunks.c code_cache.c heap.c layout.c method.c nmethod.c stubs.c threads.c unexported.c
   unsigned5.c vm.c vmstructs.c zgc.c)
 add_layer(analysis "sf_hotspot;PkgConfig::capstone"
-  aarch64.c ahead.c behind.c capstone_memory.c decoder.c paths.c sequences.c state.c x86_64.c)
+  aarch64.c ahead.c behind.c capstone_memory.c dead_end.c decoder.c paths.c sequences.c state.c x86_64.c)
 add_layer(site "sf_analysis"
   archive.c interpreter.c native.c nmethod.c preempt_stub.c site.c stub.c)
 add_layer(walk "sf_site"

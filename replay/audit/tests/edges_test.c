@@ -236,6 +236,42 @@ static void missing_rules_and_bytes_that_are_no_code_are_reported(void **state)
     assert_int_equal(counts.of[SF_UNDECODED], 3);
 }
 
+#define STOP FOUND(SF_UNCHECKED_STOP)
+#define MISSING .findings = 1U << SF_NO_RULE | 1U << SF_UNCHECKED_NO_RULE
+
+static void a_stop_needs_no_rule_once_it_has_lost_its_caller(void **state)
+{
+    (void)state;
+    X86_64(SF_CODE_STUB, 0,
+        {"4883e4f0", "and rsp, -16", NO_FRAME, STOP},
+        {"ffd0",     "call rax",     STOP},
+        {"f4",       "hlt"});
+    X86_64(SF_CODE_STUB, 0,
+        {"5a",   "pop rdx",  NO_FRAME},
+        {"ffd0", "call rax", IS(SF_RSP, 0), IS(SF_RDX, 0), IS(SF_RBP, 0), STOP},
+        {"f4",   "hlt"});
+    /* A declared frame is aligned, and code that goes on must have kept its caller. */
+    X86_64(SF_CODE_C2, 16,
+        {"4883e4f0", "and rsp, -16", NO_FRAME, FOUND(SF_UNCHECKED_NO_RULE)},
+        {"ffd0",     "call rax",     MISSING},
+        {"f4",       "hlt"});
+    X86_64(SF_CODE_STUB, 0,
+        {"4883e4f0", "and rsp, -16", NO_FRAME, FOUND(SF_UNCHECKED_NO_RULE)},
+        {"ffd0",     "call rax",     MISSING},
+        {"c3",       "ret",          FOUND(SF_UNCHECKED_NO_RULE)});
+}
+
+static void rounding_sp_in_a_declared_frame_is_followed(void **state)
+{
+    (void)state;
+    X86_64(SF_CODE_C2, 16,
+        {"4883e4f0", "and rsp, -16", NO_FRAME},
+        {"f4",       "hlt",          UNSAVED(8)});
+    X86_64(SF_CODE_C2, 16,
+        {"4883e4f0", "and rsp, -16", NO_FRAME, WRONG},
+        {"f4",       "hlt",          NO_FRAME});
+}
+
 static void code_that_only_a_table_leads_to_is_audited(void **state)
 {
     (void)state;
@@ -311,6 +347,8 @@ int main(void)
         cmocka_unit_test(only_a_foreign_value_in_sp_is_a_switch_of_stacks),
         cmocka_unit_test(a_stub_must_store_the_return_address_that_a_rule_foresees),
         cmocka_unit_test(missing_rules_and_bytes_that_are_no_code_are_reported),
+        cmocka_unit_test(a_stop_needs_no_rule_once_it_has_lost_its_caller),
+        cmocka_unit_test(rounding_sp_in_a_declared_frame_is_followed),
         cmocka_unit_test(code_that_only_a_table_leads_to_is_audited),
         cmocka_unit_test(aarch64_is_held_to_the_same),
         cmocka_unit_test(one_instruction_in_100000_may_lack_a_rule),

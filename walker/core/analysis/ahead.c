@@ -230,6 +230,18 @@ bool sf_is_at_pc_desc(const struct sf_routine *routine, uint64_t pc,
            routine->has_pc_desc(routine->context, is_call ? pc + instruction->length : pc);
 }
 
+/* A call that a trap follows only reports a failed assertion. */
+static bool calls_vm(struct sf_flow *flow, const struct sf_path *path,
+                     const struct sf_instruction *instruction)
+{
+    struct sf_instruction next;
+    return instruction->control == SF_CONTROL_CALL &&
+           (path->anchor.root != SF_ROOT_UNKNOWN ||
+            (has_written_return_address(flow, path) &&
+             !(sf_flow_decode(flow, path->pc + instruction->length, &next) &&
+               next.control == SF_CONTROL_TRAP)));
+}
+
 static enum sf_visit visit(void *context, struct sf_path *path,
                            const struct sf_instruction *instruction)
 {
@@ -248,9 +260,7 @@ static enum sf_visit visit(void *context, struct sf_path *path,
     case SF_CONTROL_JUMP_INDIRECT:
         return visit_indirect_jump(search, path, instruction->target_register);
     default:
-        if (instruction->control == SF_CONTROL_CALL &&
-            (path->anchor.root != SF_ROOT_UNKNOWN ||
-             has_written_return_address(search->flow, path)))
+        if (calls_vm(search->flow, path, instruction))
             return propose_at_vm_call(search, path);
         if (sf_is_at_pc_desc(routine, path->pc, instruction))
             return propose_declared(search, path, sp);
@@ -322,6 +332,15 @@ static bool have_same_sp(const struct sf_flow_result *a, const struct sf_flow_re
     return memcmp(&a->rule.caller_sp, &b->rule.caller_sp, sizeof a->rule.caller_sp) == 0;
 }
 
+/* Once a method is not entrant, its entry leads nowhere. */
+static bool look_further_behind(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                                struct sf_flow_result *result)
+{
+    bool has_rule = false;
+    return sf_flow_behind(flow, routine, SF_ENTRY_DECLARED_FRAME, 0, pc, result) ||
+           (sf_flow_dead_end(flow, routine, pc, result, &has_rule) && has_rule);
+}
+
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,
                   uint64_t pc, struct sf_flow_result *result)
 {
@@ -336,6 +355,10 @@ bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64
             *result = behind;
         return true;
     }
+    bool has_rule = false;
+    if (ahead == SF_FLOW_NONE && !routine->is_compiled_java &&
+        sf_flow_dead_end(flow, routine, pc, result, &has_rule))
+        return has_rule;
     /* A stub of Graal's does not save fp where a declared frame has it. */
     if (ahead == SF_FLOW_CERTAIN && search.is_declared && is_runtime_stub(routine) && entry &&
         sf_flow_behind(flow, routine, SF_ENTRY_CALL, entry, pc, &behind) &&
@@ -346,8 +369,7 @@ bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64
           (is_runtime_stub(routine) &&
            sf_flow_behind(flow, routine, SF_ENTRY_UNKNOWN, 0, pc, &behind))))
         return ahead != SF_FLOW_NONE || look_ahead_from_earlier(flow, routine, pc, result) ||
-               (routine->is_compiled_java &&
-                sf_flow_behind(flow, routine, SF_ENTRY_DECLARED_FRAME, 0, pc, result));
+               (routine->is_compiled_java && look_further_behind(flow, routine, pc, result));
     /* Such a stub is entered from a signal handler, so it has no return address at its entry. */
     if (search.stored_return_address.kind != SF_LOCATION_UNKNOWN)
         behind.rule.return_address = search.stored_return_address;

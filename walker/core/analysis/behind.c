@@ -72,12 +72,13 @@ static struct sf_location find_return_address(const struct sf_path *path)
     const struct sf_arch_info *arch = path->state.arch;
     if (sf_values_equal(path->state.registers[arch->sp], path->links.sp) && !arch->call_push)
         return sf_in_register(arch->link, 0);
-    /* Code that never returns need not save lr. Without a frame record, the slot is something else.
-     */
+    /* Code that never returns may just lose it. On AArch64, only a frame record can hold it. */
     struct sf_value record = sf_value_plus(path->links.sp, -2 * SF_WORD_SIZE);
-    if (!arch->call_push && !sf_values_equal(sf_state_load(&path->state, record), path->links.fp))
-        return location;
-    return sf_state_slot_at(&path->state, sf_value_plus(record, SF_WORD_SIZE));
+    struct sf_value slot = sf_value_plus(record, SF_WORD_SIZE);
+    bool is_replaced = arch->call_push
+                           ? sf_state_has_stored(&path->state, slot)
+                           : sf_values_equal(sf_state_load(&path->state, record), path->links.fp);
+    return is_replaced ? sf_state_slot_at(&path->state, slot) : location;
 }
 
 static enum sf_place place_of(const struct sf_flow *flow, const struct sf_path *path,

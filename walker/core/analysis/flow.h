@@ -76,6 +76,11 @@ bool sf_flow_behind(struct sf_flow *flow, const struct sf_routine *routine, enum
 bool sf_flow_behind_from(struct sf_flow *flow, const struct sf_routine *routine, uint64_t start,
                          struct sf_rule rule, uint64_t pc, struct sf_flow_result *result);
 
+/* Whether the pc runs straight to a trap, after a branch whose rule is certain. That rule is then
+ * carried on to the pc, unless the code on the way loses the caller. */
+bool sf_flow_dead_end(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                      struct sf_flow_result *result, bool *has_rule);
+
 /* Looks ahead, then behind from `entry` unless that is 0, then from any other entry, then
  * trusts a tail call, then looks ahead from a little before the pc, and last behind from a call. */
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,

@@ -115,8 +115,10 @@ static bool fetch(struct sf_flow *flow, uint64_t pc, struct sf_instruction *inst
 
 static void take_links_from_anchor(const struct sf_flow *flow, struct sf_path *path)
 {
-    if (path->anchor.root != SF_ROOT_UNKNOWN)
-        path->links = sf_links_below(path, sf_value_plus(path->anchor, flow->routine->frame_size));
+    if (path->anchor.root == SF_ROOT_UNKNOWN)
+        return;
+    path->links = sf_links_below(path, sf_value_plus(path->anchor, flow->routine->frame_size));
+    path->has_anchored = true;
 }
 
 static void note_store(const struct sf_flow *flow, struct sf_path *path, struct sf_effect store)
@@ -126,6 +128,11 @@ static void note_store(const struct sf_flow *flow, struct sf_path *path, struct 
         store.reg == SF_NO_REGISTER ? sf_unknown_value() : path->state.registers[store.reg];
     if (sf_values_equal(value, sf_initial_value(flow->arch->fp)))
         path->has_saved_fp = true;
+    /* After its call of the VM, a stub may swap its return address for a handler's. */
+    if (path->has_anchored && store.base != SF_NO_REGISTER &&
+        sf_values_equal(sf_value_plus(path->state.registers[store.base], store.offset),
+                        sf_value_plus(path->links.sp, -SF_WORD_SIZE)))
+        path->links.return_address = value;
     if (store.base != path->state.thread_register)
         return;
     path->has_polled = true;
@@ -137,20 +144,25 @@ static void note_store(const struct sf_flow *flow, struct sf_path *path, struct 
     take_links_from_anchor(flow, path);
 }
 
-/* A frame of the declared size is aligned, and so is its caller. */
-static bool is_aligned(const struct sf_flow *flow, const struct sf_path *path, struct sf_value sp)
+/* A frame of the declared size is aligned, and so is its caller. From there it is known how far
+ * rounding goes down. */
+static struct sf_effect resolve_alignment(const struct sf_flow *flow, const struct sf_path *path,
+                                          struct sf_effect align)
 {
-    const int32_t alignment = 2 * SF_WORD_SIZE;
-    return sf_values_equal(sp, path->anchor) ||
-           (flow->routine->frame_size > 0 && sf_values_related(sp, path->links.sp) &&
-            ((int64_t)sp.offset - path->links.sp.offset) % alignment == 0);
+    const uint32_t alignment = 2 * SF_WORD_SIZE;
+    struct sf_value sp = path->state.registers[align.base];
+    struct sf_value aligned = sf_values_equal(sp, path->anchor) ? sp : path->links.sp;
+    if (flow->routine->frame_size == 0 || !sf_values_related(sp, aligned))
+        return align;
+    uint32_t excess = ((uint32_t)sp.offset - (uint32_t)aligned.offset) % alignment;
+    return (struct sf_effect){SF_EFFECT_SET, align.reg, align.base, -(int32_t)excess};
 }
 
 static void apply_effect(const struct sf_flow *flow, struct sf_path *path, struct sf_effect effect)
 {
     struct sf_value *registers = path->state.registers;
-    if (effect.kind == SF_EFFECT_ALIGN && is_aligned(flow, path, registers[effect.base]))
-        effect.kind = SF_EFFECT_SET;
+    if (effect.kind == SF_EFFECT_ALIGN)
+        effect = resolve_alignment(flow, path, effect);
     if (effect.kind == SF_EFFECT_STORE)
         note_store(flow, path, effect);
     sf_state_apply(&path->state, effect);

@@ -26,6 +26,7 @@ struct sf_path {
     struct sf_value loaded_sp, loaded_from;
     bool has_grown;    /* sp has been lower than at the start */
     bool has_saved_fp; /* the initial fp has been stored */
+    bool has_anchored; /* so `links` are those of the declared frame */
     bool has_polled;   /* passed a poll, a branch, or a store into the thread */
     bool is_in_caller; /* the interpreter has gone on in its caller's frame */
     bool has_started;  /* an instruction has taken effect */

@@ -1,4 +1,5 @@
 /* Sites in the template interpreter. */
+#include "walker/core/analysis/paths.h"
 #include "walker/core/site/kinds.h"
 
 #include <string.h>
@@ -40,9 +41,13 @@ static bool look_behind(struct sf_flow *flow, const struct sf_codelet *codelet,
                         const struct sf_routine *routine, uint64_t pc,
                         struct sf_flow_result *result)
 {
-    return (codelet->is_method_entry && sf_flow_behind(flow, routine, SF_ENTRY_INTERPRETED_CALL,
-                                                       codelet->code.start, pc, result)) ||
-           sf_flow_behind(flow, routine, SF_ENTRY_INTERPRETER_FRAME, 0, pc, result);
+    if (codelet->is_method_entry) {
+        bool has_rule = sf_flow_behind(flow, routine, SF_ENTRY_INTERPRETED_CALL,
+                                       codelet->code.start, pc, result);
+        if (sf_paths_visited(flow, pc))
+            return has_rule;
+    }
+    return sf_flow_behind(flow, routine, SF_ENTRY_INTERPRETER_FRAME, 0, pc, result);
 }
 
 bool sf_site_in_interpreter(struct sf_site_analyser *analyser, struct sf_site *site,

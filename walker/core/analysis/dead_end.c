@@ -1,0 +1,58 @@
+/* A failed assertion runs straight to a trap, so there is nothing to look ahead to. But the branch
+ * that has led there also goes on to code that returns. */
+#include "walker/core/analysis/paths.h"
+
+/* Of a dead end, in bytes. */
+#define MAX_LENGTH 128
+#define SHORT_BRANCH_LENGTH 2
+
+/* The address after the trap that the pc runs straight to, or 0. */
+static uint64_t end_of(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
+{
+    struct sf_instruction instruction;
+    for (uint64_t at = pc; at - pc < MAX_LENGTH && sf_range_holds(routine->code, at) &&
+                           sf_flow_decode(flow, at, &instruction);) {
+        at += instruction.length;
+        if (instruction.control != SF_CONTROL_NEXT && instruction.control != SF_CONTROL_CALL)
+            return instruction.control == SF_CONTROL_TRAP ? at : 0;
+    }
+    return 0;
+}
+
+/* x86-64 cannot be read backwards, but bytes that are no branch seldom have just this target. Any
+ * two bytes might lead to somewhere near the pc, so those do not count. */
+static uint64_t find_branch(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                            uint64_t end)
+{
+    uint64_t reach = routine->is_compiled_java ? SF_MAX_FLOW_INSTRUCTIONS : MAX_LENGTH;
+    unsigned step = flow->arch->shortest_instruction;
+    for (uint64_t at = pc - step; pc - at <= reach && sf_range_holds(routine->code, at);
+         at -= step) {
+        struct sf_instruction branch;
+        if (!sf_flow_decode(flow, at, &branch) || branch.control != SF_CONTROL_BRANCH)
+            continue;
+        bool skips = branch.target == end && pc - at <= MAX_LENGTH;
+        bool enters = routine->is_compiled_java && branch.length > SHORT_BRANCH_LENGTH &&
+                      pc - branch.target <= MAX_LENGTH &&
+                      end_of(flow, routine, branch.target) == end;
+        if (skips || enters)
+            return at;
+    }
+    return 0;
+}
+
+bool sf_flow_dead_end(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                      struct sf_flow_result *result, bool *has_rule)
+{
+    uint64_t end = end_of(flow, routine, pc);
+    uint64_t branch = end ? find_branch(flow, routine, pc, end) : 0;
+    struct sf_routine at_branch = *routine;
+    at_branch.is_caller = false;
+    struct sf_flow_result known;
+    /* Not every rule can be carried on: not one that takes two loads. */
+    if (!branch || sf_flow_ahead(flow, &at_branch, branch, &known) != SF_FLOW_CERTAIN ||
+        known.rule.caller_sp.kind != SF_LOCATION_REGISTER)
+        return false;
+    *has_rule = sf_flow_behind_from(flow, routine, branch, known.rule, pc, result);
+    return true;
+}

@@ -1,0 +1,101 @@
+/* The assertions that a debug build puts in x86-64 code. Each ends in MacroAssembler::stop(). */
+#include "walker/core/tests/listing.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+/* The return address is `depth` bytes up, with the caller's fp below it. */
+#define SAVED(depth) IS(SF_RSP, (depth) + 8), AT(SF_RSP, depth), AT(SF_RSP, (depth)-8)
+#define NO_FRAME IS(SF_RSP, 8), AT(SF_RSP, 0), SAME
+#define FP_FRAME IS(SF_RBP, 16), AT(SF_RBP, 8), AT(SF_RBP, 0)
+#define LOST .has_no_rule = true
+
+static void check(int32_t frame_size, bool is_compiled_java, const struct sf_line *lines)
+{
+    sf_check_listing(SF_ARCH_X86_64,
+                     (struct sf_routine){.frame_size = frame_size,
+                                         .is_compiled_java = is_compiled_java,
+                                         .anchor_offset = 0x2f0,
+                                         .thread_register = SF_R15},
+                     lines);
+}
+
+/* clang-format off */
+
+static void a_method_that_is_not_entrant_takes_the_rule_of_the_branch(void **state)
+{
+    (void)state;
+    check(32, true, (const struct sf_line[]){
+        {"e9fb0f0000",   "jmp handle_wrong_method", UNCHECKED},
+        {"0f8316000000", "jae halt",                BODY, SAVED(24)},
+        {"4152",         "push r10",                UNCHECKED},
+        {"740a",         "je ok",                   UNCHECKED},
+        {"4883e4f0",     "and rsp, -16",            BODY, SAVED(32)},
+        {"e8000f0000",   "call debug64",            BODY, SAVED(40)},
+        {"f4",           "hlt",                     BODY, SAVED(40)},
+        {"415a",         "ok: pop r10",             UNCHECKED},
+        {"4883c410",     "add rsp, 16",             EPILOGUE, SAVED(24)},
+        {"5d",           "pop rbp",                 EPILOGUE, SAVED(8)},
+        {"c3",           "ret",                     EPILOGUE, NO_FRAME},
+        {"4883e4f0",     "halt: and rsp, -16",      BODY, SAVED(24)},
+        {"e8000f0000",   "call debug64",            BODY, SAVED(24)},
+        {"f4",           "hlt",                     BODY, SAVED(24)},
+        {0}});
+}
+
+static void without_a_declared_frame_rounding_sp_loses_the_caller(void **state)
+{
+    (void)state;
+    check(0, false, (const struct sf_line[]){
+        {"740a",       "je ok",        BODY, NO_FRAME},
+        {"4883e4f0",   "and rsp, -16", BODY, NO_FRAME},
+        {"e8000f0000", "call debug64", LOST},
+        {"f4",         "hlt",          LOST},
+        {"c3",         "ok: ret",      UNCHECKED},
+        {0}});
+}
+
+/* Arguments lie between the return address and the caller's sp. */
+static void an_interpreter_entry_loses_its_return_address_too(void **state)
+{
+    (void)state;
+    sf_check_listing_behind(SF_ARCH_X86_64, SF_ENTRY_INTERPRETED_CALL, (const struct sf_line[]){
+        {"4883e4f0",   "and rsp, -16", PROLOGUE, IS(SF_R13, 0), AT(SF_RSP, 0), SAME, IS(SF_RBX, 0)},
+        {"e8000f0000", "call debug64", LOST},
+        {"f4",         "hlt",          LOST},
+        {0}});
+}
+
+/* As Runtime1's handle_exception. Until the handler is stored, the throwing pc holds. */
+static void a_stop_is_no_call_of_the_vm(void **state)
+{
+    (void)state;
+    check(16, false, (const struct sf_line[]){
+        {"55",             "push rbp",              UNCHECKED},
+        {"4889e5",         "mov rbp, rsp",          UNCHECKED},
+        {"48895508",       "mov [rbp + 8], rdx",    UNCHECKED},
+        {"4989a7f0020000", "mov [r15 + 0x2f0], rsp", UNCHECKED},
+        {"e8000f0000",     "call the VM",           UNCHECKED},
+        {"48894508",       "mov [rbp + 8], rax",    BODY, FP_FRAME},
+        {"7406",           "je ok",                 UNCHECKED},
+        {"e8000f0000",     "call debug64",          BODY, FP_FRAME},
+        {"f4",             "hlt",                   BODY, FP_FRAME},
+        {"c9",             "ok: leave",             UNCHECKED},
+        {"c3",             "ret",                   UNCHECKED},
+        {0}});
+}
+
+/* clang-format on */
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_method_that_is_not_entrant_takes_the_rule_of_the_branch),
+        cmocka_unit_test(without_a_declared_frame_rounding_sp_loses_the_caller),
+        cmocka_unit_test(an_interpreter_entry_loses_its_return_address_too),
+        cmocka_unit_test(a_stop_is_no_call_of_the_vm),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
