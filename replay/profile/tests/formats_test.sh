@@ -85,9 +85,15 @@ test_jfr() {
 1 jdk.AsyncStackTrace|$hostile|4|$odd" "$(<events)"
 
     "$known_profile" 1 >/dev/null
-    same "the types that are as the JDK's" "java.lang.Class java.lang.Thread jdk.ExecutionSample \
-jdk.types.ClassLoader jdk.types.Method jdk.types.Module jdk.types.Package jdk.types.StackFrame \
-jdk.types.StackTrace jdk.types.ThreadGroup" "$("$JAVA_HOME/bin/java" -cp "$PROFILE_TESTS_JAR" Types known.jfr | xargs)"
+    "$JAVA_HOME/bin/java" -cp "$PROFILE_TESTS_JAR" Types known.jfr >types
+    ! grep ' has ' types || fail "types are not as the JDK's"
+    # JDK 8 and 11 list no fields for their own Class and Thread.
+    local compared=(jdk.ExecutionSample jdk.types.{Method,StackFrame,StackTrace})
+    ((SUREFOOT_JDK < 17)) ||
+        compared+=(java.lang.{Class,Thread} jdk.types.{ClassLoader,Module,Package,ThreadGroup})
+    for type in "${compared[@]}"; do
+        grep -qxF "$type" types || fail "$type was not compared"
+    done
     "$JAVA_HOME/bin/jfr" print known.jfr >printed
     same "samples in jfr print" 10 "$(grep -c '^jdk.ExecutionSample {' printed)"
     grep -q '^    app.Sum.add(int) line: 42' printed || fail "jfr print shows: $(<printed)"
