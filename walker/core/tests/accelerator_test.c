@@ -448,8 +448,8 @@ static void a_slow_view_is_read_by_the_page_and_anew_for_each_walk(void **state)
         struct sf_walker *remote = sf_fast_create(
             &(struct sf_target){toy.target.arch, {count_read, &reads[is_slow]}, &modules}, &toy.vm,
             NULL, NULL, &(struct sf_error){0});
-        struct sf_frame frames[16];
-        struct sf_trace trace = {.frames = frames, .capacity = SF_COUNT_OF(frames)};
+        struct sf_frame walked[16];
+        struct sf_trace trace = {.frames = walked, .capacity = SF_COUNT_OF(walked)};
         const struct sf_thread thread = toy_thread_at(code.body, 0);
         sf_walk(remote, &thread, &trace);
         assert_int_equal(trace.end, SF_END_ROOT);
