@@ -5,11 +5,13 @@ add_library(sf_audit STATIC
   archives.c
   audit.c
   copy.c
+  differences.c
   edges.c
   facts.c
   findings.c
   graph.c
   inventory.c
+  links.c
   report_json.c
   report_text.c
   stops.c

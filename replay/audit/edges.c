@@ -1,8 +1,7 @@
 /* A first pass works out the facts at the start of each block. A second compares the rules. */
 #include "replay/audit/edges.h"
 
-#include "replay/audit/facts.h"
-#include "replay/audit/graph.h"
+#include "replay/audit/checker.h"
 #include "replay/audit/stops.h"
 #include "walker/api/image.h"
 
@@ -10,124 +9,6 @@
 
 /* StackAlignmentInBytes, which holds wherever a frame has its declared size. */
 #define STACK_ALIGNMENT 16
-
-struct state {
-    struct sf_facts facts;
-    bool has_interpreted_caller;
-    bool has_foreign_frame; /* on some path, a stub was entered with its frame in place */
-};
-
-struct block {
-    struct sf_node *first;
-    bool is_reached, is_queued;
-    struct state state;
-};
-
-struct checker {
-    const struct sf_auditee *auditee;
-    const struct sf_arch_info *arch;
-    const struct sf_code_region *region;
-    struct sf_code_graph graph;
-    SF_ARRAY(struct block) blocks; /* a node's `block` is an index plus 1, or 0 inside one */
-    SF_ARRAY(uint32_t) queue;
-    struct sf_audit_findings *findings;
-    bool is_comparing;
-};
-
-/* The values that a rule leads to. */
-struct links {
-    struct sf_term of[SF_LINK_COUNT];
-};
-
-/* One instruction, and the caller that its rule gave before it ran. */
-struct step {
-    const struct sf_node *node;
-    struct links links;
-    struct sf_term sp;
-};
-
-static struct sf_term evaluate(struct sf_facts *facts, struct sf_location location,
-                               struct sf_term caller_sp)
-{
-    if (location.kind != SF_LOCATION_REGISTER && location.kind != SF_LOCATION_SLOT)
-        return (struct sf_term){0};
-    struct sf_term base =
-        location.base >= SF_BASE_CALLER_SP ? caller_sp : sf_name_register(facts, location.base);
-    struct sf_term value = sf_term_plus(base, location.offset);
-    return location.kind == SF_LOCATION_REGISTER
-               ? value
-               : sf_term_plus(sf_name_slot(facts, value), location.addend);
-}
-
-static struct links links_of(const struct sf_arch_info *arch, struct sf_facts *facts,
-                             const struct sf_pc_claim *claim)
-{
-    struct links links = {0};
-    struct sf_term fp = facts->registers[arch->fp];
-    if (claim->has_inner_frame) {
-        fp = sf_name_register(facts, arch->fp);
-        facts->registers[arch->fp] = sf_name_slot(facts, fp);
-    }
-    for (unsigned link = 0; link < SF_LINK_COUNT && claim->has_rule; link++)
-        links.of[link] = evaluate(facts, claim->links[link], links.of[SF_LINK_SP]);
-    if (claim->has_inner_frame)
-        facts->registers[arch->fp] = fp;
-    return links;
-}
-
-/* SF_LINK_COUNT if none differs. Only an interpreted frame has a Method to compare. */
-static enum sf_link first_difference(const struct links *a, const struct links *b)
-{
-    for (unsigned link = 0; link < SF_LINK_COUNT; link++) {
-        bool is_given = link != SF_LINK_METHOD || (a->of[link].symbol && b->of[link].symbol);
-        if (is_given && !sf_terms_equal(a->of[link], b->of[link]))
-            return link;
-    }
-    return SF_LINK_COUNT;
-}
-
-static bool leads_to(const struct checker *checker, struct sf_facts facts,
-                     const struct sf_pc_claim *claim, const struct links *links)
-{
-    struct links others = links_of(checker->arch, &facts, claim);
-    return first_difference(links, &others) == SF_LINK_COUNT;
-}
-
-static struct sf_pc_claim frame_claim(unsigned base, int32_t size)
-{
-    return (struct sf_pc_claim){.has_rule = true,
-                                .links = {sf_in_register(base, size),
-                                          sf_in_slot(base, size - SF_WORD_SIZE),
-                                          sf_in_slot(base, size - 2 * SF_WORD_SIZE)}};
-}
-
-/* The conventions are written out again here, so that the walker's own cannot vouch for it. */
-static struct sf_pc_claim declared_claim(const struct checker *checker,
-                                         enum sf_convention convention)
-{
-    const struct sf_arch_info *arch = checker->arch;
-    const struct sf_interpreter_layout *interpreter = &checker->auditee->facts->interpreter;
-    struct sf_pc_claim claim = {
-        .has_rule = true,
-        .links = {sf_in_register(arch->sp, arch->call_push),
-                  arch->call_push ? sf_in_slot(arch->sp, 0) : sf_in_register(arch->link, 0),
-                  sf_in_register(arch->fp, 0)}};
-    switch (convention) {
-    case SF_ENTERED_WITH_FRAME:
-        return frame_claim(arch->sp, checker->region->frame_size);
-    case SF_ENTERED_AS_INTERPRETED:
-        claim.links[SF_LINK_SP] = sf_in_register(interpreter->caller_sp_register, 0);
-        claim.links[SF_LINK_METHOD] = sf_in_register(interpreter->method_register, 0);
-        return claim;
-    case SF_ENTERED_IN_INTERPRETER_FRAME:
-        claim = frame_claim(arch->fp, 2 * SF_WORD_SIZE);
-        claim.links[SF_LINK_SP] = sf_in_slot(arch->fp, interpreter->caller_sp_slot);
-        claim.links[SF_LINK_METHOD] = sf_in_slot(arch->fp, interpreter->method_slot);
-        return claim;
-    default:
-        return claim;
-    }
-}
 
 static struct sf_pc_claim claim_at(const struct checker *checker, uint64_t pc, bool interrupted)
 {
@@ -160,132 +41,6 @@ static void pass_over(const struct checker *checker, const struct sf_node *node,
     report(checker, node, (struct sf_audit_finding){.type = why, .target = target});
 }
 
-/* Where sp comes from, if the instruction sets it: from itself, or from elsewhere. */
-static bool takes_sp_from_elsewhere(const struct checker *checker, const struct sf_node *node)
-{
-    const struct sf_operation *operation = &node->operation;
-    for (unsigned i = 0; i < operation->transfer_count; i++) {
-        struct sf_transfer transfer = operation->transfers[i];
-        if (transfer.kind != SF_STORE && transfer.reg == checker->arch->sp &&
-            (transfer.kind == SF_LOAD || transfer.base != checker->arch->sp))
-            return true;
-    }
-    return false;
-}
-
-static bool agree_but_for(const struct links *a, struct links b, enum sf_link link)
-{
-    b.of[link] = a->of[link];
-    return first_difference(a, &b) == SF_LINK_COUNT;
-}
-
-static bool accesses_through(const struct sf_operation *operation, unsigned base)
-{
-    for (unsigned i = 0; i < operation->transfer_count; i++)
-        if (operation->transfers[i].base == base &&
-            (operation->transfers[i].kind == SF_LOAD || operation->transfers[i].kind == SF_STORE))
-            return true;
-    return false;
-}
-
-/* Having left its own frame, or never built one, it uses the caller's fp as its own. */
-static bool goes_on_in_caller(const struct checker *checker, const struct step *step,
-                              const struct sf_facts *after, const struct links *links)
-{
-    const struct sf_pc_claim whole = declared_claim(checker, SF_ENTERED_IN_INTERPRETER_FRAME);
-    return checker->region->kind == SF_CODE_INTERPRETER &&
-           accesses_through(&step->node->operation, checker->arch->fp) &&
-           sf_terms_equal(after->registers[checker->arch->fp], step->links.of[SF_LINK_FP]) &&
-           leads_to(checker, *after, &whole, links);
-}
-
-static struct sf_term return_address_in_place(const struct checker *checker, struct sf_facts *facts,
-                                              const struct links *links)
-{
-    const struct sf_arch_info *arch = checker->arch;
-    struct sf_term caller_sp = links->of[SF_LINK_SP];
-    return !arch->call_push && sf_terms_equal(facts->registers[arch->sp], caller_sp)
-               ? sf_name_register(facts, arch->link)
-               : sf_name_slot(facts, sf_term_plus(caller_sp, -SF_WORD_SIZE));
-}
-
-/* A stub's rule may give the return address that the stub is going to store: from a register, or
- * from memory that is not the stack. If the stub then does not, a later edge is inconsistent. */
-static bool foresees_return_address(const struct checker *checker, const struct sf_pc_claim *claim)
-{
-    struct sf_location place = claim->links[SF_LINK_RETURN_ADDRESS];
-    bool is_in_stack = place.base == checker->arch->sp || place.base == checker->arch->fp ||
-                       place.base == SF_BASE_CALLER_SP;
-    return claim->is_stub && !is_in_stack && (place.kind == SF_LOCATION_SLOT || place.offset == 0);
-}
-
-static bool has_new_return_address(const struct checker *checker, const struct step *step,
-                                   struct sf_facts after, const struct sf_pc_claim *claim,
-                                   const struct links *links)
-{
-    struct sf_term now = return_address_in_place(checker, &after, links);
-    if (sf_terms_equal(now, step->links.of[SF_LINK_RETURN_ADDRESS]))
-        return foresees_return_address(checker, claim);
-    return claim->is_stub && sf_terms_equal(now, links->of[SF_LINK_RETURN_ADDRESS]) &&
-           (accesses_through(&step->node->operation, checker->arch->sp) ||
-            sf_terms_equal(after.registers[checker->arch->sp], step->sp)) &&
-           !leads_to(checker, after, &step->node->claim, &step->links);
-}
-
-/* An interpreted caller is found by fp, and restores its own sp. So code that serves only such
- * callers may move sp for good, or ignore the register that has the old one. */
-static bool drops_interpreted_sp(const struct checker *checker, const struct step *step,
-                                 const struct state *after, const struct sf_pc_claim *claim,
-                                 const struct links *links)
-{
-    const struct sf_arch_info *arch = checker->arch;
-    const struct sf_location passed =
-        sf_in_register(checker->auditee->facts->interpreter.caller_sp_register, 0);
-    const struct sf_location *old = &step->node->claim.links[SF_LINK_SP];
-    const struct sf_location *new = &claim->links[SF_LINK_SP];
-    bool is_leaving = step->node->operation.control == SF_CONTROL_RETURN &&
-                      checker->region->kind == SF_CODE_INTERPRETER &&
-                      memcmp(old, &passed, sizeof passed) == 0;
-    bool is_at_sp = new->kind == SF_LOCATION_REGISTER &&new->base == arch->sp &&new->offset >= 0 &&
-                    new->offset <= arch->call_push;
-    return (after->has_interpreted_caller || is_leaving) && is_at_sp &&
-           agree_but_for(&step->links, *links, SF_LINK_SP);
-}
-
-/* The instruction leaves the caller alone, but the rules reach it through different registers. */
-static bool only_changes_base(const struct checker *checker, const struct step *step,
-                              const struct sf_facts *after, const struct links *links)
-{
-    return !sf_terms_related(step->links.of[SF_LINK_SP], links->of[SF_LINK_SP]) &&
-           leads_to(checker, *after, &step->node->claim, &step->links);
-}
-
-/* Code may really change its caller. Any other difference is the walker's fault. */
-static enum sf_finding_type explain(const struct checker *checker, const struct step *step,
-                                    const struct state *after, const struct sf_pc_claim *claim,
-                                    enum sf_compared_with comparison)
-{
-    struct sf_facts facts = after->facts;
-    const struct links links = links_of(checker->arch, &facts, claim);
-    struct sf_term sp = facts.registers[checker->arch->sp];
-    if (drops_interpreted_sp(checker, step, after, claim, &links))
-        return SF_UNCHECKED_EXTENSION;
-    if (after->has_foreign_frame && only_changes_base(checker, step, &facts, &links))
-        return SF_UNCHECKED_FOREIGN_FRAME;
-    if (comparison != SF_WITH_NEXT_RULE)
-        return SF_INCONSISTENT;
-    if (goes_on_in_caller(checker, step, &facts, &links))
-        return SF_UNCHECKED_IN_CALLER;
-    if (takes_sp_from_elsewhere(checker, step->node) && !sf_terms_related(sp, step->sp) &&
-        !sf_terms_related(sp, step->links.of[SF_LINK_SP]) &&
-        sf_terms_related(sp, links.of[SF_LINK_SP]))
-        return SF_UNCHECKED_SWITCH;
-    if (agree_but_for(&step->links, links, SF_LINK_RETURN_ADDRESS) &&
-        has_new_return_address(checker, step, facts, claim, &links))
-        return SF_UNCHECKED_NEW_RETURN;
-    return SF_INCONSISTENT;
-}
-
 static bool lacks_rule(const struct sf_pc_claim *claim)
 {
     return !claim->has_rule && !claim->uses_thread && !claim->is_lost;
@@ -305,11 +60,11 @@ static void compare(const struct checker *checker, const struct step *step, stru
     }
     counts_of(checker)->edges++;
     counts_of(checker)->declarations += finding.comparison >= SF_WITH_ENTRY;
-    struct links links = links_of(checker->arch, &after->facts, claim);
-    finding.link = first_difference(&step->links, &links);
+    struct links links = sf_links_of_claim(checker->arch, &after->facts, claim);
+    finding.link = sf_first_different_link(&step->links, &links);
     if (finding.link == SF_LINK_COUNT)
         return;
-    finding.type = explain(checker, step, after, claim, finding.comparison);
+    finding.type = sf_explain_difference(checker, step, after, claim, finding.comparison);
     report(checker, node, finding);
 }
 
@@ -352,7 +107,7 @@ static void flow_into(struct checker *checker, const struct sf_node *node, struc
     struct block *block = &checker->blocks.items[node->block - 1];
     (void)sf_name_register(&state->facts, checker->arch->sp);
     (void)sf_name_register(&state->facts, checker->auditee->facts->thread_register);
-    (void)links_of(checker->arch, &state->facts, &node->claim);
+    (void)sf_links_of_claim(checker->arch, &state->facts, &node->claim);
     if (!block->is_reached) {
         block->state = *state;
         enqueue(checker, block);
@@ -378,12 +133,12 @@ static void go_to(struct checker *checker, const struct step *step, struct state
 static bool is_entry_rule(const struct checker *checker, struct sf_facts *facts,
                           const struct sf_pc_claim *claim, struct links *links)
 {
-    const struct sf_pc_claim entry = declared_claim(checker, SF_ENTERED_BY_CALL);
-    struct links claimed = links_of(checker->arch, facts, claim);
-    *links = links_of(checker->arch, facts, &entry);
-    return foresees_return_address(checker, claim)
-               ? agree_but_for(links, claimed, SF_LINK_RETURN_ADDRESS)
-               : first_difference(links, &claimed) == SF_LINK_COUNT;
+    const struct sf_pc_claim entry = sf_declared_claim(checker, SF_ENTERED_BY_CALL);
+    struct links claimed = sf_links_of_claim(checker->arch, facts, claim);
+    *links = sf_links_of_claim(checker->arch, facts, &entry);
+    return sf_foresees_return_address(checker, claim)
+               ? sf_links_agree_but_for(links, claimed, SF_LINK_RETURN_ADDRESS)
+               : sf_first_different_link(links, &claimed) == SF_LINK_COUNT;
 }
 
 /* A handler may jump to a stub as if it had called it from the pc that threw. */
@@ -391,17 +146,18 @@ static bool is_called_from_throw(const struct checker *checker, const struct ste
                                  const struct sf_facts *facts, const struct sf_pc_claim *claim)
 {
     const struct sf_arch_info *arch = checker->arch;
-    const struct sf_pc_claim frame = declared_claim(checker, SF_ENTERED_WITH_FRAME);
+    const struct sf_pc_claim frame = sf_declared_claim(checker, SF_ENTERED_WITH_FRAME);
     const struct sf_location thrown_at =
         sf_in_register(checker->auditee->facts->exception_pc_register, 0);
     /* Where there is a link register, that has the same address. */
-    struct sf_pc_claim callee = declared_claim(checker, SF_ENTERED_BY_CALL);
+    struct sf_pc_claim callee = sf_declared_claim(checker, SF_ENTERED_BY_CALL);
     if (arch->call_push) {
         callee.links[SF_LINK_SP] = sf_in_register(arch->sp, 0);
         callee.links[SF_LINK_RETURN_ADDRESS] = thrown_at;
     }
-    return step->node->claim.is_throwing && leads_to(checker, *facts, &frame, &step->links) &&
-           claim->has_rule && memcmp(claim->links, callee.links, sizeof callee.links) == 0;
+    return step->node->claim.is_throwing &&
+           sf_claim_leads_to(checker, *facts, &frame, &step->links) && claim->has_rule &&
+           memcmp(claim->links, callee.links, sizeof callee.links) == 0;
 }
 
 /* Code may also make a call by putting an address of its own where a call would, and jumping. */
@@ -419,7 +175,7 @@ static void jump_to_address(struct checker *checker, const struct step *step, st
         counts_of(checker)->edges++;
     } else if (is_entry_rule(checker, &after.facts, &claim, &callee) &&
                callee.of[SF_LINK_RETURN_ADDRESS].symbol == SF_SYMBOL_ZERO &&
-               !leads_to(checker, after.facts, &claim, &step->links)) {
+               !sf_claim_leads_to(checker, after.facts, &claim, &step->links)) {
         after.facts.registers[checker->arch->sp] = callee.of[SF_LINK_SP];
         compare_with_return_rule(checker, step, &after, callee.of[SF_LINK_RETURN_ADDRESS].offset);
     } else {
@@ -491,7 +247,8 @@ static bool call(struct checker *checker, const struct step *step, struct state 
     if (target && !enter_callee(checker, step, *state, target) && target == next)
         return false;
     if (checker->is_comparing && has_pc_desc(checker->region, next))
-        compare_with_declared(checker, step, *state, declared_claim(checker, SF_ENTERED_WITH_FRAME),
+        compare_with_declared(checker, step, *state,
+                              sf_declared_claim(checker, SF_ENTERED_WITH_FRAME),
                               SF_WITH_FRAME_SIZE);
     sf_facts_after_call(&state->facts, checker->arch);
     if (checker->is_comparing)
@@ -501,7 +258,7 @@ static bool call(struct checker *checker, const struct step *step, struct state 
     while (other && !is_also_reached(other) && other->operation.is_filler)
         other = other->next;
     if (!other || !is_also_reached(other) || !node->claim.has_rule || !other->claim.has_rule ||
-        leads_to(checker, state->facts, &other->claim, &step->links))
+        sf_claim_leads_to(checker, state->facts, &other->claim, &step->links))
         return true;
     if (checker->is_comparing)
         pass_over(checker, node, SF_UNCHECKED_NO_RETURN, next);
@@ -521,16 +278,16 @@ static void leave(struct checker *checker, const struct step *step, struct state
             pass_over(checker, node, SF_UNCHECKED_COMPUTED, 0);
         return;
     }
-    const struct sf_pc_claim entry = declared_claim(checker, SF_ENTERED_BY_CALL);
-    struct links links = links_of(checker->arch, &after.facts, &entry);
+    const struct sf_pc_claim entry = sf_declared_claim(checker, SF_ENTERED_BY_CALL);
+    struct links links = sf_links_of_claim(checker->arch, &after.facts, &entry);
     struct sf_term to = links.of[SF_LINK_RETURN_ADDRESS];
-    const struct sf_pc_claim whole = declared_claim(checker, SF_ENTERED_IN_INTERPRETER_FRAME);
+    const struct sf_pc_claim whole = sf_declared_claim(checker, SF_ENTERED_IN_INTERPRETER_FRAME);
     if (to.symbol == SF_SYMBOL_ZERO &&
         !sf_terms_equal(to, step->links.of[SF_LINK_RETURN_ADDRESS])) {
         after.facts.registers[arch->sp] = links.of[SF_LINK_SP];
         jump_to_address(checker, step, after, to.offset);
     } else if (checker->region->kind == SF_CODE_INTERPRETER &&
-               leads_to(checker, after.facts, &whole, &step->links)) {
+               sf_claim_leads_to(checker, after.facts, &whole, &step->links)) {
         /* The interpreter's own subroutines run in its frame. */
         pass_over(checker, node, SF_UNCHECKED_COMPUTED, 0);
     } else {
@@ -557,7 +314,7 @@ static void check_anchor(const struct checker *checker, const struct step *step,
     if (checker->region->frame_size == 0 || reg == SF_NO_REGISTER ||
         !sf_terms_related(state->facts.registers[reg], step->sp))
         return;
-    struct sf_pc_claim declared = frame_claim(reg, checker->region->frame_size);
+    struct sf_pc_claim declared = sf_frame_claim(reg, checker->region->frame_size);
     for (unsigned link = SF_LINK_SP + 1; link < SF_LINK_COUNT && step->node->claim.is_stub; link++)
         declared.links[link] = step->node->claim.links[link];
     compare_with_declared(checker, step, *state, declared, SF_WITH_FRAME_SIZE);
@@ -585,7 +342,7 @@ static struct sf_operation simplified(const struct checker *checker, const struc
 static bool run_node(struct checker *checker, const struct sf_node *node, struct state *state)
 {
     struct step step = {.node = node,
-                        .links = links_of(checker->arch, &state->facts, &node->claim),
+                        .links = sf_links_of_claim(checker->arch, &state->facts, &node->claim),
                         .sp = state->facts.registers[checker->arch->sp]};
     if (checker->is_comparing)
         check_anchor(checker, &step, state);
@@ -729,10 +486,10 @@ static void check_entries(const struct checker *checker)
         const struct sf_node *node = sf_code_graph_node_at(&checker->graph, entry.pc);
         if (!node || entry.convention == SF_ENTERED_SOMEHOW)
             continue;
-        const struct sf_pc_claim declared = declared_claim(checker, entry.convention);
+        const struct sf_pc_claim declared = sf_declared_claim(checker, entry.convention);
         struct state state = state_at(checker->region, entry);
         struct step step = {.node = node,
-                            .links = links_of(checker->arch, &state.facts, &declared)};
+                            .links = sf_links_of_claim(checker->arch, &state.facts, &declared)};
         compare(checker, &step, &state, &node->claim,
                 (struct sf_audit_finding){.comparison = SF_WITH_ENTRY});
     }
