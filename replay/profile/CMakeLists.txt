@@ -14,6 +14,7 @@ add_library(sf_profile STATIC
   intern.c
   jfr.c
   jfr_encoding.c
+  known_names.c
   listener.c
   output_file.c
   program.c

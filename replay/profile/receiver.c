@@ -1,5 +1,6 @@
 #include "replay/profile/receiver.h"
 
+#include "replay/profile/known_names.h"
 #include "walker/api/base.h"
 #include "walker/api/live.h"
 
@@ -25,6 +26,7 @@ struct sf_receiver {
     struct received_thread *kept; /* earlier ones, which the writer refers to */
     uint64_t now_ns;
     struct sf_received totals;
+    struct sf_known_names names;
     size_t filled;
     union {
         struct sf_message header;
@@ -93,6 +95,7 @@ void sf_receiver_destroy(struct sf_receiver *receiver)
         retire_thread(receiver->host, thread);
     }
     sf_map_deinit(&receiver->threads);
+    sf_known_names_deinit(&receiver->names);
     free(receiver);
 }
 
@@ -180,7 +183,10 @@ static void note_time(struct sf_receiver *receiver, uint64_t time_ns)
 
 static bool take_trace(struct sf_receiver *receiver, const struct sf_trace_message *message)
 {
-    const struct surefoot_trace *trace = &message->trace;
+    struct surefoot_trace whole;
+    const struct surefoot_trace *trace = &whole;
+    if (!sf_known_names_expand(&receiver->names, message, &whole))
+        return false;
     note_time(receiver, trace->time_ns);
     struct received_thread *thread = find_thread(receiver, trace->tid);
     if (!thread || (thread->ended_ns && trace->time_ns > thread->ended_ns + TID_REUSE_NS))

@@ -14,6 +14,8 @@ struct sf_profiled_thread {
 };
 
 struct sf_sample {
+    /* A frame may have only its kind, flags, cause, compiler, bci (or -1) and names, and no file.
+     */
     const struct surefoot_trace *trace;
     const struct sf_profiled_thread *thread;
     uint32_t intervals; /* of CPU time; 0 for a request that the program made itself */

@@ -5,6 +5,7 @@
 
 #include "walker/live/channel.h"
 #include "walker/live/sampler/sampler.h"
+#include "walker/live/sent_names.h"
 #include "walker/live/stack_switch.h"
 
 #endif

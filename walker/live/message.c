@@ -4,6 +4,7 @@
 #include <string.h>
 
 _Static_assert(SF_END_TOO_DEEP < SUREFOOT_MAX_CAUSES, "every cause has a count");
+_Static_assert(SF_END_TOO_DEEP < 1 << 4, "a cause fits in a brief frame");
 
 static bool is_terminated(const char *text, size_t size)
 {
@@ -32,17 +33,34 @@ static bool settle_frame(const struct sf_trace_message *message, size_t first_te
            settle_text(message, first_text, &names->module);
 }
 
+static bool are_brief_frames_sound(const struct sf_trace_message *message)
+{
+    const struct sf_brief_frame *brief = sf_brief_frames(message);
+    size_t named = 0;
+    for (size_t i = 0; i < message->brief_count; i++) {
+        if (brief[i].kind > SF_FRAME_GAP || brief[i].cause > SF_END_TOO_DEEP)
+            return false;
+        named += brief[i].is_named != 0;
+    }
+    return message->brief_count == 0 ||
+           (message->brief_count <= SUREFOOT_MAX_FRAMES && named == message->trace.count);
+}
+
 static bool settle_trace(struct sf_trace_message *message)
 {
     struct surefoot_trace *trace = &message->trace;
     size_t size = message->header.size;
-    if (size < sizeof *message || trace->count > (size - sizeof *message) / sizeof *trace->frames ||
+    if (size < sizeof *message)
+        return false;
+    size_t first_frame = sizeof *message + message->brief_count * sizeof(struct sf_brief_frame);
+    if (size < first_frame || trace->count > (size - first_frame) / sizeof *trace->frames ||
         (trace->count > 0 && ((const char *)message)[size - 1] != '\0') ||
         (unsigned)trace->outcome >= SUREFOOT_DROPPED || (unsigned)trace->end > SF_END_TOO_DEEP ||
-        !is_terminated(message->thread_name, sizeof message->thread_name))
+        !is_terminated(message->thread_name, sizeof message->thread_name) ||
+        !are_brief_frames_sound(message))
         return false;
-    trace->frames = (struct surefoot_frame *)(message + 1);
-    size_t first_text = sizeof *message + trace->count * sizeof *trace->frames;
+    trace->frames = (struct surefoot_frame *)((char *)message + first_frame);
+    size_t first_text = first_frame + trace->count * sizeof *trace->frames;
     for (size_t i = 0; i < trace->count; i++)
         if (!settle_frame(message, first_text, &trace->frames[i]))
             return false;

@@ -23,15 +23,32 @@ struct sf_message {
     uint32_t size; /* of the whole message */
 };
 
-/* Frames and their text follow it. */
+/* A frame of a sample, whose names come only the first time. See live/sent_names.h. */
+struct sf_brief_frame {
+    uint64_t key;          /* of its names; 0 if they are not to be kept */
+    uint16_t bci_plus_one; /* 0 where there is none */
+    uint16_t line;
+    uint8_t kind, flags;
+    uint8_t cause : 4, compiler : 4;
+    uint8_t is_named; /* it has the names of the trace's next frame */
+};
+
+/* Brief frames follow it, then the trace's frames, then their text. If there are brief frames they
+ * are the stack, and the trace's only bring names. */
 struct sf_trace_message {
     struct sf_message header;
     uint64_t origin; /* the address at which its pointers hold */
     uint32_t intervals;
     char thread_name[SF_OS_THREAD_NAME_SIZE];
-    uint16_t detail; /* enum sf_detail */
+    uint16_t brief_count;
+    uint16_t epoch; /* of the keys */
     struct surefoot_trace trace;
 };
+
+static inline struct sf_brief_frame *sf_brief_frames(const struct sf_trace_message *message)
+{
+    return (struct sf_brief_frame *)(message + 1);
+}
 
 struct sf_thread_message {
     struct sf_message header;

@@ -11,6 +11,7 @@ add_custom_command(
   VERBATIM)
 add_custom_target(profile_tests_jar ALL DEPENDS ${jar})
 sf_add_test_program(known_profile SOURCES known_profile.c LIBRARIES sf_profile)
+sf_add_unit_test(profile_known_names_test SOURCES known_names_test.c LIBRARIES sf_profile)
 sf_add_unit_test(profile_distinct_test SOURCES distinct_test.c LIBRARIES sf_profile)
 sf_add_unit_test(profile_jfr_keys_test SOURCES jfr_keys_test.c LIBRARIES sf_profile)
 

@@ -61,33 +61,67 @@ static void name_thread(struct sf_receiver *receiver, enum sf_message_kind kind,
     take(receiver, &message, sizeof message);
 }
 
+/* Samples have brief frames, and each name is sent once. */
+static uint64_t sent_keys[64];
+static size_t sent_count;
+
+static struct sf_brief_frame abridge(const struct surefoot_frame *whole)
+{
+    const struct sf_frame *frame = &whole->frame;
+    struct sf_brief_frame brief = {.key = sf_hash_word((uintptr_t)whole->names.name) +
+                                          (uintptr_t)whole->names.class_name,
+                                   .bci_plus_one = (uint16_t)(frame->bci < 0 ? 0 : frame->bci + 1),
+                                   .line = (uint16_t)whole->names.line,
+                                   .kind = frame->kind,
+                                   .flags = frame->flags,
+                                   .compiler = frame->compiler & 15U,
+                                   .is_named = true};
+    for (size_t i = 0; i < sent_count; i++)
+        brief.is_named &= sent_keys[i] != brief.key;
+    if (brief.is_named)
+        sent_keys[sent_count++] = brief.key;
+    return brief;
+}
+
+static char *copy_names(struct sf_description *names, char *text)
+{
+    const char **strings[] = {&names->class_name, &names->name, &names->signature, &names->file,
+                              &names->module};
+    for (size_t i = 0; i < SF_COUNT_OF(strings); i++) {
+        const char *original = *strings[i];
+        *strings[i] = text;
+        text = stpcpy(text, original) + 1;
+    }
+    return text;
+}
+
 static void send_trace(struct sf_receiver *receiver, uint32_t intervals,
                        struct surefoot_trace trace, const struct surefoot_frame *frames)
 {
-    static struct {
+    static union {
         struct sf_trace_message message;
-        struct surefoot_frame frames[64];
+        char bytes[8192];
     } out;
-    char *text = (char *)(out.frames + trace.count);
-    for (size_t i = 0; i < trace.count; i++) {
-        out.frames[i] = frames[i];
-        struct sf_description *names = &out.frames[i].names;
-        const char **strings[] = {&names->class_name, &names->name, &names->signature, &names->file,
-                                  &names->module};
-        for (size_t s = 0; s < SF_COUNT_OF(strings); s++) {
-            const char *original = *strings[s];
-            *strings[s] = text;
-            text = stpcpy(text, original) + 1;
-        }
-    }
+    size_t count = trace.count;
+    uint16_t brief_count = intervals ? (uint16_t)count : 0;
+    struct sf_brief_frame *briefs = sf_brief_frames(&out.message);
+    struct surefoot_frame *named = (struct surefoot_frame *)(briefs + brief_count);
+    trace.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!brief_count || (briefs[i] = abridge(&frames[i])).is_named)
+            named[trace.count++] = frames[i];
+    char *text = (char *)(named + trace.count);
+    for (size_t i = 0; i < trace.count; i++)
+        text = copy_names(&named[i].names, text);
     trace.tid = 100;
     trace.time_ns = sf_os_now_ns();
     struct sf_message header = {intervals ? SF_MESSAGE_SAMPLE : SF_MESSAGE_REQUEST,
-                                (uint32_t)(text - (char *)&out)};
+                                (uint32_t)(text - out.bytes)};
     out.message = (struct sf_trace_message){.header = header,
                                             .origin = (uint64_t)&out,
                                             .intervals = intervals,
                                             .thread_name = "java",
+                                            .brief_count = brief_count,
                                             .trace = trace};
     take(receiver, &out, header.size);
 }
@@ -99,6 +133,7 @@ static void send_trace(struct sf_receiver *receiver, uint32_t intervals,
 /* The second thread has the first one's id. Copies of its request make a recording long. */
 static void send_all(struct sf_receiver *receiver, unsigned long copies)
 {
+    sent_count = 0;
     name_thread(receiver, SF_MESSAGE_THREAD_STARTED, 1, "not yet named");
     SEND(1, borrowed, .tag = 1, .outcome = SUREFOOT_APPROXIMATE);
     SEND(2, inlined, .tag = 2);

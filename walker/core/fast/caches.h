@@ -8,6 +8,7 @@
 #include "walker/core/fast/forms.h"
 #include "walker/core/site/nmethod.h"
 #include "walker/core/walk/cursor.h"
+#include "walker/core/walk/prune.h"
 
 #define SF_CACHED_CALLS (1U << 14)
 #define SF_CACHED_SCOPES (1U << 15)
@@ -15,8 +16,9 @@
 #define SF_BODY_BLOCK_SIZE 32
 #define SF_CACHED_SITES (1U << 10)
 #define SF_CACHED_SITE_SCOPES (1U << 12)
-#define SF_NAMED_METHODS (1U << 13)
-#define SF_CACHED_NAMES_SIZE (1U << 20)
+#define SF_CACHED_PRUNINGS (1U << 11)
+#define SF_CACHED_NAMES (1U << 13)
+#define SF_CACHED_TEXT_SIZE (1U << 20)
 
 /* A return address in a compiled method, where most frames are. It fills half a cache line. */
 struct sf_call {
@@ -53,10 +55,23 @@ struct sf_cached_site {
     struct sf_site site;
 };
 
-struct sf_named_method {
-    uint64_t method, id, pool;
-    struct sf_range const_method;
-    const char *text; /* class, name, signature and source file, each terminated */
+struct sf_cached_pruning {
+    uint64_t pc_desc;
+    uint32_t identity; /* of the nmethod */
+    struct sf_pruning pruning;
+};
+
+/* It fills half a cache line. */
+struct sf_cached_names {
+    uint64_t key;
+    union {
+        uint64_t pool; /* of a method */
+        struct {
+            uint32_t module_offset, symbol_offset;
+        };
+    };
+    uint32_t text;
+    uint16_t ends[5]; /* from there: of class, name, signature, source file and module */
 };
 
 /* Where an nmethod's identity lies, from its start: a bool, and three numbers of 32 bits or more.
@@ -83,9 +98,10 @@ struct sf_fast_walker {
     struct sf_scope site_scopes[SF_CACHED_SITE_SCOPES];
     struct sf_walker reference;
     struct sf_method_cache own_methods; /* unless it shares one */
-    struct sf_named_method named_methods[SF_NAMED_METHODS];
-    size_t names_used;
-    char names[SF_CACHED_NAMES_SIZE];
+    struct sf_cached_pruning prunings[SF_CACHED_PRUNINGS];
+    _Alignas(SF_CACHE_LINE) struct sf_cached_names named[SF_CACHED_NAMES / 2][2];
+    uint32_t text_used;
+    char text[SF_CACHED_TEXT_SIZE];
     struct sf_page_copies *copies; /* or NULL */
 };
 
@@ -203,9 +219,65 @@ uint64_t sf_scan_body(struct sf_flow *flow, const struct sf_routine *routine, ui
 void sf_fast_pin_nmethod(struct sf_fast_walker *fast, const struct sf_blob *blob);
 uint64_t sf_fast_method_id(struct sf_fast_walker *fast, uint64_t address);
 
-/* Whether a cached jmethodID points at this Method. */
-bool sf_fast_method_is_live(struct sf_fast_walker *fast, uint64_t address, uint64_t *id,
-                            uint64_t *const_method);
+/* 0 unless a cached jmethodID points at this Method. `is_read_soon` prefetches its ConstMethod. */
+uint64_t sf_fast_cached_method_id(struct sf_fast_walker *fast, uint64_t address, bool is_read_soon);
+
+/* False unless the Method is cached and in this process. Its ConstMethod can then be loaded. */
+bool sf_fast_mapped_method(struct sf_fast_walker *fast, uint64_t address, struct sf_method *method);
+
+/* An unsigned member of such a ConstMethod. */
+SF_INLINE uint64_t sf_load_field(const struct sf_vm *vm, enum sf_field field, uint64_t object)
+{
+    const void *source = (const void *)(uintptr_t)(object + sf_vm_offset(vm, field));
+    switch (vm->layout.fields[field].width) {
+    case sizeof(uint64_t):
+        return *(const uint64_t *)source;
+    case sizeof(uint32_t):
+        return *(const uint32_t *)source;
+    case sizeof(uint16_t):
+        return *(const uint16_t *)source;
+    default:
+        return *(const uint8_t *)source;
+    }
+}
+
+/* Whether the Method is cached, and has this nmethod as its code. */
+bool sf_fast_is_code_of(struct sf_fast_walker *fast, uint64_t method, uint64_t blob);
+
+/* lines.c. A Java frame's constant pool, which stands for its version of the class, and its line.
+ */
+struct sf_source {
+    uint64_t pool;
+    int32_t line;
+};
+
+struct sf_source sf_fast_source(struct sf_fast_walker *fast, const struct sf_frame *frame);
+
+/* names.c. The way from a Method that is not cached to its jmethodID and its names. */
+struct sf_lead {
+    const struct sf_frame *frame;
+    bool is_mapped; /* its ConstMethod */
+    uint64_t const_method, pool, holder;
+    uint64_t slots[3]; /* in the pool: name, signature and source file */
+};
+
+/* Finds the ConstMethods and their pools, and announces the pools. */
+void sf_follow_to_pools(struct sf_fast_walker *fast, struct sf_lead *leads, size_t count,
+                        bool wants_lines);
+
+/* A failure gives 0, which these two pass over. */
+static inline uint64_t sf_follow(const struct sf_vm *vm, enum sf_field field, uint64_t object)
+{
+    uint64_t value;
+    return object && sf_vm_read(vm, field, object, &value) ? value : 0;
+}
+
+static inline void sf_expect(struct sf_fast_walker *fast, uint64_t object, uint64_t offset,
+                             size_t size)
+{
+    if (object && fast->in_process)
+        fast->in_process->expect(fast->in_process, object + offset, size);
+}
 
 /* These replace the reference's functions. */
 __typeof__(*sf_reference_functions.walk) sf_fast_walk;

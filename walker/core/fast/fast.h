@@ -38,12 +38,30 @@ void sf_fast_meet_jvm(struct sf_walker *walker, const struct sf_vm *vm,
 /* Asks for a huge page for the caches. Until then they have small ones, and only those in use. */
 void sf_fast_expect_use(struct sf_walker *walker);
 
-#define SF_NAMES_PER_PREFETCH 80
+/* The rest is for the frames of sf_walk(), in this order. Where a Method is not cached, each saves
+ * system calls for those after it. */
 
-/* These two save system calls for a walker with `in_process`. The first speeds up pruning and
- * naming the first so many frames. The second gives what sf_describe_into() does. */
-void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames, size_t count);
-void sf_fast_describe(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
+void sf_fast_add_method_ids(struct sf_walker *walker, struct sf_trace *trace, bool wants_lines);
+
+/* Does what sf_prune_chains() does. */
+void sf_fast_prune_chains(struct sf_walker *walker, struct sf_trace *trace);
+
+/* Frames with the same key have the same names, but for a Java frame's file and line, however long
+ * the process lives. 0 if there is no such key. */
+uint64_t sf_names_key(const struct sf_walker *walker, const struct sf_frame *frame);
+
+/* Of a Java frame. */
+int32_t sf_fast_line(struct sf_walker *walker, const struct sf_frame *frame);
+
+#define SF_FRAMES_PER_BATCH 80
+
+/* Speeds up naming the first so many frames: by the next function if the detail is SF_DETAIL_ALL,
+ * and otherwise by sf_describe_into(). */
+void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames, size_t count,
+                       enum sf_detail detail);
+
+/* Gives what sf_describe_into() does with SF_DETAIL_ALL. */
+void sf_fast_describe(struct sf_walker *walker, const struct sf_frame *frame,
                       struct sf_text_buffer *room, struct sf_description *description);
 
 #endif

@@ -68,34 +68,56 @@ SF_RARE static bool learn(struct sf_fast_walker *fast, uint64_t address, struct 
 }
 
 /* Redefinition may give the same id and address to a new version, with its bytecodes elsewhere. */
+SF_INLINE bool find_version(struct sf_fast_walker *fast, uint64_t address, struct sf_method *method,
+                            uint64_t *id)
+{
+    const struct sf_vm *vm = &fast->reference.vm;
+    struct sf_cached_method *entry = find(fast, address, id);
+    uint64_t known = entry ? entry->const_method : 0;
+    if (!known ||
+        !read_word(fast, address + sf_vm_offset(vm, SF_METHOD_CONST), &method->const_method) ||
+        method->const_method != (known & ADDRESS_MASK))
+        return false;
+    method->bytecodes.start = method->const_method + sf_vm_offset(vm, SF_CONST_METHOD_SIZE);
+    method->bytecodes.end = method->bytecodes.start + (known >> ADDRESS_BITS);
+    return true;
+}
+
 SF_USUAL bool sf_fast_find_method(struct sf_walker *walker, uint64_t address,
                                   struct sf_method *method, uint64_t *id)
 {
     struct sf_fast_walker *fast = sf_fast_of(walker);
     uint64_t unwanted;
-    struct sf_cached_method *entry = find(fast, address, id ? id : &unwanted);
-    uint64_t known = entry ? entry->const_method : 0;
-    if (!known ||
-        !read_word(fast, address + sf_vm_offset(&walker->vm, SF_METHOD_CONST),
-                   &method->const_method) ||
-        method->const_method != (known & ADDRESS_MASK))
+    if (!find_version(fast, address, method, id ? id : &unwanted))
         return learn(fast, address, method, id);
-    method->bytecodes.start =
-        method->const_method + sf_vm_offset(&walker->vm, SF_CONST_METHOD_SIZE);
-    method->bytecodes.end = method->bytecodes.start + (known >> ADDRESS_BITS);
     /* The step goes on to check that a method with no bytecodes is native. */
     uint64_t flags = address + sf_vm_offset(&walker->vm, SF_METHOD_ACCESS_FLAGS);
-    if (fast->in_process && !(known >> ADDRESS_BITS))
+    if (fast->in_process && method->bytecodes.start == method->bytecodes.end)
         fast->in_process->pinned[1] = (struct sf_range){flags, flags + SF_WORD_SIZE};
     return true;
 }
 
-SF_USUAL bool sf_fast_method_is_live(struct sf_fast_walker *fast, uint64_t address, uint64_t *id,
-                                     uint64_t *const_method)
+SF_USUAL bool sf_fast_mapped_method(struct sf_fast_walker *fast, uint64_t address,
+                                    struct sf_method *method)
 {
-    return find(fast, address, id) &&
-           read_word(fast, address + sf_vm_offset(&fast->reference.vm, SF_METHOD_CONST),
-                     const_method);
+    uint64_t unwanted;
+    return fast->in_process && find_version(fast, address, method, &unwanted);
+}
+
+SF_USUAL uint64_t sf_fast_cached_method_id(struct sf_fast_walker *fast, uint64_t address,
+                                           bool is_read_soon)
+{
+    const struct sf_vm *vm = &fast->reference.vm;
+    uint64_t id;
+    const struct sf_cached_method *entry = find(fast, address, &id);
+    if (entry && is_read_soon) {
+        uint64_t known = entry->const_method;
+        uint64_t bytecodes = (known & ADDRESS_MASK) + sf_vm_offset(vm, SF_CONST_METHOD_SIZE);
+        sf_prefetch(address + sf_vm_offset(vm, SF_METHOD_CONST), 1);
+        sf_prefetch(known & ADDRESS_MASK, SF_CACHE_LINE / 2);
+        sf_prefetch(bytecodes + (known >> ADDRESS_BITS), 1); /* the line table */
+    }
+    return entry ? id : 0;
 }
 
 SF_USUAL uint64_t sf_fast_method_id(struct sf_fast_walker *fast, uint64_t address)
@@ -107,17 +129,26 @@ SF_USUAL uint64_t sf_fast_method_id(struct sf_fast_walker *fast, uint64_t addres
     return id;
 }
 
-/* From JDK 23 on, an nmethod's debug information is in the C heap. Its Method points at it only
- * while that is in place, and it is not freed while the thread has a frame of it. */
+/* A Method points at an nmethod only while that is in place, with what it has in the C heap. None
+ * of that is freed while the thread has a frame of it. */
+SF_USUAL bool sf_fast_is_code_of(struct sf_fast_walker *fast, uint64_t method, uint64_t blob)
+{
+    uint64_t id, code;
+    return find(fast, method, &id) &&
+           read_word(fast, method + sf_vm_offset(&fast->reference.vm, SF_METHOD_CODE), &code) &&
+           code == blob;
+}
+
+/* From JDK 23 on, an nmethod's debug information is in the C heap. */
 SF_USUAL void sf_fast_pin_nmethod(struct sf_fast_walker *fast, const struct sf_blob *blob)
 {
     const struct sf_vm *vm = &fast->reference.vm;
     struct sf_nmethod nmethod;
-    uint64_t method, id, code;
+    uint64_t method;
     if (fast->in_process && sf_vm_has(vm, SF_NMETHOD_IMMUTABLE_DATA) &&
-        sf_vm_read(vm, SF_NMETHOD_METHOD, blob->whole.start, &method) && find(fast, method, &id) &&
-        read_word(fast, method + sf_vm_offset(vm, SF_METHOD_CODE), &code) &&
-        code == blob->whole.start && sf_nmethod_read(vm, blob, &nmethod)) {
+        sf_vm_read(vm, SF_NMETHOD_METHOD, blob->whole.start, &method) &&
+        sf_fast_is_code_of(fast, method, blob->whole.start) &&
+        sf_nmethod_read(vm, blob, &nmethod)) {
         fast->in_process->pinned[0] = (struct sf_range){nmethod.pc_descs.start, nmethod.scopes.end};
         fast->in_process->pinned[1] = nmethod.metadata;
     }

@@ -1,110 +1,168 @@
 /* Naming a method follows five pointers, each into memory that only the kernel can safely read. So
- * names are kept while the Method's jmethodID shows it to be the same. For methods not yet known,
- * each pointer is followed in many frames at once, so that one system call copies them all. */
+ * names are kept, by a key that no other method ever has. For methods not yet known, each pointer
+ * is followed in many frames at once, so that one system call copies them all. */
 #include "walker/core/fast/caches.h"
-
-struct lead {
-    const struct sf_frame *frame;
-    uint64_t const_method, pool, holder;
-    uint64_t slots[3]; /* in the pool: name, signature and source file */
-};
+#include "walker/core/hotspot/stubs.h"
 
 /* Most names are shorter than this, and so are most line tables. */
 #define LIKELY_TEXT 96
 
-/* A failure gives 0, which is passed over. */
-static uint64_t follow(const struct sf_vm *vm, enum sf_field field, uint64_t object)
+/* Few interrupted pcs recur. Some stubs have names that were made at run time, and may be freed. */
+static uint64_t key_outside_java(const struct sf_vm *vm, const struct sf_frame *frame)
 {
-    uint64_t value;
-    return object && sf_vm_read(vm, field, object, &value) ? value : 0;
+    if (frame->kind == SF_FRAME_GAP ||
+        (frame->kind == SF_FRAME_NATIVE && (frame->flags & SF_FRAME_INTERRUPTED)))
+        return 0;
+    if (frame->kind == SF_FRAME_STUB && sf_synthetic_stub_name(frame->stub_name))
+        return sf_hash_word(frame->stub_name);
+    uint64_t address = frame->kind == SF_FRAME_STUB ? frame->stub_name : sf_pc_inside(frame);
+    const struct sf_module *module = sf_module_at(vm->modules, address);
+    if (!module)
+        return 0;
+    /* A library's symbols may come some time after the library. */
+    uint64_t library = sf_hash_word(module->fingerprint + module->function_count) + frame->kind;
+    return sf_hash_word(sf_hash_word(library) + address);
 }
 
-static struct sf_named_method *names_of(struct sf_fast_walker *fast, uint64_t method)
+/* HotSpot never gives a jmethodID to a method of another name. The Method is there in case the
+ * frame is false, and what was taken for its id is another's. */
+SF_USUAL uint64_t sf_names_key(const struct sf_walker *walker, const struct sf_frame *frame)
 {
-    return &fast->named_methods[sf_hash_word(method) % SF_NAMED_METHODS];
+    if (!frame->method)
+        return key_outside_java(&walker->vm, frame);
+    return frame->method_id ? sf_hash_word(sf_hash_word(frame->method) + frame->method_id) : 0;
 }
 
-/* NULL unless the Method is the very version that was named. Its ConstMethod is then pinned. */
-static const struct sf_named_method *find_names(struct sf_fast_walker *fast, uint64_t method)
+static struct sf_cached_names *pair_of(struct sf_fast_walker *fast, uint64_t key)
 {
-    const struct sf_vm *vm = &fast->reference.vm;
-    const struct sf_named_method *named = names_of(fast, method);
-    uint64_t id, const_method;
-    if (named->method != method || !sf_fast_method_is_live(fast, method, &id, &const_method) ||
-        id != named->id || const_method != named->const_method.start)
-        return NULL;
-    fast->in_process->pinned[0] = named->const_method;
-    if (follow(vm, SF_CONST_METHOD_POOL, const_method) == named->pool &&
-        const_method + follow(vm, SF_CONST_METHOD_WORDS, const_method) * SF_WORD_SIZE ==
-            named->const_method.end)
-        return named;
-    fast->in_process->pinned[0] = (struct sf_range){0};
-    return NULL;
+    return fast->named[key % (SF_CACHED_NAMES / 2)];
 }
 
-SF_RARE static void learn_names(struct sf_fast_walker *fast, const struct sf_frame *frame)
+static struct sf_cached_names *find_names(struct sf_fast_walker *fast, uint64_t key)
 {
-    const struct sf_vm *vm = &fast->reference.vm;
-    struct sf_named_method named = {.method = frame->method};
-    uint64_t start;
-    if (!fast->in_process || !fast->methods || !sf_fast_method_id(fast, frame->method) ||
-        !sf_fast_method_is_live(fast, frame->method, &named.id, &start))
+    struct sf_cached_names *names = pair_of(fast, key);
+    names += names->key != key;
+    return key && names->key == key ? names : NULL;
+}
+
+/* Each name in turn, with its terminator. */
+static bool pack_text(struct sf_fast_walker *fast, const struct sf_description *description,
+                      struct sf_cached_names *names)
+{
+    const char *const parts[] = {description->class_name, description->name, description->signature,
+                                 description->file, description->module};
+    size_t size = 0;
+    if (sizeof fast->text - fast->text_used < UINT16_MAX) {
+        memset(fast->named, 0, sizeof fast->named);
+        fast->text_used = 0;
+    }
+    names->text = fast->text_used;
+    for (size_t i = 0; i < SF_COUNT_OF(parts); i++) {
+        size_t length = strlen(parts[i]) + 1;
+        if (size + length > UINT16_MAX)
+            return false;
+        memcpy(fast->text + names->text + size, parts[i], length);
+        size += length;
+        names->ends[i] = (uint16_t)size;
+    }
+    fast->text_used += (uint32_t)size;
+    return true;
+}
+
+SF_RARE static void learn_names(struct sf_fast_walker *fast, uint64_t key, uint64_t pool,
+                                const struct sf_description *description)
+{
+    struct sf_cached_names names = {.key = key, .pool = pool};
+    if (!pool) {
+        names.module_offset = (uint32_t)description->module_offset;
+        names.symbol_offset = (uint32_t)description->symbol_offset;
+    }
+    if (description->module_offset > UINT32_MAX || !pack_text(fast, description, &names))
         return;
-    /* The last byte is for a file that has no name. */
-    struct sf_text_buffer room = {fast->names + fast->names_used,
-                                  fast->names + sizeof fast->names - 1, "", false};
-    struct sf_description all;
-    sf_describe_into(&fast->reference, frame, SF_DETAIL_ALL, &room, &all);
-    fast->names_used = room.is_full ? 0 : (size_t)(room.next - fast->names);
-    if (room.is_full)
-        memset(fast->named_methods, 0, sizeof fast->named_methods);
-    if (room.is_full || !*all.class_name || !*all.name || !*all.signature)
-        return;
-    named.const_method =
-        (struct sf_range){start, start + follow(vm, SF_CONST_METHOD_WORDS, start) * SF_WORD_SIZE};
-    named.pool = follow(vm, SF_CONST_METHOD_POOL, start);
-    named.text = all.class_name;
-    *names_of(fast, frame->method) = named;
-    if (!*all.file)
-        fast->names[fast->names_used++] = '\0';
+    struct sf_cached_names *pair = pair_of(fast, key);
+    if (pair[0].key != key)
+        pair[1] = pair[0];
+    pair[0] = names;
 }
 
+SF_INLINE void copy_names(const struct sf_fast_walker *fast, const struct sf_cached_names *names,
+                          struct sf_text_buffer *room, struct sf_description *description)
+{
+    const uint16_t *ends = names->ends;
+    char *text = memcpy(room->next, fast->text + names->text, ends[4]);
+    room->next += ends[4];
+    *description = (struct sf_description){.class_name = text,
+                                           .name = text + ends[0],
+                                           .signature = text + ends[1],
+                                           .file = text + ends[2],
+                                           .module = text + ends[3]};
+}
+
+/* A redefinition keeps the jmethodID, and may change the source file. It changes the pool too. */
 SF_USUAL void sf_fast_describe(struct sf_walker *walker, const struct sf_frame *frame,
-                               enum sf_detail detail, struct sf_text_buffer *room,
-                               struct sf_description *description)
+                               struct sf_text_buffer *room, struct sf_description *description)
 {
     struct sf_fast_walker *fast = sf_fast_of(walker);
-    const struct sf_named_method *named = frame->method ? find_names(fast, frame->method) : NULL;
-    if (!named) {
-        sf_describe_into(walker, frame, detail, room, description);
-        if (frame->method)
-            learn_names(fast, frame);
+    uint64_t key = sf_names_key(walker, frame);
+    const struct sf_cached_names *names = find_names(fast, key);
+    struct sf_source source =
+        key && frame->method ? sf_fast_source(fast, frame) : (struct sf_source){0};
+    if (!names || (frame->method && names->pool != source.pool) ||
+        names->ends[4] > room->end - room->next) {
+        sf_describe_into(walker, frame, SF_DETAIL_ALL, room, description);
+        if (key && !room->is_full && sf_is_named(frame, description, SF_DETAIL_ALL))
+            learn_names(fast, key, source.pool, description);
         return;
     }
-    const char *empty = room->empty;
-    *description = (struct sf_description){.signature = empty, .file = empty, .module = empty};
-    const char **parts[] = {&description->class_name, &description->name, &description->signature,
-                            &description->file};
-    const char *text = named->text;
-    size_t count = detail == SF_DETAIL_ALL ? 4 : detail == SF_DETAIL_NO_SOURCE ? 3 : 2;
-    for (size_t i = 0; i < count; i++, text += strlen(text) + 1)
-        *parts[i] = sf_keep_string(text, room);
-    struct sf_method method;
-    if (detail == SF_DETAIL_ALL && sf_fast_find_method(walker, frame->method, &method, NULL))
-        description->line = sf_method_line(&walker->vm, &method, frame->bci);
+    copy_names(fast, names, room, description);
+    description->line = source.line;
+    if (!frame->method) {
+        description->module_offset = names->module_offset;
+        description->symbol_offset = names->symbol_offset;
+    }
 }
 
-static void expect(struct sf_in_process *view, uint64_t object, uint64_t offset, size_t size)
+static uint64_t member_of(const struct sf_vm *vm, enum sf_field field, const struct sf_lead *lead)
 {
-    if (object)
-        view->expect(view, object + offset, size);
+    return lead->is_mapped ? sf_load_field(vm, field, lead->const_method)
+                           : sf_follow(vm, field, lead->const_method);
+}
+
+/* A cached Method is announced too, since the reference will read it through the view. */
+void sf_follow_to_pools(struct sf_fast_walker *fast, struct sf_lead *leads, size_t count,
+                        bool wants_lines)
+{
+    const struct sf_vm *vm = &fast->reference.vm;
+    uint64_t header = sf_vm_offset(vm, SF_CONST_METHOD_SIZE);
+    for (struct sf_lead *lead = leads; lead < leads + count; lead++) {
+        struct sf_method method = {0};
+        sf_expect(fast, lead->frame->method, sf_vm_offset(vm, SF_METHOD_CONST), SF_WORD_SIZE);
+        lead->is_mapped = sf_fast_mapped_method(fast, lead->frame->method, &method);
+        lead->const_method = method.const_method;
+    }
+    for (struct sf_lead *lead = leads; lead < leads + count; lead++) {
+        if (!lead->is_mapped)
+            lead->const_method = sf_follow(vm, SF_METHOD_CONST, lead->frame->method);
+        sf_expect(fast, lead->const_method, 0, header);
+    }
+    for (struct sf_lead *lead = leads; lead < leads + count; lead++) {
+        uint64_t constant = lead->const_method;
+        lead->pool = member_of(vm, SF_CONST_METHOD_POOL, lead);
+        sf_expect(fast, lead->pool, 0, sf_vm_offset(vm, SF_POOL_SIZE));
+        /* Pruning reads the bytecode. The line table follows the last one. */
+        if ((lead->frame->flags & SF_FRAME_APPROXIMATE) && lead->frame->bci >= 0)
+            sf_expect(fast, constant, header + (uint64_t)lead->frame->bci, 1);
+        if (wants_lines)
+            sf_expect(fast, constant, header + member_of(vm, SF_CONST_METHOD_CODE_SIZE, lead),
+                      LIKELY_TEXT);
+    }
 }
 
 static uint64_t expect_slot(struct sf_fast_walker *fast, uint64_t pool, uint64_t index)
 {
     uint64_t offset = sf_vm_offset(&fast->reference.vm, SF_POOL_SIZE) + index * SF_WORD_SIZE;
     uint64_t slot = pool && index ? pool + offset : 0;
-    expect(fast->in_process, slot, 0, SF_WORD_SIZE);
+    sf_expect(fast, slot, 0, SF_WORD_SIZE);
     return slot;
 }
 
@@ -112,83 +170,56 @@ static void expect_symbol_in(struct sf_fast_walker *fast, uint64_t slot)
 {
     uint64_t symbol;
     if (slot && sf_read_word(&fast->reference.vm.memory, slot, &symbol))
-        expect(fast->in_process, symbol, 0, LIKELY_TEXT);
+        sf_expect(fast, symbol, 0, LIKELY_TEXT);
 }
 
-static void follow_const_method(struct sf_fast_walker *fast, struct lead *lead)
+SF_RARE static void announce_names(struct sf_fast_walker *fast, struct sf_lead *leads, size_t count,
+                                   enum sf_detail detail)
 {
     const struct sf_vm *vm = &fast->reference.vm;
-    uint64_t constant = lead->const_method;
-    uint64_t bytecodes = sf_vm_offset(vm, SF_CONST_METHOD_SIZE);
-    lead->pool = follow(vm, SF_CONST_METHOD_POOL, constant);
-    expect(fast->in_process, lead->pool, 0, sf_vm_offset(vm, SF_POOL_SIZE));
-    lead->slots[0] = expect_slot(fast, lead->pool, follow(vm, SF_CONST_METHOD_NAME, constant));
-    expect(fast->in_process, constant,
-           bytecodes + (lead->frame->bci < 0 ? 0 : (uint64_t)lead->frame->bci), 1);
-    lead->slots[1] = expect_slot(fast, lead->pool, follow(vm, SF_CONST_METHOD_SIGNATURE, constant));
-    /* The line table follows the bytecodes. */
-    expect(fast->in_process, constant, bytecodes + follow(vm, SF_CONST_METHOD_CODE_SIZE, constant),
-           LIKELY_TEXT);
-}
-
-static void prefetch_known(struct sf_fast_walker *fast, const struct sf_named_method *named,
-                           const struct sf_frame *frame)
-{
-    const struct sf_vm *vm = &fast->reference.vm;
-    uint64_t field = named->method + sf_vm_offset(vm, SF_METHOD_CONST);
-    uint64_t header = sf_vm_offset(vm, SF_CONST_METHOD_SIZE);
-    __builtin_prefetch(named->text);
-    __builtin_prefetch(sf_method_bucket(fast->methods, named->method));
-    sf_prefetch(named->id, 1);
-    sf_prefetch(field, 1);
-    sf_prefetch(named->const_method.start, header);
-    /* Pruning reads the bytecode, and pins nothing. */
-    if ((frame->flags & SF_FRAME_APPROXIMATE) && frame->bci >= 0) {
-        expect(fast->in_process, field, 0, SF_WORD_SIZE);
-        expect(fast->in_process, named->const_method.start, 0, header);
-        expect(fast->in_process, named->const_method.start, header + (uint64_t)frame->bci, 1);
+    struct sf_lead *end = leads + count;
+    sf_follow_to_pools(fast, leads, count, detail == SF_DETAIL_ALL);
+    for (struct sf_lead *lead = leads; lead < end; lead++) {
+        lead->slots[0] = expect_slot(fast, lead->pool, member_of(vm, SF_CONST_METHOD_NAME, lead));
+        if (detail != SF_DETAIL_NAMES)
+            lead->slots[1] =
+                expect_slot(fast, lead->pool, member_of(vm, SF_CONST_METHOD_SIGNATURE, lead));
+    }
+    for (struct sf_lead *lead = leads; lead < end; lead++) {
+        lead->holder = sf_follow(vm, SF_POOL_HOLDER, lead->pool);
+        sf_expect(fast, lead->holder, sf_vm_offset(vm, SF_KLASS_NAME), SF_WORD_SIZE);
+        if (detail != SF_DETAIL_NAMES)
+            lead->slots[2] =
+                expect_slot(fast, lead->pool, sf_follow(vm, SF_POOL_SOURCE_FILE, lead->pool));
+        expect_symbol_in(fast, lead->slots[0]);
+        expect_symbol_in(fast, lead->slots[1]);
+    }
+    for (struct sf_lead *lead = leads; lead < end; lead++) {
+        sf_expect(fast, sf_follow(vm, SF_KLASS_NAME, lead->holder), 0, LIKELY_TEXT);
+        if (detail == SF_DETAIL_ALL)
+            expect_symbol_in(fast, lead->slots[2]);
     }
 }
 
 SF_USUAL void sf_prefetch_names(struct sf_walker *walker, const struct sf_frame *frames,
-                                size_t count)
+                                size_t count, enum sf_detail detail)
 {
     struct sf_fast_walker *fast = sf_fast_of(walker);
-    struct sf_in_process *view = fast->in_process;
-    const struct sf_vm *vm = &walker->vm;
-    struct lead leads[SF_NAMES_PER_PREFETCH];
-    struct lead *end = leads;
-    if (!view)
-        return;
-    count = count < SF_NAMES_PER_PREFETCH ? count : SF_NAMES_PER_PREFETCH;
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(names_of(fast, frames[i].method));
-    for (const struct sf_frame *frame = frames; frame < frames + count; frame++) {
-        const struct sf_named_method *named = names_of(fast, frame->method);
-        if (!frame->method || (frame > frames && frame->method == frame[-1].method))
-            continue;
-        if (named->method == frame->method) {
-            prefetch_known(fast, named, frame);
-        } else {
-            *end++ = (struct lead){.frame = frame};
-            expect(view, frame->method, sf_vm_offset(vm, SF_METHOD_CONST), SF_WORD_SIZE);
-        }
+    struct sf_lead leads[SF_FRAMES_PER_BATCH];
+    uint64_t keys[SF_FRAMES_PER_BATCH];
+    size_t unknown = 0;
+    count = count < SF_FRAMES_PER_BATCH ? count : SF_FRAMES_PER_BATCH;
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = detail == SF_DETAIL_ALL ? sf_names_key(walker, &frames[i]) : 0;
+        __builtin_prefetch(pair_of(fast, keys[i]));
     }
-    for (struct lead *lead = leads; lead < end; lead++) {
-        lead->const_method = follow(vm, SF_METHOD_CONST, lead->frame->method);
-        expect(view, lead->const_method, 0, sf_vm_offset(vm, SF_CONST_METHOD_SIZE));
+    for (size_t i = 0; i < count; i++) {
+        const struct sf_cached_names *names = keys[i] ? find_names(fast, keys[i]) : NULL;
+        if (names)
+            sf_prefetch((uintptr_t)fast->text + names->text, names->ends[4]);
+        else if (frames[i].method && (i == 0 || frames[i].method != frames[i - 1].method))
+            leads[unknown++] = (struct sf_lead){.frame = &frames[i]};
     }
-    for (struct lead *lead = leads; lead < end; lead++)
-        follow_const_method(fast, lead);
-    for (struct lead *lead = leads; lead < end; lead++) {
-        lead->holder = follow(vm, SF_POOL_HOLDER, lead->pool);
-        expect(view, lead->holder, sf_vm_offset(vm, SF_KLASS_NAME), SF_WORD_SIZE);
-        lead->slots[2] = expect_slot(fast, lead->pool, follow(vm, SF_POOL_SOURCE_FILE, lead->pool));
-        expect_symbol_in(fast, lead->slots[0]);
-        expect_symbol_in(fast, lead->slots[1]);
-    }
-    for (struct lead *lead = leads; lead < end; lead++) {
-        expect(view, follow(vm, SF_KLASS_NAME, lead->holder), 0, LIKELY_TEXT);
-        expect_symbol_in(fast, lead->slots[2]);
-    }
+    if (unknown > 0)
+        announce_names(fast, leads, unknown, detail);
 }

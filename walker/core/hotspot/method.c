@@ -7,8 +7,6 @@
 enum {
     MAX_COMPARED_NAME = 128,
     ACC_NATIVE = 0x100,
-    LONG_LINE_ENTRY = 0xff,
-    LINE_DELTA_BITS = 3,
     MAX_LINE_ENTRIES = 1 << 16,
 };
 
@@ -87,12 +85,12 @@ static int32_t search_line_table(struct sf_stream *table, uint32_t wanted)
         uint8_t step = sf_stream_byte(table);
         if (step == 0)
             break;
-        if (step == LONG_LINE_ENTRY) {
+        if (step == SF_LONG_LINE_ENTRY) {
             bci += sf_stream_signed(table);
             line += sf_stream_signed(table);
         } else {
-            bci += (uint32_t)step >> LINE_DELTA_BITS;
-            line += step & ((1U << LINE_DELTA_BITS) - 1);
+            bci += (uint32_t)step >> SF_LINE_DELTA_BITS;
+            line += step & ((1U << SF_LINE_DELTA_BITS) - 1);
         }
         if (bci <= wanted && bci >= best_bci) {
             best_bci = bci;

@@ -120,7 +120,7 @@ static void a_repeated_walk_takes_no_reference_step_and_reads_no_metadata(void *
     assert_int_equal(walk_from(code.epilogue), 5);
     assert_int_equal(reads_outside(own, SF_COUNT_OF(own)), 0);
     sf_walker_forget(walker);
-    assert_false(sf_fast_method_is_live(fast, inner, &(uint64_t){0}, &(uint64_t){0}));
+    assert_false(sf_fast_cached_method_id(fast, inner, false));
     walk_from(code.body);
     assert_int_equal(steps, 2);
 }
@@ -312,24 +312,36 @@ static void only_a_live_methods_own_code_has_its_debug_information_pinned(void *
                 in_process.pinned[1].end == flags + SF_WORD_SIZE);
 }
 
-/* Returns how many reads the kernel would have had to make. */
-static size_t describe(uint64_t method, enum sf_detail detail)
+static struct sf_frame with_id(struct sf_frame frame)
 {
-    char text[64];
-    struct sf_frame frame = {.method = method, .bci = 3};
+    announced_count = 0;
+    sf_fast_add_method_ids(walker, &(struct sf_trace){&frame, 1, 1}, true);
+    return frame;
+}
+
+/* Returns how many reads the kernel would have had to make. */
+static size_t describe_frame(struct sf_frame frame)
+{
+    char text[128];
     struct sf_description expected;
     struct sf_description found;
-    sf_describe_in_detail(walker, &frame, detail, &expected);
+    sf_describe(walker, &frame, &expected);
     toy.read_count = 0;
-    memset(in_process.pinned, 0, sizeof in_process.pinned);
-    sf_fast_describe(walker, &frame, detail,
-                     &(struct sf_text_buffer){text, text + sizeof text, "", false}, &found);
+    sf_fast_describe(walker, &frame, &(struct sf_text_buffer){text, text + sizeof text, "", false},
+                     &found);
     assert_string_equal(found.class_name, expected.class_name);
     assert_string_equal(found.name, expected.name);
     assert_string_equal(found.signature, expected.signature);
     assert_string_equal(found.file, expected.file);
-    assert_int_equal(found.line, expected.line);
-    return reads_outside(in_process.pinned, 1);
+    assert_string_equal(found.module, expected.module);
+    assert_true(found.line == expected.line && found.module_offset == expected.module_offset &&
+                found.symbol_offset == expected.symbol_offset);
+    return toy.read_count;
+}
+
+static size_t describe(uint64_t method)
+{
+    return describe_frame(with_id((struct sf_frame){.method = method, .bci = 3}));
 }
 
 static void names_are_read_once(void **state)
@@ -339,22 +351,45 @@ static void names_are_read_once(void **state)
     uint64_t lambda = toy_method(toy_class("Toy$$Lambda", 0), "get"); /* it has no source file */
     const uint64_t methods[] = {lambda, inner, outer};
     for (size_t i = 0; i < SF_COUNT_OF(methods); i++) {
-        assert_true(describe(methods[i], SF_DETAIL_NAMES) > 0);
-        for (enum sf_detail detail = SF_DETAIL_ALL; detail <= SF_DETAIL_NAMES; detail++)
-            assert_int_equal(describe(methods[i], detail), 0);
+        assert_true(describe(methods[i]) > 0);
+        assert_int_equal(describe(methods[i]), 0);
     }
-    describe(lambda, SF_DETAIL_ALL);
-    describe(0, SF_DETAIL_ALL);
+    describe(0);
+    const struct sf_frame native = {.pc = toy.framed, .kind = SF_FRAME_NATIVE};
+    size_t used = fast->text_used;
+    describe_frame(native);
+    assert_true(fast->text_used > used);
+    used = fast->text_used;
+    describe_frame(native);
+    assert_int_equal(fast->text_used, used);
 
     /* When the text runs out, all is forgotten. */
     uint64_t last = toy_method(toy.klass, "last");
-    fast->names_used = sizeof fast->names - sizeof "Toy fits ()V Toy.java" - 1;
-    describe(toy_method(toy.klass, "fits"), SF_DETAIL_ALL);
-    assert_int_equal(fast->names_used, sizeof fast->names - 1);
-    fast->names_used = sizeof fast->names - sizeof "Toy last ()V Toy.java";
-    describe(last, SF_DETAIL_ALL);
-    assert_int_equal(fast->names_used, 0);
-    assert_true(describe(last, SF_DETAIL_ALL) > 0 && describe(inner, SF_DETAIL_ALL) > 0);
+    fast->text_used = sizeof fast->text - UINT16_MAX + 1;
+    describe(last);
+    assert_true(describe(last) == 0 && describe(inner) > 0);
+}
+
+static void a_key_lasts_only_as_long_as_its_names(void **state)
+{
+    (void)state;
+    boot();
+    struct sf_frame frame = {.pc = toy.framed, .kind = SF_FRAME_NATIVE};
+    uint64_t key = sf_names_key(walker, &frame);
+    toy.libjvm.fingerprint++;
+    assert_true(key && sf_names_key(walker, &frame) != key);
+    toy.libjvm.fingerprint--;
+    toy.libjvm.function_count--;
+    assert_true(sf_names_key(walker, &frame) != key);
+
+    /* A method of a new class has the address of one that was unloaded. */
+    frame = with_id((struct sf_frame){.method = inner});
+    key = sf_names_key(walker, &frame);
+    make_obsolete(inner);
+    frame = with_id((struct sf_frame){.method = inner});
+    assert_true(key && frame.method_id == toy_method_id(inner));
+    assert_true(sf_names_key(walker, &frame) != key);
+    assert_int_equal(sf_names_key(walker, &(struct sf_frame){.method = inner}), 0);
 }
 
 static void names_lapse_with_their_version_of_the_method(void **state)
@@ -362,20 +397,18 @@ static void names_lapse_with_their_version_of_the_method(void **state)
     (void)state;
     boot();
     uint64_t constant = toy_get(inner, SF_METHOD_CONST);
-    describe(inner, SF_DETAIL_ALL);
-    toy_set(constant, SF_CONST_METHOD_WORDS, toy_get(constant, SF_CONST_METHOD_WORDS) - 1);
-    assert_true(describe(inner, SF_DETAIL_ALL) > 0);
-    assert_int_equal(in_process.pinned[0].end, 0);
+    describe(inner);
+    toy_write(toy_bcp(inner, TOY_CODE_SIZE), 5, 1); /* only a line has changed */
+    describe(inner);
     toy_set(constant, SF_CONST_METHOD_POOL,
             toy_copy((void *)(uintptr_t)toy_get(toy.klass, SF_KLASS_POOL), TOY_OBJECT_SIZE + 64));
-    assert_true(describe(inner, SF_DETAIL_ALL) > 0);
+    assert_true(describe(inner) > 0);
 
-    describe(outer, SF_DETAIL_ALL);
+    describe(outer);
     make_obsolete(outer);
-    sf_fast_method_id(fast, outer);
-    assert_true(describe(outer, SF_DETAIL_ALL) > 0);
+    assert_true(describe(outer) > 0);
     toy_set(outer, SF_METHOD_CONST, constant);
-    assert_true(describe(outer, SF_DETAIL_ALL) > 0);
+    assert_true(describe(outer) > 0);
 
     /* A name that could not be read is asked for again. */
     uint64_t late = toy_method(toy.klass, "late");
@@ -386,48 +419,117 @@ static void names_lapse_with_their_version_of_the_method(void **state)
     const uint64_t holes[] = {symbols.class_name, symbols.name, symbols.signature, 0};
     for (size_t i = 0; i < SF_COUNT_OF(holes); i++) {
         toy.hole = (struct sf_range){holes[i], holes[i] ? holes[i] + 1 : 0};
-        describe(late, SF_DETAIL_ALL);
+        describe(late);
     }
 }
 
-static size_t unannounced_reads(const struct sf_frame *frame)
-{
-    struct sf_description ignored;
-    uint8_t bytecode;
-    toy.read_count = 0;
-    sf_describe(walker, frame, &ignored);
-    assert_true(sf_read_u8(&toy.vm.memory, toy_bcp(frame->method, frame->bci), &bytecode));
-    return reads_outside(announced, announced_count);
-}
-
-static void all_that_naming_reads_is_announced_first(void **state)
+static void any_line_table_gives_the_references_lines(void **state)
 {
     (void)state;
     boot();
-    const struct sf_frame chain[] = {{.method = inner, .bci = 3, .flags = SF_FRAME_APPROXIMATE},
-                                     {.method = inner},
-                                     {.kind = SF_FRAME_STUB},
-                                     {.method = outer},
-                                     {.method = 8 /* not asked for */}};
+    struct sf_frame frame = with_id((struct sf_frame){.method = inner});
+    struct sf_method method;
+    unsigned lines = 0;
+    assert_true(sf_fast_mapped_method(fast, inner, &method));
+    for (uint64_t seed = 1; seed <= 3000; seed++) {
+        for (uint64_t i = 0; i < TOY_CODE_SIZE; i++) {
+            uint64_t noise = sf_hash_word(sf_hash_word(seed) + i);
+            toy_write(method.bytecodes.end + i,
+                      noise % 7 ? noise >> 8 & (seed % 2 ? 15 : 255) : 255, 1);
+        }
+        toy_set(method.const_method, SF_CONST_METHOD_FLAGS, seed % 50 != 0);
+        for (frame.bci = -2; frame.bci <= TOY_CODE_SIZE; frame.bci++) {
+            toy.read_count = 0;
+            int32_t line = sf_fast_line(walker, &frame);
+            assert_int_equal(toy.read_count, 0);
+            assert_int_equal(line, sf_method_line(&toy.vm, &method, frame.bci));
+            lines += line > 0;
+        }
+    }
+    assert_true(lines > 10000);
+}
+
+/* Returns how many frames are dropped, and leaves the reads of the accelerator's pruning. */
+static size_t prune_from(uint64_t pc)
+{
+    struct sf_frame found[16], expected[16];
+    struct sf_thread thread = toy_thread_at(pc, 0);
+    struct sf_trace trace = {found, SF_COUNT_OF(found)};
+    sf_walk(walker, &thread, &trace);
+    announced_count = 0;
+    sf_fast_add_method_ids(walker, &trace, false);
+    struct sf_trace reference = trace;
+    size_t count = trace.count;
+    reference.frames = memcpy(expected, found, sizeof found);
+    sf_prune_chains(walker, &reference);
     toy.read_count = 0;
-    sf_prefetch_names(walker, chain, 4);
-    assert_int_equal(reads_outside(announced, announced_count), 0);
-    assert_int_equal(unannounced_reads(&chain[0]) + unannounced_reads(&chain[3]), 0);
+    sf_fast_prune_chains(walker, &trace);
+    assert_int_equal(trace.count, reference.count);
+    for (size_t i = 0; i < trace.count; i++)
+        assert_true(found[i].method == expected[i].method && found[i].bci == expected[i].bci &&
+                    found[i].flags == expected[i].flags);
+    return count - trace.count;
+}
+
+static void a_chain_is_pruned_once_for_each_nmethod(void **state)
+{
+    (void)state;
+    const uint8_t putfield = 181;
+    boot();
+    uint64_t maps = toy_new(TOY_OBJECT_SIZE);
+    toy_set(code.blob, SF_BLOB_OOP_MAPS, maps);
+    toy_set(outer, SF_METHOD_CODE, 0);
+    assert_int_equal(prune_from(code.body), 0);
+    assert_true(toy.read_count > 0 && in_process.pinned[0].start < maps);
+    assert_int_equal(prune_from(code.body + 2), 0);
+    assert_int_equal(toy.read_count, 0);
+
+    toy_write(toy_bcp(outer, 7), putfield, 1);
+    toy_set(code.blob, SF_NMETHOD_COMPILE_ID, 4711);
+    toy_set(outer, SF_METHOD_CODE, code.blob);
+    assert_int_equal(prune_from(code.body), 1);
+    assert_true(
+        sf_range_holds(in_process.pinned[0], maps + sf_vm_offset(&toy.vm, SF_OOP_MAP_COUNT)));
+    const struct sf_range bytecode = {toy_bcp(outer, 7), toy_bcp(outer, 8)};
+    assert_int_equal(reads_outside(&bytecode, 1), toy.read_count);
+    prune_from(code.epilogue);
+}
+
+static void all_that_ids_and_names_need_is_announced_first(void **state)
+{
+    (void)state;
+    boot();
+    struct sf_frame chain[] = {{.method = inner, .bci = 3, .flags = SF_FRAME_APPROXIMATE},
+                               {.method = inner},
+                               {.kind = SF_FRAME_STUB},
+                               {.method = outer},
+                               {.method = 8 /* not asked for */}};
+    toy.read_count = 0;
+    sf_fast_add_method_ids(walker, &(struct sf_trace){chain, 4, 4}, false);
+    assert_int_equal(reads_outside(announced, announced_count), 2); /* the ids, to cache them */
+    assert_true(chain[1].method_id == toy_method_id(inner) && !chain[2].method_id &&
+                chain[3].method_id == toy_method_id(outer));
+    toy.read_count = 0;
+    sf_pruning_of(&toy.vm, (struct sf_frame_chain){chain, 1, NULL}, false);
+    assert_true(toy.read_count > 0 && reads_outside(announced, announced_count) == 0);
+
+    for (enum sf_detail detail = SF_DETAIL_ALL; detail <= SF_DETAIL_NAMES; detail++) {
+        struct sf_description ignored;
+        toy.read_count = announced_count = 0;
+        sf_prefetch_names(walker, chain, 4, detail);
+        sf_describe_in_detail(walker, &chain[0], detail, &ignored);
+        sf_describe_in_detail(walker, &chain[3], detail, &ignored);
+        assert_int_equal(reads_outside(announced, announced_count), 0);
+    }
     size_t for_two = announced_count;
     announced_count = 0;
-    sf_prefetch_names(walker, chain, 1);
-    assert_int_equal(2 * announced_count, for_two); /* nothing for a recursive call */
+    sf_prefetch_names(walker, chain + 1, 1, SF_DETAIL_NAMES);
+    assert_int_equal(2 * announced_count + 1, for_two); /* only a bytecode for the recursive call */
 
-    /* Of a known method, only pruning reads anything. */
-    describe(outer, SF_DETAIL_ALL);
+    describe(outer);
     announced_count = 0;
-    sf_prefetch_names(walker, &chain[3], 1);
+    sf_prefetch_names(walker, &chain[3], 1, SF_DETAIL_ALL);
     assert_int_equal(announced_count, 0);
-    describe(inner, SF_DETAIL_ALL);
-    sf_prefetch_names(walker, chain, 1);
-    toy.read_count = 0;
-    sf_pruning_of(&toy.vm, (struct sf_frame_chain){chain, 1}, false);
-    assert_true(toy.read_count > 0 && reads_outside(announced, announced_count) == 0);
 }
 
 static bool count_read(void *count, uint64_t address, void *out, size_t size)
@@ -482,7 +584,10 @@ int main(void)
         cmocka_unit_test(a_slow_view_is_read_by_the_page_and_anew_for_each_walk),
         cmocka_unit_test(names_are_read_once),
         cmocka_unit_test(names_lapse_with_their_version_of_the_method),
-        cmocka_unit_test(all_that_naming_reads_is_announced_first),
+        cmocka_unit_test(a_key_lasts_only_as_long_as_its_names),
+        cmocka_unit_test(any_line_table_gives_the_references_lines),
+        cmocka_unit_test(a_chain_is_pruned_once_for_each_nmethod),
+        cmocka_unit_test(all_that_ids_and_names_need_is_announced_first),
     };
     return cmocka_run_group_tests(tests, NULL, destroy_walker);
 }

@@ -61,7 +61,7 @@ static int prune(unsigned situation, const int32_t *bcis, size_t count)
                                       .place = situation & LEAVING ? SF_PLACE_EPILOGUE : 0,
                                       .flags = situation & RUNNING ? SF_FRAME_INTERRUPTED : 0};
     struct sf_pruning pruning =
-        sf_pruning_of(&vm, (struct sf_frame_chain){frames, count}, situation & BORROWED);
+        sf_pruning_of(&vm, (struct sf_frame_chain){frames, count, NULL}, situation & BORROWED);
     assert_true(!pruning.lacks_bci || pruning.dropped == count - 1);
     return pruning.lacks_bci ? METHOD_ALONE : pruning.dropped;
 }

@@ -27,4 +27,13 @@ void sf_describe_in_detail(struct sf_walker *walker, const struct sf_frame *fram
 void sf_describe_into(struct sf_walker *walker, const struct sf_frame *frame, enum sf_detail detail,
                       struct sf_text_buffer *buffer, struct sf_description *description);
 
+/* False if a read has failed, so that another try may give more. */
+static inline bool sf_is_named(const struct sf_frame *frame, const struct sf_description *names,
+                               enum sf_detail detail)
+{
+    if (!frame->method)
+        return frame->kind != SF_FRAME_STUB || *names->name;
+    return *names->class_name && *names->name && (*names->signature || detail == SF_DETAIL_NAMES);
+}
+
 #endif

@@ -59,11 +59,14 @@ static bool has_only_safepoint_pc_descs(const struct sf_vm *vm, const struct sf_
                (count + sentinels) * sf_vm_offset(vm, SF_PC_DESC_SIZE);
 }
 
-static enum callees callees_of(const struct sf_vm *vm, const struct sf_frame *frame)
+static enum callees callees_of(const struct sf_vm *vm, struct sf_frame_chain chain, size_t index)
 {
+    const struct sf_frame *frame = &chain.frames[index];
     /* A method's entry takes its lock. */
     if (frame->bci == -1)
         return CALLS_RUNTIME;
+    if (chain.opcodes && frame->bci >= 0)
+        return callees_of_opcode(chain.opcodes[index]);
     struct sf_method method;
     uint8_t opcode;
     if (frame->bci < 0 || !sf_method_read(vm, frame->method, &method))
@@ -86,14 +89,23 @@ struct sf_pruning sf_pruning_of(const struct sf_vm *vm, struct sf_frame_chain ch
      * another call, or of a trap: its bytecode says nothing of who made this call. */
     if ((innermost > 0 && chain.frames->place != SF_PLACE_BODY) || (is_borrowed && is_caller))
         return method_alone;
-    while (innermost > 0 && callees_of(vm, &chain.frames[innermost]) == CALLS_ANYTHING)
+    while (innermost > 0 && callees_of(vm, chain, innermost) == CALLS_ANYTHING)
         innermost--;
-    if (is_caller && callees_of(vm, &chain.frames[innermost]) == CALLS_NOTHING)
+    if (is_caller && callees_of(vm, chain, innermost) == CALLS_NOTHING)
         return method_alone;
     return (struct sf_pruning){.dropped = (uint16_t)innermost, .is_borrowed = is_borrowed};
 }
 
-void sf_prune_chains(struct sf_walker *walker, struct sf_trace *trace)
+struct sf_pruning sf_reference_pruning(struct sf_walker *walker, struct sf_frame_chain chain)
+{
+    const struct sf_vm *vm = &walker->vm;
+    struct sf_blob blob;
+    return sf_blob_at(vm, chain.frames[chain.count - 1].pc, &blob) && blob.kind == SF_BLOB_NMETHOD
+               ? sf_pruning_of(vm, chain, has_only_safepoint_pc_descs(vm, &blob))
+               : (struct sf_pruning){0};
+}
+
+void sf_prune_chains_by(struct sf_walker *walker, struct sf_trace *trace, sf_pruning_rule *decide)
 {
     size_t kept = 0;
     for (size_t first = 0, last; first < trace->count; first = last + 1) {
@@ -101,12 +113,9 @@ void sf_prune_chains(struct sf_walker *walker, struct sf_trace *trace)
             last++;
         struct sf_frame *outermost = &trace->frames[last];
         struct sf_pruning pruning = {0};
-        struct sf_blob blob;
-        if (outermost->kind == SF_FRAME_COMPILED && (outermost->flags & SF_FRAME_APPROXIMATE) &&
-            sf_blob_at(&walker->vm, outermost->pc, &blob) && blob.kind == SF_BLOB_NMETHOD)
-            pruning = sf_pruning_of(
-                &walker->vm, (struct sf_frame_chain){&trace->frames[first], last + 1 - first},
-                has_only_safepoint_pc_descs(&walker->vm, &blob));
+        if (outermost->kind == SF_FRAME_COMPILED && (outermost->flags & SF_FRAME_APPROXIMATE))
+            pruning = decide(
+                walker, (struct sf_frame_chain){&trace->frames[first], last + 1 - first, NULL});
         if (pruning.lacks_bci)
             outermost->bci = SF_NO_BCI;
         for (size_t i = first + pruning.dropped; i <= last; i++, kept++) {
@@ -117,4 +126,9 @@ void sf_prune_chains(struct sf_walker *walker, struct sf_trace *trace)
         }
     }
     trace->count = kept;
+}
+
+void sf_prune_chains(struct sf_walker *walker, struct sf_trace *trace)
+{
+    sf_prune_chains_by(walker, trace, sf_reference_pruning);
 }

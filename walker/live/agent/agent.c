@@ -8,6 +8,7 @@
 #include "walker/live/agent/options.h"
 #include "walker/live/agent/pool.h"
 #include "walker/live/agent/profile.h"
+#include "walker/live/agent/samples.h"
 #include "walker/live/sampler/sampler.h"
 
 #include <stdlib.h>
@@ -19,6 +20,15 @@ static _Atomic bool prints_counts;
 static _Atomic bool makes_method_ids;
 static bool is_sampling, is_live;
 
+/* For embedders, or else for as long as a profile wants them. */
+static void make_method_ids(jvmtiEnv *jvmti, jclass type)
+{
+    if (makes_method_ids)
+        sf_make_method_ids(jvmti, type);
+    else if (sf_samples_are_wanted())
+        sf_make_method_ids_cheaply(jvmti, type);
+}
+
 static void make_all_method_ids(jvmtiEnv *jvmti, JNIEnv *env)
 {
     jint count;
@@ -27,8 +37,9 @@ static void make_all_method_ids(jvmtiEnv *jvmti, JNIEnv *env)
     if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes) != JVMTI_ERROR_NONE)
         return;
     sf_expect_local_references(env, count);
+    sf_renew_method_id_budget();
     for (jint i = 0; i < count; i++) {
-        sf_make_method_ids(jvmti, classes[i]);
+        make_method_ids(jvmti, classes[i]);
         (*env)->DeleteLocalRef(env, classes[i]);
     }
     (*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
@@ -45,7 +56,7 @@ static bool go_live(JNIEnv *env, struct sf_error *error)
         sf_profile_fail(error);
         return false;
     }
-    if (makes_method_ids)
+    if (makes_method_ids || sf_samples_are_wanted())
         make_all_method_ids(agent, env);
     sf_profile_meet_jvm(agent, env);
     return true;
@@ -104,7 +115,7 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *env, jthread threa
 {
     (void)env;
     (void)thread;
-    sf_make_method_ids(jvmti, type);
+    make_method_ids(jvmti, type);
 }
 
 /* A JNI library has its symbols before its first method runs. Start-up is not kept waiting. */

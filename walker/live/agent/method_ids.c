@@ -5,6 +5,9 @@
 #include "walker/live/kernel_copy.h"
 
 #define BATCH 64
+#define BUDGET_NS SF_NS_PER_SECOND
+
+static _Atomic uint64_t spent_ns;
 
 /* Through the kernel, since the class may be redefined meanwhile. */
 static bool copy_fields(struct sf_copier *copier, const uint64_t *objects, size_t count,
@@ -46,4 +49,18 @@ void sf_make_method_ids(jvmtiEnv *jvmti, jclass type)
                       count - done < BATCH ? (size_t)(count - done) : BATCH);
     sf_copier_end(&copier);
     (*jvmti)->Deallocate(jvmti, (unsigned char *)ids);
+}
+
+void sf_make_method_ids_cheaply(jvmtiEnv *jvmti, jclass type)
+{
+    if (spent_ns >= BUDGET_NS)
+        return;
+    uint64_t start = sf_os_thread_cpu_ns();
+    sf_make_method_ids(jvmti, type);
+    spent_ns += sf_os_thread_cpu_ns() - start;
+}
+
+void sf_renew_method_id_budget(void)
+{
+    spent_ns = 0;
 }

@@ -1,7 +1,7 @@
 #include "walker/live/agent/mixed_walk.h"
 
 #include "walker/core/base/map.h"
-#include "walker/core/fast/caches.h"
+#include "walker/core/fast/fast.h"
 #include "walker/live/agent/libraries.h"
 #include "walker/live/agent/other_thread.h"
 #include "walker/live/agent/own_thread.h"
@@ -25,27 +25,25 @@ static bool is_same_place(const struct sf_frame *a, const struct sf_frame *b)
            a->flags == b->flags;
 }
 
-static bool name_frame(struct namer *namer, struct surefoot_frame *named)
+SF_INLINE bool name_frame(struct namer *namer, struct surefoot_frame *named)
 {
     const struct sf_frame *frame = &named->frame;
     const struct surefoot_frame **recent =
         &namer->recent[sf_hash_word(frame->pc + frame->method) % RECENT_FRAMES];
-    struct sf_description *names = &named->names;
     if (*recent && is_same_place(&(*recent)->frame, frame)) {
-        *names = (*recent)->names;
-        named->frame.method_id = (*recent)->frame.method_id;
+        named->names = (*recent)->names;
         return true;
     }
     *recent = named;
-    named->frame.method_id =
-        frame->method ? sf_fast_method_id(sf_fast_of(namer->walker), frame->method) : 0;
-    sf_fast_describe(namer->walker, frame, namer->detail, &namer->room, names);
+    if (namer->detail == SF_DETAIL_ALL)
+        sf_fast_describe(namer->walker, frame, &namer->room, &named->names);
+    else
+        sf_describe_into(namer->walker, frame, namer->detail, &namer->room, &named->names);
     return !namer->room.is_full;
 }
 
-/* Returns the bytes used. If the text does not fit, `trace` gets fewer than `count` frames. */
-static size_t name_frames(struct sf_walker_slot *slot, size_t count, enum sf_detail detail,
-                          struct surefoot_trace *trace, size_t size)
+SF_USUAL size_t sf_name_frames(struct sf_walker_slot *slot, size_t count, enum sf_detail detail,
+                               struct surefoot_trace *trace, size_t size)
 {
     char *start = (char *)trace->frames;
     char *empty = (char *)(trace->frames + count);
@@ -55,8 +53,9 @@ static size_t name_frames(struct sf_walker_slot *slot, size_t count, enum sf_det
     *empty = '\0';
     struct namer namer = {slot->walker, detail, {empty + 1, start + size, empty, false}, {0}};
     for (; trace->count < count; trace->count++) {
-        if (trace->count > 0 && trace->count % SF_NAMES_PER_PREFETCH == 0)
-            sf_prefetch_names(slot->walker, slot->frames + trace->count, count - trace->count);
+        if (trace->count % SF_FRAMES_PER_BATCH == 0)
+            sf_prefetch_names(slot->walker, slot->frames + trace->count, count - trace->count,
+                              detail);
         trace->frames[trace->count].frame = slot->frames[trace->count];
         if (!name_frame(&namer, &trace->frames[trace->count]))
             break;
@@ -64,14 +63,15 @@ static size_t name_frames(struct sf_walker_slot *slot, size_t count, enum sf_det
     return (size_t)(namer.room.next - start);
 }
 
-static enum surefoot_outcome outcome_of(const struct surefoot_trace *trace, size_t gaps)
+SF_USUAL void sf_conclude_trace(struct surefoot_trace *trace, const struct sf_trace *walk,
+                                size_t kept)
 {
-    if (gaps > 0 || trace->end != SF_END_ROOT)
-        return SUREFOOT_INCOMPLETE;
-    for (size_t i = 0; i < trace->count; i++)
-        if (trace->frames[i].frame.flags & SF_FRAME_APPROXIMATE)
-            return SUREFOOT_APPROXIMATE;
-    return SUREFOOT_EXACT;
+    trace->end = kept < walk->count ? SF_END_TOO_DEEP : walk->end;
+    trace->outcome =
+        walk->gaps > 0 || trace->end != SF_END_ROOT ? SUREFOOT_INCOMPLETE : SUREFOOT_EXACT;
+    for (size_t i = 0; i < kept && trace->outcome == SUREFOOT_EXACT; i++)
+        if (walk->frames[i].flags & SF_FRAME_APPROXIMATE)
+            trace->outcome = SUREFOOT_APPROXIMATE;
 }
 
 static void walk_through_loaded_libraries(struct sf_walker_slot *slot, struct sf_trace *walk)
@@ -94,38 +94,29 @@ SF_RARE static void drop_agents_frames(const struct sf_walker_slot *slot, struct
     memmove(walk->frames, walk->frames + own, walk->count * sizeof *walk->frames);
 }
 
-/* Fills the `size` bytes that follow `trace`, and returns how many it used. */
-SF_USUAL static size_t walk_and_name(struct sf_walker_slot *slot, enum sf_detail detail,
-                                     struct surefoot_trace *trace, size_t size)
+SF_USUAL struct sf_trace sf_walk_mixed(struct sf_walker_slot *slot, size_t capacity,
+                                       bool wants_lines)
 {
-    /* Frames may take three quarters of the room: deep stacks repeat their names. */
-    size_t capacity = size / 4 * 3 / sizeof *trace->frames;
     struct sf_trace walk = {.frames = slot->frames,
                             .capacity =
                                 capacity < SUREFOOT_MAX_FRAMES ? capacity : SUREFOOT_MAX_FRAMES};
     walk_through_loaded_libraries(slot, &walk);
     if (slot->is_inside_agent)
         drop_agents_frames(slot, &walk);
-    sf_prefetch_names(slot->walker, walk.frames, walk.count);
-    sf_prune_chains(slot->walker, &walk);
-
-    trace->frames = (struct surefoot_frame *)(trace + 1);
-    size_t used = name_frames(slot, walk.count, detail, trace, size);
-    trace->end = trace->count < walk.count ? SF_END_TOO_DEEP : walk.end;
-    trace->outcome = outcome_of(trace, walk.gaps);
-    return used;
+    sf_fast_add_method_ids(slot->walker, &walk, wants_lines);
+    sf_fast_prune_chains(slot->walker, &walk);
+    return walk;
 }
 
-SF_USUAL struct sf_message *sf_trace_message_fill(struct sf_walker_slot *slot,
-                                                  const struct sf_trace_message *head)
+SF_USUAL size_t sf_walk_and_name(struct sf_walker_slot *slot, struct surefoot_trace *trace,
+                                 size_t size)
 {
-    struct sf_trace_message *message = (struct sf_trace_message *)slot->scratch;
-    *message = *head;
-    message->origin = (uint64_t)message;
-    size_t used =
-        walk_and_name(slot, head->detail, &message->trace, sizeof slot->scratch - sizeof *head);
-    message->header.size = (uint32_t)(sizeof *head + used);
-    return &message->header;
+    /* Frames may take three quarters of the room: deep stacks repeat their names. */
+    struct sf_trace walk = sf_walk_mixed(slot, size / 4 * 3 / sizeof *trace->frames, true);
+    trace->frames = (struct surefoot_frame *)(trace + 1);
+    size_t used = sf_name_frames(slot, walk.count, SF_DETAIL_ALL, trace, size);
+    sf_conclude_trace(trace, &walk, trace->count);
+    return used;
 }
 
 /* It lies on the caller's stack. */
@@ -145,7 +136,7 @@ SF_USUAL static void walk_into_buffer(struct sf_walker_slot *slot, void *argumen
     if (order->status != SUREFOOT_OK)
         return;
     *trace = (struct surefoot_trace){.time_ns = sf_os_now_ns(), .tid = tid};
-    (void)walk_and_name(slot, SF_DETAIL_ALL, trace, order->size - sizeof *trace);
+    (void)sf_walk_and_name(slot, trace, order->size - sizeof *trace);
 }
 
 SF_USUAL enum surefoot_status surefoot_walk_thread(JNIEnv *thread, void *ucontext, void *buffer,

@@ -19,22 +19,24 @@ SF_USUAL static void walk_and_queue(struct sf_walker_slot *slot, void *argument)
 {
     struct trace_request *request = argument;
     const struct sf_own_thread *own = sf_own_thread();
-    struct sf_trace_message head = {
+    struct sf_trace_message *head = (struct sf_trace_message *)slot->scratch;
+    const struct sf_message *message = &head->header;
+    *head = (struct sf_trace_message){
         .header.kind = SF_MESSAGE_REQUEST,
-        .detail = SF_DETAIL_ALL,
+        .origin = (uintptr_t)head,
         .trace = {.tag = request->tag, .time_ns = sf_os_now_ns(), .tid = own->tid}};
-    request->status = sf_turn_to_thread(slot, &request->wanted, &head.trace.tid);
+    request->status = sf_turn_to_thread(slot, &request->wanted, &head->trace.tid);
     if (request->status != SUREFOOT_OK)
         return;
-    if (head.trace.tid == own->tid)
-        memcpy(head.thread_name, own->name, sizeof own->name);
-    const struct sf_message *message = sf_trace_message_fill(slot, &head);
+    if (head->trace.tid == own->tid)
+        memcpy(head->thread_name, own->name, sizeof own->name);
+    size_t used = sf_walk_and_name(slot, &head->trace, sizeof slot->scratch - sizeof *head);
+    head->header.size = (uint32_t)(sizeof *head + used);
     bool is_profiled = sf_samples_add_request(message);
     if (sf_handle_has_receiver(request->handle))
         request->status = sf_handle_queue(request->handle, message);
     else if (is_profiled)
-        request->status =
-            sf_handle_count(request->handle, &((const struct sf_trace_message *)message)->trace);
+        request->status = sf_handle_count(request->handle, &head->trace);
     else
         request->status = sf_handle_drop(request->handle, SUREFOOT_DROP_NO_RECEIVER);
 }

@@ -10,6 +10,7 @@ function(add_test_agent name)
 endfunction()
 
 add_test_agent(bench bench.c)
+add_test_agent(handler_bench handler_bench.c)
 add_test_agent(soak soak.c drop_in_check.c)
 
 add_library(ticks MODULE ticks.c)
