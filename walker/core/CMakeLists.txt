@@ -28,8 +28,8 @@ add_layer(walk "sf_site"
   continuation.c cursor.c deoptimization.c describe.c exception.c frozen.c prune.c
   step.c thawed.c walker.c wild_call.c zero.c)
 add_layer(fast "sf_walk"
-  body.c calls.c chains.c forms.c lines.c loop.c method_ids.c methods.c names.c page_copies.c sites.c
-  walker.c)
+  body.c calls.c chains.c forms.c last_stack.c lines.c loop.c method_ids.c methods.c names.c
+  page_copies.c sites.c walker.c)
 
 # What the other parts link. A program with the property WITHOUT_ACCELERATOR gets only the reference.
 add_library(sf_core INTERFACE)

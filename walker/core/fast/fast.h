@@ -38,6 +38,9 @@ void sf_fast_meet_jvm(struct sf_walker *walker, const struct sf_vm *vm,
 /* Asks for a huge page for the caches. Until then they have small ones, and only those in use. */
 void sf_fast_expect_use(struct sf_walker *walker);
 
+/* Prefetches what a walk of these frames would need. Any frames will do. */
+void sf_fast_expect_frames(struct sf_walker *walker, const struct sf_frame *frames, size_t count);
+
 /* The rest is for the frames of sf_walk(), in this order. Where a Method is not cached, each saves
  * system calls for those after it. */
 

@@ -100,11 +100,13 @@ SF_USUAL struct sf_trace sf_walk_mixed(struct sf_walker_slot *slot, size_t capac
     struct sf_trace walk = {.frames = slot->frames,
                             .capacity =
                                 capacity < SUREFOOT_MAX_FRAMES ? capacity : SUREFOOT_MAX_FRAMES};
+    sf_fast_expect_frames(slot->walker, slot->frames, slot->last_count);
     walk_through_loaded_libraries(slot, &walk);
     if (slot->is_inside_agent)
         drop_agents_frames(slot, &walk);
     sf_fast_add_method_ids(slot->walker, &walk, wants_lines);
     sf_fast_prune_chains(slot->walker, &walk);
+    slot->last_count = walk.count;
     return walk;
 }
 

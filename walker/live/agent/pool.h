@@ -28,6 +28,7 @@ struct sf_walker_slot {
     struct sf_walker *walker;  /* it knows only native code until the pool is open */
     struct sf_modules modules; /* which the walker points to */
     struct sf_thread thread;   /* the calling one */
+    size_t last_count;         /* of `frames`, after the last mixed walk */
     struct sf_memory view;     /* of `memory` */
     struct sf_walk_memory memory;
 
