@@ -34,8 +34,8 @@ static void compose(uint16_t epoch, const char *stack)
                                             .is_named = stack[i] < 'a'};
         if (!briefs[i].is_named)
             continue;
-        named[out.message.trace.count++] =
-            (struct surefoot_frame){.names = {text + 1, text, text + 1, text + 1, 0, text + 1}};
+        named[out.message.trace.count++] = (struct surefoot_frame){
+            .names = {text + 1, text, text + 1, text + 1, 0, text + 1, 0, 0}};
         text += sprintf(text, "%c", stack[i]) + 1;
     }
     out.message.header.size = (uint32_t)(text - out.bytes);

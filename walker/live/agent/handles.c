@@ -223,7 +223,9 @@ surefoot_handle surefoot_open(surefoot_receiver *receiver, void *context, struct
         handle->is_taken = false;
         return 0;
     }
-    return handle->name = ++openings * HANDLE_COUNT + 1 + index;
+    surefoot_handle name = ++openings * HANDLE_COUNT + 1 + index;
+    handle->name = name;
+    return name;
 }
 
 /* `requests` is read last, so that it is never below the sum of the outcomes. */

@@ -7,7 +7,7 @@
 
 /* Sends them to the channel, or with NULL to none. A signal handler may still be writing to the old
  * one. */
-void sf_samples_set_channel(struct sf_channel *channel);
+void sf_samples_set_channel(struct sf_channel *replacement);
 
 /* Signal-safe. Whether there is a channel. */
 bool sf_samples_are_wanted(void);
