@@ -2,6 +2,7 @@
 add_library(sf_image STATIC
   bare_code.c
   debug_file.c
+  dyld_list.c
   fde_index.c
   image.c
   library.c
@@ -11,12 +12,19 @@ add_library(sf_image STATIC
   mappings.c
   match.c
   module_list.c
-  process.c
-  process_target.c
+  pipe_copy.c
   sections.c
   symbols.c
   tables.c)
 target_link_libraries(sf_image PUBLIC sf_core)
+if(APPLE)
+  target_sources(sf_image PRIVATE process_macos.c)
+else()
+  target_sources(sf_image PRIVATE process.c process_target.c)
+endif()
+if(SUREFOOT_AGENT_ONLY)
+  return()
+endif()
 
 # The rest is only for showing stacks, and for reading cores, logs and other processes.
 find_library(IBERTY_LIBRARY iberty REQUIRED)

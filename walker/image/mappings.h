@@ -12,7 +12,8 @@ struct sf_mapping {
     uint64_t offset; /* in the file */
     uint64_t inode;  /* or 0 */
     bool readable, writable, executable;
-    char *path; /* a file, a name such as "[vdso]", or "" */
+    bool goes_unnamed; /* a list that follows its target reads no symbols of this module */
+    char *path;        /* a file, a name such as "[vdso]", or "" */
 };
 
 /* Sorted by `start`. */

@@ -192,7 +192,7 @@ static bool add_entry(struct sf_module_list *list, const struct sf_mappings *map
     bool filled = sf_library_init(&entry->library, image, mapping->path,
                                   sf_mapping_path_length(mapping->path), mapping->start);
     entry->loaded = filled && is_loaded(entry, mappings);
-    if (entry->loaded && list->running.read)
+    if (entry->loaded && list->running.read && !mapping->goes_unnamed)
         entry->loaded = filled = detach(list, &entry->library);
     if (entry->loaded)
         list->entries = entry;

@@ -3,18 +3,16 @@
 #ifndef SF_LIVE_KERNEL_COPY_H
 #define SF_LIVE_KERNEL_COPY_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "walker/image/pipe_copy.h"
+
 #include <stdint.h>
-#include <sys/uio.h>
 
 #define SF_MAX_COPIED_PIECES 256
 
 /* What a series of copies on one thread shares. Zero-initialise one to start. */
 struct sf_copier {
     int32_t tid;
-    bool has_pipe;
-    int pipe[2];
+    struct sf_pipe pipe;
 };
 
 /* Copies the pieces, of `size` bytes in all, one after the other into `out`. Returns how many bytes
@@ -23,6 +21,11 @@ size_t sf_kernel_copy(struct sf_copier *copier, const struct iovec *pieces, size
                       size_t size);
 
 /* Ends the series, and leaves the copier ready for another. */
-void sf_copier_end(struct sf_copier *copier);
+static inline void sf_copier_end(struct sf_copier *copier)
+{
+    if (copier->pipe.is_open)
+        sf_pipe_close(&copier->pipe);
+    copier->tid = 0;
+}
 
 #endif

@@ -1,26 +1,16 @@
-/* The calls that take a doubtful address are made directly: a sanitizer in the process would check
- * the address on their way through the C library, and abort. */
+/* The call that takes a doubtful address is made directly: a sanitizer in the process would check
+ * the address on its way through the C library, and abort. */
+#include "walker/live/kernel_copy.h"
+
 #include "walker/live/os.h"
-#include "walker/live/pipe_copy.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* qemu lacks process_vm_writev(), and a seccomp filter may forbid it at any time. */
 static atomic_bool needs_pipe;
-
-bool sf_pipe_open(int ends[2])
-{
-    return pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0;
-}
-
-ssize_t sf_pipe_write(int end, const void *bytes, size_t size)
-{
-    return syscall(SYS_write, end, bytes, size);
-}
 
 /* The kernel pins each piece on the remote side, but merely copies those on the local side. So
  * writing many pieces to oneself is several times quicker than reading them. The thread's id is
@@ -39,5 +29,5 @@ size_t sf_kernel_copy(struct sf_copier *copier, const struct iovec *pieces, size
             return 0;
         needs_pipe = true;
     }
-    return sf_copy_through_pipe(copier, pieces, count, out);
+    return sf_pipe_copy(&copier->pipe, pieces, count, out);
 }

@@ -17,7 +17,8 @@
 #define SF_OS_SMALLEST_PAGE 4096
 
 /* glibc allocates other kinds of thread-local storage at first use, which a signal handler cannot.
- * musl allocates all kinds beforehand, and refuses to dlopen() a library that has this one. */
+ * musl allocates all kinds beforehand, and refuses to dlopen() a library that has this one.
+ * For macOS, see thread_locals.h. */
 #ifdef __GLIBC__
 #define SF_HANDLER_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #else

@@ -198,6 +198,5 @@ SF_USUAL void sf_walk_memory_end(struct sf_walk_memory *memory)
     sf_walk_memory_begin(memory, (struct sf_range){0}, (struct sf_range){0});
     sf_walk_memory_drop_copies(memory);
     memset(memory->in_process.pinned, 0, sizeof memory->in_process.pinned);
-    if (memory->copier.tid || memory->copier.has_pipe)
-        sf_copier_end(&memory->copier);
+    sf_copier_end(&memory->copier);
 }

@@ -32,12 +32,24 @@
     "ret\n"
 #endif
 
-__asm__(".pushsection .text.hot, \"ax\"\n"
-        ".balign 16\n"
-        ".globl sf_call_on_stack\n"
-        ".hidden sf_call_on_stack\n"
-        ".type sf_call_on_stack, %function\n"
-        "sf_call_on_stack:\n"
-        ".cfi_startproc\n" BODY ".cfi_endproc\n"
-        ".size sf_call_on_stack, . - sf_call_on_stack\n"
-        ".popsection");
+/* Mach-O gives a C name an underscore, and a symbol no type or size. */
+#ifdef __APPLE__
+#define BEGIN                                                                                      \
+    ".pushsection __TEXT, __text, regular, pure_instructions\n"                                    \
+    ".balign 16\n"                                                                                 \
+    ".globl _sf_call_on_stack\n"                                                                   \
+    ".private_extern _sf_call_on_stack\n"                                                          \
+    "_sf_call_on_stack:\n"
+#define END ""
+#else
+#define BEGIN                                                                                      \
+    ".pushsection .text.hot, \"ax\"\n"                                                             \
+    ".balign 16\n"                                                                                 \
+    ".globl sf_call_on_stack\n"                                                                    \
+    ".hidden sf_call_on_stack\n"                                                                   \
+    ".type sf_call_on_stack, %function\n"                                                          \
+    "sf_call_on_stack:\n"
+#define END ".size sf_call_on_stack, . - sf_call_on_stack\n"
+#endif
+
+__asm__(BEGIN ".cfi_startproc\n" BODY ".cfi_endproc\n" END ".popsection");

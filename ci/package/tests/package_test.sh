@@ -5,7 +5,6 @@ set -euo pipefail
 build=$1 java=$2 guests=$3 in_process_walker=$4
 home=$(dirname "$(dirname "$(realpath "$java")")")
 checkout=$(realpath "$(dirname "$0")/../../..")
-example=$(cd "$(dirname "$0")/example" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -40,11 +39,37 @@ check_planted_fault() {
         -o runs/fault --only '^mixed-sampled' --walker ./guests.so:live_drops_a_frame "$home"
 }
 
+target_of_demo() {
+    sed -n 's/^build build //p' "$checkout/ci/demo"
+}
+
+# The README installs after ci/demo, which does not build everything.
+check_demo_builds_what_is_installed() {
+    local built file count=0
+    built=$(ninja -C "$build" -t graph "$(target_of_demo)")
+    while read -r file; do
+        [[ $file != lib/libsurefoot.so* && $file != ci/package/* ]] || continue
+        grep -qF "label=\"${file%/}" <<<"$built" || expect "ci/demo builds $file" true
+        count=$((count + 1))
+    done < <(grep -ohE "FILES +\"$build/[^\"]+" "$build/ci/package/cmake_install.cmake" | sed "s|.*$build/||")
+    ((count >= 5))
+}
+
+check_notices() {
+    expect 'Nguyen Anh Quynh' cat "$tree/share/doc/surefoot/notices/capstone.txt"
+    expect 'Free Software Foundation' cat "$tree/share/doc/surefoot/notices/libiberty.txt"
+}
+
+check_profiler() {
+    expect '^\[root\];.*;surefoot/Run\.main;' \
+        as_user "$java" "-agentpath:$1" -jar "$tree/share/surefoot/workloads.jar" calls 1
+}
+
 install_from_clone() {
     git clone --quiet "file://$checkout" clone
     mkdir -m 777 clone/build prefix
     as_user env "HOME=$work/runs" cmake -S clone -B clone/build -G Ninja -DCMAKE_BUILD_TYPE=None
-    as_user cmake --build clone/build --target installed_files >/dev/null
+    as_user cmake --build clone/build --target "$(target_of_demo)" >/dev/null
     as_user cmake --install clone/build --prefix prefix >/dev/null
 }
 
@@ -54,19 +79,27 @@ check_example() {
 }
 
 check_libraries() {
-    local flags
+    local flags examples=$tree/share/doc/surefoot/examples
     export PKG_CONFIG_PATH=$tree/lib/pkgconfig
     read -ra flags < <(pkg-config --cflags --libs surefoot)
-    cc -D_GNU_SOURCE -shared -fPIC -o shared.so example/exit_stack.c "${flags[@]}" "-Wl,-rpath,$tree/lib"
+    cc -shared -fPIC -o shared.so "$examples/exit_stack.c" "${flags[@]}" "-Wl,-rpath,$tree/lib"
     check_example "$work/shared.so"
 
     read -ra flags < <(pkg-config --static --cflags --libs surefoot)
-    cc -D_GNU_SOURCE -shared -fPIC -Wl,-z,defs -o static.so example/exit_stack.c "${flags[@]/-lsurefoot/-l:libsurefoot.a}"
+    cc -shared -fPIC -Wl,-z,defs -o static.so "$examples/exit_stack.c" "${flags[@]/-lsurefoot/-l:libsurefoot.a}"
     check_example "$work/static.so"
 
-    cmake -S example -B example/build -G Ninja "-DCMAKE_PREFIX_PATH=$tree"
-    cmake --build example/build
-    check_example "$work/example/build/libexit_stack.so"
+    read -ra flags < <(pkg-config --cflags --libs surefoot-agent)
+    cc -shared -fPIC "-I$home/include"{,/linux} -o profiler.so "$examples/tiny_profiler.c" "${flags[@]}" \
+        "-Wl,-rpath,$tree/lib"
+    check_profiler "$work/profiler.so"
+
+    JAVA_HOME=$home cmake -S "$examples" -B examples -G Ninja "-DCMAKE_PREFIX_PATH=$tree"
+    cmake --build examples
+    check_example "$work/examples/libexit_stack.so"
+    check_profiler "$work/examples/libtiny_profiler.so"
+
+    "$checkout/ci/package/check-libraries" native "$tree/lib"
 
     expect 'libsurefoot\.so\.[0-9]+\]' readelf --dynamic "$tree/lib/libsurefoot.so"
     diff <(nm -D --defined-only "$tree/lib/libsurefoot.so" | sed -n 's/.* T \([^@]*\).*/\1/p' | sort) \
@@ -89,7 +122,6 @@ check_manual_and_completion() {
     expect '^--output$' complete_words record --ou
 }
 
-cp -r "$example" example
 cp "$guests" guests.so
 cp "$in_process_walker" in_process_walker.so
 mkdir runs "moved tarball"
@@ -105,6 +137,7 @@ if [[ $5 == clone ]]; then
     exit
 fi
 
+[[ ! -f $build/build.ninja ]] || check_demo_builds_what_is_installed
 cpack --config "$build/CPackConfig.cmake" -B packages
 dpkg-deb --extract packages/*.deb deb
 expect 'libcapstone' dpkg-deb --field packages/*.deb Depends
@@ -112,7 +145,10 @@ tree=$work/deb/usr
 check_command "$tree"
 check_planted_fault
 check_libraries
+check_notices
 check_manual_and_completion
 
 tar -xzf packages/*.tar.gz --strip-components=1 -C "moved tarball"
-check_command "$work/moved tarball"
+tree="$work/moved tarball"
+check_command "$tree"
+check_notices

@@ -4,6 +4,7 @@
 #include "walker/core/base/modules.h"
 
 #include <string.h>
+#include <sys/ucontext.h>
 
 static const char *const x86_64_names[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
                                            "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};
@@ -123,7 +124,8 @@ const struct sf_arch_info *sf_target_arch_info(const struct sf_target *target)
 {
     const struct sf_arch_info *arch = sf_arch_info(target->arch);
     for (size_t i = 0; arch && target->modules && i < target->modules->count; i++)
-        if (strcmp(target->modules->items[i].name, "libjvm.dylib") == 0)
+        if (strcmp(target->modules->items[i].name, "libjvm.dylib") == 0 ||
+            strcmp(target->modules->items[i].name, "dyld") == 0)
             return sf_darwin_arch_info(target->arch);
     for (size_t i = 0; arch == aarch64 && i < SF_COUNT_OF(aarch64); i++)
         if ((unsigned)__builtin_popcountll(aarch64[i].address_mask) ==
@@ -146,8 +148,13 @@ const struct sf_arch_info *sf_arch_info(enum sf_arch arch)
 
 void sf_registers_from_context(const void *ucontext, struct sf_registers *registers)
 {
+#ifdef __APPLE__
+    const struct sf_arch_info *arch = sf_darwin_arch_info(SF_HOST_ARCH);
+    const char *context = (const char *)&((const ucontext_t *)ucontext)->uc_mcontext->__ss;
+#else
     const struct sf_arch_info *arch = sf_arch_info(SF_HOST_ARCH);
     const char *context = ucontext;
+#endif
     int32_t start = arch->signal_context_offset;
     registers->known = UINT32_MAX >> (SF_REGISTER_COUNT - arch->register_count);
     for (unsigned i = arch->register_count; i < SF_REGISTER_COUNT; i++)

@@ -14,7 +14,7 @@ bool sf_array_grow(void *items_address, size_t *capacity, size_t count, size_t e
     size_t wanted = count + (extra > count ? extra : count);
     void *items;
     memcpy(&items, items_address, sizeof items);
-    items = reallocarray(items, wanted, item_size);
+    items = wanted <= SIZE_MAX / item_size ? realloc(items, wanted * item_size) : NULL;
     if (!items)
         return false;
     memcpy(items_address, &items, sizeof items);

@@ -30,11 +30,15 @@ static void *allocate(size_t size)
  */
 static void use_huge_page(void *start)
 {
+#ifdef MADV_HUGEPAGE
     enum {
         COLLAPSE = 25
     };
     (void)madvise(start, HUGE_PAGE, MADV_HUGEPAGE);
     (void)madvise(start, HUGE_PAGE, COLLAPSE);
+#else
+    (void)start;
+#endif
 }
 
 struct sf_method_cache *sf_method_cache_create(void)

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <ucontext.h>
+#include <sys/ucontext.h>
 
 #include <cmocka.h>
 
@@ -116,7 +116,24 @@ static void this_machines_ucontext_gives_every_register(void **state)
 {
     (void)state;
     ucontext_t context = {0};
+#if defined(__APPLE__)
+    __typeof__(*context.uc_mcontext) machine = {0};
+    context.uc_mcontext = &machine;
 #ifdef __aarch64__
+    const unsigned count = 32;
+    machine.__ss = (__typeof__(machine.__ss)){.__fp = 1029, .__lr = 1030, .__sp = 1031, .__pc = PC};
+    for (unsigned i = 0; i < 29; i++)
+        machine.__ss.__x[i] = 1000 + i;
+#else
+    const unsigned count = 16;
+    /* clang-format off */
+    machine.__ss = (__typeof__(machine.__ss)){
+        .__rax = 1000, .__rdx = 1001, .__rcx = 1002, .__rbx = 1003, .__rsi = 1004, .__rdi = 1005,
+        .__rbp = 1006, .__rsp = 1007, .__r8 = 1008, .__r9 = 1009, .__r10 = 1010, .__r11 = 1011,
+        .__r12 = 1012, .__r13 = 1013, .__r14 = 1014, .__r15 = 1015, .__rip = PC};
+    /* clang-format on */
+#endif
+#elif defined(__aarch64__)
     const unsigned count = 32;
     for (unsigned i = 0; i < 31; i++)
         context.uc_mcontext.regs[i] = 1000 + i;

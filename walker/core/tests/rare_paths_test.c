@@ -21,7 +21,7 @@ static void check(enum sf_arch arch, bool is_compiled_java, int32_t frame_size,
         (struct sf_routine){.frame_size = frame_size,
                             .is_compiled_java = is_compiled_java,
                             .anchor_offset = 0x2f0,
-                            .thread_register = arch == SF_ARCH_X86_64 ? SF_R15 : SF_X28},
+                            .thread_register = arch == SF_ARCH_X86_64 ? (int)SF_R15 : SF_X28},
         lines);
 }
 

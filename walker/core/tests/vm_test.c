@@ -3,7 +3,9 @@
 #include "walker/core/hotspot/stubs.h"
 #include "walker/core/tests/toy_jvm.h"
 
+#ifdef __GLIBC__
 #include <malloc.h>
+#endif
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -500,6 +502,7 @@ static void a_colour_says_which_generation_has_moved_an_object(void **state)
 static void a_jvm_that_is_forgotten_keeps_no_memory(void **state)
 {
     (void)state;
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 33
     start(SF_ARCH_X86_64, 25);
     boot();
     size_t in_use[2];
@@ -508,6 +511,9 @@ static void a_jvm_that_is_forgotten_keeps_no_memory(void **state)
         in_use[round >= 20] = mallinfo2().uordblks;
     }
     assert_in_range(in_use[1], 0, in_use[0] + 4096);
+#else
+    skip(); /* there is no mallinfo2() */
+#endif
 }
 
 int main(void)

@@ -46,5 +46,5 @@ if(APPLE)
   target_link_options(sf_own_capstone INTERFACE LINKER:-force_load,${archive})
 else()
   target_link_options(sf_own_capstone INTERFACE
-                      LINKER:--whole-archive,${archive},--no-whole-archive,--as-needed)
+                      "SHELL:-Wl,--whole-archive \"${archive}\" -Wl,--no-whole-archive,--as-needed")
 endif()

@@ -42,8 +42,10 @@ function(add_plugin name frame_size)
     set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     target_compile_definitions(${library} PRIVATE NAME=${name} FRAME_SIZE=${frame_size})
   endforeach()
-  target_link_options(${name} PRIVATE LINKER:--build-id)
-  target_link_options(${name}_bare PRIVATE LINKER:--build-id=none)
+  if(NOT SUREFOOT_AGENT_ONLY)
+    target_link_options(${name} PRIVATE LINKER:--build-id)
+    target_link_options(${name}_bare PRIVATE LINKER:--build-id=none)
+  endif()
   add_dependencies(api_test ${name})
 endfunction()
 add_plugin(plugin_a 16)
@@ -82,13 +84,19 @@ sf_add_unit_test(agent_handles_test SOURCES handles_test.c ../agent/handles.c LI
 if(NOT SUREFOOT_SANITIZE)
   set(has_name_spaces HAS_NAME_SPACES)
 endif()
-sf_add_unit_test(agent_libraries_test SOURCES libraries_test.c ../agent/libraries.c
-                 LIBRARIES sf_live sf_image ${CMAKE_DL_LIBS})
-target_compile_definitions(agent_libraries_test PRIVATE PLUGIN_FOLDER="${PROJECT_BINARY_DIR}/tests"
-                           ${has_name_spaces})
-add_dependencies(agent_libraries_test plugin_a plugin_b)
-sf_add_unit_test(agent_own_memory_test SOURCES own_memory_test.c LIBRARIES sf_live sf_refusal)
+if(NOT SUREFOOT_AGENT_ONLY)
+  sf_add_unit_test(agent_libraries_test SOURCES libraries_test.c ../agent/libraries.c
+                   LIBRARIES sf_live sf_image ${CMAKE_DL_LIBS})
+  target_compile_definitions(agent_libraries_test PRIVATE PLUGIN_FOLDER="${PROJECT_BINARY_DIR}/tests"
+                             ${has_name_spaces})
+  add_dependencies(agent_libraries_test plugin_a plugin_b)
+endif()
+sf_add_unit_test(agent_own_memory_test SOURCES own_memory_test.c
+                 LIBRARIES sf_live $<$<PLATFORM_ID:Linux>:sf_refusal>)
 sf_add_unit_test(agent_queue_test SOURCES queue_test.c LIBRARIES sf_live sf_message)
+sf_add_unit_test(agent_system_test SOURCES system_test.c LIBRARIES sf_live ${CMAKE_DL_LIBS})
+add_dependencies(agent_system_test plugin_a surefoot-agent)
+sf_add_unit_test(agent_thread_locals_test SOURCES thread_locals_test.c LIBRARIES sf_live)
 sf_add_unit_test(agent_capstone_hooks_test SOURCES capstone_hooks_test.c ../agent/capstone_hooks.c
                  LIBRARIES sf_core)
 
@@ -98,3 +106,9 @@ add_test(NAME agent_own_capstone_test
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/own-capstone-test $<TARGET_FILE:whole_capstone>
                  $<TARGET_FILE:own_capstone> ${CMAKE_CROSSCOMPILING_EMULATOR})
 set_tests_properties(agent_own_capstone_test PROPERTIES LABELS unit)
+
+sf_ship_tests(api_test plugin_a plugin_b own_capstone whole_capstone)
+if(SUREFOOT_AGENT_ONLY)
+  add_dependencies(shipped_tests agent_tests_jar)
+  install(FILES ${jar} DESTINATION tests COMPONENT tests EXCLUDE_FROM_ALL)
+endif()

@@ -195,7 +195,15 @@ static void walk_without_stack(ucontext_t *context)
     char *gone = sf_os_map(size);
     sf_os_unmap(gone, size);
     ucontext_t moved = *context;
-#if defined(__x86_64__)
+#if defined(__APPLE__)
+    __typeof__(*moved.uc_mcontext) machine = *moved.uc_mcontext;
+    moved.uc_mcontext = &machine;
+#ifdef __x86_64__
+    machine.__ss.__rsp = machine.__ss.__rbp = (uint64_t)(gone + size / 2);
+#else
+    machine.__ss.__sp = machine.__ss.__fp = (uint64_t)(gone + size / 2);
+#endif
+#elif defined(__x86_64__)
     moved.uc_mcontext.gregs[REG_RSP] = moved.uc_mcontext.gregs[REG_RBP] = (greg_t)(gone + size / 2);
 #else
     moved.uc_mcontext.sp = moved.uc_mcontext.regs[29] = (uint64_t)(gone + size / 2);
@@ -349,10 +357,13 @@ static void walk_in_new_library(JNIEnv *env, jclass type, const char *folder, un
     dlclose(library);
 }
 
+/* 0 on macOS. */
 static size_t count_mappings(void)
 {
     size_t count = 0;
     FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return 0;
     for (int c; (c = getc(maps)) != EOF;)
         count += c == '\n';
     fclose(maps);

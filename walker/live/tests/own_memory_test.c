@@ -30,7 +30,7 @@ static uint64_t random_below(uint64_t limit)
 static int map_region(void **state)
 {
     (void)state;
-    page_size = (size_t)getpagesize();
+    page_size = (size_t)sysconf(_SC_PAGESIZE);
     region = mmap(NULL, PAGES * page_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return region == MAP_FAILED;
 }
@@ -105,6 +105,7 @@ static void the_ends_of_the_address_space_are_unreadable(void **state)
     sf_walk_memory_end(&memory);
 }
 
+#ifdef __linux__
 static int lowest_free_descriptor(void)
 {
     int descriptor = dup(STDOUT_FILENO);
@@ -121,13 +122,16 @@ static void a_pipe_stands_in_for_a_refused_system_call(void **state)
     reads_give_what_is_there_now(state);
     assert_int_equal(lowest_free_descriptor(), before);
 }
+#endif
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_give_what_is_there_now),
         cmocka_unit_test(the_ends_of_the_address_space_are_unreadable),
+#ifdef __linux__
         cmocka_unit_test(a_pipe_stands_in_for_a_refused_system_call),
+#endif
     };
     return cmocka_run_group_tests(tests, map_region, NULL);
 }

@@ -12,10 +12,15 @@
 
 static uint64_t digest;
 
+static void add_word(int64_t word)
+{
+    digest = sf_hash_word(digest + (uint64_t)word);
+}
+
 static void add(const void *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        digest = sf_hash_word(digest + ((const uint8_t *)bytes)[i]);
+        add_word(((const uint8_t *)bytes)[i]);
 }
 
 /* Most of x86's opcodes lie behind these. */
@@ -44,9 +49,10 @@ static void add_effects(const struct sf_instruction *of)
 {
     const int64_t words[] = {(int64_t)of->target, of->clobbered,   of->length,        of->control,
                              of->target_register, of->target_base, of->target_offset, of->is_poll};
-    add(words, sizeof words);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        add_word(words[i]);
     for (const struct sf_effect *at = of->effects; at < of->effects + of->effect_count; at++)
-        add((int32_t[]){at->kind, at->reg, at->base, at->offset}, 4 * sizeof(int32_t));
+        add_word((int64_t)at->offset * (1 << 24) + (at->kind << 16 | at->reg << 8 | at->base));
 }
 
 int main(int argc, char **argv)
@@ -54,7 +60,8 @@ int main(int argc, char **argv)
     (void)argv;
     static struct sf_decoder decoder;
     struct sf_error error;
-    bool is_x86 = (SF_HOST_ARCH == SF_ARCH_X86_64) == (argc == 1);
+    enum sf_arch host = SF_HOST_ARCH;
+    bool is_x86 = (host == SF_ARCH_X86_64) == (argc == 1);
     if (!sf_decoder_init(&decoder, is_x86 ? SF_ARCH_X86_64 : SF_ARCH_AARCH64, &error)) {
         puts(error.message);
         return 1;

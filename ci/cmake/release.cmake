@@ -1,0 +1,42 @@
+# Cross-builds for SUREFOOT_TARGET, as ci/release names it, with the zig that is installed in SUREFOOT_ZIG.
+
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES SUREFOOT_TARGET SUREFOOT_ZIG)
+string(REGEX MATCH "[^-]+$" CMAKE_SYSTEM_PROCESSOR ${SUREFOOT_TARGET})
+find_program(CMAKE_AR llvm-ar REQUIRED)
+find_program(CMAKE_RANLIB llvm-ranlib REQUIRED)
+# Nothing that is configured depends on a trial link, and zig's first one is slow.
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+
+if(SUREFOOT_TARGET MATCHES ^macos)
+  # zig's linker cannot limit a library's exports, so zig lends only Apple's headers and libSystem.tbd.
+  set(CMAKE_SYSTEM_NAME Darwin)
+  set(CMAKE_SYSTEM_VERSION 21.0.0)
+  # Changing a name at installation would void the signature that the linker has made.
+  set(CMAKE_INSTALL_NAME_DIR @rpath)
+  set(CMAKE_BUILD_WITH_INSTALL_NAME_DIR ON)
+  set(libc ${SUREFOOT_ZIG}/lib/zig/libc)
+  find_program(SUREFOOT_LD64 NAMES ld64.lld-19 ld64.lld-16 REQUIRED)
+  file(REAL_PATH ${SUREFOOT_LD64} linker)
+  cmake_path(GET linker PARENT_PATH linker_folder)
+  set(CMAKE_C_COMPILER clang)
+  set(CMAKE_C_COMPILER_TARGET ${CMAKE_SYSTEM_PROCESSOR}-apple-macos12)
+  set(CMAKE_C_FLAGS_INIT "-nostdlibinc -isystem ${libc}/include/any-macos-any")
+  set(flags "-fuse-ld=lld -B${linker_folder} -L${libc}/darwin -Wno-unused-command-line-argument")
+  string(APPEND flags " -Wl,-dead_strip,-S")
+  find_program(CMAKE_INSTALL_NAME_TOOL llvm-install-name-tool HINTS ${linker_folder} /usr/lib/llvm-14/bin REQUIRED)
+  string(REPLACE arm64 aarch64 CMAKE_SYSTEM_PROCESSOR ${CMAKE_SYSTEM_PROCESSOR})
+else()
+  set(CMAKE_SYSTEM_NAME Linux)
+  set(abi gnu.2.17)
+  if(SUREFOOT_TARGET MATCHES musl)
+    set(abi musl)
+  endif()
+  set(CMAKE_C_COMPILER ${SUREFOOT_ZIG}/bin/zig cc -target ${CMAKE_SYSTEM_PROCESSOR}-linux-${abi})
+  # zig would add debug information and checks for undefined behaviour, and link musl statically.
+  set(CMAKE_C_FLAGS_INIT "-g0 -fno-sanitize=undefined -dynamic -Wno-unused-command-line-argument")
+  string(APPEND CMAKE_C_FLAGS_INIT " -ffunction-sections -fdata-sections")
+  set(flags -Wl,--gc-sections,--build-id=sha1)
+endif()
+foreach(kind EXE MODULE SHARED)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT ${flags})
+endforeach()
