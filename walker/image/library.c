@@ -61,6 +61,13 @@ bool sf_module_read(const struct sf_memory *memory, uint64_t header, struct sf_m
     return module->end > module->start;
 }
 
+void sf_module_leave_out_hole(struct sf_module *module, const char *path)
+{
+    if (strncmp(sf_base_name(path), "ld-", 3) == 0 &&
+        module->data_start > module->code_end + (1 << 20))
+        module->end = module->code_end;
+}
+
 size_t sf_loaded_segments(const struct sf_memory *memory, uint64_t header,
                           struct sf_range *segments, size_t capacity)
 {
@@ -88,6 +95,7 @@ bool sf_library_init(struct sf_library *library, struct sf_image *image, const c
         return false;
     struct sf_module *module = &library->module;
     module->name = sf_base_name(library->path);
+    sf_module_leave_out_hole(module, library->path);
     module->tables.file = view;
     module->variables = library->variables.symbols.items;
     module->variable_count = library->variables.symbols.count;

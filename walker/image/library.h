@@ -36,6 +36,11 @@ bool sf_library_detach(struct sf_library *library, bool keeps_image);
  * walk through it, but with no name and no symbols. */
 bool sf_module_read(const struct sf_memory *memory, uint64_t header, struct sf_module *module);
 
+/* The kernel maps the dynamic loader, and leaves the space between its code and its data free. That
+ * is 2 MB in older builds for x86-64, and other libraries come to lie there. So if this is such a
+ * loader, the module ends with its code. */
+void sf_module_leave_out_hole(struct sf_module *module, const char *path);
+
 /* The readable segments of that image. Returns how many. */
 size_t sf_loaded_segments(const struct sf_memory *memory, uint64_t header,
                           struct sf_range *segments, size_t capacity);

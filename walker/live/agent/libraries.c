@@ -58,6 +58,8 @@ static bool describe(const struct sf_memory *memory, const struct sf_os_library 
 {
     if (!sf_module_read(memory, library->header, module))
         return false;
+    if (library->is_permanent)
+        sf_module_leave_out_hole(module, library->path);
     if (!library->is_permanent && !holds(module, in_jvm) && !holds(module, (uintptr_t)&lock)) {
         module->loaders_path = (uintptr_t)library->path;
         module->fingerprint = sf_module_fingerprint(module, memory);
