@@ -22,13 +22,14 @@ static void mark(struct sf_node *node)
     node->claim.is_lost = !node->claim.has_rule;
 }
 
-/* Without a declared frame, nothing says by how much that moves sp. */
+/* Unless sp lies a known way below the aligned caller of a declared frame, nothing says by how much
+ * that moves sp. */
 static bool rounds_sp_blindly(const struct sf_arch_info *arch, const struct sf_code_region *region,
                               const struct sf_node *node)
 {
     const struct sf_transfer *first = node->operation.transfers;
-    return region->frame_size == 0 && node->operation.transfer_count == 1 &&
-           first->kind == SF_MASK && first->reg == arch->sp;
+    return (region->frame_size == 0 || node->claim.links[SF_LINK_SP].base != arch->sp) &&
+           node->operation.transfer_count == 1 && first->kind == SF_MASK && first->reg == arch->sp;
 }
 
 static bool needs_register(const struct sf_pc_claim *claim, unsigned reg)

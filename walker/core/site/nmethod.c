@@ -152,11 +152,13 @@ static void in_native_wrapper(const struct sf_compiled *code, struct sf_site *si
     /* The wrapper of enterSpecial starts with an entry for the interpreter, and ends with an
      * exception handler that is entered with the frame in place. */
     site->flags |= SF_FRAME_CARRIER;
-    if (sf_flow_ahead(flow, &code->routine, site->pc, &result) == SF_FLOW_CERTAIN ||
-        sf_flow_behind(flow, &code->routine, SF_ENTRY_INTERPRETED_CALL, code->routine.code.start,
-                       site->pc, &result) ||
-        sf_flow_behind(flow, &code->routine, SF_ENTRY_DECLARED_FRAME,
-                       code->nmethod.exception_handler, site->pc, &result))
+    bool has_rule = sf_flow_ahead(flow, &code->routine, site->pc, &result) == SF_FLOW_CERTAIN;
+    if (!has_rule && !sf_flow_dead_end(flow, &code->routine, site->pc, &result, &has_rule))
+        has_rule = sf_flow_behind(flow, &code->routine, SF_ENTRY_INTERPRETED_CALL,
+                                  code->routine.code.start, site->pc, &result) ||
+                   sf_flow_behind(flow, &code->routine, SF_ENTRY_DECLARED_FRAME,
+                                  code->nmethod.exception_handler, site->pc, &result);
+    if (has_rule)
         sf_site_take_rule(site, &result);
 }
 

@@ -61,14 +61,14 @@ static uint64_t entry_of(const struct sf_site_analyser *analyser, struct sf_rang
 /* An exception that leaves an upcall goes to code that ends the VM. That is entered in the upcall
  * stub's frame and never leaves it, so only the name shows that fp points at one. */
 static bool in_upcall_handler(struct sf_site_analyser *analyser, const struct sf_routine *routine,
-                              struct sf_site *site)
+                              uint64_t entry, struct sf_site *site)
 {
     const struct sf_vm *vm = analyser->vm;
     char name[sizeof SF_UPCALL_STUB_PREFIX - 1];
     struct sf_flow_result result;
     if (!sf_read(&vm->memory, site->subject, name, sizeof name) ||
         memcmp(name, SF_UPCALL_STUB_PREFIX, sizeof name) != 0 ||
-        sf_flow_ahead(analyser->flow, routine, site->pc, &result) != SF_FLOW_NONE)
+        sf_flow_ahead(analyser->flow, routine, entry, &result) != SF_FLOW_NONE)
         return false;
     result = (struct sf_flow_result){.rule = sf_frame_rule(vm->arch->fp, 2 * SF_WORD_SIZE)};
     sf_site_take_rule(site, &result);
@@ -101,7 +101,8 @@ void sf_site_in_stub(struct sf_site_analyser *analyser, const struct sf_blob *bl
         sf_site_in_yield(analyser->flow, &routine, blob->code.start, site);
     } else if (!in_thaw_stub(analyser, stub.code, site) &&
                !sf_site_in_preempt_stub(analyser, stub.code, site) &&
-               (is_dispatch(blob->kind) || !in_upcall_handler(analyser, &routine, site))) {
+               (is_dispatch(blob->kind) ||
+                !in_upcall_handler(analyser, &routine, stub.code.start, site))) {
         uint64_t entry = is_dispatch(blob->kind) ? 0 : entry_of(analyser, stub.code);
         sf_site_find_rule(analyser->flow, &routine, entry, site);
     }

@@ -57,6 +57,19 @@ static void without_a_declared_frame_rounding_sp_loses_the_caller(void **state)
         {0}});
 }
 
+static void an_operand_may_read_as_a_branch(void **state)
+{
+    (void)state;
+    check(0, false, (const struct sf_line[]){
+        {"5a",         "pop rdx",      UNCHECKED},
+        {"7406",       "je ok",        UNCHECKED},
+        {"e8e303dd17", "call debug64, or jrcxz ok", BODY, IS(SF_RSP, 0), IS(SF_RDX, 0), SAME},
+        {"f4",         "hlt",          LOST},
+        {"52",         "ok: push rdx", UNCHECKED},
+        {"c3",         "ret",          UNCHECKED},
+        {0}});
+}
+
 /* Arguments lie between the return address and the caller's sp. */
 static void an_interpreter_entry_loses_its_return_address_too(void **state)
 {
@@ -94,6 +107,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_method_that_is_not_entrant_takes_the_rule_of_the_branch),
         cmocka_unit_test(without_a_declared_frame_rounding_sp_loses_the_caller),
+        cmocka_unit_test(an_operand_may_read_as_a_branch),
         cmocka_unit_test(an_interpreter_entry_loses_its_return_address_too),
         cmocka_unit_test(a_stop_is_no_call_of_the_vm),
     };

@@ -258,6 +258,20 @@ static void an_exception_that_leaves_an_upcall_is_handled_in_its_frame(void **st
     EXPECT_WALK(toy_thread_at(toy.leaf, SLOT(9)), "native leaf sp=0 by registers interrupted",
                 "stub upcall_stub_exception_handler sp=1 by cfi",
                 "native start_thread sp=11 by flow", "root");
+
+    /* A failed assertion in its neighbour never returns either. */
+    /* clang-format off */
+    toy_stub("upcall_stub_load_target", (const struct toy_line[]){
+        {"7403", "je ok"},
+        {"ffd0", "call debug64", &entry},
+        {"f4",   "hlt"},
+        {"c3",   "ok: ret"},
+        {0}});
+    /* clang-format on */
+    DRAW(toy.root);
+    EXPECT_WALK(toy_thread_at(entry, SLOT(9)),
+                "stub upcall_stub_load_target sp=0 by registers interrupted",
+                "native start_thread sp=1 by flow", "root");
 }
 
 static void the_interpreter_may_go_on_in_its_callers_frame(void **state)
