@@ -65,8 +65,8 @@ static bool has_entry(const struct sf_validation *validation, const struct sf_vm
 
 static void append(char text[TEXT_SIZE], const char *before, const char *name)
 {
-    size_t size = strlen(text);
-    snprintf(text + size, TEXT_SIZE - size, "%s%s", before, name);
+    strncat(text, before, TEXT_SIZE - 1 - strlen(text));
+    strncat(text, name, TEXT_SIZE - 1 - strlen(text));
 }
 
 /* Appends to `failure` each entry that the JVM lacks, with its alternatives. */

@@ -237,7 +237,7 @@ static void missing_rules_and_bytes_that_are_no_code_are_reported(void **state)
 }
 
 #define STOP FOUND(SF_UNCHECKED_STOP)
-#define MISSING .findings = 1U << SF_NO_RULE | 1U << SF_UNCHECKED_NO_RULE
+#define MISSING .findings = (1U << SF_NO_RULE | 1U << SF_UNCHECKED_NO_RULE)
 
 static void a_stop_needs_no_rule_once_it_has_lost_its_caller(void **state)
 {
