@@ -43,6 +43,7 @@ static char *skip_field(char *cursor)
 
 bool sf_mapping_parse(char *line, struct sf_mapping *mapping)
 {
+    *mapping = (struct sf_mapping){0};
     if (!parse_hex(&line, '-', &mapping->start) || !parse_hex(&line, ' ', &mapping->end) ||
         mapping->end <= mapping->start || strspn(line, "rwxps-") != 4)
         return false;

@@ -45,12 +45,11 @@ static bool find_rule(struct sf_site_analyser *analyser, const struct sf_module 
     const struct sf_memory *memory = &analyser->vm->memory;
     bool is_code = module && inside >= module->code_start && inside < module->code_end;
     struct sf_row row = is_code ? sf_module_row(module, memory, inside) : (struct sf_row){0};
-    const struct sf_rule *rule = &row.rule;
     bool may_be_trampoline =
-        rule->kind == SF_RULE_NONE ||
+        row.rule.kind == SF_RULE_NONE ||
         (site->pc - module->base >= row.end && !sf_module_has_rule(module, memory, site->pc));
     /* A linker's veneer has a symbol, yet runs in the frame of the function that it jumps into. */
-    uint64_t target = is_code && rule->kind == SF_RULE_NONE && site->interrupted
+    uint64_t target = is_code && row.rule.kind == SF_RULE_NONE && site->interrupted
                           ? sf_flow_veneer_target(analyser->flow, inside)
                           : 0;
     if (target && target >= module->code_start && target < module->code_end) {
@@ -61,15 +60,15 @@ static bool find_rule(struct sf_site_analyser *analyser, const struct sf_module 
 
     /* Apple's unwind tables hold only at calls. */
     bool holds_here =
-        rule->kind != SF_RULE_NONE &&
-        (!analyser->vm->arch->is_darwin || !site->interrupted || rule->kind == SF_RULE_ROOT);
+        row.rule.kind != SF_RULE_NONE &&
+        (!analyser->vm->arch->is_darwin || !site->interrupted || row.rule.kind == SF_RULE_ROOT);
     if (may_be_trampoline && is_signal_trampoline(analyser, site))
         site->rule.kind = SF_RULE_SIGNAL;
     else if (holds_here)
-        site->rule = *rule;
+        site->rule = row.rule;
     else if (!is_code)
         return false;
-    else if (rule->kind != SF_RULE_SIGNAL)
+    else if (row.rule.kind != SF_RULE_SIGNAL)
         follow_flow(analyser->flow, module, inside, site);
 
     if (site->finds_caller_by != SF_FOUND_BY_FLOW)

@@ -561,7 +561,7 @@ static void a_slow_view_is_read_by_the_page_and_anew_for_each_walk(void **state)
         DRAW(COMPILED(0, SLOT(34), toy_pcs.call_stub),
              FIRST_ENTRY(34));
         /* clang-format on */
-        uint64_t word;
+        uint64_t word = 0;
         assert_true(sf_read_word(&sf_walker_vm(remote)->memory, SLOT(3), &word));
         assert_int_equal(word, toy_pcs.call_stub);
         sf_walk(remote, &thread, &trace);

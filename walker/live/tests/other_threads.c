@@ -142,7 +142,8 @@ static void expect_no_trace(const struct surefoot_trace *trace, void *unused)
 static void walk_spoilt_contexts(JNIEnv *env, const ucontext_t *context)
 {
     unsigned refusals = 0;
-    for (size_t at = 0; at < 512 && at < sizeof *context; at += sizeof(uint64_t)) {
+    const size_t size = sizeof *context < 512 ? sizeof *context : 512;
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
         ucontext_t spoilt = *context;
         uint64_t noise = sf_hash_word(at + 1);
         memcpy((char *)&spoilt + at, &noise, sizeof noise);
