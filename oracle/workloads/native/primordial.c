@@ -3,9 +3,10 @@
  *
  *     surefoot-primordial --libjvm=PATH [FLAGS] -jar workloads.jar NAME [SECONDS]
  *
- * Without -jar it only loads the library, to show that it can. */
+ * Without -jar it only loads the JDK's libraries, to show that it can. */
 #include <dlfcn.h>
 #include <jni.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -31,6 +32,18 @@ static bool run_main(JNIEnv *env, char **words, int count)
     return !has_thrown;
 }
 
+/* It may need a newer C library than libjvm does. */
+static bool loads_libjava(const char *libjvm)
+{
+    char path[PATH_MAX];
+    const char *slash = strrchr(libjvm, '/');
+    snprintf(path, sizeof path, "%.*s../libjava.so", slash ? (int)(slash + 1 - libjvm) : 0, libjvm);
+    bool is_loaded = dlopen(path, RTLD_LAZY);
+    if (!is_loaded)
+        fprintf(stderr, "%s\n", dlerror());
+    return is_loaded;
+}
+
 int main(int argc, char **argv)
 {
     static JavaVMOption options[MAX_OPTIONS + 1];
@@ -51,7 +64,7 @@ int main(int argc, char **argv)
         return 1;
     }
     if (at == argc)
-        return 0;
+        return !loads_libjava(path);
 
     JavaVM *vm = NULL;
     JNIEnv *env = NULL;
