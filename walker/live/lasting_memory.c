@@ -52,7 +52,7 @@ static void add_new_stubs(const struct sf_vm *vm)
         return;
     struct sf_stub stub = {.next = head};
     for (unsigned i = 0; i < SF_MAX_STUBS && stub.next != newest_stub; i++) {
-        uint64_t page = stub.next / SF_OS_SMALLEST_PAGE;
+        uint64_t page = stub.next / SF_SMALLEST_PAGE;
         if (!sf_stub_read(vm, stub.next, &stub))
             break;
         *slot_of(page) = page;
@@ -83,9 +83,9 @@ static inline bool holds(const struct regions *regions, uint64_t address, size_t
 
 SF_USUAL bool sf_is_lasting(uint64_t address, size_t size)
 {
-    uint64_t page = address / SF_OS_SMALLEST_PAGE;
+    uint64_t page = address / SF_SMALLEST_PAGE;
     return holds(&code_cache, address, size) || holds(&library, address, size) ||
-           (page && *slot_of(page) == page && (address + size - 1) / SF_OS_SMALLEST_PAGE == page);
+           (page && *slot_of(page) == page && (address + size - 1) / SF_SMALLEST_PAGE == page);
 }
 
 static struct region *code_region_at(uint64_t address)
@@ -107,5 +107,5 @@ void sf_lasting_note_readable(uint64_t address)
 {
     struct region *region = code_region_at(address);
     if (region && address >= region->proven_end)
-        region->proven_end = (address / SF_OS_SMALLEST_PAGE + 1) * SF_OS_SMALLEST_PAGE;
+        region->proven_end = (address / SF_SMALLEST_PAGE + 1) * SF_SMALLEST_PAGE;
 }

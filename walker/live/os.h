@@ -13,9 +13,6 @@
 #define SF_NS_PER_MS UINT64_C(1000000)
 #define SF_NS_PER_SECOND UINT64_C(1000000000)
 
-/* Protection is the same throughout an aligned block of this size. */
-#define SF_OS_SMALLEST_PAGE 4096
-
 /* glibc allocates other kinds of thread-local storage at first use, which a signal handler cannot.
  * musl allocates all kinds beforehand, and refuses to dlopen() a library that has this one.
  * For macOS, see thread_locals.h. */

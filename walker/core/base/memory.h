@@ -5,6 +5,8 @@
 #include "surefoot.h"
 
 #define SF_WORD_SIZE 8
+/* Protection is the same throughout an aligned block of this size. */
+#define SF_SMALLEST_PAGE 4096
 
 struct sf_range {
     uint64_t start, end;

@@ -63,14 +63,18 @@ bool sf_module_routine(const struct sf_module *module, uint64_t address, struct 
     return function != NULL;
 }
 
-/* What lies past the module's end, or its first writable byte, may change. */
+/* What lies past the first writable byte may change. Past the page of `last` may lie a gap between
+ * segments, which only some readers can read, or only while the library is being loaded. */
 static uint64_t add_to_hash(uint64_t hash, const struct sf_module *module,
-                            const struct sf_memory *memory, uint64_t start)
+                            const struct sf_memory *memory, uint64_t start, uint64_t last)
 {
     uint64_t words[FINGERPRINT_SIZE / SF_WORD_SIZE];
     uint64_t end = module->data_end > start && module->data_end > module->data_start
                        ? module->data_start
                        : module->end;
+    uint64_t page_end = (last | (SF_SMALLEST_PAGE - 1)) + 1;
+    if (page_end < end)
+        end = page_end;
     uint64_t left = end > start ? end - start : 0;
     size_t size = sf_read_some(memory, start, words, left < sizeof words ? left : sizeof words);
     for (size_t i = 0; i < size / SF_WORD_SIZE; i++)
@@ -94,10 +98,16 @@ static uint64_t hash_path(const struct sf_memory *memory, uint64_t address)
 uint64_t sf_module_fingerprint(const struct sf_module *module, const struct sf_memory *memory)
 {
     const struct sf_unwind_tables *tables = &module->tables;
-    uint64_t table = tables->eh_frame_hdr.header + tables->unwind_info.start; /* one is 0 */
-    uint64_t hash =
-        add_to_hash(hash_path(memory, module->loaders_path), module, memory, module->start);
-    return (table ? add_to_hash(hash, module, memory, module->base + table) : hash) | 1;
+    const struct sf_fde_table *fdes = &tables->eh_frame_hdr;
+    struct sf_range table = tables->unwind_info;
+    if (fdes->header) /* an entry takes four bytes or more */
+        table = (struct sf_range){fdes->header, fdes->entries + fdes->count * UINT64_C(4)};
+    uint64_t hash = hash_path(memory, module->loaders_path);
+    hash = add_to_hash(hash, module, memory, module->start, module->start);
+    if (table.start)
+        hash = add_to_hash(hash, module, memory, module->base + table.start,
+                           module->base + table.end - 1);
+    return hash | 1;
 }
 
 uint64_t sf_module_variable(const struct sf_module *module, const char *name)

@@ -5,7 +5,6 @@
 
 #include "walker/core/base/memory.h"
 
-#define SF_COPIED_PAGE_SIZE 4096
 #define SF_COPIED_PAGES 256
 
 /* Zero-initialise one, and set `source`. */
@@ -15,7 +14,7 @@ struct sf_page_copies {
     struct sf_copy_tag {
         uint64_t address, walk;
     } tags[SF_COPIED_PAGES];
-    char pages[SF_COPIED_PAGES][SF_COPIED_PAGE_SIZE];
+    char pages[SF_COPIED_PAGES][SF_SMALLEST_PAGE];
 };
 
 struct sf_memory sf_page_copies_view(struct sf_page_copies *copies);

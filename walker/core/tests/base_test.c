@@ -262,6 +262,29 @@ static void a_modules_ranges_hold_their_start_and_not_their_end(void **state)
     assert_int_equal(sf_module_variable(&module, "gHotSpotVMStructs"), 0);
 }
 
+/*  0x0000  header, code
+ *  0x1a00  .eh_frame_hdr, .eh_frame
+ *  0x2000  a gap: /proc/PID/mem reads it, and process_vm_readv does not
+ *  0x4000  data */
+static void a_fingerprint_leaves_out_the_gap_between_segments(void **state)
+{
+    (void)state;
+    static char file[0x4000];
+    const struct sf_memory up_to_gap = {read_stack, &(struct bytes){file, 0x2000}};
+    struct sf_module module = {
+        .base = STACK,
+        .start = STACK,
+        .end = STACK + 0x5000,
+        .data_start = STACK + 0x4000,
+        .data_end = STACK + 0x5000,
+        .tables.eh_frame_hdr = {.header = 0x1a00, .entries = 0x1a0c, .count = 28},
+    };
+    module.fingerprint = sf_module_fingerprint(&module, VIEW(file));
+    assert_true(sf_module_is_loaded(&module, &up_to_gap));
+    file[0x1ff0]++;
+    assert_false(sf_module_is_loaded(&module, &up_to_gap));
+}
+
 static void a_map_keeps_the_last_value_of_each_key_until_it_is_cleared(void **state)
 {
     (void)state;
@@ -310,6 +333,7 @@ int main(void)
         cmocka_unit_test(aarch64_addresses_are_as_wide_as_the_kernel_says),
         cmocka_unit_test(a_string_must_end_inside_its_buffer_and_its_memory),
         cmocka_unit_test(a_modules_ranges_hold_their_start_and_not_their_end),
+        cmocka_unit_test(a_fingerprint_leaves_out_the_gap_between_segments),
         cmocka_unit_test(a_map_keeps_the_last_value_of_each_key_until_it_is_cleared),
         cmocka_unit_test(an_array_doubles_and_refuses_an_impossible_size),
     };

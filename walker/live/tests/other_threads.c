@@ -160,7 +160,7 @@ JNIEXPORT void Java_OtherThreads_expectRefusals(JNIEnv *own_env, jclass type, ji
     (void)type;
     JNIEnv *env = targets[number].env;
     ucontext_t *context = suspend(&targets[number]);
-    char *unreadable = (char *)sf_os_map_stack(SF_OS_SMALLEST_PAGE) - SF_OS_SMALLEST_PAGE - 512;
+    char *unreadable = (char *)sf_os_map_stack(SF_SMALLEST_PAGE) - SF_SMALLEST_PAGE - 512;
     void *const junk[] = {unreadable, (void *)8, (void *)-8, own_buffer + BUFFER_SIZE / 2};
     for (size_t i = 0; i < SF_COUNT_OF(junk); i++) {
         EXPECT(walk(junk[i], context) == SUREFOOT_BAD_THREAD);

@@ -50,7 +50,9 @@ struct sf_walker *test_walker_create(struct sf_error *error)
 
 bool test_knows_code(const void *address)
 {
-    return sf_module_at(sf_process_target(process)->modules, (uintptr_t)address);
+    const struct sf_module *module =
+        sf_module_at(sf_process_target(process)->modules, (uintptr_t)address);
+    return module && sf_module_is_loaded(module, &sf_own_memory);
 }
 
 bool test_refresh_libraries(struct sf_error *error)
