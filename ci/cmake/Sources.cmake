@@ -42,4 +42,8 @@ sf_set_up_foreign_code(sf_cmocka)
 target_include_directories(sf_cmocka SYSTEM PUBLIC ${SUREFOOT_SOURCES}/cmocka/include)
 target_compile_definitions(sf_cmocka PRIVATE HAVE_INTTYPES_H HAVE_SIGNAL_H HAVE_STRINGS_H HAVE_SIGLONGJMP
                            HAVE_STRSIGNAL HAVE_GCC_THREAD_LOCAL_STORAGE)
+# Where the C library does not say, cmocka.h takes AArch64 for a 32-bit processor.
+if(SUREFOOT_TARGET MATCHES musl)
+  target_compile_definitions(sf_cmocka PUBLIC __WORDSIZE=64)
+endif()
 add_library(PkgConfig::cmocka ALIAS sf_cmocka)

@@ -23,6 +23,62 @@ static bool add_x86_64_entry(const struct sf_image *image, struct sf_unwind_tabl
     return true;
 }
 
+/* Each of these gives the length of `call callee` at the offset, and through `before` that of the
+ * code which hands it the result of the call before; or 0. */
+static size_t x86_64_passes_result(struct sf_bytes code, size_t at, uint64_t callee, size_t *before)
+{
+    /* mov edi, eax; mov rdi, rax; movsxd rdi, eax */
+    static const char *const moves[] = {"\x48\x89\xc7", "\x48\x63\xf8", "\x89\xc7"};
+    int32_t distance;
+    size_t length = 1 + sizeof distance;
+    if (code.data[at] != 0xe8 || length > code.size - at)
+        return 0;
+    memcpy(&distance, code.data + at + 1, sizeof distance);
+    for (size_t i = 0; i < SF_COUNT_OF(moves) && sf_offset(at + length, distance) == callee; i++) {
+        *before = strlen(moves[i]);
+        if (at > *before && memcmp(code.data + at - *before, moves[i], *before) == 0)
+            return length;
+    }
+    return 0;
+}
+
+static size_t aarch64_passes_result(struct sf_bytes code, size_t at, uint64_t callee,
+                                    size_t *before)
+{
+    const uint32_t bl = 0x94000000, blr = 0xd63f0000, sxtw_x0 = 0x93407c00;
+    uint32_t word;
+    size_t index = at / sizeof word;
+    if (at % sizeof word != 0 || !sf_bytes_item(code, index, &word, sizeof word) ||
+        word != (bl | ((callee - at) / sizeof word & 0x3ffffff)) ||
+        !sf_bytes_item(code, index - 1, &word, sizeof word))
+        return 0;
+    *before = word == sxtw_x0 ? sizeof word : 0;
+    return sf_bytes_item(code, index - 1 - *before / sizeof word, &word, sizeof word) &&
+                   (word & 0xfffffc1f) == blr
+               ? sizeof word
+               : 0;
+}
+
+/* musl has no CFI, and its first frames have no symbol and never return, so their callers cannot be
+ * found. They are exit(main(...)) and pthread_exit(start_routine(...)). */
+static bool add_thread_starts(const struct sf_image *image, const char *exit_name,
+                              struct sf_unwind_table *table)
+{
+    uint64_t start = image->layout.code_start;
+    uint64_t exit = sf_image_find_export(image, exit_name);
+    struct sf_bytes code = sf_image_bytes_at(image, start);
+    for (size_t at = 0, before; exit && at < code.size; at++) {
+        size_t length = (image->layout.arch == SF_ARCH_X86_64
+                             ? x86_64_passes_result
+                             : aarch64_passes_result)(code, at, exit - start, &before);
+        /* From the last byte of the first call, by which its return address is looked up. */
+        if (length && !sf_unwind_add(table, start + at - before - 1, start + at + length,
+                                     &(struct sf_rule){.kind = SF_RULE_ROOT}))
+            return false;
+    }
+    return true;
+}
+
 /* Older linkers give the PLT no CFI. As the psABI has it, an entry jumps through its slot, pushes
  * its index and jumps to the header, which pushes again. */
 static bool add_x86_64_plt(const struct sf_image *image, const Elf64_Shdr *plt,
@@ -117,8 +173,14 @@ bool sf_add_bare_code(const struct sf_image *image, const struct sf_module *modu
     if (image->macho)
         return add_named_functions(image, module, table);
     bool is_x86_64 = image->layout.arch == SF_ARCH_X86_64;
-    if (is_x86_64 && !sf_module_has_rule(module, NULL, module->base + image->entry) &&
-        !add_x86_64_entry(image, table))
+    bool has_bare_entry =
+        image->entry && !sf_module_has_rule(module, NULL, module->base + image->entry);
+    if (has_bare_entry && is_x86_64 && !add_x86_64_entry(image, table))
+        return false;
+    uint64_t exit = has_bare_entry ? sf_image_find_export(image, "exit") : 0;
+    if (exit && !sf_module_has_rule(module, NULL, module->base + exit) &&
+        !(add_thread_starts(image, "exit", table) &&
+          add_thread_starts(image, "pthread_exit", table)))
         return false;
     const Elf64_Shdr plt = sf_image_section(image, ".plt").header;
     return plt.sh_size == 0 || sf_module_has_rule(module, NULL, module->base + plt.sh_addr) ||

@@ -100,19 +100,29 @@ bool sf_image_variables(const struct sf_image *image, struct sf_symbol_table *ta
     return true;
 }
 
-uint64_t sf_image_find_variable(const struct sf_image *image, const char *name)
+static uint64_t find(const struct sf_image *image, struct elf_symbols symbols, unsigned type,
+                     const char *name)
 {
-    struct elf_symbols symbols = image->macho ? (struct elf_symbols){0} : fullest_symbols(image);
     size_t length = strlen(name);
     Elf64_Sym symbol;
     for (size_t i = 0; sf_bytes_item(symbols.entries, i, &symbol, sizeof symbol); i++) {
         const char *found = name_of(&symbols, &symbol);
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && strncmp(found, name, length) == 0 &&
+        if (ELF64_ST_TYPE(symbol.st_info) == type && strncmp(found, name, length) == 0 &&
             (!found[length] || found[length] == '@') &&
             lies_within(&symbol, image->layout.start, image->layout.end))
             return symbol.st_value;
     }
     return 0;
+}
+
+uint64_t sf_image_find_variable(const struct sf_image *image, const char *name)
+{
+    return image->macho ? 0 : find(image, fullest_symbols(image), STT_OBJECT, name);
+}
+
+uint64_t sf_image_find_export(const struct sf_image *image, const char *name)
+{
+    return find(image, exported_symbols(image), STT_FUNC, name);
 }
 
 /* Maps the address of each GOT slot to the index of the symbol that fills it. */

@@ -42,6 +42,9 @@ bool sf_image_variables(const struct sf_image *image, struct sf_symbol_table *ta
 /* The file address of an ELF image's variable, exported or not; or 0. Searches all symbols. */
 uint64_t sf_image_find_variable(const struct sf_image *image, const char *name);
 
+/* The same for a function that it exports. */
+uint64_t sf_image_find_export(const struct sf_image *image, const char *name);
+
 /* Zero-initialise to start. */
 struct sf_unwind_table {
     SF_ARRAY(struct sf_unwind_row) rows;

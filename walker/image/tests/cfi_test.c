@@ -6,7 +6,7 @@ enum {
     RBX
 };
 
-static void *fixture, *bare_plt;
+static void *fixture, *bare_plt, *musl;
 static struct sf_module_list *list;
 
 static int set_up(void **state)
@@ -14,6 +14,7 @@ static int set_up(void **state)
     (void)state;
     fixture = load(FIXTURE("fixture"));
     bare_plt = load(FIXTURE("bare_plt"));
+    musl = load(FIXTURE("musl"));
     list = list_everything();
     return 0;
 }
@@ -22,7 +23,7 @@ static int tear_down(void **state)
 {
     (void)state;
     sf_module_list_destroy(list);
-    return dlclose(bare_plt) || dlclose(fixture);
+    return dlclose(musl) || dlclose(bare_plt) || dlclose(fixture);
 }
 
 static struct sf_rule rule_with(struct sf_location caller_sp)
@@ -127,6 +128,16 @@ static void follows_the_push_in_a_plt_entry(void **state)
     expect_push_in_plt_of(bare_plt);
 }
 
+static void a_c_library_without_cfi_has_its_roots_where_a_result_goes_to_exit(void **state)
+{
+    (void)state;
+    const struct sf_rule root = {.kind = SF_RULE_ROOT};
+    expect_at(address_of(musl, "after_main") - 1, root);
+    expect_at(address_of(musl, "after_start_routine") - 1, root);
+    expect_at(address_of(musl, "after_thread_exit") - 1, root);
+    assert_null(rule_at(list, address_of(musl, "after_warning") - 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +148,7 @@ int main(void)
         cmocka_unit_test(knows_roots_and_signal_frames),
         cmocka_unit_test(has_no_rule_where_it_cannot_tell),
         cmocka_unit_test(follows_the_push_in_a_plt_entry),
+        cmocka_unit_test(a_c_library_without_cfi_has_its_roots_where_a_result_goes_to_exit),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

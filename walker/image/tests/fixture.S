@@ -84,6 +84,29 @@ FUNCTION(trampoline)
         syscall
 END(trampoline)
 
+#ifdef AS_MUSL
+        .protected exit, pthread_exit
+        .type exit, @function
+        .type pthread_exit, @function
+AT(exit)
+        hlt
+AT(pthread_exit)
+        hlt
+        call *%rbx
+AT(after_main)
+        mov %eax, %edi
+        call exit
+        call *(%rbx)
+AT(after_start_routine)
+        mov %rax, %rdi
+        call pthread_exit
+AT(after_thread_exit)
+        call *%rbx
+AT(after_warning)
+        mov %ebp, %edi
+        call exit
+#endif
+
         .type unexported, @function
 AT(before_unexported)
 unexported:
