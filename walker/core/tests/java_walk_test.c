@@ -299,6 +299,14 @@ static void c1_is_at_the_throw_until_its_handler_runs(void **state)
     EXPECT_WALK(toy_thread_at(toy.leaf, 0), leaf, stub, "inlined inner@3 sp=3 by flow",
                 "c1 outer@7 sp=3 by flow", TO_ROOT(7, "frame_size", 15));
 
+    /* The frame was deoptimised while the VM looked for its handler. */
+    uint64_t unpack;
+    toy_blob("DeoptimizationBlob", 2, (const struct toy_line[]){{"c3", "ret", &unpack}, {0}});
+    toy_write(SLOT(2), unpack, SF_WORD_SIZE);
+    EXPECT_WALK(toy_thread_at(toy.leaf, 0), leaf, stub, "inlined inner@3 sp=3 by flow",
+                "c1 outer@7 sp=3 by flow", TO_ROOT(7, "frame_size", 15));
+    toy_write(SLOT(2), handler, SF_WORD_SIZE);
+
     /* What a stub has not stored itself may be left from long ago. */
     toy_write(SLOT(0), runtime_stub("handle_exception", STORES_ELSEWHERE), SF_WORD_SIZE);
     toy_expect_walk(toy_thread_at(toy.leaf, 0), at_handler);

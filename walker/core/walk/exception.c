@@ -1,5 +1,6 @@
 /* C1 and Graal call a stub to find an exception's handler. It notes the throwing pc in the thread,
- * and swaps its return address for the handler's. Until that runs, the frame is at the throw. */
+ * and swaps its return address for the handler's, or for an entry of the deoptimisation blob if
+ * the frame has been deoptimised meanwhile. Until that runs, the frame is at the throw. */
 #include "walker/core/walk/special_cases.h"
 
 /* In bytes of code: enough to save every register first. */
@@ -36,8 +37,11 @@ bool sf_find_throwing_pc(const struct sf_cursor *cursor, uint64_t stub_pc,
                          const struct sf_site *caller, uint64_t *thrown_at)
 {
     struct sf_blob blob;
-    return cursor->java_thread &&
+    bool is_deoptimized = caller->traits & SF_SITE_DEOPTIMIZING;
+    bool uses_stub = caller->compiler == SF_COMPILER_C1 || caller->compiler == SF_COMPILER_JVMCI;
+    return (uses_stub || is_deoptimized) && cursor->java_thread &&
            sf_vm_read(cursor->vm, SF_THREAD_EXCEPTION_PC, cursor->java_thread, thrown_at) &&
-           sf_blob_at(cursor->vm, *thrown_at, &blob) && blob.whole.start == caller->blob &&
+           sf_blob_at(cursor->vm, *thrown_at, &blob) &&
+           (is_deoptimized ? blob.kind == SF_BLOB_NMETHOD : blob.whole.start == caller->blob) &&
            has_noted_pc(cursor, stub_pc);
 }

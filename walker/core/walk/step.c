@@ -56,8 +56,7 @@ static const struct sf_site *find_site(struct sf_cursor *cursor, enum sf_end *fa
         sf_site_of_wild_call(cursor, &cursor->walker->site))
         return &cursor->walker->site;
     uint64_t thrown_at;
-    if (site && (site->compiler == SF_COMPILER_C1 || site->compiler == SF_COMPILER_JVMCI) &&
-        sf_cursor_follows_stub(cursor) &&
+    if (site && sf_cursor_follows_stub(cursor) &&
         sf_find_throwing_pc(cursor, cursor->trace->frames[cursor->trace->count - 1].pc, site,
                             &thrown_at))
         return sf_walker_site(cursor->walker, thrown_at, false, failure);
