@@ -3,24 +3,36 @@
 #include "walker/core/unwind/unwind.h"
 #include "walker/image/image_private.h"
 
-/* Older C libraries have no CFI for a program's _start. It ends with a call and a hlt. */
-static bool add_x86_64_entry(const struct sf_image *image, struct sf_unwind_table *table)
+/* The length of a _start, which ends with a call and a hlt, or on AArch64 with a call of abort
+ * after another call; or 0. */
+static size_t length_of_start(enum sf_arch arch, struct sf_bytes code)
 {
     enum {
-        LONGEST = 64,
+        LONGEST = 80,
         CALL_SIZE = 5,
         CALL = 0xe8,
         HLT = 0xf4,
+        BL = 0x25, /* the top six bits */
     };
-    struct sf_bytes code = sf_image_bytes_at(image, image->entry);
-    if (!sf_image_segment(image, PT_INTERP))
-        return true;
-    for (size_t at = CALL_SIZE; at < code.size && at < LONGEST; at++) {
-        if (code.data[at] == HLT && code.data[at - CALL_SIZE] == CALL)
-            return sf_unwind_add(table, image->entry, image->entry + at + 1,
-                                 &(struct sf_rule){.kind = SF_RULE_ROOT});
+    uint32_t words[2];
+    for (size_t at = 0; at < LONGEST && at + sizeof words <= code.size; at++) {
+        memcpy(words, code.data + at, sizeof words);
+        if (arch == SF_ARCH_X86_64 && code.data[at] == CALL && code.data[at + CALL_SIZE] == HLT)
+            return at + CALL_SIZE + 1;
+        if (arch == SF_ARCH_AARCH64 && at % sizeof *words == 0 && words[0] >> 26 == BL &&
+            words[1] >> 26 == BL)
+            return at + sizeof words;
     }
-    return true;
+    return 0;
+}
+
+/* Older C libraries, and zig's start-up code, have no CFI for a program's _start. */
+static bool add_entry(const struct sf_image *image, struct sf_unwind_table *table)
+{
+    size_t length = length_of_start(image->layout.arch, sf_image_bytes_at(image, image->entry));
+    return !sf_image_segment(image, PT_INTERP) ||
+           sf_unwind_add(table, image->entry, image->entry + length,
+                         &(struct sf_rule){.kind = SF_RULE_ROOT});
 }
 
 /* Each of these gives the length of `call callee` at the offset, and through `before` that of the
@@ -175,7 +187,7 @@ bool sf_add_bare_code(const struct sf_image *image, const struct sf_module *modu
     bool is_x86_64 = image->layout.arch == SF_ARCH_X86_64;
     bool has_bare_entry =
         image->entry && !sf_module_has_rule(module, NULL, module->base + image->entry);
-    if (has_bare_entry && is_x86_64 && !add_x86_64_entry(image, table))
+    if (has_bare_entry && !add_entry(image, table))
         return false;
     uint64_t exit = has_bare_entry ? sf_image_find_export(image, "exit") : 0;
     if (exit && !sf_module_has_rule(module, NULL, module->base + exit) &&
