@@ -30,8 +30,8 @@ def summed: [.[].walkers.surefoot // empty] as $scores
     (select($frames_compared < $least_compared)
         | "under \($least_compared)% of physical frames compared"),
     ($runs[] | select(.trouble and (is_repeated($runs) | not)) | "\(.name): \(.trouble)"),
-    ($runs[] | select(.walkers.surefoot // empty | .incomplete * 1000 > total)
-        | "\(.name) over 0.1% incomplete")
+    ($runs[] | select(.walkers.surefoot // empty | .incomplete * 100 > total * $most_in_a_run)
+        | "\(.name) over \($most_in_a_run)% incomplete")
   ] as $misses
 | "\($row): \($all) \($unit) in \($runs | length) runs, \($most_pcs) pcs in the largest;"
     + " \($ours.wrong) wrong, \($ours.incomplete) incomplete (\($ours.incomplete | percent($all))%),"

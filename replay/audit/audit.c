@@ -80,6 +80,7 @@ static struct sf_auditee auditee_of(struct worker *worker)
                                .claim = claim,
                                .is_code = is_code,
                                .is_generated = is_generated,
+                               .verify_oop_pops = vm->verify_oop_pops,
                                .context = worker};
 }
 

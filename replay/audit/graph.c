@@ -308,6 +308,24 @@ struct sf_node *sf_code_graph_node_at(const struct sf_code_graph *graph, uint64_
                    compare_to_node);
 }
 
+/* generate_verify_oop() gives back the rax and r10 that its caller has pushed, and pops them with
+ * its two arguments. It is called through rax, straight after that is loaded. */
+static void mark_verify_oop_calls(struct sf_code_graph *graph)
+{
+    for (size_t i = 1; i < graph->nodes.count; i++) {
+        struct sf_operation *call = &graph->nodes.items[i].operation;
+        const struct sf_operation *load = &graph->nodes.items[i - 1].operation;
+        if (call->control != SF_CONTROL_CALL || call->target_register != SF_RAX ||
+            !((load->overwritten >> SF_RAX & 1) ||
+              (load->transfer_count > 0 && load->transfers[0].reg == SF_RAX)))
+            continue;
+        *call = (struct sf_operation){.length = call->length, .target_register = SF_NO_REGISTER};
+        sf_transfer(call, SF_LOAD, SF_RAX, SF_RSP, 2 * SF_WORD_SIZE);
+        sf_transfer(call, SF_LOAD, SF_R10, SF_RSP, 3 * SF_WORD_SIZE);
+        sf_transfer(call, SF_COPY, SF_RSP, SF_RSP, 4 * SF_WORD_SIZE);
+    }
+}
+
 static void link_nodes(struct sf_code_graph *graph)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -340,6 +358,8 @@ bool sf_code_graph_build(struct sf_code_graph *graph, const struct sf_auditee *a
     mark_code(&search);
     if (search.out_of_memory || !list_nodes(&search, findings))
         return false;
+    if (auditee->verify_oop_pops)
+        mark_verify_oop_calls(graph);
     link_nodes(graph);
     return true;
 }

@@ -74,6 +74,7 @@ struct sf_auditee {
     bool (*is_code)(void *context, uint64_t address); /* generated or native */
     bool (*is_generated)(void *context, uint64_t address);
     void *context;
+    bool verify_oop_pops;
 };
 
 #endif

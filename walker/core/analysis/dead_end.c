@@ -4,7 +4,8 @@
 
 /* Of a dead end, in bytes. */
 #define MAX_LENGTH 128
-#define SHORT_BRANCH_LENGTH 2
+/* Of an x86-64 branch with four bytes of distance. */
+#define NEAR_BRANCH_LENGTH 6
 
 /* The address after the trap that the pc runs straight to, or 0. */
 static uint64_t end_of(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc)
@@ -19,24 +20,26 @@ static uint64_t end_of(struct sf_flow *flow, const struct sf_routine *routine, u
     return 0;
 }
 
-/* x86-64 cannot be read backwards, but bytes that are no branch seldom have just this target. Any
- * two bytes might lead to somewhere near the pc, so those do not count. Nor do those in the dead
- * end's own operands, so the first branch is taken. */
+/* x86-64 cannot be read backwards, but bytes that are no branch seldom have just this target. A
+ * short one, with or without a prefix, might lead to anywhere near the pc, so those do not count.
+ * Nor do those in the dead end's own operands, so the first branch is taken. */
 static uint64_t find_branch(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
                             uint64_t end)
 {
     uint64_t reach = routine->is_compiled_java ? SF_MAX_FLOW_INSTRUCTIONS : MAX_LENGTH;
     unsigned step = flow->arch->shortest_instruction;
+    uint64_t second_end = end_of(flow, routine, end); /* should_not_reach_here() may follow */
     uint64_t first = 0;
     for (uint64_t at = pc - step; pc - at <= reach && sf_range_holds(routine->code, at);
          at -= step) {
         struct sf_instruction branch;
         if (!sf_flow_decode(flow, at, &branch) || branch.control != SF_CONTROL_BRANCH)
             continue;
-        bool skips = branch.target == end && end_of(flow, routine, at + branch.length) == end;
-        bool enters = routine->is_compiled_java && branch.length > SHORT_BRANCH_LENGTH &&
-                      pc - branch.target <= MAX_LENGTH &&
-                      end_of(flow, routine, branch.target) == end;
+        bool skips = (branch.target == end || branch.target == second_end) &&
+                     end_of(flow, routine, at + branch.length) == end;
+        bool enters =
+            routine->is_compiled_java && (step > 1 || branch.length >= NEAR_BRANCH_LENGTH) &&
+            pc - branch.target <= MAX_LENGTH && end_of(flow, routine, branch.target) == end;
         if (skips || enters)
             first = at;
     }

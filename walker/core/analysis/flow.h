@@ -22,7 +22,8 @@ struct sf_routine {
     bool is_compiled_java;
     /* The pc is a return address, so only preserved registers have a value. */
     bool is_caller;
-    bool has_switches; /* an indirect jump is taken to lead to the code that follows it */
+    bool has_switches;    /* an indirect jump is taken to lead to the code that follows it */
+    bool verify_oop_pops; /* see sf_flow_calls_verify_oop() */
     /* Whether a PcDesc has this pc. At a call or a poll, the frame then has its declared size. */
     bool (*has_pc_desc)(const void *context, uint64_t pc);
     const void *context;
@@ -126,6 +127,11 @@ uint64_t sf_flow_veneer_target(struct sf_flow *flow, uint64_t pc);
 /* Whether some call instruction ends at this address. */
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address);
 bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instruction *call);
+
+/* Under -XX:+VerifyOops, x86-64 code pushes r10, rax and two arguments, loads rax and calls it.
+ * That stub restores every register and pops all four words. No other callee pops anything. */
+bool sf_flow_calls_verify_oop(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                              const struct sf_instruction *instruction);
 
 /* Whether the code at `pc` makes the system call that ends a signal handler. */
 bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc);

@@ -253,6 +253,14 @@ static bool advance(struct sf_flow *flow, struct sf_path *path,
     }
 }
 
+static void take_effects_of_verify_oop(struct sf_instruction *call)
+{
+    *call = (struct sf_instruction){.length = call->length, .target_register = SF_NO_REGISTER};
+    sf_add_effect(call, SF_EFFECT_LOAD, SF_RAX, SF_RSP, 2 * SF_WORD_SIZE);
+    sf_add_effect(call, SF_EFFECT_LOAD, SF_R10, SF_RSP, 3 * SF_WORD_SIZE);
+    sf_add_effect(call, SF_EFFECT_SET, SF_RSP, SF_RSP, 4 * SF_WORD_SIZE);
+}
+
 static bool follow(struct sf_flow *flow, struct sf_path *path, sf_visitor visit, void *context)
 {
     while (flow->budget > 0 && !sf_paths_visited(flow, path->pc)) {
@@ -261,6 +269,8 @@ static bool follow(struct sf_flow *flow, struct sf_path *path, sf_visitor visit,
         if (!fetch(flow, path->pc, &instruction))
             instruction = (struct sf_instruction){.length = flow->arch->shortest_instruction,
                                                   .control = SF_CONTROL_TRAP};
+        if (sf_flow_calls_verify_oop(flow, flow->routine, path->pc, &instruction))
+            take_effects_of_verify_oop(&instruction);
         mark_visited(flow, path->pc, instruction.length);
         enum sf_visit next = visit(context, path, &instruction);
         if (next == SF_VISIT_DONE)

@@ -41,6 +41,14 @@ bool sf_flow_write_before(struct sf_flow *flow, uint64_t pc, uint8_t reg,
     return false;
 }
 
+bool sf_flow_calls_verify_oop(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                              const struct sf_instruction *instruction)
+{
+    struct sf_instruction load;
+    return routine->verify_oop_pops && instruction->control == SF_CONTROL_CALL &&
+           instruction->target_register == SF_RAX && sf_flow_write_before(flow, pc, SF_RAX, &load);
+}
+
 uint64_t sf_flow_veneer_target(struct sf_flow *flow, uint64_t pc)
 {
     const struct sf_arch_info *arch = flow->arch;

@@ -30,7 +30,8 @@ struct scan {
 
 static bool can_scan(const struct sf_routine *routine)
 {
-    return routine->is_compiled_java && routine->frame_size >= 2 * SF_WORD_SIZE &&
+    return routine->is_compiled_java && !routine->verify_oop_pops &&
+           routine->frame_size >= 2 * SF_WORD_SIZE &&
            routine->code.end - routine->code.start <= SF_MAX_FLOW_SPAN / 2;
 }
 

@@ -79,6 +79,7 @@ static bool read_version(struct sf_vm *vm)
 static void read_flags(struct sf_vm *vm)
 {
     vm->top_tier_is_jvmci = is_set(vm, "UseJVMCICompiler");
+    vm->verify_oop_pops = vm->arch->id == SF_ARCH_X86_64 && is_set(vm, "VerifyOops");
     /* Where a release has removed the flag, the feature is always on. */
     vm->heap = (struct sf_heap_format){
         .has_narrow_oops = is_set(vm, "UseCompressedOops"),

@@ -46,6 +46,7 @@ struct sf_vm {
     char release[96]; /* "17.0.18+8" */
     bool is_zero;
     bool top_tier_is_jvmci;
+    bool verify_oop_pops; /* -XX:+VerifyOops, on x86-64 */
     uint64_t code_entry_alignment;
     struct sf_heap_format heap;
     struct sf_zgc zgc;

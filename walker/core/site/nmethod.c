@@ -23,6 +23,9 @@ bool sf_compiled_read(struct sf_site_analyser *analyser, const struct sf_blob *b
     code->routine.context = code;
     if (!sf_nmethod_read(analyser->vm, blob, &code->nmethod))
         return false;
+    /* Graal verifies no oops, and makes other calls through rax. */
+    code->routine.verify_oop_pops &=
+        !analyser->vm->top_tier_is_jvmci || code->nmethod.tier < SF_TOP_TIER;
     /* The last call never returns, so no path runs on into the stubs. */
     if (sf_range_holds(blob->code, code->nmethod.stubs))
         code->routine.code.end = code->nmethod.stubs;
@@ -40,7 +43,9 @@ bool sf_compiled_describe(struct sf_compiled *code, struct sf_site *site)
     site->flags = code->nmethod.is_osr ? SF_FRAME_OSR : 0;
     if (!sf_pc_desc_from(vm, &code->nmethod, site->pc + site->interrupted, &code->pc_desc))
         return false;
-    if (code->pc_desc.pc != site->pc || code->pc_desc.scope == 0)
+    if (code->pc_desc.pc != site->pc || code->pc_desc.scope == 0 ||
+        (code->routine.verify_oop_pops &&
+         sf_site_pc_of_rule(code->analyser->flow, &code->routine, site) != site->pc))
         site->flags |= SF_FRAME_APPROXIMATE;
     return true;
 }

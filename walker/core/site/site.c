@@ -9,6 +9,7 @@ struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range c
         .code = code,
         .frame_size = frame_size,
         .anchor_offset = (int32_t)(anchor & INT32_MAX),
+        .verify_oop_pops = vm->verify_oop_pops,
         .thread_register = vm->facts.thread_register,
         .interpreter = &vm->facts.interpreter,
     };
@@ -21,11 +22,23 @@ void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result
     site->finds_caller_by = SF_FOUND_BY_FLOW;
 }
 
+uint64_t sf_site_pc_of_rule(struct sf_flow *flow, const struct sf_routine *routine,
+                            const struct sf_site *site)
+{
+    struct sf_instruction call;
+    return routine->verify_oop_pops && !site->interrupted &&
+                   sf_flow_call_before(flow, site->pc, &call) &&
+                   sf_flow_calls_verify_oop(flow, routine, site->pc - call.length, &call)
+               ? site->pc - call.length
+               : site->pc;
+}
+
 bool sf_site_look_behind(struct sf_flow *flow, const struct sf_routine *routine,
                          enum sf_entry_kind kind, uint64_t entry, struct sf_site *site)
 {
     struct sf_flow_result result;
-    if (!sf_flow_behind(flow, routine, kind, entry, site->pc, &result))
+    if (!sf_flow_behind(flow, routine, kind, entry, sf_site_pc_of_rule(flow, routine, site),
+                        &result))
         return false;
     sf_site_take_rule(site, &result);
     return true;
@@ -37,7 +50,7 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
     struct sf_flow_result result;
     struct sf_routine at_site = *routine;
     at_site.is_caller = !site->interrupted;
-    if (sf_flow_find(flow, &at_site, entry, site->pc, &result))
+    if (sf_flow_find(flow, &at_site, entry, sf_site_pc_of_rule(flow, routine, site), &result))
         sf_site_take_rule(site, &result);
 }
 

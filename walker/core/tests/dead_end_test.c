@@ -70,6 +70,54 @@ static void an_operand_may_read_as_a_branch(void **state)
         {0}});
 }
 
+/* In bytes that are taken for code, the first path meets a return. */
+static void an_operand_may_read_as_a_branch_with_a_prefix(void **state)
+{
+    (void)state;
+    check(32, true, (const struct sf_line[]){
+        {"e9fb0f0000", "jmp handle_wrong_method",       UNCHECKED},
+        {"b8417403c3", "mov eax, n; or je halt, ret",   UNCHECKED},
+        {"7406",       "je ok",                         BODY, SAVED(24)},
+        {"e8000f0000", "halt: call debug64",            BODY, SAVED(24)},
+        {"f4",         "hlt",                           BODY, SAVED(24)},
+        {"4883c410",   "ok: add rsp, 16",               UNCHECKED},
+        {"5d",         "pop rbp",                       UNCHECKED},
+        {"c3",         "ret",                           UNCHECKED},
+        {0}});
+}
+
+/* As MacroAssembler::verify_tlab(). */
+static void a_second_stop_may_follow_the_first(void **state)
+{
+    (void)state;
+    check(16, true, (const struct sf_line[]){
+        {"e9fb0f0000", "jmp handle_wrong_method", UNCHECKED},
+        {"730c",       "jae ok",                  UNCHECKED},
+        {"e8000f0000", "call debug64",            BODY, SAVED(8)},
+        {"f4",         "hlt",                     BODY, SAVED(8)},
+        {"e8000f0000", "call debug64",            UNCHECKED},
+        {"f4",         "hlt",                     UNCHECKED},
+        {"5d",         "ok: pop rbp",             UNCHECKED},
+        {"c3",         "ret",                     UNCHECKED},
+        {0}});
+}
+
+static void verify_oop_pops_its_arguments_and_keeps_the_registers(void **state)
+{
+    (void)state;
+    sf_check_listing(SF_ARCH_X86_64, (struct sf_routine){.verify_oop_pops = true}, (const struct sf_line[]){
+        {"5a",             "pop rdx",           UNCHECKED},
+        {"4152",           "push r10",          BODY, IS(SF_RSP, 0), IS(SF_RDX, 0), SAME},
+        {"50",             "push rax",          BODY, IS(SF_RSP, 8), IS(SF_RDX, 0), SAME},
+        {"56",             "push rsi",          UNCHECKED},
+        {"4152",           "push r10",          UNCHECKED},
+        {"488b0500100000", "mov rax, [entry]",  BODY, IS(SF_RSP, 32), IS(SF_RDX, 0), SAME},
+        {"ffd0",           "call rax",          BODY, IS(SF_RSP, 32), IS(SF_RDX, 0), SAME},
+        {"52",             "push rdx",          UNCHECKED},
+        {"c3",             "ret",               UNCHECKED},
+        {0}});
+}
+
 /* Arguments lie between the return address and the caller's sp. */
 static void an_interpreter_entry_loses_its_return_address_too(void **state)
 {
@@ -108,6 +156,9 @@ int main(void)
         cmocka_unit_test(a_method_that_is_not_entrant_takes_the_rule_of_the_branch),
         cmocka_unit_test(without_a_declared_frame_rounding_sp_loses_the_caller),
         cmocka_unit_test(an_operand_may_read_as_a_branch),
+        cmocka_unit_test(an_operand_may_read_as_a_branch_with_a_prefix),
+        cmocka_unit_test(a_second_stop_may_follow_the_first),
+        cmocka_unit_test(verify_oop_pops_its_arguments_and_keeps_the_registers),
         cmocka_unit_test(an_interpreter_entry_loses_its_return_address_too),
         cmocka_unit_test(a_stop_is_no_call_of_the_vm),
     };
