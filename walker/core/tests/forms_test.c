@@ -110,7 +110,7 @@ static void the_modrm_operand_does_not_change_a_family(void **state)
             uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH];
             const uint8_t opcode_modrm[] = {(uint8_t)(pair >> 8), (uint8_t)pair};
             scramble_from(bytes, 0);
-            memcpy(mempcpy(bytes, prefixes[i], strlen(prefixes[i])), opcode_modrm, 2);
+            memcpy(stpcpy((char *)bytes, prefixes[i]), opcode_modrm, 2);
             check_form(&decoder, bytes, PC);
         }
     }
@@ -134,8 +134,7 @@ static void no_form_ends_before_its_opcode(void **state)
         for (uint32_t pair = 0; pair <= UINT16_MAX; pair++) {
             uint8_t bytes[SF_MAX_INSTRUCTION_LENGTH] = {0};
             const uint8_t opcode_modrm_byte[] = {(uint8_t)(pair >> 8), 0xc1, (uint8_t)pair};
-            memcpy(mempcpy(bytes, prefixes[i], strlen(prefixes[i])), opcode_modrm_byte,
-                   sizeof opcode_modrm_byte);
+            memcpy(stpcpy((char *)bytes, prefixes[i]), opcode_modrm_byte, sizeof opcode_modrm_byte);
             remembered += check_form(&decoder, bytes, PC);
         }
     }
