@@ -320,9 +320,9 @@ static void mark_verify_oop_calls(struct sf_code_graph *graph)
               (load->transfer_count > 0 && load->transfers[0].reg == SF_RAX)))
             continue;
         *call = (struct sf_operation){.length = call->length, .target_register = SF_NO_REGISTER};
-        sf_transfer(call, SF_LOAD, SF_RAX, SF_RSP, 2 * SF_WORD_SIZE);
-        sf_transfer(call, SF_LOAD, SF_R10, SF_RSP, 3 * SF_WORD_SIZE);
-        sf_transfer(call, SF_COPY, SF_RSP, SF_RSP, 4 * SF_WORD_SIZE);
+        sf_transfer(call, SF_LOAD, SF_RAX, SF_RSP, 2 * (int64_t)SF_WORD_SIZE);
+        sf_transfer(call, SF_LOAD, SF_R10, SF_RSP, 3 * (int64_t)SF_WORD_SIZE);
+        sf_transfer(call, SF_COPY, SF_RSP, SF_RSP, 4 * (int64_t)SF_WORD_SIZE);
     }
 }
 

@@ -256,9 +256,9 @@ static bool advance(struct sf_flow *flow, struct sf_path *path,
 static void take_effects_of_verify_oop(struct sf_instruction *call)
 {
     *call = (struct sf_instruction){.length = call->length, .target_register = SF_NO_REGISTER};
-    sf_add_effect(call, SF_EFFECT_LOAD, SF_RAX, SF_RSP, 2 * SF_WORD_SIZE);
-    sf_add_effect(call, SF_EFFECT_LOAD, SF_R10, SF_RSP, 3 * SF_WORD_SIZE);
-    sf_add_effect(call, SF_EFFECT_SET, SF_RSP, SF_RSP, 4 * SF_WORD_SIZE);
+    sf_add_effect(call, SF_EFFECT_LOAD, SF_RAX, SF_RSP, 2 * (int64_t)SF_WORD_SIZE);
+    sf_add_effect(call, SF_EFFECT_LOAD, SF_R10, SF_RSP, 3 * (int64_t)SF_WORD_SIZE);
+    sf_add_effect(call, SF_EFFECT_SET, SF_RSP, SF_RSP, 4 * (int64_t)SF_WORD_SIZE);
 }
 
 static bool follow(struct sf_flow *flow, struct sf_path *path, sf_visitor visit, void *context)
