@@ -1,7 +1,7 @@
 /* The line of a frame whose Method is cached, by plain loads. No line is cached: a class that has
  * been redefined twice may have all its old addresses, and differ only in its line tables. */
 #include "walker/core/fast/caches.h"
-#include "walker/core/hotspot/unsigned5.h"
+#include "walker/core/hotspot/line_table.h"
 
 static bool load(void *unused, uint64_t address, void *out, size_t size)
 {
@@ -9,32 +9,17 @@ static bool load(void *unused, uint64_t address, void *out, size_t size)
     return sf_read_mapped(true, NULL, address, out, size);
 }
 
-/* As search_line_table() in hotspot/method.c, with most entries decoded in place. */
-SF_INLINE int32_t search(const struct sf_vm *vm, struct sf_range table, uint32_t wanted)
+static inline uint8_t load_byte(struct sf_stream *table)
+{
+    table->failed |= table->position >= table->end;
+    return table->failed ? 0 : *(const uint8_t *)(uintptr_t)table->position++;
+}
+
+SF_INLINE int32_t search(const struct sf_vm *vm, struct sf_range bytes, uint32_t wanted)
 {
     static const struct sf_memory mapped = {load, NULL};
-    uint32_t bci = 0, line = 0, best_bci = 0, best_line = 0;
-    for (uint64_t at = table.start; at < table.end;) {
-        uint8_t step = *(const uint8_t *)(uintptr_t)at++;
-        if (step == SF_LONG_LINE_ENTRY) {
-            struct sf_stream stream = {&mapped, at, table.end, vm->facts.excluded_bytes, false};
-            bci += sf_stream_signed(&stream);
-            line += sf_stream_signed(&stream);
-            if (stream.failed)
-                break;
-            at = stream.position;
-        } else {
-            bci += (uint32_t)step >> SF_LINE_DELTA_BITS;
-            line += step & ((1U << SF_LINE_DELTA_BITS) - 1);
-        }
-        if (bci <= wanted && bci >= best_bci) {
-            best_bci = bci;
-            best_line = line;
-        }
-        if (step == 0 || bci == wanted)
-            return best_line > UINT16_MAX ? 0 : (int32_t)best_line;
-    }
-    return 0;
+    struct sf_stream table = {&mapped, bytes.start, bytes.end, vm->facts.excluded_bytes, false};
+    return sf_search_line_table(&table, wanted, load_byte);
 }
 
 SF_RARE static struct sf_source read_source(const struct sf_vm *vm, const struct sf_frame *frame)

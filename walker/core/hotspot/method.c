@@ -1,13 +1,12 @@
 #include "walker/core/hotspot/method.h"
 
-#include "walker/core/hotspot/unsigned5.h"
+#include "walker/core/hotspot/line_table.h"
 
 #include <string.h>
 
 enum {
     MAX_COMPARED_NAME = 128,
     ACC_NATIVE = 0x100,
-    MAX_LINE_ENTRIES = 1 << 16,
 };
 
 bool sf_method_read(const struct sf_vm *vm, uint64_t address, struct sf_method *method)
@@ -74,34 +73,6 @@ bool sf_method_symbols(const struct sf_vm *vm, const struct sf_method *method,
     return true;
 }
 
-/* The table follows the bytecodes: deltas of bci and line, in no particular order. */
-static int32_t search_line_table(struct sf_stream *table, uint32_t wanted)
-{
-    uint32_t bci = 0;
-    uint32_t line = 0;
-    uint32_t best_bci = 0;
-    uint32_t best_line = 0;
-    for (unsigned i = 0; i < MAX_LINE_ENTRIES; i++) {
-        uint8_t step = sf_stream_byte(table);
-        if (step == 0)
-            break;
-        if (step == SF_LONG_LINE_ENTRY) {
-            bci += sf_stream_signed(table);
-            line += sf_stream_signed(table);
-        } else {
-            bci += (uint32_t)step >> SF_LINE_DELTA_BITS;
-            line += step & ((1U << SF_LINE_DELTA_BITS) - 1);
-        }
-        if (bci <= wanted && bci >= best_bci) {
-            best_bci = bci;
-            best_line = line;
-        }
-        if (bci == wanted)
-            break;
-    }
-    return table->failed || best_line > UINT16_MAX ? 0 : (int32_t)best_line;
-}
-
 int32_t sf_method_line(const struct sf_vm *vm, const struct sf_method *method, int32_t bci)
 {
     /* A compiled method's entry counts as its first bytecode. */
@@ -116,7 +87,7 @@ int32_t sf_method_line(const struct sf_vm *vm, const struct sf_method *method, i
     struct sf_stream table = {&vm->memory, method->bytecodes.end,
                               method->const_method + words * SF_WORD_SIZE, vm->facts.excluded_bytes,
                               false};
-    return search_line_table(&table, wanted);
+    return sf_search_line_table(&table, wanted, sf_stream_byte);
 }
 
 uint64_t sf_method_id(const struct sf_vm *vm, uint64_t address)

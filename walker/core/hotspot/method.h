@@ -7,10 +7,6 @@
 /* A class file's longest name, and a terminator. */
 #define SF_SYMBOL_SIZE (UINT16_MAX + 1)
 
-/* An entry of a line table is a byte with both deltas, or this byte and two numbers. */
-#define SF_LONG_LINE_ENTRY 0xff
-#define SF_LINE_DELTA_BITS 3
-
 struct sf_method {
     uint64_t const_method;
     struct sf_range bytecodes; /* empty if it is native */
