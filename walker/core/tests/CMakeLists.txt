@@ -2,6 +2,7 @@
 add_compile_options(-Wno-missing-field-initializers)
 
 sf_add_unit_test(flow_x86_64_test SOURCES x86_64_test.c listing.c LIBRARIES sf_core)
+sf_add_unit_test(flow_x86_64_stubs_test SOURCES x86_64_stubs_test.c listing.c LIBRARIES sf_core)
 sf_add_unit_test(flow_dead_end_test SOURCES dead_end_test.c listing.c LIBRARIES sf_core)
 sf_add_unit_test(flow_aarch64_test SOURCES aarch64_test.c listing.c LIBRARIES sf_core)
 sf_add_unit_test(archive_test SOURCES archive_test.c listing.c LIBRARIES sf_core)

@@ -1,33 +1,19 @@
 /* The assertions that a debug build puts in x86-64 code. Each ends in MacroAssembler::stop(). */
-#include "walker/core/tests/listing.h"
+#include "walker/core/tests/x86_64_listing.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 
 #include <cmocka.h>
 
-/* The return address is `depth` bytes up, with the caller's fp below it. */
-#define SAVED(depth) IS(SF_RSP, (depth) + 8), AT(SF_RSP, depth), AT(SF_RSP, (depth)-8)
-#define NO_FRAME IS(SF_RSP, 8), AT(SF_RSP, 0), SAME
-#define FP_FRAME IS(SF_RBP, 16), AT(SF_RBP, 8), AT(SF_RBP, 0)
 #define LOST .has_no_rule = true
-
-static void check(int32_t frame_size, bool is_compiled_java, const struct sf_line *lines)
-{
-    sf_check_listing(SF_ARCH_X86_64,
-                     (struct sf_routine){.frame_size = frame_size,
-                                         .is_compiled_java = is_compiled_java,
-                                         .anchor_offset = 0x2f0,
-                                         .thread_register = SF_R15},
-                     lines);
-}
 
 /* clang-format off */
 
 static void a_method_that_is_not_entrant_takes_the_rule_of_the_branch(void **state)
 {
     (void)state;
-    check(32, true, (const struct sf_line[]){
+    check_method(32, (const struct sf_line[]){
         {"e9fb0f0000",   "jmp handle_wrong_method", UNCHECKED},
         {"0f8316000000", "jae halt",                BODY, SAVED(24)},
         {"4152",         "push r10",                UNCHECKED},
@@ -48,7 +34,7 @@ static void a_method_that_is_not_entrant_takes_the_rule_of_the_branch(void **sta
 static void without_a_declared_frame_rounding_sp_loses_the_caller(void **state)
 {
     (void)state;
-    check(0, false, (const struct sf_line[]){
+    check_stub(0, (const struct sf_line[]){
         {"740a",       "je ok",        BODY, NO_FRAME},
         {"4883e4f0",   "and rsp, -16", BODY, NO_FRAME},
         {"e8000f0000", "call debug64", LOST},
@@ -60,7 +46,7 @@ static void without_a_declared_frame_rounding_sp_loses_the_caller(void **state)
 static void an_operand_may_read_as_a_branch(void **state)
 {
     (void)state;
-    check(0, false, (const struct sf_line[]){
+    check_stub(0, (const struct sf_line[]){
         {"5a",         "pop rdx",      UNCHECKED},
         {"7406",       "je ok",        UNCHECKED},
         {"e8e303dd17", "call debug64, or jrcxz ok", BODY, IS(SF_RSP, 0), IS(SF_RDX, 0), SAME},
@@ -74,7 +60,7 @@ static void an_operand_may_read_as_a_branch(void **state)
 static void an_operand_may_read_as_a_branch_with_a_prefix(void **state)
 {
     (void)state;
-    check(32, true, (const struct sf_line[]){
+    check_method(32, (const struct sf_line[]){
         {"e9fb0f0000", "jmp handle_wrong_method",       UNCHECKED},
         {"b8417403c3", "mov eax, n; or je halt, ret",   UNCHECKED},
         {"7406",       "je ok",                         BODY, SAVED(24)},
@@ -90,7 +76,7 @@ static void an_operand_may_read_as_a_branch_with_a_prefix(void **state)
 static void a_second_stop_may_follow_the_first(void **state)
 {
     (void)state;
-    check(16, true, (const struct sf_line[]){
+    check_method(16, (const struct sf_line[]){
         {"e9fb0f0000", "jmp handle_wrong_method", UNCHECKED},
         {"730c",       "jae ok",                  UNCHECKED},
         {"e8000f0000", "call debug64",            BODY, SAVED(8)},
@@ -133,7 +119,7 @@ static void an_interpreter_entry_loses_its_return_address_too(void **state)
 static void a_stop_is_no_call_of_the_vm(void **state)
 {
     (void)state;
-    check(16, false, (const struct sf_line[]){
+    check_stub(16, (const struct sf_line[]){
         {"55",             "push rbp",              UNCHECKED},
         {"4889e5",         "mov rbp, rsp",          UNCHECKED},
         {"48895508",       "mov [rbp + 8], rdx",    UNCHECKED},
