@@ -3,6 +3,7 @@
 #include "walker/api/inspection.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct sf_fast_path {
     struct sf_walker *fast, *drop_in, *reference;
@@ -146,6 +147,17 @@ static const char *compare_java_routes(struct sf_fast_path *comparer,
     return describe(comparer, "the drop-in", field);
 }
 
+static const char *compare_pruning(struct sf_fast_path *comparer, const struct sf_trace *walked,
+                                   struct sf_trace *reference)
+{
+    struct sf_trace fast = *walked;
+    fast.frames =
+        memcpy(comparer->fast_frames, walked->frames, walked->count * sizeof *fast.frames);
+    sf_fast_prune_chains(comparer->fast, &fast);
+    sf_prune_chains(comparer->reference, reference);
+    return describe(comparer, "pruning", compare_traces(&fast, reference));
+}
+
 /* Other threads may deoptimise a frame or make a jmethodID between two walks. So a difference
  * counts if the reference gives the same answer before and after it. */
 struct sf_comparison sf_fast_path_walk(struct sf_fast_path *comparer,
@@ -158,6 +170,9 @@ struct sf_comparison sf_fast_path_walk(struct sf_fast_path *comparer,
     const char *difference = describe(comparer, "sf_walk", compare_traces(trace, &before));
     if (difference) {
         sf_walk(comparer->reference, thread, &after);
+    } else if ((difference = compare_pruning(comparer, trace, &before))) {
+        sf_walk(comparer->reference, thread, &after);
+        sf_prune_chains(comparer->reference, &after);
     } else {
         sf_walk_java(comparer->reference, thread, &before);
         difference = compare_java_routes(comparer, thread, &before);

@@ -24,8 +24,8 @@ void sf_fast_path_destroy(struct sf_fast_path *comparer);
  * still analyses the code anew in each walk. */
 void sf_fast_path_expect_use(struct sf_fast_path *comparer);
 
-/* Fills `trace` by sf_walk() with the fast walker, and compares that and the other routes:
- * sf_walk_java(), and the drop-in's at two depths. Safe in a signal handler. */
+/* Fills `trace` by sf_walk() with the fast walker, and compares that and the other routes: its
+ * pruning, sf_walk_java(), and the drop-in's at two depths. Safe in a signal handler. */
 struct sf_comparison sf_fast_path_walk(struct sf_fast_path *comparer,
                                        const struct sf_thread *thread, struct sf_trace *trace);
 

@@ -1,4 +1,4 @@
-/* The accelerator's two constructors, for a program that is built without it. */
+/* What the judge calls of the accelerator, for a program that is built without it. */
 #include "walker/api/inspection.h"
 #include "walker/core/walk/walker.h"
 
@@ -14,4 +14,9 @@ struct sf_walker *sf_fast_create(const struct sf_target *target, const struct sf
     (void)in_process;
     (void)methods;
     return sf_reference_create(target, vm, error);
+}
+
+void sf_fast_prune_chains(struct sf_walker *walker, struct sf_trace *trace)
+{
+    sf_prune_chains(walker, trace);
 }
