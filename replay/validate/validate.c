@@ -32,6 +32,7 @@ static bool claim_folder(const char *folder, struct sf_error *error)
 static bool run_stages(struct sf_validation *validation, const char *home, struct sf_error *error)
 {
     if (!sf_find_installed("share/surefoot", validation->data, error) ||
+        !sf_find_installed("libexec/surefoot-primordial", validation->primordial_launcher, error) ||
         !claim_folder(validation->folder, error) || !sf_identify_jdk(validation, home, error))
         return false;
     sf_print_message("validating %s", validation->home);

@@ -63,7 +63,7 @@ static bool take_flag(const char **flags, const char *flag)
 void sf_add_java(const struct sf_validation *validation, struct sf_child *child, const char *flags)
 {
     if (take_flag(&flags, SF_PRIMORDIAL_FLAG)) {
-        sf_child_add(child, "%s/../../libexec/surefoot-primordial", validation->data);
+        sf_child_add(child, "%s", validation->primordial_launcher);
         sf_child_add(child, "--libjvm=%s", validation->libjvm);
     } else {
         sf_child_add(child, "%s/bin/java", validation->home);

@@ -24,6 +24,7 @@ struct sf_validation {
     const char *folder; /* for the report, and the files of failures */
     char home[PATH_MAX];
     char data[PATH_MAX]; /* the folder of the workloads */
+    char primordial_launcher[PATH_MAX];
     char libjvm[PATH_MAX];
     int release;
     bool is_zero;

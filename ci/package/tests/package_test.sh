@@ -30,7 +30,8 @@ check_command() {
     expect 'surefoot\.Run\.main' as_user "$surefoot" walk runs/mixed.pack
     as_user "$surefoot" check runs/mixed.pack
     expect '^guest +[1-9]' as_user "$surefoot" check --walker ./in_process_walker.so:interpreter_walker runs/mixed.pack
-    as_user "$surefoot" validate -o runs/report --only '^mixed-sampled' "$home"
+    as_user "$surefoot" validate -o runs/report --only '^(mixed|primordial)-sampled' "$home"
+    jq -e '[.runs[].skipped] == [null, null]' runs/report/report.json
     rm -r runs/*
 }
 
