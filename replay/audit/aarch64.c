@@ -263,7 +263,18 @@ static void read_structures(uint32_t word, struct sf_operation *out)
         sf_overwrite(out, base);
 }
 
-static void read_load_or_store(uint32_t word, struct sf_operation *out)
+static void read_literal_load(uint32_t word, uint64_t pc, struct sf_operation *out)
+{
+    bool is_general = !bit(word, 26);
+    if (field(word, 31, 30) == 3)
+        return; /* a prefetch */
+    out->literal.start = sf_offset(pc, signed_field(word, 23, 5) * 4);
+    out->literal.end =
+        out->literal.start + (4U << (is_general ? bit(word, 30) : field(word, 31, 30)));
+    sf_overwrite(out, is_general ? or_zero(word, 0) : SF_NO_REGISTER);
+}
+
+static void read_load_or_store(uint32_t word, uint64_t pc, struct sf_operation *out)
 {
     unsigned class = field(word, 29, 28);
     if (class == 3)
@@ -272,9 +283,10 @@ static void read_load_or_store(uint32_t word, struct sf_operation *out)
         read_pair(word, out);
     else if (class == 0)
         (bit(word, 26) ? read_structures : read_exclusive_or_ordered)(word, out);
-    else if (!bit(word, 26) &&
-             (bit(word, 24) ? field(word, 23, 22) != 0 : field(word, 31, 30) != 3))
-        sf_overwrite(out, or_zero(word, 0)); /* ldapur, or the load of a literal */
+    else if (!bit(word, 24))
+        read_literal_load(word, pc, out);
+    else if (!bit(word, 26) && field(word, 23, 22) != 0)
+        sf_overwrite(out, or_zero(word, 0)); /* ldapur */
 }
 
 /* Few vector and floating-point instructions write a general register. */
@@ -308,7 +320,7 @@ bool sf_read_aarch64_operation(const uint8_t *bytes, size_t size, uint64_t pc,
     if (group >> 1 == 4)
         read_immediate_arithmetic(word, pc, operation);
     else if ((group & 5) == 4)
-        read_load_or_store(word, operation);
+        read_load_or_store(word, pc, operation);
     else if ((group & 7) == 5)
         read_register_arithmetic(word, operation);
     else if ((group & 7) == 7 || group == 2)

@@ -119,9 +119,17 @@ static bool is_zero(const struct search *search, uint64_t pc, unsigned size)
     return true;
 }
 
+static void fill(const struct search *search, uint64_t start, uint64_t end)
+{
+    for (uint64_t pc = start; pc < end && is_free(search, pc); pc++)
+        *mark_at(search, pc) = FILLER;
+}
+
 static void note_targets(struct search *search, const struct sf_operation *operation)
 {
     struct sf_transfer first = operation->transfers[0];
+    /* The address in a trampoline may well read as a jump. */
+    fill(search, operation->literal.start, operation->literal.end);
     if (is_free(search, operation->target))
         search->out_of_memory |= !sf_array_push(&search->graph->pending, operation->target);
     if (operation->transfer_count > 0 && first.kind == SF_COPY && first.base == SF_NO_REGISTER &&
@@ -159,12 +167,6 @@ static bool try_entry(struct search *search, uint64_t pc, bool is_declared)
     if (is_code)
         follow(search, pc);
     return is_code;
-}
-
-static void fill(const struct search *search, uint64_t start, uint64_t end)
-{
-    for (uint64_t pc = start; pc < end && is_free(search, pc); pc++)
-        *mark_at(search, pc) = FILLER;
 }
 
 static unsigned filler_length(const struct search *search, uint64_t pc)

@@ -28,7 +28,8 @@ struct sf_transfer {
 
 struct sf_operation {
     uint64_t target;
-    uint32_t overwritten; /* a bit for each register that gets an unknown value, last of all */
+    struct sf_range literal; /* data that it loads from among the code */
+    uint32_t overwritten;    /* a bit for each register that gets an unknown value, last of all */
     uint8_t length;
     uint8_t control; /* enum sf_control */
     uint8_t target_register;

@@ -285,6 +285,20 @@ static void code_that_only_a_table_leads_to_is_audited(void **state)
 #define IN_FRAME(size) IS(SF_SP, size), AT(SF_SP, (size)-8), AT(SF_SP, (size)-16)
 #define IN_REGISTERS(size) IS(SF_SP, size), IS(SF_X30, 0), IS(SF_X29, 0)
 
+static void the_address_in_a_trampoline_is_no_instruction(void **state)
+{
+    (void)state;
+    struct sf_counts counts = check(SF_ARCH_AARCH64, SF_CODE_C1, 0, (const struct line[]){
+        {"48000058", "ldr x8, address",                  IN_REGISTERS(0)},
+        {"00011fd6", "br x8",                            IN_REGISTERS(0), FOUND(SF_UNCHECKED_COMPUTED)},
+        {"02400014", "address: 0x5514004002, or `b ELSEWHERE + 16`"},
+        {"55000000", ""},
+        {"c0035fd6", "ret",                              IN_REGISTERS(0)},
+        {0}});
+    assert_int_equal(counts.instructions, 3);
+    assert_int_equal(counts.filler, 8);
+}
+
 /* It has no red zone, and builds a large step in a register. */
 static void aarch64_is_held_to_the_same(void **state)
 {
@@ -350,6 +364,7 @@ int main(void)
         cmocka_unit_test(a_stop_needs_no_rule_once_it_has_lost_its_caller),
         cmocka_unit_test(rounding_sp_in_a_declared_frame_is_followed),
         cmocka_unit_test(code_that_only_a_table_leads_to_is_audited),
+        cmocka_unit_test(the_address_in_a_trampoline_is_no_instruction),
         cmocka_unit_test(aarch64_is_held_to_the_same),
         cmocka_unit_test(one_instruction_in_100000_may_lack_a_rule),
         cmocka_unit_test(every_byte_of_any_code_is_accounted_for),
