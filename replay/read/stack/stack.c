@@ -1,7 +1,11 @@
 #include "replay/read/stack/stack.h"
 
+#include "walker/api/base.h"
+
 #include <stdlib.h>
 #include <string.h>
+
+#define RECENT_FRAMES 64
 
 void sf_stack_deinit(struct sf_stack *stack)
 {
@@ -34,15 +38,31 @@ bool sf_stack_add(struct sf_stack *stack, const struct sf_stack_frame *frame)
     return sf_array_push(&stack->frames, copy);
 }
 
+static bool has_same_names(const struct sf_frame *a, const struct sf_frame *b)
+{
+    return a->method && a->method == b->method && a->bci == b->bci && a->pc == b->pc &&
+           a->kind == b->kind && a->flags == b->flags;
+}
+
 bool sf_stack_add_trace(struct sf_stack *stack, struct sf_walker *walker,
                         const struct sf_trace *trace)
 {
     stack->end = sf_end_name(trace->end);
     stack->end_address = trace->end == SF_END_ROOT ? 0 : trace->end_address;
+    /* An overflowed stack has a few frames many times over, which share their names. */
+    size_t named[RECENT_FRAMES] = {0};
+    size_t first = stack->frames.count;
     for (size_t i = 0; i < trace->count; i++) {
         struct sf_stack_frame frame = {.frame = trace->frames[i], .origin = SF_ORIGIN_WALKED};
-        sf_describe(walker, &frame.frame, &frame.names);
-        if (!sf_stack_add(stack, &frame))
+        size_t *twin = &named[sf_hash_word(frame.frame.pc + frame.frame.method + frame.frame.kind) %
+                              RECENT_FRAMES];
+        bool is_named = *twin < i && has_same_names(&frame.frame, &trace->frames[*twin]);
+        if (is_named)
+            frame.names = stack->frames.items[first + *twin].names;
+        else
+            sf_describe(walker, &frame.frame, &frame.names);
+        *twin = i;
+        if (!(is_named ? sf_array_push(&stack->frames, frame) : sf_stack_add(stack, &frame)))
             return false;
     }
     return true;
