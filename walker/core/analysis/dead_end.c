@@ -20,9 +20,9 @@ static uint64_t end_of(struct sf_flow *flow, const struct sf_routine *routine, u
     return 0;
 }
 
-/* x86-64 cannot be read backwards, but bytes that are no branch seldom have just this target. A
- * short one, with or without a prefix, might lead to anywhere near the pc, so those do not count.
- * Nor do those in the dead end's own operands, so the first branch is taken. */
+/* x86-64 cannot be read backwards, but bytes that are no branch seldom have a target in the method.
+ * A short one, with or without a prefix, always has, so it counts only if it skips just the dead
+ * end. The dead end's own operands may read as one, so the first branch is taken. */
 static uint64_t find_branch(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
                             uint64_t end)
 {
@@ -35,11 +35,13 @@ static uint64_t find_branch(struct sf_flow *flow, const struct sf_routine *routi
         struct sf_instruction branch;
         if (!sf_flow_decode(flow, at, &branch) || branch.control != SF_CONTROL_BRANCH)
             continue;
-        bool skips = (branch.target == end || branch.target == second_end) &&
+        bool is_unmistakable = routine->is_compiled_java &&
+                               (step > 1 || branch.length >= NEAR_BRANCH_LENGTH) &&
+                               sf_range_holds(routine->code, branch.target);
+        bool skips = (is_unmistakable || branch.target == end || branch.target == second_end) &&
                      end_of(flow, routine, at + branch.length) == end;
-        bool enters =
-            routine->is_compiled_java && (step > 1 || branch.length >= NEAR_BRANCH_LENGTH) &&
-            pc - branch.target <= MAX_LENGTH && end_of(flow, routine, branch.target) == end;
+        bool enters = is_unmistakable && pc - branch.target <= MAX_LENGTH &&
+                      end_of(flow, routine, branch.target) == end;
         if (skips || enters)
             first = at;
     }

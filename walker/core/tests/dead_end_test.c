@@ -31,6 +31,22 @@ static void a_method_that_is_not_entrant_takes_the_rule_of_the_branch(void **sta
         {0}});
 }
 
+/* C2 puts a Halt wherever its block falls. */
+static void the_branch_before_it_may_lead_anywhere_in_the_method(void **state)
+{
+    (void)state;
+    check_method(16, (const struct sf_line[]){
+        {"e9fb0f0000",   "jmp handle_wrong_method", UNCHECKED},
+        {"0f820d000000", "jb ok",                   BODY, SAVED(8)},
+        {"4883e4f0",     "and rsp, -16",            BODY, SAVED(8)},
+        {"e8000f0000",   "call debug64",            BODY, SAVED(8)},
+        {"f4",           "hlt",                     BODY, SAVED(8)},
+        {"4d01ea",       "add r10, r13",            UNCHECKED},
+        {"5d",           "ok: pop rbp",             UNCHECKED},
+        {"c3",           "ret",                     UNCHECKED},
+        {0}});
+}
+
 static void without_a_declared_frame_rounding_sp_loses_the_caller(void **state)
 {
     (void)state;
@@ -140,6 +156,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_method_that_is_not_entrant_takes_the_rule_of_the_branch),
+        cmocka_unit_test(the_branch_before_it_may_lead_anywhere_in_the_method),
         cmocka_unit_test(without_a_declared_frame_rounding_sp_loses_the_caller),
         cmocka_unit_test(an_operand_may_read_as_a_branch),
         cmocka_unit_test(an_operand_may_read_as_a_branch_with_a_prefix),
