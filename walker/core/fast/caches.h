@@ -48,9 +48,16 @@ struct sf_body_block {
     uint32_t identity;         /* of the nmethod */
 };
 
+/* The start of an nmethod's verified entry. */
+struct sf_entry_code {
+    uint32_t distance; /* from the blob; 0 if unknown */
+    uint32_t bytes;
+};
+
 /* Any other pc. */
 struct sf_cached_site {
     uint64_t identity; /* tells its code from any that later takes its place */
+    struct sf_entry_code entry_code;
     uint32_t generation;
     struct sf_site site;
 };

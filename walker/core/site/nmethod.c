@@ -120,6 +120,14 @@ static bool read_chain(const struct sf_compiled *code, uint32_t scope, struct sf
     return site->compiler == SF_COMPILER_JVMCI && sf_compiled_read_chain(code, 0, site);
 }
 
+/* Once a method is not entrant, its entry jumps away, as if at the end of an epilogue. */
+static void find_rule(const struct sf_compiled *code, struct sf_site *site)
+{
+    sf_site_find_rule(code->analyser->flow, &code->routine, code->nmethod.verified_entry, site);
+    if (!code->nmethod.is_osr && site->pc <= code->nmethod.verified_entry)
+        site->place = SF_PLACE_PROLOGUE;
+}
+
 static bool in_compiled_method(struct sf_compiled *code, struct sf_site *site)
 {
     if (!sf_compiled_describe(code, site))
@@ -134,7 +142,7 @@ static bool in_compiled_method(struct sf_compiled *code, struct sf_site *site)
         in_static_call_stub(code, site);
         return true;
     } else {
-        sf_site_find_rule(code->analyser->flow, &code->routine, code->nmethod.verified_entry, site);
+        find_rule(code, site);
     }
     return read_chain(code, scope, site);
 }
@@ -150,7 +158,7 @@ static void in_native_wrapper(const struct sf_compiled *code, struct sf_site *si
         return;
     }
     if (!sf_method_is(vm, site->subject, SF_CONTINUATION_CLASS, SF_CONTINUATION_ENTER)) {
-        sf_site_find_rule(flow, &code->routine, code->nmethod.verified_entry, site);
+        find_rule(code, site);
         return;
     }
 

@@ -198,6 +198,27 @@ static void a_site_lapses_with_its_code(void **state)
     assert_false(is_cached(toy.no_rule, true));
 }
 
+static bool read_and_patch(void *context, uint64_t address, void *out, size_t size)
+{
+    bool is_read = toy.vm.memory.read(context, address, out, size);
+    toy_patch_entry(&code);
+    return is_read;
+}
+
+/* The VM writes the jump before it sets the state, and may do both during an analysis. */
+static void a_site_lapses_as_soon_as_its_entry_is_patched(void **state)
+{
+    (void)state;
+    boot();
+    assert_lapses(code.epilogue, true, toy_patch_entry(&code));
+
+    boot();
+    walker->flow.memory.read = read_and_patch;
+    site_at(code.epilogue, true);
+    assert_false(is_cached(code.epilogue, true));
+    assert_true(is_cached(code.epilogue, true));
+}
+
 static void two_pcs_with_the_same_hash_are_both_kept(void **state)
 {
     (void)state;
@@ -577,6 +598,7 @@ int main(void)
         cmocka_unit_test(a_repeated_walk_takes_no_reference_step_and_reads_no_metadata),
         cmocka_unit_test(code_that_is_out_of_use_asks_for_its_ids_again),
         cmocka_unit_test(a_site_lapses_with_its_code),
+        cmocka_unit_test(a_site_lapses_as_soon_as_its_entry_is_patched),
         cmocka_unit_test(two_pcs_with_the_same_hash_are_both_kept),
         cmocka_unit_test(caches_start_again_when_their_scopes_run_out),
         cmocka_unit_test(only_the_body_and_its_calls_are_learnt),

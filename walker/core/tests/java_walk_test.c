@@ -66,6 +66,18 @@ static void a_stack_may_leave_java_and_enter_it_again(void **state)
                 "jni poke sp=44 by cfi", TO_ROOT(54, "interpreter_link", 62));
 }
 
+static void the_entry_of_a_method_that_is_not_entrant_is_still_its_prologue(void **state)
+{
+    (void)state;
+    boot(11, 4);
+    toy_patch_entry(&code);
+    DRAW(toy_pcs.call_stub, FIRST_ENTRY(10));
+    struct sf_thread thread = with(toy_thread_at(code.entry, 0), toy.vm.arch->fp, SLOT(10));
+    EXPECT_WALK(thread, "inlined inner@3 sp=0 by registers approximate interrupted prologue",
+                "c2 outer@7 sp=0 by registers approximate interrupted prologue",
+                TO_ROOT(1, "flow", 12));
+}
+
 static void an_interrupted_method_takes_the_next_pc_desc(void **state)
 {
     (void)state;
@@ -413,6 +425,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stack_may_leave_java_and_enter_it_again),
+        cmocka_unit_test(the_entry_of_a_method_that_is_not_entrant_is_still_its_prologue),
         cmocka_unit_test(an_interrupted_method_takes_the_next_pc_desc),
         cmocka_unit_test(a_chain_that_ends_in_another_method_is_graals_or_is_damaged),
         cmocka_unit_test(a_calls_own_stub_has_no_frame),

@@ -89,6 +89,11 @@ struct toy_code toy_compile(int tier, const struct sf_scope *chain)
     return code;
 }
 
+void toy_patch_entry(const struct toy_code *code)
+{
+    toy_write(code->entry, 0x00010000e9, 5); /* jmp handle_wrong_method */
+}
+
 void toy_draw(const uint64_t *words)
 {
     for (size_t i = 0; i < TOY_STACK_WORDS; i++)

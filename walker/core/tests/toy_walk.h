@@ -27,6 +27,9 @@ struct toy_code {
  */
 struct toy_code toy_compile(int tier, const struct sf_scope *chain);
 
+/* Writes the jump over its entry, and leaves its state alone. */
+void toy_patch_entry(const struct toy_code *code);
+
 #define SLOT(index) (toy.stack + (uint64_t)(index)*SF_WORD_SIZE)
 
 #define AT_SLOT(index) [index]
