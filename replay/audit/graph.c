@@ -311,7 +311,7 @@ struct sf_node *sf_code_graph_node_at(const struct sf_code_graph *graph, uint64_
 }
 
 /* generate_verify_oop() gives back the rax and r10 that its caller has pushed, and pops them with
- * its two arguments. It is called through rax, straight after that is loaded. */
+ * its two arguments. It is called through rax, straight after that is loaded from memory. */
 static void mark_verify_oop_calls(struct sf_code_graph *graph)
 {
     for (size_t i = 1; i < graph->nodes.count; i++) {
@@ -319,7 +319,8 @@ static void mark_verify_oop_calls(struct sf_code_graph *graph)
         const struct sf_operation *load = &graph->nodes.items[i - 1].operation;
         if (call->control != SF_CONTROL_CALL || call->target_register != SF_RAX ||
             !((load->overwritten >> SF_RAX & 1) ||
-              (load->transfer_count > 0 && load->transfers[0].reg == SF_RAX)))
+              (load->transfer_count > 0 && load->transfers[0].kind == SF_LOAD &&
+               load->transfers[0].reg == SF_RAX)))
             continue;
         *call = (struct sf_operation){.length = call->length, .target_register = SF_NO_REGISTER};
         sf_transfer(call, SF_LOAD, SF_RAX, SF_RSP, 2 * (int64_t)SF_WORD_SIZE);

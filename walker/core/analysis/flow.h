@@ -126,12 +126,19 @@ uint64_t sf_flow_veneer_target(struct sf_flow *flow, uint64_t pc);
 
 /* Whether some call instruction ends at this address. */
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address);
-bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instruction *call);
 
-/* Under -XX:+VerifyOops, x86-64 code pushes r10, rax and two arguments, loads rax and calls it.
- * That stub restores every register and pops all four words. No other callee pops anything. */
+/* The same bytes may end calls of several lengths, so one match rules out no other. */
+bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, size_t length,
+                         struct sf_instruction *call);
+
+/* Under -XX:+VerifyOops, x86-64 code pushes r10, rax and two arguments, loads rax from memory and
+ * calls it. That stub restores every register and pops all four words. No other callee pops
+ * anything, though a far one is called through rax too, with a constant. */
 bool sf_flow_calls_verify_oop(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
                               const struct sf_instruction *instruction);
+
+/* The pc of such a call, if one ends at this address; or 0. */
+uint64_t sf_flow_verify_oop_before(struct sf_flow *flow, uint64_t address);
 
 /* Whether the code at `pc` makes the system call that ends a signal handler. */
 bool sf_flow_returns_from_signal(struct sf_flow *flow, uint64_t pc);

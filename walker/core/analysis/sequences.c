@@ -5,6 +5,7 @@ enum {
     MAX_STRAIGHT_INSTRUCTIONS = 32,
     MAX_VENEER_INSTRUCTIONS = 3,
     LONGEST_WRITE = 10, /* movabs */
+    CALL_RAX_LENGTH = 2,
     PIECES_OF_A_WORD = 4,
 };
 
@@ -17,18 +18,19 @@ static bool decode_before(struct sf_flow *flow, uint64_t end, size_t length,
            instruction->length == length;
 }
 
-bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, struct sf_instruction *call)
+bool sf_flow_call_before(struct sf_flow *flow, uint64_t address, size_t length,
+                         struct sf_instruction *call)
 {
-    for (const uint8_t *length = flow->arch->call_lengths; *length; length++)
-        if (decode_before(flow, address, *length, call) && call->control == SF_CONTROL_CALL)
-            return true;
-    return false;
+    return decode_before(flow, address, length, call) && call->control == SF_CONTROL_CALL;
 }
 
 bool sf_flow_follows_call(struct sf_flow *flow, uint64_t address)
 {
-    struct sf_instruction ignored;
-    return sf_flow_call_before(flow, address, &ignored);
+    struct sf_instruction call;
+    for (const uint8_t *length = flow->arch->call_lengths; *length; length++)
+        if (sf_flow_call_before(flow, address, *length, &call))
+            return true;
+    return false;
 }
 
 bool sf_flow_write_before(struct sf_flow *flow, uint64_t pc, uint8_t reg,
@@ -46,7 +48,20 @@ bool sf_flow_calls_verify_oop(struct sf_flow *flow, const struct sf_routine *rou
 {
     struct sf_instruction load;
     return routine->verify_oop_pops && instruction->control == SF_CONTROL_CALL &&
-           instruction->target_register == SF_RAX && sf_flow_write_before(flow, pc, SF_RAX, &load);
+           instruction->target_register == SF_RAX &&
+           sf_flow_write_before(flow, pc, SF_RAX, &load) &&
+           (load.effect_count == 0 || load.effects[0].kind == SF_EFFECT_LOAD);
+}
+
+uint64_t sf_flow_verify_oop_before(struct sf_flow *flow, uint64_t address)
+{
+    struct sf_instruction call;
+    uint64_t pc = address - CALL_RAX_LENGTH;
+    return sf_flow_call_before(flow, address, CALL_RAX_LENGTH, &call) &&
+                   sf_flow_calls_verify_oop(flow, &(struct sf_routine){.verify_oop_pops = true}, pc,
+                                            &call)
+               ? pc
+               : 0;
 }
 
 uint64_t sf_flow_veneer_target(struct sf_flow *flow, uint64_t pc)

@@ -10,10 +10,6 @@ struct sf_routine sf_generated_routine(const struct sf_vm *vm, struct sf_range c
 
 void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result);
 
-/* The site's pc; or, since verify_oop has yet to pop its arguments, that of a call to it. */
-uint64_t sf_site_pc_of_rule(struct sf_flow *flow, const struct sf_routine *routine,
-                            const struct sf_site *site);
-
 /* These give the site the rule, if any, of sf_flow_behind() and of sf_flow_find(). */
 bool sf_site_look_behind(struct sf_flow *flow, const struct sf_routine *routine,
                          enum sf_entry_kind kind, uint64_t entry, struct sf_site *site);

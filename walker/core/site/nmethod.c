@@ -43,9 +43,7 @@ bool sf_compiled_describe(struct sf_compiled *code, struct sf_site *site)
     site->flags = code->nmethod.is_osr ? SF_FRAME_OSR : 0;
     if (!sf_pc_desc_from(vm, &code->nmethod, site->pc + site->interrupted, &code->pc_desc))
         return false;
-    if (code->pc_desc.pc != site->pc || code->pc_desc.scope == 0 ||
-        (code->routine.verify_oop_pops &&
-         sf_site_pc_of_rule(code->analyser->flow, &code->routine, site) != site->pc))
+    if (code->pc_desc.pc != site->pc || code->pc_desc.scope == 0)
         site->flags |= SF_FRAME_APPROXIMATE;
     return true;
 }

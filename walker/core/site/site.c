@@ -22,23 +22,11 @@ void sf_site_take_rule(struct sf_site *site, const struct sf_flow_result *result
     site->finds_caller_by = SF_FOUND_BY_FLOW;
 }
 
-uint64_t sf_site_pc_of_rule(struct sf_flow *flow, const struct sf_routine *routine,
-                            const struct sf_site *site)
-{
-    struct sf_instruction call;
-    return routine->verify_oop_pops && !site->interrupted &&
-                   sf_flow_call_before(flow, site->pc, &call) &&
-                   sf_flow_calls_verify_oop(flow, routine, site->pc - call.length, &call)
-               ? site->pc - call.length
-               : site->pc;
-}
-
 bool sf_site_look_behind(struct sf_flow *flow, const struct sf_routine *routine,
                          enum sf_entry_kind kind, uint64_t entry, struct sf_site *site)
 {
     struct sf_flow_result result;
-    if (!sf_flow_behind(flow, routine, kind, entry, sf_site_pc_of_rule(flow, routine, site),
-                        &result))
+    if (!sf_flow_behind(flow, routine, kind, entry, site->pc, &result))
         return false;
     sf_site_take_rule(site, &result);
     return true;
@@ -50,7 +38,7 @@ void sf_site_find_rule(struct sf_flow *flow, const struct sf_routine *routine, u
     struct sf_flow_result result;
     struct sf_routine at_site = *routine;
     at_site.is_caller = !site->interrupted;
-    if (sf_flow_find(flow, &at_site, entry, sf_site_pc_of_rule(flow, routine, site), &result))
+    if (sf_flow_find(flow, &at_site, entry, site->pc, &result))
         sf_site_take_rule(site, &result);
 }
 
@@ -88,8 +76,8 @@ static bool in_code_cache(struct sf_site_analyser *analyser, struct sf_site *sit
     return true;
 }
 
-bool sf_site_analyse(struct sf_site_analyser *analyser, uint64_t pc, bool interrupted,
-                     struct sf_site *site, enum sf_end *failure)
+static bool analyse(struct sf_site_analyser *analyser, uint64_t pc, bool interrupted,
+                    struct sf_site *site, enum sf_end *failure)
 {
     *site = (struct sf_site){.pc = pc, .interrupted = interrupted, .kind = SF_FRAME_STUB};
     *failure = interrupted ? SF_END_UNKNOWN_CODE : SF_END_BAD_RETURN_ADDRESS;
@@ -98,4 +86,27 @@ bool sf_site_analyse(struct sf_site_analyser *analyser, uint64_t pc, bool interr
     if (sf_code_heap_at(analyser->vm, pc))
         return in_code_cache(analyser, site, failure);
     return sf_site_in_native_code(analyser, site) || sf_site_in_archive(analyser, site);
+}
+
+/* verify_oop pops its arguments and changes no register. So until it returns, its caller is as if
+ * interrupted at the call. Graal verifies no oops, and makes other calls through rax. */
+static bool is_beneath_verify_oop(struct sf_site_analyser *analyser, uint64_t pc,
+                                  struct sf_site *site, enum sf_end *failure)
+{
+    uint64_t call = analyser->vm->verify_oop_pops && sf_code_heap_at(analyser->vm, pc)
+                        ? sf_flow_verify_oop_before(analyser->flow, pc)
+                        : 0;
+    if (!call || !analyse(analyser, call, true, site, failure) ||
+        site->compiler == SF_COMPILER_JVMCI)
+        return false;
+    site->pc = pc;
+    site->interrupted = false;
+    return true;
+}
+
+bool sf_site_analyse(struct sf_site_analyser *analyser, uint64_t pc, bool interrupted,
+                     struct sf_site *site, enum sf_end *failure)
+{
+    return (!interrupted && is_beneath_verify_oop(analyser, pc, site, failure)) ||
+           analyse(analyser, pc, interrupted, site, failure);
 }

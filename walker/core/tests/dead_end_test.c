@@ -120,6 +120,18 @@ static void verify_oop_pops_its_arguments_and_keeps_the_registers(void **state)
         {0}});
 }
 
+static void a_far_call_through_rax_is_not_one_of_verify_oop(void **state)
+{
+    (void)state;
+    sf_check_listing(SF_ARCH_X86_64, (struct sf_routine){.verify_oop_pops = true}, (const struct sf_line[]){
+        {"4883ec08",             "sub rsp, 8",         UNCHECKED},
+        {"48b800100000007f0000", "movabs rax, the VM", BODY, IS(SF_RSP, 16), AT(SF_RSP, 8), SAME},
+        {"ffd0",                 "call rax",           BODY, IS(SF_RSP, 16), AT(SF_RSP, 8), SAME},
+        {"4883c408",             "add rsp, 8",         UNCHECKED},
+        {"c3",                   "ret",                UNCHECKED},
+        {0}});
+}
+
 /* Arguments lie between the return address and the caller's sp. */
 static void an_interpreter_entry_loses_its_return_address_too(void **state)
 {
@@ -162,6 +174,7 @@ int main(void)
         cmocka_unit_test(an_operand_may_read_as_a_branch_with_a_prefix),
         cmocka_unit_test(a_second_stop_may_follow_the_first),
         cmocka_unit_test(verify_oop_pops_its_arguments_and_keeps_the_registers),
+        cmocka_unit_test(a_far_call_through_rax_is_not_one_of_verify_oop),
         cmocka_unit_test(an_interpreter_entry_loses_its_return_address_too),
         cmocka_unit_test(a_stop_is_no_call_of_the_vm),
     };

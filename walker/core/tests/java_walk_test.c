@@ -1,4 +1,5 @@
 /* Walks through Java frames, on drawn stacks. */
+#include "walker/core/hotspot/unexported.h"
 #include "walker/core/tests/toy_walk.h"
 
 #include <setjmp.h>
@@ -384,6 +385,46 @@ static void a_call_through_a_bad_slot_has_a_caller(void **state)
     EXPECT_WALK(toy_thread_at(0x10000, 0), "unknown_code");
 }
 
+/* Bytes e8 00 00 ff d0 also read as a direct call. */
+static void a_bad_call_may_end_like_a_longer_one(void **state)
+{
+    (void)state;
+    boot(25, 4);
+    uint64_t after_call;
+    toy_stub("linker", (const struct toy_line[]){{"488b8300e80000", "mov rax, [rbx+0xe800]"},
+                                                 {"ffd0", "call rax"},
+                                                 {"c3", "ret", &after_call},
+                                                 {0}});
+    DRAW(after_call, toy.root);
+    EXPECT_WALK(with(toy_thread_at(0x123450, 0), SF_RAX, 0x123450),
+                "native ? sp=0 by registers interrupted", "stub linker sp=1 by flow",
+                "native start_thread sp=2 by flow", "root");
+}
+
+/* The call also reads as a direct one, and enterSpecial's wrapper has an analysis of its own. */
+static void beneath_verify_oop_its_arguments_are_still_pushed(void **state)
+{
+    (void)state;
+    boot(25, 4);
+    toy.vm.verify_oop_pops = true;
+    uint64_t verify_oop, after_call;
+    /* clang-format off */
+    toy_stub("verify_oop", (const struct toy_line[]){{"c22000", "ret 0x20", &verify_oop}, {0}});
+    toy_nmethod(toy_native_method(toy_class(SF_CONTINUATION_CLASS, 0), SF_CONTINUATION_ENTER), 0, 2, (const struct toy_line[]){
+        {"55",             "push rbp"},
+        {"415250564152",  "push r10, rax, rsi, r10"},
+        {"488b0500e80000", "mov rax, [rip+0xe800]"},
+        {"ffd0",           "call rax"},
+        {"5d",             "pop rbp", &after_call},
+        {"c3",             "ret"},
+        {0}});
+    /* clang-format on */
+    DRAW(after_call, LINKS(5, SLOT(14), toy_pcs.call_stub), FIRST_ENTRY(14));
+    EXPECT_WALK(toy_thread_at(verify_oop, 0),
+                "stub verify_oop sp=0 by registers interrupted epilogue",
+                "jni enterSpecial sp=1 by flow carrier", TO_ROOT(7, "flow", 16));
+}
+
 static void only_the_anchors_own_frame_spends_the_anchor(void **state)
 {
     (void)state;
@@ -440,6 +481,8 @@ int main(void)
         cmocka_unit_test(a_poll_handler_returns_to_the_poll_though_it_has_stepped_past_it),
         cmocka_unit_test(a_frame_that_is_being_deoptimised_is_in_the_vframe_array),
         cmocka_unit_test(a_call_through_a_bad_slot_has_a_caller),
+        cmocka_unit_test(a_bad_call_may_end_like_a_longer_one),
+        cmocka_unit_test(beneath_verify_oop_its_arguments_are_still_pushed),
         cmocka_unit_test(only_the_anchors_own_frame_spends_the_anchor),
         cmocka_unit_test(a_chain_must_be_readable_and_have_an_end),
     };

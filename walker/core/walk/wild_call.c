@@ -29,8 +29,12 @@ bool sf_site_of_wild_call(const struct sf_cursor *cursor, struct sf_site *site)
     };
     uint64_t return_address;
     struct sf_instruction call;
-    return sf_location_value(&vm->memory, &cursor->registers, NULL, site->rule.return_address,
-                             &return_address) &&
-           sf_flow_call_before(&cursor->walker->flow, return_address, &call) &&
-           leads_to_pc(cursor, &call);
+    if (!sf_location_value(&vm->memory, &cursor->registers, NULL, site->rule.return_address,
+                           &return_address))
+        return false;
+    for (const uint8_t *length = vm->arch->call_lengths; *length; length++)
+        if (sf_flow_call_before(&cursor->walker->flow, return_address, *length, &call) &&
+            leads_to_pc(cursor, &call))
+            return true;
+    return false;
 }
