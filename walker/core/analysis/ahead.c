@@ -338,7 +338,9 @@ static bool look_further_behind(struct sf_flow *flow, const struct sf_routine *r
 {
     bool has_rule = false;
     return sf_flow_behind(flow, routine, SF_ENTRY_DECLARED_FRAME, 0, pc, result) ||
-           (sf_flow_dead_end(flow, routine, pc, result, &has_rule) && has_rule);
+           (sf_flow_dead_end(flow, routine, pc, result, &has_rule)
+                ? has_rule
+                : sf_flow_behind_from_branch(flow, routine, pc, result));
 }
 
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,

@@ -82,6 +82,10 @@ bool sf_flow_behind_from(struct sf_flow *flow, const struct sf_routine *routine,
 bool sf_flow_dead_end(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
                       struct sf_flow_result *result, bool *has_rule);
 
+/* Looks behind from the nearest branches before the pc, in compiled Java. */
+bool sf_flow_behind_from_branch(struct sf_flow *flow, const struct sf_routine *routine, uint64_t pc,
+                                struct sf_flow_result *result);
+
 /* Looks ahead, then behind from `entry` unless that is 0, then from any other entry, then
  * trusts a tail call, then looks ahead from a little before the pc, and last behind from a call. */
 bool sf_flow_find(struct sf_flow *flow, const struct sf_routine *routine, uint64_t entry,

@@ -47,6 +47,30 @@ static void the_branch_before_it_may_lead_anywhere_in_the_method(void **state)
         {0}});
 }
 
+/* As C2's fast unlock: a loop ends in one stop, and a jump leads to another. */
+static void other_branches_may_lie_between_it_and_the_dead_end(void **state)
+{
+    (void)state;
+    check_method(16, (const struct sf_line[]){
+        {"e9fb0f0000",   "jmp handle_wrong_method", UNCHECKED},
+        {"83e808",       "loop: sub eax, 8",        UNCHECKED},
+        {"0f8210000000", "jb done",                 UNCHECKED},
+        {"4d3b1c07",     "cmp r11, [r15 + rax]",    UNCHECKED},
+        {"75f1",         "jne loop",                UNCHECKED},
+        {"4883e4f0",     "and rsp, -16",            BODY, SAVED(8)},
+        {"e8000f0000",   "call debug64",            BODY, SAVED(8)},
+        {"f4",           "hlt",                     BODY, SAVED(8)},
+        {"0f840d000000", "done: je ok",             UNCHECKED},
+        {"eb01",         "jmp bad",                 BODY, SAVED(8)},
+        {"f4",           "hlt",                     UNCHECKED},
+        {"4883e4f0",     "bad: and rsp, -16",       BODY, SAVED(8)},
+        {"e8000f0000",   "call debug64",            BODY, SAVED(8)},
+        {"f4",           "hlt",                     BODY, SAVED(8)},
+        {"5d",           "ok: pop rbp",             UNCHECKED},
+        {"c3",           "ret",                     UNCHECKED},
+        {0}});
+}
+
 static void without_a_declared_frame_rounding_sp_loses_the_caller(void **state)
 {
     (void)state;
@@ -169,6 +193,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_method_that_is_not_entrant_takes_the_rule_of_the_branch),
         cmocka_unit_test(the_branch_before_it_may_lead_anywhere_in_the_method),
+        cmocka_unit_test(other_branches_may_lie_between_it_and_the_dead_end),
         cmocka_unit_test(without_a_declared_frame_rounding_sp_loses_the_caller),
         cmocka_unit_test(an_operand_may_read_as_a_branch),
         cmocka_unit_test(an_operand_may_read_as_a_branch_with_a_prefix),
