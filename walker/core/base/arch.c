@@ -4,7 +4,9 @@
 #include "walker/core/base/modules.h"
 
 #include <string.h>
+#ifdef __APPLE__
 #include <sys/ucontext.h>
+#endif
 
 static const char *const x86_64_names[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
                                            "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};
