@@ -76,8 +76,10 @@ target_link_libraries(recovery PRIVATE sf_damage)
 add_test(NAME recovery COMMAND recovery 5)
 set_tests_properties(recovery PROPERTIES LABELS corpus)
 
-add_test(NAME fuzz_seeds COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/gather-seeds ${PROJECT_BINARY_DIR})
-set_tests_properties(fuzz_seeds PROPERTIES LABELS corpus FIXTURES_SETUP seeds)
+add_test(NAME fuzz_seeds COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/gather-seeds ${PROJECT_BINARY_DIR}
+                                 ${CMAKE_CROSSCOMPILING_EMULATOR})
+set_tests_properties(fuzz_seeds PROPERTIES LABELS corpus FIXTURES_SETUP seeds
+                                           ENVIRONMENT STRIP=${CMAKE_STRIP})
 
 add_executable(allocation_test tools/allocation_test.c)
 target_link_libraries(allocation_test PRIVATE sf_fuzz_show)
@@ -88,8 +90,8 @@ add_test(NAME allocation_test
          COMMAND allocation_test ${seeds}/one.pack ${seeds}/core/corpus-0 ${seeds}/hs_err/jdk8-jni)
 set_tests_properties(allocation_test PROPERTIES LABELS corpus FIXTURES_REQUIRED seeds)
 
-# The sanitizers reserve terabytes, and cannot start under `ulimit -v`.
-if(NOT SUREFOOT_SANITIZE)
+# The sanitizers and qemu reserve more address space than its `ulimit -v` leaves.
+if(NOT SUREFOOT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME limits_test
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/limits-test $<TARGET_FILE:surefoot> ${seeds})
   set_tests_properties(limits_test PROPERTIES LABELS corpus FIXTURES_REQUIRED seeds)

@@ -14,7 +14,11 @@
 
 enum {
     PAGE = 4096,
+#ifdef __aarch64__
+    LIBRARY_SIZE = 40 * PAGE, /* its linker aligns segments for pages of 64 KB */
+#else
     LIBRARY_SIZE = 8 * PAGE,
+#endif
 };
 
 static void put_notes(struct sf_buffer *notes, uint64_t code)
