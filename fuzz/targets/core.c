@@ -22,6 +22,7 @@
 enum {
     CALLERS = 5, /* so many return addresses tell one reader from another */
     READS_KEPT = 16,
+    MOST_FAILED_READS = 1 << 22,
 };
 
 #define NO_THREAD SIZE_MAX
@@ -51,6 +52,7 @@ static struct {
     struct sf_memory memory; /* undamaged */
     struct sf_recipe recipe;
     unsigned touches[SF_MAX_EDITS];
+    size_t failed_reads;
     struct core *surveyed; /* or NULL */
 } run;
 
@@ -79,6 +81,8 @@ static bool read_memory(void *context, uint64_t address, void *out, size_t size)
 {
     (void)context;
     bool read = sf_read_damaged(&run.memory, &run.recipe, run.touches, address, out, size);
+    sf_require(read || ++run.failed_reads <= MOST_FAILED_READS,
+               "no reader goes on through unreadable memory");
     if (read && run.surveyed)
         note_read(run.surveyed, address, out, size);
     return read;
@@ -90,6 +94,7 @@ struct sf_memory __wrap_sf_page_cache_view(struct sf_page_cache *cache);
 struct sf_memory __wrap_sf_page_cache_view(struct sf_page_cache *cache)
 {
     run.memory = __real_sf_page_cache_view(cache);
+    run.failed_reads = 0;
     return (struct sf_memory){read_memory, NULL};
 }
 

@@ -70,6 +70,21 @@ static bool follow(struct container_search *search, uint64_t address)
     return true;
 }
 
+/* A damaged length may be huge, so the first slot that cannot be read ends the table. */
+static bool follow_table(struct container_search *search, struct sf_range table)
+{
+    size_t step = search->vm->heap.has_narrow_oops ? sizeof(uint32_t) : sizeof(uint64_t);
+    for (uint64_t at = table.start, slot; at < table.end; at += step) {
+        if (search->references > MAX_REFERENCES || !sf_read(&search->vm->memory, at, &slot, step)) {
+            search->list->some_unreadable = true;
+            break;
+        }
+        if (!follow(search, at))
+            return false;
+    }
+    return true;
+}
+
 /* NULL if memory ran out. */
 static const struct class_links *links_of_class(struct container_search *search, uint64_t klass)
 {
@@ -106,11 +121,7 @@ static bool visit(struct container_search *search, uint64_t object)
     struct sf_range table;
     if (!visited || !class_links->is_table || !sf_array_elements(search->vm, object, &table))
         return visited;
-    size_t step = search->vm->heap.has_narrow_oops ? sizeof(uint32_t) : sizeof(uint64_t);
-    for (uint64_t at = table.start;
-         visited && at < table.end && search->references <= MAX_REFERENCES; at += step)
-        visited = follow(search, at);
-    return visited;
+    return follow_table(search, table);
 }
 
 static uint64_t member_word(const struct sf_vm *vm, uint64_t owner, const char *member)
