@@ -90,10 +90,23 @@ static const char *find_waits_for_vm_thread(struct sf_graph *graph)
 }
 
 /* As safepoint_safe() in safepoint.cpp. A new thread has not started. */
-static bool holds_up_safepoint(const struct sf_input_thread *thread)
+static bool is_in_unsafe_state(const struct sf_input_thread *thread)
 {
     return thread->vm_state && strcmp(thread->vm_state, "blocked") != 0 &&
            strcmp(thread->vm_state, "in_native") != 0 && strcmp(thread->vm_state, "new") != 0;
+}
+
+/* In JDK 8 and 11, a thread that has come to stop claims to be in the VM until it gets the
+ * Safepoint_lock. The VM thread keeps that while any other thread runs. */
+static bool holds_up_safepoint(struct sf_graph *graph, const struct sf_party *party)
+{
+    if (!is_in_unsafe_state(party->thread))
+        return false;
+    struct sf_stack stack = {0};
+    sf_party_walk(graph, party, &stack);
+    bool has_arrived = sf_stack_has_frame(&stack, "", BLOCK_AT_SAFEPOINT);
+    sf_stack_deinit(&stack);
+    return !has_arrived;
 }
 
 void sf_find_pending_safepoint(struct sf_graph *graph)
@@ -110,7 +123,7 @@ void sf_find_pending_safepoint(struct sf_graph *graph)
 
     SF_ARRAY(struct sf_party *) late = {0};
     for (size_t i = 0; is_pending && i < graph->parties.count; i++) {
-        if (holds_up_safepoint(graph->parties.items[i]->thread))
+        if (holds_up_safepoint(graph, graph->parties.items[i]))
             sf_stored(graph->inspector, sf_array_push(&late, graph->parties.items[i]));
     }
     sf_graph_add_finding(graph, SF_FINDING_SAFEPOINT, late.items, late.count, late.count,

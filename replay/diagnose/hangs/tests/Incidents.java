@@ -23,6 +23,7 @@ public final class Incidents {
     private static final Stage.Meeting MIXED = new Stage.Meeting(3);
     private static final Object MIXED_MONITOR = new Object();
     private static volatile int lastToSpin;
+    private static volatile long punctualTurns;
     private static volatile Object kept;
 
     private Incidents() {}
@@ -221,6 +222,18 @@ private static void startSpinner(String name, ByteBuffer gate, int index) throws
     }
 }
 
+/** Its loop has a poll, so it stops at once. Returns when it no longer waits for the compiler. */
+private static void startPunctualThread() throws Exception {
+    Stage.start("punctual", () -> {
+        while (true) {
+            punctualTurns++;
+        }
+    });
+    while (punctualTurns < 1_000_000) {
+        Thread.sleep(1);
+    }
+}
+
 /** Once the first byte of the file "gate" is set, the allocator needs the Heap_lock. */
 private static void slowSafepoint() throws Exception {
     ByteBuffer gate;
@@ -231,6 +244,7 @@ private static void slowSafepoint() throws Exception {
     for (int i = 0; i < 20_000; i++) {
         spin(4, gate, 1 + i % 2, 1);
     }
+    startPunctualThread();
     startSpinner("spinner", gate, 1);
     if (JDK >= 24) {
         startSpinner("allocator", gate, 0);

@@ -57,6 +57,7 @@ mixed-monitor lock ReentrantLock$NonfairSync mixed-lock
 monitor-1 monitor Object monitor-2
 monitor-2 monitor Object monitor-1
 pool-0 monitor Incidents pool-owner
+punctual safepoint
 END
         since 21 'pinned park'
         since 24 'allocator vm_mutex Heap_lock main'
@@ -115,6 +116,8 @@ if ((SUREFOOT_JDK >= 24)); then
     printf 1 1<>gate
     await 'any(.threads[]; .name == "allocator" and .vm_state == "blocked" and .waiting_for)'
 fi
+await 'any(.threads[]; .name == "punctual" and .waiting_for.kind == "safepoint")'
+await 'all(.pending_safepoints[0].threads[]; .name != "main")' # it may be on its way there
 kill -STOP "$jvm_pid" # the spinner would only use up the machine
 check_input process --pid "$jvm_pid"
 kill -CONT "$jvm_pid"
