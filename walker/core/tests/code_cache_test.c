@@ -112,6 +112,8 @@ static void a_codelets_code_follows_its_aligned_header(void **state)
     static struct sf_vm found;
     toy_set(template - 32, SF_CODELET_LENGTH, 96); /* past the interpreter's end */
     assert_true(locates_code(&found) && found.codelet_count == 1);
+    toy_set(template - 32, SF_CODELET_LENGTH, 0); /* the next one is this one again */
+    assert_true(locates_code(&found) && found.codelet_count == 1);
     toy_set(toy_get(0, SF_INTERPRETER_CODE), SF_STUB_QUEUE_END, 64);
     assert_needs_all_it_reads(locates_code(&found) && found.codelet_count > 0);
 }
@@ -157,6 +159,10 @@ static void the_list_of_stubs_is_the_longest_that_reaches_the_call_stub(void **s
     assert_int_equal(sf_stub_list_locate(vm, &toy.libjvm), (uintptr_t)&data[1]);
     data[23] = data[30] = data[1] = 0;
     assert_int_equal(sf_stub_list_locate(vm, &toy.libjvm), 0);
+
+    data[23] = head;
+    toy_write(call_stub, head, SF_WORD_SIZE); /* the list becomes a cycle */
+    assert_true(sf_stub_at(vm, code + 0x2f, &stub) && stub.code.end == code + 0x30);
 }
 
 static void a_dispatch_stub_is_named_from_the_vtable_stub_before_it(void **state)
