@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #define MAX_REPEATS 8
+#define MAX_REPEATS_FOR_LOST_FRAMES 3
 
 /* No walk waits for this one again, so that signals in quick succession cannot hold a thread up. */
 static _Atomic uint32_t outwaited_collection;
@@ -57,14 +58,30 @@ static void cut_off(struct sf_trace *trace, size_t count)
     trace->end_address = 0;
 }
 
+/* ZGC moves chunks while threads run, and counts no collection when it starts to. A walk that such
+ * a move has spoilt is whole when it is repeated. */
+static bool repeats_for_lost_frames(struct sf_walk_memory *memory, const struct sf_trace *trace,
+                                    unsigned *repeats)
+{
+    bool is_lost = trace->end == SF_END_CONTINUATION;
+    for (size_t i = 0; trace->gaps > 0 && i < trace->count; i++)
+        is_lost |= trace->frames[i].cause == SF_END_CONTINUATION;
+    if (!is_lost || *repeats >= MAX_REPEATS_FOR_LOST_FRAMES)
+        return false;
+    ++*repeats;
+    sf_walk_memory_drop_copies(memory);
+    return true;
+}
+
 SF_RARE static bool check_heap(const struct sf_vm *vm, struct sf_walk_memory *memory,
                                struct sf_trace *trace, unsigned *repeats)
 {
     uint64_t heap;
     if (!sf_vm_has(vm, SF_HEAP_COLLECTIONS) || !sf_vm_has(vm, SF_HEAP_IS_IN_PAUSE) ||
-        !sf_vm_read(vm, SF_COLLECTED_HEAP, 0, &heap) || !heap ||
-        count_collections(vm, heap) == memory->collections)
+        !sf_vm_read(vm, SF_COLLECTED_HEAP, 0, &heap) || !heap)
         return false;
+    if (count_collections(vm, heap) == memory->collections)
+        return repeats_for_lost_frames(memory, trace, repeats);
     uint32_t count;
     if (++*repeats > MAX_REPEATS || !await_rest(vm, heap, &count)) {
         cut_off(trace, first_frame_from_heap(trace));

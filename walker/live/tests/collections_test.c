@@ -84,6 +84,18 @@ static void a_walk_is_repeated_once_on_new_copies(void **state)
     assert_int_equal(trace.end, SF_END_ROOT);
 }
 
+static void a_walk_that_lost_its_frozen_frames_gets_a_few_more_tries(void **state)
+{
+    (void)state;
+    frames[1] = (struct sf_frame){.kind = SF_FRAME_GAP, .cause = SF_END_CONTINUATION};
+    trace.gaps = 1;
+    heap.collections++; /* the repeat for this leaves the other tries */
+    for (int tries = 0; tries < 3; tries++)
+        assert_true(must_repeat());
+    assert_false(must_repeat());
+    assert_int_equal(trace.count, 4);
+}
+
 static void an_endless_pause_is_awaited_once_and_leaves_no_frozen_frame(void **state)
 {
     (void)state;
@@ -109,6 +121,8 @@ int main(void)
         cmocka_unit_test_setup(a_walk_that_no_collection_met_stands, walk_virtual_thread),
         cmocka_unit_test_setup(a_platform_thread_ignores_a_pause, walk_virtual_thread),
         cmocka_unit_test_setup(a_walk_is_repeated_once_on_new_copies, walk_virtual_thread),
+        cmocka_unit_test_setup(a_walk_that_lost_its_frozen_frames_gets_a_few_more_tries,
+                               walk_virtual_thread),
         cmocka_unit_test_setup(an_endless_pause_is_awaited_once_and_leaves_no_frozen_frame,
                                walk_virtual_thread),
     };
