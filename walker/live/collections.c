@@ -1,5 +1,6 @@
 #include "walker/live/collections.h"
 
+#include "walker/core/base/map.h"
 #include "walker/live/os.h"
 
 #include <poll.h>
@@ -58,17 +59,35 @@ static void cut_off(struct sf_trace *trace, size_t count)
     trace->end_address = 0;
 }
 
-/* ZGC moves chunks while threads run, and counts no collection when it starts to. A walk that such
- * a move has spoilt is whole when it is repeated. */
-static bool repeats_for_lost_frames(struct sf_walk_memory *memory, const struct sf_trace *trace,
-                                    unsigned *repeats)
+static uint64_t hash_of(const struct sf_trace *trace)
+{
+    uint64_t hash = trace->end;
+    for (size_t i = 0; i < trace->count; i++)
+        hash = sf_hash_word(sf_hash_word(hash + trace->frames[i].pc) + trace->frames[i].sp);
+    return hash;
+}
+
+static bool has_lost_frames(const struct sf_trace *trace)
 {
     bool is_lost = trace->end == SF_END_CONTINUATION;
     for (size_t i = 0; trace->gaps > 0 && i < trace->count; i++)
         is_lost |= trace->frames[i].cause == SF_END_CONTINUATION;
-    if (!is_lost || *repeats >= MAX_REPEATS_FOR_LOST_FRAMES)
+    return is_lost;
+}
+
+/* ZGC moves chunks and reuses their pages while threads run, and no count shows it. A frozen
+ * frame's sp is an address in its chunk, so no chunk has moved if two walks in a row agree. */
+static bool check_zgc_heap(struct sf_walk_memory *memory, struct sf_trace *trace, unsigned *repeats)
+{
+    uint64_t hash = hash_of(trace);
+    bool agrees = *repeats > 0 && hash == memory->last_walk_hash;
+    memory->last_walk_hash = hash;
+    if (agrees && (*repeats >= MAX_REPEATS_FOR_LOST_FRAMES || !has_lost_frames(trace)))
         return false;
-    ++*repeats;
+    if (++*repeats > MAX_REPEATS) {
+        cut_off(trace, first_frame_from_heap(trace));
+        return false;
+    }
     sf_walk_memory_drop_copies(memory);
     return true;
 }
@@ -81,7 +100,7 @@ SF_RARE static bool check_heap(const struct sf_vm *vm, struct sf_walk_memory *me
         !sf_vm_read(vm, SF_COLLECTED_HEAP, 0, &heap) || !heap)
         return false;
     if (count_collections(vm, heap) == memory->collections)
-        return repeats_for_lost_frames(memory, trace, repeats);
+        return vm->zgc.kind != SF_ZGC_NONE && check_zgc_heap(memory, trace, repeats);
     uint32_t count;
     if (++*repeats > MAX_REPEATS || !await_rest(vm, heap, &count)) {
         cut_off(trace, first_frame_from_heap(trace));

@@ -14,7 +14,7 @@
 /* Signal-safe. Call it after each walk of a Java thread through `memory`, with `*repeats` zero at
  * first. If it returns true, the heap is at rest again and the walk must be repeated. If the pause
  * lasts too long, it cuts the trace off where the heap came in, with SF_END_CONTINUATION. Either
- * way it adds to `*repeats`. A walk that could not read its frozen frames is repeated too. */
+ * way it adds to `*repeats`. Under ZGC it also asks for repeats until two walks agree. */
 bool sf_must_repeat_walk(const struct sf_vm *vm, struct sf_walk_memory *memory,
                          struct sf_trace *trace, unsigned *repeats);
 

@@ -17,7 +17,8 @@ struct sf_walk_memory {
     struct sf_in_process in_process;
     struct sf_range thread;
     struct sf_copier copier;
-    uint32_t collections; /* how many were over before the first copy; see live/collections.h */
+    uint32_t collections;    /* how many were over before the first copy; see live/collections.h */
+    uint64_t last_walk_hash; /* collections.c compares the next walk with it */
 
     /* Lines up to `copied` are here, and those from there up to `wanted` come with the next copy.
      */

@@ -30,6 +30,7 @@ static int walk_virtual_thread(void **state)
         .offset = offsetof(struct collected_heap, collections), .width = sizeof(uint32_t)};
     vm.layout.fields[SF_HEAP_IS_IN_PAUSE] = (struct sf_field_layout){
         .offset = offsetof(struct collected_heap, is_in_pause), .width = sizeof(bool)};
+    vm.zgc.kind = SF_ZGC_NONE;
     heap.is_in_pause = false;
     memory.collections = heap.collections;
     repeats = 0;
@@ -89,11 +90,28 @@ static void a_walk_that_lost_its_frozen_frames_gets_a_few_more_tries(void **stat
     (void)state;
     frames[1] = (struct sf_frame){.kind = SF_FRAME_GAP, .cause = SF_END_CONTINUATION};
     trace.gaps = 1;
+    vm.zgc.kind = SF_ZGC_GENERATIONAL;
     heap.collections++; /* the repeat for this leaves the other tries */
     for (int tries = 0; tries < 3; tries++)
         assert_true(must_repeat());
     assert_false(must_repeat());
     assert_int_equal(trace.count, 4);
+}
+
+static void under_zgc_two_walks_must_agree(void **state)
+{
+    (void)state;
+    vm.zgc.kind = SF_ZGC_GENERATIONAL;
+    assert_true(must_repeat());
+    frames[1].sp += 4096; /* its chunk has moved */
+    assert_true(must_repeat());
+    assert_false(must_repeat());
+    assert_int_equal(trace.count, 4);
+
+    for (repeats = 0; must_repeat();)
+        frames[1].sp += 4096;
+    assert_int_equal(trace.count, 1);
+    assert_int_equal(trace.end, SF_END_CONTINUATION);
 }
 
 static void an_endless_pause_is_awaited_once_and_leaves_no_frozen_frame(void **state)
@@ -123,6 +141,7 @@ int main(void)
         cmocka_unit_test_setup(a_walk_is_repeated_once_on_new_copies, walk_virtual_thread),
         cmocka_unit_test_setup(a_walk_that_lost_its_frozen_frames_gets_a_few_more_tries,
                                walk_virtual_thread),
+        cmocka_unit_test_setup(under_zgc_two_walks_must_agree, walk_virtual_thread),
         cmocka_unit_test_setup(an_endless_pause_is_awaited_once_and_leaves_no_frozen_frame,
                                walk_virtual_thread),
     };
